@@ -1,0 +1,40 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace riffle {
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// The number that the whole of `text` spells, if it does and `Number` can hold it.
+template <class Number>
+std::optional<Number> to_number(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end()) return std::nullopt;
+  return number;
+}
+
+/// Compares ASCII letters without regard to case.
+bool equal_ignoring_case(std::string_view a, std::string_view b);
+
+/// Removes the first character from `text`, which must not be empty, and returns it. A byte that
+/// begins no UTF-8 character is removed alone, and gives nothing.
+std::optional<char32_t> take_character(std::string_view& text);
+
+/// Whether `text` is UTF-8 without control characters.
+bool is_printable(std::string_view text);
+
+/// `text` with its control characters and stray bytes as escapes: safe on a terminal or in a log.
+std::string printable(std::string_view text);
+
+/// A client's text as a message cites it: printable, in quotes, and cut short if long.
+std::string cite(std::string_view text);
+
+std::string to_hex(std::string_view bytes);
+std::optional<std::string> from_hex(std::string_view hex);
+
+}  // namespace riffle

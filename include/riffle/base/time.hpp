@@ -1,0 +1,27 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace riffle {
+
+using Duration = std::chrono::milliseconds;
+using Instant = std::chrono::sys_time<Duration>;
+
+using Clock = std::chrono::steady_clock;
+using Deadline = Clock::time_point;
+
+/// A report's time lies in [first_time, end_of_time): what an ObjectId's seconds can hold.
+inline constexpr Instant first_time{};
+inline constexpr Instant end_of_time{std::chrono::seconds{1LL << 32}};
+
+constexpr bool is_report_time(Instant time) { return time >= first_time && time < end_of_time; }
+constexpr std::int64_t epoch_milliseconds(Instant time) { return time.time_since_epoch().count(); }
+
+Instant wall_time();
+
+/// Appends `2021-01-13T08:18:24.000Z`.
+void append_time(std::string& out, Instant time);
+std::string to_text(Instant time);
+
+}  // namespace riffle

@@ -1,0 +1,58 @@
+project(
+  'riffle', 'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'b_ndebug=if-release'],
+)
+
+cpp = meson.get_compiler('cpp')
+fs = import('fs')
+
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
+  error('g++ 12 and older destroy temporaries twice inside co_await.',
+        'Use a newer compiler: CXX=clang++-19 meson setup build')
+endif
+
+# Designated initializers leave out members on purpose.
+add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
+add_project_link_arguments(cpp.get_supported_link_arguments('-fuse-ld=mold'), language: 'cpp')
+
+# Where tools/install puts the libraries that the system lacks.
+private_prefix = meson.project_source_root() / '.deps' / 'libraries'
+
+boost_arguments = []
+if fs.is_dir(private_prefix / 'include' / 'boost')
+  boost_arguments += ['-isystem' + private_prefix / 'include']
+endif
+if not cpp.compiles('#include <boost/version.hpp>\nstatic_assert(BOOST_VERSION >= 108500);',
+                    args: boost_arguments, name: 'Boost 1.85 or later')
+  error('Boost 1.85 or later is needed: older ones cancel the wrong socket on io_uring.',
+        'tools/install fetches one.')
+endif
+boost = declare_dependency(compile_args: boost_arguments + ['-DBOOST_JSON_NO_LIB'])
+
+uring = dependency('liburing', required: get_option('io_uring'))
+threads = dependency('threads')
+asio = declare_dependency(
+  compile_args: uring.found() ? ['-DBOOST_ASIO_HAS_IO_URING', '-DBOOST_ASIO_DISABLE_EPOLL'] : [],
+  dependencies: [boost, uring, threads],
+)
+
+bson = dependency('libbson-1.0', include_type: 'system')
+cctz = cpp.find_library('cctz', has_headers: 'cctz/time_zone.h')
+cli11 = dependency('CLI11')
+fmt = dependency('fmt')
+mongoc = dependency('libmongoc-1.0', include_type: 'system')
+openssl = dependency('openssl')
+spdlog = dependency('spdlog')
+utf8proc = dependency('libutf8proc')
+zlib = dependency('zlib')
+
+headers = include_directories('include')
+subdir('src')
+
+riffle = executable('riffle', 'src/main.cpp', dependencies: cli, install: true)
+
+if not get_option('tests').disabled()
+  subdir('tests')
+endif

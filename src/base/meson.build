@@ -1,0 +1,11 @@
+base = declare_dependency(
+  link_with: static_library(
+    'base',
+    files('duration.cpp', 'error.cpp', 'log.cpp', 'text.cpp', 'time.cpp', 'time_text.cpp',
+          'zone.cpp'),
+    include_directories: headers,
+    dependencies: [cctz, fmt, spdlog, utf8proc],
+  ),
+  include_directories: headers,
+  dependencies: [cctz, fmt],
+)

@@ -1,0 +1,87 @@
+#include "riffle/base/text.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+#include <fmt/core.h>
+#include <utf8proc.h>
+
+namespace riffle {
+namespace {
+
+constexpr std::size_t cited_bytes = 220;
+
+bool is_control(char32_t character) {
+  return character < 0x20 || (character >= 0x7F && character <= 0x9F);
+}
+
+}  // namespace
+
+bool equal_ignoring_case(std::string_view a, std::string_view b) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : int{c}; };
+  return std::ranges::equal(a, b, {}, lower, lower);
+}
+
+std::optional<char32_t> take_character(std::string_view& text) {
+  utf8proc_int32_t character = 0;
+  const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                     std::ssize(text), &character);
+  text.remove_prefix(std::max<utf8proc_ssize_t>(size, 1));
+  if (size < 0) return std::nullopt;
+  return character;
+}
+
+bool is_printable(std::string_view text) {
+  while (!text.empty()) {
+    const auto character = take_character(text);
+    if (!character || is_control(*character)) return false;
+  }
+  return true;
+}
+
+std::string printable(std::string_view text) {
+  std::string out;
+  while (!text.empty()) {
+    const auto before = text;
+    const auto character = take_character(text);
+    if (!character) {
+      out += fmt::format("\\x{:02x}", static_cast<std::uint8_t>(before.front()));
+    } else if (is_control(*character)) {
+      out += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(*character));
+    } else {
+      out += before.substr(0, before.size() - text.size());
+    }
+  }
+  return out;
+}
+
+std::string cite(std::string_view text) {
+  auto rest = text;
+  while (!rest.empty() && text.size() - rest.size() < cited_bytes) take_character(rest);
+  text.remove_suffix(rest.size());
+  return fmt::format("'{}{}'", printable(text), rest.empty() ? "" : "...");
+}
+
+std::string to_hex(std::string_view bytes) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string hex;
+  hex.reserve(bytes.size() * 2);
+  for (const unsigned char byte : bytes) {
+    hex += digits[byte >> 4];
+    hex += digits[byte & 0xF];
+  }
+  return hex;
+}
+
+std::optional<std::string> from_hex(std::string_view hex) {
+  if (hex.size() % 2 != 0) return std::nullopt;
+  std::string bytes;
+  for (const auto* pair = hex.begin(); pair != hex.end(); pair += 2) {
+    std::uint8_t byte = 0;
+    if (std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) return std::nullopt;
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
+}  // namespace riffle

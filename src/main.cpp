@@ -1,0 +1,3 @@
+#include "riffle/cli/command_line.hpp"
+
+int main(int argc, char** argv) { return riffle::cli::run(argc, argv); }
