@@ -37,4 +37,13 @@ Error current_error() {
   }
 }
 
+std::optional<Error> error_in(const std::exception_ptr& failure) {
+  try {
+    if (failure) std::rethrow_exception(failure);
+    return std::nullopt;
+  } catch (const std::exception&) {
+    return current_error();
+  }
+}
+
 }  // namespace riffle

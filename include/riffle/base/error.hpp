@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -52,5 +54,8 @@ Error bad_field(std::string_view field, std::string_view complaint);
 
 /// The exception being handled, as an Error. An unexpected one is logged and becomes `internal`.
 Error current_error();
+
+/// Likewise for a stored exception, if there is one.
+std::optional<Error> error_in(const std::exception_ptr& failure);
 
 }  // namespace riffle

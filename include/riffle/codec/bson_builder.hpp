@@ -1,0 +1,110 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "riffle/codec/bson_view.hpp"
+
+namespace riffle::bson {
+
+/// A document that owns its bytes.
+class Document {
+public:
+  Document() : Document(View{}) {}
+  explicit Document(View view) : bytes_(view.bytes()) {}
+
+  View view() const { return View{bytes_}; }
+  operator View() const { return view(); }
+  std::string release() && { return std::move(bytes_); }
+
+  friend bool operator==(const Document&, const Document&) = default;
+
+private:
+  std::string bytes_;
+};
+
+/// A document that is to be added as an array.
+struct Array {
+  Document items;
+};
+
+/// The 12 bytes of an ObjectId.
+struct ObjectId {
+  std::string_view bytes;
+};
+
+struct MinKey {};
+
+/// Builds a document or an array.
+class Builder {
+public:
+  Builder() { bson_init(&document_); }
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+  ~Builder() { bson_destroy(&document_); }
+
+  void add(std::string_view key, std::string_view text);
+  void add(std::string_view key, const char* text) { add(key, std::string_view{text}); }
+  void add(std::string_view key, bool truth);
+  void add(std::string_view key, std::int32_t integer);
+  void add(std::string_view key, std::int64_t integer);
+  void add(std::string_view key, double real);
+  void add(std::string_view key, std::nullptr_t);
+  void add(std::string_view key, Instant date);
+  void add(std::string_view key, View object);
+  void add(std::string_view key, const Array& array);
+  void add(std::string_view key, ObjectId id);
+  void add(std::string_view key, MinKey lowest);
+  /// The element's value, under another key.
+  void add(std::string_view key, const Element& element);
+
+  /// Adds nothing for an absent value.
+  template <class Value>
+  void add(std::string_view key, const std::optional<Value>& maybe) {
+    if (maybe) add(key, *maybe);
+  }
+
+  /// In 32 bits where it fits, as MongoDB's drivers store integers.
+  void add_compact(std::string_view key, std::int64_t integer);
+  void add_all(View members);
+
+  /// The key of an array's next item.
+  std::string next_index() { return std::to_string(items_++); }
+  void push(const auto& item) { add(next_index(), item); }
+
+  View view() const { return View{&document_}; }
+  Document document() const { return Document{view()}; }
+  Array array() const { return {document()}; }
+  bson_t* get() { return &document_; }
+
+private:
+  bson_t document_;
+  std::size_t items_ = 0;
+};
+
+inline void add_pairs(Builder& /*builder*/) {}
+
+void add_pairs(Builder& builder, std::string_view key, const auto& value, const auto&... rest) {
+  builder.add(key, value);
+  add_pairs(builder, rest...);
+}
+
+/// A document from keys and values in turn: `object("limit", 5, "sort", object("_id", 1))`.
+Document object(const auto&... keys_and_values) {
+  Builder builder;
+  add_pairs(builder, keys_and_values...);
+  return builder.document();
+}
+
+Array array(const auto&... items) {
+  Builder builder;
+  (builder.push(items), ...);
+  return builder.array();
+}
+
+}  // namespace riffle::bson

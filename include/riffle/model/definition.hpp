@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "riffle/base/time.hpp"
+#include "riffle/model/names.hpp"
+
+namespace riffle {
+
+enum class LayoutKind : std::uint8_t { key, index, oid };
+enum class Precision : std::uint8_t { s, ms };
+enum class NodeType : std::uint8_t { string, integer };
+enum class TimeType : std::uint8_t { date, s, ms };
+
+inline constexpr Names<LayoutKind, 3> layout_names{{"key", "index", "oid"}};
+inline constexpr Names<Precision, 2> precision_names{{"s", "ms"}};
+inline constexpr Names<NodeType, 2> node_type_names{{"string", "int"}};
+inline constexpr Names<TimeType, 3> time_type_names{{"date", "s", "ms"}};
+
+inline constexpr std::string_view id_field = "_id";
+inline constexpr std::string_view received_field = "createTime";
+inline constexpr std::string_view default_node_field = "nodeId";
+inline constexpr std::string_view default_time_field = "measureDate";
+inline constexpr std::string_view reserved_prefix = "_riffle";
+
+/// How a collection's documents are reports. What a layout has no use for is absent.
+struct Shape {
+  LayoutKind layout = LayoutKind::key;
+  Precision precision = Precision::s;
+  std::optional<std::string> node_field{default_node_field};
+  std::optional<std::string> time_field;
+  std::optional<NodeType> node_type = NodeType::string;
+  std::optional<TimeType> time_type;
+
+  /// Whether a document's field is the layout's own, and so no part of the report's data.
+  bool owns(std::string_view field) const {
+    return field == id_field || field == received_field || field == node_field ||
+           field == time_field;
+  }
+
+  /// Every part, as in `index, node_field nodeId (string), time_field measureDate (date)`.
+  /// Bookmarks are tied to this text.
+  std::string describe() const;
+
+  friend bool operator==(const Shape&, const Shape&) = default;
+};
+
+/// How long reports are kept after they arrive.
+struct Retention {
+  std::string text = "forever";
+  std::optional<std::chrono::seconds> length;
+
+  /// Throws `bad_request`.
+  static Retention parse(std::string_view text);
+};
+
+struct Definition {
+  Shape shape;
+  std::string retain = Retention{}.text;
+};
+
+/// What a `define` asks for. Whatever it leaves out is absent.
+struct DefinitionRequest {
+  std::optional<LayoutKind> layout;
+  std::optional<Precision> precision;
+  std::optional<std::string> node_field;
+  std::optional<std::string> time_field;
+  std::optional<NodeType> node_type;
+  std::optional<TimeType> time_type;
+  std::optional<Retention> retain;
+  bool confirm = false;
+
+  bool only_sets_retention() const;
+
+  /// With the defaults filled in, and the given types where the request has none.
+  /// Throws `bad_request` for a part that does not suit the layout.
+  Shape shape(NodeType usual_node_type, TimeType usual_time_type) const;
+};
+
+/// Throws `bad_request`, naming `field`, unless clients may use a collection of this name.
+void check_collection_name(std::string_view name, std::string_view field);
+bool is_reserved_collection(std::string_view name);
+
+}  // namespace riffle

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "riffle/model/number.hpp"
+
+namespace riffle {
+
+/// An object, an array, a date and so on: a value that no scalar equals.
+struct Compound {
+  friend bool operator==(Compound /*a*/, Compound /*b*/) { return false; }
+};
+
+using Scalar = std::variant<Compound, std::nullptr_t, bool, Number, std::string>;
+
+enum class Relation : std::uint8_t { eq, ne, gt, gte, lt, lte, in, exists };
+
+/// One test of a `where`.
+struct Condition {
+  std::string path;
+  Relation relation = Relation::eq;
+  /// Any number for `in`; otherwise one.
+  std::vector<Scalar> operands;
+
+  /// `value` is what the path leads to, if anything.
+  bool holds_for(const std::optional<Scalar>& value) const;
+};
+
+using Filter = std::vector<Condition>;
+
+}  // namespace riffle

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <limits>
+
+namespace riffle {
+
+/// An integer or a double. The two compare exactly, and an integer stays one.
+class Number {
+public:
+  Number() = default;
+  explicit Number(std::int64_t integer) : value_(integer), is_integer_(true) {}
+  explicit Number(double real) : value_(real) {}
+
+  bool is_integer() const { return is_integer_; }
+  std::int64_t integer() const { return static_cast<std::int64_t>(value_); }
+  long double value() const { return value_; }
+
+  friend bool operator==(const Number& a, const Number& b) { return a.value_ == b.value_; }
+  friend auto operator<=>(const Number& a, const Number& b) { return a.value_ <=> b.value_; }
+
+private:
+  static_assert(std::numeric_limits<long double>::digits >= 64);
+
+  long double value_ = 0;
+  bool is_integer_ = false;
+};
+
+}  // namespace riffle

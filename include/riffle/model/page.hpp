@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "riffle/model/position.hpp"
+#include "riffle/model/selection.hpp"
+
+namespace riffle {
+
+/// What is walked: all that stays the same from one page to the next.
+struct Walk {
+  std::string collection;
+  Selection selection;
+  Order order = Order::asc;
+  Fields fields;
+};
+
+/// The end of the walk from which travel sets out.
+struct FromEnd {};
+/// Sets out past a position.
+struct Past {
+  Position position;
+};
+/// Sets out at a position, taking its row too.
+struct At {
+  Position position;
+};
+/// Sets out from the moment just before `time`.
+struct FromTime {
+  Instant time;
+};
+
+using Start = std::variant<FromEnd, Past, At, FromTime>;
+
+enum class Travel : std::uint8_t { forward, back };
+
+/// Which page of a walk to read.
+struct Move {
+  Start start;
+  Travel travel = Travel::forward;
+  std::size_t limit = 0;
+  /// Find out whether there are rows behind the start, instead of assuming so.
+  bool look_behind = false;
+};
+
+/// The start that takes exactly the rows which `start` leaves behind, travelling the other way.
+Start opposite(const Start& start);
+
+struct Page {
+  /// JSON values with commas between, in the walk's order.
+  std::string rows;
+  std::size_t count = 0;
+  /// Both are absent if the page is empty and nothing lies beyond it.
+  std::optional<Position> first;
+  std::optional<Position> last;
+  bool has_prev = false;
+  bool has_next = false;
+};
+
+}  // namespace riffle

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "riffle/base/error.hpp"
+#include "riffle/base/text.hpp"
+#include "riffle/base/time.hpp"
+
+namespace riffle {
+
+inline constexpr std::size_t node_bytes = 200;
+
+inline bool is_node(std::string_view text) {
+  return !text.empty() && text.size() <= node_bytes && is_printable(text);
+}
+
+struct Report {
+  /// Empty if none was given, which suits only a collection without nodes.
+  std::string node;
+  Instant time;
+  Instant received;
+  /// A BSON document.
+  std::string data;
+};
+
+enum class OnConflict : std::uint8_t { reject, replace, merge };
+enum class Status : std::uint8_t { stored, unchanged, updated };
+
+struct Receipt {
+  Status status = Status::stored;
+  std::string key;
+};
+
+/// What became of one report of a put.
+using Outcome = std::variant<Receipt, Error>;
+
+}  // namespace riffle

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "riffle/base/time.hpp"
+#include "riffle/model/filter.hpp"
+
+namespace riffle {
+
+/// The times in [from, to).
+struct Window {
+  Instant from = first_time;
+  Instant to = end_of_time;
+
+  bool empty() const { return from >= to; }
+  bool contains(Instant time) const { return from <= time && time < to; }
+  Window within(const Window& other) const {
+    return {std::max(from, other.from), std::min(to, other.to)};
+  }
+
+  friend bool operator==(const Window&, const Window&) = default;
+};
+
+using Nodes = std::vector<std::string>;
+
+struct Selection {
+  /// Without repeats. Absent for the whole collection.
+  std::optional<Nodes> nodes;
+  std::optional<Instant> from;
+  std::optional<Instant> to;
+  Filter where;
+
+  /// The report times that are selected.
+  Window window() const {
+    return Window{from.value_or(first_time), to.value_or(end_of_time)}.within({});
+  }
+};
+
+/// The paths to keep in a row's data. Absent to keep all of it.
+using Fields = std::optional<std::vector<std::string>>;
+
+enum class Order : std::uint8_t { asc, desc };
+
+constexpr Order reversed(Order order) { return order == Order::asc ? Order::desc : Order::asc; }
+
+}  // namespace riffle
