@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "riffle/model/definition.hpp"
+#include "riffle/store/link.hpp"
+
+namespace riffle::store {
+
+/// Creates the collection for `shape`, unless someone else just has.
+Listing create_collection(Link& link, const std::string& name, const Shape& shape);
+
+/// Creates or adopts a collection, and returns its definition.
+Definition define(Link& link, const std::string& name, const DefinitionRequest& request);
+
+}  // namespace riffle::store

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+
+#include "riffle/codec/json_writer.hpp"
+#include "riffle/model/page.hpp"
+#include "riffle/store/lane.hpp"
+
+namespace riffle::store {
+
+/// Writes a row as one JSON value.
+using RowWriter = std::function<void(json::Writer&, const Layout&, const Row&)>;
+
+Page read_page(Link& link, const Walk& walk, const Move& move);
+
+/// With the rows in another form.
+Page read_page(Link& link, const Walk& walk, const Move& move, const RowWriter& write);
+
+}  // namespace riffle::store

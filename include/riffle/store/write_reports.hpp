@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "riffle/store/catalog.hpp"
+#include "riffle/store/link.hpp"
+#include "riffle/store/slot.hpp"
+
+namespace riffle::store {
+
+/// Stores reports durably, with the effect of storing them one by one, and gives each its
+/// outcome. If it throws, those without an outcome may or may not have been stored.
+void write_reports(Link& link, const std::string& collection, Use use, std::span<Write> writes);
+
+}  // namespace riffle::store

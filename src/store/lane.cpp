@@ -1,0 +1,85 @@
+#include "riffle/store/lane.hpp"
+
+#include <algorithm>
+
+#include "riffle/store/range_query.hpp"
+
+namespace riffle::store {
+namespace {
+
+constexpr std::size_t largest_batch = 10'000;
+constexpr std::size_t batch_after_leap = 4;
+
+}  // namespace
+
+void Lane::start_past(bson::View place) {
+  (source_->order == Order::asc ? range_.low : range_.high) = range_.index->key_of(place);
+  low_is_passed_ = source_->order == Order::asc;
+}
+
+bool Lane::advance(std::size_t batch) {
+  shed_ = false;
+  while (taken_ == ends_.size()) {
+    if (at_last_batch_) return false;
+    if (taken_ > 0) continue_past_row();
+    const bool may_leap = !range_.by_time && source_->window != Window{};
+    fetch(may_leap ? std::min(batch, std::max(run_, batch_after_leap)) : batch);
+  }
+  const auto start = taken_ == 0 ? 0 : ends_[taken_ - 1];
+  row_.document = bson::View{std::string_view{documents_}.substr(start, ends_[taken_++] - start)};
+  row_.location = source_->collection.layout->locate(row_.document);
+  run_ = range_.by_time || source_->window.contains(row_.location.time) || !row_.location.fits()
+             ? run_ + 1
+             : 0;
+  return true;
+}
+
+void Lane::continue_past_row() {
+  if (!leap_past_row()) start_past(row_.document);
+}
+
+/// From a row outside the window, goes to the node's part of the window, or past the node.
+bool Lane::leap_past_row() {
+  const auto& [node, time, flaw] = row_.location;
+  const auto window = source_->window;
+  if (range_.by_time || flaw != Flaw::none || window.contains(time)) return false;
+  const bool ascending = source_->order == Order::asc;
+  const bool before_window = (time < window.from) == ascending;
+  auto target = *source_->collection.layout->range_of(node, before_window ? window : Window{});
+  (ascending ? range_.low : range_.high) =
+      std::move(before_window == ascending ? target.low : target.high);
+  low_is_passed_ = false;
+  return true;
+}
+
+void Lane::fetch(std::size_t batch) {
+  documents_.clear();
+  ends_.clear();
+  taken_ = 0;
+  const auto fitting = std::min(source_->batch_bytes / typical_bytes_, largest_batch);
+  const auto limit = std::max<std::size_t>(std::min(batch, fitting), 1) + (low_is_passed_ ? 1 : 0);
+  std::size_t seen = 0;
+  bool has_room = true;
+  find_in_range(
+      source_->link, source_->collection, range_, source_->order, limit, [&](bson::View document) {
+        if (seen++ == 0 && low_is_passed_ && range_.index->key_of(document) == range_.low) {
+          return true;
+        }
+        ends_.push_back(documents_.append(document.bytes()).size());
+        has_room = documents_.size() < source_->batch_bytes;
+        return has_room;
+      });
+  at_last_batch_ = has_room && seen < limit;
+  if (!ends_.empty()) typical_bytes_ = documents_.size() / ends_.size();
+}
+
+void Lane::shed_if_heavy() {
+  if (taken_ != 1 || documents_.size() <= 4 * source_->batch_bytes) return;
+  std::string{}.swap(documents_);
+  ends_.clear();
+  taken_ = 0;
+  at_last_batch_ = false;
+  shed_ = true;
+}
+
+}  // namespace riffle::store

@@ -1,0 +1,30 @@
+#include "riffle/store/lookup.hpp"
+
+#include "riffle/store/row_stream.hpp"
+
+namespace riffle::store {
+
+std::optional<Kept> find_by_key(Link& link, const Collection& collection, std::string_view key) {
+  const auto id = collection.layout->id_of(key);
+  // MongoDB refuses to compare with undefined, which is no `_id` anyway.
+  if (!id || id->view().find(id_field)->is(BSON_TYPE_UNDEFINED)) return std::nullopt;
+  std::optional<Kept> found;
+  link.find(collection.name(),
+            bson::object(id_field, bson::object("$eq", id->view().find(id_field))),
+            collection.guard, [&](bson::View document) {
+              auto location = collection.layout->locate(document);
+              if (location.fits()) found = Kept{bson::Document{document}, std::move(location)};
+              return !found;
+            });
+  return found;
+}
+
+std::optional<Kept> find_first(Link& link, const Collection& collection, const Selection& selection,
+                               Order order) {
+  RowStream stream{link, collection, selection, order, 1};
+  const auto* row = stream.next_row();
+  if (row == nullptr) return std::nullopt;
+  return Kept{bson::Document{row->document}, row->location};
+}
+
+}  // namespace riffle::store

@@ -1,0 +1,185 @@
+#include "riffle/store/write_reports.hpp"
+
+#include <unordered_map>
+
+#include <fmt/core.h>
+
+#include "riffle/store/bulk.hpp"
+
+namespace riffle::store {
+namespace {
+
+/// Another round is needed only after a hash collision, or a race with a delete.
+constexpr int most_rounds = 8;
+constexpr std::size_t ids_per_query = 1'000;
+
+/// The writes that have one `_id`, in order.
+using Rivals = std::vector<Write*>;
+
+/// A document that riffle made begins with its `_id`.
+bson::Element id_in(bson::View document) { return *document.begin(); }
+
+bool names_node(const bson::Element& field, const std::string& node) {
+  const auto number = field.number();
+  return number ? number->is_integer() && std::to_string(number->integer()) == node
+                : field.text() == node;
+}
+
+void add_data(bson::Builder& document, const Report& report, const Shape& shape) {
+  for (const auto& field : bson::View{report.data}) {
+    if (!shape.owns(field.key())) {
+      document.add(field.key(), field);
+    } else if (field.key() != shape.node_field || !names_node(field, report.node)) {
+      throw bad_field(fmt::format("data.{}", field.key()),
+                      "is one of the layout's own fields; give it another name");
+    }
+  }
+}
+
+bson::Document to_document(const Layout& layout, const Write& write) {
+  const auto& report = *write.report;
+  layout.check_node_given(!report.node.empty());
+  if (layout.keeps_ties() && write.on_conflict != OnConflict::reject) {
+    throw bad_field("on_conflict", "has no use in this layout, which keeps every report");
+  }
+  bson::Builder document;
+  layout.add_address(document, report, write.attempt);
+  document.add(received_field, report.received);
+  add_data(document, report, layout.shape());
+  return document.document();
+}
+
+Error refusal(const MongoError& error) {
+  if (error.code() != Code::internal) return {error.code(), error.what()};
+  return {Code::bad_request, fmt::format("the report was refused by {}", error.what()), "data"};
+}
+
+/// One attempt at every write that has no outcome: an insert of all, a read of the documents
+/// that were in the way, and an update of those that change.
+class Round {
+public:
+  Round(Link& link, const Collection& collection)
+      : link_(link), collection_(collection), layout_(*collection.layout) {}
+
+  /// False if there was nothing left to do.
+  bool run(std::span<Write> writes) {
+    for (auto& write : writes) {
+      if (!write.outcome) enter(write);
+    }
+    insert();
+    for (std::size_t done = 0; done < blocked_.size(); done += ids_per_query) {
+      meet_stored(
+          std::span{blocked_}.subspan(done, std::min(ids_per_query, blocked_.size() - done)));
+    }
+    update();
+    return !groups_.empty();
+  }
+
+private:
+  struct Update {
+    bson::Document command;
+    /// What each write's status will be once the update is durable.
+    std::vector<std::pair<Write*, Status>> statuses;
+  };
+
+  void enter(Write& write) {
+    try {
+      write.document = to_document(layout_, write);
+    } catch (const Error& error) {
+      write.outcome = error;
+      return;
+    }
+    const auto [entry, is_new] = group_of_.emplace(id_in(write.document).bytes(), groups_.size());
+    (is_new ? groups_.emplace_back() : groups_[entry->second]).push_back(&write);
+  }
+
+  void insert() {
+    std::vector<bson::View> documents;
+    documents.reserve(groups_.size());
+    for (const auto& rivals : groups_) documents.push_back(rivals.front()->document);
+    const auto errors = insert_each(link_, collection_, documents);
+    for (std::size_t i = 0; i < groups_.size(); ++i) {
+      auto& first = *groups_[i].front();
+      if (!errors[i]) {
+        settle(first, Status::stored);
+        if (groups_[i].size() > 1) meet(first.document, std::span{groups_[i]}.subspan(1));
+      } else if (errors[i]->is(ServerCode::duplicate_key)) {
+        blocked_.push_back(&first);
+      } else {
+        first.outcome = refusal(*errors[i]);
+      }
+    }
+  }
+
+  // Unsorted ranges on purpose: with `$in`, MongoDB scans a whole clustered collection.
+  void meet_stored(std::span<Write* const> blocked) {
+    bson::Builder ranges;
+    for (const auto* write : blocked) {
+      const auto id = id_in(write->document);
+      ranges.push(bson::object(id_field, bson::object("$gte", id, "$lte", id)));
+    }
+    link_.find(collection_.name(), bson::object("$or", ranges.array()), link_.durable_read(),
+               [this](bson::View stored) {
+                 const auto group = group_of_.extract(stored.find(id_field)->bytes());
+                 if (group) meet(stored, groups_[group.mapped()]);
+                 return true;
+               });
+  }
+
+  void meet(bson::View stored, std::span<Write* const> rivals) {
+    Slot slot{layout_, stored, link_.limits().report_bytes};
+    Update update;
+    for (auto* write : rivals) {
+      try {
+        const auto status = slot.apply(*write);
+        status ? void(update.statuses.emplace_back(write, *status)) : void(++write->attempt);
+      } catch (const Error& error) {
+        write->outcome = error;
+      }
+    }
+    if (auto command = slot.update()) {
+      update.command = std::move(*command);
+      updates_.push_back(std::move(update));
+    } else {
+      for (const auto& [write, status] : update.statuses) settle(*write, status);
+    }
+  }
+
+  void update() {
+    std::vector<bson::View> commands;
+    commands.reserve(updates_.size());
+    for (const auto& update : updates_) commands.push_back(update.command);
+    const auto errors = update_each(link_, collection_, commands);
+    for (std::size_t i = 0; i < updates_.size(); ++i) {
+      for (const auto& [write, status] : updates_[i].statuses) {
+        errors[i] ? void(write->outcome = refusal(*errors[i])) : settle(*write, status);
+      }
+    }
+  }
+
+  void settle(Write& write, Status status) const {
+    write.outcome = Receipt{status, layout_.key_of(id_in(write.document))};
+  }
+
+  Link& link_;
+  const Collection& collection_;
+  const Layout& layout_;
+  std::vector<Rivals> groups_;
+  std::unordered_map<std::string_view, std::size_t> group_of_;
+  std::vector<Write*> blocked_;
+  std::vector<Update> updates_;
+};
+
+}  // namespace
+
+void write_reports(Link& link, const std::string& collection, Use use, std::span<Write> writes) {
+  link.database().catalog().with(link, collection, use, [&](const auto& found) {
+    for (int round = 0; round < most_rounds && Round{link, *found}.run(writes);) ++round;
+  });
+  for (auto& write : writes) {
+    if (write.outcome) continue;
+    write.outcome = Error{Code::conflict, "a unique index of the collection refuses this report"};
+  }
+}
+
+}  // namespace riffle::store
