@@ -15,4 +15,6 @@ test_headers = include_directories('.')
 # Optimising the tests would double their build time and save none.
 test_options = ['optimization=0']
 
+subdir('support')
 subdir('unit')
+subdir('integration')

@@ -5,9 +5,10 @@ cli = declare_dependency(
       'command_line.cpp',
       'commands.cpp',
       'oid.cpp',
+      'serve.cpp',
     ),
     cpp_args: '-DRIFFLE_VERSION="@0@"'.format(meson.project_version()),
-    dependencies: [base, cli11],
+    dependencies: [net, cli11],
   ),
   dependencies: base,
 )

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "riffle/service/op.hpp"
+
+namespace riffle::service::handlers {
+
+Handler put, erase, define;
+Handler get, latest, page, scan, aggregate, nodes;
+Handler open, next, prev, seek, close;
+Handler oid, ping, help, info, stats, collections;
+
+}  // namespace riffle::service::handlers

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "riffle/base/budget.hpp"
+#include "riffle/model/cursor_table.hpp"
+#include "riffle/service/batcher.hpp"
+#include "riffle/service/counters.hpp"
+#include "riffle/service/settings.hpp"
+#include "riffle/service/worker_pool.hpp"
+
+namespace riffle::service {
+
+/// All that the connections of one server share. For the reactor's thread.
+struct Service {
+  Service(const asio::any_io_executor& executor, Settings given);
+  ~Service();
+
+  /// Housekeeping, for a few times a second.
+  void sweep();
+  /// Whether no thread is waiting for MongoDB.
+  bool is_idle() const;
+
+  const Limits& limits() const { return settings.limits; }
+
+  const Settings settings;
+  const asio::any_io_executor reactor;
+  const std::unique_ptr<store::Database> database;
+  Counters counters;
+  Budget input_memory;
+  Budget output_memory;
+  CursorTable cursors;
+  Broadcast cursor_released;
+  WorkerPool workers;
+  Batcher batcher;
+  /// The last version that MongoDB gave.
+  std::optional<std::string> mongo_version;
+  bool is_stopping = false;
+};
+
+std::string_view version();
+/// `io_uring` or `epoll`.
+std::string_view io_backend();
+
+}  // namespace riffle::service

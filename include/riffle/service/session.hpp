@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "riffle/codec/json_tree.hpp"
+#include "riffle/service/outbox.hpp"
+#include "riffle/service/service.hpp"
+#include "riffle/service/waiter.hpp"
+
+namespace riffle::service {
+
+struct Op;
+class Call;
+
+/// What a session needs from its connection.
+class Peer {
+public:
+  virtual ~Peer() = default;
+
+  /// Whether another request has arrived in full.
+  virtual bool has_request() = 0;
+  /// There is something in the outbox.
+  virtual void wake_writer() = 0;
+};
+
+/// One client's conversation, without the socket: lines go in, and replies come out in order.
+/// Requests run one by one, except that a put does not hold up the puts behind it.
+class Session {
+public:
+  Session(Service& service, Peer& peer);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  /// Whether another line may be handled now.
+  bool is_ready() const;
+  /// `line` is read before the first suspension.
+  Task<> handle(std::string_view line);
+  /// Answers a line that could not be read.
+  Task<> refuse(Error error);
+
+  /// Answers the puts at the front that are done or out of time.
+  void answer_puts();
+  bool has_puts() const { return !puts_.empty(); }
+  /// When answer_puts is due at the latest.
+  Deadline next_deadline() const;
+
+  Waiter& waiter() { return waiter_; }
+  Outbox& outbox() { return outbox_; }
+
+  /// Cursors belong to this.
+  std::string owner;
+  std::string last_cursor;
+
+private:
+  friend class Call;
+
+  struct PendingPut {
+    std::shared_ptr<Put> put;
+    std::string id;
+    Clock::time_point started;
+    std::size_t bytes = 0;
+  };
+
+  const Op& read_request(std::string_view line);
+  std::string request_id() const;
+  Task<> finish_puts();
+  void send(std::string line);
+
+  Service& service_;
+  Peer& peer_;
+  std::uint64_t number_;
+  Waiter waiter_;
+  Outbox outbox_;
+  json::Tree request_;
+  std::list<PendingPut> puts_;
+  std::size_t put_bytes_ = 0;
+};
+
+}  // namespace riffle::service

@@ -1,0 +1,94 @@
+#include "riffle/net/framer.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "riffle/base/limits.hpp"
+
+namespace riffle::net {
+namespace {
+
+/// Every connection may hold this much, outside the server's budget.
+constexpr std::size_t idle_buffer_bytes = 2 * kibibyte;
+constexpr std::size_t busy_buffer_bytes = 128 * kibibyte;
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+constexpr std::string_view white_space = " \t\r";
+
+std::string_view trimmed(std::string_view line) {
+  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  line.remove_prefix(std::min(line.find_first_not_of(white_space), line.size()));
+  return line.substr(0, line.find_last_not_of(white_space) + 1);
+}
+
+}  // namespace
+
+// The buffer grows while reads fill it or a line outgrows it, and shrinks when they stop.
+std::span<char> Framer::prepare() {
+  const auto unread = end_ - begin_;
+  const bool was_filled = end_ == buffer_.size();
+  auto wanted = std::min(buffer_.size(), std::max(2 * unread, busy_buffer_bytes));
+  if (was_filled) wanted = std::max(2 * unread, std::min(4 * buffer_.size(), busy_buffer_bytes));
+  if (!was_filled && unread == 0) wanted = 0;
+  wanted = std::max(std::min(wanted, line_bytes_ + busy_buffer_bytes), idle_buffer_bytes);
+  if (!reallocate(wanted) && unread == buffer_.size()) {
+    skip_line({Code::overloaded, "too much input is waiting to be read; the line was skipped"});
+    reallocate(idle_buffer_bytes);
+  }
+  return std::span{buffer_}.subspan(end_);
+}
+
+/// Moves the unread bytes to the front, into a buffer of `capacity` if the budget allows.
+bool Framer::reallocate(std::size_t capacity) {
+  const bool is_allowed = memory_.try_resize(capacity - idle_buffer_bytes);
+  const auto unread = std::span{buffer_}.subspan(begin_, end_ - begin_);
+  if (is_allowed && capacity != buffer_.size()) {
+    std::vector<char> fresh(capacity);
+    std::ranges::copy(unread, fresh.begin());
+    buffer_ = std::move(fresh);
+  } else if (begin_ > 0) {
+    std::ranges::copy(unread, buffer_.begin());
+  }
+  searched_ -= begin_;
+  end_ -= std::exchange(begin_, 0);
+  return is_allowed;
+}
+
+void Framer::commit(std::size_t bytes) { end_ += bytes; }
+
+bool Framer::has_frame() {
+  while (!frame_) {
+    const auto line = cut_line();
+    if (!line) break;
+    if (std::exchange(is_skipping_, false)) continue;
+    if (line->size() - (line->ends_with('\r') ? 1 : 0) > line_bytes_) {
+      frame_ = too_long();
+    } else if (const auto text = trimmed(*line); !text.empty()) {
+      frame_ = text;
+    }
+  }
+  if (frame_) return true;
+  if (is_skipping_) begin_ = end_;
+  if (end_ - begin_ > line_bytes_ + 1) skip_line(too_long());
+  return frame_.has_value();
+}
+
+std::optional<std::string_view> Framer::cut_line() {
+  const std::string_view held{buffer_.data(), end_};
+  const auto newline = held.find('\n', searched_);
+  searched_ = newline == std::string_view::npos ? end_ : newline + 1;
+  if (newline == std::string_view::npos && !(is_finished_ && begin_ < end_)) return std::nullopt;
+  return held.substr(0, newline).substr(std::exchange(begin_, searched_));
+}
+
+void Framer::skip_line(Error reason) {
+  frame_ = std::move(reason);
+  is_skipping_ = true;
+  begin_ = searched_ = end_;
+}
+
+Error Framer::too_long() const {
+  return {Code::too_large, fmt::format("the line is over {} bytes, and was skipped", line_bytes_)};
+}
+
+}  // namespace riffle::net

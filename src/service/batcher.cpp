@@ -1,0 +1,136 @@
+#include "riffle/service/batcher.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include <boost/asio/post.hpp>
+
+#include "riffle/store/write_reports.hpp"
+
+namespace riffle::service {
+namespace {
+
+// A commit takes no further put once it has this much.
+constexpr std::size_t commit_reports = 4'000;
+constexpr std::size_t commit_bytes = 8 * mebibyte;
+
+/// `failure` is what cut the commit short, if anything did.
+void settle_put(Put& put, std::span<store::Write> writes, const std::optional<Error>& failure) {
+  const bool has_outcomes =
+      std::ranges::any_of(writes, [](auto& w) { return w.outcome.has_value(); });
+  if (!has_outcomes) put.error = failure;
+  for (std::size_t i = 0; has_outcomes && i < writes.size(); ++i) {
+    auto outcome = writes[i].outcome ? std::move(*writes[i].outcome) : *failure;
+    if (auto* receipt = std::get_if<Receipt>(&outcome)) {
+      put.receipts.push_back(std::move(*receipt));
+    } else {
+      put.failures.push_back({put.items[i].index, std::get<Error>(outcome)});
+    }
+  }
+  std::ranges::sort(put.failures, {}, &Put::Failure::index);
+  put.is_done = true;
+  if (put.waiter != nullptr) put.waiter->notify();
+}
+
+bool is_abandoned(const std::shared_ptr<Put>& put) { return put->waiter == nullptr; }
+
+}  // namespace
+
+struct Batcher::Commit {
+  std::vector<std::shared_ptr<Put>> puts;
+  std::vector<store::Write> writes;
+  Deadline deadline;
+};
+
+Batcher::Batcher(asio::any_io_executor reactor, WorkerPool& workers, const Settings& settings,
+                 Observer observer)
+    : reactor_(std::move(reactor)),
+      workers_(workers),
+      observer_(std::move(observer)),
+      auto_create_(settings.auto_create),
+      commits_at_once_(std::max<std::size_t>(2, settings.workers / 4)),
+      memory_(settings.limits.write_bytes) {}
+
+void Batcher::submit(const std::string& collection, const std::shared_ptr<Put>& put) {
+  // One put alone is always let in, or a large one could never be.
+  const auto bytes = put->bytes();
+  if (memory_.used() > 0 && !memory_.has(bytes)) {
+    throw Error{Code::overloaded, "too many reports are waiting to be stored"};
+  }
+  put->memory.emplace(memory_).resize(bytes);
+  const auto queue = queues_.try_emplace(collection).first;
+  queue->second.waiting.push_back(put);
+  schedule(queue);
+}
+
+void Batcher::drop_abandoned() {
+  for (auto& [collection, queue] : queues_) queue.waiting.remove_if(is_abandoned);
+}
+
+// Posted, so that the puts which have already arrived are read first and join in.
+void Batcher::schedule(Queues::iterator queue) {
+  if (std::exchange(queue->second.is_scheduled, true)) return;
+  asio::post(reactor_, [this, queue] { dispatch(queue); });
+}
+
+void Batcher::dispatch(Queues::iterator queue) {
+  auto& state = queue->second;
+  state.is_scheduled = false;
+  while (state.commits < commits_at_once_) {
+    const auto commit = gather(state);
+    if (commit->puts.empty()) break;
+    start(queue, commit);
+  }
+  if (state.commits == 0) queues_.erase(queue);
+}
+
+std::shared_ptr<Batcher::Commit> Batcher::gather(Queue& queue) {
+  auto commit = std::make_shared<Commit>();
+  std::size_t bytes = 0;
+  auto next = queue.waiting.begin();
+  while (next != queue.waiting.end() && commit->writes.size() < commit_reports &&
+         bytes < commit_bytes) {
+    const auto entry = next++;
+    const auto& put = *entry;
+    if (queue.committing.contains(put->source)) continue;
+    if (!is_abandoned(put)) {
+      for (const auto& item : put->items)
+        commit->writes.push_back({&item.report, put->on_conflict});
+      bytes += put->memory->size();
+      commit->deadline = std::max(commit->deadline, put->deadline);
+      commit->puts.push_back(put);
+    }
+    queue.waiting.erase(entry);
+  }
+  return commit;
+}
+
+void Batcher::start(Queues::iterator queue, const std::shared_ptr<Commit>& commit) {
+  ++queue->second.commits;
+  for (const auto& put : commit->puts) queue->second.committing.insert(put->source);
+  commit_sizes_.add(commit->writes.size());
+  const auto use = auto_create_ ? store::Use::write_or_create : store::Use::write;
+  workers_.submit(std::make_shared<Job>(Job{
+      .priority = Priority::commit,
+      .deadline = commit->deadline,
+      .work =
+          [commit, use, collection = queue->first](store::Link& link) {
+            store::write_reports(link, collection, use, commit->writes);
+          },
+      .then = [this, queue, commit](const auto& failure) { finish(queue, *commit, failure); }}));
+}
+
+void Batcher::finish(Queues::iterator queue, Commit& commit, const std::exception_ptr& failure) {
+  const auto error = error_in(failure);
+  std::span writes{commit.writes};
+  for (const auto& put : commit.puts) {
+    queue->second.committing.erase(put->source);
+    observer_(queue->first, *put);
+    settle_put(*put, writes.first(put->items.size()), error);
+    writes = writes.subspan(put->items.size());
+  }
+  --queue->second.commits;
+  schedule(queue);
+}
+
+}  // namespace riffle::service

@@ -1,0 +1,77 @@
+#include "riffle/service/call.hpp"
+
+#include <fmt/core.h>
+
+#include "riffle/base/duration.hpp"
+#include "riffle/model/definition.hpp"
+
+namespace riffle::service {
+namespace {
+
+constexpr Duration usual_timeout = std::chrono::seconds{30};
+constexpr Duration longest_timeout = std::chrono::weeks{1};
+
+std::string read_collection(const Arguments& arguments, const Settings& settings) {
+  const auto name = arguments.text("coll");
+  if (!name) return settings.collection;
+  check_collection_name(*name, "coll");
+  return std::string{*name};
+}
+
+Zone read_zone(const Arguments& arguments, const Settings& settings) {
+  const auto name = arguments.text("tz");
+  return name ? Zone::named(*name, "tz") : settings.zone;
+}
+
+Duration read_timeout(const Arguments& arguments) {
+  const auto text = arguments.text("timeout");
+  const auto timeout = text ? parse_duration(*text, "timeout") : usual_timeout;
+  if (timeout == Duration{0} || timeout > longest_timeout) {
+    throw bad_field("timeout", "must be from 1ms to 1w");
+  }
+  return timeout;
+}
+
+}  // namespace
+
+Call::Call(Session& client, json::Value request, std::string id)
+    : service(client.service_),
+      session(client),
+      arguments(request),
+      collection(read_collection(arguments, service.settings)),
+      times{read_zone(arguments, service.settings), wall_time()},
+      timeout(read_timeout(arguments)),
+      deadline(Clock::now() + timeout),
+      id_(std::move(id)) {}
+
+void Call::send(std::string line) {
+  if (line.size() > limits().reply_bytes) {
+    throw Error{Code::too_large,
+                fmt::format("the reply would pass {} bytes; ask for less", limits().reply_bytes)};
+  }
+  if (!session.outbox().can_afford(line.size())) {
+    throw Error{Code::overloaded, "too many replies are waiting for their clients to read them"};
+  }
+  session.send(std::move(line));
+}
+
+void Call::submit(std::shared_ptr<Put> put) {
+  put->source = session.number_;
+  put->deadline = deadline;
+  put->waiter = &session.waiter().event();
+  put->is_done = put->items.empty();
+  if (!put->is_done) service.batcher.submit(collection, put);
+  const auto bytes = put->bytes() + id_.size();
+  session.put_bytes_ += bytes;
+  session.puts_.push_back({std::move(put), id_, deadline - timeout, bytes});
+}
+
+Task<> Call::next_line() {
+  auto& waiter = session.waiter();
+  while (!session.outbox().has_room() || waiter.is_gone()) co_await waiter.wait(Deadline::max());
+  deadline = Clock::now() + timeout;
+}
+
+bool Call::is_interrupted() const { return service.is_stopping || session.peer_.has_request(); }
+
+}  // namespace riffle::service

@@ -1,0 +1,108 @@
+#include <fmt/format.h>
+
+#include "riffle/service/handlers.hpp"
+#include "riffle/service/selection_arguments.hpp"
+#include "riffle/store/read_aggregate.hpp"
+
+namespace riffle::service {
+namespace {
+
+constexpr Names<Fill, 3> fill_names{{"empty", "previous", "linear"}};
+
+std::vector<Function> read_functions(const Call& call) {
+  const auto words = call.arguments.texts("fns", call.limits().list_items);
+  if (!words) return {Function::min, Function::max, Function::avg};
+  std::vector<Function> functions;
+  for (const auto& word : *words) {
+    const auto function = Arguments::choose(word, "fns", function_names);
+    if (std::ranges::count(functions, function) == 0) functions.push_back(function);
+  }
+  return functions;
+}
+
+std::optional<Buckets> read_buckets(const Call& call, const Selection& selection) {
+  const auto text = call.arguments.text("every");
+  if (!text) return std::nullopt;
+  const auto period = to_period(*text);
+  if (!period || period->count == 0) {
+    throw bad_field("every", "must be a whole number above 0 and one of ms s m h d w mo y");
+  }
+  return Buckets{*period, call.times.zone, selection.from.value_or(call.times.now)};
+}
+
+Aggregate read_aggregate_request(const Call& call) {
+  Aggregate aggregate{.collection = call.collection,
+                      .selection = read_selection(call),
+                      .fields = required(read_fields(call), "fields"),
+                      .functions = read_functions(call),
+                      .fill = call.arguments.choice("fill", fill_names),
+                      .combine = call.arguments.flag("combine")};
+  const auto& selection = aggregate.selection;
+  aggregate.buckets = read_buckets(call, selection);
+  if (aggregate.fill && !(aggregate.buckets && selection.from && selection.to)) {
+    throw bad_field("fill", "needs every, from and to");
+  }
+  return aggregate;
+}
+
+struct FigureWriter {
+  json::Writer& out;
+
+  void operator()(std::monostate /*none*/) const { out.value(nullptr); }
+  void operator()(WideInteger integer) const { out.value(json::Raw{fmt::format("{}", integer)}); }
+  void operator()(auto real_or_time) const { out.value(real_or_time); }
+};
+
+void write_summary(json::Writer& out, const Aggregate& aggregate, const FieldSummary& field) {
+  out.object([&] {
+    out.member("count", field.count).member("ignored", field.ignored);
+    for (std::size_t i = 0; i < field.figures.size(); ++i) {
+      std::visit(FigureWriter{out.key(function_names[aggregate.functions[i]])}, field.figures[i]);
+    }
+  });
+}
+
+void write_group(json::Writer& out, const Aggregate& aggregate,
+                 std::optional<std::string_view> node, const Group& group) {
+  out.object([&] {
+    out.member("node", node).member("time", group.time).member("rows", group.rows);
+    out.key("values").object([&] {
+      for (std::size_t i = 0; i < group.fields.size(); ++i) {
+        write_summary(out.key(aggregate.fields[i]), aggregate, group.fields[i]);
+      }
+    });
+  });
+}
+
+std::string groups_of(store::Link& link, const store::Collection& collection,
+                      const Aggregate& aggregate) {
+  const auto& limits = link.limits();
+  std::string groups;
+  json::Writer out{groups};
+  std::size_t count = 0;
+  store::read_aggregate(link, collection, aggregate, [&](auto node, const Group& group) {
+    if (++count > limits.aggregate_groups || groups.size() > limits.reply_bytes) {
+      throw Error{Code::too_large,
+                  fmt::format("the aggregate would pass {} groups or {} bytes; use a longer every "
+                              "or a shorter range",
+                              limits.aggregate_groups, limits.reply_bytes),
+                  "every"};
+    }
+    write_group(out, aggregate, node, group);
+  });
+  return groups;
+}
+
+}  // namespace
+
+Task<> handlers::aggregate(Call& call) {
+  const auto groups = co_await call.on_worker(
+      Priority::long_running, [request = read_aggregate_request(call)](store::Link& link) {
+        return link.database().catalog().with(
+            link, request.collection, store::Use::read,
+            [&](const auto& found) { return groups_of(link, *found, request); });
+      });
+  call.reply([&](json::Writer& out) { out.key("groups").array_of({groups}); });
+}
+
+}  // namespace riffle::service

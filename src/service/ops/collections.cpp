@@ -1,0 +1,50 @@
+#include "riffle/service/call.hpp"
+#include "riffle/service/definition_json.hpp"
+#include "riffle/service/handlers.hpp"
+#include "riffle/store/definitions.hpp"
+#include "riffle/store/link.hpp"
+
+namespace riffle::service {
+namespace {
+
+struct Described {
+  store::Listing listing;
+  std::optional<Definition> definition;
+  /// Why its definition cannot be read.
+  std::optional<Error> error;
+};
+
+std::vector<Described> describe_collections(store::Link& link) {
+  std::vector<Described> all;
+  for (const auto& listing : store::all_listings(link)) {
+    auto& described = all.emplace_back(Described{listing});
+    try {
+      described.definition = store::read_definition(link, listing);
+    } catch (const Error& error) {
+      if (error.code() != Code::unsupported) throw;
+      described.error = error;
+    }
+  }
+  return all;
+}
+
+void write_described(json::Writer& out, const Described& described) {
+  const auto& [listing, definition, error] = described;
+  out.member("name", listing.name).member("type", listing.type);
+  out.member("clustered", listing.clustered).key("definition");
+  definition ? write_definition(out, *definition) : out.value(nullptr);
+  if (error) write_error(out, *error, false);
+}
+
+}  // namespace
+
+Task<> handlers::collections(Call& call) {
+  const auto all = co_await call.on_worker(Priority::quick, describe_collections);
+  call.reply([&](json::Writer& out) {
+    out.key("collections").array([&] {
+      for (const auto& described : all) out.object([&] { write_described(out, described); });
+    });
+  });
+}
+
+}  // namespace riffle::service

@@ -1,0 +1,19 @@
+#include "riffle/store/erase.hpp"
+
+#include "riffle/service/handlers.hpp"
+#include "riffle/service/selection_arguments.hpp"
+
+namespace riffle::service {
+
+Task<> handlers::erase(Call& call) {
+  const store::Erasure erasure{.collection = call.collection,
+                               .selection = read_selection(call),
+                               .dry_run = call.arguments.flag("dry_run")};
+  required(erasure.selection.from, "from");
+  required(erasure.selection.to, "to");
+  const auto deleted = co_await call.on_worker(
+      Priority::long_running, [erasure](store::Link& link) { return store::erase(link, erasure); });
+  call.reply([&](json::Writer& out) { out.member("deleted", deleted); });
+}
+
+}  // namespace riffle::service

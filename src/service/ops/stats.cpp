@@ -1,0 +1,68 @@
+#include "riffle/service/call.hpp"
+#include "riffle/service/handlers.hpp"
+
+namespace riffle::service {
+namespace {
+
+void write_spread(json::Writer& out, const Histogram& values) {
+  out.object([&] {
+    out.member("mean", values.mean()).member("p50", values.percentile(50));
+    out.member("p99", values.percentile(99)).member("max", values.max());
+  });
+}
+
+void write_requests(json::Writer& out, const Counters& counters) {
+  out.key("ops").object([&] {
+    for (const auto& [name, op] : counters.ops) {
+      out.key(name).object([&] {
+        out.member("count", op.microseconds.count()).member("errors", op.errors);
+        write_spread(out.key("latency_us"), op.microseconds);
+      });
+    }
+  });
+  out.key("errors").object([&] {
+    for (const auto& [code, count] : counters.errors) out.member(name_of(code), count);
+  });
+  out.key("connections").object([&] {
+    out.member("open", counters.open_connections).member("accepted", counters.accepted_connections);
+    out.member("refused", counters.refused_connections);
+    out.member("stalled", counters.stalled_connections);
+  });
+}
+
+void write_queues(json::Writer& out, const Service& service) {
+  const auto load = service.workers.load();
+  out.key("queues").object([&] {
+    out.member("workers", load.workers).member("busy", load.busy).member("jobs", load.queued);
+    out.member("input_bytes", service.input_memory.used());
+    out.member("output_bytes", service.output_memory.used());
+    out.member("write_bytes", service.batcher.waiting_bytes());
+  });
+  out.key("commits").object([&] {
+    out.member("count", service.batcher.commit_sizes().count());
+    write_spread(out.key("reports"), service.batcher.commit_sizes());
+  });
+}
+
+void write_cursors(json::Writer& out, const CursorTable::Counts& cursors) {
+  out.key("cursors").object([&] {
+    out.member("open", cursors.open).member("bytes", cursors.bytes);
+    out.member("evicted", cursors.evicted).member("expired", cursors.expired);
+  });
+}
+
+}  // namespace
+
+Task<> handlers::stats(Call& call) {
+  const auto& service = call.service;
+  const auto uptime = Clock::now() - service.counters.started;
+  call.reply([&](json::Writer& out) {
+    out.member("uptime_s", std::chrono::floor<std::chrono::seconds>(uptime).count());
+    write_requests(out, service.counters);
+    write_queues(out, service);
+    write_cursors(out, service.cursors.counts());
+  });
+  co_return;
+}
+
+}  // namespace riffle::service

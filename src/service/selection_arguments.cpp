@@ -1,0 +1,115 @@
+#include "riffle/service/selection_arguments.hpp"
+
+#include <fmt/core.h>
+
+#include "riffle/codec/to_bson.hpp"
+
+namespace riffle::service {
+namespace {
+
+constexpr Names<Relation, 8> relation_names{{"eq", "ne", "gt", "gte", "lt", "lte", "in", "exists"}};
+
+Scalar read_scalar(json::Value value, std::string_view field) {
+  switch (value.kind()) {
+    case json::Kind::null: return nullptr;
+    case json::Kind::boolean: return value.is_true();
+    case json::Kind::string: return std::string{value.text()};
+    case json::Kind::number:
+      if (const auto number = codec::to_exact_number(value)) return *number;
+      throw bad_field(field, "has a number that does not fit in 64 bits");
+    default: throw bad_field(field, "must be a number, a string, true, false or null");
+  }
+}
+
+Condition read_test(std::string_view path, json::Value test, const Limits& limits) {
+  const auto outer = fmt::format("where.{}", path);
+  const auto field = fmt::format("{}.{}", outer, test.key());
+  Condition condition{std::string{path}, Arguments::choose(test.key(), outer, relation_names)};
+  if (condition.relation == Relation::in) {
+    if (!test.is(json::Kind::array)) throw bad_field(field, "must be a list");
+    if (test.size() > limits.list_items) {
+      throw Error{Code::too_large, fmt::format("in takes {} values at most", limits.list_items),
+                  field};
+    }
+    for (const auto item : test) condition.operands.push_back(read_scalar(item, field));
+    return condition;
+  }
+  if (condition.relation == Relation::exists && !test.is(json::Kind::boolean)) {
+    throw bad_field(field, "must be true or false");
+  }
+  const bool orders = condition.relation >= Relation::gt && condition.relation <= Relation::lte;
+  if (orders && !test.is(json::Kind::number) && !test.is(json::Kind::string)) {
+    throw bad_field(field, "must be a number or a string");
+  }
+  condition.operands.push_back(read_scalar(test, field));
+  return condition;
+}
+
+void read_tests(Filter& filter, json::Value member, const Limits& limits) {
+  const auto field = fmt::format("where.{}", member.key());
+  if (!member.is(json::Kind::object)) {
+    filter.push_back({std::string{member.key()}, Relation::eq, {read_scalar(member, field)}});
+    return;
+  }
+  if (member.size() == 0) throw bad_field(field, "has no test");
+  if (member.repeated_key()) throw bad_field(field, "has a test twice");
+  for (const auto test : member) filter.push_back(read_test(member.key(), test, limits));
+}
+
+}  // namespace
+
+std::string read_node(json::Value value, std::string_view field) {
+  if (!value.is(json::Kind::string) && !value.is_integer()) {
+    throw bad_field(field, "must be a string or an integer");
+  }
+  if (is_node(value.text())) return std::string{value.text()};
+  throw bad_field(field,
+                  fmt::format("must be 1 to {} bytes without control characters", node_bytes));
+}
+
+std::optional<Nodes> read_nodes(const Call& call) {
+  for (const auto* field : {"node", "nodes"}) {
+    if (call.arguments.is_null(field)) throw bad_field(field, "cannot be null; leave it out");
+  }
+  const auto one = call.arguments.find("node");
+  const auto many = call.arguments.list("nodes", call.limits().list_items);
+  if (one && many) throw bad_field("nodes", "cannot be given with node");
+  if (one) return Nodes{read_node(*one, "node")};
+  if (!many) return std::nullopt;
+  Nodes nodes;
+  nodes.reserve(many->size());
+  for (const auto item : *many) nodes.push_back(read_node(item, "nodes"));
+  return nodes;
+}
+
+Filter read_filter(const Call& call) {
+  Filter filter;
+  const auto where = call.arguments.object("where");
+  if (!where) return filter;
+  if (const auto most = call.limits().list_items; where->size() > most) {
+    throw Error{Code::too_large, fmt::format("where takes {} fields at most", most), "where"};
+  }
+  if (const auto path = where->repeated_key()) {
+    throw bad_field(fmt::format("where.{}", *path), "is given twice");
+  }
+  for (const auto member : *where) read_tests(filter, member, call.limits());
+  return filter;
+}
+
+Fields read_fields(const Call& call) {
+  return call.arguments.texts("fields", call.limits().list_items);
+}
+
+Selection read_selection(const Call& call) {
+  Selection selection{.nodes = read_nodes(call),
+                      .from = call.arguments.time("from", call.times, TimeUse::bound),
+                      .to = call.arguments.time("to", call.times, TimeUse::bound),
+                      .where = read_filter(call)};
+  if (selection.nodes) selection.nodes = without_repeats(std::move(*selection.nodes));
+  if (selection.from && selection.to && *selection.from > *selection.to) {
+    throw bad_field("from", "must not be after to");
+  }
+  return selection;
+}
+
+}  // namespace riffle::service

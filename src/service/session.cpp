@@ -1,0 +1,129 @@
+#include "riffle/service/session.hpp"
+
+#include <fmt/core.h>
+
+#include "riffle/service/call.hpp"
+#include "riffle/service/op.hpp"
+
+namespace riffle::service {
+namespace {
+
+// No further request is read while a connection has this much uncommitted.
+constexpr std::size_t pending_puts = 4'096;
+constexpr std::size_t pending_put_bytes = 4 * mebibyte;
+
+}  // namespace
+
+Session::Session(Service& service, Peer& peer)
+    : service_(service),
+      peer_(peer),
+      number_(++service.counters.accepted_connections),
+      waiter_(service.reactor, service.workers),
+      outbox_(service.output_memory) {
+  ++service_.counters.open_connections;
+}
+
+Session::~Session() {
+  --service_.counters.open_connections;
+  for (const auto& pending : puts_) pending.put->waiter = nullptr;
+}
+
+bool Session::is_ready() const {
+  return outbox_.has_room() && puts_.size() < pending_puts && put_bytes_ < pending_put_bytes;
+}
+
+Task<> Session::handle(std::string_view line) {
+  const Op* op = nullptr;
+  auto started = Clock::now();
+  std::optional<Error> failure;
+  try {
+    op = &read_request(line);
+    if (has_puts() && !op->joins_puts) {
+      co_await finish_puts();
+      started = Clock::now();
+    }
+    Arguments{request_.root()}.allow_only(
+        {op->fields, common_fields, op->selects ? selection_fields : ""});
+    Call call{*this, request_.root(), request_id()};
+    co_await op->handle(call);
+  } catch (const std::exception&) {
+    failure = current_error();
+  }
+  if (failure) {
+    co_await finish_puts();
+    send(error_line(request_id(), *failure));
+  }
+  if (failure || !op->joins_puts) {
+    service_.counters.record(op == nullptr ? "" : op->name, Clock::now() - started,
+                             failure ? std::optional{failure->code()} : std::nullopt);
+  }
+  request_.shrink();
+}
+
+Task<> Session::refuse(Error error) {
+  co_await finish_puts();
+  service_.counters.record({}, {}, error.code());
+  send(error_line({}, error));
+}
+
+const Op& Session::read_request(std::string_view line) {
+  if (const auto* bare = line.starts_with('{') ? nullptr : find_op(line)) {
+    request_.parse("{}");
+    return *bare;
+  }
+  request_.parse(line);
+  if (!request_.root().is(json::Kind::object)) {
+    throw Error{Code::bad_request, R"(a request is a JSON object, such as {"op":"help"})"};
+  }
+  const Arguments arguments{request_.root()};
+  if (arguments.find("id") && request_id().empty()) {
+    throw bad_field("id", "must be a string or an integer");
+  }
+  const auto name = required(arguments.text("op"), "op");
+  if (const auto* op = find_op(name)) return *op;
+  throw Error{Code::unknown_op, fmt::format("there is no op {}; help lists them", cite(name)),
+              "op"};
+}
+
+std::string Session::request_id() const {
+  const auto id = request_.root().find("id");
+  if (id && id->is_integer()) return std::string{id->text()};
+  std::string text;
+  if (id && id->is(json::Kind::string)) json::Writer{text}.value(id->text());
+  return text;
+}
+
+void Session::answer_puts() {
+  for (; has_puts(); puts_.pop_front()) {
+    const auto& pending = puts_.front();
+    auto& put = *pending.put;
+    const auto now = Clock::now();
+    if (!put.is_done && now < put.deadline) return;
+    if (!put.is_done) {
+      put.error = Error{Code::timeout,
+                        "the put ran out of time, and may yet be stored; it is safe "
+                        "to send again with the same time"};
+    }
+    put.waiter = nullptr;
+    put_bytes_ -= pending.bytes;
+    service_.counters.record("put", now - pending.started, put.failure_code());
+    send(reply_line(pending.id, [&put](json::Writer& out) { put.write_outcome(out); }));
+  }
+}
+
+Deadline Session::next_deadline() const {
+  return has_puts() ? puts_.front().put->deadline : Deadline::max();
+}
+
+Task<> Session::finish_puts() {
+  for (answer_puts(); has_puts() && !waiter_.is_gone(); answer_puts()) {
+    co_await waiter_.event().wait(next_deadline());
+  }
+}
+
+void Session::send(std::string line) {
+  outbox_.add(std::move(line));
+  peer_.wake_writer();
+}
+
+}  // namespace riffle::service

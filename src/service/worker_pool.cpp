@@ -1,0 +1,86 @@
+#include "riffle/service/worker_pool.hpp"
+
+#include <boost/asio/post.hpp>
+
+#include "riffle/store/link.hpp"
+
+namespace riffle::service {
+
+WorkerPool::WorkerPool(asio::any_io_executor reactor, store::Database& database,
+                       std::size_t workers)
+    : reactor_(std::move(reactor)), database_(database), workers_(workers) {
+  while (threads_.size() < workers) {
+    threads_.emplace_back([this](const std::stop_token& stop) {
+      while (auto job = take(stop)) run(std::move(job));
+    });
+  }
+}
+
+void WorkerPool::submit(std::shared_ptr<Job> job) {
+  {
+    const std::scoped_lock lock{mutex_};
+    // Commits are bounded by the batcher, and must not fail because reads have filled the queue.
+    if (job->priority != Priority::commit && queued() >= database_.limits().queued_jobs) {
+      throw Error{Code::overloaded, "too many requests are waiting for a worker"};
+    }
+    queue_for(job->priority).push_back(std::move(job));
+  }
+  ready_.notify_one();
+}
+
+void WorkerPool::withdraw(const std::shared_ptr<Job>& job) {
+  job->withdrawn.request_stop();
+  const std::scoped_lock lock{mutex_};
+  std::erase(queue_for(job->priority), job);
+}
+
+WorkerPool::Load WorkerPool::load() const {
+  const std::scoped_lock lock{mutex_};
+  return {workers_, busy_, queued()};
+}
+
+std::size_t WorkerPool::queued() const {
+  std::size_t count = 0;
+  for (const auto& queue : queues_) count += queue.size();
+  return count;
+}
+
+WorkerPool::Queue* WorkerPool::ready_queue() {
+  for (const auto priority : {Priority::commit, Priority::quick}) {
+    if (!queue_for(priority).empty()) return &queue_for(priority);
+  }
+  auto& long_jobs = queue_for(Priority::long_running);
+  return !long_jobs.empty() && long_running_ < (workers_ + 1) / 2 ? &long_jobs : nullptr;
+}
+
+std::shared_ptr<Job> WorkerPool::take(const std::stop_token& stop) {
+  std::unique_lock lock{mutex_};
+  if (!ready_.wait(lock, stop, [this] { return ready_queue() != nullptr; })) return nullptr;
+  auto& queue = *ready_queue();
+  auto job = std::move(queue.front());
+  queue.pop_front();
+  ++busy_;
+  if (job->priority == Priority::long_running) ++long_running_;
+  return job;
+}
+
+void WorkerPool::run(std::shared_ptr<Job> job) {
+  std::exception_ptr failure;
+  try {
+    store::Link link{database_, job->deadline, job->withdrawn.get_token()};
+    job->work(link);
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  {
+    const std::scoped_lock lock{mutex_};
+    --busy_;
+    if (job->priority == Priority::long_running) --long_running_;
+  }
+  // The job is moved, so that what it owns is destroyed on the reactor.
+  asio::post(reactor_, [job = std::move(job), failure = std::move(failure)] {
+    if (!job->withdrawn.stop_requested()) job->then(failure);
+  });
+}
+
+}  // namespace riffle::service

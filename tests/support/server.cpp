@@ -1,0 +1,23 @@
+#include "support/server.hpp"
+
+namespace riffle::testing {
+
+std::string riffle_binary() { return RIFFLE_BINARY; }
+
+Server::Server(std::string mongo_uri, std::vector<std::string> flags)
+    : mongo_uri_(std::move(mongo_uri)), flags_(std::move(flags)) {
+  start();
+}
+
+void Server::start() {
+  std::vector<std::string> command{riffle_binary(), "serve",   "--listen",
+                                   address(),       "--mongo", mongo_uri_};
+  command.insert(command.end(), flags_.begin(), flags_.end());
+  process_.emplace(command);
+  eventually("riffle listens", [this] {
+    if (process_->has_ended()) throw std::runtime_error{"riffle ended: " + process_->output()};
+    return process_->output().find("listens on") != std::string::npos;
+  });
+}
+
+}  // namespace riffle::testing
