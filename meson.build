@@ -53,6 +53,8 @@ subdir('src')
 
 riffle = executable('riffle', 'src/main.cpp', dependencies: cli, install: true)
 
+subdir('tools/initiate')
+
 if not get_option('tests').disabled()
   subdir('tests')
 endif

@@ -1,0 +1,69 @@
+// Makes the mongod at HOST:PORT the primary of a one-node replica set. mongod cannot do that by
+// itself, and its packages come without a shell.
+
+#include <iostream>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "riffle/store/link.hpp"
+
+namespace riffle {
+namespace {
+
+constexpr int already_initiated = 23;
+constexpr std::chrono::minutes patience{2};
+
+bson::Document administer(mongoc_client_t* client, bson::View command) {
+  store::Reply reply;
+  return reply.checked(mongoc_client_command_simple(client, "admin", bson::Borrowed{command}.get(),
+                                                    nullptr, &reply.document, &reply.error));
+}
+
+void configure(mongoc_client_t* client, std::string_view address) {
+  const auto member = bson::object("_id", 0, "host", address);
+  const auto set = bson::object("_id", "riffle", "version", 1, "members", bson::array(member));
+  try {
+    administer(client, bson::object("replSetInitiate", set));
+  } catch (const store::MongoError& error) {
+    if (error.server_code() != already_initiated) throw;
+    // The set was last run on another port, and does not know this one as its member.
+    administer(client, bson::object("replSetReconfig", set, "force", true));
+  }
+}
+
+bool has_become_primary(mongoc_client_t* client, std::string_view address) {
+  const auto hello = administer(client, bson::object("hello", 1));
+  if (hello.view().text("setName").empty()) configure(client, address);
+  const auto is_primary = hello.view().find("isWritablePrimary");
+  return is_primary && bson_iter_as_bool(is_primary->get());
+}
+
+void initiate(std::string_view address) {
+  store::start_driver();
+  const store::Handle<mongoc_client_t, mongoc_client_destroy> client{
+      mongoc_client_new(fmt::format("mongodb://{}/?directConnection=true", address).c_str())};
+  if (!client) throw std::runtime_error{"the address must be HOST:PORT"};
+  mongoc_client_set_error_api(client.get(), MONGOC_ERROR_API_VERSION_2);
+  std::string obstacle = "it holds no election";
+  for (const auto give_up = Clock::now() + patience; Clock::now() < give_up;) {
+    try {
+      if (has_become_primary(client.get(), address)) return;
+    } catch (const store::MongoError& error) {
+      // A mongod that is still loading its set refuses a new one.
+      obstacle = error.what();
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds{100});
+  }
+  throw std::runtime_error{"mongod did not become primary: " + obstacle};
+}
+
+}  // namespace
+}  // namespace riffle
+
+int main(int argc, char** argv) try {
+  riffle::initiate(argc == 2 ? argv[1] : "");
+} catch (const std::exception& error) {
+  std::cerr << "initiate: " << error.what() << '\n';
+  return 1;
+}

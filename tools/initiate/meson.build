@@ -1,0 +1,1 @@
+executable('initiate', 'main.cpp', dependencies: store, build_by_default: false)
