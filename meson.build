@@ -41,12 +41,18 @@ asio = declare_dependency(
 bson = dependency('libbson-1.0', include_type: 'system')
 cctz = cpp.find_library('cctz', has_headers: 'cctz/time_zone.h')
 cli11 = dependency('CLI11')
+csv = cpp.find_library('csv', has_headers: 'csv.h')
 fmt = dependency('fmt')
 mongoc = dependency('libmongoc-1.0', include_type: 'system')
 openssl = dependency('openssl')
 spdlog = dependency('spdlog')
 utf8proc = dependency('libutf8proc')
 zlib = dependency('zlib')
+
+# The client library is linked into the same binary, so it must see the same Asio macros.
+meson.override_dependency('boost', asio)
+client_project = subproject('riffle-client')
+client = client_project.get_variable('riffle_client')
 
 headers = include_directories('include')
 subdir('src')

@@ -1,0 +1,53 @@
+#include "riffle/client/batch.hpp"
+
+#include <algorithm>
+
+#include "protocol.hpp"
+
+namespace riffle::client {
+namespace {
+
+void check_range(Time time, const char* field) {
+  if (time >= Time{} && time < Time{std::chrono::seconds{1LL << 32}}) return;
+  throw Error{Code::bad_request,
+              std::string{field} + " must lie from 1970 up to 2106-02-07T06:28:15Z", field};
+}
+
+void check_node(std::string_view node) {
+  if (std::ranges::all_of(node, [](unsigned char c) { return c < 0x80; })) return;
+  std::string quoted;
+  append_quoted(quoted, node);
+  try {
+    Json::checked(quoted);
+  } catch (const Error&) {
+    throw Error{Code::bad_request, "node must be UTF-8", "node"};
+  }
+}
+
+// As seconds, because the server would take a small count of milliseconds for them.
+void append_seconds(std::string& out, Time time) {
+  const auto milliseconds = time.time_since_epoch().count();
+  out += std::to_string(milliseconds / 1000);
+  if (milliseconds % 1000 == 0) return;
+  out += std::to_string(1000 + milliseconds % 1000).replace(0, 1, ".");
+}
+
+}  // namespace
+
+// Everything is checked first: one report that is not JSON would spoil the line for all.
+void Batch::add(const Report& report) {
+  const auto data = checked_argument(report.data, "data");
+  check_node(report.node);
+  check_range(report.time, "time");
+  if (report.received) check_range(*report.received, "received");
+
+  if (size_++ > 0) reports_ += ',';
+  reports_ += R"({"time":)";
+  append_seconds(reports_, report.time);
+  if (report.received) append_seconds(reports_ += R"(,"received":)", *report.received);
+  if (!report.node.empty()) append_quoted(reports_ += R"(,"node":)", report.node);
+  append_on_one_line(reports_ += R"(,"data":)", data);
+  reports_ += '}';
+}
+
+}  // namespace riffle::client
