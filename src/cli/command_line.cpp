@@ -1,13 +1,17 @@
 #include "riffle/cli/command_line.hpp"
 
+#include <csignal>
 #include <exception>
 #include <iostream>
 #include <map>
 
 #include <CLI/CLI.hpp>
+#include <fmt/format.h>
 
 #include "riffle/base/text.hpp"
 #include "riffle/cli/command.hpp"
+#include "riffle/cli/display/output.hpp"
+#include "riffle/client/error.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -58,7 +62,10 @@ void bind_options(CLI::App& app, const Options& options) {
   for (const auto& [target, option] : options.all()) {
     auto* bound = std::visit(Binder{app, option}, target);
     bound->type_name(option.value)->envname(option.variable)->required(option.required);
-    if (!option.choices.empty()) bound->transform(CLI::IsMember(option.choices, CLI::ignore_case));
+    if (!option.choices.empty()) {
+      bound->transform(CLI::IsMember(option.choices, CLI::ignore_case).description(""));
+      bound->type_name(fmt::to_string(fmt::join(option.choices, "|")));
+    }
     if (!option.excludes.empty()) bound->excludes(option.excludes);
   }
 }
@@ -93,15 +100,22 @@ Exit dispatch(int argc, const char* const* argv) {
 }
 
 int complain(const std::exception& error, Exit status) {
-  std::cerr << "riffle: " << printable(error.what()) << '\n';
+  note("{}", error.what());
   return static_cast<int>(status);
 }
 
 }  // namespace
 
 int run(int argc, const char* const* argv) noexcept {
+  std::signal(SIGPIPE, SIG_IGN);
   try {
     return static_cast<int>(dispatch(argc, argv));
+  } catch (const ClosedPipe&) {
+    return static_cast<int>(Exit::done);
+  } catch (const client::Error& error) {
+    // A client command's requests are made of its options.
+    const bool misused = error.code() == client::Code::bad_request;
+    return complain(error, misused ? Exit::wrong_usage : Exit::failed);
   } catch (const UsageError& error) {
     return complain(error, Exit::wrong_usage);
   } catch (const std::exception& error) {

@@ -5,8 +5,16 @@
 namespace riffle::cli {
 
 // Each is defined in the file named after its command.
-Declare declare_serve;
+Declare declare_agg;
+Declare declare_export;
+Declare declare_import;
+Declare declare_latest;
+Declare declare_nodes;
 Declare declare_oid;
+Declare declare_page;
+Declare declare_plot;
+Declare declare_serve;
+Declare declare_watch;
 
 std::span<const Command> commands() {
   static const std::vector<Command> table{
@@ -14,6 +22,42 @@ std::span<const Command> commands() {
        .summary = "Run the server",
        .examples = "riffle serve --mongo mongodb://127.0.0.1:27017/fleet",
        .declare = declare_serve},
+      {.name = "import",
+       .summary = "Store the rows of a CSV, TSV or JSON Lines file",
+       .examples = "riffle import weather.csv --coll weather --node-column origin\n"
+                   "riffle import meter.csv --node meter-7 --tz Europe/Berlin --rejects failed.csv",
+       .declare = declare_import},
+      {.name = "export",
+       .summary = "Write reports as JSON Lines or CSV",
+       .examples = "riffle export --coll weather > weather.jsonl\n"
+                   "riffle export --coll weather --node JFK --from 2013-07-01 --format csv",
+       .declare = declare_export},
+      {.name = "page",
+       .summary = "Show reports a page at a time",
+       .examples = "riffle page --coll weather --node JFK --order desc\n"
+                   "riffle page --coll weather --where '{\"temp\":{\"gt\":95}}' --field temp",
+       .declare = declare_page},
+      {.name = "latest",
+       .summary = "Show each node's newest report",
+       .examples = "riffle latest --coll weather --field temp --field humid",
+       .declare = declare_latest},
+      {.name = "agg",
+       .summary = "Show the minimum, maximum, mean and more of fields",
+       .examples = "riffle agg --coll weather --node JFK --field temp --every 1mo",
+       .declare = declare_agg},
+      {.name = "nodes",
+       .summary = "List the nodes, and when each last reported",
+       .examples = "riffle nodes --coll weather --silent-since now-1h",
+       .declare = declare_nodes},
+      {.name = "plot",
+       .summary = "Draw a field over time, on the terminal or as SVG",
+       .examples = "riffle plot --coll weather --node JFK --field temp\n"
+                   "riffle plot --coll weather --field temp --svg temp.svg",
+       .declare = declare_plot},
+      {.name = "watch",
+       .summary = "Show reports as they arrive",
+       .examples = "riffle watch --coll weather --resume-file weather.position",
+       .declare = declare_watch},
       {.name = "oid",
        .summary = "Convert an ObjectId to its time, or a time to its lowest ObjectId",
        .examples = "riffle oid 5c0f21fe4f644bd639fbbde7\n"

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <stdexcept>
 
+#include "riffle/base/error.hpp"
 #include "riffle/cli/options.hpp"
 
 namespace riffle::cli {
@@ -17,12 +19,28 @@ public:
   using std::runtime_error::runtime_error;
 };
 
+/// Calls `read`, which reads options' values. An Error that it throws is wrong usage.
+template <class Read>
+auto as_usage(Read read) try {
+  return read();
+} catch (const Error& error) {
+  throw UsageError{error.what()};
+}
+
 /// What a command does once its options are parsed. It owns the variables they are parsed into.
 /// A UsageError that it throws is wrong usage; any other exception is a failure.
 using Action = std::function<Exit()>;
 
 /// Declares a command's options, and returns the action that uses them.
 using Declare = Action(Options& options);
+
+/// A Declare for a command that is a struct of its options, with `declare` and `run`.
+template <class Settings>
+Action action_of(Options& options) {
+  auto settings = std::make_shared<Settings>();
+  settings->declare(options);
+  return [settings] { return settings->run(); };
+}
 
 struct Command {
   const char* name;

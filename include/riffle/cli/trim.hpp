@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+
+namespace riffle::cli {
+
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+constexpr std::string_view without_byte_order_mark(std::string_view text) {
+  return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
+}
+
+/// Without white space at either end, a spreadsheet's no-break spaces included.
+constexpr std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view no_break = "\u00A0";
+  constexpr auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!text.empty() && (is_space(text.front()) || text.starts_with(no_break))) {
+    text.remove_prefix(is_space(text.front()) ? 1 : no_break.size());
+  }
+  while (!text.empty() && (is_space(text.back()) || text.ends_with(no_break))) {
+    text.remove_suffix(is_space(text.back()) ? 1 : no_break.size());
+  }
+  return text;
+}
+
+}  // namespace riffle::cli

@@ -1,0 +1,67 @@
+#include "riffle/cli/catalog.hpp"
+#include "riffle/cli/command.hpp"
+#include "riffle/cli/display/listing.hpp"
+#include "riffle/cli/query_options.hpp"
+#include "riffle/cli/server_options.hpp"
+
+namespace riffle::cli {
+namespace {
+
+struct AggCommand {
+  QueryOptions selection;
+  std::vector<std::string> functions;
+  std::optional<std::string> every;
+  std::optional<std::string> fill;
+  bool combine = false;
+  bool json = false;
+  ServerOptions server;
+
+  void declare(Options& options) {
+    options.add(selection.fields, {.name = "--field",
+                                   .value = "PATH",
+                                   .help = "A field to aggregate; repeat it for several",
+                                   .required = true});
+    selection.declare_selection(options);
+    selection.declare_range(options);
+    options.add(functions, {.name = "--fn",
+                            .help = "A figure; repeat it for several; else min, max and avg",
+                            .choices = {"min", "max", "avg", "sum", "first", "last", "stddev",
+                                        "min_time", "max_time"}});
+    options.add(every, {"--every", "PERIOD", "The length of a bucket: 15m, 1d, 1mo, ..."});
+    options.add(fill, {.name = "--fill",
+                       .help = "Keep empty buckets; needs --every, --from and --to",
+                       .choices = {"empty", "previous", "linear"}});
+    options.add(combine, {"--combine", "", "Pool the nodes"});
+    declare_json(options, json);
+    server.declare(options);
+  }
+
+  Exit run() const {
+    Listing listing{json, selection.display_zone()};
+    Remote remote{server.settings()};
+    const auto list = [&](const client::Query& query) {
+      const auto reply = remote.call(request_for(query));
+      for (const auto group : reply["groups"].elements()) listing.add_group(group);
+    };
+    // A pool can't be made in parts.
+    combine ? list(with_all_nodes(remote, selection.query()))
+            : with_nodes(remote, selection.query(), list);
+    listing.print();
+    return Exit::done;
+  }
+
+  client::Request request_for(const client::Query& query) const {
+    client::Request request{"agg", query};
+    if (!functions.empty()) request.set("fns", functions);
+    if (every) request.set("every", *every);
+    if (fill) request.set("fill", *fill);
+    if (combine) request.set("combine", true);
+    return request;
+  }
+};
+
+}  // namespace
+
+Action declare_agg(Options& options) { return action_of<AggCommand>(options); }
+
+}  // namespace riffle::cli

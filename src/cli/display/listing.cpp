@@ -1,0 +1,86 @@
+#include "riffle/cli/display/listing.hpp"
+
+#include <fmt/core.h>
+
+#include "riffle/base/time_text.hpp"
+#include "riffle/cli/display/terminal.hpp"
+
+namespace riffle::cli {
+
+using client::Json;
+
+void declare_json(Options& options, bool& json) {
+  options.add(json, {"--json", "", "Print JSON Lines on a terminal too"});
+}
+
+Listing::Listing(bool json, std::optional<Zone> zone)
+    : is_table_(!json && output_.is_terminal()), zone_(zone) {}
+
+void Listing::add_row(Json row) {
+  if (!is_table_) {
+    output_.line(row.text());
+    return;
+  }
+  begin_row(row);
+  if (const auto change = row["change"]; !change.is_null()) table_.set("change", change);
+  add_fields("", row["data"]);
+}
+
+void Listing::add_group(Json group) {
+  if (!is_table_) {
+    output_.line(group.text());
+    return;
+  }
+  for (const auto& [field, figures] : group["values"].members()) {
+    begin_row(group);
+    table_.set_text("field", field);
+    for (const auto& [name, figure] : figures.members()) add_figure(name, figure);
+  }
+}
+
+void Listing::print() {
+  if (table_.rows() > 0) {
+    for (const auto& line : table_.lines(screen_size().columns)) output_.line(line);
+  }
+  table_ = {};
+  output_.flush();
+}
+
+void Listing::begin_row(Json entry) {
+  table_.add_row();
+  if (const auto node = entry["node"]; !node.is_null()) table_.set("node", node);
+  if (const auto time = entry["time"]; !time.is_null()) table_.set_text("time", time_text(time));
+}
+
+void Listing::add_fields(const std::string& prefix, Json object) {
+  for (const auto& [name, value] : object.members()) {
+    const auto path = prefix + name;
+    if (value.is_object() && value.text() != "{}" && !value.text().starts_with(R"({"$)")) {
+      add_fields(path + '.', value);
+    } else {
+      const bool taken = path == "node" || path == "time" || path == "change";
+      table_.set(taken ? "data." + path : path, value);
+    }
+  }
+}
+
+void Listing::add_figure(const std::string& name, Json figure) {
+  if (figure.is_null()) {
+    table_.set_text(name, "");
+  } else if (figure.is_string()) {
+    table_.set_text(name, time_text(figure));
+  } else if (const auto number = figure.number(); number && !figure.integer()) {
+    table_.set_number(name, fmt::format("{:.10g}", *number));
+  } else {
+    table_.set(name, figure);
+  }
+}
+
+std::string Listing::time_text(Json time) const {
+  const auto instant = to_exact_instant(time.string());
+  if (!instant) return time.string();
+  const std::string clock = epoch_milliseconds(*instant) % 1000 == 0 ? "%S" : "%E3S";
+  return zone_.value_or(Zone{}).format("%Y-%m-%d %H:%M:" + clock + (zone_ ? "%Ez" : "Z"), *instant);
+}
+
+}  // namespace riffle::cli

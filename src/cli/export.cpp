@@ -1,0 +1,60 @@
+#include "riffle/cli/command.hpp"
+#include "riffle/cli/display/progress.hpp"
+#include "riffle/cli/export/csv_writer.hpp"
+#include "riffle/cli/query_options.hpp"
+#include "riffle/cli/remote.hpp"
+#include "riffle/cli/server_options.hpp"
+
+namespace riffle::cli {
+namespace {
+
+constexpr std::size_t export_page_rows = 5'000;
+
+struct ExportCommand {
+  QueryOptions selection;
+  std::string format = "jsonl";
+  ServerOptions server{.retry_for = "1m"};
+
+  void declare(Options& options) {
+    selection.declare_selection(options);
+    selection.declare_range(options);
+    selection.declare_fields(options);
+    options.add(format, {.name = "--format", .help = "What to write", .choices = {"jsonl", "csv"}});
+    server.declare(options);
+  }
+
+  Exit run() const {
+    Output output;
+    if (format == "csv") {
+      CsvWriter writer{output, selection.fields};
+      each_row(output, [&](client::Json row) { writer.add(row); });
+      writer.finish();
+    } else {
+      each_row(output, [&](client::Json row) { output.line(row.text()); });
+    }
+    output.flush();
+    return Exit::done;
+  }
+
+  template <class Write>
+  void each_row(Output& output, Write write) const {
+    auto query = selection.query();
+    query.limit = export_page_rows;
+    Remote remote{server.settings()};
+    Progress progress{"Exporting"};
+    std::size_t count = 0;
+    remote.walk(query, [&](const client::Page& page) {
+      const auto rows = page.rows();
+      for (const auto& row : rows) write(row.json());
+      output.flush();
+      count += rows.size();
+      if (!output.is_terminal()) progress.update(count);
+    });
+  }
+};
+
+}  // namespace
+
+Action declare_export(Options& options) { return action_of<ExportCommand>(options); }
+
+}  // namespace riffle::cli

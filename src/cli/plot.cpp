@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <map>
+
+#include "riffle/base/duration.hpp"
+#include "riffle/base/text.hpp"
+#include "riffle/base/time_text.hpp"
+#include "riffle/cli/catalog.hpp"
+#include "riffle/cli/command.hpp"
+#include "riffle/cli/display/output.hpp"
+#include "riffle/cli/filled_page.hpp"
+#include "riffle/cli/plot/axes.hpp"
+#include "riffle/cli/plot/drawing.hpp"
+#include "riffle/cli/query_options.hpp"
+#include "riffle/cli/server_options.hpp"
+
+namespace riffle::cli {
+namespace {
+
+constexpr std::size_t most_plotted_nodes = 20;
+
+Error nothing_to_plot(std::string_view field) {
+  return {Code::bad_request, fmt::format("no report there has a number in {}", cite(field))};
+}
+
+/// The time of the first report in `order`.
+std::optional<Instant> edge_of(Remote& remote, client::Query query, client::Order order) {
+  query.order = order;
+  query.limit = 1;
+  const auto page = filled_page(remote, query, {});
+  const auto rows = page.rows();
+  return rows.empty() ? std::nullopt : std::optional{rows.front().time()};
+}
+
+/// An end that is not given is that of the reports, but no later than now: one wrong clock would
+/// squeeze all the rest into a corner.
+void set_range(Chart& chart, Remote& remote, client::Query query) {
+  const TimeReader reader{chart.zone, wall_time()};
+  const auto bound = [&](const std::string& text, std::string_view flag) {
+    return as_usage([&] { return reader.from_text(text, TimeUse::bound, flag); });
+  };
+  const auto given = query;
+  if (query.to.empty()) query.to = "now";
+  const auto first = edge_of(remote, query, client::Order::ascending);
+  const auto last = edge_of(remote, query, client::Order::descending);
+  if (!first || !last) throw nothing_to_plot(chart.field);
+  chart.from = given.from.empty() ? *first : bound(given.from, "--from");
+  chart.to = given.to.empty() ? *last + Duration{1} : bound(given.to, "--to");
+  chart.to = std::max(chart.to, chart.from + Duration{1});
+}
+
+// In hours at most, because buckets of days vary in length.
+std::string as_fixed_period(Duration bucket) {
+  if (bucket < std::chrono::days{1}) return to_text(bucket);
+  return fmt::format("{}h", bucket / std::chrono::hours{1});
+}
+
+void add_series_to(Chart& chart, Remote& remote, client::Query query) {
+  query.from = to_text(chart.from);
+  query.to = to_text(chart.to);
+  const auto reply =
+      remote.call(client::Request{"agg", query}.set("every", as_fixed_period(chart.bucket)));
+  std::map<std::string, std::vector<Point>> points;
+  for (const auto group : reply["groups"].elements()) {
+    const auto figures = group["values"][chart.field];
+    const auto mean = figures["avg"].number();
+    if (!mean) continue;
+    points[group["node"].string()].push_back(
+        {client::Row{group}.time() + chart.bucket / 2,
+         static_cast<std::size_t>(figures["count"].integer().value_or(1)),
+         figures["min"].number().value_or(*mean), *mean, figures["max"].number().value_or(*mean)});
+  }
+  if (points.empty()) throw nothing_to_plot(chart.field);
+  for (const auto& node : query.nodes.value_or(std::vector<std::string>{""})) {
+    if (std::ranges::count(chart.series, node, &Series::node) > 0) continue;
+    chart.series.push_back({node, split_at_gaps(points[node], chart.bucket)});
+  }
+}
+
+struct PlotCommand {
+  std::string field;
+  QueryOptions selection;
+  std::optional<std::string> svg;
+  ServerOptions server;
+
+  void declare(Options& options) {
+    options.add(field,
+                {.name = "--field", .value = "PATH", .help = "What to plot", .required = true});
+    selection.declare_selection(options);
+    selection.declare_range(options);
+    options.add(svg, {"--svg", "FILE", "Draw it as SVG; - is standard output"});
+    server.declare(options);
+  }
+
+  Exit run() const {
+    const auto chart = fetch(svg ? svg_resolution : text_resolution(screen_size()));
+    Output output{File::create(svg.value_or("-"))};
+    for (const auto& line : svg ? draw_as_svg(chart) : draw_as_text(chart, screen_size())) {
+      output.line(line);
+    }
+    output.flush();
+    return Exit::done;
+  }
+
+  Chart fetch(std::size_t buckets) const {
+    const auto zone = selection.display_zone();
+    Remote remote{server.settings()};
+    auto query = with_all_nodes(remote, selection.query());
+    if (query.nodes && query.nodes->size() > most_plotted_nodes) {
+      throw UsageError{fmt::format("a plot holds {} nodes, not {}; choose some with --node",
+                                   most_plotted_nodes, query.nodes->size())};
+    }
+    query.fields = {field};
+    Chart chart{.field = field, .zone = zone ? *zone : defaults_of(remote).zone};
+    set_range(chart, remote, query);
+    chart.bucket = round_part_of(chart.to - chart.from, buckets);
+    add_series_to(chart, remote, query);
+    return chart;
+  }
+};
+
+}  // namespace
+
+Action declare_plot(Options& options) { return action_of<PlotCommand>(options); }
+
+}  // namespace riffle::cli
