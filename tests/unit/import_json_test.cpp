@@ -1,0 +1,77 @@
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <zlib.h>
+
+#include "unit/import_reading.hpp"
+
+namespace riffle::cli {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+
+std::string gzipped(std::string text) {
+  z_stream stream{};
+  REQUIRE(deflateInit2(&stream, 6, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) == Z_OK);
+  std::string zipped(deflateBound(&stream, text.size()), '\0');
+  stream.next_in = reinterpret_cast<Bytef*>(text.data());
+  stream.avail_in = text.size();
+  stream.next_out = reinterpret_cast<Bytef*>(zipped.data());
+  stream.avail_out = zipped.size();
+  REQUIRE(deflate(&stream, Z_FINISH) == Z_STREAM_END);
+  zipped.resize(stream.total_out);
+  deflateEnd(&stream);
+  return zipped;
+}
+
+TEST_CASE("JSON rows read the same whichever program wrote them") {
+  const std::string_view text =
+      GENERATE(R"({"device":"a.1","ts":1610525904,"v":1018.0})",
+               "\xEF\xBB\xBF\r\n"
+               R"({ "Node" : "a.1", "Time" : "2021-01-13T16:18:24+08:00", "v" : 1018.0 })"
+               "\r\n\r\n",
+               R"([{"node":"a.1","time":1610525904000,"v":1018.0}])",
+               "{\n\t\"node\": \"a.1\",\n\t\"time\": \"1610525904\",\n\t\"v\": 1018.0\n}\n",
+               R"({"key":"a%2E1.1610525904","node":"a.1","time":"2021-01-13T08:18:24.000Z",)"
+               R"("received":"2021-01-13T08:18:25.120Z","data":{"v":1018.0}})",
+               R"({"_id":"a%2E1.1610525904","nodeId":"a.1","v":1018.0,)"
+               R"("createTime":{"$date":"2021-01-13T08:18:25.12Z"}})",
+               R"({"_id":{"$oid":"5c0f21fe4f644bd639fbbde7"},"nodeId":"a.1","v":1018.0,)"
+               R"("measureDate":{"$date":{"$numberLong":"1610525904000"}}})",
+               R"({"_id":{"$oid":"5ffeacd04f644bd639fbbde7"},"nodeId":"a.1","v":1018.0})");
+  CAPTURE(text);
+  CHECK(read_rows(text) == Lines{R"(a.1 2021-01-13T08:18:24.000Z {"v":1018.0})"});
+}
+
+TEST_CASE("a JSON row's node and time may lie inside it") {
+  CHECK(read_rows(R"({"ids":{"eui":7},"at":{"utc":5}})",
+                  {.node_column = "ids.eui", .time_columns = {"at.utc"}, .drops = {"at"}}) ==
+        Lines{R"(7 1970-01-01T00:00:05.000Z {"ids":{"eui":7}})"});
+}
+
+TEST_CASE("a bad JSON line fails alone") {
+  const auto rows = read_rows(
+      "{\"node\":\"a\",\"time\":1,\n[1]\n{\"node\":\"a\"}\n"
+      "{\"node\":\"a\",\"time\":2,\"n\":18446744073709551616}\n");
+  REQUIRE(rows.size() == 4);
+  CHECK_THAT(rows[0], ContainsSubstring("line 1: not JSON"));
+  CHECK(rows[1] == "line 2: not a JSON object");
+  CHECK(rows[2] == "line 3: no time in 'time'");
+  CHECK(rows[3] == R"(a 1970-01-01T00:00:02.000Z {"n":18446744073709551616})");
+}
+
+TEST_CASE("gzip is read to its last member, and is refused if cut short") {
+  std::string text;
+  for (int i = 0; i < 5000; ++i) text += fmt::format("{{\"node\":\"a\",\"time\":{}}}\n", i);
+  const auto zipped = gzipped(text);
+  CHECK(read_rows(zipped + zipped) == read_rows(text + text));
+  CHECK(read_rows(zipped).size() == 5000);
+  CHECK_THROWS_WITH(read_rows(zipped.substr(0, zipped.size() - 3)), ContainsSubstring("gzip"));
+}
+
+TEST_CASE("an input with no rows is no fault") {
+  CHECK(read_rows(GENERATE("", "\n\n", "[]", "node,time\n")).empty());
+}
+
+}  // namespace
+}  // namespace riffle::cli
