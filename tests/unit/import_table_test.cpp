@@ -50,6 +50,7 @@ TEST_CASE("a column is typed as a whole") {
   CHECK(typed_column({"on", "None", "NA"}) == R"("on" "None" -)");
   CHECK(typed_column({"TRUE", "false"}) == "true false");
   CHECK(typed_column({"07.5", "+3", ".5", "5."}) == "7.5 3 0.5 5.0");
+  CHECK(typed_column({"(3.25)", "3.25-", "－２１．５", "(1)"}) == R"x(-3.25 -3.25 -21.5 "(1)")x");
   CHECK(typed_column({"9007199254740993", "0.30000000000000004"}) ==
         "9007199254740993 0.30000000000000004");
   CHECK(typed_column({"89441000301234567890", "1"}) == R"("89441000301234567890" "1")");

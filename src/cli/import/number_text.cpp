@@ -94,9 +94,31 @@ bool is_identifier(const NumberParts& parts, std::string_view cell) {
   return (!parts.fraction && (is_padded || is_dialled)) || !can_be_stored(parts);
 }
 
+/// A number with full-width digits, or an accountant's `(3.25)` or `3.25-`, as others write it.
+std::optional<std::string> respelled(std::string_view cell) {
+  constexpr char32_t full_width_offset = 0xFEE0;
+  if (!cell.ends_with(')') && !cell.ends_with('-') && !cell.starts_with('\xEF') &&
+      !cell.starts_with("-\xEF")) {
+    return std::nullopt;
+  }
+  std::string plain;
+  while (!cell.empty()) {
+    const auto character = take_character(cell).value_or(0);
+    const auto narrow = character > full_width_offset ? character - full_width_offset : character;
+    plain += narrow < 0x80 ? static_cast<char>(narrow) : '?';
+  }
+  // Without decimals, `(1)` and `1-` are as likely to be labels.
+  if (plain.find_first_of(".,") == std::string::npos) return plain;
+  if (plain.starts_with('(') && plain.ends_with(')'))
+    return '-' + plain.substr(1, plain.size() - 2);
+  return plain.ends_with('-') ? '-' + plain.substr(0, plain.size() - 1) : plain;
+}
+
 }  // namespace
 
 Spelling spelling_of(std::string_view cell) {
+  const auto plain = respelled(cell);
+  if (plain) cell = *plain;
   const auto by_point = NumberScanner{cell}.scan(DecimalMark::point);
   if (by_point && is_identifier(*by_point, cell)) return Spelling::identifier;
   if (by_point && !by_point->is_grouped) {
@@ -112,7 +134,8 @@ Spelling spelling_of(std::string_view cell) {
 }
 
 bool append_number(std::string& out, std::string_view cell, DecimalMark mark) {
-  const auto parts = NumberScanner{cell}.scan(mark);
+  const auto plain = respelled(cell);
+  const auto parts = NumberScanner{plain ? std::string_view{*plain} : cell}.scan(mark);
   if (!parts || !can_be_stored(*parts)) return false;
   append_parts(out, *parts);
   return true;

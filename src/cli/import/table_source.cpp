@@ -79,7 +79,14 @@ public:
     auto text = mapping_.description();
     if (header_.line > 1) text += fmt::format("; header on line {}", header_.line);
     const auto has_commas = [](auto& field) { return field.type.mark == DecimalMark::comma; };
-    return std::ranges::any_of(fields_, has_commas) ? text + "; decimal commas" : text;
+    if (std::ranges::any_of(fields_, has_commas)) text += "; decimal commas";
+    for (const auto& field : fields_) {
+      const auto count = field.survey.count(Spelling::text);
+      if (field.type.kind != ColumnType::Kind::number || count == 0) continue;
+      text += fmt::format("; {} kept as text among the numbers of {}", count,
+                          cite(header_.columns[field.place].name));
+    }
+    return text;
   }
 
 private:
