@@ -4,18 +4,6 @@
 
 namespace riffle::cli {
 
-// Each is defined in the file named after its command.
-Declare declare_agg;
-Declare declare_export;
-Declare declare_import;
-Declare declare_latest;
-Declare declare_nodes;
-Declare declare_oid;
-Declare declare_page;
-Declare declare_plot;
-Declare declare_serve;
-Declare declare_watch;
-
 std::span<const Command> commands() {
   static const std::vector<Command> table{
       {.name = "serve",

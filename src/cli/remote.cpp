@@ -4,6 +4,7 @@
 #include <thread>
 
 #include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 
@@ -36,7 +37,7 @@ struct Remote::State {
   auto run(Start start) {
     std::promise<typename std::invoke_result_t<Start>::value_type> promise;
     auto future = promise.get_future();
-    asio::co_spawn(context, fulfil(std::move(start), std::move(promise)), [](auto /*failure*/) {});
+    asio::co_spawn(context, fulfil(std::move(start), std::move(promise)), asio::detached);
     return future;
   }
 

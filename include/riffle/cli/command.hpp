@@ -42,6 +42,18 @@ Action action_of(Options& options) {
   return [settings] { return settings->run(); };
 }
 
+// Each is defined in the file named after its command.
+Declare declare_agg;
+Declare declare_export;
+Declare declare_import;
+Declare declare_latest;
+Declare declare_nodes;
+Declare declare_oid;
+Declare declare_page;
+Declare declare_plot;
+Declare declare_serve;
+Declare declare_watch;
+
 struct Command {
   const char* name;
   const char* summary;

@@ -3,9 +3,6 @@
 #include <new>
 #include <utility>
 
-#define ZLIB_CONST
-#include <zlib.h>
-
 #include "riffle/base/error.hpp"
 #include "riffle/base/limits.hpp"
 
@@ -48,7 +45,7 @@ void ByteStream::begin() {
 
 std::string_view ByteStream::unzip() {
   auto& stream = *inflation_;
-  stream.next_in = reinterpret_cast<const Bytef*>(unread_.data());
+  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(unread_.data()));
   stream.avail_in = unread_.size();
   stream.next_out = reinterpret_cast<Bytef*>(unzipped_.data());
   stream.avail_out = unzipped_.size();

@@ -31,6 +31,7 @@ asio::awaitable<Page> as_page(asio::awaitable<Reply> reply) {
 Client::Client(const asio::any_io_executor& executor, Settings settings)
     : pipeline_(std::make_shared<Pipeline>(executor, std::move(settings))) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out
 Client::~Client() { pipeline_->close(); }
 
 asio::awaitable<PutResult> Client::put(const Batch& batch, const PutOptions& options) {

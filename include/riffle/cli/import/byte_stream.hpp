@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "riffle/cli/file.hpp"
+#include <zlib.h>
 
-struct z_stream_s;
+#include "riffle/cli/file.hpp"
 
 namespace riffle::cli {
 
@@ -23,7 +23,7 @@ public:
 
 private:
   struct EndInflation {
-    void operator()(z_stream_s* stream) const;
+    void operator()(z_stream* stream) const;
   };
 
   void begin();
@@ -33,7 +33,7 @@ private:
   std::string raw_;
   std::string_view unread_;
   std::string unzipped_;
-  std::unique_ptr<z_stream_s, EndInflation> inflation_;
+  std::unique_ptr<z_stream, EndInflation> inflation_;
   bool begun_ = false;
   bool in_member_ = false;
 };

@@ -56,7 +56,7 @@ private:
   std::optional<std::string> pack(Source& source);
   void send();
   void settle_oldest();
-  client::PutResult result_of(Parcel& parcel);
+  static client::PutResult result_of(Parcel& parcel);
   std::string cause_of(const client::Error& error);
 
   Remote& remote_;
