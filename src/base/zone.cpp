@@ -32,6 +32,10 @@ Zone Zone::named(std::string_view name, std::string_view field) {
       field, fmt::format("must be a zone such as Europe/London or +08:00, not {}", cite(name)));
 }
 
+std::string Zone::name() const {
+  return zone_.name().starts_with("Fixed/") ? format("%Ez", Instant{}) : zone_.name();
+}
+
 std::chrono::seconds Zone::offset_at(Instant time) const {
   return std::chrono::seconds{zone_.lookup(std::chrono::floor<cctz::seconds>(time)).offset};
 }

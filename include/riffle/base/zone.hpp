@@ -24,7 +24,8 @@ public:
   /// From an IANA name or an offset such as `+08:00`. Throws an Error that names `field`.
   static Zone named(std::string_view name, std::string_view field);
 
-  std::string name() const { return zone_.name(); }
+  /// As `named` reads it.
+  std::string name() const;
   std::chrono::seconds offset_at(Instant time) const;
   LocalTime to_local(Instant time) const;
 
