@@ -31,13 +31,10 @@ struct Binder {
   }
 
   CLI::Option* operator()(std::size_t* number) const {
-    const auto set = [number, name = option.name](const std::string& text) {
-      const auto value = to_number<std::size_t>(text);
-      if (!value) throw UsageError{name + " must be a whole number, not " + cite(text)};
-      *number = *value;
-    };
-    return with_text(set)->default_str(*number == 0 ? "" : std::to_string(*number));
+    return with_number(number)->default_str(std::to_string(*number));
   }
+
+  CLI::Option* operator()(std::optional<std::size_t>* number) const { return with_number(number); }
 
   CLI::Option* operator()(std::string* text) const {
     return with_text([text](const std::string& given) { *text = given; })->default_str(*text);
@@ -51,6 +48,15 @@ struct Binder {
   CLI::Option* operator()(std::vector<std::string>* list) const {
     return app.add_option(option.name, *list, option.help)
         ->allow_extra_args(!option.name.starts_with('-'));
+  }
+
+  template <class Number>
+  CLI::Option* with_number(Number* number) const {
+    return with_text([number, name = option.name](const std::string& text) {
+      const auto value = to_number<std::size_t>(text);
+      if (!value) throw UsageError{name + " must be a whole number, not " + cite(text)};
+      *number = *value;
+    });
   }
 
   CLI::Option* with_text(const std::function<void(const std::string&)>& set) const {

@@ -35,7 +35,7 @@ std::optional<client::Place> chosen_place(const client::Page& page) {
 struct PageCommand {
   QueryOptions selection;
   std::string order = "asc";
-  std::size_t limit = 0;
+  std::optional<std::size_t> limit;
   client::Place start;
   bool json = false;
   ServerOptions server;
@@ -74,7 +74,7 @@ struct PageCommand {
     if (listing.is_table()) {
       query.limit = std::max(screen_size().lines, lines_around_page + 1) - lines_around_page;
     }
-    if (limit > 0) query.limit = limit;
+    if (limit) query.limit = limit;
     return query;
   }
 

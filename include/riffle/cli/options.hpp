@@ -29,8 +29,9 @@ class Options {
 public:
   /// A bool makes a flag, and a vector an option that may be repeated. An optional stays empty
   /// unless the option is given. What any other target holds beforehand is the default.
-  using Target = std::variant<bool*, std::optional<bool>*, std::size_t*, std::string*,
-                              std::optional<std::string>*, std::vector<std::string>*>;
+  using Target =
+      std::variant<bool*, std::optional<bool>*, std::size_t*, std::optional<std::size_t>*,
+                   std::string*, std::optional<std::string>*, std::vector<std::string>*>;
 
   template <class Value>
   void add(Value& target, Option option) {
