@@ -1,9 +1,17 @@
+client_example = client_project.get_variable('example')
 integration_tests = executable(
   'integration-tests',
   files(
+    'client_test.cpp',
+    'commands_test.cpp',
+    'export_test.cpp',
+    'import_test.cpp',
     'wire_test.cpp',
   ),
-  dependencies: [support, catch2],
+  cpp_args: ['-DRIFFLE_SOURCE="@0@"'.format(meson.project_source_root()),
+             '-DRIFFLE_EXAMPLE="@0@"'.format(client_example.full_path())],
+  link_depends: client_example,
+  dependencies: [support, catch2, client],
   override_options: test_options,
   build_by_default: false,
 )

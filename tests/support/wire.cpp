@@ -29,7 +29,8 @@ Wire::~Wire() { close(socket_); }
 
 void Wire::send(std::string_view bytes) const {
   while (!bytes.empty()) {
-    const auto sent = ::send(socket_, bytes.begin(), bytes.size(), MSG_NOSIGNAL);
+    const auto sent =
+        TEMP_FAILURE_RETRY(::send(socket_, bytes.begin(), bytes.size(), MSG_NOSIGNAL));
     if (sent < 0) throw std::system_error{errno, std::system_category(), "send"};
     bytes.remove_prefix(sent);
   }
@@ -42,7 +43,7 @@ std::optional<std::string> Wire::read_line() {
   while (newline == std::string::npos) {
     received_.erase(0, std::exchange(consumed_, 0));
     std::array<char, 1 << 16> chunk;
-    const auto size = recv(socket_, chunk.data(), chunk.size(), 0);
+    const auto size = TEMP_FAILURE_RETRY(recv(socket_, chunk.data(), chunk.size(), 0));
     if (size == 0 || (size < 0 && errno == ECONNRESET)) return std::nullopt;
     if (size < 0) throw std::system_error{errno, std::system_category(), "recv"};
     received_.append(chunk.data(), size);
