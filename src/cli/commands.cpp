@@ -51,6 +51,10 @@ std::span<const Command> commands() {
        .examples = "riffle oid 5c0f21fe4f644bd639fbbde7\n"
                    "riffle oid '2018-12-11 10:35:10' --tz Asia/Shanghai",
        .declare = declare_oid},
+      {.name = "doctor",
+       .summary = "Find what is wrong in a database's collections, changing nothing",
+       .examples = "riffle doctor --mongo mongodb://127.0.0.1:27017/fleet --coll weather",
+       .declare = declare_doctor},
   };
   return table;
 }

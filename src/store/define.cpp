@@ -10,28 +10,6 @@
 namespace riffle::store {
 namespace {
 
-/// Of the types that the request leaves open, those under which most of `documents` fit.
-Shape best_shape(const DefinitionRequest& request, const std::vector<bson::Document>& documents) {
-  auto best = request.shape(NodeType::string, TimeType::date);
-  std::ptrdiff_t most_fitting = 0;
-  for (const auto node_type : {NodeType::string, NodeType::integer}) {
-    // Seconds before milliseconds: a count of seconds also fits as milliseconds, in 1970.
-    for (const auto time_type : {TimeType::date, TimeType::s, TimeType::ms}) {
-      const auto layout = make_layout(request.shape(node_type, time_type));
-      const auto fitting = std::ranges::count_if(documents, [&](bson::View document) {
-        const auto location = layout->locate(document);
-        const bool is_seconds = layout->shape().time_type == TimeType::ms && !request.time_type &&
-                                epoch_milliseconds(location.time) < 10'000'000'000;
-        return location.fits() && !is_seconds;
-      });
-      if (fitting <= most_fitting) continue;
-      most_fitting = fitting;
-      best = layout->shape();
-    }
-  }
-  return best;
-}
-
 Shape adopted_shape(Link& link, const Listing& listing, const DefinitionRequest& request) {
   const auto documents = sample(link, listing.name);
   auto shape = best_shape(request, documents);
@@ -69,6 +47,27 @@ void ensure_index(Link& link, const std::string& name, const Shape& shape) {
 }
 
 }  // namespace
+
+Shape best_shape(const DefinitionRequest& request, const std::vector<bson::Document>& documents) {
+  auto best = request.shape(NodeType::string, TimeType::date);
+  std::ptrdiff_t most_fitting = 0;
+  for (const auto node_type : {NodeType::string, NodeType::integer}) {
+    // Seconds before milliseconds: a count of seconds also fits as milliseconds, in 1970.
+    for (const auto time_type : {TimeType::date, TimeType::s, TimeType::ms}) {
+      const auto layout = make_layout(request.shape(node_type, time_type));
+      const auto fitting = std::ranges::count_if(documents, [&](bson::View document) {
+        const auto location = layout->locate(document);
+        const bool is_seconds = layout->shape().time_type == TimeType::ms && !request.time_type &&
+                                epoch_milliseconds(location.time) < 10'000'000'000;
+        return location.fits() && !is_seconds;
+      });
+      if (fitting <= most_fitting) continue;
+      most_fitting = fitting;
+      best = layout->shape();
+    }
+  }
+  return best;
+}
 
 Listing create_collection(Link& link, const std::string& name, const Shape& shape) {
   bson::Builder command;

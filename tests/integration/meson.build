@@ -4,6 +4,7 @@ integration_tests = executable(
   files(
     'client_test.cpp',
     'commands_test.cpp',
+    'doctor_test.cpp',
     'export_test.cpp',
     'import_test.cpp',
     'wire_test.cpp',
