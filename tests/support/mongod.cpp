@@ -94,20 +94,20 @@ boost::json::array Database::find(std::string_view collection, const Json& filte
 
 std::int64_t Database::examined(std::string_view collection,
                                 const std::function<void()>& action) const {
+  // The profile that MongoDB makes by itself holds only the last thousand queries or so.
+  command(object{{"create", "system.profile"}, {"capped", true}, {"size", 1 << 30}});
   command(object{{"profile", 2}});
   action();
   command(object{{"profile", 0}});
-  std::int64_t count = 0;
-  for (const auto& entry :
-       find("system.profile", object{{"ns", fmt::format("{}.{}", name_, collection)}})) {
-    const auto figure = [&entry](std::string_view key) {
-      const auto* value = entry.as_object().if_contains(key);
-      return value == nullptr ? 0 : value->to_number<std::int64_t>();
-    };
-    count += std::max(figure("docsExamined"), figure("keysExamined"));
-  }
+  const object match{{"$match", object{{"ns", fmt::format("{}.{}", name_, collection)}}}};
+  const auto add_up =
+      parse(R"({"$group":{"_id":0,"sum":{"$sum":{"$max":["$docsExamined","$keysExamined"]}}}})");
+  const auto reply = command(object{{"aggregate", "system.profile"},
+                                    {"pipeline", boost::json::array{match, add_up}},
+                                    {"cursor", object{}}});
   command(object{{"drop", "system.profile"}});
-  return count;
+  const auto& sums = reply.at("cursor").at("firstBatch").as_array();
+  return sums.empty() ? 0 : sums.front().at("sum").to_number<std::int64_t>();
 }
 
 }  // namespace riffle::testing
