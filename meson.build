@@ -63,4 +63,7 @@ subdir('tools/initiate')
 
 if not get_option('tests').disabled()
   subdir('tests')
+  if catch2.found()
+    subdir('tools/benchmark')
+  endif
 endif

@@ -19,6 +19,8 @@ public:
   /// Exactly these bytes.
   void send(std::string_view bytes) const;
   void half_close() const;
+  /// For a caller that does all of the reading itself.
+  int descriptor() const { return socket_; }
 
   /// Nothing once the server has closed the connection.
   std::optional<std::string> read_line();

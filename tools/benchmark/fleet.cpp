@@ -1,0 +1,75 @@
+#include "fleet.hpp"
+
+#include <fmt/core.h>
+
+#include "riffle/base/text.hpp"
+#include "riffle/codec/json_writer.hpp"
+
+namespace riffle::benchmark {
+namespace {
+
+constexpr std::size_t first_second = 1'700'000'000;
+constexpr std::string_view node_prefix = "device-";
+
+}  // namespace
+
+std::size_t Fleet::report_at(std::string_view key) const {
+  key.remove_prefix(node_prefix.size());
+  const auto dot = key.find('.');
+  return report_of(to_number<std::size_t>(key.substr(0, dot)).value(),
+                   to_number<std::size_t>(key.substr(dot + 1)).value() - first_second);
+}
+
+std::string Fleet::node(std::size_t report) const {
+  return fmt::format("{}{:05}", node_prefix, report % nodes);
+}
+
+Instant Fleet::time(std::size_t report) const {
+  return Instant{std::chrono::seconds{first_second + report / nodes}};
+}
+
+std::string Fleet::key(std::size_t report) const {
+  return fmt::format("{}.{}", node(report), first_second + report / nodes);
+}
+
+// Scattered, so that MongoDB's compression has no easier time than with real readings.
+double Fleet::reading(std::size_t report, std::size_t field) {
+  auto bits = (report * reading_names.size() + field + 1) * 0x9E3779B97F4A7C15U;
+  bits = (bits ^ (bits >> 31U)) * 0xBF58476D1CE4E5B9U;
+  return static_cast<double>((bits >> 32U) % 10'000) / 10;
+}
+
+std::string Fleet::readings_text(std::size_t report) {
+  std::string text;
+  json::Writer out{text};
+  for (std::size_t field = 0; const auto name : reading_names) {
+    out.member(name, reading(report, field++));
+  }
+  return text;
+}
+
+bson::Document Fleet::document(std::size_t report) const {
+  bson::Builder document;
+  add_pairs(document, "_id", key(report), "nodeId", node(report), "createTime", wall_time());
+  for (std::size_t field = 0; const auto name : reading_names) {
+    document.add(name, reading(report, field++));
+  }
+  return document.document();
+}
+
+std::string Fleet::put_line(std::size_t report) const {
+  return fmt::format(R"({{"op":"put","coll":"{}","node":"{}","time":{},"data":{{{}}}}}{})",
+                     collection, node(report), first_second + report / nodes, readings_text(report),
+                     '\n');
+}
+
+std::string Fleet::node_list(Span of_nodes) const {
+  std::string text;
+  json::Writer out{text};
+  out.array([&] {
+    for (auto i = of_nodes.first; i < of_nodes.end(); ++i) out.value(node(i));
+  });
+  return text;
+}
+
+}  // namespace riffle::benchmark

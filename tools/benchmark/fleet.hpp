@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "riffle/codec/bson_builder.hpp"
+
+namespace riffle::benchmark {
+
+inline constexpr std::array<std::string_view, 6> reading_names{"temp",    "humidity", "pressure",
+                                                               "voltage", "current",  "windSpeed"};
+
+/// The reports from `first` on.
+struct Span {
+  std::size_t first = 0;
+  std::size_t count = 0;
+
+  std::size_t end() const { return first + count; }
+};
+
+/// Made-up reports, numbered in order of arrival: every node reports in turn, once a second.
+struct Fleet {
+  std::string collection;
+  std::size_t nodes = 0;
+
+  std::size_t report_of(std::size_t node, std::size_t second) const {
+    return second * nodes + node;
+  }
+  std::size_t report_at(std::string_view key) const;
+
+  /// Names sort as the numbers do.
+  std::string node(std::size_t report) const;
+  Instant time(std::size_t report) const;
+  std::string key(std::size_t report) const;
+  static double reading(std::size_t report, std::size_t field);
+  /// The readings, as the members of a JSON object.
+  static std::string readings_text(std::size_t report);
+
+  /// As `put` stores it in the `key` layout.
+  bson::Document document(std::size_t report) const;
+  /// The whole request, with its newline.
+  std::string put_line(std::size_t report) const;
+  /// The JSON list of these nodes' names.
+  std::string node_list(Span of_nodes) const;
+};
+
+}  // namespace riffle::benchmark

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "support/process.hpp"
+
+namespace riffle::benchmark {
+
+/// The processor, the memory, and how busy the machine is.
+std::string describe_machine();
+
+/// The most memory that it has had resident. Nothing once it has ended.
+std::optional<double> peak_megabytes(const testing::Process& process);
+
+}  // namespace riffle::benchmark

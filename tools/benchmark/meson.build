@@ -1,0 +1,22 @@
+executable(
+  'bench',
+  files(
+    'aggregate.cpp',
+    'bench.cpp',
+    'figure.cpp',
+    'fleet.cpp',
+    'floor.cpp',
+    'latest.cpp',
+    'load.cpp',
+    'machine.cpp',
+    'main.cpp',
+    'pages.cpp',
+    'puts.cpp',
+    'scaling.cpp',
+    'table.cpp',
+    'transfer.cpp',
+    'watchers.cpp',
+  ),
+  dependencies: support,
+  build_by_default: false,
+)
