@@ -1,7 +1,5 @@
 #include "riffle/service/call.hpp"
 
-#include <fmt/core.h>
-
 #include "riffle/base/duration.hpp"
 #include "riffle/model/definition.hpp"
 
@@ -45,10 +43,7 @@ Call::Call(Session& client, json::Value request, std::string id)
       id_(std::move(id)) {}
 
 void Call::send(std::string line) {
-  if (line.size() > limits().reply_bytes) {
-    throw Error{Code::too_large,
-                fmt::format("the reply would pass {} bytes; ask for less", limits().reply_bytes)};
-  }
+  if (line.size() > limits().reply_bytes) throw reply_too_large(limits());
   if (!session.outbox().can_afford(line.size())) {
     throw Error{Code::overloaded, "too many replies are waiting for their clients to read them"};
   }

@@ -1,6 +1,6 @@
 #include "riffle/service/reply.hpp"
 
-#include "riffle/base/limits.hpp"
+#include <fmt/core.h>
 
 namespace riffle::service {
 namespace {
@@ -21,6 +21,11 @@ void write_error(json::Writer& out, const Error& error, bool retry) {
 std::string error_line(std::string_view id, const Error& error) {
   return reply_line(
       id, [&](json::Writer& out) { write_error(out.member("ok", false), error, error.retry()); });
+}
+
+Error reply_too_large(const Limits& limits) {
+  return {Code::too_large,
+          fmt::format("the reply would pass {} bytes; ask for less", limits.reply_bytes)};
 }
 
 }  // namespace riffle::service

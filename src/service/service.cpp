@@ -3,6 +3,11 @@
 #include "riffle/store/database.hpp"
 
 namespace riffle::service {
+namespace {
+
+constexpr std::size_t watch_reader_threads = 2;
+
+}  // namespace
 
 Service::Service(const asio::any_io_executor& executor, Settings given)
     : settings(std::move(given)),
@@ -12,16 +17,31 @@ Service::Service(const asio::any_io_executor& executor, Settings given)
       output_memory(settings.limits.output_bytes),
       cursors(settings.limits),
       workers(executor, *database, settings.workers),
-      batcher(executor, workers, settings, [](const std::string&, const Put&) {}) {}
+      batcher(executor, workers, settings,
+              [this](const std::string& collection, const Put& put) {
+                for (const auto& item : put.items)
+                  latest_cache.touch_node(collection, item.report.node);
+              }),
+      latest_cache(settings.limits.cache_bytes),
+      followers(executor, *database),
+      cache_streams(followers, latest_cache),
+      feeds(followers, settings.limits),
+      watch_readers(executor, *database, watch_reader_threads) {}
 
 Service::~Service() = default;
 
 void Service::sweep() {
   cursors.expire(Clock::now());
   batcher.drop_abandoned();
+  latest_cache.drop_empty_shelves();
+  is_stopping ? cache_streams.stop_all() : cache_streams.sweep();
+  followers.reap();
 }
 
-bool Service::is_idle() const { return workers.load().busy == 0 && batcher.waiting_bytes() == 0; }
+bool Service::is_idle() const {
+  return workers.load().busy == 0 && batcher.waiting_bytes() == 0 &&
+         watch_readers.load().busy == 0 && followers.count() == 0;
+}
 
 std::string_view version() { return RIFFLE_VERSION; }
 

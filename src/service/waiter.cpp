@@ -11,10 +11,10 @@ void Waiter::mark_gone() {
   event_.notify();
 }
 
-Task<> Waiter::wait(Deadline deadline) {
+Task<> Waiter::wait(Deadline deadline, Deadline alarm) {
   if (is_gone_) throw Error{Code::timeout, "the client has gone"};
   if (Clock::now() >= deadline) throw Error{Code::timeout, "the request ran out of time"};
-  return event_.wait(deadline);
+  return event_.wait(std::min(deadline, alarm));
 }
 
 Task<> Waiter::run_job(std::shared_ptr<Job> job) {

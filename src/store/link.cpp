@@ -56,7 +56,8 @@ Server Link::server() {
       mongoc_client_select_server(client_, true, nullptr, &error)};
   if (!description) throw MongoError{error};
   const bson::View hello{mongoc_server_description_hello_response(description.get())};
-  Server server{.is_modern = hello.integer("maxWireVersion") >= wire_version_of_6_0};
+  Server server{.id = mongoc_server_description_id(description.get()),
+                .is_modern = hello.integer("maxWireVersion") >= wire_version_of_6_0};
   if (hello.find("setName")) server.kind = Server::Kind::replica_set;
   if (hello.text("msg") == "isdbgrid") server.kind = Server::Kind::router;
   return server;

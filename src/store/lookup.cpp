@@ -27,4 +27,17 @@ std::optional<Kept> find_first(Link& link, const Collection& collection, const S
   return Kept{bson::Document{row->document}, row->location};
 }
 
+Newest find_newest(Link& link, const Collection& collection, const std::optional<Nodes>& nodes,
+                   Instant at) {
+  Newest newest{find_first(link, collection, {nodes}, Order::desc)};
+  if (newest.report && newest.report->location.time > at) {
+    const auto after = at + Duration{1};
+    const auto next = find_first(link, collection, {.nodes = nodes, .from = after}, Order::asc);
+    if (next) newest.holds.to = next->location.time;
+    newest.report = find_first(link, collection, {.nodes = nodes, .to = after}, Order::desc);
+  }
+  if (newest.report) newest.holds.from = newest.report->location.time;
+  return newest;
+}
+
 }  // namespace riffle::store

@@ -4,6 +4,8 @@ store = declare_dependency(
     files(
       'bulk.cpp',
       'catalog.cpp',
+      'change_stream.cpp',
+      'changes.cpp',
       'collection.cpp',
       'database.cpp',
       'define.cpp',
@@ -29,6 +31,7 @@ store = declare_dependency(
       'row_json.cpp',
       'row_stream.cpp',
       'slot.cpp',
+      'touches.cpp',
       'write_reports.cpp',
     ),
     dependencies: [codec, mongoc, openssl],

@@ -12,6 +12,9 @@ TEST_CASE_METHOD(Stack, "every example in help runs") {
   for (const auto& op : help.at("ops").as_array()) {
     CAPTURE(op);
     CHECK(wire.code("{}", op.at("example").as_object()) == "ok");
+    if (op.at("op") != "watch") continue;
+    wire.send("ping\n");
+    while (wire.read().as_object().contains("resume")) continue;
   }
 }
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "riffle/base/error.hpp"
+#include "riffle/base/limits.hpp"
 #include "riffle/codec/json_writer.hpp"
 
 namespace riffle::service {
@@ -25,5 +26,7 @@ std::string reply_line(std::string_view id, std::invocable<json::Writer&> auto w
 void write_error(json::Writer& out, const Error& error, bool retry);
 
 std::string error_line(std::string_view id, const Error& error);
+
+Error reply_too_large(const Limits& limits);
 
 }  // namespace riffle::service

@@ -7,7 +7,9 @@
 #include "riffle/base/budget.hpp"
 #include "riffle/model/cursor_table.hpp"
 #include "riffle/service/batcher.hpp"
+#include "riffle/service/cache_streams.hpp"
 #include "riffle/service/counters.hpp"
+#include "riffle/service/feed.hpp"
 #include "riffle/service/settings.hpp"
 #include "riffle/service/worker_pool.hpp"
 
@@ -35,6 +37,12 @@ struct Service {
   Broadcast cursor_released;
   WorkerPool workers;
   Batcher batcher;
+  LatestCache latest_cache;
+  Followers followers;
+  CacheStreams cache_streams;
+  Feeds feeds;
+  /// For watchers that are starting or behind, so that they never occupy `workers`.
+  WorkerPool watch_readers;
   /// The last version that MongoDB gave.
   std::optional<std::string> mongo_version;
   bool is_stopping = false;

@@ -21,8 +21,9 @@ public:
   bool is_gone() const { return is_gone_; }
   void mark_gone();
 
-  /// Sleeps until the event is notified. Throws `timeout` if there is no point in that.
-  Task<> wait(Deadline deadline);
+  /// Sleeps until the event is notified, or until `alarm`. Throws `timeout` instead if the
+  /// deadline has passed or the client has gone.
+  Task<> wait(Deadline deadline, Deadline alarm = Deadline::max());
 
   /// Runs `work(store::Link&)` on a worker and returns its result. `work` must own what it uses:
   /// a timeout is answered from here while the worker may still be blocked.

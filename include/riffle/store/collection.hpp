@@ -37,6 +37,10 @@ struct Collection {
   bson::Document guard;
 
   const std::string& name() const { return listing.name; }
+
+  bool is_same_as(const Collection& other) const {
+    return listing.identity == other.listing.identity && layout->shape() == other.layout->shape();
+  }
 };
 
 std::optional<Listing> find_listing(Link& link, const std::string& name);

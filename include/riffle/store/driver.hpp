@@ -29,6 +29,8 @@ enum class ServerCode : std::uint16_t {
   time_limit = 50,
   write_concern_timeout = 64,
   index_options_conflict = 85,
+  oplog_position_lost = 136,
+  change_stream_broken = 280,
   history_lost = 286,
   collection_uuid_mismatch = 361,
   duplicate_key = 11000,
@@ -42,7 +44,6 @@ public:
   MongoError(std::int64_t server_code, std::string_view message);
 
   bool is(ServerCode code) const { return server_code_ == static_cast<std::int64_t>(code); }
-  std::int64_t server_code() const { return server_code_; }
 
 private:
   std::int64_t server_code_;

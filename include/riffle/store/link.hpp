@@ -16,6 +16,8 @@ namespace riffle::store {
 struct Server {
   enum class Kind : std::uint8_t { standalone, replica_set, router };
 
+  /// The driver's number for it.
+  std::uint32_t id = 0;
   Kind kind = Kind::standalone;
   /// MongoDB 6.0 and later have clustered collections, and can check a collection's UUID.
   bool is_modern = false;

@@ -26,6 +26,7 @@ Task<> handlers::define(Call& call) {
       Priority::long_running,
       [name = call.collection, request = read_definition_request(call.arguments)](
           store::Link& link) { return store::define(link, name, request); });
+  call.service.latest_cache.forget(call.collection);
   call.reply([&](json::Writer& out) { write_definition(out.key("definition"), definition); });
 }
 

@@ -1,5 +1,7 @@
 #include "riffle/store/erase.hpp"
 
+#include <boost/scope/scope_exit.hpp>
+
 #include "riffle/service/handlers.hpp"
 #include "riffle/service/selection_arguments.hpp"
 
@@ -11,6 +13,12 @@ Task<> handlers::erase(Call& call) {
                                .dry_run = call.arguments.flag("dry_run")};
   required(erasure.selection.from, "from");
   required(erasure.selection.to, "to");
+  // Also after an error, by which time some may have been deleted.
+  const boost::scope::scope_exit touch_nodes{[&] {
+    for (const auto& node : erasure.selection.nodes.value_or(Nodes(1))) {
+      call.service.latest_cache.touch_node(erasure.collection, node);
+    }
+  }};
   const auto deleted = co_await call.on_worker(
       Priority::long_running, [erasure](store::Link& link) { return store::erase(link, erasure); });
   call.reply([&](json::Writer& out) { out.member("deleted", deleted); });

@@ -1,37 +1,133 @@
-#include "riffle/model/page.hpp"
+#include "riffle/codec/data.hpp"
 #include "riffle/service/handlers.hpp"
 #include "riffle/service/selection_arguments.hpp"
-#include "riffle/store/lookup.hpp"
 #include "riffle/store/row_json.hpp"
 
 namespace riffle::service {
+namespace {
+
+struct LatestQuery {
+  std::string collection;
+  Instant at;
+  Filter where;
+  Fields fields;
+};
+
+/// A node that memory had no answer for. In a collection without nodes, its name is empty.
+struct Miss {
+  /// Its place in the request.
+  std::size_t index = 0;
+  std::string node;
+  std::optional<LatestCache::Ticket> ticket;
+
+  // What the worker finds.
+  std::string row;
+  std::optional<store::Newest> newest;
+  Clock::time_point read_began;
+};
+
+struct Misses {
+  std::vector<Miss> list;
+  store::Catalog::Found collection;
+};
+
+/// Whether the node's newest report is also the newest that passes the filter.
+bool settles(const std::optional<store::Kept>& newest, const store::Layout& layout,
+             const LatestQuery& query) {
+  return !newest || codec::Data{newest->document, layout.shape()}.passes(query.where);
+}
+
+std::string row_or_null(const std::optional<store::Kept>& report, const store::Layout& layout,
+                        const LatestQuery& query) {
+  if (!report) return "null";
+  std::string row;
+  row.reserve(2 * report->document.view().bytes().size());
+  json::Writer out{row};
+  store::write_row(out, layout, report->row(), query.fields);
+  return row;
+}
+
+void read_miss(store::Link& link, const store::Collection& collection, const LatestQuery& query,
+               Miss& miss) {
+  const auto& layout = *collection.layout;
+  layout.check_node_given(!miss.node.empty());
+  const auto nodes = miss.node.empty() ? std::nullopt : std::optional{Nodes{miss.node}};
+  miss.read_began = Clock::now();
+  if (miss.ticket) miss.newest = store::find_newest(link, collection, nodes, query.at);
+  if (miss.newest && settles(miss.newest->report, layout, query)) {
+    miss.row = row_or_null(miss.newest->report, layout, query);
+  } else {
+    const Selection selection{.nodes = nodes, .to = query.at + Duration{1}, .where = query.where};
+    miss.row =
+        row_or_null(store::find_first(link, collection, selection, Order::desc), layout, query);
+  }
+  if (miss.newest && !LatestCache::can_hold(*miss.newest)) miss.newest.reset();
+}
+
+Misses read_misses(store::Link& link, const LatestQuery& query, const std::vector<Miss>& wanted) {
+  return link.database().catalog().with(link, query.collection, store::Use::read, [&](auto found) {
+    Misses misses{wanted, found};
+    std::size_t bytes = 0;
+    for (auto& miss : misses.list) {
+      read_miss(link, *found, query, miss);
+      bytes += miss.row.size();
+      if (bytes > link.limits().reply_bytes) throw reply_too_large(link.limits());
+    }
+    return misses;
+  });
+}
+
+/// Fills in the rows that memory can answer, and returns the rest.
+std::vector<Miss> answer_from_memory(Call& call, const LatestQuery& query, const Nodes& nodes,
+                                     std::vector<std::string>& rows) {
+  auto& cache = call.service.latest_cache;
+  const auto now = Clock::now();
+  const bool fresh = call.arguments.flag("fresh");
+  const bool may_fill = !fresh && !call.arguments.find("at");
+  std::vector<Miss> misses;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const auto hit = fresh ? std::nullopt : cache.find(query.collection, nodes[i], query.at, now);
+    if (hit && settles(hit->report, hit->layout, query)) {
+      rows[i] = row_or_null(hit->report, hit->layout, query);
+      continue;
+    }
+    auto& miss = misses.emplace_back(Miss{i, nodes[i]});
+    if (may_fill && !hit) miss.ticket = cache.begin_fill(query.collection, nodes[i], now);
+  }
+  return misses;
+}
+
+}  // namespace
 
 Task<> handlers::latest(Call& call) {
-  const auto at = call.arguments.time("at", call.times, TimeUse::bound).value_or(call.times.now);
-  const Walk walk{
+  const LatestQuery query{
       .collection = call.collection,
-      .selection = {.nodes = read_nodes(call), .to = at + Duration{1}, .where = read_filter(call)},
+      .at = call.arguments.time("at", call.times, TimeUse::bound).value_or(call.times.now),
+      .where = read_filter(call),
       .fields = read_fields(call)};
-  call.arguments.flag("fresh");
-  const auto rows = co_await call.on_worker(Priority::quick, [walk](store::Link& link) {
-    return link.database().catalog().with(
-        link, walk.collection, store::Use::read, [&](const auto& found) {
-          found->layout->check_node_given(walk.selection.nodes.has_value());
-          std::string text;
-          json::Writer out{text};
-          auto one = walk.selection;
-          for (const auto& node : walk.selection.nodes.value_or(Nodes{""})) {
-            if (one.nodes) one.nodes = Nodes{node};
-            const auto kept = store::find_first(link, *found, one, Order::desc);
-            kept ? store::write_row(out, *found->layout, kept->row(), walk.fields)
-                 : out.value(nullptr);
-          }
-          return text;
+  auto given = read_nodes(call);
+  const auto nodes = given ? std::move(*given) : Nodes(1);
+  std::vector<std::string> rows(nodes.size());
+  auto wanted = answer_from_memory(call, query, nodes, rows);
+  if (!wanted.empty() || nodes.empty()) {
+    call.service.cache_streams.consider(query.collection);
+    auto [misses, collection] =
+        co_await call.on_worker(Priority::quick, [query, wanted = std::move(wanted)](auto& link) {
+          return read_misses(link, query, wanted);
         });
-  });
+    for (auto& miss : misses) {
+      rows[miss.index] = std::move(miss.row);
+      if (!miss.newest) continue;
+      call.service.latest_cache.fill(collection, miss.node, *miss.ticket, std::move(*miss.newest),
+                                     miss.read_began);
+    }
+  }
   call.reply([&](json::Writer& out) {
-    call.arguments.find("nodes") ? out.key("rows").array_of({rows})
-                                 : out.key("row").value(json::Raw{rows});
+    const auto write_rows = [&] {
+      for (const auto& row : rows) out.value(json::Raw{row});
+    };
+    call.arguments.find("nodes") ? out.key("rows").array(write_rows)
+                                 : out.key("row").value(json::Raw{rows.front()});
   });
 }
 

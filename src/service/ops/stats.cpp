@@ -51,6 +51,20 @@ void write_cursors(json::Writer& out, const CursorTable::Counts& cursors) {
   });
 }
 
+void write_live(json::Writer& out, const Service& service) {
+  const auto& cache = service.latest_cache.counts();
+  const auto lag = service.cache_streams.lag();
+  out.key("cache").object([&] {
+    out.member("hits", cache.hits).member("misses", cache.misses);
+    out.member("entries", cache.entries).member("bytes", cache.bytes);
+    out.member("streams", service.cache_streams.count());
+    out.member("lag_ms", lag ? std::optional{lag->count()} : std::nullopt);
+  });
+  out.key("watch").object([&] {
+    out.member("watchers", service.feeds.watchers.used()).member("streams", service.feeds.count());
+  });
+}
+
 }  // namespace
 
 Task<> handlers::stats(Call& call) {
@@ -60,6 +74,7 @@ Task<> handlers::stats(Call& call) {
     out.member("uptime_s", std::chrono::floor<std::chrono::seconds>(uptime).count());
     write_requests(out, service.counters);
     write_queues(out, service);
+    write_live(out, service);
     write_cursors(out, service.cursors.counts());
   });
   co_return;

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "riffle/store/changes.hpp"
+
+namespace riffle::service {
+
+/// What one watcher asks to see.
+struct WatchFilter {
+  std::string collection;
+  std::optional<std::set<std::string>> nodes;
+  Filter where;
+  Fields fields;
+
+  bool selects(const store::Change& change, const store::Layout& layout) const;
+};
+
+/// One line's worth of a watch.
+struct Stretch {
+  /// A line takes no further row once it has this much.
+  static constexpr std::size_t row_bytes = 128 * kibibyte;
+
+  std::string rows;
+  store::Token end;
+  /// Whether it stops short of what is there.
+  bool has_more = false;
+};
+
+struct OwnRead {
+  store::Catalog::Found collection;
+  Stretch stretch;
+};
+
+/// Reads what follows `after` on a stream of its own, which it closes again. Without `after`, it
+/// finds the present.
+OwnRead read_own_stretch(store::Link& link, const WatchFilter& filter,
+                         const std::optional<store::Token>& after);
+
+}  // namespace riffle::service

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "riffle/codec/json_writer.hpp"
+#include "riffle/store/change_stream.hpp"
+#include "riffle/store/lookup.hpp"
+
+// The reports that were inserted or updated, for `watch`.
+namespace riffle::store {
+
+struct Change {
+  Token token;
+  bool is_insert = true;
+  Kept report;
+};
+
+/// A stretch of a collection's history.
+struct Changes {
+  std::vector<Change> list;
+  /// The place after them.
+  Token end;
+  /// The collection was dropped or renamed just after them.
+  bool is_dropped = false;
+};
+
+/// The same for every watcher, so that a token from one stream is good in any other.
+ChangeStream::Request request_for_changes(std::optional<Token> after);
+
+/// Those in the stream's batch.
+Changes changes_in(const ChangeStream& stream, const Layout& layout);
+
+void write_change(json::Writer& out, const Layout& layout, const Change& change,
+                  const Fields& fields);
+
+}  // namespace riffle::store

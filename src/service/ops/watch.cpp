@@ -1,0 +1,169 @@
+#include <boost/scope/scope_exit.hpp>
+#include <fmt/core.h>
+
+#include "riffle/model/position.hpp"
+#include "riffle/service/feed.hpp"
+#include "riffle/service/handlers.hpp"
+#include "riffle/service/selection_arguments.hpp"
+#include "riffle/service/watch_filter.hpp"
+
+namespace riffle::service {
+namespace {
+
+constexpr Duration heartbeat_interval = std::chrono::seconds{2};
+constexpr Duration pause_after_trouble{250};
+
+std::shared_ptr<const WatchFilter> read_watch_filter(const Call& call) {
+  WatchFilter filter{
+      .collection = call.collection, .where = read_filter(call), .fields = read_fields(call)};
+  if (const auto nodes = read_nodes(call)) filter.nodes.emplace(nodes->begin(), nodes->end());
+  return std::make_shared<const WatchFilter>(std::move(filter));
+}
+
+/// A `resume` is a bookmark whose place is MongoDB's token.
+std::optional<store::Token> read_resume(const Call& call, std::uint32_t scope) {
+  const auto text = call.arguments.text("resume");
+  if (!text) return std::nullopt;
+  auto position = from_bookmark(*text, "resume");
+  if (position.scope == scope) return std::move(position.place);
+  throw Error{Code::bad_bookmark, "resume is not from a watch of this collection", "resume"};
+}
+
+/// One watch. All that it holds is its place: rows come from the shared feed while that covers
+/// the place, and otherwise from reads of its own, which have their own threads.
+class Watch {
+public:
+  explicit Watch(Call& call)
+      : call_(call),
+        waiter_(call.session.waiter()),
+        filter_(read_watch_filter(call)),
+        scope_(scope_of(call.collection + "\nwatch")),
+        place_(read_resume(call, scope_)) {}
+
+  Task<> run() {
+    // Trouble before the first line is the request's error. After it, the watch rides it out.
+    co_await read_for_itself();
+    while (!call_.is_interrupted()) {
+      if (!call_.session.outbox().has_room()) {
+        co_await waiter_.wait(Deadline::max());
+      } else if (!co_await try_step()) {
+        co_await pause();
+      }
+    }
+    send({}, false);
+  }
+
+private:
+  Task<bool> try_step() {
+    try {
+      co_await (feed_ && feed_->covers(*place_) ? read_from_feed() : read_for_itself());
+      co_return true;
+    } catch (const Error& error) {
+      if (!error.retry() || waiter_.is_gone()) throw;
+      co_return false;
+    }
+  }
+
+  Task<> pause() {
+    const auto until = Clock::now() + pause_after_trouble;
+    while (Clock::now() < until && !waiter_.is_gone()) co_await waiter_.event().wait(until);
+    beat_if_due();
+  }
+
+  Task<> read_from_feed() {
+    const auto stretch = stretch_from_feed();
+    deliver(stretch);
+    const Broadcast::Subscription news{feed_->changed, waiter_.event()};
+    if (!stretch.has_more) co_await sleep();
+  }
+
+  Stretch stretch_from_feed() const {
+    const auto& layout = *collection_->layout;
+    Stretch stretch{.end = std::max(*place_, feed_->end())};
+    json::Writer out{stretch.rows};
+    for (const auto& [change, row] : feed_->after(*place_)) {
+      if (!filter_->selects(change, layout)) continue;
+      filter_->fields ? store::write_change(out, layout, change, filter_->fields)
+                      : out.value(json::Raw{row});
+      if (stretch.rows.size() >= Stretch::row_bytes) return {stretch.rows, change.token, true};
+    }
+    return stretch;
+  }
+
+  Task<> read_for_itself() {
+    const auto read = std::make_shared<OwnRead>();
+    std::optional<std::exception_ptr> outcome;
+    const auto job = std::make_shared<Job>(
+        Job{.deadline = Deadline::max(),
+            .work = [read, filter = filter_, after = place_](
+                        store::Link& link) { *read = read_own_stretch(link, *filter, after); },
+            .then =
+                [this, &outcome](std::exception_ptr failure) {
+                  outcome = std::move(failure);
+                  waiter_.event().notify();
+                }});
+    auto& readers = call_.service.watch_readers;
+    readers.submit(job);
+    const boost::scope::scope_exit withdraw{[&] { readers.withdraw(job); }};
+    while (!outcome) {
+      if (has_begun_ && call_.is_interrupted()) co_return;
+      co_await (place_ ? sleep() : waiter_.wait(call_.deadline));
+    }
+    if (*outcome) std::rethrow_exception(*outcome);
+
+    collection_ = read->collection;
+    deliver(read->stretch);
+    if (!read->stretch.has_more) feed_ = call_.service.feeds.share(collection_, *place_);
+  }
+
+  Task<> sleep() {
+    beat_if_due();
+    co_await waiter_.wait(Deadline::max(), next_beat_);
+  }
+
+  void deliver(const Stretch& stretch) {
+    if (!stretch.rows.empty() || !has_begun_) send(stretch, true);
+    place_ = stretch.end;
+  }
+
+  void beat_if_due() {
+    if (Clock::now() < next_beat_) return;
+    next_beat_ = Clock::now() + heartbeat_interval;
+    if (call_.session.outbox().unsent_bytes() == 0) send({}, true);
+  }
+
+  void send(const Stretch& stretch, bool more) {
+    call_.reply([&](json::Writer& out) {
+      if (more) out.member("more", true);
+      out.member("resume", to_bookmark({scope_, stretch.end.empty() ? *place_ : stretch.end}));
+      out.key("rows").array_of({stretch.rows});
+    });
+    has_begun_ = true;
+    next_beat_ = Clock::now() + heartbeat_interval;
+  }
+
+  Call& call_;
+  Waiter& waiter_;
+  std::shared_ptr<const WatchFilter> filter_;
+  std::uint32_t scope_;
+  /// Everything up to here has been sent. Absent until the present has been found.
+  std::optional<store::Token> place_;
+  store::Catalog::Found collection_;
+  std::shared_ptr<Feed> feed_;
+  bool has_begun_ = false;
+  Deadline next_beat_ = Clock::now() + heartbeat_interval;
+};
+
+}  // namespace
+
+Task<> handlers::watch(Call& call) {
+  Budget::Permit seat{call.service.feeds.watchers};
+  if (!seat.try_resize(1)) {
+    throw Error{Code::overloaded,
+                fmt::format("the limit of {} watchers is reached", call.limits().watchers)};
+  }
+  Watch watch{call};
+  co_await watch.run();
+}
+
+}  // namespace riffle::service

@@ -1,0 +1,58 @@
+#include "riffle/service/watch_filter.hpp"
+
+#include <fmt/core.h>
+
+#include "riffle/codec/data.hpp"
+
+namespace riffle::service {
+namespace {
+
+constexpr Duration router_patience{200};
+
+Stretch stretch_of(const store::Changes& changes, const WatchFilter& filter,
+                   const store::Layout& layout) {
+  Stretch stretch;
+  json::Writer out{stretch.rows};
+  for (const auto& change : changes.list) {
+    if (stretch.rows.size() >= Stretch::row_bytes) return stretch;
+    if (filter.selects(change, layout)) store::write_change(out, layout, change, filter.fields);
+    stretch.end = change.token;
+  }
+  if (!changes.is_dropped) stretch.end = changes.end;
+  return stretch;
+}
+
+}  // namespace
+
+bool WatchFilter::selects(const store::Change& change, const store::Layout& layout) const {
+  return (!nodes || nodes->contains(change.report.location.node)) &&
+         (where.empty() || codec::Data{change.report.document, layout.shape()}.passes(where));
+}
+
+OwnRead read_own_stretch(store::Link& link, const WatchFilter& filter,
+                         const std::optional<store::Token>& after) {
+  const auto read = [&](const store::Catalog::Found& collection) {
+    const auto& layout = *collection->layout;
+    if (filter.nodes) layout.check_node_given(true);
+    store::ChangeStream stream{link, *collection, store::request_for_changes(after)};
+    // The first batch through `mongos` is always empty.
+    if (after && stream.events().empty() && link.server().kind == store::Server::Kind::router) {
+      stream.fetch(router_patience);
+    }
+    const auto changes = store::changes_in(stream, layout);
+    // The reports before a drop are delivered first.
+    if (changes.is_dropped && changes.list.empty()) {
+      throw Error{Code::no_collection, fmt::format("{} was dropped", cite(filter.collection)),
+                  "coll"};
+    }
+    auto stretch = stretch_of(changes, filter, layout);
+    stretch.has_more = stretch.end != changes.end || stream.is_batch_full();
+    return OwnRead{collection, std::move(stretch)};
+  };
+  auto& catalog = link.database().catalog();
+  // A stream can be opened on a collection that is gone, so what is remembered will not do.
+  catalog.forget(filter.collection);
+  return catalog.with(link, filter.collection, store::Use::read, read);
+}
+
+}  // namespace riffle::service

@@ -1,0 +1,43 @@
+#include "riffle/store/changes.hpp"
+
+#include "riffle/store/row_json.hpp"
+
+namespace riffle::store {
+
+ChangeStream::Request request_for_changes(std::optional<Token> after) {
+  const auto no_deletes = bson::object("operationType", bson::object("$ne", "delete"));
+  const auto wanted = bson::object("operationType", 1, "fullDocument", 1);
+  return {
+      .after = std::move(after),
+      .looks_up_updates = true,
+      .stages = bson::array(bson::object("$match", no_deletes), bson::object("$project", wanted))};
+}
+
+Changes changes_in(const ChangeStream& stream, const Layout& layout) {
+  Changes changes{.end = stream.token()};
+  for (const auto& item : stream.events()) {
+    const auto event = item.members();
+    const auto type = event.text("operationType");
+    if (type == "drop" || type == "rename" || type == "invalidate") {
+      changes.is_dropped = true;
+      break;
+    }
+    // An update has no document if that has been deleted since.
+    const auto document = event.members("fullDocument");
+    if (auto location = layout.locate(document); location.fits()) {
+      changes.list.push_back({ChangeStream::token_of(event), type == "insert",
+                              Kept{bson::Document{document}, std::move(location)}});
+    }
+  }
+  return changes;
+}
+
+void write_change(json::Writer& out, const Layout& layout, const Change& change,
+                  const Fields& fields) {
+  out.object([&] {
+    write_row_members(out, layout, change.report.row(), fields);
+    out.member("change", change.is_insert ? "insert" : "update");
+  });
+}
+
+}  // namespace riffle::store
