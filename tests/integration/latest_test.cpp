@@ -1,0 +1,114 @@
+#include <random>
+#include <thread>
+
+#include <boost/scope/scope_exit.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators_range.hpp>
+
+#include "support/replies.hpp"
+#include "support/server.hpp"
+
+namespace riffle::testing {
+namespace {
+
+constexpr std::string_view fleet_latest = R"({"op":"latest","nodes":[0,1,2,3]})";
+
+/// The time within which anyone else's write must count.
+void wait_out_the_promise() { std::this_thread::sleep_for(std::chrono::seconds{1}); }
+
+std::int64_t cache_figure(Wire& wire, std::string_view name) {
+  return wire.ok("stats").at("cache").at(name).as_int64();
+}
+
+/// Returns once entries are being kept by the change stream.
+void warm_up(Wire& wire) {
+  eventually("the stream keeps entries", [&] {
+    wire.ok(fleet_latest);
+    const auto hits = cache_figure(wire, "hits");
+    wait_out_the_promise();
+    wire.ok(fleet_latest);
+    return cache_figure(wire, "hits") == hits + 4;
+  });
+}
+
+void change_at_random(Wire& wire, std::mt19937& random) {
+  const auto node = std::to_string(random() % 4);
+  const auto second = static_cast<std::int64_t>(random() % 30);
+  if (random() % 3 > 0) {
+    put_seconds(wire, node, second, second);
+  } else {
+    wire.ok(R"({"op":"delete","to":99})", {{"node", node}, {"from", second}});
+  }
+}
+
+void check_is_fresh(Wire& wire) {
+  REQUIRE(wire.ok(fleet_latest) == wire.ok(fleet_latest, {{"fresh", true}}));
+}
+
+TEST_CASE_METHOD(Stack, "latest equals fresh: at once for own writes, in a second for others") {
+  wire.ok(GENERATE(every_layout.at(0), every_layout.at(2), every_layout.at(4)));
+  const Server second{database.uri()};
+  Wire other{second.port()};
+  Wire racer{server.port()};
+  std::mt19937 random{5};
+  for (int step = 0; step < 100; ++step) {
+    racer.send(std::string{fleet_latest} + '\n');
+    change_at_random(wire, random);
+    racer.read();
+    check_is_fresh(wire);
+  }
+  warm_up(wire);
+  for (int step = 0; step < 6; ++step) change_at_random(other, random);
+  wait_out_the_promise();
+  check_is_fresh(wire);
+
+  for (const auto* node : {"0", "1", "2", "3"}) put_seconds(wire, node, 40, 40);
+  warm_up(wire);
+  const auto by_node = [](int node) { return Object{{"nodeId", std::to_string(node)}, {"n", 40}}; };
+  const auto update = [&](int node, std::string_view change) {
+    const Object one{{"q", by_node(node)}, {"u", parse(change)}};
+    database.command(Object{{"update", "reports"}, {"updates", List(1, one)}});
+  };
+  update(0, R"({"$set":{"n":41}})");
+  update(1, R"({"$set":{"nodeId":"elsewhere"}})");
+  database.command(
+      Object{{"delete", "reports"}, {"deletes", List(1, Object{{"q", by_node(2)}, {"limit", 1}})}});
+  wait_out_the_promise();
+  check_is_fresh(wire);
+
+  database.command(Object{{"drop", "reports"}});
+  wait_out_the_promise();
+  CHECK(wire.code(fleet_latest) == "no_collection");
+}
+
+TEST_CASE_METHOD(Stack, "a stream that is held up keeps no entry") {
+  put_seconds(wire, "0", 1, 1);
+  warm_up(wire);
+  CHECK(cache_figure(wire, "streams") == 1);
+  const auto hold_majority = [](const char* mode) {
+    mongo_command(Mongod::shared().uri("admin"),
+                  Object{{"configureFailPoint", "disableSnapshotting"}, {"mode", mode}});
+  };
+  hold_majority("alwaysOn");
+  const boost::scope::scope_exit release{[&] { hold_majority("off"); }};
+  database.command(parse(R"({"insert":"reports","documents":[{"_id":"0.0000000002","n":2}],
+                             "writeConcern":{"w":1}})"));
+  wait_out_the_promise();
+  CHECK(wire.ok(fleet_latest).at("rows").at(0).at("data").at("n") == 2);
+}
+
+TEST_CASE_METHOD(Stack, "a report from a fast clock becomes the latest when its time comes") {
+  wire.ok(R"({"op":"define","precision":"ms"})");
+  put_seconds(wire, "a", 1, 1);
+  wire.ok(R"({"op":"put","node":"a","time":"now+1h","data":{"n":2}})");
+  const auto newest = [&](const Json& at) {
+    return wire.ok(R"({"op":"latest","node":"a"})", {{"at", at}}).at("row");
+  };
+  CHECK(newest(nullptr).at("data").at("n") == 1);
+  CHECK(newest("now+61m").at("data").at("n") == 2);
+  CHECK(newest(0).is_null());
+  CHECK(cache_figure(wire, "streams") == 0);
+}
+
+}  // namespace
+}  // namespace riffle::testing

@@ -1,0 +1,62 @@
+#include <boost/scope/scope_exit.hpp>
+#include <catch2/catch_test_macros.hpp>
+
+#include "support/replies.hpp"
+#include "support/server.hpp"
+
+namespace riffle::testing {
+namespace {
+
+constexpr std::string_view one_put = R"({"op":"put","node":"a","time":9,"data":{"n":9}})";
+
+TEST_CASE("riffle starts without MongoDB and recovers by itself, on a standalone too") {
+  Mongod mongod{Mongod::Kind::standalone};
+  const Database database{mongod};
+  mongod.kill();
+  const Server server{database.uri()};
+  Wire wire{server.port()};
+  const auto refusal = wire.ask(one_put).at("error");
+  CHECK(refusal.at("code") == "unavailable");
+  CHECK(refusal.at("retry") == true);
+  CHECK(wire.ok("info").at("mongo").at("state") == "down");
+
+  mongod.start();
+  eventually("a put succeeds", [&] { return wire.code(one_put) == "ok"; });
+  CHECK(wire.ok("info").at("mongo").at("state") == "up");
+  CHECK(wire.code("watch") == "unsupported");
+
+  mongod.kill();
+  mongod.start();
+  eventually("a read succeeds", [&] { return wire.code("page") == "ok"; });
+  CHECK(wire.ok(one_put).at("status") == "unchanged");
+}
+
+TEST_CASE("with MongoDB frozen, requests time out, the queue fills, and ping is answered") {
+  Stack stack{{"--workers", "1", "--max-queued-jobs", "1"}};
+  auto& wire = stack.wire;
+  put_seconds(wire, "a", 1, 1);
+  {
+    const auto& mongod = Mongod::shared().process();
+    mongod.signal(SIGSTOP);
+    const boost::scope::scope_exit thaw{[&] { mongod.signal(SIGCONT); }};
+    CHECK(wire.code(R"({"op":"page","timeout":"300ms"})") == "timeout");
+    CHECK(wire.code(one_put, {{"timeout", "100ms"}}) == "timeout");
+    CHECK(wire.code("page") == "overloaded");
+    CHECK(wire.code("ping") == "ok");
+    CHECK(wire.ok("stats").at("queues").at("busy") == 1);
+  }
+  eventually("the queue empties", [&] { return wire.code("page") == "ok"; });
+}
+
+TEST_CASE_METHOD(Stack, "a put is not acknowledged without its write concern, resent or not") {
+  wire.ok("define");
+  mongo_command(Mongod::shared().uri("admin"), parse(R"({"configureFailPoint":"failCommand",
+    "mode":{"times":2},"data":{"failCommands":["insert"],
+    "writeConcernError":{"code":64,"errmsg":"waiting for replication timed out"}}})"));
+  CHECK(wire.code(one_put) == "timeout");
+  CHECK(wire.code(one_put) == "timeout");
+  CHECK(wire.ok(one_put).at("status") == "unchanged");
+}
+
+}  // namespace
+}  // namespace riffle::testing

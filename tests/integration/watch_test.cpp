@@ -1,0 +1,156 @@
+#include <numeric>
+#include <set>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators_range.hpp>
+
+#include "support/replies.hpp"
+#include "support/server.hpp"
+
+namespace riffle::testing {
+namespace {
+
+/// A connection that watches, and keeps its last `resume`.
+struct Watching {
+  Watching(const Server& server, const Object& request) : wire(server.port()) {
+    keep(wire.ok(R"({"op":"watch"})", request));
+  }
+
+  void keep(const Json& line) {
+    INFO(line);
+    REQUIRE(line.at("ok") == true);
+    resume = line.at("resume");
+    for (const auto& row : line.at("rows").as_array()) rows.push_back(row);
+  }
+
+  /// The data `n` of all rows so far, once there are `count`.
+  Numbers await(std::size_t count) {
+    eventually("the rows arrive", [&] {
+      if (rows.size() < count) keep(wire.read());
+      return rows.size() >= count;
+    });
+    return numbers_in(Object{{"rows", rows}});
+  }
+
+  Wire wire;
+  Json resume;
+  List rows;
+};
+
+Numbers count_up_to(std::int64_t last) {
+  Numbers numbers(last);
+  std::iota(numbers.begin(), numbers.end(), 1);
+  return numbers;
+}
+
+TEST_CASE_METHOD(Stack, "a watch gives late and foreign reports in order of arrival") {
+  wire.ok(GENERATE(from_range(every_layout)));
+  put_seconds(wire, "a", 50, 50);
+  Watching watching{server, {{"node", "a"}, {"where", parse(R"({"n":{"ne":13}})")}}};
+  watching.wire.half_close();
+  const Server second{database.uri()};
+  Wire other{second.port()};
+  put_seconds(wire, "a", 90, 90);
+  put_seconds(wire, "b", 91, 91);
+  database.insert("reports", parse(R"([{"_id":"misfit","nodeId":"a"}])"));
+  wire.ok(R"({"op":"delete","node":"a","from":90,"to":91})");
+  put_seconds(other, "a", 12, 13);
+  database.command(
+      parse(R"({"update":"reports","updates":[{"q":{"n":50},"u":{"$set":{"n":51}}}]})"));
+  CHECK(watching.await(3) == Numbers{90, 12, 51});
+  CHECK(watching.rows.at(1).at("change") == "insert");
+  CHECK(watching.rows.at(2).at("change") == "update");
+}
+
+TEST_CASE_METHOD(Stack, "the next request or shutdown ends a watch, and its resume loses nothing") {
+  wire.ok("define");
+  Watching first{server, {}};
+  put_seconds(wire, "a", 1, 3);
+  first.await(1);
+  GENERATE(true, false) ? first.wire.send("ping\n") : server.process().signal(SIGTERM);
+  for (bool more = true; more;) {
+    const auto line = first.wire.read();
+    first.keep(line);
+    more = line.as_object().contains("more");
+  }
+  server.process().signal(SIGTERM);
+  CHECK(server.process().wait() == 0);
+
+  server.start();
+  Wire writer{server.port()};
+  put_seconds(writer, "a", 4, 2'500);
+  Watching second{server, {{"resume", first.resume}}};
+  second.rows.insert(second.rows.begin(), first.rows.begin(), first.rows.end());
+  put_seconds(writer, "a", 2'501, 2'600);
+  CHECK(second.await(2'600) == count_up_to(2'600));
+}
+
+TEST_CASE_METHOD(Stack, "a slow watcher falls behind alone, in bounded memory, and loses nothing") {
+  wire.ok("define");
+  Watching slow{server, {}};
+  Watching quick{server, {{"fields", List{"n"}}}};
+  const std::string ballast(100'000, 'x');
+  for (int n = 1; n <= 250; ++n) {
+    wire.ok(R"({"op":"put","node":"a"})",
+            {{"time", n}, {"data", Object{{"n", n}, {"x", ballast}}}});
+  }
+  CHECK(quick.await(250) == count_up_to(250));
+  const auto stats = wire.ok("stats");
+  CHECK(stats.at("watch") == parse(R"({"watchers":2,"streams":1})"));
+  CHECK(stats.at("queues").at("output_bytes").as_int64() < 1'000'000);
+  CHECK(slow.await(250) == count_up_to(250));
+}
+
+TEST_CASE("a watch rides out a crash of MongoDB") {
+  Mongod mongod;
+  const Database database{mongod};
+  const Server server{database.uri()};
+  Wire wire{server.port()};
+  wire.ok("define");
+  Watching watching{server, {}};
+  put_seconds(wire, "a", 1, 100);
+  mongod.kill();
+  mongod.start();
+  eventually("riffle recovers", [&] { return wire.code("define") == "ok"; });
+  put_seconds(wire, "a", 101, 200);
+  CHECK(watching.await(200) == count_up_to(200));
+}
+
+TEST_CASE("a watch is refused, or ended, with its reason") {
+  Stack stack{{"--max-watchers", "1"}};
+  auto& wire = stack.wire;
+  CHECK(wire.code("watch") == "no_collection");
+  wire.ok("define");
+  Watching watching{stack.server, {}};
+  CHECK(wire.code("watch") == "overloaded");
+  put_seconds(wire, "a", 1, 1);
+  stack.database.command(Object{{"drop", "reports"}});
+  auto line = watching.wire.read();
+  for (; line.at("ok") == true; line = watching.wire.read()) watching.keep(line);
+  CHECK(line.at("error").at("code") == "no_collection");
+
+  wire.ok("define");
+  CHECK(wire.code(R"({"op":"watch","coll":"other"})", {{"resume", watching.resume}}) ==
+        "bad_bookmark");
+}
+
+TEST_CASE_METHOD(Stack, "a resume, a scan and then a watch make a complete copy") {
+  put_seconds(wire, "a", 1, 100);
+  const auto resume = Watching{server, {}}.resume;
+  std::set<std::string> copy;
+  const auto add_rows = [&copy](const List& rows) {
+    for (const auto& row : rows) copy.insert(text_of(row.at("key")));
+  };
+  auto page = wire.ok(R"({"op":"open","limit":30})");
+  for (int late = 0; !numbers_in(page).empty(); page = wire.ok("next"), ++late) {
+    add_rows(page.at("rows").as_array());
+    put_seconds(wire, "0", late, late);
+  }
+  Watching watching{server, {{"resume", resume}}};
+  watching.await(4);
+  add_rows(watching.rows);
+  CHECK(copy.size() == database.find("reports").size());
+}
+
+}  // namespace
+}  // namespace riffle::testing
