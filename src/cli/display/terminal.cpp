@@ -49,18 +49,16 @@ std::string read_keystroke(File& keyboard) {
 }
 
 std::optional<Key> meaning_of(std::string_view stroke) {
+  // A Ctrl-D that was typed ahead arrives as a NUL.
   using Binding = std::pair<std::string_view, Key>;
-  static constexpr auto bindings =
-      std::to_array<Binding>({{"n", Key::next},           {" ", Key::next},
-                              {"\n", Key::next},          {"\033[C", Key::next},
-                              {"\033[6~", Key::next},     {"p", Key::previous},
-                              {"b", Key::previous},       {"\033[D", Key::previous},
-                              {"\033[5~", Key::previous}, {"g", Key::first},
-                              {"\033[H", Key::first},     {"\033[1~", Key::first},
-                              {"G", Key::last},           {"\033[F", Key::last},
-                              {"\033[4~", Key::last},     {"q", Key::quit},
-                              {"\033", Key::quit},        {"\003", Key::quit},
-                              {"\004", Key::quit},        {"", Key::quit}});
+  static constexpr auto bindings = std::to_array<Binding>(
+      {{"n", Key::next},      {" ", Key::next},          {"\n", Key::next},
+       {"\033[C", Key::next}, {"\033[6~", Key::next},    {"p", Key::previous},
+       {"b", Key::previous},  {"\033[D", Key::previous}, {"\033[5~", Key::previous},
+       {"g", Key::first},     {"\033[H", Key::first},    {"\033[1~", Key::first},
+       {"G", Key::last},      {"\033[F", Key::last},     {"\033[4~", Key::last},
+       {"q", Key::quit},      {"\033", Key::quit},       {"\003", Key::quit},
+       {"\004", Key::quit},   {"", Key::quit},           {{"\0", 1}, Key::quit}});
   const auto* found = std::ranges::find(bindings, stroke, &Binding::first);
   return found == bindings.end() ? std::nullopt : std::optional{found->second};
 }

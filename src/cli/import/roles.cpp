@@ -56,11 +56,15 @@ std::string guess_node(std::span<const Column> columns) {
   auto names = names_where(columns, [](const Column& c) { return is_usual_node_name(c.name); });
   if (names.size() == 1) return names.front();
   if (names.empty()) {
+    const auto is_measured = [](const std::string& text) {
+      return to_number<double>(text) && text.find('.') != std::string::npos;
+    };
     const auto is_word = [](auto& text) {
       return !to_number<double>(text) && !looks_like_time(text);
     };
-    names = names_where(
-        columns, [&](const Column& c) { return may_be_node_name(c.name) || mostly(c, is_word); });
+    names = names_where(columns, [&](const Column& c) {
+      return (may_be_node_name(c.name) && !mostly(c, is_measured)) || mostly(c, is_word);
+    });
   }
   throw unsure("node", names, columns, "--node-column, or give every row one node with --node");
 }

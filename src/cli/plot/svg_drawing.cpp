@@ -15,7 +15,7 @@ namespace {
 constexpr double plot_width = 880;
 constexpr double plot_height = 380;
 constexpr double plot_top = 56;
-constexpr double right_margin = 56;
+constexpr double side_margin = 72;
 constexpr double digit_width = 8;
 constexpr double legend_width = 220;
 constexpr double legend_height = 20;
@@ -75,7 +75,7 @@ private:
     const auto title = xml_text(chart_.field);
     add(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}")"
         R"( font-family="sans-serif" font-size="13" fill="#333">)",
-        x_at(1) + right_margin, legend_y(chart_.series.size() - 1) + legend_height);
+        x_at(1) + side_margin, legend_y(chart_.series.size() - 1) + legend_height);
     add("<title>{}</title>", title);
     add(R"(<rect width="100%" height="100%" fill="#fff"/>)");
     add(R"(<text x="{}" y="24" font-size="17" font-weight="bold">{}</text>)", left_, title);
@@ -139,7 +139,7 @@ private:
 
   const Chart& chart_;
   ValueAxis axis_;
-  double left_ = 60;
+  double left_ = side_margin;
   std::vector<std::string> lines_;
 };
 
