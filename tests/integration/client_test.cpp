@@ -158,6 +158,25 @@ TEST_CASE("a walk carries on after its cursor is evicted, and after a restart") 
   CHECK(counts == std::vector<std::int64_t>{9, 8, 7, 6, 5, 4, 3, 2, 1, 0});
 }
 
+TEST_CASE_METHOD(ClientStack, "a watch resumes by itself, and has each insert once") {
+  store_counting(1);
+  on_outage = [&] { server.start(); };
+  client::Watch watch{settings, {.nodes = {{"a"}}}};
+  std::vector<std::int64_t> counts;
+  append_counts(counts, await(watch.next()));
+  for (const int n : {1, 2, 3}) {
+    if (n == 2) server.kill();
+    if (n == 3) {
+      server.process().signal(SIGTERM);
+      REQUIRE(server.process().wait() == 0);
+    }
+    database.insert("reports", parse(fmt::format(R"([{{"_id":"a.000000000{0}","n":{0}}}])", n)));
+    while (std::ssize(counts) < n) append_counts(counts, await(watch.next()));
+  }
+  CHECK(counts == std::vector<std::int64_t>{1, 2, 3});
+  CHECK(outages == 2);
+}
+
 TEST_CASE_METHOD(ShellStack, "the library's example runs") {
   CHECK(shell.ok(fmt::format("'{}' {}", RIFFLE_EXAMPLE, server.port())).out ==
         "3 stored, 0 failed\n"

@@ -16,6 +16,7 @@ integration_tests = executable(
     'put_test.cpp',
     'query_test.cpp',
     'watch_test.cpp',
+    'watch_command_test.cpp',
     'wire_test.cpp',
   ),
   cpp_args: ['-DRIFFLE_SOURCE="@0@"'.format(meson.project_source_root()),
