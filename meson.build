@@ -46,6 +46,8 @@ fmt = dependency('fmt')
 mongoc = dependency('libmongoc-1.0', include_type: 'system')
 openssl = dependency('openssl')
 spdlog = dependency('spdlog')
+systemd = dependency('libsystemd')
+toml = dependency('tomlplusplus')
 utf8proc = dependency('libutf8proc')
 zlib = dependency('zlib')
 

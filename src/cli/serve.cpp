@@ -1,9 +1,13 @@
-#include <array>
+#include <cstdlib>
+#include <map>
 #include <memory>
 
-#include "riffle/base/duration.hpp"
+#include <fmt/core.h>
+
 #include "riffle/base/error.hpp"
+#include "riffle/base/text.hpp"
 #include "riffle/cli/command.hpp"
+#include "riffle/cli/settings_file.hpp"
 #include "riffle/model/definition.hpp"
 #include "riffle/net/server.hpp"
 #include "riffle/service/limit_table.hpp"
@@ -11,66 +15,119 @@
 namespace riffle::cli {
 namespace {
 
-struct ServeOptions {
-  net::ServerSettings settings;
-  std::string timezone = "UTC";
+constexpr std::size_t most_workers = 1'024;
+
+/// Everything that can be set.
+struct Chosen {
+  net::ServerSettings server;
+  log::Level log_level = log::Level::info;
   bool no_auto_create = false;
-  /// The limits that are durations, by their place in the table.
-  std::array<std::string, service::limit_table.size()> durations;
 };
 
-Option setting(std::string_view name, std::string value, std::string_view help) {
-  std::string variable = "RIFFLE_";
-  for (const char c : name) variable += c == '-' ? '_' : static_cast<char>(c - 'a' + 'A');
-  return {"--" + std::string{name}, std::move(value), std::string{help}, variable};
+Setting limit_setting(const service::LimitEntry& entry, Limits& limits) {
+  if (const auto* count = std::get_if<std::size_t Limits::*>(&entry.member)) {
+    return {entry.flag, Setting::Count{&(limits.**count), entry.most}, entry.help};
+  }
+  return {entry.flag, &(limits.*std::get<Duration Limits::*>(entry.member)), entry.help};
 }
 
-void declare_limits(Options& options, ServeOptions& given) {
-  auto& limits = given.settings.service.limits;
-  for (std::size_t i = 0; const auto& entry : service::limit_table) {
-    auto& duration = given.durations.at(i++);
-    if (const auto* count = std::get_if<std::size_t Limits::*>(&entry.member)) {
-      options.add(limits.**count, setting(entry.flag, "N", entry.help));
-    } else {
-      duration = to_text(limits.*std::get<Duration Limits::*>(entry.member));
-      options.add(duration, setting(entry.flag, "DURATION", entry.help));
-    }
+/// The one table that feeds the flags, the variables, the settings file and `--check`.
+std::vector<Setting> setting_table(Chosen& chosen) {
+  using Path = Setting::Path;
+  using Text = Setting::Text;
+  auto& server = chosen.server;
+  auto& service = server.service;
+  std::vector<Setting> table{
+      {"listen", Text{&server.listen, "HOST:PORT", net::check_address}, "Where to listen"},
+      {"http", Text{&server.http, "HOST:PORT", net::check_address},
+       "Where to serve health, metrics and the Spring routes"},
+      {"mongo", Setting::Uri{&service.mongo}, "MongoDB, and the database in it"},
+      {"collection", Text{&service.collection, "NAME", check_collection_name},
+       "For requests without coll"},
+      {"timezone", &service.zone, "For times without a zone"},
+      {"workers", Setting::Count{&service.workers, most_workers}, "Threads that call MongoDB"},
+      {"no-auto-create", &chosen.no_auto_create, "A put creates no collection"},
+      {"tokens", Path{&server.tokens}, "Lines of TOKEN read|write|admin [COLLECTION...]"},
+      {"insecure", &server.insecure, "Listen beyond loopback without tokens"},
+      {"tls-cert", Path{&server.tls_cert}, "The certificate chain for both listeners, in PEM"},
+      {"tls-key", Path{&server.tls_key}, "Its private key, in PEM"},
+      {"log-level", &chosen.log_level, "The least that is logged: debug, info, warning or error"},
+      {"slow-request", &service.slow_request, "A request that takes this long is logged"},
+  };
+  for (const auto& entry : service::limit_table) {
+    table.push_back(limit_setting(entry, service.limits));
   }
+  return table;
 }
 
-net::ServerSettings checked_settings(ServeOptions given) {
-  auto& service = given.settings.service;
-  service.zone = Zone::named(given.timezone, "--timezone");
-  service.auto_create = !given.no_auto_create;
-  check_collection_name(service.collection, "--collection");
-  if (service.workers == 0) throw bad_field("--workers", "must be 1 or more");
-  for (std::size_t i = 0; const auto& entry : service::limit_table) {
-    const auto& duration = given.durations.at(i++);
-    const auto flag = "--" + std::string{entry.flag};
-    if (const auto* member = std::get_if<Duration Limits::*>(&entry.member)) {
-      service.limits.** member = parse_duration(duration, flag);
-    } else if (service.limits.*std::get<std::size_t Limits::*>(entry.member) == 0) {
-      throw bad_field(flag, "must be 1 or more");
+class ServeCommand {
+public:
+  void declare(Options& options) {
+    options.add(config_, {"--config", "FILE",
+                          "Settings in TOML, keyed as these flags are (max-cursors = 500). A "
+                          "variable (RIFFLE_MAX_CURSORS) overrides a key, and a flag both",
+                          "RIFFLE_CONFIG"});
+    options.add(check_, {"--check", "", "Validate the settings, print those in force, and exit"});
+    for (const auto& setting : table_) declare_flag(options, setting);
+  }
+
+  void run() {
+    if (config_) read_settings_file(*config_, table_);
+    for (auto& setting : table_) override_setting(setting);
+    chosen_.server.service.auto_create = !chosen_.no_auto_create;
+    log::set_threshold(chosen_.log_level);
+    check_ ? check() : net::serve(chosen_.server);
+  }
+
+private:
+  void declare_flag(Options& options, const Setting& setting) {
+    Option option{setting.flag(), std::string{setting.label()}, std::string{setting.help}};
+    if (std::holds_alternative<bool*>(setting.target)) {
+      options.add(switches_[setting.name], option);
+      return;
+    }
+    auto usual = setting.shown();
+    std::erase(usual, '"');
+    if (!usual.empty()) option.help += fmt::format(" (default {})", usual);
+    options.add(flags_[setting.name], option);
+  }
+
+  void override_setting(Setting& setting) {
+    const char* variable = secure_getenv(setting.variable().c_str());
+    if (const auto& text = flags_[setting.name]) {
+      setting.set(*text, setting.flag());
+    } else if (const auto is_on = switches_[setting.name]) {
+      setting.set(*is_on ? "true" : "false", setting.flag());
+    } else if (variable != nullptr) {
+      setting.set(variable, setting.variable());
     }
   }
-  return given.settings;
-}
+
+  void check() const {
+    net::check(chosen_.server);
+    for (const auto& setting : table_) {
+      const auto value = setting.shown();
+      const auto line = fmt::format("{}{} = {}", value == R"("")" ? "# " : "", setting.name, value);
+      fmt::print("{:<48}  # {}\n", printable(line), printable(setting.source));
+    }
+  }
+
+  Chosen chosen_;
+  std::vector<Setting> table_ = setting_table(chosen_);
+  std::optional<std::string> config_;
+  bool check_ = false;
+  std::map<std::string_view, std::optional<std::string>> flags_;
+  std::map<std::string_view, std::optional<bool>> switches_;
+};
 
 }  // namespace
 
 Action declare_serve(Options& options) {
-  const auto given = std::make_shared<ServeOptions>();
-  auto& service = given->settings.service;
-  options.add(given->settings.listen, setting("listen", "HOST:PORT", "Where to listen"));
-  options.add(service.mongo, setting("mongo", "URI", "MongoDB, and the database in it"));
-  options.add(service.collection, setting("collection", "NAME", "For requests without coll"));
-  options.add(given->timezone, setting("timezone", "ZONE", "For times without a zone"));
-  options.add(service.workers, setting("workers", "N", "Threads that call MongoDB"));
-  options.add(given->no_auto_create, setting("no-auto-create", "", "A put creates no collection"));
-  declare_limits(options, *given);
-  return [given] {
+  const auto command = std::make_shared<ServeCommand>();
+  command->declare(options);
+  return [command] {
     try {
-      net::serve(checked_settings(*given));
+      command->run();
     } catch (const Error& error) {
       throw UsageError{error.what()};
     }

@@ -144,7 +144,8 @@ void Tree::parse(std::string_view text) {
 
   parser.handler().close_all();
   if (failure == boost::json::error::too_deep) {
-    throw Error{Code::too_large, fmt::format("the JSON is nested over {} deep", parsed_depth)};
+    throw Error{Code::too_large, fmt::format("the JSON is nested over {} deep", parsed_depth)}
+        .at_limit("data_depth");
   }
   throw Error{Code::bad_json,
               fmt::format("not JSON at byte {}: {}", read + 1,

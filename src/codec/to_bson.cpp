@@ -48,7 +48,8 @@ void check_keys(json::Value object, const Trail& trail) {
 }
 
 bson::Document convert_members(json::Value container, const Trail& trail) {
-  if (trail.depth_left == 0) throw Error{Code::too_large, "data is nested too deep", trail.text()};
+  if (trail.depth_left == 0)
+    throw Error{Code::too_large, "data is nested too deep", trail.text()}.at_limit("data_depth");
   bson::Builder builder;
   if (container.is(json::Kind::array)) {
     for (const auto item : container) add_value(builder, item, trail.into(builder.next_index()));
@@ -110,7 +111,8 @@ bson::Document data_to_bson(json::Value data, const Limits& limits) {
   if (const auto size = document.view().bytes().size(); size > limits.report_bytes) {
     throw Error{Code::too_large,
                 fmt::format("data is {} bytes; the limit is {}", size, limits.report_bytes),
-                trail.key};
+                trail.key}
+        .at_limit("report_bytes");
   }
   check_top_level(document, trail);
   return document;

@@ -33,7 +33,8 @@ void CursorTable::add(std::string handle, std::string owner, Cursor cursor, Cloc
   const auto entry =
       std::make_shared<Entry>(Entry{std::move(handle), std::move(owner), std::move(cursor), now});
   if (entry->bytes() > limits_.cursor_bytes) {
-    throw Error{Code::too_large, "this selection is larger than the whole cursor table"};
+    throw Error{Code::too_large, "this selection is larger than the whole cursor table"}.at_limit(
+        "cursor_bytes");
   }
   expire(now);
   index_.emplace(entry->handle, queue_.insert(queue_.end(), entry));

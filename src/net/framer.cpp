@@ -30,9 +30,11 @@ std::span<char> Framer::prepare() {
   auto wanted = std::min(buffer_.size(), std::max(2 * unread, busy_buffer_bytes));
   if (was_filled) wanted = std::max(2 * unread, std::min(4 * buffer_.size(), busy_buffer_bytes));
   if (!was_filled && unread == 0) wanted = 0;
-  wanted = std::max(std::min(wanted, line_bytes_ + busy_buffer_bytes), idle_buffer_bytes);
+  const auto largest = line_bytes_ + std::clamp(line_bytes_, kibibyte, busy_buffer_bytes);
+  wanted = std::max({std::min(wanted, largest), unread, idle_buffer_bytes});
   if (!reallocate(wanted) && unread == buffer_.size()) {
-    skip_line({Code::overloaded, "too much input is waiting to be read; the line was skipped"});
+    skip_line(Error{Code::overloaded, "too much input is waiting to be read; the line was skipped"}
+                  .at_limit("input_bytes"));
     reallocate(idle_buffer_bytes);
   }
   return std::span{buffer_}.subspan(end_);
@@ -88,7 +90,9 @@ void Framer::skip_line(Error reason) {
 }
 
 Error Framer::too_long() const {
-  return {Code::too_large, fmt::format("the line is over {} bytes, and was skipped", line_bytes_)};
+  return Error{Code::too_large,
+               fmt::format("the line is over {} bytes, and was skipped", line_bytes_)}
+      .at_limit("line_bytes");
 }
 
 }  // namespace riffle::net

@@ -1,8 +1,20 @@
 net = declare_dependency(
   link_with: static_library(
     'net',
-    files('connection.cpp', 'framer.cpp', 'listener.cpp', 'server.cpp'),
-    dependencies: service,
+    files(
+      'address.cpp',
+      'certificate.cpp',
+      'framer.cpp',
+      'http_conversation.cpp',
+      'line_conversation.cpp',
+      'listener.cpp',
+      'secrets.cpp',
+      'server.cpp',
+      'sockets.cpp',
+      'stream.cpp',
+      'systemd.cpp',
+    ),
+    dependencies: [service, openssl, systemd],
   ),
   dependencies: service,
 )

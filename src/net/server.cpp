@@ -7,11 +7,13 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <fmt/ostream.h>
 #include <sys/resource.h>
 
 #include "riffle/base/log.hpp"
 #include "riffle/net/listener.hpp"
+#include "riffle/net/secrets.hpp"
+#include "riffle/net/sockets.hpp"
+#include "riffle/net/systemd.hpp"
 
 namespace riffle::net {
 namespace {
@@ -20,16 +22,20 @@ constexpr Duration sweep_interval{250};
 /// For MongoDB's connections, the listeners and the like.
 constexpr std::size_t own_descriptors = 128;
 
-/// Takes all the file descriptors it may, and lowers the limit on connections to suit, so that a
-/// client past it is told so instead of being left to wait.
-void fit_to_descriptors(Limits& limits) {
+/// Takes all the file descriptors it may, and lowers the limits on connections to suit, so that a
+/// client past one is told so instead of being left to wait.
+void fit_to_descriptors(Limits& limits, bool has_http) {
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;
   setrlimit(RLIMIT_NOFILE, &files);
-  const auto spare = files.rlim_max - std::min<rlim_t>(own_descriptors, files.rlim_max / 2);
-  if (limits.connections <= spare) return;
-  limits.connections = spare;
+  auto spare = files.rlim_max - std::min<rlim_t>(own_descriptors, files.rlim_max / 2);
+  if (limits.connections + (has_http ? limits.http_connections : 0) <= spare) return;
+  if (has_http) {
+    limits.http_connections = std::min<rlim_t>(limits.http_connections, spare / 4);
+    spare -= limits.http_connections;
+  }
+  limits.connections = std::min<rlim_t>(limits.connections, spare);
   log::warning("the limit of {} open files leaves room for {} connections", files.rlim_max, spare);
 }
 
@@ -45,66 +51,140 @@ void check_reactor(asio::io_context& reactor) {
 
 class Server {
 public:
-  Server(asio::io_context& reactor, ServerSettings settings)
-      : reactor_(reactor),
-        signals_(reactor, SIGTERM, SIGINT),
-        sweep_timer_(reactor),
-        service_(reactor.get_executor(), std::move(settings.service)),
-        listener_(settings.listen, service_) {}
+  Server(const asio::any_io_executor& reactor, ServerSettings settings,
+         const std::vector<Socket>& sockets)
+      : settings_(std::move(settings)),
+        secrets_(Secrets::load(settings_)),
+        signals_(reactor, SIGTERM, SIGINT, SIGHUP),
+        wake_(reactor),
+        service_(reactor, settings_.service),
+        http_(http_protocol, open(sockets, true), secrets_.certificate, service_),
+        lines_(line_protocol, open(sockets, false), secrets_.certificate, service_) {
+    service_.replace_tokens(secrets_.tokens);
+  }
 
-  void run() {
-    log::info("riffle {} listens on {} ({})", service::version(),
-              fmt::streamed(listener_.endpoint()), service::io_backend());
-    signals_.async_wait([this](const auto& /*error*/, int /*signal*/) { begin_shutdown(); });
-    asio::co_spawn(reactor_, listener_.run(), [this](const std::exception_ptr& failure) {
-      if (failure) std::rethrow_exception(failure);
-      is_drained_ = true;
-      sweep_timer_.cancel();
-    });
-    sweep();
-    reactor_.run();
-    log::info("stopped");
+  Task<> run() {
+    await_signal();
+    http_.start();
+    lines_.start();
+    for (const auto& line : announcements_) log::write(log::Level::info, line);
+    systemd::notify("READY=1");
+    while (!service_.is_stopping) co_await tend();
+    co_await stop();
+    signals_.cancel();
   }
 
 private:
-  void begin_shutdown() {
-    log::info("stopping");
-    give_up_at_ = Clock::now() + service_.limits().shutdown;
-    service_.is_stopping = true;
-    listener_.drain();
-  }
-
-  void sweep() {
-    service_.sweep();
-    listener_.close_stalled();
-    if (is_drained_ && service_.is_idle()) return;
-    if (Clock::now() >= give_up_at_) {
-      // A call to a frozen MongoDB cannot be interrupted, so its thread cannot be joined.
-      log::warning("stopped with work unfinished");
-      std::_Exit(EXIT_SUCCESS);
+  std::vector<asio::ip::tcp::acceptor> open(const std::vector<Socket>& sockets, bool is_http) {
+    std::vector<asio::ip::tcp::acceptor> acceptors;
+    for (const auto& socket : sockets) {
+      if (socket.is_http != is_http) continue;
+      const auto& acceptor = acceptors.emplace_back(listen_on(socket, service_.reactor));
+      const auto address = address_text(acceptor.local_endpoint());
+      announcements_.push_back(fmt::format(
+          "riffle {} {} on {} ({}{})", service::version(), is_http ? "serves HTTP" : "listens",
+          address, service::io_backend(), secrets_.certificate ? ", TLS" : ""));
+      if (!is_loopback(socket.endpoint)) warn_of_exposure(address);
     }
-    sweep_timer_.expires_after(sweep_interval);
-    sweep_timer_.async_wait([this](const auto& /*error*/) { sweep(); });
+    return acceptors;
   }
 
-  asio::io_context& reactor_;
+  void warn_of_exposure(std::string_view address) const {
+    if (settings_.tokens.empty()) {
+      log::warning("anyone who can reach {} is let in without a token", address);
+    } else if (!secrets_.certificate) {
+      log::warning("tokens sent to {} travel unencrypted; see --tls-cert", address);
+    }
+  }
+
+  void await_signal() {
+    signals_.async_wait([this](const auto& cancelled, int signal) {
+      if (cancelled) return;
+      if (!service_.is_stopping) signal == SIGHUP ? reload() : begin_stopping();
+      await_signal();
+    });
+  }
+
+  void reload() {
+    systemd::notify("RELOADING=1");
+    secrets_.reload(settings_);
+    service_.replace_tokens(secrets_.tokens);
+    systemd::notify("READY=1");
+  }
+
+  void begin_stopping() {
+    log::info("stopping");
+    systemd::notify("STOPPING=1");
+    service_.is_stopping = true;
+    http_.drain();
+    lines_.drain();
+    wake_.notify();
+  }
+
+  Task<> stop() {
+    const auto give_up_at = Clock::now() + service_.limits().shutdown;
+    const service::Broadcast::Subscription http_ended{http_.changed(), wake_};
+    const service::Broadcast::Subscription lines_ended{lines_.changed(), wake_};
+    while (!http_.is_drained() || !lines_.is_drained() || !service_.is_idle()) {
+      if (Clock::now() >= give_up_at) {
+        // A call to a frozen MongoDB cannot be interrupted, so its thread cannot be joined.
+        log::warning("stopped with work unfinished");
+        std::_Exit(EXIT_SUCCESS);
+      }
+      co_await tend();
+    }
+  }
+
+  /// The watchdog is fed from here, so that it starves if the reactor is stuck.
+  Task<> tend() {
+    service_.sweep();
+    http_.close_stalled();
+    lines_.close_stalled();
+    if (watchdog_) systemd::notify("WATCHDOG=1");
+    if (auto status = service_.status(); status != status_) {
+      status_ = std::move(status);
+      systemd::notify("STATUS=" + status_);
+    }
+    const auto pause = watchdog_ ? std::min(*watchdog_ / 3, sweep_interval) : sweep_interval;
+    return wake_.wait(Clock::now() + pause);
+  }
+
+  ServerSettings settings_;
+  Secrets secrets_;
+  std::optional<Duration> watchdog_ = systemd::watchdog_patience();
+  std::string status_;
+  std::vector<std::string> announcements_;
   asio::signal_set signals_;
-  asio::steady_timer sweep_timer_;
+  service::Event wake_;
   service::Service service_;
-  Listener listener_;
-  Deadline give_up_at_ = Deadline::max();
-  bool is_drained_ = false;
+  Listener http_;
+  Listener lines_;
 };
 
 }  // namespace
 
+void check_address(std::string_view address, std::string_view field) {
+  resolve_address(address, field);
+}
+
+void check(const ServerSettings& settings) {
+  plan_sockets(settings);
+  Secrets::load(settings);
+}
+
 void serve(ServerSettings settings) {
   // A log that has lost its reader must not end the server.
   std::signal(SIGPIPE, SIG_IGN);
-  fit_to_descriptors(settings.service.limits);
+  const auto sockets = plan_sockets(settings);
+  fit_to_descriptors(settings.service.limits, std::ranges::any_of(sockets, &Socket::is_http));
   asio::io_context reactor{1};
   check_reactor(reactor);
-  Server{reactor, std::move(settings)}.run();
+  Server server{reactor.get_executor(), std::move(settings), sockets};
+  asio::co_spawn(reactor, server.run(), [](const std::exception_ptr& failure) {
+    if (failure) std::rethrow_exception(failure);
+  });
+  reactor.run();
+  log::info("stopped");
 }
 
 }  // namespace riffle::net

@@ -87,11 +87,13 @@ std::optional<json::Value> Arguments::object(std::string_view field) const {
   return find(field, json::Kind::object, "must be an object");
 }
 
-std::optional<json::Value> Arguments::list(std::string_view field, std::size_t most) const {
+std::optional<json::Value> Arguments::list(std::string_view field, std::size_t most,
+                                           const char* limit) const {
   const auto value = find(field, json::Kind::array, "must be a list");
   if (!value || value->size() <= most) return value;
   throw Error{Code::too_large,
-              fmt::format("{} has {} items; the limit is {}", field, value->size(), most), field};
+              fmt::format("{} has {} items; the limit is {}", field, value->size(), most), field}
+      .at_limit(limit);
 }
 
 std::optional<std::vector<std::string>> Arguments::texts(std::string_view field,

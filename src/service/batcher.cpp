@@ -55,7 +55,8 @@ void Batcher::submit(const std::string& collection, const std::shared_ptr<Put>& 
   // One put alone is always let in, or a large one could never be.
   const auto bytes = put->bytes();
   if (memory_.used() > 0 && !memory_.has(bytes)) {
-    throw Error{Code::overloaded, "too many reports are waiting to be stored"};
+    throw Error{Code::overloaded, "too many reports are waiting to be stored"}.at_limit(
+        "write_bytes");
   }
   put->memory.emplace(memory_).resize(bytes);
   const auto queue = queues_.try_emplace(collection).first;

@@ -2,6 +2,7 @@
 
 #include "riffle/base/duration.hpp"
 #include "riffle/model/definition.hpp"
+#include "riffle/service/op.hpp"
 
 namespace riffle::service {
 namespace {
@@ -32,26 +33,30 @@ Duration read_timeout(const Arguments& arguments) {
 
 }  // namespace
 
-Call::Call(Session& client, json::Value request, std::string id)
-    : service(client.service_),
+Call::Call(Session& client, const Op& op, json::Value request, std::string id)
+    : service(client.service()),
       session(client),
       arguments(request),
       collection(read_collection(arguments, service.settings)),
       times{read_zone(arguments, service.settings), wall_time()},
       timeout(read_timeout(arguments)),
       deadline(Clock::now() + timeout),
-      id_(std::move(id)) {}
+      op_(op),
+      id_(std::move(id)) {
+  authorize();
+}
+
+void Call::authorize() const {
+  op_.uses_coll ? session.authorize(op_.needs, collection) : session.authorize(op_.needs);
+}
 
 void Call::send(std::string line) {
-  if (line.size() > limits().reply_bytes) throw reply_too_large(limits());
-  if (!session.outbox().can_afford(line.size())) {
-    throw Error{Code::overloaded, "too many replies are waiting for their clients to read them"};
-  }
+  session.check_reply_size(line.size());
   session.send(std::move(line));
 }
 
 void Call::submit(std::shared_ptr<Put> put) {
-  put->source = session.number_;
+  put->source = session.number();
   put->deadline = deadline;
   put->waiter = &session.waiter().event();
   put->is_done = put->items.empty();
@@ -64,6 +69,9 @@ void Call::submit(std::shared_ptr<Put> put) {
 Task<> Call::next_line() {
   auto& waiter = session.waiter();
   while (!session.outbox().has_room() || waiter.is_gone()) co_await waiter.wait(Deadline::max());
+  // The token may have been revoked since the first line.
+  authorize();
+  session.mark_streaming();
   deadline = Clock::now() + timeout;
 }
 

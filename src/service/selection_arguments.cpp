@@ -29,7 +29,8 @@ Condition read_test(std::string_view path, json::Value test, const Limits& limit
     if (!test.is(json::Kind::array)) throw bad_field(field, "must be a list");
     if (test.size() > limits.list_items) {
       throw Error{Code::too_large, fmt::format("in takes {} values at most", limits.list_items),
-                  field};
+                  field}
+          .at_limit("list_items");
     }
     for (const auto item : test) condition.operands.push_back(read_scalar(item, field));
     return condition;
@@ -87,7 +88,8 @@ Filter read_filter(const Call& call) {
   const auto where = call.arguments.object("where");
   if (!where) return filter;
   if (const auto most = call.limits().list_items; where->size() > most) {
-    throw Error{Code::too_large, fmt::format("where takes {} fields at most", most), "where"};
+    throw Error{Code::too_large, fmt::format("where takes {} fields at most", most), "where"}
+        .at_limit("list_items");
   }
   if (const auto path = where->repeated_key()) {
     throw bad_field(fmt::format("where.{}", *path), "is given twice");

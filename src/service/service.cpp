@@ -1,5 +1,6 @@
 #include "riffle/service/service.hpp"
 
+#include "riffle/service/client.hpp"
 #include "riffle/store/database.hpp"
 
 namespace riffle::service {
@@ -41,6 +42,16 @@ void Service::sweep() {
 bool Service::is_idle() const {
   return workers.load().busy == 0 && batcher.waiting_bytes() == 0 &&
          watch_readers.load().busy == 0 && followers.count() == 0;
+}
+
+std::string Service::status() const {
+  return fmt::format("{}; connections: {}; MongoDB is {}", is_stopping ? "Stopping" : "Serving",
+                     clients.size(), database->is_up() ? "up" : "down");
+}
+
+void Service::replace_tokens(Tokens fresh) {
+  tokens = std::move(fresh);
+  for (auto* client : clients) client->renew_grant();
 }
 
 std::string_view version() { return RIFFLE_VERSION; }

@@ -14,37 +14,43 @@ constexpr std::size_t pending_put_bytes = 4 * mebibyte;
 
 }  // namespace
 
-Session::Session(Service& service, Peer& peer)
-    : service_(service),
-      peer_(peer),
-      number_(++service.counters.accepted_connections),
-      waiter_(service.reactor, service.workers),
-      outbox_(service.output_memory) {
-  ++service_.counters.open_connections;
-}
+Session::Session(Service& service, const Transport& transport, Peer& peer)
+    : Client(service, transport, "lines"), peer_(peer) {}
 
 Session::~Session() {
-  --service_.counters.open_connections;
   for (const auto& pending : puts_) pending.put->waiter = nullptr;
 }
 
+std::optional<Activity> Session::activity() const {
+  return has_puts() ? Activity{"put", puts_.front().started} : Client::activity();
+}
+
+std::size_t Session::line_bytes() const {
+  const auto& limits = service().limits();
+  return is_guest() ? std::min(limits.guest_line_bytes, limits.line_bytes) : limits.line_bytes;
+}
+
+// A guest is held to one unsent reply, so that guests cannot use up the server's memory.
 bool Session::is_ready() const {
-  return outbox_.has_room() && puts_.size() < pending_puts && put_bytes_ < pending_put_bytes;
+  if (is_guest()) return outbox().unsent_bytes() == 0;
+  return outbox().has_room() && puts_.size() < pending_puts && put_bytes_ < pending_put_bytes;
 }
 
 Task<> Session::handle(std::string_view line) {
   const Op* op = nullptr;
-  auto started = Clock::now();
   std::optional<Error> failure;
+  begin_request();
   try {
     op = &read_request(line);
     if (has_puts() && !op->joins_puts) {
       co_await finish_puts();
-      started = Clock::now();
+      begin_request();
     }
+    name_request(op->name);
+    authorize(op->needs);
     Arguments{request_.root()}.allow_only(
         {op->fields, common_fields, op->selects ? selection_fields : ""});
-    Call call{*this, request_.root(), request_id()};
+    Call call{*this, *op, request_.root(), request_id()};
     co_await op->handle(call);
   } catch (const std::exception&) {
     failure = current_error();
@@ -53,16 +59,18 @@ Task<> Session::handle(std::string_view line) {
     co_await finish_puts();
     send(error_line(request_id(), *failure));
   }
-  if (failure || !op->joins_puts) {
-    service_.counters.record(op == nullptr ? "" : op->name, Clock::now() - started,
-                             failure ? std::optional{failure->code()} : std::nullopt);
-  }
+  if (failure || !op->joins_puts) record_request(failure, request_.root());
+  end_request();
   request_.shrink();
 }
 
 Task<> Session::refuse(Error error) {
   co_await finish_puts();
-  service_.counters.record({}, {}, error.code());
+  if (is_guest() && error.code() == Code::too_large) {
+    error = Error{Code::too_large, fmt::format("{}; longer ones need auth first", error.what())}
+                .at_limit("guest_line_bytes");
+  }
+  record_request(error, std::nullopt);
   send(error_line({}, error));
 }
 
@@ -106,9 +114,15 @@ void Session::answer_puts() {
     }
     put.waiter = nullptr;
     put_bytes_ -= pending.bytes;
-    service_.counters.record("put", now - pending.started, put.failure_code());
+    record_put(pending, now);
     send(reply_line(pending.id, [&put](json::Writer& out) { put.write_outcome(out); }));
   }
+}
+
+void Session::record_put(const PendingPut& pending, Clock::time_point now) {
+  const auto& put = *pending.put;
+  for (const auto& failure : put.failures) service().counters.record_refusal(failure.error);
+  record("put", now - pending.started, put.failure_code(), std::nullopt);
 }
 
 Deadline Session::next_deadline() const {
@@ -116,13 +130,13 @@ Deadline Session::next_deadline() const {
 }
 
 Task<> Session::finish_puts() {
-  for (answer_puts(); has_puts() && !waiter_.is_gone(); answer_puts()) {
-    co_await waiter_.event().wait(next_deadline());
+  for (answer_puts(); has_puts() && !waiter().is_gone(); answer_puts()) {
+    co_await waiter().event().wait(next_deadline());
   }
 }
 
 void Session::send(std::string line) {
-  outbox_.add(std::move(line));
+  outbox().add(std::move(line));
   peer_.wake_writer();
 }
 

@@ -21,7 +21,8 @@ void WorkerPool::submit(std::shared_ptr<Job> job) {
     const std::scoped_lock lock{mutex_};
     // Commits are bounded by the batcher, and must not fail because reads have filled the queue.
     if (job->priority != Priority::commit && queued() >= database_.limits().queued_jobs) {
-      throw Error{Code::overloaded, "too many requests are waiting for a worker"};
+      throw Error{Code::overloaded, "too many requests are waiting for a worker"}.at_limit(
+          "queued_jobs");
     }
     queue_for(job->priority).push_back(std::move(job));
   }

@@ -50,6 +50,11 @@ Uri parse_uri(const std::string& text) {
 
 }  // namespace
 
+void check_uri(const std::string& uri) {
+  start_driver();
+  parse_uri(uri);
+}
+
 Database::Database(const std::string& uri, const Limits& limits) : limits_(limits) {
   start_driver();
   const auto parsed = parse_uri(uri);

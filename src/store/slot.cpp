@@ -71,7 +71,8 @@ bool Slot::merge(bson::View offered) {
   if (data_members(result, layout_.shape()).view().bytes().size() > report_bytes_) {
     throw Error{Code::too_large,
                 fmt::format("the merged data would pass the limit of {} bytes", report_bytes_),
-                "data"};
+                "data"}
+        .at_limit("report_bytes");
   }
   document_ = std::move(result);
   merged_ = overlay(merged_, fields);

@@ -3,7 +3,7 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 # tools/install puts a mongod here only if the system has none that is new enough.
-PATH="$PWD/.deps/mongodb/bin:$PATH"
+PATH="$PWD/.deps/mongodb/bin:$PATH:$PWD/.deps/promtool"
 
 say() { printf '%s\n' "$*" >&2; }
 

@@ -44,9 +44,17 @@ public:
   /// Whether the same request may succeed later.
   bool retry() const;
 
+  /// The name of the limit that refused the request, if one did.
+  std::string_view limit() const { return limit_; }
+  Error at_limit(const char* name) && {
+    limit_ = name;
+    return *this;
+  }
+
 private:
   Code code_;
   std::string field_;
+  std::string_view limit_;
 };
 
 /// A `bad_request` whose message is the field's name followed by `complaint`.

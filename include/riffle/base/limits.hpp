@@ -11,6 +11,8 @@ inline constexpr std::size_t mebibyte = 1024 * kibibyte;
 struct Limits {
   // One request.
   std::size_t line_bytes = 8 * mebibyte;
+  std::size_t guest_line_bytes = 2 * kibibyte;
+  std::size_t http_body_bytes = 64 * kibibyte;
   std::size_t report_bytes = 1 * mebibyte;
   std::size_t data_depth = 64;
   std::size_t batch_reports = 10'000;
@@ -23,6 +25,7 @@ struct Limits {
 
   // The whole server.
   std::size_t connections = 10'000;
+  std::size_t http_connections = 1'000;
   std::size_t cursors = 100'000;
   std::size_t watchers = 1'000;
   std::size_t queued_jobs = 4'096;

@@ -21,6 +21,9 @@ public:
 
   Framer(std::size_t line_bytes, Budget& budget) : line_bytes_(line_bytes), memory_(budget) {}
 
+  /// Applies to the lines that have not been cut yet.
+  void set_line_bytes(std::size_t bytes) { line_bytes_ = bytes; }
+
   /// Room to read into. Call it only when there is no frame; it ends the life of earlier ones.
   std::span<char> prepare();
   void commit(std::size_t bytes);

@@ -1,34 +1,52 @@
 #pragma once
 
 #include <list>
-#include <string>
+#include <memory>
+#include <optional>
+#include <vector>
 
-#include "riffle/net/connection.hpp"
+#include "riffle/net/conversation.hpp"
 
 namespace riffle::net {
 
-/// Accepts connections on one address, and owns them until they end.
+/// Accepts one protocol's connections on any number of sockets, and owns them until they end.
 class Listener {
 public:
-  /// `address` is `HOST:PORT`. Throws if it cannot be listened on.
-  Listener(const std::string& address, service::Service& service);
+  /// Each new connection uses what `certificate` holds at that time.
+  Listener(const Protocol& protocol, std::vector<asio::ip::tcp::acceptor> acceptors,
+           const std::optional<Certificate>& certificate, service::Service& service);
 
-  asio::ip::tcp::endpoint endpoint() const { return acceptor_.local_endpoint(); }
-
-  /// Ends after `drain`, once the last connection has.
-  Task<> run();
-
+  void start();
+  /// Stops accepting, and has each connection answer what it has received.
   void drain();
+  /// Whether the last connection has ended, after `drain`.
+  bool is_drained() const { return accepting_ == 0 && connections_.empty(); }
   void close_stalled();
 
+  /// Notified whenever `is_drained` may have changed.
+  service::Broadcast& changed() { return changed_; }
+
 private:
+  struct Connection {
+    Connection(asio::ip::tcp::socket socket, const Listener& listener);
+
+    Stream stream;
+    std::unique_ptr<Conversation> conversation;
+  };
+
+  Task<> accept(asio::ip::tcp::acceptor& acceptor);
   void admit(asio::ip::tcp::socket socket);
   void refuse(asio::ip::tcp::socket socket);
+  Task<> converse(Connection& connection);
+  std::size_t connection_limit() const { return service_.limits().*protocol_.connections; }
 
+  const Protocol& protocol_;
+  std::vector<asio::ip::tcp::acceptor> acceptors_;
+  const std::optional<Certificate>& certificate_;
   service::Service& service_;
-  asio::ip::tcp::acceptor acceptor_;
+  std::size_t accepting_ = 0;
   std::list<Connection> connections_;
-  service::Event connection_ended_;
+  service::Broadcast changed_;
 };
 
 }  // namespace riffle::net

@@ -1,15 +1,28 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "riffle/service/settings.hpp"
 
 namespace riffle::net {
 
+/// An empty text means "none".
 struct ServerSettings {
   std::string listen = "127.0.0.1:7410";
+  std::string http;
+  std::string tokens;
+  std::string tls_cert;
+  std::string tls_key;
+  bool insecure = false;
   service::Settings service;
 };
+
+/// Throws an Error that names `field`, unless `address` is a `HOST:PORT` that can be found.
+void check_address(std::string_view address, std::string_view field);
+
+/// Throws the Error that `serve` would for these settings and their files, but opens no socket.
+void check(const ServerSettings& settings);
 
 /// Serves until SIGTERM or SIGINT, then answers what was received and returns.
 void serve(ServerSettings settings);

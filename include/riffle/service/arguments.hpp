@@ -33,7 +33,8 @@ public:
                                    std::size_t most) const;
   std::optional<Instant> time(std::string_view field, const TimeReader& reader, TimeUse use) const;
   std::optional<json::Value> object(std::string_view field) const;
-  std::optional<json::Value> list(std::string_view field, std::size_t most) const;
+  std::optional<json::Value> list(std::string_view field, std::size_t most,
+                                  const char* limit = "list_items") const;
   /// Without repeats.
   std::optional<std::vector<std::string>> texts(std::string_view field, std::size_t most) const;
 

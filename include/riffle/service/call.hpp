@@ -13,8 +13,8 @@ namespace riffle::service {
 /// One request, as its handler sees it.
 class Call {
 public:
-  /// Reads the fields that every op takes.
-  Call(Session& client, json::Value request, std::string id);
+  /// Reads the fields that every op takes, and checks that the client may use the collection.
+  Call(Session& client, const Op& op, json::Value request, std::string id);
 
   const Limits& limits() const { return service.limits(); }
 
@@ -49,8 +49,10 @@ public:
   Deadline deadline;
 
 private:
+  void authorize() const;
   void send(std::string line);
 
+  const Op& op_;
   std::string id_;
 };
 

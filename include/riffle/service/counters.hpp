@@ -26,9 +26,15 @@ struct Counters {
     counts.microseconds.add(std::chrono::ceil<std::chrono::microseconds>(took).count());
   }
 
+  void record_refusal(const Error& error) {
+    if (!error.limit().empty()) ++refusals[error.limit()];
+  }
+
   Clock::time_point started = Clock::now();
   std::map<std::string_view, PerOp> ops;
   std::map<Code, std::uint64_t> errors;
+  /// By the name of the limit.
+  std::map<std::string_view, std::uint64_t> refusals;
   std::uint64_t open_connections = 0;
   std::uint64_t accepted_connections = 0;
   std::uint64_t refused_connections = 0;

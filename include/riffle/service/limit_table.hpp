@@ -16,13 +16,20 @@ struct LimitEntry {
   std::string_view flag;
   std::variant<std::size_t Limits::*, Duration Limits::*> member;
   std::string_view help;
+  /// The highest count that the code behind the limit can honour.
+  std::size_t most = mebibyte * mebibyte;
 };
 
 /// The one table that feeds `info` and the settings of `serve`.
 inline constexpr auto limit_table = std::to_array<LimitEntry>({
-    {"line_bytes", "max-line-bytes", &Limits::line_bytes, "Bytes in one request"},
-    {"report_bytes", "max-report-bytes", &Limits::report_bytes, "Bytes of one report's data"},
-    {"data_depth", "max-data-depth", &Limits::data_depth, "Levels of nesting in data"},
+    {"line_bytes", "max-line-bytes", &Limits::line_bytes, "Bytes in one request", 1024 * mebibyte},
+    {"guest_line_bytes", "max-guest-line-bytes", &Limits::guest_line_bytes,
+     "Bytes in one request before auth", 1024 * mebibyte},
+    {"http_body_bytes", "max-http-body-bytes", &Limits::http_body_bytes,
+     "Bytes in the body of an HTTP request", 1024 * mebibyte},
+    {"report_bytes", "max-report-bytes", &Limits::report_bytes, "Bytes of one report's data",
+     15 * mebibyte},
+    {"data_depth", "max-data-depth", &Limits::data_depth, "Levels of nesting in data", 100},
     {"batch_reports", "max-batch-reports", &Limits::batch_reports, "Reports in one put"},
     {"page_rows", "max-page-rows", &Limits::page_rows, "Rows in a page"},
     {"page_bytes", "max-page-bytes", &Limits::page_bytes, "Bytes past which a page ends"},
@@ -32,6 +39,8 @@ inline constexpr auto limit_table = std::to_array<LimitEntry>({
     {"aggregate_groups", "max-groups", &Limits::aggregate_groups, "Groups in an aggregate"},
     {"reply_bytes", "max-reply-bytes", &Limits::reply_bytes, "Bytes in one reply"},
     {"connections", "max-connections", &Limits::connections, "Open connections"},
+    {"http_connections", "max-http-connections", &Limits::http_connections,
+     "Open HTTP connections"},
     {"cursors", "max-cursors", &Limits::cursors, "Open cursors"},
     {"watchers", "max-watchers", &Limits::watchers, "Watches under way"},
     {"queued_jobs", "max-queued-jobs", &Limits::queued_jobs, "Requests waiting for a worker"},

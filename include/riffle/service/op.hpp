@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "riffle/service/event.hpp"
+#include "riffle/service/tokens.hpp"
 
 namespace riffle::service {
 
@@ -15,6 +16,9 @@ using Handler = Task<>(Call& call);
 struct Op {
   std::string_view name;
   Handler* handle = nullptr;
+  Role needs = Role::read;
+  /// It works on the collection in `coll`.
+  bool uses_coll = true;
   /// It takes the fields of a selection.
   bool selects = false;
   /// Its other fields, with a space between each.
@@ -29,7 +33,7 @@ struct Op {
 inline constexpr std::string_view common_fields = "op id coll tz timeout";
 inline constexpr std::string_view selection_fields = "node nodes from to where";
 
-/// The one table that feeds dispatch, help and counters.
+/// The one table that feeds dispatch, permissions, help and counters.
 std::span<const Op> ops();
 
 /// Null if there is none of that name, in any letter case.

@@ -1,19 +1,24 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <string>
 #include <string_view>
 
 #include "riffle/base/budget.hpp"
+#include "riffle/base/log.hpp"
 #include "riffle/model/cursor_table.hpp"
 #include "riffle/service/batcher.hpp"
 #include "riffle/service/cache_streams.hpp"
 #include "riffle/service/counters.hpp"
 #include "riffle/service/feed.hpp"
 #include "riffle/service/settings.hpp"
+#include "riffle/service/tokens.hpp"
 #include "riffle/service/worker_pool.hpp"
 
 namespace riffle::service {
+
+class Client;
 
 /// All that the connections of one server share. For the reactor's thread.
 struct Service {
@@ -25,11 +30,20 @@ struct Service {
   /// Whether no thread is waiting for MongoDB.
   bool is_idle() const;
 
+  /// One line for an operator.
+  std::string status() const;
+  /// Connected clients gain or lose what their tokens did.
+  void replace_tokens(Tokens fresh);
+
   const Limits& limits() const { return settings.limits; }
 
   const Settings settings;
   const asio::any_io_executor reactor;
   const std::unique_ptr<store::Database> database;
+  Tokens tokens;
+  std::list<Client*> clients;
+  log::Throttle slow_log;
+  log::Throttle access_log;
   Counters counters;
   Budget input_memory;
   Budget output_memory;

@@ -7,9 +7,7 @@
 #include <string_view>
 
 #include "riffle/codec/json_tree.hpp"
-#include "riffle/service/outbox.hpp"
-#include "riffle/service/service.hpp"
-#include "riffle/service/waiter.hpp"
+#include "riffle/service/client.hpp"
 
 namespace riffle::service {
 
@@ -29,12 +27,14 @@ public:
 
 /// One client's conversation, without the socket: lines go in, and replies come out in order.
 /// Requests run one by one, except that a put does not hold up the puts behind it.
-class Session {
+class Session final : public Client {
 public:
-  Session(Service& service, Peer& peer);
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session();
+  Session(Service& service, const Transport& transport, Peer& peer);
+  ~Session() override;
+
+  std::optional<Activity> activity() const override;
+  /// The longest line that may come next.
+  std::size_t line_bytes() const;
 
   /// Whether another line may be handled now.
   bool is_ready() const;
@@ -48,9 +48,6 @@ public:
   bool has_puts() const { return !puts_.empty(); }
   /// When answer_puts is due at the latest.
   Deadline next_deadline() const;
-
-  Waiter& waiter() { return waiter_; }
-  Outbox& outbox() { return outbox_; }
 
   /// Cursors belong to this.
   std::string owner;
@@ -68,14 +65,11 @@ private:
 
   const Op& read_request(std::string_view line);
   std::string request_id() const;
+  void record_put(const PendingPut& pending, Clock::time_point now);
   Task<> finish_puts();
   void send(std::string line);
 
-  Service& service_;
   Peer& peer_;
-  std::uint64_t number_;
-  Waiter waiter_;
-  Outbox outbox_;
   json::Tree request_;
   std::list<PendingPut> puts_;
   std::size_t put_bytes_ = 0;

@@ -14,6 +14,7 @@ struct Settings {
   Zone zone;
   std::size_t workers = 8;
   bool auto_create = true;
+  Duration slow_request = std::chrono::seconds{1};
   Limits limits;
 };
 

@@ -12,6 +12,9 @@
 
 namespace riffle::store {
 
+/// Throws `bad_request` for a URI that cannot be used.
+void check_uri(const std::string& uri);
+
 /// One MongoDB database: its connections, its health and its collections. For any thread.
 class Database {
 public:

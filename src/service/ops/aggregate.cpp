@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "riffle/service/figure_json.hpp"
 #include "riffle/service/handlers.hpp"
 #include "riffle/service/selection_arguments.hpp"
 #include "riffle/store/read_aggregate.hpp"
@@ -45,14 +46,6 @@ Aggregate read_aggregate_request(const Call& call) {
   return aggregate;
 }
 
-struct FigureWriter {
-  json::Writer& out;
-
-  void operator()(std::monostate /*none*/) const { out.value(nullptr); }
-  void operator()(WideInteger integer) const { out.value(json::Raw{fmt::format("{}", integer)}); }
-  void operator()(auto real_or_time) const { out.value(real_or_time); }
-};
-
 void write_summary(json::Writer& out, const Aggregate& aggregate, const FieldSummary& field) {
   out.object([&] {
     out.member("count", field.count).member("ignored", field.ignored);
@@ -86,7 +79,8 @@ std::string groups_of(store::Link& link, const store::Collection& collection,
                   fmt::format("the aggregate would pass {} groups or {} bytes; use a longer every "
                               "or a shorter range",
                               limits.aggregate_groups, limits.reply_bytes),
-                  "every"};
+                  "every"}
+          .at_limit("aggregate_groups");
     }
     write_group(out, aggregate, node, group);
   });

@@ -39,7 +39,8 @@ void write_described(json::Writer& out, const Described& described) {
 }  // namespace
 
 Task<> handlers::collections(Call& call) {
-  const auto all = co_await call.on_worker(Priority::quick, describe_collections);
+  auto all = co_await call.on_worker(Priority::quick, describe_collections);
+  std::erase_if(all, [&](auto& each) { return !call.session.grant().covers(each.listing.name); });
   call.reply([&](json::Writer& out) {
     out.key("collections").array([&] {
       for (const auto& described : all) out.object([&] { write_described(out, described); });

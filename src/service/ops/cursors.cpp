@@ -48,6 +48,7 @@ Task<> move_cursor(Call& call, Plan plan) {
   }
   const auto cursor = service.cursors.lease(handle, call.session.owner, Clock::now());
   const boost::scope::scope_exit wake_others{[&service] { service.cursor_released.notify(); }};
+  call.session.authorize(Role::read, cursor->walk()->collection);
   call.session.last_cursor = handle;
 
   const auto asked = plan(call, *cursor);

@@ -55,7 +55,8 @@ Task<> handlers::put(Call& call) {
   auto put = std::make_shared<Put>();
   put->on_conflict =
       arguments.choice("on_conflict", on_conflict_names).value_or(OnConflict::reject);
-  if (const auto reports = arguments.list("reports", call.limits().batch_reports)) {
+  if (const auto reports =
+          arguments.list("reports", call.limits().batch_reports, "batch_reports")) {
     read_batch(*put, *reports, call);
   } else {
     put->items.push_back({0, read_report(arguments, call)});

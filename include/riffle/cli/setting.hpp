@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "riffle/base/log.hpp"
+#include "riffle/base/time.hpp"
+#include "riffle/base/zone.hpp"
+
+namespace riffle::cli {
+
+/// One setting of `serve`, bound to where its value is kept.
+struct Setting {
+  struct Count {
+    std::size_t* value;
+    std::size_t most;
+  };
+  /// In a settings file, it is relative to that file.
+  struct Path {
+    std::string* value;
+  };
+  struct Text {
+    std::string* value;
+    /// What `--help` calls it.
+    std::string_view label;
+    /// Throws an Error that names `field`.
+    void (*check)(std::string_view text, std::string_view field);
+  };
+  /// It may hold passwords.
+  struct Uri {
+    std::string* value;
+  };
+  using Target = std::variant<bool*, Duration*, Zone*, log::Level*, Count, Path, Text, Uri>;
+
+  /// The flag without its dashes, and the key in a settings file.
+  std::string_view name;
+  Target target;
+  std::string_view help;
+  /// What gave it its value.
+  std::string source = "default";
+
+  std::string flag() const { return "--" + std::string{name}; }
+  std::string variable() const;
+  /// What `--help` calls its value.
+  std::string_view label() const;
+
+  /// Throws an Error that names `given_by`.
+  void set(std::string_view text, std::string given_by);
+  /// As TOML, without any password.
+  std::string shown() const;
+};
+
+}  // namespace riffle::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "riffle/base/error.hpp"
+#include "riffle/base/limits.hpp"
+#include "riffle/net/stream.hpp"
+
+namespace riffle::net {
+
+/// One client's exchange over a stream, in some protocol.
+class Conversation {
+public:
+  virtual ~Conversation() = default;
+
+  /// Ends once every request is answered, or the peer has gone.
+  virtual Task<> run() = 0;
+  /// Answers what has been received, and then ends.
+  virtual void drain() = 0;
+  virtual void close() = 0;
+};
+
+/// What a listener speaks.
+struct Protocol {
+  std::unique_ptr<Conversation> (*start)(Stream& stream, service::Service& service);
+  /// What a client is sent when there is no room for it.
+  std::string (*refusal)(const Error& error);
+  std::size_t Limits::* connections;
+  const char* limit_name;
+};
+
+extern const Protocol line_protocol;
+extern const Protocol http_protocol;
+
+}  // namespace riffle::net

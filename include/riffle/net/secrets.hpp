@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "riffle/net/certificate.hpp"
+#include "riffle/net/server.hpp"
+#include "riffle/service/tokens.hpp"
+
+namespace riffle::net {
+
+/// What the settings' files hold.
+struct Secrets {
+  /// Throws an Error that names the file at fault.
+  static Secrets load(const ServerSettings& settings);
+
+  /// Reads the files again. What cannot be used is logged, and leaves the old in force.
+  void reload(const ServerSettings& settings);
+
+  service::Tokens tokens;
+  std::optional<Certificate> certificate;
+};
+
+}  // namespace riffle::net

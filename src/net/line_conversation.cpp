@@ -1,0 +1,124 @@
+#include <boost/asio/experimental/awaitable_operators.hpp>
+
+#include "riffle/net/conversation.hpp"
+#include "riffle/net/framer.hpp"
+#include "riffle/service/reply.hpp"
+#include "riffle/service/session.hpp"
+
+namespace riffle::net {
+namespace {
+
+/// Carries one session over a stream. Reading, answering and writing each go at their own pace.
+class LineConversation final : public Conversation, service::Peer {
+public:
+  LineConversation(Stream& stream, service::Service& service)
+      : stream_(stream),
+        session_(service, stream.transport(), *this),
+        framer_(session_.line_bytes(), service.input_memory),
+        reader_(service.reactor),
+        writer_(service.reactor) {}
+
+  Task<> run() override {
+    using namespace asio::experimental::awaitable_operators;
+    co_await (read_requests() && answer_requests() && write_replies());
+  }
+
+  void drain() override {
+    is_draining_ = true;
+    stream_.stop_receiving();
+    wake_answerer();
+  }
+
+  void close() override {
+    stream_.close();
+    session_.waiter().mark_gone();
+    reader_.notify();
+    writer_.notify();
+  }
+
+private:
+  bool has_request() override { return framer_.has_frame(); }
+  void wake_writer() override { writer_.notify(); }
+  void wake_answerer() { session_.waiter().event().notify(); }
+  bool is_gone() { return session_.waiter().is_gone(); }
+
+  Task<> read_requests();
+  Task<> answer_requests();
+  Task<> write_replies();
+
+  Stream& stream_;
+  service::Session session_;
+  Framer framer_;
+  service::Event reader_;
+  service::Event writer_;
+  bool is_draining_ = false;
+  bool has_read_all_ = false;
+  bool has_answered_all_ = false;
+};
+
+Task<> LineConversation::read_requests() {
+  while (!is_gone() && !has_read_all_) {
+    const auto room = framer_.has_frame() ? std::span<char>{} : framer_.prepare();
+    if (framer_.has_frame()) {
+      wake_answerer();
+      co_await reader_.wait();
+      continue;
+    }
+    const auto bytes = co_await stream_.read_some(
+        room, framer_.is_in_mid_line() ? Stream::Awaiting::rest : Stream::Awaiting::anything);
+    bytes ? framer_.commit(*bytes) : close();
+    has_read_all_ = bytes == 0;
+  }
+  // At shutdown, a line without its newline is one that was cut short.
+  if (!is_draining_) framer_.finish();
+  wake_answerer();
+}
+
+Task<> LineConversation::answer_requests() {
+  while (!is_gone() && !session_.is_dismissed()) {
+    session_.answer_puts();
+    if (!framer_.has_frame()) {
+      if (has_read_all_ && !session_.has_puts()) break;
+      reader_.notify();
+    }
+    if (!framer_.has_frame() || !session_.is_ready()) {
+      co_await session_.waiter().event().wait(session_.next_deadline());
+      continue;
+    }
+    const auto frame = framer_.take();
+    // The reader cannot run before the session has read the line. A guest's next line is not cut
+    // yet, because this one may be the `auth` that allows it to be long.
+    if (!session_.is_guest() && !framer_.has_frame()) reader_.notify();
+    const auto* line = std::get_if<std::string_view>(&frame);
+    co_await (line != nullptr ? session_.handle(*line) : session_.refuse(std::get<Error>(frame)));
+    framer_.set_line_bytes(session_.line_bytes());
+  }
+  has_answered_all_ = true;
+  writer_.notify();
+}
+
+Task<> LineConversation::write_replies() {
+  auto& outbox = session_.outbox();
+  while (!is_gone() && (outbox.has_waiting() || !has_answered_all_)) {
+    if (!outbox.has_waiting()) co_await writer_.wait();
+    for (auto& chunk : outbox.take()) {
+      if (!is_gone() && !co_await stream_.write(chunk)) close();
+      outbox.mark_sent(std::exchange(chunk, {}).size());
+      wake_answerer();
+    }
+  }
+  co_await stream_.finish();
+  close();
+}
+
+}  // namespace
+
+const Protocol line_protocol{
+    .start = [](Stream& stream, service::Service& service) -> std::unique_ptr<Conversation> {
+      return std::make_unique<LineConversation>(stream, service);
+    },
+    .refusal = [](const Error& error) { return service::error_line({}, error); },
+    .connections = &Limits::connections,
+    .limit_name = "connections"};
+
+}  // namespace riffle::net

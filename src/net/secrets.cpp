@@ -1,0 +1,48 @@
+#include "riffle/net/secrets.hpp"
+
+#include "riffle/base/error.hpp"
+#include "riffle/base/file.hpp"
+#include "riffle/base/log.hpp"
+#include "riffle/net/systemd.hpp"
+
+namespace riffle::net {
+namespace {
+
+service::Tokens load_tokens(const ServerSettings& settings) {
+  if (settings.tokens.empty()) return {};
+  return service::Tokens::parse(read_text_file(settings.tokens), settings.tokens);
+}
+
+std::optional<Certificate> load_certificate(const ServerSettings& settings) {
+  if (settings.tls_cert.empty() && settings.tls_key.empty()) return std::nullopt;
+  if (settings.tls_key.empty()) throw bad_field("--tls-cert", "needs --tls-key");
+  if (settings.tls_cert.empty()) throw bad_field("--tls-key", "needs --tls-cert");
+  return Certificate{settings.tls_cert, settings.tls_key};
+}
+
+void try_reload(std::string_view what, const std::string& path, auto reload) {
+  if (path.empty()) return;
+  if (systemd::is_credential(path)) {
+    log::warning("keeping the old {}: a systemd credential changes only on restart", what);
+    return;
+  }
+  try {
+    reload();
+    log::info("reloaded the {}", what);
+  } catch (const Error& error) {
+    log::error("keeping the old {}: {}", what, error.what());
+  }
+}
+
+}  // namespace
+
+Secrets Secrets::load(const ServerSettings& settings) {
+  return {load_tokens(settings), load_certificate(settings)};
+}
+
+void Secrets::reload(const ServerSettings& settings) {
+  try_reload("tokens", settings.tokens, [&] { tokens = load_tokens(settings); });
+  try_reload("certificate", settings.tls_cert, [&] { certificate = load_certificate(settings); });
+}
+
+}  // namespace riffle::net

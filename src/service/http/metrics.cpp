@@ -1,0 +1,89 @@
+#include "riffle/service/http/exposition.hpp"
+#include "riffle/service/http/routes.hpp"
+#include "riffle/service/limit_table.hpp"
+#include "riffle/store/database.hpp"
+
+namespace riffle::service::http {
+namespace {
+
+constexpr double microseconds_per_second = 1e6;
+constexpr auto label = Exposition::label;
+
+/// A count is shown from zero, so that its first rise is seen as one.
+std::uint64_t count_in(const auto& counts, const auto& key) {
+  const auto found = counts.find(key);
+  return found == counts.end() ? 0 : found->second;
+}
+
+void expose_server(Exposition& out, const Service& service) {
+  const auto uptime = Clock::now() - service.counters.started;
+  out.gauge("build_info", "The version and the reactor's backend.")
+      .sample(1, label("version", version()) + ',' + label("io", io_backend()));
+  out.gauge("uptime_seconds", "Time since the server started.")
+      .sample(std::chrono::floor<std::chrono::seconds>(uptime).count());
+  out.gauge("mongo_up", "Whether MongoDB has a primary that can be reached.")
+      .sample(service.database->is_up() ? 1 : 0);
+}
+
+void expose_requests(Exposition& out, const Counters& counters) {
+  out.histogram("request_duration_seconds", "Time to answer a request.");
+  for (const auto& [name, op] : counters.ops) {
+    out.sample(op.microseconds, microseconds_per_second, label("op", name));
+  }
+  out.counter("request_errors_total", "Requests that failed, by op.");
+  for (const auto& [name, op] : counters.ops) out.sample(op.errors, label("op", name));
+  out.counter("errors_total", "Requests that failed, by error code.");
+  for (int number = 0; number <= static_cast<int>(Code::unavailable); ++number) {
+    const auto code = static_cast<Code>(number);
+    out.sample(count_in(counters.errors, code), label("code", name_of(code)));
+  }
+  out.counter("refusals_total", "Requests, reports and connections that a limit refused.");
+  for (const auto& entry : limit_table) {
+    if (std::holds_alternative<Duration Limits::*>(entry.member)) continue;
+    out.sample(count_in(counters.refusals, entry.name), label("limit", entry.name));
+  }
+}
+
+void expose_connections(Exposition& out, const Counters& counters) {
+  out.gauge("connections", "Open connections.").sample(counters.open_connections);
+  out.counter("connections_accepted_total", "Connections that were let in.")
+      .sample(counters.accepted_connections);
+  out.counter("connections_stalled_total", "Connections closed because their peer stalled.")
+      .sample(counters.stalled_connections);
+}
+
+void expose_queues(Exposition& out, const Service& service) {
+  const auto load = service.workers.load();
+  out.gauge("workers", "Threads that call MongoDB.").sample(load.workers);
+  out.gauge("workers_busy", "Workers that have a job.").sample(load.busy);
+  out.gauge("queued_jobs", "Jobs that wait for a worker.").sample(load.queued);
+  out.gauge("queued_bytes", "Unread input, unsent replies and uncommitted puts.")
+      .sample(service.input_memory.used(), label("queue", "input"))
+      .sample(service.output_memory.used(), label("queue", "output"))
+      .sample(service.batcher.waiting_bytes(), label("queue", "write"));
+  out.histogram("commit_batch_reports", "Reports in one commit.")
+      .sample(service.batcher.commit_sizes(), 1);
+}
+
+void expose_cursors(Exposition& out, const CursorTable::Counts& cursors) {
+  out.gauge("cursors", "Open cursors.").sample(cursors.open);
+  out.gauge("cursor_bytes", "Memory that cursors hold.").sample(cursors.bytes);
+  out.counter("cursors_evicted_total", "Cursors dropped to make room.").sample(cursors.evicted);
+  out.counter("cursors_expired_total", "Cursors dropped for being idle.").sample(cursors.expired);
+}
+
+}  // namespace
+
+Task<Response> routes::metrics(RouteCall call) {
+  const auto& service = call.client.service();
+  Exposition out;
+  expose_server(out, service);
+  expose_requests(out, service.counters);
+  expose_connections(out, service.counters);
+  expose_queues(out, service);
+  expose_cursors(out, service.cursors.counts());
+  co_return Response{.content_type = "text/plain; version=0.0.4; charset=utf-8",
+                     .body = std::move(out).text()};
+}
+
+}  // namespace riffle::service::http

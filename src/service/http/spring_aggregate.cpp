@@ -1,0 +1,67 @@
+#include "riffle/service/figure_json.hpp"
+#include "riffle/service/http/spring_body.hpp"
+#include "riffle/service/http/spring_read.hpp"
+#include "riffle/store/read_aggregate.hpp"
+
+namespace riffle::service::http {
+namespace {
+
+/// The first three of Function.
+constexpr Names<Function, 3> way_names{
+    {function_names[Function::min], function_names[Function::max], function_names[Function::avg]}};
+
+std::vector<Function> read_ways(const SpringBody& body) {
+  std::vector<Function> ways;
+  for (const auto& word : body.required_list("aggregateWayList")) {
+    const auto way = Arguments::choose(word, "aggregateWayList", way_names);
+    if (std::ranges::count(ways, way) == 0) ways.push_back(way);
+  }
+  return ways;
+}
+
+Aggregate read_spring_aggregate(const SpringBody& body) {
+  Selection selection{.nodes = Nodes{body.node()},
+                      .to = body.time("endTime").value_or(body.now()) + Duration{1}};
+  if (const auto start = body.time("startTime")) selection.from = *start + Duration{1};
+  return {.collection = body.collection(),
+          .selection = std::move(selection),
+          .fields = body.required_list("keyList"),
+          .functions = read_ways(body)};
+}
+
+void write_ways(json::Writer& out, const Aggregate& aggregate, const Group& group) {
+  for (std::size_t field = 0; field < aggregate.fields.size(); ++field) {
+    for (std::size_t way = 0; way < aggregate.functions.size(); ++way) {
+      out.key(fmt::format("{}_{}", way_names[aggregate.functions[way]], aggregate.fields[field]));
+      std::visit(FigureWriter{out}, group.fields[field].figures[way]);
+    }
+  }
+}
+
+std::string spring_figures_json(const Aggregate& aggregate, const Group& group) {
+  std::string text;
+  json::Writer out{text};
+  out.object([&] {
+    if (group.rows > 0) write_ways(out, aggregate, group);
+    out.member("nodeId", aggregate.selection.nodes->front());
+  });
+  return text;
+}
+
+}  // namespace
+
+Task<Response> routes::spring_aggregate(RouteCall call) {
+  const auto aggregate = read_spring_aggregate({call.body, call.client.service().settings});
+  const auto read = [aggregate](auto& link, auto& collection) {
+    Group whole;
+    store::read_aggregate(link, collection, aggregate,
+                          [&whole](auto /*node*/, const Group& group) { whole = group; });
+    return spring_figures_json(aggregate, whole);
+  };
+  return answer_with(call.client, {.collection = aggregate.collection,
+                                   .priority = Priority::long_running,
+                                   .read = read,
+                                   .if_unknown = spring_figures_json(aggregate, {})});
+}
+
+}  // namespace riffle::service::http
