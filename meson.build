@@ -60,6 +60,7 @@ headers = include_directories('include')
 subdir('src')
 
 riffle = executable('riffle', 'src/main.cpp', dependencies: cli, install: true)
+subdir('tools/packaging')
 
 subdir('tools/initiate')
 

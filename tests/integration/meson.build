@@ -14,6 +14,7 @@ integration_tests = executable(
     'manual_test.cpp',
     'model_test.cpp',
     'outage_test.cpp',
+    'packaging_test.cpp',
     'paging_test.cpp',
     'put_test.cpp',
     'query_test.cpp',
