@@ -51,6 +51,8 @@ void Call::authorize() const {
 }
 
 void Call::send(std::string line) {
+  // The token may have been revoked since the first line.
+  if (op_.streams) authorize();
   session.check_reply_size(line.size());
   session.send(std::move(line));
 }
@@ -69,9 +71,6 @@ void Call::submit(std::shared_ptr<Put> put) {
 Task<> Call::next_line() {
   auto& waiter = session.waiter();
   while (!session.outbox().has_room() || waiter.is_gone()) co_await waiter.wait(Deadline::max());
-  // The token may have been revoked since the first line.
-  authorize();
-  session.mark_streaming();
   deadline = Clock::now() + timeout;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "riffle/service/reply.hpp"
+
 namespace riffle::service {
 namespace {
 
@@ -61,10 +63,7 @@ void Client::authorize(Role needed, std::optional<std::string_view> collection) 
 }
 
 void Client::check_reply_size(std::size_t bytes) const {
-  if (const auto most = service_.limits().reply_bytes; bytes > most) {
-    throw Error{Code::too_large, fmt::format("the reply would pass {} bytes; ask for less", most)}
-        .at_limit("reply_bytes");
-  }
+  if (bytes > service_.limits().reply_bytes) throw reply_too_large(service_.limits());
   if (!outbox_.can_afford(bytes)) {
     throw Error{Code::overloaded, "too many replies are waiting for their clients to read them"}
         .at_limit("output_bytes");

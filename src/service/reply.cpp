@@ -24,8 +24,9 @@ std::string error_line(std::string_view id, const Error& error) {
 }
 
 Error reply_too_large(const Limits& limits) {
-  return {Code::too_large,
-          fmt::format("the reply would pass {} bytes; ask for less", limits.reply_bytes)};
+  return Error{Code::too_large,
+               fmt::format("the reply would pass {} bytes; ask for less", limits.reply_bytes)}
+      .at_limit("reply_bytes");
 }
 
 }  // namespace riffle::service

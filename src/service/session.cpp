@@ -46,7 +46,7 @@ Task<> Session::handle(std::string_view line) {
       co_await finish_puts();
       begin_request();
     }
-    name_request(op->name);
+    name_request(op->name, op->streams);
     authorize(op->needs);
     Arguments{request_.root()}.allow_only(
         {op->fields, common_fields, op->selects ? selection_fields : ""});

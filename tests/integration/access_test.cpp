@@ -55,8 +55,8 @@ TEST_CASE_METHOD(Guarded, "a token reaches only its collections", "[access]") {
   CHECK(wire.ok(R"({"op":"auth","token":"narrow-secret"})") ==
         parse(R"({"ok":true,"role":"admin","collections":["pumps","valves"]})"));
   wire.ok(guarded_put, {{"coll", "pumps"}});
-  for (const auto* op :
-       {"put", "get", "latest", "page", "open", "scan", "agg", "nodes", "delete", "define"}) {
+  for (const auto* op : {"put", "get", "latest", "page", "open", "scan", "agg", "nodes", "watch",
+                         "delete", "define"}) {
     CAPTURE(op);
     CHECK(wire.code("{}", {{"op", op}}) == "forbidden");
     CHECK(wire.code("{}", {{"op", op}, {"coll", "pumps2"}}) == "forbidden");
@@ -111,6 +111,19 @@ TEST_CASE_METHOD(Guarded, "SIGHUP reloads tokens, unless the new ones are bad", 
   CHECK(wire.code("stats") == "unauthorized");
   log_in("new-secret");
   CHECK(wire.code("stats") == "ok");
+}
+
+TEST_CASE_METHOD(Guarded, "a watch ends when its token is revoked", "[access]") {
+  Wire writer{stack.server.port()};
+  writer.ok(R"({"op":"auth","token":"writer-secret"})");
+  writer.ok(guarded_put);
+  log_in("reader-secret");
+  wire.ok("watch");
+  reload("writer-secret write", "reloaded the tokens");
+  writer.ok(guarded_put, {{"node", "b"}});
+  auto line = wire.read();
+  while (line.at("ok") == true && line.at("rows").as_array().empty()) line = wire.read();
+  CHECK(line.at("error").at("code") == "unauthorized");
 }
 
 TEST_CASE_METHOD(Guarded, "over HTTP, only health and metrics are open", "[access]") {

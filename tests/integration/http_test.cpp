@@ -31,6 +31,7 @@ TEST_CASE("metrics count what happened, and promtool accepts them", "[http]") {
   HttpStack stack{{"--max-line-bytes=200", "--max-batch-reports=1", "--max-report-bytes=20"}};
   stack.wire.ok(R"({"op":"put","node":"a","data":{"t":1}})");
   stack.wire.ok(R"({"op":"open"})");
+  stack.wire.ok(R"({"op":"latest","node":"a"})");
   stack.wire.ask(std::string(300, 'x'));
   stack.wire.ask(R"({"op":"put","reports":[{},{}]})");
   stack.wire.ask(R"({"op":"put","reports":[{"node":"a","data":{"t":"over the twenty bytes"}}]})");
@@ -42,7 +43,7 @@ TEST_CASE("metrics count what happened, and promtool accepts them", "[http]") {
         R"(request_duration_seconds_bucket{op="open",le="+Inf"} 1)",
         R"(refusals_total{limit="line_bytes"} 1)", R"(refusals_total{limit="batch_reports"} 1)",
         R"(refusals_total{limit="report_bytes"} 1)", R"(errors_total{code="unknown_op"} 1)",
-        "commit_batch_reports_sum 1", "cursors 1", "mongo_up 1"}) {
+        "commit_batch_reports_sum 1", "cursors 1", "cache_misses_total 1", "mongo_up 1"}) {
     CHECK_THAT(metrics, Catch::Matchers::ContainsSubstring(fmt::format("\nriffle_{}\n", line)));
   }
   CHECK(metrics.find("invented") == std::string::npos);

@@ -77,8 +77,9 @@ protected:
   void forget_token() { grant_ = service_.tokens.grant_for_digest({}); }
 
   void begin_request() { current_ = {.since = Clock::now()}; }
-  void name_request(std::string_view op) { current_.op = op; }
-  void mark_streaming() { current_.is_streaming = true; }
+  void name_request(std::string_view op, bool is_streaming = false) {
+    current_ = {op, current_.since, is_streaming};
+  }
   void end_request() { current_.op = {}; }
 
   /// Counts the current request, and logs it if it was slow.

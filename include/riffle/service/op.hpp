@@ -25,6 +25,8 @@ struct Op {
   std::string_view fields;
   /// It may start before the puts ahead of it are done.
   bool joins_puts = false;
+  /// It answers with many lines, for as long as the client likes.
+  bool streams = false;
   std::string_view summary;
   /// The examples work when sent in the order of the table, on an empty database.
   std::string_view example;

@@ -72,6 +72,18 @@ void expose_cursors(Exposition& out, const CursorTable::Counts& cursors) {
   out.counter("cursors_expired_total", "Cursors dropped for being idle.").sample(cursors.expired);
 }
 
+void expose_live(Exposition& out, const Service& service) {
+  const auto& cache = service.latest_cache.counts();
+  out.counter("cache_hits_total", "Nodes that latest answered from memory.").sample(cache.hits);
+  out.counter("cache_misses_total", "Nodes that the cache could not answer.").sample(cache.misses);
+  out.gauge("cache_entries", "Nodes in the cache for latest.").sample(cache.entries);
+  out.gauge("cache_bytes", "Memory that the cache holds.").sample(cache.bytes);
+  out.gauge("watchers", "Watches under way.").sample(service.feeds.watchers.used());
+  out.gauge("change_streams", "Change streams that are followed, by what they feed.")
+      .sample(service.cache_streams.count(), label("feeds", "cache"))
+      .sample(service.feeds.count(), label("feeds", "watch"));
+}
+
 }  // namespace
 
 Task<Response> routes::metrics(RouteCall call) {
@@ -82,6 +94,7 @@ Task<Response> routes::metrics(RouteCall call) {
   expose_connections(out, service.counters);
   expose_queues(out, service);
   expose_cursors(out, service.cursors.counts());
+  expose_live(out, service);
   co_return Response{.content_type = "text/plain; version=0.0.4; charset=utf-8",
                      .body = std::move(out).text()};
 }

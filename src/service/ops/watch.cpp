@@ -160,7 +160,8 @@ Task<> handlers::watch(Call& call) {
   Budget::Permit seat{call.service.feeds.watchers};
   if (!seat.try_resize(1)) {
     throw Error{Code::overloaded,
-                fmt::format("the limit of {} watchers is reached", call.limits().watchers)};
+                fmt::format("the limit of {} watchers is reached", call.limits().watchers)}
+        .at_limit("watchers");
   }
   Watch watch{call};
   co_await watch.run();
