@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <deque>
+#include <future>
+#include <utility>
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/use_future.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <fmt/core.h>
 
@@ -15,28 +18,25 @@ namespace {
 
 namespace asio = boost::asio;
 
+/// co_spawn needs a result that can be default-constructed.
+template <class Result>
+asio::awaitable<std::optional<Result>> as_optional(asio::awaitable<Result> task) {
+  co_return std::optional<Result>{std::in_place, co_await std::move(task)};
+}
+
 struct ClientStack : ShellStack {
   using ShellStack::ShellStack;
 
-  template <class Result>
-  Result await(asio::awaitable<Result> task) {
-    std::optional<Result> result;
-    const auto keep = [](auto task, auto* result) -> asio::awaitable<void> {
-      result->emplace(co_await std::move(task));
-    };
-    bool done = false;
-    asio::co_spawn(context, keep(std::move(task), &result), [&](const std::exception_ptr& failure) {
-      done = true;
-      if (failure) std::rethrow_exception(failure);
-    });
+  /// Runs the context until `task`, which it consumes, is done.
+  auto await(auto&& task) {
+    auto future = asio::co_spawn(context, as_optional(std::exchange(task, {})), asio::use_future);
     context.restart();
-    while (!done) context.run_one();
-    return std::move(*result);
+    while (future.wait_for(std::chrono::seconds{0}) != std::future_status::ready) context.run_one();
+    return *future.get();
   }
 
-  template <class Result>
-  std::optional<client::Code> failure_of(asio::awaitable<Result> task) try {
-    await(std::move(task));
+  std::optional<client::Code> failure_of(auto&& task) try {
+    await(task);
     return std::nullopt;
   } catch (const client::Error& error) {
     return error.code();
@@ -72,11 +72,11 @@ TEST_CASE_METHOD(ClientStack, "pipelined puts keep their order across a restart"
   }
   auto reading = client.page({});
   for (int n = 0; auto& result : pending) {
-    CHECK(await(std::move(result)).failed.empty());
+    CHECK(await(result).failed.empty());
     if (++n == 10) server.kill();
   }
   std::vector<std::int64_t> counts;
-  append_counts(counts, await(std::move(reading)));
+  append_counts(counts, await(reading));
   CHECK(counts == std::vector<std::int64_t>{39});
   CHECK(outages == 1);
 }
@@ -99,8 +99,8 @@ TEST_CASE_METHOD(ClientStack, "a request that is not safe to repeat is not sent 
   auto unsafe =
       client.call(client::Request{"put"}.set("node", "b").set("data", client::Json{"{}"}));
   auto safe = client.put(batch_of_one(1, 1));
-  CHECK(failure_of(std::move(unsafe)) == client::Code::unavailable);
-  CHECK(await(std::move(safe)).stored == 1);
+  CHECK(failure_of(unsafe) == client::Code::unavailable);
+  CHECK(await(safe).stored == 1);
   CHECK(database.find("reports").size() == 1);
 }
 
@@ -115,8 +115,8 @@ TEST_CASE("the client waits out an outage of MongoDB") {
   mongod.kill();
   auto first = client.put(batch_of_one(1, 1));
   auto second = client.put(batch_of_one(2, 2));
-  CHECK(stack.await(std::move(first)).failed.empty());
-  CHECK(stack.await(std::move(second)).failed.empty());
+  CHECK(stack.await(first).failed.empty());
+  CHECK(stack.await(second).failed.empty());
   CHECK(Wire{server.port()}.ok("page").at("rows").as_array().size() == 2);
 }
 
@@ -139,7 +139,7 @@ TEST_CASE_METHOD(ClientStack, "the client gives up when its patience ends, or it
   CHECK_FALSE(failure_of(hasty->call(client::Request{"ping"})));
   auto orphan = hasty->call(client::Request{"ping"});
   hasty.reset();
-  CHECK(failure_of(std::move(orphan)) == client::Code::unavailable);
+  CHECK(failure_of(orphan) == client::Code::unavailable);
 }
 
 TEST_CASE("a walk carries on after its cursor is evicted, and after a restart") {

@@ -72,7 +72,7 @@ TEST_CASE_METHOD(ShellStack, "a row that can't be stored fails no other") {
     return fmt::format("{{\"node\":\"a\",\"time\":{},\"v\":{}}}\n", time, value);
   };
   shell.write("in.jsonl", row(1, "1") + row(2, "18446744073709551616") + row(3, "\"\xE9\"") +
-                              row(4, '"' + std::string(9'000'000, 'x') + '"') +
+                              row(4, '"' + fmt::format("{:x<9000000}", "") + '"') +
                               row(5, std::string(150, '[') + std::string(150, ']')) + row(6, "6"));
   const auto outcome = shell.run("riffle import in.jsonl");
   CHECK(outcome.out == "2 stored, 0 unchanged, 4 failed, 0 times rounded\n");
@@ -107,7 +107,9 @@ TEST_CASE_METHOD(ShellStack, "JSON from a pipe is stored as it comes, across a r
   eventually("import notices", [&] { return import.output().find("again") != std::string::npos; });
   server.start();
   CHECK(import.wait() == 0);
-  CHECK_THAT(import.output(), ContainsSubstring("9000 stored, 0 unchanged, 0 failed"));
+  // The kill may come between the first row's write and its reply.
+  CHECK_THAT(import.output(), ContainsSubstring("9000 stored, 0 unchanged, 0 failed") ||
+                                  ContainsSubstring("8999 stored, 1 unchanged, 0 failed"));
   CHECK(database.find("reports").size() == 9000);
 }
 

@@ -1,5 +1,6 @@
 #include "support/shell.hpp"
 
+#include <algorithm>
 #include <fstream>
 #include <sstream>
 
@@ -47,11 +48,12 @@ void Shell::write(std::string_view name, std::string_view text) const {
 }
 
 void ShellStack::store_counting(int count, std::string_view node) {
-  for (int n = 0; n < count;) {
+  constexpr int batch = 5000;
+  for (int first = 0; first < count; first += batch) {
     std::string reports;
-    do {
+    for (int n = first; n < std::min(first + batch, count); ++n) {
       reports += fmt::format(R"(,{{"node":"{0}","time":{1},"data":{{"n":{1}}}}})", node, n);
-    } while (++n < count && n % 5000 != 0);
+    }
     wire.ok(fmt::format(R"({{"op":"put","reports":[{}]}})", reports.substr(1)));
   }
 }
