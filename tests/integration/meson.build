@@ -3,6 +3,7 @@ integration_tests = executable(
   'integration-tests',
   files(
     'access_test.cpp',
+    'client_access_test.cpp',
     'client_test.cpp',
     'commands_test.cpp',
     'define_test.cpp',
