@@ -79,7 +79,8 @@ std::optional<std::string_view> Framer::cut_line() {
   const std::string_view held{buffer_.data(), end_};
   const auto newline = held.find('\n', searched_);
   searched_ = newline == std::string_view::npos ? end_ : newline + 1;
-  if (newline == std::string_view::npos && !(is_finished_ && begin_ < end_)) return std::nullopt;
+  const bool has_last_line = is_finished_ && begin_ < end_;
+  if (newline == std::string_view::npos && !has_last_line) return std::nullopt;
   return held.substr(0, newline).substr(std::exchange(begin_, searched_));
 }
 

@@ -23,8 +23,7 @@ std::optional<Certificate> load_certificate(const ServerSettings& settings) {
 void try_reload(std::string_view what, const std::string& path, auto reload) {
   if (path.empty()) return;
   if (systemd::is_credential(path)) {
-    log::warning("keeping the old {}: a systemd credential changes only on restart", what);
-    return;
+    log::warning("{} is systemd's copy; restart to take up a change to the original", path);
   }
   try {
     reload();
