@@ -19,7 +19,8 @@ TEST_CASE("the units are valid, and score 2.0 or lower for exposure", "[packagin
     sed "s|@bindir@|${riffle%/*}|" "$packaging/riffle.service.in" >riffle.service
     systemd-analyze verify --man=no --recursive-errors=no ./*
     systemd-analyze security --offline=true --threshold=20 ./riffle.service >report)");
-  CHECK(output == "");
+  INFO(output);
+  CHECK(output.empty());
   CHECK(status == 0);
 }
 
@@ -31,7 +32,8 @@ TEST_CASE("the commented settings file has every setting, at its default", "[pac
     in_force >usual
     diff usual <(in_force --config defaults.toml)
     diff <(sed 's/^# //; s/ .*//' usual | sort) <(sed 's/ .*//' all.toml | sort))");
-  CHECK(output == "");
+  INFO(output);
+  CHECK(output.empty());
   CHECK(status == 0);
 }
 
