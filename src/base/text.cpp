@@ -32,6 +32,8 @@ std::optional<char32_t> take_character(std::string_view& text) {
 }
 
 bool is_printable(std::string_view text) {
+  // Asked of every row's node, which is nearly always ASCII.
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return true;
   while (!text.empty()) {
     const auto character = take_character(text);
     if (!character || is_control(*character)) return false;

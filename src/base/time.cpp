@@ -1,6 +1,6 @@
 #include "riffle/base/time.hpp"
 
-#include <array>
+#include <string_view>
 
 #include <cctz/time_zone.h>
 
@@ -18,18 +18,22 @@ void append_time(std::string& out, Instant time) {
   // Twice a row, so it is worth doing without a format string.
   const year_month_day date{midnight};
   const hh_mm_ss clock{time - midnight};
-  auto text = std::to_array("0000-00-00T00:00:00.000Z");
-  const auto put = [&text](std::size_t last, unsigned value) {
-    for (; value != 0; value /= 10) text[last--] = static_cast<char>('0' + value % 10);
+  constexpr std::string_view blank = "0000-00-00T00:00:00.000Z";
+  out += blank;
+  auto* const text = &out[out.size() - blank.size()];
+  const auto put_pair = [text](std::size_t first, unsigned value) {
+    text[first] = static_cast<char>('0' + value / 10);
+    text[first + 1] = static_cast<char>('0' + value % 10);
   };
-  put(3, static_cast<int>(date.year()));
-  put(6, static_cast<unsigned>(date.month()));
-  put(9, static_cast<unsigned>(date.day()));
-  put(12, clock.hours().count());
-  put(15, clock.minutes().count());
-  put(18, clock.seconds().count());
-  put(22, clock.subseconds().count());
-  out.append(text.data(), text.size() - 1);
+  put_pair(0, static_cast<int>(date.year()) / 100);
+  put_pair(2, static_cast<int>(date.year()) % 100);
+  put_pair(5, static_cast<unsigned>(date.month()));
+  put_pair(8, static_cast<unsigned>(date.day()));
+  put_pair(11, clock.hours().count());
+  put_pair(14, clock.minutes().count());
+  put_pair(17, clock.seconds().count());
+  put_pair(20, clock.subseconds().count() / 10);
+  text[22] = static_cast<char>('0' + clock.subseconds().count() % 10);
 }
 
 std::string to_text(Instant time) {

@@ -10,9 +10,34 @@
 namespace riffle::json {
 namespace {
 
-constexpr auto is_plain_ascii = [](char c) {
-  return c >= ' ' && c <= '~' && c != '"' && c != '\\';
-};
+constexpr auto plain_bytes = [] {
+  std::array<bool, 256> plain{};
+  for (int c = ' '; c <= '~'; ++c) plain.at(c) = c != '"' && c != '\\';
+  return plain;
+}();
+
+constexpr auto is_plain_ascii = [](char c) { return plain_bytes[static_cast<unsigned char>(c)]; };
+
+/// Appends a reading such as 21.3 several times as fast as `to_chars` would, if `real` is one.
+/// Decimals of up to 15 digits are all different doubles, so no shorter one reads back the same.
+bool append_short_decimal(std::string& out, double real) {
+  constexpr std::uint32_t million = 1'000'000;
+  const auto size = std::abs(real);
+  if (size >= 1e9) return false;
+  const auto millionths = static_cast<std::int64_t>(size * million + 0.25);
+  if (static_cast<double>(millionths) / million != size) return false;
+  if (std::signbit(real)) out += '-';
+  std::array<char, 9> whole{};
+  const auto* end = std::to_chars(whole.begin(), whole.end(), static_cast<std::uint32_t>(size)).ptr;
+  for (const char digit : std::string_view{whole.data(), end}) out += digit;
+  out += '.';
+  auto fraction = static_cast<std::uint32_t>(millionths % million);
+  do {
+    out += static_cast<char>('0' + fraction * 10 / million);
+    fraction = fraction * 10 % million;
+  } while (fraction != 0);
+  return true;
+}
 
 /// Moves the first character of `text` to `out`. No control character is written as it is, so
 /// a reply is safe to show in a terminal.
@@ -55,9 +80,10 @@ void Writer::value(double real) {
     object([&] { member("$numberDouble", std::isnan(real) ? "NaN" : infinity); });
     return;
   }
+  if (append_short_decimal(next(), real)) return;
   std::array<char, 32> digits{};
   const std::string_view text{digits.data(), std::to_chars(digits.begin(), digits.end(), real).ptr};
-  next() += text;
+  out_ += text;
   if (std::ranges::none_of(text, [](char c) { return c == '.' || c == 'e'; })) out_ += ".0";
 }
 

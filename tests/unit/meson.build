@@ -4,6 +4,7 @@ unit_tests = executable(
     'client_protocol_test.cpp',
     'codec_test.cpp',
     'cursor_table_test.cpp',
+    'decimal_text_test.cpp',
     'display_test.cpp',
     'export_csv_test.cpp',
     'fold_test.cpp',
