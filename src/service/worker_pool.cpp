@@ -1,14 +1,28 @@
 #include "riffle/service/worker_pool.hpp"
 
 #include <boost/asio/post.hpp>
+#include <malloc.h>
 
 #include "riffle/store/link.hpp"
 
 namespace riffle::service {
+namespace {
+
+/// Otherwise malloc hands a page's buffers back to the kernel after every job, and faulting them
+/// in again costs a third of the next one.
+void keep_freed_memory() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): glibc locks its main arena for these
+  mallopt(M_MMAP_THRESHOLD, 2 * mebibyte);
+  mallopt(M_TRIM_THRESHOLD, 4 * mebibyte);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
+}  // namespace
 
 WorkerPool::WorkerPool(asio::any_io_executor reactor, store::Database& database,
                        std::size_t workers)
     : reactor_(std::move(reactor)), database_(database), workers_(workers) {
+  keep_freed_memory();
   while (threads_.size() < workers) {
     threads_.emplace_back([this](const std::stop_token& stop) {
       while (auto job = take(stop)) run(std::move(job));
