@@ -45,10 +45,9 @@ void compare_aggregates(Bench& bench, FieldNames fields, Target target) {
   const auto pipeline = group_pipeline(fleet, fields);
   testing::Json reply;
   const auto ours = [&] {
-    return Samples{milliseconds_of([&] {
-      riffle.wire.send(request);
-      reply = riffle.wire.read();
-    })};
+    auto timed = riffle.client.time_one(request);
+    reply = std::move(timed.reply);
+    return Samples{timed.milliseconds};
   };
   const auto group = [&] {
     bson::Document grouped;

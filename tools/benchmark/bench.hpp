@@ -13,12 +13,14 @@
 
 namespace riffle::benchmark {
 
-/// A server of its own, so that no cache or change stream carries over, and a connection to it.
+/// A server of its own, so that no cache or change stream carries over.
 struct Riffle {
   explicit Riffle(const std::string& uri) : server(uri) {}
 
   testing::Server server;
+  /// For what is not timed.
   testing::Wire wire{server.port()};
+  Connections client{server.port(), 1};
 };
 
 /// What the scenarios share: a one-node replica set, and the size of the run.

@@ -32,8 +32,8 @@ Script sweep_of(const Fleet& fleet) {
   return script;
 }
 
-double time_to_sweep(testing::Wire& wire, const Script& sweep) {
-  const auto latencies = latencies_of(wire, sweep, nodes_per_request);
+double time_to_sweep(Connections& client, const Script& sweep) {
+  const auto latencies = client.time_each(sweep, nodes_per_request);
   return std::reduce(latencies.begin(), latencies.end());
 }
 
@@ -72,9 +72,9 @@ void measure_sweep(Bench& bench) {
   Figure memory{in_megabytes};
   for (std::size_t round = 0; round < bench.long_rounds(); ++round) {
     Riffle riffle{bench.uri()};
-    cold.add_round({time_to_sweep(riffle.wire, sweep)});
+    cold.add_round({time_to_sweep(riffle.client, sweep)});
     Samples repeats(5);
-    for (auto& time : repeats) time = time_to_sweep(riffle.wire, sweep);
+    for (auto& time : repeats) time = time_to_sweep(riffle.client, sweep);
     warm.add_round(repeats);
     memory.add_round({peak_megabytes(riffle.server.process()).value()});
   }

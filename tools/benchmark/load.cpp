@@ -32,6 +32,10 @@ bool Connections::receive(Duration patience, const OnLine& on_line) {
   return true;
 }
 
+void Connections::await(const OnLine& on_line) {
+  verify(receive(std::chrono::minutes{1}, on_line), "no reply came for a minute");
+}
+
 void Connections::read_from(std::size_t connection, const OnLine& on_line) {
   const auto size = recv(sockets_[connection].fd, chunk_.data(), chunk_.size(), 0);
   verify(size > 0, "the server closed a connection");
@@ -63,21 +67,42 @@ void Connections::play(const Script& script, std::size_t window) {
       }
       send(i, bytes);
     }
-    verify(receive(std::chrono::minutes{1}, on_reply), "no reply came for a minute");
+    await(on_reply);
   }
 }
 
-Samples latencies_of(testing::Wire& wire, const Script& script, std::size_t rows) {
+Samples Connections::time_each(const Script& script, std::size_t rows) {
   Samples latencies;
   for (const auto& exchange : script) {
     const auto start = Clock::now();
-    wire.send(exchange.request);
-    const auto reply = wire.read_line().value();
-    latencies.push_back(milliseconds_since(start));
-    verify_reply(reply, exchange);
-    verify(rows_in(reply) == rows, "a reply has too few or too many rows");
+    ask(exchange.request, [&](std::string_view reply) {
+      latencies.push_back(milliseconds_since(start));
+      verify_reply(reply, exchange);
+      verify(rows_in(reply) == rows, "a reply has too few or too many rows");
+    });
   }
   return latencies;
+}
+
+TimedReply Connections::time_one(std::string_view request) {
+  TimedReply timed;
+  const auto start = Clock::now();
+  ask(request, [&](std::string_view reply) {
+    timed.milliseconds = milliseconds_since(start);
+    timed.reply = testing::parse(reply);
+  });
+  return timed;
+}
+
+void Connections::ask(std::string_view request,
+                      const std::function<void(std::string_view)>& on_line) {
+  bool has_more = true;
+  const OnLine on_reply = [&](std::size_t /*connection*/, std::string_view line) {
+    on_line(line);
+    has_more = line.starts_with(R"({"ok":true,"more":true)");
+  };
+  send(0, request);
+  while (has_more) await(on_reply);
 }
 
 std::size_t rows_in(std::string_view reply) {

@@ -13,7 +13,8 @@
 #include "support/wire.hpp"
 
 // The load generator. It shares the processors with what it measures, so it sends bytes that were
-// built beforehand, parses no JSON, and needs one thread for any number of connections.
+// built beforehand, parses no JSON while it times, and needs one thread for any number of
+// connections.
 namespace riffle::benchmark {
 
 /// A request with its newline, and a text that the right reply contains.
@@ -23,6 +24,11 @@ struct Exchange {
 };
 
 using Script = std::vector<Exchange>;
+
+struct TimedReply {
+  testing::Json reply;
+  double milliseconds = 0;
+};
 
 class Connections {
 public:
@@ -38,8 +44,16 @@ public:
 
   /// Deals out the script, keeping `window` requests in flight on each connection.
   void play(const Script& script, std::size_t window);
+  /// Plays the script one request at a time, and returns the milliseconds that each took.
+  /// Every reply must have `rows` rows.
+  Samples time_each(const Script& script, std::size_t rows);
+  /// The reply is parsed after the clock has stopped.
+  TimedReply time_one(std::string_view request);
+  /// Sends a request on the first connection, and passes on each line of its reply.
+  void ask(std::string_view request, const std::function<void(std::string_view)>& on_line);
 
 private:
+  void await(const OnLine& on_line);
   void read_from(std::size_t connection, const OnLine& on_line);
 
   std::deque<testing::Wire> wires_;
@@ -47,10 +61,6 @@ private:
   std::vector<std::string> unfinished_;
   std::vector<char> chunk_;
 };
-
-/// Plays the script one request at a time, and returns the milliseconds that each took.
-/// Every reply must have `rows` rows.
-Samples latencies_of(testing::Wire& wire, const Script& script, std::size_t rows);
 
 std::size_t rows_in(std::string_view reply);
 

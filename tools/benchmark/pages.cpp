@@ -38,14 +38,12 @@ Exchange last_page(Bench& bench, testing::Wire& wire) {
           fleet.key(fleet.nodes * bench.history_per_node() - 1)};
 }
 
-std::size_t scan_node(testing::Wire& wire, const Fleet& fleet, std::size_t node) {
-  wire.send(
-      request_line("scan", fleet.collection, fmt::format(R"("node":"{}")", fleet.node(node))));
-  for (std::size_t rows = 0;;) {
-    const auto line = wire.read_line().value();
-    rows += rows_in(line);
-    if (!line.starts_with(R"({"ok":true,"more":true)")) return rows;
-  }
+std::size_t scan_node(Connections& client, const Fleet& fleet, std::size_t node) {
+  std::size_t rows = 0;
+  client.ask(
+      request_line("scan", fleet.collection, fmt::format(R"("node":"{}")", fleet.node(node))),
+      [&rows](std::string_view line) { rows += rows_in(line); });
+  return rows;
 }
 
 }  // namespace
@@ -60,7 +58,7 @@ void measure_page(Bench& bench) {
     script.push_back(page_from(fleet, start));
     filters.push_back(filter_from(fleet, start));
   }
-  const auto ours = [&] { return latencies_of(riffle.wire, script, page_rows); };
+  const auto ours = [&] { return riffle.client.time_each(script, page_rows); };
   const auto bare = [&, options = page_options(page_rows)] {
     Samples latencies;
     for (const auto& filter : filters) latencies.push_back(time_to_fetch(floor, filter, options));
@@ -77,7 +75,7 @@ void measure_depth(Bench& bench) {
   Riffle riffle{bench.uri()};
   Floor floor{bench.uri(), fleet.collection};
   const auto repeat = [&](const Exchange& page) {
-    return [&, script = Script(50, page)] { return latencies_of(riffle.wire, script, page_rows); };
+    return [&, script = Script(50, page)] { return riffle.client.time_each(script, page_rows); };
   };
   const Exchange first_page{request_line("page", fleet.collection, R"("after":null)"),
                             fleet.key(0)};
@@ -109,12 +107,11 @@ void measure_scan(Bench& bench) {
       });
     };
   };
-  const auto figures =
-      take_turns(bench.rounds(), rows_per_second,
-                 {reading_by([&](std::size_t node) { return scan_node(riffle.wire, fleet, node); }),
-                  reading_by([&](std::size_t node) {
-                    return floor.fetch(filter_from(fleet, node), options);
-                  })});
+  const auto figures = take_turns(
+      bench.rounds(), rows_per_second,
+      {reading_by([&](std::size_t node) { return scan_node(riffle.client, fleet, node); }),
+       reading_by(
+           [&](std::size_t node) { return floor.fetch(filter_from(fleet, node), options); })});
   print_comparison("`scan`, 1,000 rows a line", figures[0], "floor, one cursor", figures[1],
                    speed_at_least(0.85));
 }

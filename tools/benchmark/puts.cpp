@@ -50,12 +50,12 @@ Samples put_rate_under_dashboard(Riffle& riffle, const Fleet& fleet, const Scrip
   const auto nodes = R"("nodes":)" + fleet.node_list({0, fleet.nodes});
   const Script refresh{{request_line("latest", fleet.collection, nodes), R"("ok":true)"}};
   testing::eventually("the cache is in use", [&] {
-    latencies_of(riffle.wire, refresh, fleet.nodes);
+    riffle.client.time_each(refresh, fleet.nodes);
     return riffle.wire.ok("stats").at("cache").at("hits") != 0;
   });
   auto rate = std::async(std::launch::async, [&] { return put_rate(riffle, puts); });
   while (rate.wait_for(std::chrono::milliseconds{100}) == std::future_status::timeout) {
-    latencies_of(riffle.wire, refresh, fleet.nodes);
+    riffle.client.time_each(refresh, fleet.nodes);
   }
   return rate.get();
 }
@@ -83,7 +83,7 @@ void measure_single_put(Bench& bench) {
   Intake intake{bench};
   Riffle riffle{bench.uri()};
   Floor floor{bench.uri(), intake.fleet().collection};
-  const auto ours = [&] { return latencies_of(riffle.wire, intake.next_puts(count), 0); };
+  const auto ours = [&] { return riffle.client.time_each(intake.next_puts(count), 0); };
   const auto bare = [&] {
     Samples latencies;
     for (const auto& document : intake.next_documents(count)) {

@@ -19,14 +19,10 @@ std::size_t walk_fleet(testing::Wire& wire, const Fleet& fleet) {
   }
 }
 
-Samples time_to_list(testing::Wire& wire, const Fleet& fleet, std::size_t reports_each) {
+Samples time_to_list(Connections& client, const Fleet& fleet, std::size_t reports_each) {
   const auto newest = to_text(fleet.time(fleet.report_of(0, reports_each - 1)));
   const auto arguments = fmt::format(R"("limit":{},"timeout":"5m")", fleet.nodes);
-  testing::Json reply;
-  const auto time = milliseconds_of([&] {
-    wire.send(request_line("nodes", fleet.collection, arguments));
-    reply = wire.read();
-  });
+  const auto [reply, time] = client.time_one(request_line("nodes", fleet.collection, arguments));
   std::size_t listed = 0;
   for (const auto& entry : reply.at("nodes").as_array()) {
     verify(entry == object{{"node", fleet.node(listed++)}, {"time", newest}}, "a listed node");
@@ -75,8 +71,8 @@ void measure_nodes(Bench& bench) {
   const auto old = bench.fleet(nodes, many);
   Riffle riffle{bench.uri()};
   const auto figures = take_turns(bench.long_rounds(), in_milliseconds,
-                                  {[&] { return time_to_list(riffle.wire, old, many); },
-                                   [&] { return time_to_list(riffle.wire, young, few); }});
+                                  {[&] { return time_to_list(riffle.client, old, many); },
+                                   [&] { return time_to_list(riffle.client, young, few); }});
   print_comparison(fmt::format("`nodes`: {} with {} reports each", with_commas(nodes), many),
                    figures[0], fmt::format("with {} each", few), figures[1], cost_at_most(1.5));
   bench.drop(young.collection);
@@ -92,7 +88,7 @@ void measure_ties(Bench& bench) {
     const auto arguments = fmt::format(R"("node":"{}","after":{})", fleet.node(0), bookmark);
     const Exchange page{request_line("page", fleet.collection, arguments),
                         Fleet::readings_text(last_report) + "}}]"};
-    return [&, script = Script(50, page)] { return latencies_of(riffle.wire, script, limit); };
+    return [&, script = Script(50, page)] { return riffle.client.time_each(script, limit); };
   };
   const auto tail = riffle.wire.ok(
       R"({"op":"page","before":"end"})",
