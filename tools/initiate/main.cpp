@@ -11,7 +11,7 @@
 namespace riffle {
 namespace {
 
-constexpr int already_initiated = 23;
+constexpr store::ServerCode already_initiated{23};
 constexpr std::chrono::minutes patience{2};
 
 bson::Document administer(mongoc_client_t* client, bson::View command) {
@@ -26,7 +26,7 @@ void configure(mongoc_client_t* client, std::string_view address) {
   try {
     administer(client, bson::object("replSetInitiate", set));
   } catch (const store::MongoError& error) {
-    if (error.server_code() != already_initiated) throw;
+    if (!error.is(already_initiated)) throw;
     // The set was last run on another port, and does not know this one as its member.
     administer(client, bson::object("replSetReconfig", set, "force", true));
   }
