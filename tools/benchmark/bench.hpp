@@ -36,6 +36,8 @@ public:
   std::size_t rounds() const { return is_quick_ ? 3 : 7; }
   /// For rounds that take many seconds.
   std::size_t long_rounds() const { return is_quick_ ? 1 : 3; }
+  /// For rounds that take a minute.
+  std::size_t longest_rounds() const { return is_quick_ ? 1 : 2; }
 
   /// A new collection, made by riffle's `define`.
   std::string define(std::string_view layout);

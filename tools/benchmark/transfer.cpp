@@ -108,7 +108,7 @@ void measure_transfer(Bench& bench) {
   Runs exports;
   Runs mongoimports;
   Runs mongoexports;
-  for (std::size_t round = 0; round < bench.long_rounds(); ++round) {
+  for (std::size_t round = 0; round < bench.longest_rounds(); ++round) {
     transfer.by_riffle(imports, exports);
     transfer.by_mongo_tools(mongoimports, mongoexports);
   }
