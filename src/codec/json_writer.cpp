@@ -66,7 +66,7 @@ void Writer::value(std::string_view text) {
   next() += '"';
   while (true) {
     const std::size_t plain = std::ranges::find_if_not(text, is_plain_ascii) - text.begin();
-    out_.append(text.data(), plain);
+    out_ += text.substr(0, plain);
     if (plain == text.size()) break;
     text.remove_prefix(plain);
     append_special(out_, text);
