@@ -69,7 +69,7 @@ std::optional<Decimal> to_decimal(std::string_view text) {
   Decimal number{.negative = scanner.skip("-"), .whole = scanner.digits()};
   if (scanner.skip(".")) number.fraction = scanner.digits();
   if (scanner.skip("eE")) {
-    const int sign = scanner.rest.starts_with('-') ? -1 : 1;
+    const std::int64_t sign = scanner.rest.starts_with('-') ? -1 : 1;
     scanner.skip("+-");
     number.exponent = sign * to_number<int>(scanner.digits()).value_or(1'000'000'000);
   }

@@ -8,7 +8,6 @@
 #include "riffle/base/text.hpp"
 #include "riffle/base/time_text.hpp"
 #include "riffle/codec/base64.hpp"
-#include "riffle/codec/to_bson.hpp"
 
 namespace riffle::codec {
 namespace {
@@ -147,16 +146,6 @@ bool add_undefined(Slot slot, json::Value content) {
   return content.is_true() && slot.append(bson_append_undefined);
 }
 
-bool add_code_with_scope(Slot slot, json::Value object) {
-  const auto code = c_string_in(part_of(object, 2, "$code"));
-  const auto scope = part_of(object, 2, "$scope");
-  if (!code || !scope || scope->size() == 0) return false;
-  const auto holder = member_to_bson("$scope", *scope);
-  const auto variables = *holder.view().find("$scope");
-  return variables.is(BSON_TYPE_DOCUMENT) && slot.append(bson_append_code_with_scope, code->c_str(),
-                                                         bson::Borrowed{variables.members()}.get());
-}
-
 struct Wrapper {
   std::string_view key;
   bool (*add)(Slot, json::Value);
@@ -183,11 +172,25 @@ constexpr std::array wrappers{
 }  // namespace
 
 bool add_wrapped(bson::Builder& builder, std::string_view key, json::Value object) {
-  if (object.size() == 0 || !object.begin().key().starts_with('$')) return false;
-  if (object.size() > 1) return add_code_with_scope({builder, key}, object);
+  if (object.size() != 1 || !object.begin().key().starts_with('$')) return false;
   const auto content = object.begin();
   const auto* wrapper = std::ranges::find(wrappers, content.key(), &Wrapper::key);
   return wrapper != wrappers.end() && wrapper->add({builder, key}, content);
+}
+
+void add_object(bson::Builder& builder, std::string_view key, bson::View object) {
+  const auto code = object.find("$code");
+  const auto scope = code ? object.find("$scope") : std::nullopt;
+  const bool is_code_with_scope = scope && scope->is(BSON_TYPE_DOCUMENT) &&
+                                  code->is(BSON_TYPE_UTF8) &&
+                                  code->text()->find('\0') == std::string_view::npos &&
+                                  bson_count_keys(bson::Borrowed{object}.get()) == 2;
+  if (is_code_with_scope) {
+    Slot{builder, key}.append(bson_append_code_with_scope, std::string{*code->text()}.c_str(),
+                              bson::Borrowed{scope->members()}.get());
+  } else {
+    builder.add(key, object);
+  }
 }
 
 }  // namespace riffle::codec

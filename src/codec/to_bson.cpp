@@ -69,7 +69,8 @@ void add_value(bson::Builder& builder, json::Value value, const Trail& trail) {
     case json::Kind::string: builder.add(key, value.text()); break;
     case json::Kind::array: builder.add(key, bson::Array{convert_members(value, trail)}); break;
     case json::Kind::object:
-      if (!add_wrapped(builder, key, value)) builder.add(key, convert_members(value, trail));
+      if (!add_wrapped(builder, key, value))
+        add_object(builder, key, convert_members(value, trail));
       break;
   }
 }
