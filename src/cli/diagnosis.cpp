@@ -90,10 +90,7 @@ Finding explain_index(const std::string& collection, const Examination& found) {
       "the index {{{}}}", fmt::join(store::make_layout(found.shape())->index().fields, ", "));
   const auto build = "send " + define_request(collection, found.shape());
   if (found.index == IndexHealth::missing) {
-    return {index + " is missing or hidden, so reads fail", build};
-  }
-  if (found.index == IndexHealth::partial) {
-    return {index + " is partial, so reads miss what it leaves out", "drop it, and " + build};
+    return {index + " is missing, partial or hidden, so reads fail", build};
   }
   return {
       index + " is multikey: it has held an array, so MongoDB sorts every page in memory",

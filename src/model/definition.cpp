@@ -92,7 +92,8 @@ Shape DefinitionRequest::shape(NodeType usual_node_type, TimeType usual_time_typ
 }
 
 bool is_reserved_collection(std::string_view name) {
-  return name.starts_with(reserved_prefix) || name.starts_with("system.");
+  return name.starts_with(reserved_prefix) || name.starts_with("system.") ||
+         name.find(".system.") != std::string_view::npos;
 }
 
 void check_collection_name(std::string_view name, std::string_view field) {
@@ -102,7 +103,7 @@ void check_collection_name(std::string_view name, std::string_view field) {
                                        name_bytes));
   }
   if (is_reserved_collection(name)) {
-    throw bad_field(field, "cannot begin with _riffle or system., which are reserved");
+    throw bad_field(field, "cannot begin with _riffle or system., or contain .system.");
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include "riffle/store/define.hpp"
 #include "riffle/store/definitions.hpp"
-#include "riffle/store/link.hpp"
+#include "riffle/store/index_health.hpp"
 
 namespace riffle::store {
 namespace {
@@ -57,6 +57,9 @@ Catalog::Found Catalog::find(Link& link, const std::string& name, Use use) {
     is_settled = true;
   }
   collection->layout = make_layout(collection->definition.value_or(Definition{}).shape);
+  if (const auto& index = collection->layout->index(); index.is_compound()) {
+    collection->index_name = find_index(link, name, index).value_or(std::string{own_index_name});
+  }
   if (listing.is_ordinary() && link.server().is_modern) {
     collection->guard = bson::object("collectionUUID", listing.identity.view().find(id_field));
   }

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "riffle/store/definitions.hpp"
+#include "riffle/store/index_health.hpp"
 #include "riffle/store/retention.hpp"
 
 namespace riffle::store {
@@ -37,12 +38,22 @@ void check_unchanged(const Listing& listing, const Shape& standing,
 void ensure_index(Link& link, const std::string& name, const Shape& shape) {
   const auto layout = make_layout(shape);
   if (!layout->index().is_compound()) return;
-  const auto index = bson::object("key", layout->index().pattern(), "name", "riffle_order");
+  const auto index = bson::object("key", layout->index().pattern(), "name", own_index_name);
+  // Its own is asked for again, since that waits for a build which is still under way.
+  if (const auto found = find_index(link, name, layout->index()); found && found != own_index_name)
+    return;
   try {
     link.write_command(bson::object("createIndexes", name, "indexes", bson::array(index)));
   } catch (const MongoError& error) {
-    // The same index, under a name of its owner's.
-    if (!error.is(ServerCode::index_options_conflict)) throw;
+    if (error.is(ServerCode::parallel_arrays)) {
+      throw Error{Code::layout_mismatch,
+                  "a document has arrays in both the node and the time field, which no index can "
+                  "hold; mend or delete it"};
+    }
+    if (!error.is(ServerCode::index_options_conflict) && !error.is(ServerCode::index_name_taken))
+      throw;
+    throw Error{Code::conflict, fmt::format("an index is in the way of {}; drop it first. {}",
+                                            own_index_name, error.what())};
   }
 }
 

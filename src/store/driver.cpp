@@ -11,10 +11,17 @@
 namespace riffle::store {
 namespace {
 
-// Unreachable hosts, shutdowns, elections, interruptions and stale routing: all of them pass.
-constexpr std::array passing_codes{6,     7,     24,    43,    63,    89,    91,   112,
-                                   133,   134,   150,   175,   189,   237,   262,  9001,
-                                   10107, 11600, 11601, 11602, 13388, 13435, 13436};
+// Unreachable hosts, shutdowns, elections, interruptions, stale routing, and a lack of memory or
+// disk: all of them pass.
+constexpr std::array passing_codes{6,    7,     24,    43,    63,    89,    91,    112,   133,
+                                   134,  146,   150,   175,   189,   237,   262,   365,   462,
+                                   9001, 10107, 11600, 11601, 11602, 13388, 13435, 13436, 14031};
+
+// Malformed or oversized values, names that an old version refuses, validators, and values that an
+// index cannot hold.
+constexpr std::array document_fault_codes{2,     14,    15,    22,    52,    53,    55,    56,
+                                          57,    61,    66,    121,   171,   378,   10334, 11000,
+                                          16410, 16412, 16755, 16766, 17280, 17419, 17420};
 
 Code code_for_server(std::int64_t server_code) {
   const auto is = [server_code](ServerCode code) { return server_code == static_cast<int>(code); };
@@ -52,6 +59,10 @@ MongoError::MongoError(const bson_error_t& error)
 MongoError::MongoError(std::int64_t server_code, std::string_view message)
     : Error(code_for_server(server_code), fmt::format("MongoDB: {}", message)),
       server_code_(server_code) {}
+
+bool MongoError::is_fault_of_document() const {
+  return std::ranges::count(document_fault_codes, server_code_) > 0;
+}
 
 void start_driver() {
   static std::once_flag started;

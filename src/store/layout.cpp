@@ -13,7 +13,7 @@ namespace riffle::store {
 namespace {
 
 std::optional<std::string> integer_text(const bson::Element& element) {
-  const auto number = element.number();
+  const auto number = element.is(BSON_TYPE_DECIMAL128) ? std::nullopt : element.number();
   if (!number || std::trunc(number->value()) != number->value() || number->value() < -0x1p63L ||
       number->value() >= 0x1p63L) {
     return std::nullopt;
@@ -67,11 +67,14 @@ KeyRange Layout::range_of_nodes(std::string_view prefix) const {
 
 KeyRange Layout::range_of_all(Window /*window*/) const { return range_of_nodes(""); }
 
-// An array is indexed under each of its items, so it is the one misfit that lies among rows.
+// The misfits that lie among rows: an array, which is indexed under each of its items, and a
+// decimal that equals an integer node.
 bson::Document Layout::fit_filter() const {
   bson::Builder filter;
   for (const auto& field : index_.fields) {
-    if (field != id_field) filter.add(field, bson::object("$not", bson::object("$type", "array")));
+    const auto types =
+        field == shape_.node_field ? bson::array("array", "decimal") : bson::array("array");
+    if (field != id_field) filter.add(field, bson::object("$not", bson::object("$type", types)));
   }
   return filter.document();
 }
@@ -129,7 +132,8 @@ std::optional<std::string> Layout::node_in(bson::View document) const {
 
 std::unique_ptr<Layout> make_layout(const Shape& shape) {
   if (shape.layout == LayoutKind::key) return make_key_layout(shape);
-  return shape.layout == LayoutKind::index ? make_index_layout(shape) : make_oid_layout(shape);
+  if (shape.layout == LayoutKind::index) return make_index_layout(shape);
+  return make_oid_layout(shape);
 }
 
 }  // namespace riffle::store

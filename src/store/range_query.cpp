@@ -49,7 +49,7 @@ void find_in_range(Link& link, const Collection& collection, const KeyRange& ran
   add_pairs(options, "sort", index.pattern(order), "limit", count, "batchSize", count + 1);
   options.add_all(collection.guard);
   if (index.is_compound()) {
-    add_pairs(options, "hint", index.pattern(), "min", range.low, "max", range.high);
+    add_pairs(options, "hint", collection.index_name, "min", range.low, "max", range.high);
   }
   const auto filter =
       index.is_compound() ? compound_filter(*collection.layout, range) : bounds_filter(range);

@@ -1,5 +1,7 @@
 #include "riffle/store/write_reports.hpp"
 
+#include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 #include <fmt/core.h>
@@ -9,8 +11,8 @@
 namespace riffle::store {
 namespace {
 
-/// Another round is needed only after a hash collision, or a race with a delete.
-constexpr int most_rounds = 8;
+/// A round settles nothing only after a hash collision, or a race with a delete.
+constexpr int most_fruitless_rounds = 8;
 constexpr std::size_t ids_per_query = 1'000;
 
 /// The writes that have one `_id`, in order.
@@ -49,8 +51,18 @@ bson::Document to_document(const Layout& layout, const Write& write) {
   return document.document();
 }
 
+/// Gives an unsettled write its document. False if it is settled, by that or before.
+bool prepare(Write& write, const Layout& layout) {
+  try {
+    if (!write.outcome) write.document = to_document(layout, write);
+  } catch (const Error& error) {
+    write.outcome = error;
+  }
+  return !write.outcome;
+}
+
 Error refusal(const MongoError& error) {
-  if (error.code() != Code::internal) return {error.code(), error.what()};
+  if (!error.is_fault_of_document()) return {error.code(), error.what()};
   return {Code::bad_request, fmt::format("the report was refused by {}", error.what()), "data"};
 }
 
@@ -61,10 +73,9 @@ public:
   Round(Link& link, const Collection& collection)
       : link_(link), collection_(collection), layout_(*collection.layout) {}
 
-  /// False if there was nothing left to do.
-  bool run(std::span<Write> writes) {
+  void run(std::span<Write> writes) {
     for (auto& write : writes) {
-      if (!write.outcome) enter(write);
+      if (prepare(write, layout_)) enter(write);
     }
     insert();
     for (std::size_t done = 0; done < blocked_.size(); done += ids_per_query) {
@@ -72,7 +83,6 @@ public:
           std::span{blocked_}.subspan(done, std::min(ids_per_query, blocked_.size() - done)));
     }
     update();
-    return !groups_.empty();
   }
 
 private:
@@ -83,12 +93,6 @@ private:
   };
 
   void enter(Write& write) {
-    try {
-      write.document = to_document(layout_, write);
-    } catch (const Error& error) {
-      write.outcome = error;
-      return;
-    }
     const auto [entry, is_new] = group_of_.emplace(id_in(write.document).bytes(), groups_.size());
     (is_new ? groups_.emplace_back() : groups_[entry->second]).push_back(&write);
   }
@@ -133,6 +137,7 @@ private:
       try {
         const auto status = slot.apply(*write);
         status ? void(update.statuses.emplace_back(write, *status)) : void(++write->attempt);
+        if (status == Status::updated && write->updates_alone) break;
       } catch (const Error& error) {
         write->outcome = error;
       }
@@ -151,10 +156,21 @@ private:
     for (const auto& update : updates_) commands.push_back(update.command);
     const auto errors = update_each(link_, collection_, commands);
     for (std::size_t i = 0; i < updates_.size(); ++i) {
-      for (const auto& [write, status] : updates_[i].statuses) {
-        errors[i] ? void(write->outcome = refusal(*errors[i])) : settle(*write, status);
+      const auto& statuses = updates_[i].statuses;
+      for (const auto& [write, status] : statuses) {
+        if (!errors[i]) {
+          settle(*write, status);
+        } else if (errors[i]->retry() || (status == Status::updated && is_one_change(statuses))) {
+          write->outcome = refusal(*errors[i]);
+        } else {
+          write->updates_alone = true;
+        }
       }
     }
+  }
+
+  static bool is_one_change(const auto& statuses) {
+    return std::ranges::count(statuses | std::views::values, Status::updated) == 1;
   }
 
   void settle(Write& write, Status status) const {
@@ -170,16 +186,37 @@ private:
   std::vector<Update> updates_;
 };
 
-}  // namespace
+std::ptrdiff_t unsettled(std::span<Write> writes) {
+  return std::ranges::count_if(writes, [](const Write& write) { return !write.outcome; });
+}
 
-void write_reports(Link& link, const std::string& collection, Use use, std::span<Write> writes) {
-  link.database().catalog().with(link, collection, use, [&](const auto& found) {
-    for (int round = 0; round < most_rounds && Round{link, *found}.run(writes);) ++round;
-  });
+void write_in_rounds(Link& link, const Collection& collection, std::span<Write> writes) {
+  auto left = unsettled(writes);
+  for (int fruitless = 0; left > 0 && fruitless < most_fruitless_rounds;) {
+    Round{link, collection}.run(writes);
+    if (const auto before = std::exchange(left, unsettled(writes)); before == left) ++fruitless;
+  }
   for (auto& write : writes) {
     if (write.outcome) continue;
     write.outcome = Error{Code::conflict, "a unique index of the collection refuses this report"};
   }
+}
+
+}  // namespace
+
+void write_reports(Link& link, const std::string& collection, Use use, std::span<Write> writes) {
+  auto& catalog = link.database().catalog();
+  const auto write_all = [&](const auto& found) { write_in_rounds(link, *found, writes); };
+  try {
+    catalog.with(link, collection, Use::write, write_all);
+    return;
+  } catch (const Error& error) {
+    if (error.code() != Code::no_collection || use != Use::write_or_create) throw;
+  }
+  // No collection is created for reports that it would refuse.
+  const auto layout = make_layout({});
+  for (auto& write : writes) prepare(write, *layout);
+  if (unsettled(writes) > 0) catalog.with(link, collection, use, write_all);
 }
 
 }  // namespace riffle::store

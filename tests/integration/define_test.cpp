@@ -75,6 +75,17 @@ TEST_CASE_METHOD(Stack, "a collection without nodes is read by the time in its O
   CHECK(database.find("reports").size() == 3);
 }
 
+TEST_CASE_METHOD(Stack, "an adopted collection's own index is used if it serves") {
+  database.command(parse(R"({"createIndexes":"reports","indexes":[
+    {"name":"some","key":{"nodeId":1,"measureDate":1,"_id":1},"partialFilterExpression":{"n":1}},
+    {"name":"all","key":{"nodeId":1,"measureDate":1,"_id":1},"unique":true}]})"));
+  wire.ok(R"({"op":"define","layout":"index"})");
+  put_seconds(wire, "a", 1, 2);
+  CHECK(numbers_in(wire.ok("page")) == Numbers{1, 2});
+  const auto indexes = database.command(Object{{"listIndexes", "reports"}});
+  CHECK(indexes.at("cursor").at("firstBatch").as_array().size() == 3);
+}
+
 TEST_CASE_METHOD(Stack, "the oid op converts both ways") {
   const auto time_of = [&](const char* oid) {
     return wire.ok(R"({"op":"oid"})", {{"oid", oid}}).at("time");

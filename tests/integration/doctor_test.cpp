@@ -82,8 +82,7 @@ TEST_CASE_METHOD(Clinic, "doctor's remedies mend a collection's indexes", "[doct
     drop_index("riffle_order");
     database.command(parse(R"({"createIndexes":"c","indexes":[{"name":"some",
       "key":{"nodeId":1,"measureDate":1,"_id":1},"partialFilterExpression":{"t":1}}]})"));
-    CHECK_THAT(doctor().text, ContainsSubstring("is partial"));
-    drop_index("some");
+    CHECK_THAT(doctor().text, ContainsSubstring("partial"));
   }
   SECTION("multikey, even once the array is gone") {
     database.insert("c", parse(R"([{"_id":1,"nodeId":["a","b"]},{"_id":2,"nodeId":"a"}])"));

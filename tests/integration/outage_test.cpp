@@ -58,5 +58,12 @@ TEST_CASE_METHOD(Stack, "a put is not acknowledged without its write concern, re
   CHECK(wire.ok(one_put).at("status") == "unchanged");
 }
 
+TEST_CASE_METHOD(Stack, "a full disk is not blamed on the report") {
+  wire.ok("define");
+  mongo_command(Mongod::shared().uri("admin"), parse(R"({"configureFailPoint":"failCommand",
+    "mode":{"times":1},"data":{"failCommands":["insert"],"errorCode":14031}})"));
+  CHECK(wire.code(one_put) == "unavailable");
+}
+
 }  // namespace
 }  // namespace riffle::testing

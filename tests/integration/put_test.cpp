@@ -78,6 +78,23 @@ TEST_CASE_METHOD(Stack, "a batch is applied in order, and each bad report fails 
   CHECK(row.at("received") == "2020-01-01T00:00:00.000Z");
 }
 
+TEST_CASE_METHOD(Stack, "reports that MongoDB refuses do not fail a good one at their key") {
+  database.command(parse(R"({"create":"reports","validator":{"bad":{"$exists":false}}})"));
+  List reports(20, parse(R"({"node":"a","time":1,"data":{"bad":1}})"));
+  reports.at(10) = parse(R"({"node":"a","time":1,"data":{"x":1}})");
+  reports.at(15) = parse(R"({"node":"a","time":1,"data":{"y":2}})");
+  const auto reply = wire.ask(R"({"op":"put","on_conflict":"merge"})", {{"reports", reports}});
+  CHECK(reply.at("stored") == 1);
+  CHECK(reply.at("updated") == 1);
+  CHECK(reply.at("failed").as_array().size() == 18);
+  CHECK(wire.ok("page").at("rows").at(0).at("data") == parse(R"({"x":1,"y":2})"));
+}
+
+TEST_CASE_METHOD(Stack, "a refused put creates no collection") {
+  CHECK(wire.code(R"({"op":"put","data":{}})") == "bad_request");
+  CHECK(wire.code("page") == "no_collection");
+}
+
 TEST_CASE_METHOD(Stack, "a report sent by two servers at once is stored once") {
   wire.ok(GENERATE(from_range(every_layout)));
   const Server second{database.uri()};

@@ -33,6 +33,8 @@ struct Collection {
   /// Absent for one that is read as `key`/`s` for lack of a definition.
   std::optional<Definition> definition;
   std::unique_ptr<Layout> layout;
+  /// Of the layout's index, where that is compound.
+  std::string index_name;
   /// Options that make a command fail if the name has passed to another collection.
   bson::Document guard;
 

@@ -29,7 +29,9 @@ enum class ServerCode : std::uint16_t {
   time_limit = 50,
   write_concern_timeout = 64,
   index_options_conflict = 85,
+  index_name_taken = 86,
   oplog_position_lost = 136,
+  parallel_arrays = 171,
   change_stream_broken = 280,
   history_lost = 286,
   collection_uuid_mismatch = 361,
@@ -44,6 +46,8 @@ public:
   MongoError(std::int64_t server_code, std::string_view message);
 
   bool is(ServerCode code) const { return server_code_ == static_cast<std::int64_t>(code); }
+  /// Whether a write failed because of what it held.
+  bool is_fault_of_document() const;
 
 private:
   std::int64_t server_code_;

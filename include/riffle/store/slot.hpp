@@ -18,6 +18,8 @@ struct Write {
   bson::Document document;
   /// How many ids it has found taken by other reports.
   unsigned attempt = 0;
+  /// It was part of an update that MongoDB refused, and may be the cause.
+  bool updates_alone = false;
 };
 
 /// The document at one `_id`, and what the writes that meet it there make of it. No I/O.

@@ -9,8 +9,11 @@ namespace {
 store::NodeQuery read_node_query(const Call& call) {
   const auto& arguments = call.arguments;
   const auto after = arguments.find("after");
+  const auto prefix = arguments.text("prefix").value_or("");
+  if (!prefix.empty() && !is_node(prefix))
+    throw bad_field("prefix", "cannot be the start of a node");
   return {.collection = call.collection,
-          .prefix = std::string{arguments.text("prefix").value_or("")},
+          .prefix = std::string{prefix},
           .after = after ? std::optional{read_node(*after, "after")} : std::nullopt,
           .silent_since = arguments.time("silent_since", call.times, TimeUse::bound),
           .limit = read_limit(call),
