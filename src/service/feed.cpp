@@ -33,7 +33,7 @@ Feed::Feed(Followers& followers, store::Catalog::Found collection, store::Token 
                           store::Link& link, const Followers::Deliver& deliver) {
     store::ChangeStream stream{link, *collection, store::request_for_changes(start)};
     for (;; stream.fetch(std::min(feed_patience, link.time_left()))) {
-      auto changes = store::changes_in(stream, *collection->layout);
+      auto changes = store::changes_in(link, stream, *collection);
       if (changes.is_dropped) throw Error{Code::no_collection, "the collection was dropped"};
       deliver([this, entries = to_entries(changes, *collection->layout),
                end = std::move(changes.end)]() mutable { append(entries, std::move(end)); });
@@ -71,7 +71,8 @@ Feeds::Feeds(Followers& followers, const Limits& limits)
 std::shared_ptr<Feed> Feeds::share(const store::Catalog::Found& collection,
                                    const store::Token& token) {
   std::erase_if(feeds_, [](const auto& entry) { return entry.second.expired(); });
-  auto& known = feeds_[std::string{collection->listing.identity.view().bytes()}];
+  auto& known = feeds_[collection->layout->shape().describe().append(
+      collection->listing.identity.view().bytes())];
   auto feed = known.lock();
   if (!feed || feed->is_broken()) {
     known = feed = std::make_shared<Feed>(followers_, collection, token, memory_);

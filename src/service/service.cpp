@@ -6,7 +6,8 @@
 namespace riffle::service {
 namespace {
 
-constexpr std::size_t watch_reader_threads = 2;
+/// Two for watchers that are behind, and at least one more for those that are starting.
+constexpr std::size_t watch_reader_threads = 4;
 
 }  // namespace
 

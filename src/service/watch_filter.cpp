@@ -1,5 +1,8 @@
 #include "riffle/service/watch_filter.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "riffle/codec/data.hpp"
@@ -30,16 +33,18 @@ bool WatchFilter::selects(const store::Change& change, const store::Layout& layo
 }
 
 OwnRead read_own_stretch(store::Link& link, const WatchFilter& filter,
-                         const std::optional<store::Token>& after) {
+                         const std::optional<store::Token>& after, std::int32_t events) {
   const auto read = [&](const store::Catalog::Found& collection) {
     const auto& layout = *collection->layout;
     if (filter.nodes) layout.check_node_given(true);
-    store::ChangeStream stream{link, *collection, store::request_for_changes(after)};
+    auto request = store::request_for_changes(after);
+    const auto most_events = std::exchange(request.batch_events, events);
+    store::ChangeStream stream{link, *collection, request};
     // The first batch through `mongos` is always empty.
     if (after && stream.events().empty() && link.server().kind == store::Server::Kind::router) {
       stream.fetch(router_patience);
     }
-    const auto changes = store::changes_in(stream, layout);
+    const auto changes = store::changes_in(link, stream, *collection);
     // The reports before a drop are delivered first.
     if (changes.is_dropped && changes.list.empty()) {
       throw Error{Code::no_collection, fmt::format("{} was dropped", cite(filter.collection)),
@@ -47,7 +52,10 @@ OwnRead read_own_stretch(store::Link& link, const WatchFilter& filter,
     }
     auto stretch = stretch_of(changes, filter, layout);
     stretch.has_more = stretch.end != changes.end || stream.is_batch_full();
-    return OwnRead{collection, std::move(stretch)};
+    const auto used = std::ranges::count_if(
+        changes.list, [&](const auto& change) { return change.token <= stretch.end; });
+    const auto next = used < std::ssize(changes.list) ? used : std::min(2 * events, most_events);
+    return OwnRead{collection, std::move(stretch), static_cast<std::int32_t>(next)};
   };
   auto& catalog = link.database().catalog();
   // A stream can be opened on a collection that is gone, so what is remembered will not do.

@@ -61,11 +61,12 @@ std::size_t WorkerPool::queued() const {
 }
 
 WorkerPool::Queue* WorkerPool::ready_queue() {
-  for (const auto priority : {Priority::commit, Priority::quick}) {
-    if (!queue_for(priority).empty()) return &queue_for(priority);
-  }
+  if (!queue_for(Priority::commit).empty()) return &queue_for(Priority::commit);
+  if (busy_ - running(Priority::commit) >= std::max<std::size_t>(workers_ - 1, 1)) return nullptr;
+  if (!queue_for(Priority::quick).empty()) return &queue_for(Priority::quick);
   auto& long_jobs = queue_for(Priority::long_running);
-  return !long_jobs.empty() && long_running_ < (workers_ + 1) / 2 ? &long_jobs : nullptr;
+  return !long_jobs.empty() && running(Priority::long_running) < (workers_ + 1) / 2 ? &long_jobs
+                                                                                    : nullptr;
 }
 
 std::shared_ptr<Job> WorkerPool::take(const std::stop_token& stop) {
@@ -75,7 +76,9 @@ std::shared_ptr<Job> WorkerPool::take(const std::stop_token& stop) {
   auto job = std::move(queue.front());
   queue.pop_front();
   ++busy_;
-  if (job->priority == Priority::long_running) ++long_running_;
+  ++running(job->priority);
+  // A job that was held back has had its wake-up already.
+  if (ready_queue() != nullptr) ready_.notify_one();
   return job;
 }
 
@@ -90,7 +93,7 @@ void WorkerPool::run(std::shared_ptr<Job> job) {
   {
     const std::scoped_lock lock{mutex_};
     --busy_;
-    if (job->priority == Priority::long_running) --long_running_;
+    --running(job->priority);
   }
   // The job is moved, so that what it owns is destroyed on the reactor.
   asio::post(reactor_, [job = std::move(job), failure = std::move(failure)] {

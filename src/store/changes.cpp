@@ -1,5 +1,6 @@
 #include "riffle/store/changes.hpp"
 
+#include "riffle/store/definitions.hpp"
 #include "riffle/store/row_json.hpp"
 
 namespace riffle::store {
@@ -13,8 +14,10 @@ ChangeStream::Request request_for_changes(std::optional<Token> after) {
       .stages = bson::array(bson::object("$match", no_deletes), bson::object("$project", wanted))};
 }
 
-Changes changes_in(const ChangeStream& stream, const Layout& layout) {
+Changes changes_in(Link& link, const ChangeStream& stream, const Collection& collection) {
+  const auto& layout = *collection.layout;
   Changes changes{.end = stream.token()};
+  bool has_misfits = false;
   for (const auto& item : stream.events()) {
     const auto event = item.members();
     const auto type = event.text("operationType");
@@ -27,6 +30,14 @@ Changes changes_in(const ChangeStream& stream, const Layout& layout) {
     if (auto location = layout.locate(document); location.fits()) {
       changes.list.push_back({ChangeStream::token_of(event), type == "insert",
                               Kept{bson::Document{document}, std::move(location)}});
+    } else {
+      has_misfits = true;
+    }
+  }
+  if (has_misfits && !collection.definition) {
+    const auto definition = read_definition(link, collection.listing);
+    if (definition && definition->shape != layout.shape()) {
+      throw Error{Code::unavailable, "the collection has just been defined"};
     }
   }
   return changes;

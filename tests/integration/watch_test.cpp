@@ -101,6 +101,14 @@ TEST_CASE_METHOD(Stack, "a slow watcher falls behind alone, in bounded memory, a
   CHECK(slow.await(250) == count_up_to(250));
 }
 
+TEST_CASE_METHOD(Stack, "a watch follows a collection into the layout that it is given") {
+  database.command(Object{{"create", "reports"}});
+  Watching watching{server, {}};
+  wire.ok(R"({"op":"define","layout":"index"})");
+  put_seconds(wire, "a", 1, 2);
+  CHECK(watching.await(2) == Numbers{1, 2});
+}
+
 TEST_CASE("a watch rides out a crash of MongoDB") {
   Mongod mongod;
   const Database database{mongod};

@@ -18,6 +18,9 @@ using Task = asio::awaitable<Result>;
 
 namespace riffle::service {
 
+/// How long one request may compute on the reactor before it gives way.
+inline constexpr Duration reactor_turn{20};
+
 /// What one coroutine sleeps on until something it waits for may have changed. A notice is not
 /// remembered, so the coroutine checks its condition before each wait. For the reactor's thread.
 class Event {

@@ -67,7 +67,7 @@ public:
 private:
   Followers& followers_;
   Budget memory_;
-  /// By the collection's UUID.
+  /// By the collection's shape and UUID.
   std::map<std::string, std::weak_ptr<Feed>> feeds_;
 };
 

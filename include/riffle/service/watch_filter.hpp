@@ -32,11 +32,13 @@ struct Stretch {
 struct OwnRead {
   store::Catalog::Found collection;
   Stretch stretch;
+  /// As many as fill a line, so that few are fetched twice.
+  std::int32_t events_to_read_next = 0;
 };
 
 /// Reads what follows `after` on a stream of its own, which it closes again. Without `after`, it
 /// finds the present.
 OwnRead read_own_stretch(store::Link& link, const WatchFilter& filter,
-                         const std::optional<store::Token>& after);
+                         const std::optional<store::Token>& after, std::int32_t events);
 
 }  // namespace riffle::service

@@ -22,7 +22,7 @@ class Link;
 
 namespace riffle::service {
 
-/// Jobs are taken in this order. Long ones get half the workers at most.
+/// Jobs are taken in this order. One worker is kept for commits, and long jobs get half at most.
 enum class Priority : std::uint8_t { commit, quick, long_running };
 
 struct Job {
@@ -58,6 +58,9 @@ private:
   using Queue = std::deque<std::shared_ptr<Job>>;
 
   Queue& queue_for(Priority priority) { return queues_.at(static_cast<std::size_t>(priority)); }
+  std::size_t& running(Priority priority) {
+    return running_.at(static_cast<std::size_t>(priority));
+  }
   std::size_t queued() const;
   Queue* ready_queue();
   std::shared_ptr<Job> take(const std::stop_token& stop);
@@ -70,7 +73,7 @@ private:
   std::condition_variable_any ready_;
   std::array<Queue, 3> queues_;
   std::size_t busy_ = 0;
-  std::size_t long_running_ = 0;
+  std::array<std::size_t, 3> running_{};
   std::vector<std::jthread> threads_;
 };
 

@@ -29,8 +29,9 @@ struct Changes {
 /// The same for every watcher, so that a token from one stream is good in any other.
 ChangeStream::Request request_for_changes(std::optional<Token> after);
 
-/// Those in the stream's batch.
-Changes changes_in(const ChangeStream& stream, const Layout& layout);
+/// Those in the stream's batch. Throws `unavailable` if the collection has been given another
+/// layout, by which they must be read again.
+Changes changes_in(Link& link, const ChangeStream& stream, const Collection& collection);
 
 void write_change(json::Writer& out, const Layout& layout, const Change& change,
                   const Fields& fields);

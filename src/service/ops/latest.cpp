@@ -65,16 +65,18 @@ void read_miss(store::Link& link, const store::Collection& collection, const Lat
 }
 
 Misses read_misses(store::Link& link, const LatestQuery& query, const std::vector<Miss>& wanted) {
-  return link.database().catalog().with(link, query.collection, store::Use::read, [&](auto found) {
-    Misses misses{wanted, found};
-    std::size_t bytes = 0;
-    for (auto& miss : misses.list) {
-      read_miss(link, *found, query, miss);
-      bytes += miss.row.size();
-      if (bytes > link.limits().reply_bytes) throw reply_too_large(link.limits());
-    }
-    return misses;
-  });
+  return link.database().catalog().with(link, query.collection, store::Use::read,
+                                        [&](const auto& found) {
+                                          Misses misses{wanted, found};
+                                          std::size_t bytes = 0;
+                                          for (auto& miss : misses.list) {
+                                            read_miss(link, *found, query, miss);
+                                            bytes += miss.row.size();
+                                            if (bytes > link.limits().reply_bytes)
+                                              throw reply_too_large(link.limits());
+                                          }
+                                          return misses;
+                                        });
 }
 
 /// Fills in the rows that memory can answer, and returns the rest.
@@ -86,6 +88,10 @@ std::vector<Miss> answer_from_memory(Call& call, const LatestQuery& query, const
   const bool may_fill = !fresh && !call.arguments.find("at");
   std::vector<Miss> misses;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (i > 0 && (query.fields || !query.where.empty()) && Clock::now() - now > reactor_turn) {
+      misses.push_back({i, nodes[i]});
+      continue;
+    }
     const auto hit = fresh ? std::nullopt : cache.find(query.collection, nodes[i], query.at, now);
     if (hit && settles(hit->report, hit->layout, query)) {
       rows[i] = row_or_null(hit->report, hit->layout, query);
@@ -111,8 +117,10 @@ Task<> handlers::latest(Call& call) {
   auto wanted = answer_from_memory(call, query, nodes, rows);
   if (!wanted.empty() || nodes.empty()) {
     call.service.cache_streams.consider(query.collection);
+    // A filter may have to read back through a whole history.
+    const auto priority = query.where.empty() ? Priority::quick : Priority::long_running;
     auto [misses, collection] =
-        co_await call.on_worker(Priority::quick, [query, wanted = std::move(wanted)](auto& link) {
+        co_await call.on_worker(priority, [query, wanted = std::move(wanted)](auto& link) {
           return read_misses(link, query, wanted);
         });
     for (auto& miss : misses) {

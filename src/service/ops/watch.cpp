@@ -74,18 +74,23 @@ private:
     const auto stretch = stretch_from_feed();
     deliver(stretch);
     const Broadcast::Subscription news{feed_->changed, waiter_.event()};
-    if (!stretch.has_more) co_await sleep();
+    co_await (stretch.has_more ? waiter_.wait(Deadline::max(), Clock::now()) : sleep());
   }
 
   Stretch stretch_from_feed() const {
     const auto& layout = *collection_->layout;
     Stretch stretch{.end = std::max(*place_, feed_->end())};
     json::Writer out{stretch.rows};
+    const bool has_paths = filter_->fields || !filter_->where.empty();
+    const auto turn_ends = Clock::now() + reactor_turn;
     for (const auto& [change, row] : feed_->after(*place_)) {
-      if (!filter_->selects(change, layout)) continue;
-      filter_->fields ? store::write_change(out, layout, change, filter_->fields)
-                      : out.value(json::Raw{row});
-      if (stretch.rows.size() >= Stretch::row_bytes) return {stretch.rows, change.token, true};
+      if (filter_->selects(change, layout)) {
+        filter_->fields ? store::write_change(out, layout, change, filter_->fields)
+                        : out.value(json::Raw{row});
+      }
+      if (stretch.rows.size() >= Stretch::row_bytes || (has_paths && Clock::now() > turn_ends)) {
+        return {stretch.rows, change.token, true};
+      }
     }
     return stretch;
   }
@@ -93,15 +98,16 @@ private:
   Task<> read_for_itself() {
     const auto read = std::make_shared<OwnRead>();
     std::optional<std::exception_ptr> outcome;
-    const auto job = std::make_shared<Job>(
-        Job{.deadline = Deadline::max(),
-            .work = [read, filter = filter_, after = place_](
-                        store::Link& link) { *read = read_own_stretch(link, *filter, after); },
-            .then =
-                [this, &outcome](std::exception_ptr failure) {
-                  outcome = std::move(failure);
-                  waiter_.event().notify();
-                }});
+    const auto job = std::make_shared<Job>(Job{
+        .priority = has_begun_ ? Priority::long_running : Priority::quick,
+        .deadline = Deadline::max(),
+        .work = [read, filter = filter_, after = place_, events = events_to_read_](
+                    store::Link& link) { *read = read_own_stretch(link, *filter, after, events); },
+        .then =
+            [this, &outcome](std::exception_ptr failure) {
+              outcome = std::move(failure);
+              waiter_.event().notify();
+            }});
     auto& readers = call_.service.watch_readers;
     readers.submit(job);
     const boost::scope::scope_exit withdraw{[&] { readers.withdraw(job); }};
@@ -112,6 +118,7 @@ private:
     if (*outcome) std::rethrow_exception(*outcome);
 
     collection_ = read->collection;
+    events_to_read_ = read->events_to_read_next;
     deliver(read->stretch);
     if (!read->stretch.has_more) feed_ = call_.service.feeds.share(collection_, *place_);
   }
@@ -150,6 +157,7 @@ private:
   std::optional<store::Token> place_;
   store::Catalog::Found collection_;
   std::shared_ptr<Feed> feed_;
+  std::int32_t events_to_read_ = 16;
   bool has_begun_ = false;
   Deadline next_beat_ = Clock::now() + heartbeat_interval;
 };
