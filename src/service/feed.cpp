@@ -46,7 +46,7 @@ Feed::Feed(Followers& followers, store::Catalog::Found collection, store::Token 
 }
 
 void Feed::append(Entries& entries, store::Token end) {
-  end_ = std::max(end_, end);
+  if (end > end_) end_ = std::move(end);
   if (entries.empty()) return;
   for (auto& entry : entries) {
     memory_.resize(memory_.size() + entry.bytes());

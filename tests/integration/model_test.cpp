@@ -78,7 +78,7 @@ private:
     facts.push_back(fact);
   }
 
-  void add_misfits() {
+  void add_misfits() const {
     List misfits;
     for (int i = 0; i < 20; ++i) {
       const Object id{{"$oid", fmt::format("{:08x}{:016x}", i, i)}};

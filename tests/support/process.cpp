@@ -30,6 +30,7 @@ Process::Process(std::vector<std::string> command) {
   for (auto& word : command) arguments.push_back(word.data());
   arguments.push_back(nullptr);
   const int output = open((scratch_ / "output").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+  if (output < 0) throw std::system_error{errno, std::system_category()};
   id_ = fork();
   if (id_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
