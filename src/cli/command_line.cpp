@@ -3,6 +3,7 @@
 #include <csignal>
 #include <exception>
 #include <iostream>
+#include <list>
 #include <map>
 
 #include <CLI/CLI.hpp>
@@ -15,6 +16,11 @@
 
 namespace riffle::cli {
 namespace {
+
+std::size_t whole_number(const std::string& text, const std::string& name) {
+  if (const auto value = to_number<std::size_t>(text)) return *value;
+  throw UsageError{name + " must be a whole number, not " + cite(text)};
+}
 
 /// Adds an option of the kind that suits its target.
 struct Binder {
@@ -52,10 +58,8 @@ struct Binder {
 
   template <class Number>
   CLI::Option* with_number(Number* number) const {
-    return with_text([number, name = option.name](const std::string& text) {
-      const auto value = to_number<std::size_t>(text);
-      if (!value) throw UsageError{name + " must be a whole number, not " + cite(text)};
-      *number = *value;
+    return with_text([number, name = &option.name](const std::string& text) {
+      *number = whole_number(text, *name);
     });
   }
 
@@ -88,10 +92,11 @@ Exit dispatch(int argc, const char* const* argv) {
   app.set_version_flag("--version", "riffle " RIFFLE_VERSION);
   app.require_subcommand(0, 1);
   std::map<const CLI::App*, Action> actions;
+  std::list<Options> declared;
   for (const auto& command : commands()) {
     auto* subcommand = app.add_subcommand(command.name, command.summary);
     subcommand->footer(examples_footer(command));
-    Options options;
+    auto& options = declared.emplace_back();
     actions[subcommand] = command.declare(options);
     bind_options(*subcommand, options);
   }

@@ -103,7 +103,7 @@ TEST_CASE("a value that would not survive is refused by its field") {
   CHECK(field_at_fault(nested(63)) == "none");
   CHECK(field_at_fault(nested(64)).starts_with("too_large"));
   std::string scopes = "{}";
-  for (int i = 0; i < 32; ++i) scopes = R"({"v":{"$code":"f","$scope":)" + scopes + "}}";
+  for (int i = 0; i < 32; ++i) scopes.insert(0, R"({"v":{"$code":"f","$scope":)").append("}}");
   CHECK(field_at_fault(scopes).starts_with("too_large"));
 }
 
