@@ -8,6 +8,7 @@ namespace {
 constexpr std::size_t writing_nodes = 100;
 constexpr std::size_t writing_connections = 64;
 constexpr std::size_t puts_in_flight = 16;
+constexpr std::size_t deep_pipeline = 128;
 
 /// A collection that the contenders add to in turn, each with reports that are new.
 class Intake {
@@ -40,9 +41,9 @@ private:
   std::size_t taken_ = writing_nodes;
 };
 
-Samples put_rate(const Riffle& riffle, const Script& puts) {
+Samples put_rate(const Riffle& riffle, const Script& puts, std::size_t window = puts_in_flight) {
   Connections connections{riffle.server.port(), writing_connections};
-  return rate_of(puts.size(), [&] { connections.play(puts, puts_in_flight); });
+  return rate_of(puts.size(), [&] { connections.play(puts, window); });
 }
 
 /// As `put_rate`, while a dashboard asks for every node's latest report ten times a second.
@@ -72,10 +73,13 @@ void measure_puts(Bench& bench) {
     const auto documents = intake.next_documents(count);
     return rate_of(count, [&] { floor.insert(documents); });
   };
-  const auto figures = take_turns(bench.rounds(), rows_per_second, {ours, bare});
+  const auto deep = [&] { return put_rate(riffle, intake.next_puts(count), deep_pipeline); };
+  const auto figures = take_turns(bench.rounds(), rows_per_second, {ours, deep, bare});
   intake.finish();
   print_comparison("single `put`s, 64 connections with 16 in flight", figures[0],
-                   "floor, two threads of `insert_many`", figures[1], speed_at_least(0.6));
+                   "floor, two threads of `insert_many`", figures[2], speed_at_least(0.6));
+  print_comparison("the same with 128 in flight", figures[1], "the same floor", figures[2],
+                   speed_at_least(0.5));
 }
 
 void measure_single_put(Bench& bench) {
