@@ -61,6 +61,13 @@ bool prepare(Write& write, const Layout& layout) {
   return !write.outcome;
 }
 
+/// An older MongoDB scans a whole clustered collection for any `$or` of several ranges.
+std::size_t ids_in_one_query(Link& link, const Collection& collection) {
+  if (!collection.listing.clustered) return ids_per_query;
+  const auto version = link.server_version();
+  return to_number<int>(version.substr(0, version.find('.'))) >= 8 ? ids_per_query : 1;
+}
+
 Error refusal(const MongoError& error) {
   if (!error.is_fault_of_document()) return {error.code(), error.what()};
   return {Code::bad_request, fmt::format("the report was refused by {}", error.what()), "data"};
@@ -78,9 +85,9 @@ public:
       if (prepare(write, layout_)) enter(write);
     }
     insert();
-    for (std::size_t done = 0; done < blocked_.size(); done += ids_per_query) {
-      meet_stored(
-          std::span{blocked_}.subspan(done, std::min(ids_per_query, blocked_.size() - done)));
+    const auto step = blocked_.size() > 1 ? ids_in_one_query(link_, collection_) : 1;
+    for (std::size_t done = 0; done < blocked_.size(); done += step) {
+      meet_stored(std::span{blocked_}.subspan(done, std::min(step, blocked_.size() - done)));
     }
     update();
   }
