@@ -42,7 +42,7 @@ struct Shape {
            field == time_field;
   }
 
-  /// Every part, as in `index, node_field nodeId (string), time_field measureDate (date)`.
+  /// Every part, as in `index/ms, node_field nodeId (string), time_field measureDate (date)`.
   /// Bookmarks are tied to this text.
   std::string describe() const;
 
