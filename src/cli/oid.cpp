@@ -1,10 +1,9 @@
-#include <fmt/core.h>
-
 #include "riffle/base/text.hpp"
 #include "riffle/base/time_text.hpp"
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/display/output.hpp"
 #include "riffle/cli/stored_id.hpp"
+#include "riffle/model/object_id.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -35,7 +34,7 @@ struct OidCommand {
     const auto time = to_number<double>(value)
                           ? TimeReader::from_number(value, TimeUse::report, field)
                           : reader.from_text(value, TimeUse::report, field);
-    return fmt::format("{:08x}{:016}", epoch_milliseconds(time) / 1000, 0);
+    return to_hex(object_id_at(time));
   }
 };
 

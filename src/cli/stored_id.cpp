@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "riffle/base/text.hpp"
+#include "riffle/model/object_id.hpp"
 
 namespace riffle::cli {
 
@@ -11,10 +12,8 @@ std::optional<Instant> time_of_object_id(std::string_view text) {
   if (text.starts_with(wrapper) && text.ends_with(')')) {
     text = text.substr(wrapper.size(), text.size() - wrapper.size() - 1);
   }
-  if (text.size() != 24 || !from_hex(text)) return std::nullopt;
-  std::uint32_t seconds = 0;
-  std::from_chars(text.begin(), text.begin() + 8, seconds, 16);
-  return Instant{std::chrono::seconds{seconds}};
+  const auto id = text.size() == 2 * object_id_bytes ? from_hex(text) : std::nullopt;
+  return id ? std::optional{riffle::time_of_object_id(*id)} : std::nullopt;
 }
 
 std::optional<KeyParts> to_key_parts(std::string_view key) {
