@@ -18,3 +18,4 @@ test_options = ['optimization=0']
 subdir('support')
 subdir('unit')
 subdir('integration')
+subdir('faults')
