@@ -1,8 +1,17 @@
 support = declare_dependency(
   link_with: static_library(
     'support',
-    files('mongod.cpp', 'operator.cpp', 'process.cpp', 'replies.cpp', 'server.cpp',
-          'shell.cpp', 'wire.cpp'),
+    files(
+      'mongo_process.cpp',
+      'mongod.cpp',
+      'operator.cpp',
+      'process.cpp',
+      'replica_set.cpp',
+      'replies.cpp',
+      'server.cpp',
+      'shell.cpp',
+      'wire.cpp',
+    ),
     cpp_args: '-DRIFFLE_BINARY="@0@"'.format(riffle.full_path()),
     include_directories: test_headers,
     dependencies: [store, boost],

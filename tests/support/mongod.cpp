@@ -1,44 +1,30 @@
 #include "support/mongod.hpp"
 
-#include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
 #include <fmt/core.h>
-
-#include "riffle/codec/to_json.hpp"
-#include "riffle/store/link.hpp"
 
 namespace riffle::testing {
 
 using boost::json::object;
 
-Json parse(std::string_view text) {
-  boost::json::parse_options options;
-  options.max_depth = 300;
-  options.numbers = boost::json::number_precision::precise;
-  return boost::json::parse(text, {}, options);
+namespace {
+
+std::vector<std::string> flags_for(Mongod::Kind kind, std::vector<std::string> flags) {
+  flags.emplace_back("--wiredTigerCacheSizeGB=2");
+  if (kind == Mongod::Kind::replica_set) flags.emplace_back("--replSet=riffle");
+  return flags;
 }
 
-Json mongo_command(const std::string& uri, const Json& command) {
-  store::start_driver();
-  const store::Handle<mongoc_client_t, mongoc_client_destroy> client{
-      mongoc_client_new(uri.c_str())};
-  const auto text = serialize(command);
-  store::Reply reply;
-  bson::Builder request;
-  const auto* database = mongoc_uri_get_database(mongoc_client_get_uri(client.get()));
-  const auto answer =
-      reply.checked(bson_init_from_json(request.get(), text.c_str(), -1, &reply.error) &&
-                    mongoc_client_command_simple(client.get(), database, request.get(), nullptr,
-                                                 &reply.document, &reply.error));
-  std::string json;
-  json::Writer out{json};
-  codec::write_object(out, answer);
-  if (answer.view().find("writeErrors")) throw std::runtime_error{json};
-  return parse(json);
-}
+}  // namespace
 
-Mongod::Mongod(Kind kind, std::vector<std::string> flags) : kind_(kind), flags_(std::move(flags)) {
-  start();
+Mongod::Mongod(Kind kind, std::vector<std::string> flags)
+    : server_("mongod", flags_for(kind, std::move(flags))) {
+  server_.start();
+  if (kind == Kind::replica_set) {
+    const object member{{"_id", 0}, {"host", server_.address()}};
+    const object set{{"_id", "riffle"}, {"members", boost::json::array(1, member)}};
+    server_.administer(object{{"replSetInitiate", set}});
+  }
+  await_writes();
 }
 
 Mongod& Mongod::shared() {
@@ -47,40 +33,18 @@ Mongod& Mongod::shared() {
 }
 
 void Mongod::start() {
-  std::vector<std::string> command{"mongod",
-                                   "--bind_ip=127.0.0.1",
-                                   fmt::format("--port={}", port_),
-                                   "--dbpath=" + (data_ / "").string(),
-                                   "--nounixsocket",
-                                   "--wiredTigerCacheSizeGB=2",
-                                   "--setParameter=enableTestCommands=1"};
-  if (kind_ == Kind::replica_set) command.emplace_back("--replSet=riffle");
-  command.insert(command.end(), flags_.begin(), flags_.end());
-  process_.emplace(command);
-  eventually("mongod listens", [this] {
-    if (process_->has_ended()) {
-      throw std::runtime_error{"mongod ended, or is not on the PATH: " + process_->output()};
-    }
-    return process_->output().find("aiting for connections") != std::string::npos;
-  });
-  if (kind_ == Kind::replica_set && !std::exchange(is_initiated_, true)) {
-    const object member{{"_id", 0}, {"host", fmt::format("127.0.0.1:{}", port_)}};
-    const object set{{"_id", "riffle"}, {"members", boost::json::array(1, member)}};
-    mongo_command(uri("admin"), object{{"replSetInitiate", set}});
-  }
-  eventually("mongod is primary", [this] {
-    return mongo_command(uri("admin"), object{{"isMaster", 1}}).at("ismaster").as_bool();
-  });
+  server_.start();
+  await_writes();
 }
 
-std::string Mongod::uri(std::string_view database) const {
-  return fmt::format("mongodb://127.0.0.1:{}/{}", port_, database);
+void Mongod::await_writes() const {
+  eventually("mongod is primary", [this] { return server_.takes_writes(); });
 }
 
-Database::Database(Mongod& mongod) {
+Database::Database(const Deployment& deployment) {
   static int count = 0;
   name_ = fmt::format("test{}", ++count);
-  uri_ = mongod.uri(name_);
+  uri_ = deployment.uri(name_);
 }
 
 void Database::insert(std::string_view collection, const Json& documents) const {

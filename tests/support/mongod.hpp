@@ -1,25 +1,23 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <boost/json/value.hpp>
-
-#include "support/process.hpp"
+#include "support/mongo_process.hpp"
 
 namespace riffle::testing {
 
-using Json = boost::json::value;
+/// A running MongoDB of any shape.
+class Deployment {
+public:
+  virtual ~Deployment() = default;
 
-Json parse(std::string_view text);
+  virtual std::string uri(std::string_view database) const = 0;
+};
 
-/// Sends a command, in Extended JSON, to the database in `uri`. Throws if it fails.
-Json mongo_command(const std::string& uri, const Json& command);
-
-/// A real `mongod` from the PATH, on loopback, with its data in a scratch folder.
-class Mongod {
+/// A single `mongod`.
+class Mongod : public Deployment {
 public:
   enum class Kind : std::uint8_t { replica_set, standalone };
 
@@ -28,27 +26,24 @@ public:
   /// The one-node replica set that most tests share.
   static Mongod& shared();
 
-  /// Returns once it takes writes.
+  /// After a `kill`. Returns once it takes writes.
   void start();
-  void kill() { process_.reset(); }
-  const Process& process() const { return *process_; }
+  void kill() { server_.kill(); }
+  const Process& process() const { return server_.process(); }
 
-  int port() const { return port_; }
-  std::string uri(std::string_view database) const;
+  int port() const { return server_.port(); }
+  std::string uri(std::string_view database) const override { return server_.uri(database); }
 
 private:
-  Kind kind_;
-  std::vector<std::string> flags_;
-  Scratch data_;
-  int port_ = free_port();
-  bool is_initiated_ = false;
-  std::optional<Process> process_;
+  void await_writes() const;
+
+  MongoProcess server_;
 };
 
 /// A new database, reached without riffle: the way another program would.
 class Database {
 public:
-  explicit Database(Mongod& mongod = Mongod::shared());
+  explicit Database(const Deployment& deployment = Mongod::shared());
 
   const std::string& uri() const { return uri_; }
   Json command(const Json& command) const { return mongo_command(uri_, command); }

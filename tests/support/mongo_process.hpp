@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <boost/json/value.hpp>
+
+#include "support/process.hpp"
+
+namespace riffle::testing {
+
+using Json = boost::json::value;
+
+Json parse(std::string_view text);
+
+/// Sends a command, in Extended JSON, to the database in `uri`. Throws if it fails.
+Json mongo_command(const std::string& uri, const Json& command);
+
+/// A `mongod` or `mongos` from the PATH, on a port of its own on loopback, with fail points on.
+class MongoProcess {
+public:
+  /// Does not start it. A `mongod` is given a scratch folder for its data.
+  MongoProcess(std::string program, const std::vector<std::string>& flags);
+
+  /// Returns once it listens. After a `kill`, it starts again with the same port and data.
+  void start();
+  /// As `kill -9` does.
+  void kill() { process_.reset(); }
+  bool is_running() const { return process_.has_value(); }
+  const Process& process() const { return *process_; }
+
+  int port() const { return port_; }
+  std::string address() const { return "127.0.0.1:" + std::to_string(port_); }
+  /// Reaches this process alone, even while it is a secondary.
+  std::string uri(std::string_view database) const;
+
+  /// Sends a command to its `admin` database.
+  Json administer(const Json& command) const { return mongo_command(uri("admin"), command); }
+  bool takes_writes() const;
+
+private:
+  Scratch data_;
+  int port_ = free_port();
+  std::vector<std::string> command_;
+  std::optional<Process> process_;
+};
+
+}  // namespace riffle::testing

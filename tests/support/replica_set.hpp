@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+
+#include "support/mongod.hpp"
+
+namespace riffle::testing {
+
+/// Three members that elect a new primary within about two seconds:
+///
+///     auto& victim = set.primary();
+///     victim.kill();
+///     set.primary();  // another one
+///     victim.start();
+class ReplicaSet : public Deployment {
+public:
+  /// Returns once there is a primary and two secondaries.
+  ReplicaSet();
+
+  /// Names every member, so that a driver follows a failover.
+  std::string uri(std::string_view database) const override;
+
+  std::array<MongoProcess, 3>& members() { return members_; }
+  /// Waits until there is one. No member may be frozen meanwhile.
+  MongoProcess& primary();
+  /// Waits until every running member is the primary or a secondary, and so can stand in.
+  void settle();
+
+private:
+  std::array<MongoProcess, 3> members_;
+};
+
+}  // namespace riffle::testing
