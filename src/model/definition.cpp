@@ -59,8 +59,9 @@ Retention Retention::parse(std::string_view text) {
   return {std::string{text}, std::chrono::floor<std::chrono::seconds>(*length)};
 }
 
-bool DefinitionRequest::only_sets_retention() const {
-  return retain && !layout && !precision && !node_field && !time_field && !node_type && !time_type;
+bool DefinitionRequest::leaves_shape_open() const {
+  return (retain || shard) && !layout && !precision && !node_field && !time_field && !node_type &&
+         !time_type;
 }
 
 Shape DefinitionRequest::shape(NodeType usual_node_type, TimeType usual_time_type) const {

@@ -7,6 +7,7 @@
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/index_health.hpp"
 #include "riffle/store/retention.hpp"
+#include "riffle/store/sharding.hpp"
 
 namespace riffle::store {
 namespace {
@@ -24,14 +25,14 @@ Shape adopted_shape(Link& link, const Listing& listing, const DefinitionRequest&
 
 void check_unchanged(const Listing& listing, const Shape& standing,
                      const DefinitionRequest& request) {
-  if (request.only_sets_retention() ||
+  if (request.leaves_shape_open() ||
       request.shape(standing.node_type.value_or(NodeType::string),
                     standing.time_type.value_or(TimeType::date)) == standing) {
     return;
   }
   throw Error{Code::conflict,
-              fmt::format("{} is already defined as {}; only retain can change", cite(listing.name),
-                          standing.describe()),
+              fmt::format("{} is already defined as {}; only retain and shard can change",
+                          cite(listing.name), standing.describe()),
               "layout"};
 }
 
@@ -97,6 +98,7 @@ Listing create_collection(Link& link, const std::string& name, const Shape& shap
 
 Definition define(Link& link, const std::string& name, const DefinitionRequest& request) {
   const auto if_new = request.shape(NodeType::string, TimeType::date);
+  if (request.shard) check_is_cluster(link);
   const auto existing = find_listing(link, name);
   const auto listing = existing ? *existing : create_collection(link, name, if_new);
   check_writable(listing);
@@ -106,6 +108,7 @@ Definition define(Link& link, const std::string& name, const DefinitionRequest& 
   if (definition) check_unchanged(listing, definition->shape, request);
   const auto shape = definition ? definition->shape : adopted_shape(link, listing, request);
   if (request.retain && !request.confirm) check_nothing_expires(link, name, *request.retain);
+  if (request.shard) check_shard_key(link, name, ShardKey::best_for(shape));
   // An existing collection gets its index first, so that no read finds a definition without it.
   if (existing) ensure_index(link, name, shape);
   if (!definition) {
@@ -119,6 +122,7 @@ Definition define(Link& link, const std::string& name, const DefinitionRequest& 
     definition->retain = request.retain->text;
   }
   link.database().catalog().forget(name);
+  if (request.shard) shard_collection(link, name, ShardKey::best_for(definition->shape));
   return *definition;
 }
 

@@ -54,7 +54,8 @@ void examine_lack_of_definition(Link& link, const Listing& listing, const Layout
 
 Examination examine(Link& link, const Listing& listing, Instant now) {
   check_uncollated(listing);
-  Examination found{.definition = read_definition(link, listing)};
+  Examination found{.definition = read_definition(link, listing),
+                    .shard_key = find_shard_key(link, listing.name)};
   const auto layout = make_layout(found.shape());
   found.definition ? examine_definition(link, listing, *layout, found)
                    : examine_lack_of_definition(link, listing, *layout, found);

@@ -30,6 +30,7 @@ store = declare_dependency(
       'retention.cpp',
       'row_json.cpp',
       'row_stream.cpp',
+      'sharding.cpp',
       'slot.cpp',
       'touches.cpp',
       'write_reports.cpp',

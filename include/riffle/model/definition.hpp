@@ -73,8 +73,10 @@ struct DefinitionRequest {
   std::optional<TimeType> time_type;
   std::optional<Retention> retain;
   bool confirm = false;
+  bool shard = false;
 
-  bool only_sets_retention() const;
+  /// Whether it asks only for `retain` or `shard`, and so suits a definition of any shape.
+  bool leaves_shape_open() const;
 
   /// With the defaults filled in, and the given types where the request has none.
   /// Throws `bad_request` for a part that does not suit the layout.

@@ -8,6 +8,7 @@
 
 #include "riffle/store/collection.hpp"
 #include "riffle/store/index_health.hpp"
+#include "riffle/store/sharding.hpp"
 
 namespace riffle::store {
 
@@ -21,6 +22,7 @@ struct Cases {
 /// What a reading of every document in a collection has shown.
 struct Examination {
   std::optional<Definition> definition;
+  std::optional<ShardKey> shard_key;
   std::size_t documents = 0;
   std::map<Flaw, Cases> misfits;
   /// Reports dated later than a fast clock would explain.

@@ -1,14 +1,16 @@
+#include "riffle/codec/to_json.hpp"
 #include "riffle/service/call.hpp"
 #include "riffle/service/definition_json.hpp"
 #include "riffle/service/handlers.hpp"
 #include "riffle/store/definitions.hpp"
-#include "riffle/store/link.hpp"
+#include "riffle/store/sharding.hpp"
 
 namespace riffle::service {
 namespace {
 
 struct Described {
   store::Listing listing;
+  std::optional<store::ShardKey> shard_key;
   std::optional<Definition> definition;
   /// Why its definition cannot be read.
   std::optional<Error> error;
@@ -17,7 +19,8 @@ struct Described {
 std::vector<Described> describe_collections(store::Link& link) {
   std::vector<Described> all;
   for (const auto& listing : store::all_listings(link)) {
-    auto& described = all.emplace_back(Described{listing});
+    auto& described =
+        all.emplace_back(Described{listing, store::find_shard_key(link, listing.name)});
     try {
       described.definition = store::read_definition(link, listing);
     } catch (const Error& error) {
@@ -29,9 +32,11 @@ std::vector<Described> describe_collections(store::Link& link) {
 }
 
 void write_described(json::Writer& out, const Described& described) {
-  const auto& [listing, definition, error] = described;
+  const auto& [listing, shard_key, definition, error] = described;
   out.member("name", listing.name).member("type", listing.type);
-  out.member("clustered", listing.clustered).key("definition");
+  out.member("clustered", listing.clustered).key("shard_key");
+  shard_key ? codec::write_object(out, shard_key->pattern()) : out.value(nullptr);
+  out.key("definition");
   definition ? write_definition(out, *definition) : out.value(nullptr);
   if (error) write_error(out, *error, false);
 }

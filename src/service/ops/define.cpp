@@ -16,7 +16,8 @@ DefinitionRequest read_definition_request(const Arguments& arguments) {
           .node_type = arguments.choice("node_type", node_type_names),
           .time_type = arguments.choice("time_type", time_type_names),
           .retain = retain ? std::optional{Retention::parse(*retain)} : std::nullopt,
-          .confirm = arguments.flag("confirm")};
+          .confirm = arguments.flag("confirm"),
+          .shard = arguments.flag("shard")};
 }
 
 }  // namespace
