@@ -1,45 +1,61 @@
 #include "riffle/base/time.hpp"
 
+#include <algorithm>
+#include <array>
 #include <string_view>
 
 #include <cctz/time_zone.h>
+#include <fmt/core.h>
 
 namespace riffle {
+namespace {
+
+char* put_distant_time(char* out, Instant time) {
+  const auto utc = cctz::utc_time_zone();
+  const auto year = cctz::convert(std::chrono::floor<std::chrono::seconds>(time), utc).year();
+  return fmt::format_to(out, "{:+07}{}", year, cctz::format("-%m-%dT%H:%M:%E3SZ", time, utc));
+}
+
+constexpr auto digit_pairs = [] {
+  std::array<std::array<char, 2>, 100> pairs{};
+  for (int i = 0; i < 100; ++i) {
+    pairs.at(i) = {static_cast<char>('0' + i / 10), static_cast<char>('0' + i % 10)};
+  }
+  return pairs;
+}();
+
+void put_two_digits(char* out, unsigned value) { std::ranges::copy(digit_pairs[value], out); }
+
+}  // namespace
 
 Instant wall_time() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
 
-void append_time(std::string& out, Instant time) {
+// Twice a row, so it is worth doing without a format string.
+char* put_time(char* out, Instant time) {
   using namespace std::chrono;
-  const auto midnight = floor<days>(time);
-  if (midnight < sys_days{year{0} / 1 / 1} || midnight > sys_days{year{9999} / 12 / 31}) {
-    out += cctz::format("%Y-%m-%dT%H:%M:%E3SZ", time, cctz::utc_time_zone());
-    return;
+  if (time < sys_days{year{0} / 1 / 1} || time >= sys_days{year{10'000} / 1 / 1}) {
+    return put_distant_time(out, time);
   }
-  // Twice a row, so it is worth doing without a format string.
+  const auto midnight = floor<days>(time);
   const year_month_day date{midnight};
-  const hh_mm_ss clock{time - midnight};
-  constexpr std::string_view blank = "0000-00-00T00:00:00.000Z";
-  out += blank;
-  auto* const text = &out[out.size() - blank.size()];
-  const auto put_pair = [text](std::size_t first, unsigned value) {
-    text[first] = static_cast<char>('0' + value / 10);
-    text[first + 1] = static_cast<char>('0' + value % 10);
-  };
-  put_pair(0, static_cast<int>(date.year()) / 100);
-  put_pair(2, static_cast<int>(date.year()) % 100);
-  put_pair(5, static_cast<unsigned>(date.month()));
-  put_pair(8, static_cast<unsigned>(date.day()));
-  put_pair(11, clock.hours().count());
-  put_pair(14, clock.minutes().count());
-  put_pair(17, clock.seconds().count());
-  put_pair(20, clock.subseconds().count() / 10);
-  text[22] = static_cast<char>('0' + clock.subseconds().count() % 10);
+  const auto milliseconds = static_cast<unsigned>((time - midnight).count());
+  auto* const end = std::ranges::copy(std::string_view{"0000-00-00T00:00:00.000Z"}, out).out;
+  const unsigned years = static_cast<int>(date.year());
+  put_two_digits(out, years / 100);
+  put_two_digits(out + 2, years % 100);
+  put_two_digits(out + 5, static_cast<unsigned>(date.month()));
+  put_two_digits(out + 8, static_cast<unsigned>(date.day()));
+  put_two_digits(out + 11, milliseconds / 3'600'000);
+  put_two_digits(out + 14, milliseconds / 60'000 % 60);
+  put_two_digits(out + 17, milliseconds / 1'000 % 60);
+  put_two_digits(out + 20, milliseconds / 10 % 100);
+  out[22] = static_cast<char>('0' + milliseconds % 10);
+  return end;
 }
 
 std::string to_text(Instant time) {
-  std::string text;
-  append_time(text, time);
-  return text;
+  std::array<char, time_text_bytes> text{};
+  return {text.data(), put_time(text.data(), time)};
 }
 
 }  // namespace riffle

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -18,25 +20,62 @@ constexpr auto plain_bytes = [] {
 
 constexpr auto is_plain_ascii = [](char c) { return plain_bytes[static_cast<unsigned char>(c)]; };
 
-/// Appends a reading such as 21.3 several times as fast as `to_chars` would, if `real` is one.
-/// Decimals of up to 15 digits are all different doubles, so no shorter one reads back the same.
-bool append_short_decimal(std::string& out, double real) {
+/// Copies one word's worth of text, and returns whether it is all plain ASCII.
+template <class Word>
+bool copy_word(const char* text, char* out) {
+  constexpr Word ones = static_cast<Word>(0x0101'0101'0101'0101);
+  Word word;
+  std::memcpy(&word, text, sizeof word);
+  std::memcpy(out, &word, sizeof word);
+  // The top bit of some byte is set if any is below a space, above a tilde, a quote or a backslash.
+  const Word flags = (word - ones * ' ') | word | (word + ones) | ((word ^ ones * '"') - ones) |
+                     ((word ^ ones * '\\') - ones);
+  return (flags & ones * 0x80) == 0;
+}
+
+/// The last word overlaps the one before it.
+template <class Word>
+bool copy_words(std::string_view text, char* out) {
+  const auto last = text.size() - sizeof(Word);
+  for (std::size_t at = 0; at < last; at += sizeof(Word)) {
+    if (!copy_word<Word>(&text[at], out + at)) return false;
+  }
+  return copy_word<Word>(&text[last], out + last);
+}
+
+bool copy_if_plain(std::string_view text, char* out) {
+  if (text.size() >= 8) return copy_words<std::uint64_t>(text, out);
+  if (text.size() >= 4) return copy_words<std::uint32_t>(text, out);
+  return std::ranges::all_of(text, [&out](char c) { return is_plain_ascii(*out++ = c); });
+}
+
+/// Writes a reading such as 21.3 several times as fast as `to_chars` would; null if `real` is
+/// none. Decimals of up to 15 digits are all different doubles, so no shorter one reads back the
+/// same.
+char* put_short_decimal(char* out, double real) {
   constexpr std::uint32_t million = 1'000'000;
+  constexpr int whole_digits = 9;
   const auto size = std::abs(real);
-  if (size >= 1e9) return false;
+  if (size >= 1e9) return nullptr;
   const auto millionths = static_cast<std::int64_t>(size * million + 0.25);
-  if (static_cast<double>(millionths) / million != size) return false;
-  if (std::signbit(real)) out += '-';
-  std::array<char, 9> whole{};
-  const auto* end = std::to_chars(whole.begin(), whole.end(), static_cast<std::uint32_t>(size)).ptr;
-  for (const char digit : std::string_view{whole.data(), end}) out += digit;
-  out += '.';
-  auto fraction = static_cast<std::uint32_t>(millionths % million);
+  if (static_cast<double>(millionths) / million != size) return nullptr;
+  if (std::signbit(real)) *out++ = '-';
+  const auto whole = static_cast<std::uint32_t>(size);
+  out = std::to_chars(out, out + whole_digits, whole).ptr;
+  *out++ = '.';
+  auto fraction = static_cast<std::uint32_t>(millionths - std::int64_t{whole} * million);
   do {
-    out += static_cast<char>('0' + fraction * 10 / million);
-    fraction = fraction * 10 % million;
+    const auto digit = fraction / (million / 10);
+    *out++ = static_cast<char>('0' + digit);
+    fraction = fraction * 10 - digit * million;
   } while (fraction != 0);
-  return true;
+  return out;
+}
+
+char* put_shortest(char* out, std::size_t room, double real) {
+  auto* const end = std::to_chars(out, out + room, real).ptr;
+  const bool looks_whole = std::none_of(out, end, [](char c) { return c == '.' || c == 'e'; });
+  return looks_whole ? std::ranges::copy(std::string_view{".0"}, end).out : end;
 }
 
 /// Moves the first character of `text` to `out`. No control character is written as it is, so
@@ -62,8 +101,16 @@ void append_special(std::string& out, std::string_view& text) {
 
 }  // namespace
 
-void Writer::value(std::string_view text) {
-  next() += '"';
+char* Writer::put_string(std::string_view text) {
+  if (text.size() > piece_bytes) return put_escaped(text);
+  auto* const start = begin_value(text.size() + 3);
+  if (!copy_if_plain(text, start + 1)) return put_escaped(text);
+  start[0] = start[text.size() + 1] = '"';
+  return start + text.size() + 2;
+}
+
+char* Writer::put_escaped(std::string_view text) {
+  begin_long_value() += '"';
   while (true) {
     const std::size_t plain = std::ranges::find_if_not(text, is_plain_ascii) - text.begin();
     out_ += text.substr(0, plain);
@@ -72,6 +119,7 @@ void Writer::value(std::string_view text) {
     append_special(out_, text);
   }
   out_ += '"';
+  return buffer_.data();
 }
 
 void Writer::value(double real) {
@@ -80,17 +128,42 @@ void Writer::value(double real) {
     object([&] { member("$numberDouble", std::isnan(real) ? "NaN" : infinity); });
     return;
   }
-  if (append_short_decimal(next(), real)) return;
-  std::array<char, 32> digits{};
-  const std::string_view text{digits.data(), std::to_chars(digits.begin(), digits.end(), real).ptr};
-  out_ += text;
-  if (std::ranges::none_of(text, [](char c) { return c == '.' || c == 'e'; })) out_ += ".0";
+  auto* const start = begin_value(number_bytes);
+  const auto* end = put_short_decimal(start, real);
+  end_value(end != nullptr ? end : put_shortest(start, number_bytes, real));
 }
 
 void Writer::value(Instant time) {
-  next() += '"';
-  append_time(out_, time);
-  out_ += '"';
+  auto* end = begin_value(time_text_bytes + 2);
+  *end++ = '"';
+  end = put_time(end, time);
+  *end++ = '"';
+  end_value(end);
 }
+
+void Writer::value(Raw raw) {
+  if (raw.text.size() <= piece_bytes) {
+    end_value(std::ranges::copy(raw.text, begin_value(raw.text.size())).out);
+    return;
+  }
+  // It may be megabytes long, and the brackets that follow must not double that.
+  constexpr std::size_t closing_bytes = 8;
+  auto& out = begin_long_value();
+  out.reserve(out.size() + raw.text.size() + closing_bytes);
+  out += raw.text;
+  end_value(buffer_.data());
+}
+
+std::string& Writer::begin_long_value() {
+  commit(begin_value(0));
+  flush();
+  return out_;
+}
+
+bool Writer::ends_in_value() const {
+  return !out_.empty() && out_.back() != ':' && out_.back() != '{' && out_.back() != '[';
+}
+
+void Writer::flush() { out_.append(buffer_.data(), std::exchange(used_, 0)); }
 
 }  // namespace riffle::json

@@ -90,18 +90,9 @@ void write_array(json::Writer& out, bson::View items) {
   });
 }
 
-}  // namespace
-
-void write_value(json::Writer& out, const bson::Element& element) {
-  const auto* value = element.get();
+void write_wrapped(json::Writer& out, const bson::Element& element) {
+  const auto value = element.get();
   switch (element.type()) {
-    case BSON_TYPE_DOUBLE: out.value(bson_iter_double_unsafe(value)); break;
-    case BSON_TYPE_INT32: out.value(bson_iter_int32_unsafe(value)); break;
-    case BSON_TYPE_INT64: out.value(bson_iter_int64_unsafe(value)); break;
-    case BSON_TYPE_UTF8: out.value(element.text()); break;
-    case BSON_TYPE_BOOL: out.value(bson_iter_bool_unsafe(value)); break;
-    case BSON_TYPE_DOCUMENT: write_object(out, element.members()); break;
-    case BSON_TYPE_ARRAY: write_array(out, element.members()); break;
     case BSON_TYPE_DATE_TIME: write_date(out, *element.date()); break;
     case BSON_TYPE_OID: wrap(out, "$oid", to_hex(*element.object_id())); break;
     case BSON_TYPE_DECIMAL128: write_decimal(out, value); break;
@@ -114,9 +105,23 @@ void write_value(json::Writer& out, const bson::Element& element) {
     case BSON_TYPE_SYMBOL: wrap(out, "$symbol", element.text()); break;
     case BSON_TYPE_MINKEY: wrap(out, "$minKey", 1); break;
     case BSON_TYPE_MAXKEY: wrap(out, "$maxKey", 1); break;
-    case BSON_TYPE_UNDEFINED: wrap(out, "$undefined", true); break;
-    case BSON_TYPE_NULL:
-    case BSON_TYPE_EOD: out.value(nullptr); break;
+    default: wrap(out, "$undefined", true); break;
+  }
+}
+
+}  // namespace
+
+void write_value(json::Writer& out, const bson::Element& element) {
+  switch (element.type()) {
+    case BSON_TYPE_DOUBLE: out.value(element.as<double>()); break;
+    case BSON_TYPE_INT32: out.value(element.as<std::int32_t>()); break;
+    case BSON_TYPE_INT64: out.value(element.as<std::int64_t>()); break;
+    case BSON_TYPE_UTF8: out.value(element.text()); break;
+    case BSON_TYPE_BOOL: out.value(element.as<char>() != 0); break;
+    case BSON_TYPE_NULL: out.value(nullptr); break;
+    case BSON_TYPE_DOCUMENT: write_object(out, element.members()); break;
+    case BSON_TYPE_ARRAY: write_array(out, element.members()); break;
+    default: write_wrapped(out, element); break;
   }
 }
 

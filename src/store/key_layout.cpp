@@ -32,8 +32,11 @@ public:
     const auto dot = id.find('.');
     if (dot == std::string_view::npos) return {.flaw = Flaw::id_shape};
     const auto suffix = id.substr(dot + 1);
-    Location location{replace_all(id.substr(0, dot), escaped_dot, "."), time_up_to(suffix),
-                      flaw_in(suffix)};
+    const auto ticks = suffix.size() == width_ ? to_number<std::uint64_t>(suffix) : std::nullopt;
+    Location location{
+        replace_all(id.substr(0, dot), escaped_dot, "."),
+        ticks ? Instant{static_cast<std::int64_t>(*ticks) * tick_} : time_up_to(suffix),
+        ticks ? Flaw::none : flaw_in(suffix)};
     if (location.fits() && !is_node(location.node)) location.flaw = Flaw::node;
     if (location.fits() && !is_report_time(location.time)) location.flaw = Flaw::time;
     return location;
@@ -58,6 +61,10 @@ public:
 
   std::string key_of(const bson::Element& id) const override { return std::string{*id.text()}; }
 
+  void write_key(json::Writer& out, const bson::Element& id) const override {
+    out.value(id.text());
+  }
+
   std::optional<bson::Document> id_of(std::string_view key) const override {
     return bson::object(id_field, key);
   }
@@ -75,9 +82,9 @@ private:
     return fmt::format("{}.{:0{}}", replace_all(node, ".", escaped_dot), ticks, width_);
   }
 
+  /// For a suffix that is not a time.
   Flaw flaw_in(std::string_view suffix) const {
     if (!suffix.empty() && std::ranges::all_of(suffix, is_digit)) {
-      if (suffix.size() == width_) return Flaw::none;
       return suffix.size() < width_ ? Flaw::unpadded_key : Flaw::time;
     }
     return suffix.find('.') == std::string_view::npos ? Flaw::id_shape : Flaw::unescaped_dot;

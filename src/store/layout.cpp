@@ -87,6 +87,8 @@ std::string Layout::key_of(const bson::Element& id) const {
   return key;
 }
 
+void Layout::write_key(json::Writer& out, const bson::Element& id) const { out.value(key_of(id)); }
+
 std::optional<bson::Document> Layout::id_of(std::string_view key) const {
   if (const auto bytes = from_hex(key); bytes && bytes->size() == object_id_bytes) {
     return bson::object(id_field, bson::ObjectId{*bytes});

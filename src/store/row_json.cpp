@@ -6,7 +6,7 @@ namespace riffle::store {
 
 void write_row_members(json::Writer& out, const Layout& layout, const Row& row,
                        const Fields& fields) {
-  out.member("key", layout.key_of(*row.document.find(id_field)));
+  layout.write_key(out.key("key"), *row.document.find(id_field));
   layout.has_nodes() ? out.member("node", row.location.node) : out.member("node", nullptr);
   out.member("time", row.location.time);
   if (const auto field = row.document.find(received_field); field && field->date()) {

@@ -7,6 +7,7 @@ unit_tests = executable(
     'decimal_text_test.cpp',
     'display_test.cpp',
     'export_csv_test.cpp',
+    'fast_path_test.cpp',
     'fold_test.cpp',
     'framer_test.cpp',
     'import_json_test.cpp',

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <string>
 
 namespace riffle {
@@ -20,8 +21,11 @@ constexpr std::int64_t epoch_milliseconds(Instant time) { return time.time_since
 
 Instant wall_time();
 
-/// Appends `2021-01-13T08:18:24.000Z`.
-void append_time(std::string& out, Instant time);
+inline constexpr std::size_t time_text_bytes = 32;
+
+/// Writes `2021-01-13T08:18:24.000Z` where there is room for `time_text_bytes`, and returns its
+/// end. A year that four digits cannot hold has a sign and at least six.
+char* put_time(char* out, Instant time);
 std::string to_text(Instant time);
 
 }  // namespace riffle

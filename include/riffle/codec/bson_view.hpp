@@ -7,55 +7,22 @@
 
 #include <bson/bson.h>
 
-#include "riffle/base/time.hpp"
-#include "riffle/model/number.hpp"
+#include "riffle/codec/bson_element.hpp"
 
 namespace riffle::bson {
-
-class View;
-
-/// One key and value of a document, whose bytes must outlive it.
-class Element {
-public:
-  bson_type_t type() const { return bson_iter_type_unsafe(&iterator_); }
-  bool is(bson_type_t wanted) const { return type() == wanted; }
-  std::string_view key() const {
-    return {bson_iter_key_unsafe(&iterator_), bson_iter_key_len(&iterator_)};
-  }
-  /// The whole element: type, key and value.
-  std::string_view bytes() const;
-
-  // Each of these gives nothing for a value of another type.
-  /// A string or a symbol, which MongoDB holds equal.
-  std::optional<std::string_view> text() const;
-  /// A decimal becomes the nearest double.
-  std::optional<Number> number() const;
-  std::optional<Instant> date() const;
-  std::optional<std::string_view> object_id() const;
-  /// An object's members or an array's items; otherwise empty.
-  View members() const;
-
-  const bson_iter_t* get() const { return &iterator_; }
-
-private:
-  friend class View;
-
-  bson_iter_t iterator_;
-};
 
 /// A document whose bytes are held elsewhere.
 class View {
 public:
   class Iterator {
   public:
-    explicit Iterator(std::string_view bytes);
+    explicit Iterator(std::string_view bytes) : element_(bytes) {}
     const Element& operator*() const { return element_; }
-    void operator++() { ended_ = !bson_iter_next(&element_.iterator_); }
-    bool operator==(std::default_sentinel_t /*end*/) const { return ended_; }
+    void operator++() { element_.advance(); }
+    bool operator==(std::default_sentinel_t /*end*/) const { return element_.bytes().empty(); }
 
   private:
     Element element_;
-    bool ended_ = true;
   };
 
   /// The empty document.
@@ -71,7 +38,12 @@ public:
   Iterator begin() const { return Iterator{bytes_}; }
   static std::default_sentinel_t end() { return {}; }
 
-  std::optional<Element> find(std::string_view key) const;
+  std::optional<Element> find(std::string_view key) const {
+    for (const auto& element : *this) {
+      if (element.key() == key) return element;
+    }
+    return std::nullopt;
+  }
 
   // For MongoDB's replies: the value of a member, or zero or empty if it has none of that type.
   std::string_view text(std::string_view key) const;

@@ -12,7 +12,9 @@ namespace riffle::service {
 
 /// One line of the protocol. `id` is JSON, or empty if the request had none.
 std::string reply_line(std::string_view id, std::invocable<json::Writer&> auto write_members) {
+  constexpr std::size_t short_line_bytes = 120;
   std::string line;
+  line.reserve(short_line_bytes);
   json::Writer out{line};
   out.object([&] {
     if (!id.empty()) out.member("id", json::Raw{id});

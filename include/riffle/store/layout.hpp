@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "riffle/codec/bson_builder.hpp"
+#include "riffle/codec/json_writer.hpp"
 #include "riffle/model/definition.hpp"
 #include "riffle/model/report.hpp"
 #include "riffle/model/selection.hpp"
@@ -80,6 +81,7 @@ public:
 
   /// The text that `get` takes.
   virtual std::string key_of(const bson::Element& id) const;
+  virtual void write_key(json::Writer& out, const bson::Element& id) const;
   /// `{_id: …}` for such a text.
   virtual std::optional<bson::Document> id_of(std::string_view key) const;
 
