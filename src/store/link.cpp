@@ -7,6 +7,7 @@ namespace riffle::store {
 namespace {
 
 constexpr int wire_version_of_6_0 = 17;
+constexpr int wire_version_of_8_0 = 25;
 constexpr Duration longest_time_limit{std::numeric_limits<std::int32_t>::max()};
 
 void visit_all(mongoc_cursor_t* made, const Link::Visit& visit) {
@@ -56,8 +57,10 @@ Server Link::server() {
       mongoc_client_select_server(client_, true, nullptr, &error)};
   if (!description) throw MongoError{error};
   const bson::View hello{mongoc_server_description_hello_response(description.get())};
+  const auto wire_version = hello.integer("maxWireVersion");
   Server server{.id = mongoc_server_description_id(description.get()),
-                .is_modern = hello.integer("maxWireVersion") >= wire_version_of_6_0};
+                .is_modern = wire_version >= wire_version_of_6_0,
+                .bounds_each_range = wire_version >= wire_version_of_8_0};
   if (hello.find("setName")) server.kind = Server::Kind::replica_set;
   if (hello.text("msg") == "isdbgrid") server.kind = Server::Kind::router;
   return server;

@@ -61,15 +61,18 @@ bool prepare(Write& write, const Layout& layout) {
   return !write.outcome;
 }
 
-/// An older MongoDB scans a whole clustered collection for any `$or` of several ranges.
 std::size_t ids_in_one_query(Link& link, const Collection& collection) {
-  if (!collection.listing.clustered) return ids_per_query;
-  const auto version = link.server_version();
-  return to_number<int>(version.substr(0, version.find('.'))) >= 8 ? ids_per_query : 1;
+  return !collection.listing.clustered || link.server().bounds_each_range ? ids_per_query : 1;
 }
 
 Error refusal(const MongoError& error) {
   if (!error.is_fault_of_document()) return {error.code(), error.what()};
+  // Only the words tell, since an insert gives this refusal a general code.
+  if (std::string_view{error.what()}.find("prefixed field") != std::string_view::npos) {
+    return {Code::unsupported,
+            fmt::format("a key that begins with $ needs MongoDB 5.0 or later. {}", error.what()),
+            "data"};
+  }
   return {Code::bad_request, fmt::format("the report was refused by {}", error.what()), "data"};
 }
 

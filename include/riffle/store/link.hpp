@@ -21,6 +21,8 @@ struct Server {
   Kind kind = Kind::standalone;
   /// MongoDB 6.0 and later have clustered collections, and can check a collection's UUID.
   bool is_modern = false;
+  /// Before 8.0, an `$or` of several ranges scans the whole of a clustered collection.
+  bool bounds_each_range = false;
 };
 
 /// One job's use of a connection to MongoDB. Every call blocks, is given what is left of the
