@@ -8,4 +8,10 @@ Start opposite(const Start& start) {
   return start;
 }
 
+std::optional<Move> onward(const Move& move, const Page& page) {
+  const bool is_forward = move.travel == Travel::forward;
+  if (!(is_forward ? page.has_next : page.has_prev)) return std::nullopt;
+  return Move{Past{is_forward ? *page.last : *page.first}, move.travel, move.limit};
+}
+
 }  // namespace riffle

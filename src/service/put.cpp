@@ -45,6 +45,13 @@ std::size_t Put::bytes() const {
   return bytes;
 }
 
+Instant Put::earliest_effect() const {
+  // An update can take the next page's only row out of a selection.
+  auto earliest = on_conflict == OnConflict::reject ? Instant::max() : first_time;
+  for (const auto& item : items) earliest = std::min(earliest, item.report.time);
+  return earliest;
+}
+
 std::optional<Code> Put::failure_code() const {
   if (error) return error->code();
   if (failures.empty()) return std::nullopt;

@@ -25,13 +25,22 @@ bool Lane::advance(std::size_t batch) {
     const bool may_leap = !range_.by_time && source_->window != Window{};
     fetch(may_leap ? std::min(batch, std::max(run_, batch_after_leap)) : batch);
   }
-  const auto start = taken_ == 0 ? 0 : ends_[taken_ - 1];
-  row_.document = bson::View{std::string_view{documents_}.substr(start, ends_[taken_++] - start)};
+  row_.document = document_at(taken_++);
   row_.location = source_->collection.layout->locate(row_.document);
   run_ = range_.by_time || source_->window.contains(row_.location.time) || !row_.location.fits()
              ? run_ + 1
              : 0;
   return true;
+}
+
+std::optional<bson::View> Lane::peek(std::size_t count) const {
+  if (taken_ == 0 || taken_ + count > ends_.size()) return std::nullopt;
+  return document_at(taken_ + count - 1);
+}
+
+bson::View Lane::document_at(std::size_t index) const {
+  const auto start = index == 0 ? 0 : ends_[index - 1];
+  return bson::View{std::string_view{documents_}.substr(start, ends_[index] - start)};
 }
 
 void Lane::continue_past_row() {
@@ -65,12 +74,18 @@ void Lane::fetch(std::size_t batch) {
         if (seen++ == 0 && low_is_passed_ && range_.index->key_of(document) == range_.low) {
           return true;
         }
+        if (ends_.empty()) reserve(document, limit);
         ends_.push_back(documents_.append(document.bytes()).size());
         has_room = documents_.size() < source_->batch_bytes;
         return has_room;
       });
   at_last_batch_ = has_room && seen < limit;
   if (!ends_.empty()) typical_bytes_ = documents_.size() / ends_.size();
+}
+
+void Lane::reserve(bson::View typical, std::size_t count) {
+  documents_.reserve(std::min(typical.bytes().size() * count, source_->batch_bytes));
+  ends_.reserve(count);
 }
 
 void Lane::shed_if_heavy() {

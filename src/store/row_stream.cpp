@@ -113,6 +113,13 @@ Position RowStream::position_of(bson::View document) const {
   return {scope_, layout().index().key_of(document).release()};
 }
 
+std::optional<Position> RowStream::foresee(std::size_t count) const {
+  if (lanes_.size() != 1 || !selection_.where.empty() || !lanes_.front().peek(count)) {
+    return std::nullopt;
+  }
+  return position_of(*lanes_.front().peek(count - 1));
+}
+
 /// A lane first fetches its fair share, then as much again as it has given, but never more than
 /// is still wanted. So most of what is fetched is used, however the nodes interleave.
 void RowStream::step(Lane& lane) {

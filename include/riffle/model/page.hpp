@@ -20,18 +20,26 @@ struct Walk {
 };
 
 /// The end of the walk from which travel sets out.
-struct FromEnd {};
+struct FromEnd {
+  friend bool operator==(FromEnd, FromEnd) = default;
+};
 /// Sets out past a position.
 struct Past {
   Position position;
+
+  friend bool operator==(const Past&, const Past&) = default;
 };
 /// Sets out at a position, taking its row too.
 struct At {
   Position position;
+
+  friend bool operator==(const At&, const At&) = default;
 };
 /// Sets out from the moment just before `time`.
 struct FromTime {
   Instant time;
+
+  friend bool operator==(const FromTime&, const FromTime&) = default;
 };
 
 using Start = std::variant<FromEnd, Past, At, FromTime>;
@@ -45,6 +53,8 @@ struct Move {
   std::size_t limit = 0;
   /// Find out whether there are rows behind the start, instead of assuming so.
   bool look_behind = false;
+
+  friend bool operator==(const Move&, const Move&) = default;
 };
 
 /// The start that takes exactly the rows which `start` leaves behind, travelling the other way.
@@ -59,6 +69,11 @@ struct Page {
   std::optional<Position> last;
   bool has_prev = false;
   bool has_next = false;
+  /// No new report later than this can belong on the page.
+  Instant horizon = Instant::max();
 };
+
+/// The move that goes on from `page`, which `move` read, if there is more that way.
+std::optional<Move> onward(const Move& move, const Page& page);
 
 }  // namespace riffle

@@ -44,6 +44,8 @@ struct Put {
   std::vector<Failure> failures;
 
   std::size_t bytes() const;
+  /// No page that ends before this time can be changed by it.
+  Instant earliest_effect() const;
   /// The error that the reply will have.
   std::optional<Code> failure_code() const;
   /// Writes `ok` and all that follows it in the reply.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,9 @@ public:
   bool advance(std::size_t batch);
   const Row& row() const { return row_; }
 
+  /// The document `count` past `row()`, if it has been fetched.
+  std::optional<bson::View> peek(std::size_t count) const;
+
   /// How many documents it has passed since it began or last leapt.
   std::size_t run() const { return run_; }
 
@@ -47,9 +51,11 @@ public:
   bool is_shed() const { return shed_; }
 
 private:
+  bson::View document_at(std::size_t index) const;
   void continue_past_row();
   bool leap_past_row();
   void fetch(std::size_t batch);
+  void reserve(bson::View typical, std::size_t count);
 
   const Source* source_;
   KeyRange range_;

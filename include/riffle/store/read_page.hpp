@@ -11,7 +11,10 @@ namespace riffle::store {
 /// Writes a row as one JSON value.
 using RowWriter = std::function<void(json::Writer&, const Layout&, const Row&)>;
 
-Page read_page(Link& link, const Walk& walk, const Move& move);
+/// Told where a page is likely to end, between fetching its rows and writing them.
+using Foresight = std::function<void(Position)>;
+
+Page read_page(Link& link, const Walk& walk, const Move& move, const Foresight& foresee = {});
 
 /// With the rows in another form.
 Page read_page(Link& link, const Walk& walk, const Move& move, const RowWriter& write);

@@ -31,6 +31,8 @@ public:
   std::size_t rejected() const { return rejected_; }
 
   Position position_of(bson::View document) const;
+  /// Before any is taken: where the first `count` rows are likely to end, if more follow them.
+  std::optional<Position> foresee(std::size_t count) const;
 
 private:
   const Layout& layout() const { return *source_.collection.layout; }

@@ -1,0 +1,126 @@
+#include "riffle/service/page_reader.hpp"
+
+#include <algorithm>
+
+#include <boost/asio/post.hpp>
+
+#include "riffle/store/read_page.hpp"
+
+namespace riffle::service {
+namespace {
+
+constexpr std::size_t pages_ahead = 2;
+constexpr Duration time_to_read_ahead = std::chrono::seconds{10};
+
+bool has_idle_workers(const WorkerPool::Load& load) {
+  return load.queued == 0 && load.busy < load.workers / 2;
+}
+
+}  // namespace
+
+struct PageReader::Fetch {
+  ~Fetch() { workers.withdraw(job); }
+
+  WorkerPool& workers;
+  Move move;
+  Budget::Permit memory;
+  std::shared_ptr<Listener> listener;
+  std::shared_ptr<Job> job = std::make_shared<Job>();
+  Clock::time_point began = Clock::now();
+  Instant earliest_write = Instant::max();
+  bool is_done = false;
+  std::optional<Page> page;
+};
+
+PageReader::PageReader(asio::any_io_executor reactor, WorkerPool& workers, Budget& memory,
+                       std::shared_ptr<const Walk> walk)
+    : reactor_(std::move(reactor)), workers_(workers), memory_(memory), walk_(std::move(walk)) {}
+
+PageReader::~PageReader() = default;
+
+std::shared_ptr<PageReader::Listener> PageReader::listener_for(const Move& move) {
+  return std::make_shared<Listener>([this, move](Position end) {
+    learn(move, Move{Past{std::move(end)}, move.travel, move.limit});
+  });
+}
+
+/// The work can outlast its listener, and then tells nobody.
+auto PageReader::work_for(const Move& move, const std::shared_ptr<Listener>& listener) const {
+  const store::Foresight tell = [reactor = reactor_, weak = std::weak_ptr{listener}](Position end) {
+    asio::post(reactor, [weak, end = std::move(end)] {
+      if (const auto living = weak.lock()) (*living)(end);
+    });
+  };
+  return [walk = walk_, move, tell](store::Link& link) {
+    return store::read_page(link, *walk, move, tell);
+  };
+}
+
+Task<std::optional<PageReader::Early>> PageReader::take(Move move, Waiter& waiter,
+                                                        Deadline deadline) {
+  if (fetches_.empty() || fetches_.front().move != move) co_return std::nullopt;
+  auto& first = fetches_.front();
+  const Broadcast::Subscription subscription{finished_, waiter.event()};
+  while (!first.is_done) co_await waiter.wait(deadline);
+  if (!first.page) co_return std::nullopt;
+  Early early{std::move(*first.page), Clock::now() - first.began, first.earliest_write};
+  fetches_.pop_front();
+  extend();
+  co_return early;
+}
+
+Task<Page> PageReader::read(Move move, Waiter& waiter, Deadline deadline) {
+  drop();
+  const auto listener = listener_for(move);
+  auto page = co_await waiter.run(Priority::quick, deadline, work_for(move, listener));
+  page_bytes_ = page.rows.capacity();
+  learn(move, onward(move, page));
+  co_return page;
+}
+
+void PageReader::drop() {
+  fetches_.clear();
+  next_.reset();
+}
+
+void PageReader::note_write(Instant time) {
+  for (auto& fetch : fetches_) fetch.earliest_write = std::min(fetch.earliest_write, time);
+}
+
+/// `move` is that of a fetch, or else of the page just before them. What follows it is first a
+/// guess, which the page itself may overturn.
+void PageReader::learn(const Move& move, const std::optional<Move>& following) {
+  const auto found = std::ranges::find(fetches_, move, &Fetch::move);
+  const auto rest = found == fetches_.end() ? fetches_.begin() : std::next(found);
+  if (rest != fetches_.end() && rest->move == following) return;
+  fetches_.erase(rest, fetches_.end());
+  next_ = following;
+  extend();
+}
+
+void PageReader::extend() {
+  if (!next_ || fetches_.size() == pages_ahead || !has_idle_workers(workers_.load())) return;
+  Budget::Permit memory{memory_};
+  if (!memory.try_resize(page_bytes_)) return;
+  const auto move = *std::exchange(next_, std::nullopt);
+  auto& fetch = fetches_.emplace_back(workers_, move, std::move(memory), listener_for(move));
+  const auto page = std::make_shared<std::optional<Page>>();
+  fetch.job->deadline = fetch.began + time_to_read_ahead;
+  fetch.job->work = [page, work = work_for(move, fetch.listener)](store::Link& link) {
+    *page = work(link);
+  };
+  fetch.job->then = [this, &fetch, page](const std::exception_ptr& /*failure*/) {
+    finish(fetch, std::move(*page));
+  };
+  workers_.submit(fetch.job);
+}
+
+void PageReader::finish(Fetch& fetch, std::optional<Page> page) {
+  fetch.is_done = true;
+  if (page) page_bytes_ = page->rows.capacity();
+  if (fetch.memory.try_resize(page_bytes_)) fetch.page = std::move(page);
+  learn(fetch.move, fetch.page ? onward(fetch.move, *fetch.page) : std::nullopt);
+  finished_.notify();
+}
+
+}  // namespace riffle::service

@@ -1,0 +1,76 @@
+#include "riffle/service/read_ahead.hpp"
+
+#include "riffle/base/limits.hpp"
+
+namespace riffle::service {
+namespace {
+
+constexpr std::size_t read_ahead_bytes = 16 * mebibyte;
+constexpr std::size_t most_walkers = 64;
+/// A smaller page is read in little more time than the request for it takes to arrive.
+constexpr std::size_t fewest_rows = 100;
+constexpr Duration brisk_pace{250};
+constexpr Duration oldest_page = std::chrono::seconds{1};
+
+bool is_spoiled(const PageReader::Early& early) {
+  // A time may be stored as the start of its second.
+  return early.earliest_write - std::chrono::seconds{1} < early.page.horizon &&
+         early.earliest_write != Instant::max();
+}
+
+}  // namespace
+
+ReadAhead::ReadAhead(asio::any_io_executor reactor, WorkerPool& workers)
+    : reactor_(std::move(reactor)), workers_(workers), memory_(read_ahead_bytes) {}
+
+std::unique_ptr<PageReader> ReadAhead::reader_for(std::shared_ptr<const Walk> walk) {
+  return std::make_unique<PageReader>(reactor_, workers_, memory_, std::move(walk));
+}
+
+bool ReadAhead::pays(const std::shared_ptr<const Walk>& walk, const Move& move) {
+  const auto now = Clock::now();
+  const auto found = walkers_.find(walk.get());
+  if (found == walkers_.end()) {
+    if (move.limit >= fewest_rows && walkers_.size() < most_walkers) {
+      walkers_.emplace(walk.get(), std::make_shared<Walker>(reader_for(walk), move, now));
+    }
+    return false;
+  }
+  auto& walker = *found->second;
+  const auto last = std::exchange(walker.last_move, move);
+  const bool is_brisk = now - std::exchange(walker.last_asked, now) < brisk_pace;
+  const bool goes_on = last.travel == move.travel && last.limit == move.limit && !move.look_behind;
+  if (is_brisk && goes_on && now >= walker.resting_until) return true;
+  walker.reader->drop();
+  return false;
+}
+
+Task<std::optional<Page>> ReadAhead::read(std::shared_ptr<const Walk> walk, Move move,
+                                          Waiter& waiter, Deadline deadline) {
+  if (!pays(walk, move)) co_return std::nullopt;
+  const auto walker = walkers_.at(walk.get());
+  auto early = co_await walker->reader->take(move, waiter, deadline);
+  if (early && is_spoiled(*early)) {
+    walker->resting_until = Clock::now() + oldest_page;
+  } else if (early && early->age < oldest_page && onward(move, early->page)) {
+    // Never the last page: that there is no more is said only after looking.
+    ++hits_;
+    co_return std::move(early->page);
+  }
+  co_return co_await walker->reader->read(move, waiter, deadline);
+}
+
+void ReadAhead::note_write(std::string_view collection, Instant time) {
+  for (const auto& [walk, walker] : walkers_) {
+    if (walk->collection == collection) walker->reader->note_write(time);
+  }
+}
+
+void ReadAhead::sweep() {
+  // One that a request is using stays, so that it goes on hearing of writes.
+  std::erase_if(walkers_, [now = Clock::now()](const auto& entry) {
+    return entry.second.use_count() == 1 && now - entry.second->last_asked > brisk_pace;
+  });
+}
+
+}  // namespace riffle::service
