@@ -37,28 +37,26 @@ void verify_agreement(const testing::Json& reply, bson::View grouped, FieldNames
 
 void compare_aggregates(Bench& bench, FieldNames fields, Target target) {
   const auto& fleet = bench.history();
-  Riffle riffle{bench.uri()};
+  const auto rows = bench.history_per_node();
+  const auto riffle = bench.riffle();
+  auto client = riffle.connect();
   Floor floor{bench.uri(), fleet.collection};
-  const auto request = request_line(
-      "agg", fleet.collection,
-      fmt::format(R"("node":"{}","fields":["{}"])", fleet.node(0), fmt::join(fields, R"(",")")));
   const auto pipeline = group_pipeline(fleet, fields);
-  testing::Json reply;
-  const auto ours = [&] {
-    auto timed = riffle.client.time_one(request);
-    reply = std::move(timed.reply);
-    return Samples{timed.milliseconds};
-  };
+  const auto grouped = floor.aggregate_to_one(pipeline);
+  const Exchange aggregate{request_line("agg", fleet.collection,
+                                        fmt::format(R"("node":"{}","fields":["{}"])", fleet.node(0),
+                                                    fmt::join(fields, R"(",")"))),
+                           [&](const auto& reply) { verify_agreement(reply, grouped, fields); },
+                           rows};
   const auto group = [&] {
-    bson::Document grouped;
-    const auto time = milliseconds_of([&] { grouped = floor.aggregate_to_one(pipeline); });
-    verify_agreement(reply, grouped, fields);
-    return Samples{time};
+    return bench.time_each(1, rows, [&](auto /*once*/) { floor.aggregate_to_one(pipeline); });
   };
-  const auto figures = take_turns(bench.rounds(), in_milliseconds, {ours, group});
-  print_comparison(fmt::format("`agg`: min, max and avg of {} of 6 fields, {} rows", fields.size(),
-                               with_commas(bench.history_per_node())),
-                   figures[0], "`$group`", figures[1], target);
+  const auto records =
+      take_turns(bench.rounds(), {playing("riffle", client, {aggregate}), {"`$group`", group}});
+  const auto work = fmt::format("`agg`: min, max and avg of {} of 6 fields, {} rows", fields.size(),
+                                with_commas(rows));
+  bench.results.compare(work, &Record::latency, records[0], records[1], target);
+  bench.results.add_costs(fmt::format("`agg` of {}", fields.size()), records);
 }
 
 }  // namespace

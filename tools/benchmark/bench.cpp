@@ -1,25 +1,50 @@
 #include "bench.hpp"
 
+#include "support/server.hpp"
+
 namespace riffle::benchmark {
-namespace {
 
-constexpr std::size_t reports_held_at_once = 100'000;
+Gateway Bench::riffle() const { return {{testing::riffle_binary(), "serve"}, uri(), mongod_id()}; }
 
-}  // namespace
+// These two are from the root of the checkout, where tools/bench starts the benchmark.
+
+Gateway Bench::riffle_on_epoll() const {
+  return {{"build-epoll/riffle", "serve"}, uri(), mongod_id()};
+}
+
+Gateway Bench::peer() const {
+  return {{"node", "tools/benchmark/peer/gateway.js"}, uri(), mongod_id()};
+}
+
+Round Bench::time_floor(std::size_t rows, const std::function<void()>& work) const {
+  return Workers{.mongod = mongod_id()}.time(rows, work);
+}
+
+Round Bench::time_each(std::size_t requests, std::size_t rows,
+                       const std::function<void(std::size_t)>& request) const {
+  Samples latencies(requests);
+  auto round = time_floor(requests * rows, [&] {
+    for (std::size_t i = 0; i < requests; ++i) {
+      const auto start = Clock::now();
+      request(i);
+      latencies[i] = milliseconds_in(Clock::now() - start);
+    }
+  });
+  round.latencies = std::move(latencies);
+  return round;
+}
 
 std::string Bench::define(std::string_view layout) {
   auto name = fmt::format("fleet{}", ++collections_);
-  Riffle{uri()}.wire.ok(R"({"op":"define"})", {{"coll", name}, {"layout", layout}});
+  boost::json::object definition{{"coll", name}, {"layout", layout}};
+  if (layout == "oid") definition["node_field"] = "nodeId";
+  testing::Wire{riffle().port()}.ok(R"({"op":"define"})", definition);
   return name;
 }
 
 Fleet Bench::fleet(std::size_t nodes, std::size_t reports_each) {
   Fleet fleet{define("key"), nodes};
-  TwoThreads writers{uri(), fleet.collection};
-  const auto total = nodes * reports_each;
-  for (std::size_t first = 0; first < total; first += reports_held_at_once) {
-    writers.insert(documents_of(fleet, {first, std::min(reports_held_at_once, total - first)}));
-  }
+  TwoThreads{uri(), fleet.collection}.fill(fleet, nodes * reports_each);
   settle();
   return fleet;
 }
@@ -37,9 +62,10 @@ const Fleet& Bench::history() {
   return *history_;
 }
 
-std::string request_line(std::string_view op, std::string_view collection,
-                         std::string_view arguments) {
-  return fmt::format(R"({{"op":"{}","coll":"{}",{}}}{})", op, collection, arguments, '\n');
+Contender playing(std::string name, Generator& generator, Script script, std::size_t window) {
+  return {std::move(name), [&generator, script = std::move(script), window] {
+            return generator.play(script, window);
+          }};
 }
 
 }  // namespace riffle::benchmark

@@ -7,23 +7,12 @@
 #include <fmt/core.h>
 
 #include "floor.hpp"
-#include "load.hpp"
-#include "support/server.hpp"
-#include "table.hpp"
+#include "gateway.hpp"
+#include "results.hpp"
 
 namespace riffle::benchmark {
 
-/// A server of its own, so that no cache or change stream carries over.
-struct Riffle {
-  explicit Riffle(const std::string& uri) : server(uri) {}
-
-  testing::Server server;
-  /// For what is not timed.
-  testing::Wire wire{server.port()};
-  Connections client{server.port(), 1};
-};
-
-/// What the scenarios share: a one-node replica set, and the size of the run.
+/// What the scenarios share: a one-node replica set, the size of the run, and its results.
 class Bench {
 public:
   explicit Bench(bool is_quick) : is_quick_(is_quick) {}
@@ -33,11 +22,20 @@ public:
 
   /// A tenth in a quick run.
   std::size_t scaled(std::size_t full) const { return is_quick_ ? full / 10 : full; }
-  std::size_t rounds() const { return is_quick_ ? 3 : 7; }
-  /// For rounds that take many seconds.
+  std::size_t rounds() const { return is_quick_ ? 3 : 5; }
+  /// For rounds that take seconds.
   std::size_t long_rounds() const { return is_quick_ ? 1 : 3; }
-  /// For rounds that take a minute.
+  /// For rounds that take a quarter of a minute or more.
   std::size_t longest_rounds() const { return is_quick_ ? 1 : 2; }
+
+  Gateway riffle() const;
+  Gateway riffle_on_epoll() const;
+  Gateway peer() const;
+  /// Times work that is done here, on bare libmongoc.
+  Round time_floor(std::size_t rows, const std::function<void()>& work) const;
+  /// Likewise for requests that are made one at a time, and of `rows` rows each.
+  Round time_each(std::size_t requests, std::size_t rows,
+                  const std::function<void(std::size_t)>& request) const;
 
   /// A new collection, made by riffle's `define`.
   std::string define(std::string_view layout);
@@ -52,7 +50,11 @@ public:
   const Fleet& history();
   std::size_t history_per_node() const { return scaled(100'000); }
 
+  Results results;
+
 private:
+  pid_t mongod_id() const { return mongod_.process().id(); }
+
   bool is_quick_;
   testing::Mongod mongod_;
   testing::Database database_{mongod_};
@@ -60,16 +62,17 @@ private:
   std::optional<Fleet> history_;
 };
 
-/// The line that asks for `op` on a collection. `arguments` are the members of a JSON object.
-std::string request_line(std::string_view op, std::string_view collection,
-                         std::string_view arguments);
+/// A contender that plays the same script in every round.
+Contender playing(std::string name, Generator& generator, Script script, std::size_t window = 1);
 
 using Measure = void(Bench& bench);
 
-Measure measure_page, measure_depth, measure_scan;
+Measure measure_page, measure_scan;
+Measure measure_depth, measure_large_depth;
 Measure measure_merge, measure_nodes, measure_ties;
 Measure measure_puts, measure_single_put, measure_cached_puts;
-Measure measure_aggregate;
+Measure measure_layouts, measure_back_ends;
+Measure measure_aggregate, measure_contention;
 Measure measure_latest, measure_sweep;
 Measure measure_watchers;
 Measure measure_transfer, measure_large_transfer;

@@ -1,5 +1,7 @@
 #include "fleet.hpp"
 
+#include <fstream>
+
 #include <fmt/core.h>
 
 #include "riffle/base/text.hpp"
@@ -24,12 +26,14 @@ std::string Fleet::node(std::size_t report) const {
   return fmt::format("{}{:05}", node_prefix, report % nodes);
 }
 
+std::size_t Fleet::second(std::size_t report) const { return first_second + report / nodes; }
+
 Instant Fleet::time(std::size_t report) const {
-  return Instant{std::chrono::seconds{first_second + report / nodes}};
+  return Instant{std::chrono::seconds{second(is_tied ? 0 : report)}};
 }
 
 std::string Fleet::key(std::size_t report) const {
-  return fmt::format("{}.{}", node(report), first_second + report / nodes);
+  return fmt::format("{}.{}", node(report), second(report));
 }
 
 // Scattered, so that MongoDB's compression has no easier time than with real readings.
@@ -59,8 +63,7 @@ bson::Document Fleet::document(std::size_t report) const {
 
 std::string Fleet::put_line(std::size_t report) const {
   return fmt::format(R"({{"op":"put","coll":"{}","node":"{}","time":{},"data":{{{}}}}}{})",
-                     collection, node(report), first_second + report / nodes, readings_text(report),
-                     '\n');
+                     collection, node(report), second(report), readings_text(report), '\n');
 }
 
 std::string Fleet::node_list(Span of_nodes) const {
@@ -70,6 +73,16 @@ std::string Fleet::node_list(Span of_nodes) const {
     for (auto i = of_nodes.first; i < of_nodes.end(); ++i) out.value(node(i));
   });
   return text;
+}
+
+void Fleet::write_file(const std::string& path, std::size_t reports) const {
+  std::ofstream file{path};
+  file.exceptions(std::ios::failbit | std::ios::badbit);
+  for (std::size_t i = 0; i < reports; ++i) {
+    file << fmt::format(R"({{"_id":"{}","nodeId":"{}","createTime":{{"$date":"{}"}},{}}})", key(i),
+                        node(i), to_text(time(i)), readings_text(i))
+         << '\n';
+  }
 }
 
 }  // namespace riffle::benchmark

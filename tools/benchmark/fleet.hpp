@@ -24,6 +24,8 @@ struct Span {
 struct Fleet {
   std::string collection;
   std::size_t nodes = 0;
+  /// Every report has the first one's time. Their keys still differ.
+  bool is_tied = false;
 
   std::size_t report_of(std::size_t node, std::size_t second) const {
     return second * nodes + node;
@@ -32,6 +34,7 @@ struct Fleet {
 
   /// Names sort as the numbers do.
   std::string node(std::size_t report) const;
+  std::size_t second(std::size_t report) const;
   Instant time(std::size_t report) const;
   std::string key(std::size_t report) const;
   static double reading(std::size_t report, std::size_t field);
@@ -44,6 +47,8 @@ struct Fleet {
   std::string put_line(std::size_t report) const;
   /// The JSON list of these nodes' names.
   std::string node_list(Span of_nodes) const;
+  /// Writes the first reports as mongoexport would. Both importers make the same documents of it.
+  void write_file(const std::string& path, std::size_t reports) const;
 };
 
 }  // namespace riffle::benchmark

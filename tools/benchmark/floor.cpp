@@ -81,12 +81,24 @@ void TwoThreads::share(std::size_t count, const std::function<void(Floor&, std::
   other.get();
 }
 
-void TwoThreads::insert(std::span<const bson::Document> documents) {
-  const auto batches = (documents.size() + documents_per_insert - 1) / documents_per_insert;
-  share(batches, [documents](Floor& floor, std::size_t batch) {
-    const auto rest = documents.subspan(batch * documents_per_insert);
-    floor.insert_many(rest.first(std::min(rest.size(), documents_per_insert)));
+void TwoThreads::share_batches(std::size_t documents,
+                               const std::function<void(Floor&, Span)>& job) {
+  const auto batches = (documents + documents_per_insert - 1) / documents_per_insert;
+  share(batches, [&](Floor& floor, std::size_t batch) {
+    const auto first = batch * documents_per_insert;
+    job(floor, {first, std::min(documents - first, documents_per_insert)});
   });
+}
+
+void TwoThreads::insert(std::span<const bson::Document> documents) {
+  share_batches(documents.size(), [documents](Floor& floor, Span batch) {
+    floor.insert_many(documents.subspan(batch.first, batch.count));
+  });
+}
+
+void TwoThreads::fill(const Fleet& fleet, std::size_t reports) {
+  share_batches(reports,
+                [&](Floor& floor, Span batch) { floor.insert_many(documents_of(fleet, batch)); });
 }
 
 std::string with_durable_writes(const std::string& uri) { return uri + "?w=majority&journal=true"; }

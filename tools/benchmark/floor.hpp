@@ -41,8 +41,12 @@ public:
   void share(std::size_t count, const std::function<void(Floor&, std::size_t)>& job);
   /// By `insert_many` of 1,000.
   void insert(std::span<const bson::Document> documents);
+  /// Likewise with the fleet's first reports, which are made as they are needed.
+  void fill(const Fleet& fleet, std::size_t reports);
 
 private:
+  void share_batches(std::size_t documents, const std::function<void(Floor&, Span)>& job);
+
   std::array<Floor, 2> floors_;
 };
 

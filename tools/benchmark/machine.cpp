@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "support/process.hpp"
+
 namespace riffle::benchmark {
 namespace {
 
@@ -28,8 +30,8 @@ std::string describe_machine() {
 }
 
 // Not from `wait4`, whose figure for a child starts at the size of the parent that forked it.
-std::optional<double> peak_megabytes(const testing::Process& process) {
-  const auto kibibytes = kernel_value(fmt::format("/proc/{}/status", process.id()), "VmHWM");
+std::optional<double> peak_megabytes(pid_t process) {
+  const auto kibibytes = kernel_value(fmt::format("/proc/{}/status", process), "VmHWM");
   return kibibytes ? std::optional{std::stod(*kibibytes) * 1024 / 1e6} : std::nullopt;
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "support/process.hpp"
+#include <sys/types.h>
 
 namespace riffle::benchmark {
 
@@ -11,6 +11,6 @@ namespace riffle::benchmark {
 std::string describe_machine();
 
 /// The most memory that it has had resident. Nothing once it has ended.
-std::optional<double> peak_megabytes(const testing::Process& process);
+std::optional<double> peak_megabytes(pid_t process);
 
 }  // namespace riffle::benchmark

@@ -3,7 +3,9 @@
 
 #include "bench.hpp"
 #include "machine.hpp"
+#include "performance_page.hpp"
 #include "riffle/base/text.hpp"
+#include "support/operator.hpp"
 
 namespace riffle::benchmark {
 namespace {
@@ -16,62 +18,91 @@ struct Scenario {
 };
 
 constexpr auto scenarios = std::to_array<Scenario>({
-    {"page", "1,000-row pages against the floor", measure_page},
-    {"depth", "the last page against the first, and against skip", measure_depth},
-    {"scan", "scan against one cursor of the floor", measure_scan},
+    {"page", "1,000-row pages against the floor and the peer", measure_page},
+    {"scan", "scan and a cursor walk against one cursor of the floor", measure_scan},
+    {"depth", "the last page of a million rows against the first, and skip", measure_depth},
     {"agg", "agg against $group", measure_aggregate},
+    {"puts", "pipelined single puts against insert_many and the peer", measure_puts},
+    {"put", "one put at a time against one insert and the peer", measure_single_put},
+    {"latest", "warm latest against queries and the peer", measure_latest},
+    {"busy", "small pages beside an import and an aggregate, and alone", measure_contention},
+    {"layouts", "pages and puts in the index and oid layouts", measure_layouts},
+    {"io", "io_uring against epoll", measure_back_ends},
     {"merge", "documents examined in a walk over 100 nodes", measure_merge},
     {"nodes", "nodes, as each one's reports grow tenfold", measure_nodes},
     {"ties", "a page deep in tied rows against the first", measure_ties},
-    {"puts", "pipelined single puts against insert_many", measure_puts},
-    {"put", "one put at a time against one insert", measure_single_put},
-    {"latest", "warm latest against queries", measure_latest},
     {"sweep", "the latest of a large fleet, warm against cold", measure_sweep},
     {"cached-puts", "puts with the latest cache in use, and without", measure_cached_puts},
     {"watch", "500 watchers of 1,000 reports a second", measure_watchers},
     {"transfer", "import and export against mongoimport and mongoexport", measure_transfer},
-    {"large-transfer", "their memory at ten times the rows (only if named)", measure_large_transfer,
-     false},
+    {"large-depth", "depth at ten million rows", measure_large_depth},
+    {"large-transfer", "transfer's memory at ten million rows (only if named)",
+     measure_large_transfer, false},
 });
 
+struct Request {
+  std::vector<std::string_view> names;
+  bool is_quick = false;
+  bool writes_docs = false;
+};
+
 void print_usage(std::ostream& out) {
-  out << "tools/bench [--quick] [SCENARIO...]\n\n";
+  out << "tools/bench [--quick] [--write | SCENARIO...]\n\n";
   for (const auto& scenario : scenarios) {
     out << fmt::format("  {:<16}{}\n", scenario.name, scenario.summary);
   }
-  out << "\n--quick takes a tenth of the data, and fewer rounds.\n";
+  out << "\n--quick takes a tenth of the data, and fewer rounds.\n"
+         "--write puts the figures in docs/performance.md, and the charts in docs/, not build/.\n";
 }
 
-void print_setting(const Bench& bench) {
-  const auto info = Riffle{bench.uri()}.wire.ok("info");
-  fmt::print("riffle {} on {}, MongoDB {}; {}.\n\n", info.at("version").as_string().c_str(),
-             info.at("io").as_string().c_str(), info.at("mongo").at("version").as_string().c_str(),
-             describe_machine());
+std::string describe_setting(const Bench& bench) {
+  const auto info = testing::Wire{bench.riffle().port()}.ok("info");
+  const auto greeting = bench.peer().log();
+  return fmt::format("riffle {} on {}, MongoDB {}, {}; {}.", info.at("version").as_string().c_str(),
+                     info.at("io").as_string().c_str(),
+                     info.at("mongo").at("version").as_string().c_str(),
+                     greeting.substr(0, greeting.find(" listens")), describe_machine());
+}
+
+std::string seconds_since(Clock::time_point start) {
+  return fmt::format("{:.0f} s", milliseconds_in(Clock::now() - start) / 1000);
 }
 
 /// A scenario that fails must not cost the figures of the others.
 bool succeeds(const Scenario& scenario, Bench& bench) try {
+  const auto start = Clock::now();
   scenario.measure(bench);
+  std::cerr << fmt::format("bench: {} took {}\n", scenario.name, seconds_since(start));
   return true;
 } catch (const std::exception& error) {
   std::cerr << fmt::format("bench: {} failed: {}\n", scenario.name, error.what());
   return false;
 }
 
-int run_scenarios(const std::vector<std::string_view>& names, bool is_quick) {
+int run_scenarios(const Request& request) {
+  // Now, so that a page without its markers does not waste a run.
+  if (request.writes_docs) page_with_figures({});
   const auto start = Clock::now();
-  Bench bench{is_quick};
-  print_setting(bench);
-  print_heading();
-  int status = 0;
+  Bench bench{request.is_quick};
+  bench.results.begin(describe_setting(bench));
+  bool is_right = true;
   for (const auto& scenario : scenarios) {
-    const bool is_chosen =
-        names.empty() ? scenario.is_default : std::ranges::count(names, scenario.name) > 0;
-    if (is_chosen && !succeeds(scenario, bench)) status = 1;
+    const bool is_chosen = request.names.empty()
+                               ? scenario.is_default
+                               : std::ranges::count(request.names, scenario.name) > 0;
+    if (is_chosen && !succeeds(scenario, bench)) is_right = false;
   }
-  fmt::print("\nThe {}run took {:.0f} s.\n", is_quick ? "quick " : "",
-             milliseconds_since(start) / 1000);
-  return status;
+  const auto& figures = bench.results.finish(
+      fmt::format("The {}run took {}.", request.is_quick ? "quick " : "", seconds_since(start)));
+  const bool is_published = request.writes_docs && is_right;
+  bench.results.draw_charts(is_published ? "docs" : "build");
+  if (is_published) testing::save_as(performance_page, page_with_figures(figures));
+  return is_right ? 0 : 1;
+}
+
+int refuse_usage(std::string_view complaint) {
+  print_usage(std::cerr << "bench: " << complaint << "\n\n");
+  return 2;
 }
 
 int run_command_line(std::vector<std::string_view> words) {
@@ -80,12 +111,14 @@ int run_command_line(std::vector<std::string_view> words) {
     return 0;
   }
   const bool is_quick = std::erase(words, "--quick") > 0;
+  const bool writes_docs = std::erase(words, "--write") > 0;
   for (const auto word : words) {
-    if (std::ranges::count(scenarios, word, &Scenario::name) > 0) continue;
-    print_usage(std::cerr << "bench: there is no scenario " << cite(word) << "\n\n");
-    return 2;
+    if (std::ranges::count(scenarios, word, &Scenario::name) == 0) {
+      return refuse_usage("there is no scenario " + cite(word));
+    }
   }
-  return run_scenarios(words, is_quick);
+  if (writes_docs && !words.empty()) return refuse_usage("--write needs every scenario");
+  return run_scenarios({words, is_quick, writes_docs});
 }
 
 }  // namespace

@@ -3,117 +3,81 @@
 namespace riffle::benchmark {
 namespace {
 
-constexpr std::size_t page_rows = 1'000;
+constexpr std::size_t walked_nodes = 3;
 
-/// The first report of each page in a walk over the nodes in turn.
-std::vector<std::size_t> page_starts(Bench& bench, std::size_t pages) {
+/// Reads the first nodes whole. `op` starts each node, and `further` asks for each later page.
+Script walk_script(Bench& bench, std::string_view op, const std::string& further) {
   const auto& fleet = bench.history();
-  std::vector<std::size_t> starts;
-  starts.reserve(pages);
-  for (std::size_t page = 0; page < pages; ++page) {
-    starts.push_back(fleet.report_of(page % fleet.nodes, page / fleet.nodes * page_rows));
+  Script script;
+  for (std::size_t node = 0; node < walked_nodes; ++node) {
+    auto request =
+        request_line(op, fleet.collection, fmt::format(R"("node":"{}")", fleet.node(node)));
+    for (std::size_t second = 0; second < bench.history_per_node(); second += page_rows) {
+      script.push_back(expecting_rows(std::exchange(request, further), fleet,
+                                      {fleet.report_of(node, second), page_rows}, fleet.nodes));
+    }
   }
-  return starts;
-}
-
-Exchange page_from(const Fleet& fleet, std::size_t report) {
-  const auto arguments =
-      fmt::format(R"("node":"{}","from":"{}")", fleet.node(report), to_text(fleet.time(report)));
-  const auto last = report + (page_rows - 1) * fleet.nodes;
-  return {request_line("page", fleet.collection, arguments), Fleet::readings_text(last) + "}}]"};
-}
-
-double time_to_fetch(Floor& floor, bson::View filter, bson::View options) {
-  return milliseconds_of(
-      [&] { verify(floor.fetch(filter, options) == page_rows, "the floor's page is short"); });
-}
-
-/// The last page, reached by a bookmark as a walk would reach it.
-Exchange last_page(Bench& bench, testing::Wire& wire) {
-  const auto& fleet = bench.history();
-  const auto longer = wire.ok(R"({"op":"page","before":"end"})",
-                              {{"coll", fleet.collection}, {"limit", page_rows + 1}});
-  const auto after = fmt::format(R"("after":"{}")", longer.at("first").as_string().c_str());
-  return {request_line("page", fleet.collection, after),
-          fleet.key(fleet.nodes * bench.history_per_node() - 1)};
-}
-
-std::size_t scan_node(Connections& client, const Fleet& fleet, std::size_t node) {
-  std::size_t rows = 0;
-  client.ask(
-      request_line("scan", fleet.collection, fmt::format(R"("node":"{}")", fleet.node(node))),
-      [&rows](std::string_view line) { rows += rows_in(line); });
-  return rows;
+  return script;
 }
 
 }  // namespace
 
 void measure_page(Bench& bench) {
   const auto& fleet = bench.history();
-  Riffle riffle{bench.uri()};
+  const auto pages = bench.scaled(200);
+  const auto peer_pages = pages / 4;
+  const auto riffle = bench.riffle();
+  const auto peer = bench.peer();
+  const auto paginating_peer = bench.peer();
+  auto to_riffle = riffle.connect();
+  auto to_peer = peer.connect();
+  auto to_paginating_peer = paginating_peer.connect();
   Floor floor{bench.uri(), fleet.collection};
-  Script script;
   Documents filters;
-  for (const auto start : page_starts(bench, bench.scaled(300))) {
-    script.push_back(page_from(fleet, start));
-    filters.push_back(filter_from(fleet, start));
-  }
-  const auto ours = [&] { return riffle.client.time_each(script, page_rows); };
-  const auto bare = [&, options = page_options(page_rows)] {
-    Samples latencies;
-    for (const auto& filter : filters) latencies.push_back(time_to_fetch(floor, filter, options));
-    return latencies;
+  for (std::size_t i = 0; i < pages; ++i)
+    filters.push_back(filter_from(fleet, page_start(fleet, i)));
+  const auto fetch = [&, options = page_options(page_rows)](std::size_t page) {
+    verify(floor.fetch(filters[page], options) == page_rows, "the floor's page is short");
   };
-  const auto figures = take_turns(bench.rounds(), in_milliseconds, {ours, bare});
-  print_comparison("`page` of 1,000 rows, one at a time", figures[0], "floor", figures[1],
-                   speed_at_least(0.65));
-}
-
-void measure_depth(Bench& bench) {
-  const auto& fleet = bench.history();
-  const auto total = fleet.nodes * bench.history_per_node();
-  Riffle riffle{bench.uri()};
-  Floor floor{bench.uri(), fleet.collection};
-  const auto repeat = [&](const Exchange& page) {
-    return [&, script = Script(50, page)] { return riffle.client.time_each(script, page_rows); };
-  };
-  const Exchange first_page{request_line("page", fleet.collection, R"("after":null)"),
-                            fleet.key(0)};
-  bson::Builder skipping;
-  skipping.add_all(page_options(page_rows));
-  skipping.add("skip", static_cast<std::int64_t>(total - page_rows));
-  const auto skip = [&] { return Samples{time_to_fetch(floor, {}, skipping.view())}; };
-
-  const auto figures =
-      take_turns(bench.rounds(), in_milliseconds,
-                 {repeat(last_page(bench, riffle.wire)), repeat(first_page), skip});
-  const auto work = fmt::format("last `page` of {} rows", with_commas(total));
-  print_comparison(work, figures[0], "the first", figures[1], cost_at_most(1.25));
-  print_comparison(work, figures[0], "`skip`", figures[2]);
+  const auto records = warm_up_and_take_turns(
+      bench.rounds(), {playing("riffle", to_riffle, page_script(fleet, pages)),
+                       {"floor", [&] { return bench.time_each(pages, page_rows, fetch); }},
+                       playing("peer", to_peer, page_script(fleet, peer_pages)),
+                       playing("peer with `mongo-cursor-pagination`", to_paginating_peer,
+                               page_script(fleet, peer_pages, "paginate"))});
+  auto& results = bench.results;
+  results.compare("`page` of 1,000 rows, one at a time", &Record::latency, records[0], records[1],
+                  speed_at_least(0.65));
+  results.compare_too(&Record::latency, records[0], records[2], speed_at_least(5));
+  results.compare_too(&Record::latency, records[0], records[3]);
+  results.add_costs("`page`", records);
+  results.add_race("Pages of 1,000 rows, one at a time", records[0], records[1], records[2]);
 }
 
 void measure_scan(Bench& bench) {
-  constexpr std::size_t nodes = 3;
   const auto& fleet = bench.history();
-  Riffle riffle{bench.uri()};
+  const auto scanning = bench.riffle();
+  const auto walking = bench.riffle();
+  auto scanner = scanning.connect();
+  auto walker = walking.connect();
   Floor floor{bench.uri(), fleet.collection};
   const auto options = bson::object("sort", bson::object("_id", 1), "batchSize", int{page_rows});
-  const auto reading_by = [&](auto read_node) {
-    return [&, read_node] {
-      return rate_of(nodes * bench.history_per_node(), [&] {
-        for (std::size_t node = 0; node < nodes; ++node) {
-          verify(read_node(node) == bench.history_per_node(), "a scan missed or repeated rows");
-        }
-      });
-    };
+  const auto read_node = [&](std::size_t node) {
+    verify(floor.fetch(filter_from(fleet, node), options) == bench.history_per_node(),
+           "the floor missed or repeated rows");
   };
-  const auto figures = take_turns(
-      bench.rounds(), rows_per_second,
-      {reading_by([&](std::size_t node) { return scan_node(riffle.client, fleet, node); }),
-       reading_by(
-           [&](std::size_t node) { return floor.fetch(filter_from(fleet, node), options); })});
-  print_comparison("`scan`, 1,000 rows a line", figures[0], "floor, one cursor", figures[1],
-                   speed_at_least(0.85));
+  const auto bare = [&] {
+    return bench.time_each(walked_nodes, bench.history_per_node(), read_node);
+  };
+  const auto records = warm_up_and_take_turns(
+      bench.rounds(), {playing("`scan`", scanner, walk_script(bench, "scan", "")),
+                       playing("`open` and `next`", walker, walk_script(bench, "open", "next\n")),
+                       {"floor, one cursor", bare}});
+  bench.results.compare("`scan`, 1,000 rows a line", &Record::rate, records[0], records[2],
+                        speed_at_least(0.85));
+  bench.results.compare("cursor walk, one `next` at a time", &Record::rate, records[1], records[2],
+                        speed_at_least(0.85));
+  bench.results.add_costs("a walk", records);
 }
 
 }  // namespace riffle::benchmark

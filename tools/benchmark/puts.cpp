@@ -1,64 +1,34 @@
 #include <future>
 
-#include "bench.hpp"
+#include "intake.hpp"
 
 namespace riffle::benchmark {
 namespace {
 
-constexpr std::size_t writing_nodes = 100;
-constexpr std::size_t writing_connections = 64;
-constexpr std::size_t puts_in_flight = 16;
 constexpr std::size_t deep_pipeline = 128;
 
-/// A collection that the contenders add to in turn, each with reports that are new.
-class Intake {
-public:
-  explicit Intake(Bench& bench) : bench_(bench), fleet_(bench.fleet(writing_nodes, 1)) {}
-
-  const Fleet& fleet() const { return fleet_; }
-
-  Documents next_documents(std::size_t count) { return documents_of(fleet_, take(count)); }
-
-  Script next_puts(std::size_t count) {
-    const auto reports = take(count);
-    Script script;
-    for (auto i = reports.first; i < reports.end(); ++i) {
-      script.push_back({fleet_.put_line(i), R"("status":"stored")"});
-    }
-    return script;
-  }
-
-  void finish() const {
-    verify(Floor{bench_.uri(), fleet_.collection}.count() == taken_, "reports were not stored");
-    bench_.drop(fleet_.collection);
-  }
-
-private:
-  Span take(std::size_t count) { return {std::exchange(taken_, taken_ + count), count}; }
-
-  Bench& bench_;
-  Fleet fleet_;
-  std::size_t taken_ = writing_nodes;
-};
-
-Samples put_rate(const Riffle& riffle, const Script& puts, std::size_t window = puts_in_flight) {
-  Connections connections{riffle.server.port(), writing_connections};
-  return rate_of(puts.size(), [&] { connections.play(puts, window); });
+Round play_puts(const Gateway& riffle, const Script& puts) {
+  return riffle.connect(writing_connections).play(puts, requests_in_flight);
 }
 
-/// As `put_rate`, while a dashboard asks for every node's latest report ten times a second.
-Samples put_rate_under_dashboard(Riffle& riffle, const Fleet& fleet, const Script& puts) {
-  const auto nodes = R"("nodes":)" + fleet.node_list({0, fleet.nodes});
-  const Script refresh{{request_line("latest", fleet.collection, nodes), R"("ok":true)"}};
+/// As `play_puts`, while a dashboard asks for every node's latest report ten times a second.
+Round play_puts_under_dashboard(const Gateway& riffle, const Fleet& fleet, const Script& puts) {
+  const auto request =
+      request_line("latest", fleet.collection, R"("nodes":)" + fleet.node_list({0, fleet.nodes}));
+  const Script refresh{{request, [&fleet](const testing::Json& reply) {
+                          verify(reply.at("rows").as_array().size() == fleet.nodes,
+                                 "latest's rows");
+                        }}};
+  auto dashboard = riffle.connect();
   testing::eventually("the cache is in use", [&] {
-    riffle.client.time_each(refresh, fleet.nodes);
-    return riffle.wire.ok("stats").at("cache").at("hits") != 0;
+    dashboard.play(refresh);
+    return testing::Wire{riffle.port()}.ok("stats").at("cache").at("hits") != 0;
   });
-  auto rate = std::async(std::launch::async, [&] { return put_rate(riffle, puts); });
-  while (rate.wait_for(std::chrono::milliseconds{100}) == std::future_status::timeout) {
-    riffle.client.time_each(refresh, fleet.nodes);
+  auto round = std::async(std::launch::async, [&] { return play_puts(riffle, puts); });
+  while (round.wait_for(std::chrono::milliseconds{100}) == std::future_status::timeout) {
+    dashboard.play(refresh);
   }
-  return rate.get();
+  return round.get();
 }
 
 }  // namespace
@@ -66,52 +36,69 @@ Samples put_rate_under_dashboard(Riffle& riffle, const Fleet& fleet, const Scrip
 void measure_puts(Bench& bench) {
   const auto count = bench.scaled(100'000);
   Intake intake{bench};
-  const Riffle riffle{bench.uri()};
+  const auto riffle = bench.riffle();
+  const auto flooded = bench.riffle();
+  const auto peer = bench.peer();
+  auto to_riffle = riffle.connect(writing_connections);
+  auto to_flooded = flooded.connect(writing_connections);
+  auto to_peer = peer.connect(writing_connections);
   TwoThreads floor{bench.uri(), intake.fleet().collection};
-  const auto ours = [&] { return put_rate(riffle, intake.next_puts(count)); };
   const auto bare = [&] {
     const auto documents = intake.next_documents(count);
-    return rate_of(count, [&] { floor.insert(documents); });
+    return bench.time_floor(count, [&] { floor.insert(documents); });
   };
-  const auto deep = [&] { return put_rate(riffle, intake.next_puts(count), deep_pipeline); };
-  const auto figures = take_turns(bench.rounds(), rows_per_second, {ours, deep, bare});
+  const auto records = warm_up_and_take_turns(
+      bench.rounds(), {intake.putting("riffle", to_riffle, count),
+                       {"floor, two threads of `insert_many`", bare},
+                       intake.putting("peer", to_peer, std::max<std::size_t>(count / 20, 2'000)),
+                       intake.putting("riffle, 128 in flight", to_flooded, count, deep_pipeline)});
   intake.finish();
-  print_comparison("single `put`s, 64 connections with 16 in flight", figures[0],
-                   "floor, two threads of `insert_many`", figures[2], speed_at_least(0.6));
-  print_comparison("the same with 128 in flight", figures[1], "the same floor", figures[2],
-                   speed_at_least(0.5));
+  auto& results = bench.results;
+  results.compare("single `put`s, 64 connections with 16 in flight", &Record::rate, records[0],
+                  records[1], speed_at_least(0.6));
+  results.compare_too(&Record::rate, records[0], records[2], speed_at_least(25));
+  results.compare("the wait for each of those", &Record::latency, records[0], records[2]);
+  results.compare("single `put`s with 128 in flight", &Record::rate, records[3], records[1],
+                  speed_at_least(0.5));
+  results.add_costs("`put`s", records);
+  results.add_race("Single durable puts, 1,024 in flight (libmongoc: batches of 1,000)", records[0],
+                   records[1], records[2]);
 }
 
 void measure_single_put(Bench& bench) {
-  const auto count = bench.scaled(500);
+  const auto count = bench.scaled(400);
   Intake intake{bench};
-  Riffle riffle{bench.uri()};
+  const auto riffle = bench.riffle();
+  const auto peer = bench.peer();
+  auto to_riffle = riffle.connect();
+  auto to_peer = peer.connect();
   Floor floor{bench.uri(), intake.fleet().collection};
-  const auto ours = [&] { return riffle.client.time_each(intake.next_puts(count), 0); };
   const auto bare = [&] {
-    Samples latencies;
-    for (const auto& document : intake.next_documents(count)) {
-      latencies.push_back(milliseconds_of([&] { floor.insert_one(document); }));
-    }
-    return latencies;
+    const auto documents = intake.next_documents(count);
+    return bench.time_each(count, 1, [&](std::size_t i) { floor.insert_one(documents[i]); });
   };
-  const auto figures = take_turns(bench.rounds(), in_milliseconds, {ours, bare});
+  const auto records =
+      warm_up_and_take_turns(bench.rounds(), {intake.putting("riffle", to_riffle, count, 1),
+                                              {"floor", bare},
+                                              intake.putting("peer", to_peer, count, 1)});
   intake.finish();
-  print_comparison("one `put` at a time", figures[0], "floor", figures[1], cost_at_most(1.25));
+  bench.results.compare("one `put` at a time", &Record::latency, records[0], records[1],
+                        cost_at_most(1.25));
+  bench.results.compare_too(&Record::latency, records[0], records[2]);
 }
 
 void measure_cached_puts(Bench& bench) {
-  const auto count = bench.scaled(150'000);
+  const auto count = bench.scaled(100'000);
   Intake intake{bench};
+  play_puts(bench.riffle(), intake.next_puts(intake.fleet().nodes));
   const auto cached = [&] {
-    Riffle riffle{bench.uri()};
-    return put_rate_under_dashboard(riffle, intake.fleet(), intake.next_puts(count));
+    return play_puts_under_dashboard(bench.riffle(), intake.fleet(), intake.next_puts(count));
   };
-  const auto plain = [&] { return put_rate(Riffle{bench.uri()}, intake.next_puts(count)); };
-  const auto figures = take_turns(bench.long_rounds(), rows_per_second, {cached, plain});
+  const auto plain = [&] { return play_puts(bench.riffle(), intake.next_puts(count)); };
+  const auto records = take_turns(bench.long_rounds(), {{"with", cached}, {"without", plain}});
   intake.finish();
-  print_comparison("single `put`s with the `latest` cache in use", figures[0], "without",
-                   figures[1]);
+  bench.results.compare("single `put`s with the `latest` cache in use", &Record::rate, records[0],
+                        records[1]);
 }
 
 }  // namespace riffle::benchmark

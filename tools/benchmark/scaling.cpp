@@ -19,21 +19,22 @@ std::size_t walk_fleet(testing::Wire& wire, const Fleet& fleet) {
   }
 }
 
-Samples time_to_list(Connections& client, const Fleet& fleet, std::size_t reports_each) {
+Script list_script(const Fleet& fleet, std::size_t reports_each) {
   const auto newest = to_text(fleet.time(fleet.report_of(0, reports_each - 1)));
+  const auto check = [&fleet, newest](const testing::Json& reply) {
+    std::size_t listed = 0;
+    for (const auto& entry : reply.at("nodes").as_array()) {
+      verify(entry == object{{"node", fleet.node(listed++)}, {"time", newest}}, "a listed node");
+    }
+    verify(listed == fleet.nodes, "nodes missed some");
+  };
   const auto arguments = fmt::format(R"("limit":{},"timeout":"5m")", fleet.nodes);
-  const auto [reply, time] = client.time_one(request_line("nodes", fleet.collection, arguments));
-  std::size_t listed = 0;
-  for (const auto& entry : reply.at("nodes").as_array()) {
-    verify(entry == object{{"node", fleet.node(listed++)}, {"time", newest}}, "a listed node");
-  }
-  verify(listed == fleet.nodes, "nodes missed some");
-  return {time};
+  return {{request_line("nodes", fleet.collection, arguments), check, fleet.nodes}};
 }
 
 /// Reports of one node and instant, in the order of their numbers.
 Fleet store_ties(Bench& bench, std::size_t count) {
-  Fleet fleet{bench.define("index"), 1};
+  Fleet fleet{.collection = bench.define("index"), .nodes = 1, .is_tied = true};
   Documents documents;
   for (std::size_t report = 0; report < count; ++report) {
     bson::Builder tied;
@@ -51,15 +52,16 @@ Fleet store_ties(Bench& bench, std::size_t count) {
 void measure_merge(Bench& bench) {
   const auto reports_each = bench.scaled(1'000);
   const auto fleet = bench.fleet(100, reports_each);
-  Riffle riffle{bench.uri()};
+  const auto riffle = bench.riffle();
+  testing::Wire wire{riffle.port()};
   std::size_t rows = 0;
   const auto examined =
-      bench.database().examined(fleet.collection, [&] { rows = walk_fleet(riffle.wire, fleet); });
+      bench.database().examined(fleet.collection, [&] { rows = walk_fleet(wire, fleet); });
   verify(rows == fleet.nodes * reports_each, "the walk ended early");
   verify(std::cmp_greater_equal(examined, rows), "MongoDB's profile has lost some queries");
   Figure per_row{{"examined a row"}};
   per_row.add_round({static_cast<double>(examined) / static_cast<double>(rows)});
-  print_bounded("cursor walk over 100 nodes", per_row, 2);
+  bench.results.bound("cursor walk over 100 nodes", per_row, 2);
   bench.drop(fleet.collection);
 }
 
@@ -69,36 +71,37 @@ void measure_nodes(Bench& bench) {
   const auto nodes = bench.scaled(10'000);
   const auto young = bench.fleet(nodes, few);
   const auto old = bench.fleet(nodes, many);
-  Riffle riffle{bench.uri()};
-  const auto figures = take_turns(bench.long_rounds(), in_milliseconds,
-                                  {[&] { return time_to_list(riffle.client, old, many); },
-                                   [&] { return time_to_list(riffle.client, young, few); }});
-  print_comparison(fmt::format("`nodes`: {} with {} reports each", with_commas(nodes), many),
-                   figures[0], fmt::format("with {} each", few), figures[1], cost_at_most(1.5));
+  const auto riffle = bench.riffle();
+  auto client = riffle.connect();
+  const auto records =
+      take_turns(bench.longest_rounds(),
+                 {playing("riffle", client, list_script(old, many)),
+                  playing(fmt::format("with {} each", few), client, list_script(young, few))});
+  bench.results.compare(fmt::format("`nodes`: {} with {} reports each", with_commas(nodes), many),
+                        &Record::latency, records[0], records[1], cost_at_most(1.5));
   bench.drop(young.collection);
   bench.drop(old.collection);
 }
 
 void measure_ties(Bench& bench) {
-  constexpr std::size_t limit = 1'000;
   const auto count = bench.scaled(100'000);
   const auto fleet = store_ties(bench, count);
-  Riffle riffle{bench.uri()};
-  const auto pages_after = [&](const std::string& bookmark, std::size_t last_report) {
+  const auto riffle = bench.riffle();
+  auto client = riffle.connect();
+  const auto pages_after = [&](const std::string& bookmark, std::size_t first) {
     const auto arguments = fmt::format(R"("node":"{}","after":{})", fleet.node(0), bookmark);
-    const Exchange page{request_line("page", fleet.collection, arguments),
-                        Fleet::readings_text(last_report) + "}}]"};
-    return [&, script = Script(50, page)] { return riffle.client.time_each(script, limit); };
+    return Script(30, expecting_rows(request_line("page", fleet.collection, arguments), fleet,
+                                     {first, page_rows}, 1));
   };
-  const auto tail = riffle.wire.ok(
+  const auto tail = testing::Wire{riffle.port()}.ok(
       R"({"op":"page","before":"end"})",
-      {{"coll", fleet.collection}, {"node", fleet.node(0)}, {"limit", 2 * limit + 1}});
+      {{"coll", fleet.collection}, {"node", fleet.node(0)}, {"limit", 2 * page_rows + 1}});
   const auto deep = fmt::format(R"("{}")", tail.at("first").as_string().c_str());
-  const auto figures =
-      take_turns(bench.rounds(), in_milliseconds,
-                 {pages_after(deep, count - limit - 1), pages_after("null", limit - 1)});
-  print_comparison(fmt::format("`page` deep in {} tied rows", with_commas(count)), figures[0],
-                   "the first", figures[1], cost_at_most(1.5));
+  const auto records = take_turns(
+      bench.rounds(), {playing("riffle", client, pages_after(deep, count - 2 * page_rows)),
+                       playing("the first", client, pages_after("null", 0))});
+  bench.results.compare(fmt::format("`page` deep in {} tied rows", with_commas(count)),
+                        &Record::latency, records[0], records[1], cost_at_most(1.5));
   bench.drop(fleet.collection);
 }
 

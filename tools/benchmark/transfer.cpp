@@ -3,6 +3,7 @@
 
 #include "bench.hpp"
 #include "machine.hpp"
+#include "support/server.hpp"
 
 namespace riffle::benchmark {
 namespace {
@@ -21,7 +22,7 @@ struct Runs {
 double supervise(testing::Process& process) {
   double megabytes = 0;
   while (!process.has_ended()) {
-    megabytes = peak_megabytes(process).value_or(megabytes);
+    megabytes = peak_megabytes(process.id()).value_or(megabytes);
     std::this_thread::sleep_for(std::chrono::milliseconds{5});
   }
   verify(process.wait() == 0, process.output());
@@ -31,11 +32,13 @@ double supervise(testing::Process& process) {
 /// A file of reports, and the programs that move it into MongoDB and out again.
 class Transfer {
 public:
-  Transfer(Bench& bench, std::size_t rows) : bench_(bench), rows_(rows) { write_input(); }
+  Transfer(Bench& bench, std::size_t rows) : bench_(bench), rows_(rows) {
+    Fleet{.nodes = 100}.write_file(input_, rows);
+  }
 
   void by_riffle(Runs& imports, Runs& exports) {
     const auto collection = bench_.define("key");
-    const testing::Server server{bench_.uri()};
+    const auto server = bench_.riffle();
     const auto binary = testing::riffle_binary();
     run(imports, {binary, "import", input_, "--server", server.address(), "--coll", collection});
     run(exports, {binary, "export", "--server", server.address(), "--coll", collection});
@@ -51,26 +54,14 @@ public:
   }
 
 private:
-  /// In the form that mongoexport writes, from which both importers make the same documents.
-  void write_input() const {
-    const Fleet fleet{.nodes = 100};
-    std::ofstream file{input_};
-    file.exceptions(std::ios::failbit | std::ios::badbit);
-    for (std::size_t i = 0; i < rows_; ++i) {
-      file << fmt::format(R"({{"_id":"{}","nodeId":"{}","createTime":{{"$date":"{}"}},{}}})",
-                          fleet.key(i), fleet.node(i), to_text(fleet.time(i)),
-                          Fleet::readings_text(i))
-           << '\n';
-    }
-  }
-
   void run(Runs& runs, Command command) const {
     command.insert(command.begin(), {"sh", "-c", R"(exec "$@" >"$0")", output_});
     bench_.settle();
-    runs.rate.add_round(rate_of(rows_, [&] {
-      testing::Process process{command};
-      runs.memory.add_round({supervise(process)});
-    }));
+    const auto start = Clock::now();
+    testing::Process process{command};
+    runs.memory.add_round({supervise(process)});
+    runs.rate.add_round(
+        {1000 * static_cast<double>(rows_) / milliseconds_in(Clock::now() - start)});
   }
 
   void finish(const std::string& collection) const {
@@ -94,15 +85,15 @@ std::string transfer_work(std::string_view command, std::size_t rows) {
   return fmt::format("`riffle {}` of {} rows", command, with_commas(rows));
 }
 
-void print_memory(std::string_view command, std::size_t rows, const Runs& runs) {
-  print_bounded(transfer_work(command, rows) + ": peak memory", runs.memory,
+void add_memory(Results& results, std::string_view command, std::size_t rows, const Runs& runs) {
+  results.bound(transfer_work(command, rows) + ": peak memory", runs.memory,
                 memory_limit_megabytes);
 }
 
 }  // namespace
 
 void measure_transfer(Bench& bench) {
-  const auto rows = bench.scaled(1'000'000);
+  const auto rows = bench.scaled(300'000);
   Transfer transfer{bench, rows};
   Runs imports;
   Runs exports;
@@ -112,12 +103,12 @@ void measure_transfer(Bench& bench) {
     transfer.by_riffle(imports, exports);
     transfer.by_mongo_tools(mongoimports, mongoexports);
   }
-  print_comparison(transfer_work("import", rows), imports.rate, "`mongoimport`", mongoimports.rate,
-                   speed_at_least(2));
-  print_comparison(transfer_work("export", rows), exports.rate, "`mongoexport`", mongoexports.rate,
-                   speed_at_least(8));
-  print_memory("import", rows, imports);
-  print_memory("export", rows, exports);
+  bench.results.compare(transfer_work("import", rows), imports.rate, "`mongoimport`",
+                        mongoimports.rate, speed_at_least(2));
+  bench.results.compare(transfer_work("export", rows), exports.rate, "`mongoexport`",
+                        mongoexports.rate, speed_at_least(8));
+  add_memory(bench.results, "import", rows, imports);
+  add_memory(bench.results, "export", rows, exports);
 }
 
 void measure_large_transfer(Bench& bench) {
@@ -125,8 +116,8 @@ void measure_large_transfer(Bench& bench) {
   Runs imports;
   Runs exports;
   Transfer{bench, rows}.by_riffle(imports, exports);
-  print_memory("import", rows, imports);
-  print_memory("export", rows, exports);
+  add_memory(bench.results, "import", rows, imports);
+  add_memory(bench.results, "export", rows, exports);
 }
 
 }  // namespace riffle::benchmark

@@ -62,7 +62,7 @@ private:
   void take_line(std::size_t connection, std::string_view line) {
     constexpr std::string_view before_key = R"({"key":")";
     verify(line.starts_with(R"({"ok":true)"), line);
-    const auto now = milliseconds_since(start_);
+    const auto now = milliseconds_in(Clock::now() - start_);
     for (auto at = line.find(before_key); at != std::string_view::npos;
          at = line.find(before_key)) {
       line.remove_prefix(at + before_key.size());
@@ -91,13 +91,13 @@ private:
 
 void measure_watchers(Bench& bench) {
   constexpr std::size_t watchers = 500;
-  const auto broadcast = [&] {
+  Figure delay{in_milliseconds};
+  for (std::size_t round = 0; round < bench.long_rounds(); ++round) {
     const auto fleet = bench.fleet(100);
-    const Riffle riffle{bench.uri()};
-    return Broadcast{riffle.server.port(), fleet, watchers, bench.scaled(5'000)}.run();
-  };
-  const auto delay = take_turns(bench.long_rounds(), in_milliseconds, {broadcast}).front();
-  print_bounded("500 watchers each get all of 1,000 reports a second: delay", delay, 1'000);
+    const auto riffle = bench.riffle();
+    delay.add_round(Broadcast{riffle.port(), fleet, watchers, bench.scaled(5'000)}.run());
+  }
+  bench.results.bound("500 watchers each get all of 1,000 reports a second: delay", delay, 1'000);
 }
 
 }  // namespace riffle::benchmark
