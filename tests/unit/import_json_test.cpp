@@ -1,7 +1,6 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
-#include <zlib.h>
 
 #include "unit/import_reading.hpp"
 
@@ -9,20 +8,6 @@ namespace riffle::cli {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
-
-std::string gzipped(std::string text) {
-  z_stream stream{};
-  REQUIRE(deflateInit2(&stream, 6, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) == Z_OK);
-  std::string zipped(deflateBound(&stream, text.size()), '\0');
-  stream.next_in = reinterpret_cast<Bytef*>(text.data());
-  stream.avail_in = text.size();
-  stream.next_out = reinterpret_cast<Bytef*>(zipped.data());
-  stream.avail_out = zipped.size();
-  REQUIRE(deflate(&stream, Z_FINISH) == Z_STREAM_END);
-  zipped.resize(stream.total_out);
-  deflateEnd(&stream);
-  return zipped;
-}
 
 TEST_CASE("JSON rows read the same whichever program wrote them") {
   const std::string_view text =
@@ -67,6 +52,13 @@ TEST_CASE("gzip is read to its last member, and is refused if cut short") {
   CHECK(read_rows(zipped + zipped) == read_rows(text + text));
   CHECK(read_rows(zipped).size() == 5000);
   CHECK_THROWS_WITH(read_rows(zipped.substr(0, zipped.size() - 3)), ContainsSubstring("gzip"));
+}
+
+TEST_CASE("the format is told the same however little the first read brings") {
+  const std::string text =
+      GENERATE("a log line\n{\"node\":\"a\",\"time\":1}\n", "{\u00A0\n\"node\":\"a\",\"time\":1}");
+  const auto cut = GENERATE(2, 3, 11);
+  CHECK(read_rows(gzipped(text.substr(0, cut)) + gzipped(text.substr(cut))) == read_rows(text));
 }
 
 TEST_CASE("an input with no rows is no fault") {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <fmt/core.h>
+#include <zlib.h>
 
 #include "riffle/cli/import/source.hpp"
 
@@ -18,6 +20,22 @@ inline File file_holding(std::string_view bytes) {
   file.write(bytes);
   file.seek(0);
   return file;
+}
+
+/// With the least memory that zlib can do with.
+inline std::string gzipped(std::string text) {
+  z_stream stream{};
+  deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, 16 + 9, 1, Z_DEFAULT_STRATEGY);
+  std::string zipped(deflateBound(&stream, text.size()), '\0');
+  stream.next_in = reinterpret_cast<Bytef*>(text.data());
+  stream.avail_in = text.size();
+  stream.next_out = reinterpret_cast<Bytef*>(zipped.data());
+  stream.avail_out = zipped.size();
+  const bool is_whole = deflate(&stream, Z_FINISH) == Z_STREAM_END;
+  zipped.resize(stream.total_out);
+  deflateEnd(&stream);
+  if (!is_whole) throw std::runtime_error{"zlib failed"};
+  return zipped;
 }
 
 /// Each row as `node time data`, or as its line and why it fails.

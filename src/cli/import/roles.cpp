@@ -14,22 +14,22 @@
 namespace riffle::cli {
 namespace {
 
-using Names = std::vector<std::string>;
+using ColumnNames = std::vector<std::string>;
 
 template <class Test>
-Names names_where(std::span<const Column> columns, Test test) {
-  Names names;
+ColumnNames names_where(std::span<const Column> columns, Test test) {
+  ColumnNames names;
   for (const auto& column : columns) {
     if (test(column)) names.push_back(column.name);
   }
   return names;
 }
 
-Names all_names(std::span<const Column> columns) {
+ColumnNames all_names(std::span<const Column> columns) {
   return names_where(columns, [](const Column&) { return true; });
 }
 
-std::string listed(Names names) {
+std::string listed(ColumnNames names) {
   std::ranges::transform(names, names.begin(), cite);
   return fmt::to_string(fmt::join(names, ", "));
 }
@@ -45,7 +45,7 @@ const Column* column_named(std::span<const Column> columns, std::string_view nam
   return found == columns.end() ? nullptr : &*found;
 }
 
-Error unsure(std::string_view role, const Names& candidates, std::span<const Column> columns,
+Error unsure(std::string_view role, const ColumnNames& candidates, std::span<const Column> columns,
              std::string_view remedy) {
   return {Code::bad_request,
           fmt::format("can't tell which column is the {}; the candidates are {}. Choose with {}",
@@ -70,7 +70,7 @@ std::string guess_node(std::span<const Column> columns) {
 }
 
 /// A date and a time of day, in that order, if that is what the two are.
-std::optional<Names> as_date_and_clock(std::span<const Column> columns, Names names) {
+std::optional<ColumnNames> as_date_and_clock(std::span<const Column> columns, ColumnNames names) {
   const auto is_clock = [](const std::string& text) {
     return to_written_time("1 Jan 2000 " + text);
   };
@@ -81,7 +81,7 @@ std::optional<Names> as_date_and_clock(std::span<const Column> columns, Names na
   return fits ? std::optional{names} : std::nullopt;
 }
 
-Names guess_time(std::span<const Column> columns) {
+ColumnNames guess_time(std::span<const Column> columns) {
   auto names = names_where(columns, [](const Column& c) { return is_usual_time_name(c.name); });
   if (names.size() == 1) return names;
   if (names.size() == 2) {

@@ -8,6 +8,7 @@ namespace {
 
 /// A line or two of something else above the first object are failed rows, not a table.
 constexpr int lines_before_json = 3;
+constexpr std::size_t sample_bytes = 64 * kibibyte;
 
 bool begins_as_json(std::string_view text) {
   text = trimmed(text);
@@ -21,11 +22,20 @@ bool begins_as_json(std::string_view text) {
   return false;
 }
 
+/// A pipe may give its bytes in any pieces. JSON is not waited for beyond its first row, which may
+/// be live; a table is read to its end before any row is sent, so waiting costs it nothing.
+bool shows_format(std::string_view text) {
+  if (trimmed(text).empty()) return false;
+  if (text.size() >= sample_bytes) return true;
+  const std::string_view rest{trimmed(text).begin(), text.end()};
+  return begins_as_json(text) && rest.find_first_of("}\r\n") != std::string_view::npos;
+}
+
 }  // namespace
 
 std::unique_ptr<Source> open_source(TextStream& text, const ReadSettings& settings,
                                     const SurveyObserver& observer) {
-  while (trimmed(text.ahead()).size() < 2 && text.read_more()) {
+  while (!shows_format(text.ahead()) && text.read_more()) {
   }
   if (trimmed(text.ahead()).empty()) return nullptr;
   return begins_as_json(text.ahead()) ? open_json(text, settings)
