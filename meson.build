@@ -67,6 +67,7 @@ subdir('tools/initiate')
 if not get_option('tests').disabled()
   subdir('tests')
   if catch2.found()
+    subdir('tests/fuzz')
     subdir('tools/benchmark')
   endif
 endif

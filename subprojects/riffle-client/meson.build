@@ -20,12 +20,13 @@ openssl = dependency('openssl')
 
 headers = include_directories('include')
 private_headers = include_directories('src')
+# An object of its own even in a unity build, so that a program which has Boost.JSON leaves it out.
+boost_json = static_library('boost-json', 'src/boost_json.cpp', dependencies: boost)
 library = static_library(
   'riffle-client',
   files(
     'src/backoff.cpp',
     'src/batch.cpp',
-    'src/boost_json.cpp',
     'src/client.cpp',
     'src/error.cpp',
     'src/json.cpp',
@@ -38,6 +39,7 @@ library = static_library(
     'src/walk.cpp',
     'src/watch.cpp',
   ),
+  objects: boost_json.extract_all_objects(recursive: false),
   include_directories: headers,
   dependencies: [boost, openssl, threads],
   install: not meson.is_subproject(),
