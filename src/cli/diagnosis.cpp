@@ -10,6 +10,7 @@ namespace {
 using store::Examination;
 using store::Flaw;
 using store::IndexHealth;
+using store::ShardKey;
 
 /// The request that defines a collection so, ready to send.
 std::string define_request(const std::string& collection, const Shape& shape,
@@ -108,6 +109,18 @@ Finding explain_lack_of_definition(const store::Listing& listing, const Examinat
                     : "only an ordinary collection can be defined; copy it into one"};
 }
 
+std::optional<Finding> explain_shard_key(const Examination& found) {
+  if (!found.shard_key || found.needs_definition) return std::nullopt;
+  const auto fit = found.shard_key->fit_for(found.shape());
+  if (fit == ShardKey::Fit::sound) return std::nullopt;
+  const auto* effect = fit == ShardKey::Fit::doubles_reports
+                           ? "a put can miss the shard that has its key, and store it twice"
+                           : "a page of one node goes to every shard";
+  return Finding{fmt::format("under the shard key {}, {}", found.shard_key->describe(), effect),
+                 fmt::format("reshard it by {}, and then send its define again",
+                             ShardKey::best_for(found.shape()).describe())};
+}
+
 std::vector<Finding> problems_in(const store::Listing& listing, const Examination& found) {
   std::vector<Finding> problems;
   if (found.needs_definition) problems.push_back(explain_lack_of_definition(listing, found));
@@ -118,6 +131,7 @@ std::vector<Finding> problems_in(const store::Listing& listing, const Examinatio
                                     retain, *found.actual_retention),
                         "send " + define_request(listing.name, found.shape(), retain)});
   }
+  if (const auto finding = explain_shard_key(found)) problems.push_back(*finding);
   add_misfits(problems, found);
   if (found.future.count > 0) {
     problems.push_back({counted(found.future.count, "report") + " dated in the future",
@@ -141,8 +155,9 @@ std::string summary_of(const store::Listing& listing, const Examination& found) 
   const auto* undefined = found.needs_definition ? "no definition" : "no definition, read as key/s";
   const auto layout = found.definition ? "layout " + found.shape().describe() : undefined;
   const auto* clustering = listing.clustered ? "clustered" : "not clustered";
-  return fmt::format("{}; {}; {}", layout, listing.is_ordinary() ? clustering : listing.type,
-                     counted(found.documents, "document"));
+  const auto sharding = found.shard_key ? "; sharded by " + found.shard_key->describe() : "";
+  return fmt::format("{}; {}{}; {}", layout, listing.is_ordinary() ? clustering : listing.type,
+                     sharding, counted(found.documents, "document"));
 }
 
 }  // namespace

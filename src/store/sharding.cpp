@@ -1,15 +1,16 @@
 #include "riffle/store/sharding.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
 namespace riffle::store {
 namespace {
 
-constexpr ServerCode illegal_operation{20};
-constexpr ServerCode already_sharded{23};
-constexpr ServerCode invalid_options{72};
+/// IllegalOperation, AlreadyInitialized, InvalidOptions and OperationFailed.
+constexpr std::array refusals_to_shard{ServerCode{20}, ServerCode{23}, ServerCode{72},
+                                       ServerCode{96}};
 
 std::string namespace_of(const Link& link, const std::string& collection) {
   return link.database().name() + '.' + collection;
@@ -115,8 +116,7 @@ void shard_collection(Link& link, const std::string& collection, const ShardKey&
   link.admin_command(
       bson::object("shardCollection", namespace_of(link, collection), "key", key.pattern()));
 } catch (const MongoError& error) {
-  if (!error.is(illegal_operation) && !error.is(already_sharded) && !error.is(invalid_options))
-    throw;
+  if (std::ranges::none_of(refusals_to_shard, [&](auto code) { return error.is(code); })) throw;
   throw Error{Code::conflict,
               fmt::format("{} is defined, but cannot be sharded by {}. {}", cite(collection),
                           key.describe(), error.what()),
