@@ -5,6 +5,9 @@
 namespace riffle::store {
 namespace {
 
+constexpr Duration router_patience{200};
+constexpr Duration longest_wait_for_shards = std::chrono::seconds{10};
+
 std::uint32_t server_for_stream(Link& link, const Collection& collection) {
   const auto server = link.server();
   if (server.kind == Server::Kind::standalone) {
@@ -28,6 +31,15 @@ bson::Array pipeline_for(const ChangeStream::Request& request) {
   return pipeline.array();
 }
 
+/// The first batch through `mongos` is empty, and so is each one until every shard has answered. A
+/// reader that gave up sooner, and opened another stream, might never move.
+void await_shards(Link& link, ChangeStream& stream, const Token& after) {
+  const auto give_up = Clock::now() + longest_wait_for_shards;
+  while (stream.events().empty() && stream.token() <= after && Clock::now() < give_up) {
+    stream.fetch(std::min(router_patience, link.time_left()));
+  }
+}
+
 }  // namespace
 
 ChangeStream::ChangeStream(Link& link, const Collection& collection, const Request& request)
@@ -40,6 +52,9 @@ ChangeStream::ChangeStream(Link& link, const Collection& collection, const Reque
   if (!session_) throw MongoError{error};
   send(bson::object("aggregate", name_, "pipeline", pipeline_for(request), "cursor",
                     bson::object("batchSize", batch_events_)));
+  if (request.after && link.server().kind == Server::Kind::router) {
+    await_shards(link, *this, *request.after);
+  }
 }
 
 // If this fails, MongoDB drops the cursor by itself when it has been idle.
