@@ -38,3 +38,14 @@ store_sample() {
     [[ $reply == '{"ok":true'* ]] || die "the sample was not stored: ${reply:0:300}"
   done
 }
+
+# shard_sample HOST PORT MONGOS_PORT: the balancer would leave so little data on one shard.
+shard_sample() {
+  local reply
+  reply=$(nc -N "$1" "$2" <<<'{"op":"define","coll":"reports","shard":true}')
+  [[ $reply == '{"ok":true'* ]] || die "the sample was not sharded: ${reply:0:300}"
+  local move='{"moveRange":"riffle.reports","min":{"_id":%s},"max":{"_id":%s},"toShard":"%s"}'
+  # shellcheck disable=SC2016,SC2059
+  initiate "$3" "$(printf "$move" '{"$minKey":1}' '"station-4"' shard1)" \
+    "$(printf "$move" '"station-4"' '{"$maxKey":1}' shard2)"
+}
