@@ -3,6 +3,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "needs.hpp"
 #include "support/operator.hpp"
 
 namespace riffle::testing {
@@ -114,6 +115,7 @@ TEST_CASE_METHOD(Guarded, "SIGHUP reloads tokens, unless the new ones are bad", 
 }
 
 TEST_CASE_METHOD(Guarded, "a watch ends when its token is revoked", "[access]") {
+  skip_without_change_streams();
   Wire writer{stack.server.port()};
   writer.ok(R"({"op":"auth","token":"writer-secret"})");
   writer.ok(guarded_put);

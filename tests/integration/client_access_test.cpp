@@ -2,6 +2,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/core.h>
 
+#include "needs.hpp"
 #include "support/operator.hpp"
 #include "support/shell.hpp"
 
@@ -41,6 +42,7 @@ TEST_CASE_METHOD(SecuredShell, "commands present a token, and check the server's
 }
 
 TEST_CASE_METHOD(SecuredShell, "the token is presented again on each new connection") {
+  skip_without_change_streams();
   const std::string access = " --tls-ca ca.pem --token-file token";
   shell.ok("riffle import in.csv" + access);
   const Process watch{shell.command("exec riffle watch --resume-file position" + access)};

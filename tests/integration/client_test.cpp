@@ -9,6 +9,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <fmt/core.h>
 
+#include "needs.hpp"
 #include "riffle/client/walk.hpp"
 #include "riffle/client/watch.hpp"
 #include "support/shell.hpp"
@@ -159,6 +160,7 @@ TEST_CASE("a walk carries on after its cursor is evicted, and after a restart") 
 }
 
 TEST_CASE_METHOD(ClientStack, "a watch resumes by itself, and has each insert once") {
+  skip_without_change_streams();
   store_counting(1);
   on_outage = [&] { server.start(); };
   client::Watch watch{settings, {.nodes = {{"a"}}}};

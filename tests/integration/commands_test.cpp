@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "support/shell.hpp"
+#include "support/spread.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -43,7 +44,7 @@ TEST_CASE_METHOD(ShellStack, "oid converts either way with no server") {
         "000000010000000000000000\n5c0f225e0000000000000000\n");
 }
 
-TEST_CASE_METHOD(ShellStack, "page in a pipe prints one page and names the next") {
+TEST_CASE_METHOD(Defined<ShellStack>, "page in a pipe prints one page and names the next") {
   store_counting(5);
   const auto first = shell.ok("riffle page --limit 2 --order desc");
   CHECK(parse(first.lines().at(0)).at("data").at("n") == 4);
@@ -53,7 +54,7 @@ TEST_CASE_METHOD(ShellStack, "page in a pipe prints one page and names the next"
   CHECK(parse(second.lines()[0]).at("data").at("n") == 2);
 }
 
-TEST_CASE_METHOD(ShellStack, "page on a terminal turns by key press") {
+TEST_CASE_METHOD(Defined<ShellStack>, "page on a terminal turns by key press") {
   store_counting(9);
   const auto shown = shell.on_terminal("riffle page --limit 2", "n\033[CpGngq");
   std::string seen;
@@ -80,7 +81,8 @@ TEST_CASE_METHOD(ShellStack, "a terminal gets tables, and a pipe JSON Lines") {
   CHECK(shell.ok("riffle latest --node c").err == "riffle: no report from 'c'\n");
 }
 
-TEST_CASE_METHOD(ShellStack, "without --node, commands cover more nodes than a request holds") {
+TEST_CASE_METHOD(Defined<ShellStack>,
+                 "without --node, commands cover more nodes than a request holds") {
   shell.ok(R"(seq -f '{"node":%.0f,"time":1,"n":1}' 2100 | riffle import -)");
   for (const std::string command : {"nodes", "latest", "agg --field n"}) {
     CHECK(shell.ok("riffle " + command + " | sort -u | wc -l").out == "2100\n");
@@ -96,7 +98,8 @@ TEST_CASE_METHOD(ShellStack, "commands read a collection that has no nodes") {
   CHECK_THAT(shell.ok("riffle plot --field n").out, ContainsSubstring("┤"));
 }
 
-TEST_CASE_METHOD(ShellStack, "a plot keeps one spike among many reports, and shows a gap") {
+TEST_CASE_METHOD(Defined<ShellStack>,
+                 "a plot keeps one spike among many reports, and shows a gap") {
   store_counting(5000);
   wire.ok(R"({"op":"put","node":"a","time":77,"data":{"n":50000},"on_conflict":"replace"})");
   wire.ok(R"({"op":"delete","node":"a","from":2000,"to":3000})");

@@ -2,6 +2,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/core.h>
 
+#include "needs.hpp"
 #include "support/replies.hpp"
 #include "support/server.hpp"
 
@@ -76,6 +77,7 @@ TEST_CASE_METHOD(Stack, "a collection without nodes is read by the time in its O
 }
 
 TEST_CASE_METHOD(Stack, "an adopted collection's own index is used if it serves") {
+  skip_before_mongodb(5, "two indexes with the same fields");
   database.command(parse(R"({"createIndexes":"reports","indexes":[
     {"name":"some","key":{"nodeId":1,"measureDate":1,"_id":1},"partialFilterExpression":{"n":1}},
     {"name":"all","key":{"nodeId":1,"measureDate":1,"_id":1},"unique":true}]})"));
@@ -98,20 +100,28 @@ TEST_CASE_METHOD(Stack, "the oid op converts both ways") {
   CHECK(wire.code(R"({"op":"oid","oid":"5c0f"})") == "bad_request");
 }
 
-TEST_CASE_METHOD(Stack, "collations, views, time series and newer definitions are told apart") {
+void check_is_not_written(Wire& wire, std::string_view name) {
+  CHECK(wire.code(R"({"op":"put","node":"a","data":{}})", {{"coll", name}}) == "unsupported");
+  CHECK(wire.code(R"({"op":"define"})", {{"coll", name}}) == "unsupported");
+}
+
+TEST_CASE_METHOD(Stack, "collations, views and newer definitions are told apart") {
   put_seconds(wire, "a", 1, 2);
   database.command(parse(R"({"create":"folded","collation":{"locale":"en","strength":2}})"));
   database.command(parse(R"({"create":"view","viewOn":"reports","pipeline":[]})"));
-  database.command(parse(R"({"create":"series","timeseries":{"timeField":"t"}})"));
   CHECK(wire.code(R"({"op":"page","coll":"folded"})") == "layout_mismatch");
   CHECK(numbers_in(wire.ok(R"({"op":"page","coll":"view","node":"a"})")) == Numbers{1, 2});
-  for (const auto* name : {"view", "series"}) {
-    CHECK(wire.code(R"({"op":"put","node":"a","data":{}})", {{"coll", name}}) == "unsupported");
-    CHECK(wire.code(R"({"op":"define"})", {{"coll", name}}) == "unsupported");
-  }
+  check_is_not_written(wire, "view");
   database.command(parse(R"({"update":"_riffle","updates":[{"q":{},"u":{"$set":{"format":2}}}]})"));
   CHECK(wire.code("define") == "unsupported");
-  CHECK(wire.ok("collections").at("collections").as_array().size() == 4);
+  CHECK(wire.ok("collections").at("collections").as_array().size() == 3);
+}
+
+TEST_CASE_METHOD(Stack, "a time-series collection is not written") {
+  skip_before_mongodb(5, "time-series collections");
+  database.command(parse(R"({"create":"series","timeseries":{"timeField":"t"}})"));
+  check_is_not_written(wire, "series");
+  CHECK(wire.ok("collections").at("collections").as_array().size() == 1);
 }
 
 TEST_CASE_METHOD(Stack, "definitions of format 1 are read as they were stored") {

@@ -39,7 +39,13 @@ TEST_CASE_METHOD(Clinic, "doctor passes sound collections and changes nothing", 
   wire.ok(R"({"op":"define","coll":"tied","layout":"index","retain":"90d"})");
   wire.ok(R"({"op":"put","coll":"tied","node":"a","data":{"t":1}})");
   database.insert("legacy", parse(R"([{"_id":"1.1610525904","nodeId":1}])"));
-  const auto contents = [&] { return database.command(parse(R"({"dbHash":1})")).at("md5"); };
+  const auto contents = [&] {
+    boost::json::array hashes;
+    for (const auto& uri : database.deployment().storage_uris(database.name())) {
+      hashes.push_back(mongo_command(uri, parse(R"({"dbHash":1})")).at("md5"));
+    }
+    return hashes;
+  };
   const auto before = contents();
 
   const auto [status, text] = doctor();
@@ -47,7 +53,8 @@ TEST_CASE_METHOD(Clinic, "doctor passes sound collections and changes nothing", 
   CHECK_THAT(text, ContainsSubstring("legacy: no definition, read as key/s; not clustered"));
   CHECK_THAT(text, ContainsSubstring("a clustered collection would be smaller"));
   CHECK_THAT(text, ContainsSubstring("reports: layout key/s"));
-  CHECK_THAT(text, ContainsSubstring("; clustered; 1 document\n"));
+  CHECK((text.find("; clustered; 1 document\n") != std::string::npos) ==
+        database.deployment().is_at_least(6));
   CHECK_THAT(text, ContainsSubstring("tied: layout index/ms"));
   CHECK_THAT(text, ContainsSubstring("0 problems in 3 collections"));
   CHECK(contents() == before);
@@ -83,6 +90,10 @@ TEST_CASE_METHOD(Clinic, "doctor's remedies mend a collection's indexes", "[doct
     database.command(parse(R"({"createIndexes":"c","indexes":[{"name":"some",
       "key":{"nodeId":1,"measureDate":1,"_id":1},"partialFilterExpression":{"t":1}}]})"));
     CHECK_THAT(doctor().text, ContainsSubstring("partial"));
+    if (!database.deployment().is_at_least(5)) {
+      CHECK(wire.code(doctor().prescription()) == "conflict");
+      drop_index("some");
+    }
   }
   SECTION("multikey, even once the array is gone") {
     database.insert("c", parse(R"([{"_id":1,"nodeId":["a","b"]},{"_id":2,"nodeId":"a"}])"));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "support/shell.hpp"
+#include "support/spread.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -12,7 +13,7 @@ TEST_CASE_METHOD(ShellStack, "an export imports into an identical collection") {
       GENERATE(R"("layout":"key")", R"("precision":"ms")", R"("layout":"index")");
   const std::string format = GENERATE("jsonl", "csv");
   CAPTURE(definition, format);
-  wire.ok(fmt::format(R"({{"op":"define",{}}})", definition));
+  define_reports(*this, fmt::format(R"({{"op":"define",{}}})", definition));
   wire.ok(R"({"op":"put","keep_received":true,"reports":[)"
           R"({"node":"=a.1","time":1.25,"received":7.5,"data":{"n":9007199254740993,"d":1018.0,)"
           R"("s":"0042","t":"12E4","null":null,"":{"$date":"2021-01-13T08:18:24Z"},"time":[1]}},)"
@@ -23,7 +24,7 @@ TEST_CASE_METHOD(ShellStack, "an export imports into an identical collection") {
   CHECK(shell.ok("riffle export --coll copy").out == original.out);
 }
 
-TEST_CASE_METHOD(ShellStack, "export takes a selection") {
+TEST_CASE_METHOD(Defined<ShellStack>, "export takes a selection") {
   store_counting(10, "a");
   store_counting(10, "b");
   store_counting(10, "c");
@@ -33,7 +34,7 @@ TEST_CASE_METHOD(ShellStack, "export takes a selection") {
             .out == "key,n\na.0000000008,8\nc.0000000008,8\n");
 }
 
-TEST_CASE_METHOD(ShellStack, "export survives a restart without a gap or a repeat") {
+TEST_CASE_METHOD(Defined<ShellStack>, "export survives a restart without a gap or a repeat") {
   store_counting(22'000);
   // The pipe is not read until the server has been killed, which holds the export at its first
   // page.

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "support/shell.hpp"
+#include "support/spread.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -34,7 +35,7 @@ void check_imported_figures(const Outcome& agg, int count, double min, double ma
   CHECK_THAT(figures.at("avg").as_double(), Catch::Matchers::WithinRel(mean, 1e-12));
 }
 
-TEST_CASE_METHOD(ShellStack, "import says which columns it took, and is safe to repeat") {
+TEST_CASE_METHOD(Defined<ShellStack>, "import says which columns it took, and is safe to repeat") {
   shell.write("in.csv", counting_csv(2500) + "n0,1700000000.5,1\n");
   const auto first = shell.ok("riffle import in.csv");
   CHECK(first.out == "2501 stored, 0 unchanged, 0 failed, 1 times rounded\n");
@@ -97,7 +98,7 @@ TEST_CASE("import reads local times in the server's zone unless told another") {
   CHECK(rows.at(1).at("time") == "2021-01-13T08:18:24.000Z");
 }
 
-TEST_CASE_METHOD(ShellStack, "JSON from a pipe is stored as it comes, across a restart") {
+TEST_CASE_METHOD(Defined<ShellStack>, "JSON from a pipe is stored as it comes, across a restart") {
   Process import{shell.command(R"({ echo '{"node":"a","time":1}'
     for _ in {1..1200}; do [[ -e go ]] || sleep 0.05; done
     seq -f '{"node":"a","time":%.0f}' 2 9000; } | riffle import -)")};
@@ -123,7 +124,7 @@ TEST_CASE_METHOD(ShellStack, "real weather data imports to its known figures") {
                          54.47215024121295);
 }
 
-TEST_CASE_METHOD(ShellStack, "real parking data imports with its repeats unchanged") {
+TEST_CASE_METHOD(Defined<ShellStack>, "real parking data imports with its repeats unchanged") {
   skip_without_sensor_files();
   CHECK(shell
             .ok(R"(riffle import "$RIFFLE_TEST_DATA/hourly_parking.csv" --tz Europe/London )"

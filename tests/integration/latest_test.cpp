@@ -5,8 +5,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 
-#include "support/replies.hpp"
-#include "support/server.hpp"
+#include "support/spread.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -20,8 +19,14 @@ std::int64_t cache_figure(Wire& wire, std::string_view name) {
   return wire.ok("stats").at("cache").at(name).as_int64();
 }
 
-/// Returns once entries are being kept by the change stream.
+bool has_cache_streams() {
+  return !Deployment::shared().is_standalone() && !Deployment::shared().is_sharded();
+}
+
+/// Returns once entries are being kept by the change stream, where there can be one.
 void warm_up(Wire& wire) {
+  wire.ok(fleet_latest);
+  if (!has_cache_streams()) return;
   eventually("the stream keeps entries", [&] {
     wire.ok(fleet_latest);
     const auto hits = cache_figure(wire, "hits");
@@ -46,7 +51,7 @@ void check_is_fresh(Wire& wire) {
 }
 
 TEST_CASE_METHOD(Stack, "latest equals fresh: at once for own writes, in a second for others") {
-  wire.ok(GENERATE(every_layout.at(0), every_layout.at(2), every_layout.at(4)));
+  define_reports(*this, GENERATE(every_layout.at(0), every_layout.at(2), every_layout.at(4)));
   const Server second{database.uri()};
   Wire other{second.port()};
   Wire racer{server.port()};
@@ -66,13 +71,14 @@ TEST_CASE_METHOD(Stack, "latest equals fresh: at once for own writes, in a secon
   warm_up(wire);
   const auto by_node = [](int node) { return Object{{"nodeId", std::to_string(node)}, {"n", 40}}; };
   const auto update = [&](int node, std::string_view change) {
-    const Object one{{"q", by_node(node)}, {"u", parse(change)}};
+    const Object one{{"q", by_node(node)}, {"u", parse(change)}, {"multi", true}};
     database.command(Object{{"update", "reports"}, {"updates", List(1, one)}});
   };
   update(0, R"({"$set":{"n":41}})");
-  update(1, R"({"$set":{"nodeId":"elsewhere"}})");
+  // MongoDB changes a shard key only inside a transaction.
+  if (!database.deployment().is_sharded()) update(1, R"({"$set":{"nodeId":"elsewhere"}})");
   database.command(
-      Object{{"delete", "reports"}, {"deletes", List(1, Object{{"q", by_node(2)}, {"limit", 1}})}});
+      Object{{"delete", "reports"}, {"deletes", List(1, Object{{"q", by_node(2)}, {"limit", 0}})}});
   wait_out_the_promise();
   check_is_fresh(wire);
 
@@ -82,12 +88,13 @@ TEST_CASE_METHOD(Stack, "latest equals fresh: at once for own writes, in a secon
 }
 
 TEST_CASE_METHOD(Stack, "a stream that is held up keeps no entry") {
+  if (!has_cache_streams()) SKIP("only on a replica set does a stream keep entries");
   put_seconds(wire, "0", 1, 1);
   warm_up(wire);
   CHECK(cache_figure(wire, "streams") == 1);
   const auto hold_majority = [](const char* mode) {
-    mongo_command(Mongod::shared().uri("admin"),
-                  Object{{"configureFailPoint", "disableSnapshotting"}, {"mode", mode}});
+    Deployment::shared().administer(
+        Object{{"configureFailPoint", "disableSnapshotting"}, {"mode", mode}});
   };
   hold_majority("alwaysOn");
   const boost::scope::scope_exit release{[&] { hold_majority("off"); }};
@@ -98,7 +105,7 @@ TEST_CASE_METHOD(Stack, "a stream that is held up keeps no entry") {
 }
 
 TEST_CASE_METHOD(Stack, "a report from a fast clock becomes the latest when its time comes") {
-  wire.ok(R"({"op":"define","precision":"ms"})");
+  define_reports(*this, R"({"op":"define","precision":"ms"})");
   put_seconds(wire, "a", 1, 1);
   wire.ok(R"({"op":"put","node":"a","time":"now+1h","data":{"n":2}})");
   const auto newest = [&](const Json& at) {

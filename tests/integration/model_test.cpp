@@ -9,8 +9,7 @@
 #include <catch2/generators/catch_generators_range.hpp>
 #include <fmt/core.h>
 
-#include "support/replies.hpp"
-#include "support/server.hpp"
+#include "support/spread.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -29,8 +28,9 @@ struct Fact {
 /// A collection full of ties and misfits, and the same reports in a list.
 class Model {
 public:
-  explicit Model(const std::string& definition)
-      : shape_(wire.ok(definition).at("definition")), random_(definition.size()) {
+  explicit Model(const std::string& definition) : random_(definition.size()) {
+    define_reports(stack, definition);
+    shape_ = wire.ok(definition).at("definition");
     for (std::int64_t n = 0; n < 250; ++n) put(n);
     add_misfits();
   }
@@ -64,6 +64,7 @@ public:
   Stack stack{{"--max-page-documents", "7"}};
   Wire& wire = stack.wire;
   std::vector<Fact> facts;
+  List misfits;
 
 private:
   const std::string& random_node() { return awkward_nodes[below(awkward_nodes.size())]; }
@@ -78,14 +79,16 @@ private:
     facts.push_back(fact);
   }
 
-  void add_misfits() const {
-    List misfits;
+  void add_misfits() {
+    // No shard key can hold one.
+    const bool allows_arrays = !stack.database.deployment().is_sharded();
     for (int i = 0; i < 20; ++i) {
       const Object id{{"$oid", fmt::format("{:08x}{:016x}", i, i)}};
       misfits.push_back(Object{{"_id", fmt::format("a.00000000{}x", i)}, {"nodeId", "a"}});
       misfits.push_back(
           Object{{"_id", fmt::format("a.{}", i)}, {"nodeId", "a"}, {"measureDate", "x"}});
       misfits.push_back(Object{{"_id", fmt::format("a.0.{:010}", i)}, {"nodeId", ""}});
+      if (!allows_arrays) continue;
       misfits.push_back(Object{{"_id", id}, {"nodeId", List{"a", "ab"}}, {"measureDate", i}});
       misfits.push_back(Object{{"_id", i}, {"nodeId", "ab"}, {"measureDate", List{i, i + 1}}});
     }
@@ -220,7 +223,7 @@ TEST_CASE("every op agrees with a plain list, in every layout") {
     check_delete(model);
     if (round % 10 == 0) check_nodes_and_latest(model);
   }
-  CHECK(model.stack.database.find("reports").size() == model.facts.size() + 100);
+  CHECK(model.stack.database.find("reports").size() == model.facts.size() + model.misfits.size());
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include <boost/scope/scope_exit.hpp>
 #include <catch2/catch_test_macros.hpp>
+#include <sys/wait.h>
 
-#include "support/replies.hpp"
-#include "support/server.hpp"
+#include "support/spread.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -36,9 +36,11 @@ TEST_CASE("with MongoDB frozen, requests time out, the queue fills, and ping is 
   auto& wire = stack.wire;
   put_seconds(wire, "a", 1, 1);
   {
-    const auto& mongod = Mongod::shared().process();
+    const auto& mongod = Deployment::shared().front().process();
     mongod.signal(SIGSTOP);
     const boost::scope::scope_exit thaw{[&] { mongod.signal(SIGCONT); }};
+    // On a busy machine, its threads stop some time after the signal.
+    REQUIRE(waitpid(mongod.id(), nullptr, WUNTRACED) == mongod.id());
     CHECK(wire.code(R"({"op":"page","timeout":"300ms"})") == "timeout");
     CHECK(wire.code(one_put, {{"timeout", "100ms"}}) == "timeout");
     CHECK(wire.code("page") == "overloaded");
@@ -48,9 +50,8 @@ TEST_CASE("with MongoDB frozen, requests time out, the queue fills, and ping is 
   eventually("the queue empties", [&] { return wire.code("page") == "ok"; });
 }
 
-TEST_CASE_METHOD(Stack, "a put is not acknowledged without its write concern, resent or not") {
-  wire.ok("define");
-  mongo_command(Mongod::shared().uri("admin"), parse(R"({"configureFailPoint":"failCommand",
+TEST_CASE_METHOD(Defined<>, "a put is not acknowledged without its write concern, resent or not") {
+  Deployment::shared().administer(parse(R"({"configureFailPoint":"failCommand",
     "mode":{"times":2},"data":{"failCommands":["insert"],
     "writeConcernError":{"code":64,"errmsg":"waiting for replication timed out"}}})"));
   CHECK(wire.code(one_put) == "timeout");
@@ -58,9 +59,8 @@ TEST_CASE_METHOD(Stack, "a put is not acknowledged without its write concern, re
   CHECK(wire.ok(one_put).at("status") == "unchanged");
 }
 
-TEST_CASE_METHOD(Stack, "a full disk is not blamed on the report") {
-  wire.ok("define");
-  mongo_command(Mongod::shared().uri("admin"), parse(R"({"configureFailPoint":"failCommand",
+TEST_CASE_METHOD(Defined<>, "a full disk is not blamed on the report") {
+  Deployment::shared().administer(parse(R"({"configureFailPoint":"failCommand",
     "mode":{"times":1},"data":{"failCommands":["insert"],"errorCode":14031}})"));
   CHECK(wire.code(one_put) == "unavailable");
 }

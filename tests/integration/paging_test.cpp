@@ -1,8 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 
-#include "support/replies.hpp"
-#include "support/server.hpp"
+#include "support/spread.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -10,7 +9,7 @@ namespace {
 constexpr std::string_view page_of_two = R"({"op":"page","node":"a","limit":2})";
 
 TEST_CASE_METHOD(Stack, "going back gives the nearest rows, in order, with exact flags") {
-  wire.ok(GENERATE(from_range(every_layout)));
+  define_reports(*this, GENERATE(from_range(every_layout)));
   put_seconds(wire, "a", 1, 9);
   const auto before = [&](int second) {
     const auto there = wire.ok(page_of_two, {{"from", second}});
@@ -31,7 +30,7 @@ TEST_CASE_METHOD(Stack, "going back gives the nearest rows, in order, with exact
 }
 
 TEST_CASE_METHOD(Stack, "a node sees only its own reports, and its latest is by time") {
-  wire.ok(GENERATE(from_range(every_layout)));
+  define_reports(*this, GENERATE(from_range(every_layout)));
   std::int64_t second = 1'610'525'904;
   for (const auto* node : {"a", "a.1", "a-1", "ab", "1"}) {
     ++second;
@@ -50,7 +49,8 @@ TEST_CASE_METHOD(Stack, "a node sees only its own reports, and its latest is by 
   CHECK(wire.ok(R"({"op":"get","key":"1.1"})").at("row").is_null());
 }
 
-TEST_CASE_METHOD(Stack, "a bookmark outlives its row and its server, and suits only its own walk") {
+TEST_CASE_METHOD(Defined<>,
+                 "a bookmark outlives its row and its server, and suits only its own walk") {
   put_seconds(wire, "a", 1, 3);
   const auto first = wire.ok(page_of_two, {{"fields", List{"none"}}});
   CHECK(first.at("rows").at(1).at("data") == Object{});
@@ -69,7 +69,7 @@ TEST_CASE_METHOD(Stack, "a bookmark outlives its row and its server, and suits o
   CHECK(again.code(page_of_two, {{"after", text_of(last) + "0"}}) == "bad_bookmark");
 }
 
-TEST_CASE_METHOD(Stack, "a cursor repeats a lost page, and waits at the end for new rows") {
+TEST_CASE_METHOD(Defined<>, "a cursor repeats a lost page, and waits at the end for new rows") {
   put_seconds(wire, "a", 1, 5);
   const auto opened = wire.ok(R"({"op":"open","node":"a","limit":2,"from":"1970-01-01"})");
   CHECK(opened.at("from") == "1970-01-01T00:00:00.000Z");
@@ -91,7 +91,7 @@ TEST_CASE_METHOD(Stack, "a cursor repeats a lost page, and waits at the end for 
 }
 
 TEST_CASE_METHOD(Stack, "a cursor opened on an empty page loses no row") {
-  wire.ok(GENERATE(from_range(every_layout)));
+  define_reports(*this, GENERATE(from_range(every_layout)));
   put_seconds(wire, "a", 1, 3);
   const auto all = wire.ok(R"({"op":"page","node":"a"})");
   wire.ok(R"({"op":"open","node":"a","limit":2})", {{"after", all.at("last")}});
@@ -101,7 +101,7 @@ TEST_CASE_METHOD(Stack, "a cursor opened on an empty page loses no row") {
   CHECK(numbers_in(wire.ok("next")) == Numbers{1, 2});
 }
 
-TEST_CASE_METHOD(Stack, "seek goes to an end or a time, with both flags exact") {
+TEST_CASE_METHOD(Defined<>, "seek goes to an end or a time, with both flags exact") {
   put_seconds(wire, "a", 1, 5);
   wire.ok(R"({"op":"open","node":"a","limit":2,"order":"desc"})");
   const auto seek = [&](const Json& at) {
@@ -120,7 +120,7 @@ TEST_CASE_METHOD(Stack, "seek goes to an end or a time, with both flags exact") 
 }
 
 TEST_CASE("an evicted cursor is gone, and its bookmark carries on") {
-  Stack stack{{"--max-cursors", "1"}};
+  Defined<> stack{{"--max-cursors", "1"}};
   auto& wire = stack.wire;
   put_seconds(wire, "a", 1, 3);
   const auto opened = wire.ok(R"({"op":"open","node":"a","limit":2})");
@@ -130,7 +130,7 @@ TEST_CASE("an evicted cursor is gone, and its bookmark carries on") {
   CHECK(wire.ok("stats").at("cursors").at("evicted") == 1);
 }
 
-TEST_CASE_METHOD(Stack, "large reports make short pages, and a scan gives each once") {
+TEST_CASE_METHOD(Defined<>, "large reports make short pages, and a scan gives each once") {
   const std::string ballast(900'000, 'x');
   List nodes;
   for (int n = 0; n < 24; ++n) {
@@ -150,7 +150,7 @@ TEST_CASE_METHOD(Stack, "large reports make short pages, and a scan gives each o
 }
 
 TEST_CASE("a rare match is reached through empty pages") {
-  Stack stack{{"--max-page-documents", "100"}};
+  Defined<> stack{{"--max-page-documents", "100"}};
   put_seconds(stack.wire, "a", 1, 1'000);
   auto page = stack.wire.ok(R"({"op":"open","node":"a","where":{"n":950}})");
   int empty_pages = 0;
@@ -163,7 +163,7 @@ TEST_CASE("a rare match is reached through empty pages") {
 }
 
 TEST_CASE_METHOD(Stack, "no small request reads a collection or a node's history") {
-  wire.ok(GENERATE(from_range(every_layout)));
+  define_reports(*this, GENERATE(from_range(every_layout)));
   for (const auto* node : {"a", "b", "c"}) put_seconds(wire, node, 1, 2'000);
   const auto deep = wire.ok(R"({"op":"page","node":"b","from":1500,"limit":1})");
   const auto cost = [&](std::string_view request, const Object& more = {}) {

@@ -1,12 +1,13 @@
 #include <set>
+#include <thread>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/core.h>
 
-#include "support/replies.hpp"
-#include "support/server.hpp"
+#include "needs.hpp"
+#include "support/spread.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -16,14 +17,7 @@ std::string put_line(std::string_view data, std::string_view on_conflict = "reje
                      on_conflict);
 }
 
-TEST_CASE_METHOD(Stack, "what goes in comes out, by insert, replace or merge") {
-  constexpr std::string_view data =
-      R"({"":{"":1},"$x":"$y","pm2.5":1018.0,"id":"0042","e":"12E4","big":9007199254740993,)"
-      R"("sum":0.30000000000000004,"zero":-0.0,"none":null,"text":"a\u0000\"é😀",)"
-      R"("list":[[],{"$gt":1}],"old":{"$date":{"$numberLong":"-1"}}})";
-  const std::string policy = GENERATE("reject", "replace", "merge");
-  if (policy != "reject") wire.ok(put_line("{}"));
-  wire.ok(put_line(data, policy));
+void check_comes_out(Wire& wire, std::string_view data) {
   wire.send(R"({"op":"get","key":"a.0000000007"})"
             "\n");
   CHECK_THAT(wire.read_line().value(),
@@ -31,7 +25,32 @@ TEST_CASE_METHOD(Stack, "what goes in comes out, by insert, replace or merge") {
   CHECK(wire.ok(put_line(data)).at("status") == "unchanged");
 }
 
-TEST_CASE_METHOD(Stack, "other data at a taken key follows on_conflict") {
+TEST_CASE_METHOD(Defined<>, "what goes in comes out, by insert, replace or merge") {
+  constexpr std::string_view data =
+      R"({"":{"":1},"x":"$y","pm2.5":1018.0,"id":"0042","e":"12E4","big":9007199254740993,)"
+      R"("sum":0.30000000000000004,"zero":-0.0,"none":null,"text":"a\u0000\"é😀",)"
+      R"("list":[[],{}],"old":{"$date":{"$numberLong":"-1"}}})";
+  const std::string policy = GENERATE("reject", "replace", "merge");
+  if (policy != "reject") wire.ok(put_line("{}"));
+  wire.ok(put_line(data, policy));
+  check_comes_out(wire, data);
+}
+
+TEST_CASE_METHOD(Defined<>, "keys that begin with $ come out too, or name the MongoDB they need") {
+  constexpr std::string_view data = R"({"$x":"$y","list":[{"$gt":1}]})";
+  const std::string policy = GENERATE("reject", "replace", "merge");
+  if (policy != "reject") wire.ok(put_line("{}"));
+  const auto reply = wire.ask(put_line(data, policy));
+  if (database.deployment().is_at_least(5)) {
+    check_comes_out(wire, data);
+  } else {
+    CHECK(reply.at("error").at("code") == "unsupported");
+    CHECK_THAT(text_of(reply.at("error").at("message")),
+               Catch::Matchers::ContainsSubstring("needs MongoDB 5.0"));
+  }
+}
+
+TEST_CASE_METHOD(Defined<>, "other data at a taken key follows on_conflict") {
   const auto row = [&] { return wire.ok(R"({"op":"latest","node":"a"})").at("row"); };
   CHECK(wire.ok(put_line(R"({"a":1,"b":{"x":1,"y":2}})")).at("status") == "stored");
   const auto received = row().at("received");
@@ -46,7 +65,7 @@ TEST_CASE_METHOD(Stack, "other data at a taken key follows on_conflict") {
   CHECK(row().at("received") == received);
 }
 
-TEST_CASE_METHOD(Stack, "a batch is applied in order, and each bad report fails alone") {
+TEST_CASE_METHOD(Defined<>, "a batch is applied in order, and each bad report fails alone") {
   const auto reply = wire.ask(
       R"({"op":"put","on_conflict":"merge","keep_received":true,"reports":[)"
       R"({"node":"a","time":1,"data":{"x":1},"key":"ignored","received":"2020-01-01T00:00:00Z"},)"
@@ -96,7 +115,7 @@ TEST_CASE_METHOD(Stack, "a refused put creates no collection") {
 }
 
 TEST_CASE_METHOD(Stack, "a report sent by two servers at once is stored once") {
-  wire.ok(GENERATE(from_range(every_layout)));
+  define_reports(*this, GENERATE(from_range(every_layout)));
   const Server second{database.uri()};
   Wire other{second.port()};
   for (int time = 0; time < 20; ++time) {
@@ -111,7 +130,7 @@ TEST_CASE_METHOD(Stack, "a report sent by two servers at once is stored once") {
 }
 
 TEST_CASE_METHOD(Stack, "a report whose id is taken by another is kept too, once") {
-  wire.ok(R"({"op":"define","layout":"index"})");
+  define_reports(*this, R"({"op":"define","layout":"index"})");
   const auto taken = wire.ok(put_line(R"({"n":1})")).at("key");
   database.command(parse(R"({"update":"reports","updates":[{"q":{},"u":{"$set":{"n":2}}}]})"));
   const auto moved = wire.ok(put_line(R"({"n":1})"));
@@ -139,7 +158,17 @@ TEST_CASE("limits on a put hold at their edges") {
   CHECK(wire.ok(R"({"op":"put","reports":[]})").at("stored") == 0);
 }
 
+TEST_CASE_METHOD(Stack, "on any MongoDB, a dropped collection is noticed within a second") {
+  wire.ok(R"({"op":"define","layout":"index"})");
+  wire.ok(put_line("{}"));
+  database.command(Object{{"drop", "reports"}});
+  std::this_thread::sleep_for(std::chrono::seconds{1});
+  CHECK(wire.code("page") == "no_collection");
+  CHECK(wire.ok(put_line("{}")).at("key") == "a.0000000007");
+}
+
 TEST_CASE_METHOD(Stack, "a collection that is dropped and made anew is noticed at once") {
+  skip_before_mongodb(6, "check of a collection's UUID");
   wire.ok(R"({"op":"define","layout":"index"})");
   wire.ok(put_line("{}"));
   database.command(Object{{"drop", "reports"}});

@@ -1,7 +1,6 @@
 #include <catch2/catch_test_macros.hpp>
 
-#include "support/replies.hpp"
-#include "support/server.hpp"
+#include "support/spread.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -13,7 +12,8 @@ constexpr std::string_view mixed_values =
     R"({"node":"a","time":6,"data":{"n":6}},{"node":"a","time":7,"data":{"n":7,"v":true}},)"
     R"({"node":"a","time":8,"data":{"n":8,"v":{"$numberDouble":"NaN"}}}]})";
 
-TEST_CASE_METHOD(Stack, "a filter compares like with like, and a missing field passes nothing") {
+TEST_CASE_METHOD(Defined<>,
+                 "a filter compares like with like, and a missing field passes nothing") {
   wire.ok(mixed_values);
   const auto passing = [&](std::string_view where) {
     return numbers_in(wire.ok(R"({"op":"page"})", {{"where", parse(where)}}));
@@ -34,7 +34,7 @@ TEST_CASE_METHOD(Stack, "a filter compares like with like, and a missing field p
             .at("n") == 2);
 }
 
-TEST_CASE_METHOD(Stack, "an aggregate counts finite numbers, and has a group for each node") {
+TEST_CASE_METHOD(Defined<>, "an aggregate counts finite numbers, and has a group for each node") {
   wire.ok(mixed_values);
   CHECK(wire.ok(R"({"op":"agg","nodes":["b","a"],"fields":["v"]})").at("groups") == parse(R"([
     {"node":"b","time":null,"rows":0,
@@ -46,7 +46,7 @@ TEST_CASE_METHOD(Stack, "an aggregate counts finite numbers, and has a group for
   CHECK(wire.code(R"({"op":"delete","node":"a","from":0})") == "bad_request");
 }
 
-TEST_CASE_METHOD(Stack, "empty buckets are left out or filled") {
+TEST_CASE_METHOD(Defined<>, "empty buckets are left out or filled") {
   wire.ok(R"({"op":"put","reports":[{"node":"a","time":0,"data":{"v":2}},)"
           R"({"node":"a","time":35,"data":{"v":8}}]})");
   constexpr std::string_view request =
@@ -67,7 +67,7 @@ TEST_CASE_METHOD(Stack, "empty buckets are left out or filled") {
   CHECK(wire.code(request, {{"fill", "empty"}, {"to", 999'991}}) == "too_large");
 }
 
-TEST_CASE_METHOD(Stack,
+TEST_CASE_METHOD(Defined<>,
                  "nodes lists by prefix and by silence, and ignores a clock that runs ahead") {
   for (const auto* node : {"a.1", "a%", "b"}) put_seconds(wire, node, 1, 3);
   wire.ok(R"({"op":"put","node":"b","data":{}})");

@@ -1,12 +1,16 @@
 #include <catch2/catch_test_macros.hpp>
 #include <fmt/core.h>
 
+#include "needs.hpp"
 #include "support/shell.hpp"
+#include "support/spread.hpp"
 
 namespace riffle::testing {
 namespace {
 
-TEST_CASE_METHOD(ShellStack, "a mark, an export and a watch make a copy that stays current") {
+TEST_CASE_METHOD(Defined<ShellStack>,
+                 "a mark, an export and a watch make a copy that stays current") {
+  skip_without_change_streams();
   store_counting(3);
   shell.ok("riffle watch --resume-file position --mark && riffle export >copy");
   const auto put_late = [&](std::string_view node) {

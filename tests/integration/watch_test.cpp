@@ -1,11 +1,10 @@
-#include <numeric>
 #include <set>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 
-#include "support/replies.hpp"
-#include "support/server.hpp"
+#include "needs.hpp"
+#include "support/spread.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -25,10 +24,12 @@ struct Watching {
 
   /// The data `n` of all rows so far, once there are `count`.
   Numbers await(std::size_t count) {
-    eventually("the rows arrive", [&] {
-      if (rows.size() < count) keep(wire.read());
-      return rows.size() >= count;
-    });
+    for (auto had = rows.size(); had < count; had = rows.size()) {
+      eventually("a row arrives", [&] {
+        keep(wire.read());
+        return rows.size() > had;
+      });
+    }
     return numbers_in(Object{{"rows", rows}});
   }
 
@@ -37,14 +38,9 @@ struct Watching {
   List rows;
 };
 
-Numbers count_up_to(std::int64_t last) {
-  Numbers numbers(last);
-  std::iota(numbers.begin(), numbers.end(), 1);
-  return numbers;
-}
-
 TEST_CASE_METHOD(Stack, "a watch gives late and foreign reports in order of arrival") {
-  wire.ok(GENERATE(from_range(every_layout)));
+  skip_without_change_streams();
+  define_reports(*this, GENERATE(from_range(every_layout)));
   put_seconds(wire, "a", 50, 50);
   Watching watching{server, {{"node", "a"}, {"where", parse(R"({"n":{"ne":13}})")}}};
   watching.wire.half_close();
@@ -62,10 +58,12 @@ TEST_CASE_METHOD(Stack, "a watch gives late and foreign reports in order of arri
   CHECK(watching.rows.at(2).at("change") == "update");
 }
 
-TEST_CASE_METHOD(Stack, "the next request or shutdown ends a watch, and its resume loses nothing") {
-  wire.ok("define");
+TEST_CASE_METHOD(Defined<>,
+                 "the next request or shutdown ends a watch, and its resume loses nothing") {
+  skip_without_change_streams();
   Watching first{server, {}};
-  put_seconds(wire, "a", 1, 3);
+  // Singly, because the parts of a batch reach two shards in either order.
+  for (const int second : {1, 2, 3}) put_seconds(wire, "a", second, second);
   first.await(1);
   GENERATE(true, false) ? first.wire.send("ping\n") : server.process().signal(SIGTERM);
   for (bool more = true; more;) {
@@ -85,8 +83,9 @@ TEST_CASE_METHOD(Stack, "the next request or shutdown ends a watch, and its resu
   CHECK(second.await(2'600) == count_up_to(2'600));
 }
 
-TEST_CASE_METHOD(Stack, "a slow watcher falls behind alone, in bounded memory, and loses nothing") {
-  wire.ok("define");
+TEST_CASE_METHOD(Defined<>,
+                 "a slow watcher falls behind alone, in bounded memory, and loses nothing") {
+  skip_without_change_streams();
   Watching slow{server, {}};
   Watching quick{server, {{"fields", List{"n"}}}};
   const std::string ballast(100'000, 'x');
@@ -102,6 +101,7 @@ TEST_CASE_METHOD(Stack, "a slow watcher falls behind alone, in bounded memory, a
 }
 
 TEST_CASE_METHOD(Stack, "a watch follows a collection into the layout that it is given") {
+  skip_without_change_streams();
   database.command(Object{{"create", "reports"}});
   Watching watching{server, {}};
   wire.ok(R"({"op":"define","layout":"index"})");
@@ -125,6 +125,7 @@ TEST_CASE("a watch rides out a crash of MongoDB") {
 }
 
 TEST_CASE("a watch is refused, or ended, with its reason") {
+  skip_without_change_streams();
   Stack stack{{"--max-watchers", "1"}};
   auto& wire = stack.wire;
   CHECK(wire.code("watch") == "no_collection");
@@ -142,7 +143,8 @@ TEST_CASE("a watch is refused, or ended, with its reason") {
         "bad_bookmark");
 }
 
-TEST_CASE_METHOD(Stack, "a resume, a scan and then a watch make a complete copy") {
+TEST_CASE_METHOD(Defined<>, "a resume, a scan and then a watch make a complete copy") {
+  skip_without_change_streams();
   put_seconds(wire, "a", 1, 100);
   const auto resume = Watching{server, {}}.resume;
   std::set<std::string> copy;

@@ -1,7 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <fmt/core.h>
 
-#include "support/server.hpp"
+#include "support/spread.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -11,8 +11,9 @@ TEST_CASE_METHOD(Stack, "every example in help runs") {
   REQUIRE(help.at("ops").as_array().size() >= 20);
   for (const auto& op : help.at("ops").as_array()) {
     CAPTURE(op);
-    CHECK(wire.code("{}", op.at("example").as_object()) == "ok");
-    if (op.at("op") != "watch") continue;
+    const bool is_lacking = op.at("op") == "watch" && database.deployment().is_standalone();
+    CHECK(wire.code("{}", op.at("example").as_object()) == (is_lacking ? "unsupported" : "ok"));
+    if (op.at("op") != "watch" || is_lacking) continue;
     wire.send("ping\n");
     while (wire.read().as_object().contains("resume")) continue;
   }
@@ -59,7 +60,7 @@ TEST_CASE("an oversized line is skipped to its end") {
   CHECK(stack.wire.code("ping") == "ok");
 }
 
-TEST_CASE_METHOD(Stack, "pipelined requests take effect as if run one by one") {
+TEST_CASE_METHOD(Defined<>, "pipelined requests take effect as if run one by one") {
   std::string lines;
   for (int i = 0; i < 300; ++i) {
     lines += fmt::format(
@@ -95,7 +96,7 @@ TEST_CASE("a connection past the limit is told so, and a stalled one is closed")
   CHECK(connections.at("stalled") == 1);
 }
 
-TEST_CASE_METHOD(Stack, "SIGTERM answers what was received, then exits 0") {
+TEST_CASE_METHOD(Defined<>, "SIGTERM answers what was received, then exits 0") {
   wire.ok("ping");
   std::string lines;
   for (int i = 0; i < 200; ++i) {

@@ -2,6 +2,8 @@ support = declare_dependency(
   link_with: static_library(
     'support',
     files(
+      'cluster.cpp',
+      'deployment.cpp',
       'mongo_process.cpp',
       'mongod.cpp',
       'operator.cpp',
@@ -10,6 +12,7 @@ support = declare_dependency(
       'replies.cpp',
       'server.cpp',
       'shell.cpp',
+      'spread.cpp',
       'wire.cpp',
     ),
     cpp_args: '-DRIFFLE_BINARY="@0@"'.format(riffle.full_path()),

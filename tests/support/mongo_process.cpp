@@ -61,4 +61,14 @@ bool MongoProcess::takes_writes() const {
   return is_running() && administer(boost::json::object{{"isMaster", 1}}).at("ismaster").as_bool();
 }
 
+void MongoProcess::await_writes() const {
+  eventually("mongod is primary", [this] { return takes_writes(); });
+}
+
+void MongoProcess::initiate_alone(boost::json::object set) const {
+  set["members"] = boost::json::array(1, boost::json::object{{"_id", 0}, {"host", address()}});
+  administer(boost::json::object{{"replSetInitiate", set}});
+  await_writes();
+}
+
 }  // namespace riffle::testing

@@ -39,6 +39,9 @@ public:
   /// Sends a command to its `admin` database.
   Json administer(const Json& command) const { return mongo_command(uri("admin"), command); }
   bool takes_writes() const;
+  void await_writes() const;
+  /// Makes it the primary of `set`, a configuration without members.
+  void initiate_alone(boost::json::object set) const;
 
 private:
   Scratch data_;

@@ -1,5 +1,7 @@
 #include "support/mongod.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 namespace riffle::testing {
@@ -14,17 +16,32 @@ std::vector<std::string> flags_for(Mongod::Kind kind, std::vector<std::string> f
   return flags;
 }
 
+void start_profile(const std::string& uri) {
+  // The profile that MongoDB makes by itself holds only the last thousand queries or so.
+  mongo_command(uri, object{{"create", "system.profile"}, {"capped", true}, {"size", 1 << 30}});
+  mongo_command(uri, object{{"profile", 2}});
+}
+
+/// Returns how much was examined in `name_space`.
+std::int64_t end_profile(const std::string& uri, std::string_view name_space) {
+  mongo_command(uri, object{{"profile", 0}});
+  const object match{{"$match", object{{"ns", name_space}}}};
+  const auto add_up =
+      parse(R"({"$group":{"_id":0,"sum":{"$sum":{"$max":["$docsExamined","$keysExamined"]}}}})");
+  const auto reply = mongo_command(uri, object{{"aggregate", "system.profile"},
+                                               {"pipeline", boost::json::array{match, add_up}},
+                                               {"cursor", object{}}});
+  mongo_command(uri, object{{"drop", "system.profile"}});
+  const auto& sums = reply.at("cursor").at("firstBatch").as_array();
+  return sums.empty() ? 0 : sums.front().at("sum").to_number<std::int64_t>();
+}
+
 }  // namespace
 
 Mongod::Mongod(Kind kind, std::vector<std::string> flags)
     : server_("mongod", flags_for(kind, std::move(flags))) {
   server_.start();
-  if (kind == Kind::replica_set) {
-    const object member{{"_id", 0}, {"host", server_.address()}};
-    const object set{{"_id", "riffle"}, {"members", boost::json::array(1, member)}};
-    server_.administer(object{{"replSetInitiate", set}});
-  }
-  await_writes();
+  if (kind == Kind::replica_set) server_.initiate_alone({{"_id", "riffle"}});
 }
 
 Mongod& Mongod::shared() {
@@ -34,14 +51,10 @@ Mongod& Mongod::shared() {
 
 void Mongod::start() {
   server_.start();
-  await_writes();
+  server_.await_writes();
 }
 
-void Mongod::await_writes() const {
-  eventually("mongod is primary", [this] { return server_.takes_writes(); });
-}
-
-Database::Database(const Deployment& deployment) {
+Database::Database(const Deployment& deployment) : deployment_(&deployment) {
   static int count = 0;
   name_ = fmt::format("test{}", ++count);
   uri_ = deployment.uri(name_);
@@ -58,20 +71,12 @@ boost::json::array Database::find(std::string_view collection, const Json& filte
 
 std::int64_t Database::examined(std::string_view collection,
                                 const std::function<void()>& action) const {
-  // The profile that MongoDB makes by itself holds only the last thousand queries or so.
-  command(object{{"create", "system.profile"}, {"capped", true}, {"size", 1 << 30}});
-  command(object{{"profile", 2}});
+  const auto uris = deployment_->storage_uris(name_);
+  std::ranges::for_each(uris, start_profile);
   action();
-  command(object{{"profile", 0}});
-  const object match{{"$match", object{{"ns", fmt::format("{}.{}", name_, collection)}}}};
-  const auto add_up =
-      parse(R"({"$group":{"_id":0,"sum":{"$sum":{"$max":["$docsExamined","$keysExamined"]}}}})");
-  const auto reply = command(object{{"aggregate", "system.profile"},
-                                    {"pipeline", boost::json::array{match, add_up}},
-                                    {"cursor", object{}}});
-  command(object{{"drop", "system.profile"}});
-  const auto& sums = reply.at("cursor").at("firstBatch").as_array();
-  return sums.empty() ? 0 : sums.front().at("sum").to_number<std::int64_t>();
+  std::int64_t sum = 0;
+  for (const auto& uri : uris) sum += end_profile(uri, fmt::format("{}.{}", name_, collection));
+  return sum;
 }
 
 }  // namespace riffle::testing

@@ -4,17 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "support/mongo_process.hpp"
+#include "support/deployment.hpp"
 
 namespace riffle::testing {
-
-/// A running MongoDB of any shape.
-class Deployment {
-public:
-  virtual ~Deployment() = default;
-
-  virtual std::string uri(std::string_view database) const = 0;
-};
 
 /// A single `mongod`.
 class Mongod : public Deployment {
@@ -23,7 +15,7 @@ public:
 
   explicit Mongod(Kind kind = Kind::replica_set, std::vector<std::string> flags = {});
 
-  /// The one-node replica set that most tests share.
+  /// A replica set of one member.
   static Mongod& shared();
 
   /// After a `kill`. Returns once it takes writes.
@@ -33,18 +25,19 @@ public:
 
   int port() const { return server_.port(); }
   std::string uri(std::string_view database) const override { return server_.uri(database); }
+  const MongoProcess& front() const override { return server_; }
 
 private:
-  void await_writes() const;
-
   MongoProcess server_;
 };
 
 /// A new database, reached without riffle: the way another program would.
 class Database {
 public:
-  explicit Database(const Deployment& deployment = Mongod::shared());
+  explicit Database(const Deployment& deployment = Deployment::shared());
 
+  const Deployment& deployment() const { return *deployment_; }
+  const std::string& name() const { return name_; }
   const std::string& uri() const { return uri_; }
   Json command(const Json& command) const { return mongo_command(uri_, command); }
 
@@ -56,6 +49,7 @@ public:
   std::int64_t examined(std::string_view collection, const std::function<void()>& action) const;
 
 private:
+  const Deployment* deployment_;
   std::string name_;
   std::string uri_;
 };

@@ -38,19 +38,19 @@ std::string ReplicaSet::uri(std::string_view database) const {
                      members_[1].address(), members_[2].address(), database);
 }
 
-MongoProcess& ReplicaSet::primary() {
-  MongoProcess* found = nullptr;
+std::size_t ReplicaSet::await_primary() const {
+  std::size_t number = 0;
   eventually("the set has a primary", [&] {
-    found = std::ranges::find_if(members_, &MongoProcess::takes_writes);
-    return found != members_.end();
+    number = std::ranges::find_if(members_, &MongoProcess::takes_writes) - members_.begin();
+    return number < members_.size();
   });
-  return *found;
+  return number;
 }
 
 void ReplicaSet::settle() {
   eventually("the members have caught up",
              [this] { return std::ranges::none_of(members_, is_catching_up); });
-  primary();
+  await_primary();
 }
 
 }  // namespace riffle::testing

@@ -19,14 +19,17 @@ public:
 
   /// Names every member, so that a driver follows a failover.
   std::string uri(std::string_view database) const override;
+  const MongoProcess& front() const override { return members_.at(await_primary()); }
 
   std::array<MongoProcess, 3>& members() { return members_; }
   /// Waits until there is one. No member may be frozen meanwhile.
-  MongoProcess& primary();
+  MongoProcess& primary() { return members_.at(await_primary()); }
   /// Waits until every running member is the primary or a secondary, and so can stand in.
   void settle();
 
 private:
+  std::size_t await_primary() const;
+
   std::array<MongoProcess, 3> members_;
 };
 

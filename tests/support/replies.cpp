@@ -1,5 +1,7 @@
 #include "support/replies.hpp"
 
+#include <numeric>
+
 namespace riffle::testing {
 
 void put_seconds(Wire& wire, std::string_view node, std::int64_t first, std::int64_t last) {
@@ -15,6 +17,12 @@ Numbers numbers_in(const Json& reply) {
   for (const auto& row : reply.at("rows").as_array()) {
     numbers.push_back(row.at("data").at("n").as_int64());
   }
+  return numbers;
+}
+
+Numbers count_up_to(std::int64_t last) {
+  Numbers numbers(last);
+  std::iota(numbers.begin(), numbers.end(), 1);
   return numbers;
 }
 

@@ -28,6 +28,8 @@ void put_seconds(Wire& wire, std::string_view node, std::int64_t first, std::int
 /// The data `n` of each of a reply's rows.
 Numbers numbers_in(const Json& reply);
 
+Numbers count_up_to(std::int64_t last);
+
 std::string text_of(const Json& string);
 
 }  // namespace riffle::testing
