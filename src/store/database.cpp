@@ -5,11 +5,15 @@
 #include <fmt/core.h>
 
 #include "riffle/base/log.hpp"
+#include "riffle/store/sever.hpp"
 
 namespace riffle::store {
 namespace {
 
 using Uri = Handle<mongoc_uri_t, mongoc_uri_destroy>;
+
+/// A heartbeat that fails sooner was refused, and the host's other connections fail by themselves.
+constexpr Duration shortest_silence{500};
 
 void set_default(mongoc_uri_t* uri, const char* option, std::int32_t value) {
   if (!mongoc_uri_has_option(uri, option)) mongoc_uri_set_option_as_int32(uri, option, value);
@@ -48,6 +52,14 @@ Uri parse_uri(const std::string& text) {
   return uri;
 }
 
+// A call to a member that has frozen, or lost its network, would otherwise keep its thread for five
+// minutes, long after another has been elected. The driver retries it on the new primary.
+void abandon_if_silent(const mongoc_apm_server_heartbeat_failed_t* event) {
+  const std::chrono::microseconds waited{mongoc_apm_server_heartbeat_failed_get_duration(event)};
+  const auto* member = mongoc_apm_server_heartbeat_failed_get_host(event);
+  if (waited >= shortest_silence) sever_connections(member->host, member->port);
+}
+
 }  // namespace
 
 void check_uri(const std::string& uri) {
@@ -79,6 +91,7 @@ void Database::monitor() {
         ->note_health(mongoc_topology_description_has_writable_server(
             mongoc_apm_topology_changed_get_new_description(event)));
   });
+  mongoc_apm_set_server_heartbeat_failed_cb(callbacks.get(), abandon_if_silent);
   mongoc_client_pool_set_apm_callbacks(pool_.get(), callbacks.get(), this);
   // The first use of the pool starts its monitor threads.
   mongoc_client_pool_push(pool_.get(), mongoc_client_pool_pop(pool_.get()));

@@ -5,6 +5,8 @@
 #include <mutex>
 
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "riffle/base/log.hpp"
 
@@ -69,6 +71,8 @@ void start_driver() {
   std::call_once(started, [] {
     mongoc_log_set_handler(log_driver_message, nullptr);
     mongoc_init();
+    // The driver's counters, which a killed process would leave behind in /dev/shm.
+    shm_unlink(fmt::format("/mongoc-{}", getpid()).c_str());
   });
 }
 

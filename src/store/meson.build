@@ -30,6 +30,7 @@ store = declare_dependency(
       'retention.cpp',
       'row_json.cpp',
       'row_stream.cpp',
+      'sever.cpp',
       'sharding.cpp',
       'slot.cpp',
       'touches.cpp',
