@@ -8,6 +8,7 @@ service = declare_dependency(
       'call.cpp',
       'client.cpp',
       'definition_json.cpp',
+      'errand.cpp',
       'event.cpp',
       'feed.cpp',
       'follower.cpp',

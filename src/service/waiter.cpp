@@ -1,10 +1,14 @@
 #include "riffle/service/waiter.hpp"
 
-#include <boost/scope/scope_exit.hpp>
-
 #include "riffle/base/error.hpp"
+#include "riffle/service/errand.hpp"
 
 namespace riffle::service {
+namespace {
+
+constexpr Duration most_cost_of_quick_job{10};
+
+}  // namespace
 
 void Waiter::mark_gone() {
   is_gone_ = true;
@@ -17,18 +21,15 @@ Task<> Waiter::wait(Deadline deadline, Deadline alarm) {
   return event_.wait(std::min(deadline, alarm));
 }
 
-Task<> Waiter::run_job(std::shared_ptr<Job> job) {
-  std::optional<std::exception_ptr> outcome;
-  job->then = [this, &outcome](std::exception_ptr failure) {
-    outcome = std::move(failure);
-    event_.notify();
-  };
-  workers_.submit(job);
-  const boost::scope::scope_exit withdraw_unfinished{[&] {
-    if (!outcome) workers_.withdraw(job);
-  }};
-  while (!outcome) co_await wait(job->deadline);
-  if (*outcome) std::rethrow_exception(*outcome);
+// What a page will cost cannot be told from its request, but a client tends to repeat itself.
+Task<> Waiter::run_job(Job job) {
+  const auto deadline = job.deadline;
+  const bool should_be_quick = job.priority == Priority::quick;
+  if (should_be_quick && is_heavy_) job.priority = Priority::heavy;
+  const Errand errand{workers_, std::move(job), event_};
+  while (!errand.is_done()) co_await wait(deadline);
+  if (should_be_quick) is_heavy_ = errand.cost() > most_cost_of_quick_job;
+  errand.rethrow_failure();
 }
 
 }  // namespace riffle::service

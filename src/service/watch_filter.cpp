@@ -11,6 +11,8 @@ namespace riffle::service {
 namespace {
 
 constexpr Duration router_patience{200};
+/// Each path is a search through the document.
+constexpr std::size_t cheap_search_bytes = 16 * mebibyte;
 
 Stretch stretch_of(const store::Changes& changes, const WatchFilter& filter,
                    const store::Layout& layout) {
@@ -30,6 +32,11 @@ Stretch stretch_of(const store::Changes& changes, const WatchFilter& filter,
 bool WatchFilter::selects(const store::Change& change, const store::Layout& layout) const {
   return (!nodes || nodes->contains(change.report.location.node)) &&
          (where.empty() || codec::Data{change.report.document, layout.shape()}.passes(where));
+}
+
+bool WatchFilter::is_costly(const store::Change& change) const {
+  const auto paths = where.size() + (fields ? fields->size() : 0);
+  return paths * change.report.document.view().bytes().size() > cheap_search_bytes;
 }
 
 OwnRead read_own_stretch(store::Link& link, const WatchFilter& filter,

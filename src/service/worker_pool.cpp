@@ -1,5 +1,8 @@
 #include "riffle/service/worker_pool.hpp"
 
+#include <ctime>
+#include <optional>
+
 #include <boost/asio/post.hpp>
 #include <malloc.h>
 
@@ -15,6 +18,12 @@ void keep_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 2 * mebibyte);
   mallopt(M_TRIM_THRESHOLD, 4 * mebibyte);
   // NOLINTEND(concurrency-mt-unsafe)
+}
+
+std::chrono::nanoseconds thread_time() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return std::chrono::seconds{used.tv_sec} + std::chrono::nanoseconds{used.tv_nsec};
 }
 
 }  // namespace
@@ -60,13 +69,25 @@ std::size_t WorkerPool::queued() const {
   return count;
 }
 
+bool WorkerPool::may_start(Priority priority) {
+  const auto leaves = [this](std::size_t taken, std::size_t kept) {
+    return taken == 0 || taken + kept < workers_;
+  };
+  if (priority == Priority::commit) return true;
+  if (!leaves(busy_ - running(Priority::commit), 1)) return false;
+  if (priority == Priority::quick) return true;
+  if (!leaves(running(Priority::heavy) + running(Priority::long_running), 2)) return false;
+  return priority == Priority::heavy || leaves(running(priority), workers_ / 2);
+}
+
 WorkerPool::Queue* WorkerPool::ready_queue() {
-  if (!queue_for(Priority::commit).empty()) return &queue_for(Priority::commit);
-  if (busy_ - running(Priority::commit) >= std::max<std::size_t>(workers_ - 1, 1)) return nullptr;
-  if (!queue_for(Priority::quick).empty()) return &queue_for(Priority::quick);
-  auto& long_jobs = queue_for(Priority::long_running);
-  return !long_jobs.empty() && running(Priority::long_running) < (workers_ + 1) / 2 ? &long_jobs
-                                                                                    : nullptr;
+  using enum Priority;
+  std::optional<Priority> chosen;
+  for (const auto priority : {commit, quick, heavy, long_running}) {
+    if (queue_for(priority).empty() || !may_start(priority)) continue;
+    if (!chosen || running(priority) < running(*chosen)) chosen = priority;
+  }
+  return chosen ? &queue_for(*chosen) : nullptr;
 }
 
 std::shared_ptr<Job> WorkerPool::take(const std::stop_token& stop) {
@@ -83,6 +104,7 @@ std::shared_ptr<Job> WorkerPool::take(const std::stop_token& stop) {
 }
 
 void WorkerPool::run(std::shared_ptr<Job> job) {
+  const auto began = thread_time();
   std::exception_ptr failure;
   try {
     store::Link link{database_, job->deadline, job->withdrawn.get_token()};
@@ -90,6 +112,7 @@ void WorkerPool::run(std::shared_ptr<Job> job) {
   } catch (const std::exception&) {
     failure = std::current_exception();
   }
+  job->cost = thread_time() - began;
   {
     const std::scoped_lock lock{mutex_};
     --busy_;

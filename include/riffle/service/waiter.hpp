@@ -30,19 +30,20 @@ public:
   template <class Work, class Result = std::invoke_result_t<Work, store::Link&>>
   Task<Result> run(Priority priority, Deadline deadline, Work work) {
     const auto result = std::make_shared<std::optional<Result>>();
-    co_await run_job(std::make_shared<Job>(Job{
-        .priority = priority,
-        .deadline = deadline,
-        .work = [result, work = std::move(work)](store::Link& link) { *result = work(link); }}));
+    co_await run_job(
+        Job{.priority = priority,
+            .deadline = deadline,
+            .work = [result, work = std::move(work)](store::Link& link) { *result = work(link); }});
     co_return std::move(**result);
   }
 
 private:
-  Task<> run_job(std::shared_ptr<Job> job);
+  Task<> run_job(Job job);
 
   Event event_;
   WorkerPool& workers_;
   bool is_gone_ = false;
+  bool is_heavy_ = false;
 };
 
 }  // namespace riffle::service

@@ -16,6 +16,8 @@ struct WatchFilter {
   Fields fields;
 
   bool selects(const store::Change& change, const store::Layout& layout) const;
+  /// Whether looking for its paths in this one report might hold up the reactor.
+  bool is_costly(const store::Change& change) const;
 };
 
 /// One line's worth of a watch.

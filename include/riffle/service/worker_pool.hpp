@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -22,8 +23,15 @@ class Link;
 
 namespace riffle::service {
 
-/// Jobs are taken in this order. One worker is kept for commits, and long jobs get half at most.
-enum class Priority : std::uint8_t { commit, quick, long_running };
+/// A free worker goes to the kind of job that has the fewest, and on a tie to the first here. One
+/// worker is kept for commits and another for quick jobs, and long ones get half at most.
+enum class Priority : std::uint8_t {
+  commit,
+  quick,
+  /// Would be quick, but its client's last such job was not.
+  heavy,
+  long_running
+};
 
 struct Job {
   Priority priority = Priority::quick;
@@ -33,6 +41,8 @@ struct Job {
   /// Runs on the reactor afterwards, with what `work` threw, unless the job was withdrawn.
   std::function<void(std::exception_ptr)> then;
   std::stop_source withdrawn;
+  /// The processor time that `work` used, which a busy machine does not stretch. Set before `then`.
+  std::chrono::nanoseconds cost{};
 };
 
 /// The threads on which requests call MongoDB. Its functions are for the reactor's thread.
@@ -62,6 +72,7 @@ private:
     return running_.at(static_cast<std::size_t>(priority));
   }
   std::size_t queued() const;
+  bool may_start(Priority priority);
   Queue* ready_queue();
   std::shared_ptr<Job> take(const std::stop_token& stop);
   void run(std::shared_ptr<Job> job);
@@ -71,9 +82,9 @@ private:
   std::size_t workers_;
   mutable std::mutex mutex_;
   std::condition_variable_any ready_;
-  std::array<Queue, 3> queues_;
+  std::array<Queue, 4> queues_;
   std::size_t busy_ = 0;
-  std::array<std::size_t, 3> running_{};
+  std::array<std::size_t, 4> running_{};
   std::vector<std::jthread> threads_;
 };
 

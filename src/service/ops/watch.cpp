@@ -1,7 +1,7 @@
-#include <boost/scope/scope_exit.hpp>
 #include <fmt/core.h>
 
 #include "riffle/model/position.hpp"
+#include "riffle/service/errand.hpp"
 #include "riffle/service/feed.hpp"
 #include "riffle/service/handlers.hpp"
 #include "riffle/service/selection_arguments.hpp"
@@ -56,7 +56,7 @@ public:
 private:
   Task<bool> try_step() {
     try {
-      co_await (feed_ && feed_->covers(*place_) ? read_from_feed() : read_for_itself());
+      co_await (can_read_from_feed() ? read_from_feed() : read_for_itself());
       co_return true;
     } catch (const Error& error) {
       if (!error.retry() || waiter_.is_gone()) throw;
@@ -68,6 +68,12 @@ private:
     const auto until = Clock::now() + pause_after_trouble;
     while (Clock::now() < until && !waiter_.is_gone()) co_await waiter_.event().wait(until);
     beat_if_due();
+  }
+
+  bool can_read_from_feed() const {
+    if (!feed_ || !feed_->covers(*place_)) return false;
+    const auto entries = feed_->after(*place_);
+    return entries.empty() || !filter_->is_costly(entries.front().change);
   }
 
   Task<> read_from_feed() {
@@ -83,7 +89,10 @@ private:
     json::Writer out{stretch.rows};
     const bool has_paths = filter_->fields || !filter_->where.empty();
     const auto turn_ends = Clock::now() + reactor_turn;
+    const auto* reached = &*place_;
     for (const auto& [change, row] : feed_->after(*place_)) {
+      if (filter_->is_costly(change)) return {stretch.rows, *reached, true};
+      reached = &change.token;
       if (filter_->selects(change, layout)) {
         filter_->fields ? store::write_change(out, layout, change, filter_->fields)
                         : out.value(json::Raw{row});
@@ -97,25 +106,17 @@ private:
 
   Task<> read_for_itself() {
     const auto read = std::make_shared<OwnRead>();
-    std::optional<std::exception_ptr> outcome;
-    const auto job = std::make_shared<Job>(Job{
-        .priority = has_begun_ ? Priority::long_running : Priority::quick,
-        .deadline = Deadline::max(),
-        .work = [read, filter = filter_, after = place_, events = events_to_read_](
-                    store::Link& link) { *read = read_own_stretch(link, *filter, after, events); },
-        .then =
-            [this, &outcome](std::exception_ptr failure) {
-              outcome = std::move(failure);
-              waiter_.event().notify();
-            }});
-    auto& readers = call_.service.watch_readers;
-    readers.submit(job);
-    const boost::scope::scope_exit withdraw{[&] { readers.withdraw(job); }};
-    while (!outcome) {
+    Job job{.priority = has_begun_ ? Priority::long_running : Priority::quick,
+            .deadline = Deadline::max(),
+            .work = [read, filter = filter_, after = place_, events = events_to_read_](auto& link) {
+              *read = read_own_stretch(link, *filter, after, events);
+            }};
+    const Errand errand{call_.service.watch_readers, std::move(job), waiter_.event()};
+    while (!errand.is_done()) {
       if (has_begun_ && call_.is_interrupted()) co_return;
       co_await (place_ ? sleep() : waiter_.wait(call_.deadline));
     }
-    if (*outcome) std::rethrow_exception(*outcome);
+    errand.rethrow_failure();
 
     collection_ = read->collection;
     events_to_read_ = read->events_to_read_next;

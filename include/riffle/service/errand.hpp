@@ -1,0 +1,33 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <optional>
+
+#include "riffle/service/event.hpp"
+#include "riffle/service/worker_pool.hpp"
+
+namespace riffle::service {
+
+/// A job that a coroutine waits for. It is withdrawn if this dies first.
+class Errand {
+public:
+  /// Submits the job. `done` is notified when it has run.
+  Errand(WorkerPool& workers, Job job, Event& done);
+  Errand(const Errand&) = delete;
+  Errand& operator=(const Errand&) = delete;
+  ~Errand();
+
+  bool is_done() const { return outcome_.has_value(); }
+
+  // Once it is done:
+  std::chrono::nanoseconds cost() const { return job_->cost; }
+  void rethrow_failure() const;
+
+private:
+  WorkerPool& workers_;
+  std::shared_ptr<Job> job_;
+  std::optional<std::exception_ptr> outcome_;
+};
+
+}  // namespace riffle::service
