@@ -23,12 +23,14 @@ std::string_view trimmed(std::string_view line) {
 
 }  // namespace
 
-// The buffer grows while reads fill it or a line outgrows it, and shrinks when they stop.
+// The buffer grows while reads fill it or a line outgrows it, and shrinks when they stop. The
+// second half of the budget is only for lines that need it.
 std::span<char> Framer::prepare() {
   const auto unread = end_ - begin_;
   const bool was_filled = end_ == buffer_.size();
-  auto wanted = std::min(buffer_.size(), std::max(2 * unread, busy_buffer_bytes));
-  if (was_filled) wanted = std::max(2 * unread, std::min(4 * buffer_.size(), busy_buffer_bytes));
+  const auto ample = budget_.has(budget_.capacity() / 2) ? busy_buffer_bytes : idle_buffer_bytes;
+  auto wanted = std::min(buffer_.size(), std::max(2 * unread, ample));
+  if (was_filled) wanted = std::max(2 * unread, std::min(4 * buffer_.size(), ample));
   if (!was_filled && unread == 0) wanted = 0;
   const auto largest = line_bytes_ + std::clamp(line_bytes_, kibibyte, busy_buffer_bytes);
   wanted = std::max({std::min(wanted, largest), unread, idle_buffer_bytes});
@@ -42,7 +44,9 @@ std::span<char> Framer::prepare() {
 
 /// Moves the unread bytes to the front, into a buffer of `capacity` if the budget allows.
 bool Framer::reallocate(std::size_t capacity) {
-  const bool is_allowed = memory_.try_resize(capacity - idle_buffer_bytes);
+  const auto share = capacity - idle_buffer_bytes;
+  const bool is_allowed = share <= memory_.size() || memory_.leaves_room(share - memory_.size());
+  if (is_allowed) memory_.resize(share);
   const auto unread = std::span{buffer_}.subspan(begin_, end_ - begin_);
   if (is_allowed && capacity != buffer_.size()) {
     std::vector<char> fresh(capacity);

@@ -1,5 +1,7 @@
 #include "riffle/service/call.hpp"
 
+#include <cstring>
+
 #include "riffle/base/duration.hpp"
 #include "riffle/model/definition.hpp"
 #include "riffle/service/op.hpp"
@@ -29,6 +31,14 @@ Duration read_timeout(const Arguments& arguments) {
     throw bad_field("timeout", "must be from 1ms to 1w");
   }
   return timeout;
+}
+
+std::size_t bytes_of_failures(const std::vector<Put::Failure>& failures) {
+  std::size_t bytes = 0;
+  for (const auto& [index, error] : failures) {
+    bytes += sizeof(Put::Failure) + std::strlen(error.what()) + error.field().size();
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -62,10 +72,11 @@ void Call::submit(std::shared_ptr<Put> put) {
   put->deadline = deadline;
   put->waiter = &session.waiter().event();
   put->is_done = put->items.empty();
+  auto memory = session.hold(id_.size() + bytes_of_failures(put->failures));
   if (!put->is_done) service.batcher.submit(collection, put);
-  const auto bytes = put->bytes() + id_.size();
+  const auto bytes = put->bytes() + memory.size();
   session.put_bytes_ += bytes;
-  session.puts_.push_back({std::move(put), id_, deadline - timeout, bytes});
+  session.puts_.push_back({std::move(put), id_, deadline - timeout, bytes, std::move(memory)});
 }
 
 Task<> Call::next_line() {

@@ -7,6 +7,17 @@
 namespace riffle::service {
 namespace {
 
+/// A request that holds no more than this is never refused for it.
+constexpr std::size_t small_request_bytes = 4 * kibibyte;
+
+/// A value is held as a token, and again in the handler's structs. Its text may be there twice.
+std::size_t weight_of(json::Value value) {
+  auto bytes =
+      sizeof(json::Token) + sizeof(Scalar) + 3 * (value.key().size() + value.text().size());
+  for (const auto member : value) bytes += weight_of(member);
+  return bytes;
+}
+
 /// Only these fields of a request are logged: others may hold a token, a cursor or a report.
 std::string subject_of(std::optional<json::Value> request) {
   std::string subject;
@@ -62,12 +73,29 @@ void Client::authorize(Role needed, std::optional<std::string_view> collection) 
   }
 }
 
+// No request counts for more than half the budget, so that even the largest is let in, but only
+// one of its kind at a time.
+Budget::Permit Client::hold(std::size_t bytes) const {
+  Budget::Permit memory{service_.input_memory};
+  const auto share = std::min(bytes, service_.input_memory.capacity() / 2);
+  if (bytes > small_request_bytes && !memory.leaves_room(share)) {
+    throw Error{Code::overloaded, "too many large requests are under way"}.at_limit("input_bytes");
+  }
+  memory.resize(share);
+  return memory;
+}
+
+Budget::Permit Client::hold(json::Value request) const { return hold(weight_of(request)); }
+
+Error Client::too_many_replies() {
+  return Error{Code::overloaded,
+               "the reply was dropped: too many are waiting for their clients to read them"}
+      .at_limit("output_bytes");
+}
+
 void Client::check_reply_size(std::size_t bytes) const {
   if (bytes > service_.limits().reply_bytes) throw reply_too_large(service_.limits());
-  if (!outbox_.can_afford(bytes)) {
-    throw Error{Code::overloaded, "too many replies are waiting for their clients to read them"}
-        .at_limit("output_bytes");
-  }
+  if (!outbox_.can_afford(bytes)) throw too_many_replies();
 }
 
 std::optional<Activity> Client::activity() const {

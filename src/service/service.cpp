@@ -45,6 +45,10 @@ bool Service::is_idle() const {
          watch_readers.load().busy == 0 && followers.count() == 0;
 }
 
+bool Service::is_short_of_memory_for_puts() const {
+  return batcher.waiting_bytes() > limits().write_bytes / 2 || !input_memory.has(0);
+}
+
 std::string Service::status() const {
   return fmt::format("{}; connections: {}; MongoDB is {}", is_stopping ? "Stopping" : "Serving",
                      clients.size(), database->is_up() ? "up" : "down");

@@ -11,6 +11,7 @@ namespace {
 // No further request is read while a connection has this much uncommitted.
 constexpr std::size_t pending_puts = 4'096;
 constexpr std::size_t pending_put_bytes = 4 * mebibyte;
+constexpr std::size_t short_id_bytes = kibibyte;
 
 }  // namespace
 
@@ -30,48 +31,69 @@ std::size_t Session::line_bytes() const {
   return is_guest() ? std::min(limits.guest_line_bytes, limits.line_bytes) : limits.line_bytes;
 }
 
-// A guest is held to one unsent reply, so that guests cannot use up the server's memory.
+// A guest is held to one unsent reply, so that guests cannot use up the server's memory. When that
+// runs short, a client with puts under way waits for them instead of being refused.
 bool Session::is_ready() const {
   if (is_guest()) return outbox().unsent_bytes() == 0;
+  if (has_puts() && service().is_short_of_memory_for_puts()) return false;
   return outbox().has_room() && puts_.size() < pending_puts && put_bytes_ < pending_put_bytes;
 }
 
 Task<> Session::handle(std::string_view line) {
-  const Op* op = nullptr;
-  std::optional<Error> failure;
+  std::string refusal;
   begin_request();
   try {
-    op = &read_request(line);
-    if (has_puts() && !op->joins_puts) {
+    const auto& op = read_request(line);
+    name_request(op.name, op.streams);
+    // A put never waits here.
+    const auto memory = op.joins_puts ? hold(0) : hold(request_.root());
+    if (has_puts() && !op.joins_puts) {
       co_await finish_puts();
       begin_request();
+      name_request(op.name, op.streams);
     }
-    name_request(op->name, op->streams);
-    authorize(op->needs);
+    authorize(op.needs);
     Arguments{request_.root()}.allow_only(
-        {op->fields, common_fields, op->selects ? selection_fields : ""});
-    Call call{*this, *op, request_.root(), request_id()};
-    co_await op->handle(call);
+        {op.fields, common_fields, op.selects ? selection_fields : ""});
+    Call call{*this, op, request_.root(), request_id()};
+    co_await op.handle(call);
+    if (!op.joins_puts) record_request(std::nullopt, request_.root());
   } catch (const std::exception&) {
-    failure = current_error();
+    refusal = refusal_for(current_error());
   }
-  if (failure) {
-    co_await finish_puts();
-    send(error_line(request_id(), *failure));
-  }
-  if (failure || !op->joins_puts) record_request(failure, request_.root());
   end_request();
   request_.shrink();
+  if (!refusal.empty()) co_await send_after_puts(std::move(refusal));
 }
 
 Task<> Session::refuse(Error error) {
-  co_await finish_puts();
   if (is_guest() && error.code() == Code::too_large) {
     error = Error{Code::too_large, fmt::format("{}; longer ones need auth first", error.what())}
                 .at_limit("guest_line_bytes");
   }
   record_request(error, std::nullopt);
-  send(error_line({}, error));
+  return send_after_puts(error_line({}, error));
+}
+
+std::string Session::refusal_for(const Error& error) {
+  record_request(error, request_.root());
+  const auto id = request_id();
+  return if_affordable(id, error_line(id, error));
+}
+
+/// An error can be long too: by its `id`, or by the reports of a batch that failed.
+std::string Session::if_affordable(std::string_view id, std::string line) {
+  if (outbox().can_afford(line.size())) return line;
+  const auto error = too_many_replies();
+  service().counters.record_refusal(error);
+  return error_line(id.size() <= short_id_bytes ? id : "", error);
+}
+
+Task<> Session::send_after_puts(std::string line) {
+  Budget::Permit memory{service().output_memory};
+  memory.resize(line.size());
+  co_await finish_puts();
+  send(std::move(line));
 }
 
 const Op& Session::read_request(std::string_view line) {
@@ -115,7 +137,8 @@ void Session::answer_puts() {
     put.waiter = nullptr;
     put_bytes_ -= pending.bytes;
     record_put(pending, now);
-    send(reply_line(pending.id, [&put](json::Writer& out) { put.write_outcome(out); }));
+    const auto write_outcome = [&put](json::Writer& out) { put.write_outcome(out); };
+    send(if_affordable(pending.id, reply_line(pending.id, write_outcome)));
   }
 }
 

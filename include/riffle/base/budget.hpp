@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <utility>
 
@@ -30,6 +31,14 @@ public:
 
     /// Changes the share even if that overdraws the budget.
     void resize(std::size_t size) { budget_->used_ += size - std::exchange(size_, size); }
+
+    /// Whether the share may grow by `more`. The larger it is, the more of the budget it must leave
+    /// free, up to a quarter, so that those who hoard cannot shut out those who need little.
+    bool leaves_room(std::size_t more) const {
+      const bool is_alone = budget_->used_ == size_;
+      const auto room = std::min(8 * (size_ + more), budget_->capacity_ / 4);
+      return budget_->has(is_alone ? more : more + room);
+    }
 
     std::size_t size() const { return size_; }
 

@@ -56,6 +56,12 @@ public:
   /// The one check that every op and route passes. Throws `unauthorized` or `forbidden`.
   void authorize(Role needed, std::optional<std::string_view> collection = {}) const;
 
+  /// Counts what a request holds while it waits against the server's memory for input. Throws
+  /// `overloaded` if there is no room.
+  [[nodiscard]] Budget::Permit hold(std::size_t bytes) const;
+  /// Likewise for a parsed request, and the copies that its handler makes.
+  [[nodiscard]] Budget::Permit hold(json::Value request) const;
+
   /// Throws `too_large` or `overloaded` unless a reply of this size can be held.
   void check_reply_size(std::size_t bytes) const;
 
@@ -74,6 +80,8 @@ public:
   const Outbox& outbox() const { return outbox_; }
 
 protected:
+  static Error too_many_replies();
+
   void forget_token() { grant_ = service_.tokens.grant_for_digest({}); }
 
   void begin_request() { current_ = {.since = Clock::now()}; }

@@ -19,6 +19,8 @@ public:
   bool can_afford(std::size_t bytes) const;
 
   void add(std::string line);
+  /// Adds the first byte of the next line now, unless it has been already.
+  void send_ahead(char first);
 
   bool has_waiting() const { return !waiting_.empty(); }
   /// What is waiting. Its bytes still count until they are reported as sent.
@@ -30,6 +32,7 @@ private:
   Budget& budget_;
   Budget::Permit memory_;
   std::vector<std::string> waiting_;
+  bool has_sent_ahead_ = false;
 };
 
 }  // namespace riffle::service

@@ -30,6 +30,8 @@ struct Service {
   /// Whether no thread is waiting for MongoDB.
   bool is_idle() const;
 
+  bool is_short_of_memory_for_puts() const;
+
   /// One line for an operator.
   std::string status() const;
   /// Connected clients gain or lose what their tokens did.

@@ -61,12 +61,17 @@ private:
     std::string id;
     Clock::time_point started;
     std::size_t bytes = 0;
+    /// For what the batcher does not count.
+    Budget::Permit memory;
   };
 
   const Op& read_request(std::string_view line);
   std::string request_id() const;
   void record_put(const PendingPut& pending, Clock::time_point now);
   Task<> finish_puts();
+  std::string refusal_for(const Error& error);
+  std::string if_affordable(std::string_view id, std::string line);
+  Task<> send_after_puts(std::string line);
   void send(std::string line);
 
   Peer& peer_;

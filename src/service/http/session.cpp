@@ -82,6 +82,7 @@ Task<Response> Session::dispatch(const Request& request) {
   authorize(route->needs);
   if (route->method == "POST") body_.parse(request.body);
   if (!body_.root().is(json::Kind::object)) throw bad_field("the body", "must be a JSON object");
+  const auto memory = hold(body_.root());
   co_return co_await route->handle(
       {*this, path.substr(route->base.size() + route->path.size()), body_.root()});
 }

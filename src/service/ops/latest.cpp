@@ -103,6 +103,12 @@ std::vector<Miss> answer_from_memory(Call& call, const LatestQuery& query, const
   return misses;
 }
 
+std::size_t bytes_of_rows(const std::vector<std::string>& rows) {
+  std::size_t bytes = 0;
+  for (const auto& row : rows) bytes += row.capacity();
+  return bytes;
+}
+
 }  // namespace
 
 Task<> handlers::latest(Call& call) {
@@ -117,6 +123,7 @@ Task<> handlers::latest(Call& call) {
   auto wanted = answer_from_memory(call, query, nodes, rows);
   if (!wanted.empty() || nodes.empty()) {
     call.service.cache_streams.consider(query.collection);
+    const auto memory = call.session.hold(bytes_of_rows(rows) + wanted.size() * sizeof(Miss));
     // A filter may have to read back through a whole history.
     const auto priority = query.where.empty() ? Priority::quick : Priority::long_running;
     auto [misses, collection] =

@@ -23,6 +23,9 @@ void write_requests(json::Writer& out, const Counters& counters) {
   out.key("errors").object([&] {
     for (const auto& [code, count] : counters.errors) out.member(name_of(code), count);
   });
+  out.key("refusals").object([&] {
+    for (const auto& [limit, count] : counters.refusals) out.member(limit, count);
+  });
   out.key("connections").object([&] {
     out.member("open", counters.open_connections).member("accepted", counters.accepted_connections);
     out.member("refused", counters.refused_connections);
