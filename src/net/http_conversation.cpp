@@ -70,6 +70,8 @@ public:
     session_.waiter().mark_gone();
   }
 
+  std::optional<service::Activity> activity() const override { return session_.activity(); }
+
 private:
   const Limits& limits() const { return session_.service().limits(); }
 

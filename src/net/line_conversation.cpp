@@ -1,4 +1,6 @@
+#include <boost/asio/deferred.hpp>
 #include <boost/asio/experimental/awaitable_operators.hpp>
+#include <boost/asio/post.hpp>
 
 #include "riffle/net/conversation.hpp"
 #include "riffle/net/framer.hpp"
@@ -7,6 +9,9 @@
 
 namespace riffle::net {
 namespace {
+
+/// How long a connection may go on with requests that never wait, before it gives way.
+constexpr Duration connection_turn{2};
 
 /// Carries one session over a stream. Reading, answering and writing each go at their own pace.
 class LineConversation final : public Conversation, service::Peer {
@@ -34,6 +39,14 @@ public:
     session_.waiter().mark_gone();
     reader_.notify();
     writer_.notify();
+  }
+
+  std::optional<service::Activity> activity() const override { return session_.activity(); }
+
+  // Whatever the reply turns out to be, it is an object.
+  void probe() override {
+    session_.outbox().send_ahead('{');
+    wake_writer();
   }
 
 private:
@@ -75,6 +88,7 @@ Task<> LineConversation::read_requests() {
 }
 
 Task<> LineConversation::answer_requests() {
+  auto turn_began = Clock::now();
   while (!is_gone() && !session_.is_dismissed()) {
     session_.answer_puts();
     if (!framer_.has_frame()) {
@@ -83,6 +97,12 @@ Task<> LineConversation::answer_requests() {
     }
     if (!framer_.has_frame() || !session_.is_ready()) {
       co_await session_.waiter().event().wait(session_.next_deadline());
+      turn_began = Clock::now();
+      continue;
+    }
+    if (session_.last_request() - turn_began > connection_turn) {
+      co_await asio::post(session_.service().reactor, asio::deferred);
+      turn_began = Clock::now();
       continue;
     }
     const auto frame = framer_.take();

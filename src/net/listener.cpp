@@ -13,6 +13,28 @@ namespace {
 using asio::ip::tcp;
 
 constexpr Duration pause_after_failed_accept{100};
+/// A handshake is the very cost that the limit on connections is there to bound.
+constexpr std::size_t refusals_over_tls = 16;
+constexpr Duration lengthy_request{250};
+
+Task<> send_only(Stream& stream, std::string text) {
+  if (!co_await stream.open() && co_await stream.write(text)) co_await stream.finish();
+}
+
+// A stream finds out by writing, and the sender of puts may well leave without their replies.
+void check_for_departure(Stream& stream, Conversation& conversation) {
+  const auto activity = conversation.activity();
+  if (!activity || activity->is_streaming || activity->op == "put") return;
+  if (Clock::now() - activity->since < lengthy_request) return;
+  const auto peer = stream.peer();
+  if (peer == Stream::Peer::has_sent_all) conversation.probe();
+  if (peer == Stream::Peer::gone) conversation.close();
+}
+
+bool reserve(tcp::socket& spare) {
+  boost::system::error_code failure;
+  return spare.is_open() || !spare.open(tcp::v4(), failure);
+}
 
 }  // namespace
 
@@ -38,13 +60,23 @@ void Listener::start() {
   }
 }
 
+// When descriptors run out, a spare one is given up to accept each client and tell it so.
 Task<> Listener::accept(tcp::acceptor& acceptor) {
   service::Event pause{service_.reactor};
+  tcp::socket spare{service_.reactor};
+  reserve(spare);
   while (acceptor.is_open()) {
     auto [error, socket] = co_await acceptor.async_accept(asio::as_tuple(asio::deferred));
     if (!error) {
-      const bool has_room = connections_.size() < connection_limit();
-      has_room ? admit(std::move(socket)) : refuse(std::move(socket));
+      if (!reserve(spare)) {
+        refuse(std::move(socket), "the server has run out of file descriptors");
+      } else if (const auto limit = connection_limit(); connections_.size() >= limit) {
+        refuse(std::move(socket), fmt::format("the limit of {} connections is reached", limit));
+      } else {
+        admit(std::move(socket));
+      }
+    } else if (error == asio::error::no_descriptors && spare.is_open()) {
+      spare.close();
     } else if (acceptor.is_open()) {
       log::warning("cannot accept a connection: {}", error.message());
       co_await pause.wait(Clock::now() + pause_after_failed_accept);
@@ -70,34 +102,55 @@ Task<> Listener::converse(Connection& connection) {
                                         connection.stream.transport().address, error.message()));
 }
 
-// A new socket has room for a short refusal, so this does not block. A TLS client is told nothing:
-// a handshake is the very cost that the limit is there to bound.
-void Listener::refuse(tcp::socket socket) {
-  const auto error = Error{Code::overloaded, fmt::format("the limit of {} connections is reached",
-                                                         connection_limit())}
-                         .at_limit(protocol_.limit_name);
+void Listener::refuse(tcp::socket socket, std::string_view reason) {
+  const auto error = Error{Code::overloaded, std::string{reason}}.at_limit(protocol_.limit_name);
   ++service_.counters.refused_connections;
   service_.counters.record_refusal(error);
-  service_.access_log.write(log::Level::warning, error.what());
+  service_.access_log.write(log::Level::warning, reason);
+  if (certificate_) {
+    refuse_over_tls(std::move(socket), protocol_.refusal(error));
+    return;
+  }
+  // A new socket has room for a short refusal, so this does not block.
   boost::system::error_code already_gone;
-  if (!certificate_) socket.write_some(asio::buffer(protocol_.refusal(error)), already_gone);
+  socket.write_some(asio::buffer(protocol_.refusal(error)), already_gone);
   std::ignore = socket.shutdown(tcp::socket::shutdown_send, already_gone);
+}
+
+void Listener::refuse_over_tls(tcp::socket socket, std::string refusal) {
+  if (refused_.size() >= refusals_over_tls) return;
+  const auto stream = refused_.emplace(refused_.end(), std::move(socket), certificate_);
+  asio::co_spawn(service_.reactor, send_only(*stream, std::move(refusal)),
+                 [this, stream](const std::exception_ptr& /*failure*/) {
+                   refused_.erase(stream);
+                   changed_.notify();
+                 });
 }
 
 void Listener::drain() {
   for (auto& acceptor : acceptors_) acceptor.close();
   for (auto& connection : connections_) connection.conversation->drain();
+  for (auto& stream : refused_) stream.close();
 }
 
-void Listener::close_stalled() {
-  const auto too_long_ago = Clock::now() - service_.limits().stall;
+bool Listener::is_stalled(const Stream& stream) const {
+  const auto since = stream.transport().stalled_since();
+  return since && Clock::now() - *since > service_.limits().stall;
+}
+
+void Listener::sweep() {
   for (auto& [stream, conversation] : connections_) {
-    if (const auto since = stream.transport().stalled_since(); since && *since < too_long_ago) {
+    if (is_stalled(stream)) {
       ++service_.counters.stalled_connections;
       service_.access_log.write(
           log::Level::info, fmt::format("closing {}, which stalled", stream.transport().address));
       conversation->close();
+    } else {
+      check_for_departure(stream, *conversation);
     }
+  }
+  for (auto& stream : refused_) {
+    if (is_stalled(stream)) stream.close();
   }
 }
 

@@ -138,8 +138,8 @@ private:
   /// The watchdog is fed from here, so that it starves if the reactor is stuck.
   Task<> tend() {
     service_.sweep();
-    http_.close_stalled();
-    lines_.close_stalled();
+    http_.sweep();
+    lines_.sweep();
     if (watchdog_) systemd::notify("WATCHDOG=1");
     if (auto status = service_.status(); status != status_) {
       status_ = std::move(status);

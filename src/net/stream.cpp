@@ -3,6 +3,7 @@
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/deferred.hpp>
 #include <boost/asio/ssl/stream.hpp>
+#include <poll.h>
 
 #include "riffle/net/address.hpp"
 
@@ -70,6 +71,12 @@ Task<> Stream::finish() {
   transport_.writing_since = Clock::now();
   co_await tls_->async_shutdown(with_error);
   transport_.writing_since.reset();
+}
+
+Stream::Peer Stream::peer() {
+  pollfd state{.fd = socket_.native_handle(), .events = POLLRDHUP};
+  if (poll(&state, 1, 0) <= 0) return Peer::connected;
+  return (state.revents & (POLLERR | POLLHUP)) != 0 ? Peer::gone : Peer::has_sent_all;
 }
 
 void Stream::stop_receiving() {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,11 @@ public:
   /// Answers what has been received, and then ends.
   virtual void drain() = 0;
   virtual void close() = 0;
+
+  virtual std::optional<service::Activity> activity() const = 0;
+  /// A peer that has closed looks like one that has half-closed and awaits its replies, until it is
+  /// sent something. This does that, if the protocol has a way.
+  virtual void probe() {}
 };
 
 /// What a listener speaks.

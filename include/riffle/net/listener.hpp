@@ -3,6 +3,8 @@
 #include <list>
 #include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "riffle/net/conversation.hpp"
@@ -20,8 +22,9 @@ public:
   /// Stops accepting, and has each connection answer what it has received.
   void drain();
   /// Whether the last connection has ended, after `drain`.
-  bool is_drained() const { return accepting_ == 0 && connections_.empty(); }
-  void close_stalled();
+  bool is_drained() const { return accepting_ == 0 && connections_.empty() && refused_.empty(); }
+  /// Closes the connections whose peers have stalled or gone.
+  void sweep();
 
   /// Notified whenever `is_drained` may have changed.
   service::Broadcast& changed() { return changed_; }
@@ -36,7 +39,9 @@ private:
 
   Task<> accept(asio::ip::tcp::acceptor& acceptor);
   void admit(asio::ip::tcp::socket socket);
-  void refuse(asio::ip::tcp::socket socket);
+  void refuse(asio::ip::tcp::socket socket, std::string_view reason);
+  void refuse_over_tls(asio::ip::tcp::socket socket, std::string refusal);
+  bool is_stalled(const Stream& stream) const;
   Task<> converse(Connection& connection);
   std::size_t connection_limit() const { return service_.limits().*protocol_.connections; }
 
@@ -46,6 +51,8 @@ private:
   service::Service& service_;
   std::size_t accepting_ = 0;
   std::list<Connection> connections_;
+  /// TLS clients that are being told that there is no room.
+  std::list<Stream> refused_;
   service::Broadcast changed_;
 };
 

@@ -19,6 +19,7 @@ class Stream {
 public:
   /// Whether the peer may take its time, or owes the rest of a request.
   enum class Awaiting : std::uint8_t { anything, rest };
+  enum class Peer : std::uint8_t { connected, has_sent_all, gone };
 
   Stream(asio::ip::tcp::socket socket, const std::optional<Certificate>& certificate);
   Stream(const Stream&) = delete;
@@ -35,6 +36,9 @@ public:
   Task<bool> write(std::string_view bytes);
   /// Tells a TLS peer that nothing was cut off.
   Task<> finish();
+
+  /// What the kernel knows of the peer, whether or not a read or write is under way.
+  Peer peer();
 
   /// Reads give what the kernel has received, and then the end.
   void stop_receiving();
