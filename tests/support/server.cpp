@@ -1,5 +1,8 @@
 #include "support/server.hpp"
 
+#include <chrono>
+#include <thread>
+
 namespace riffle::testing {
 
 std::string riffle_binary() { return RIFFLE_BINARY; }
@@ -7,6 +10,16 @@ std::string riffle_binary() { return RIFFLE_BINARY; }
 Server::Server(std::string mongo_uri, std::vector<std::string> flags)
     : mongo_uri_(std::move(mongo_uri)), flags_(std::move(flags)) {
   start();
+}
+
+// LeakSanitizer looks only at a process that exits by itself.
+Server::~Server() {
+  if (!is_sanitized || !process_) return;
+  process_->signal(SIGTERM);
+  const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds{5};
+  while (!process_->has_ended() && std::chrono::steady_clock::now() < give_up) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{10});
+  }
 }
 
 void Server::start() {

@@ -8,6 +8,16 @@
 
 namespace riffle::testing {
 
+/// A sanitizer multiplies both memory and time.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool is_sanitized = true;
+#elif defined(__has_feature)
+inline constexpr bool is_sanitized =
+    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+#else
+inline constexpr bool is_sanitized = false;
+#endif
+
 /// The `riffle` of this build.
 std::string riffle_binary();
 
@@ -15,6 +25,7 @@ std::string riffle_binary();
 class Server {
 public:
   explicit Server(std::string mongo_uri, std::vector<std::string> flags = {});
+  ~Server();
 
   /// Returns once it listens. After a `kill`, it starts again on the same port.
   void start();
