@@ -19,10 +19,13 @@ Service::Service(const asio::any_io_executor& executor, Settings given)
       output_memory(settings.limits.output_bytes),
       cursors(settings.limits),
       workers(executor, *database, settings.workers),
+      read_ahead(executor, workers),
       batcher(executor, workers, settings,
               [this](const std::string& collection, const Put& put) {
-                for (const auto& item : put.items)
-                  latest_cache.touch_node(collection, item.report.node);
+                for (const auto& [index, report] : put.items) {
+                  latest_cache.touch_node(collection, report.node);
+                }
+                read_ahead.note_write(collection, put.earliest_effect());
               }),
       latest_cache(settings.limits.cache_bytes),
       followers(executor, *database),
@@ -34,6 +37,7 @@ Service::~Service() = default;
 
 void Service::sweep() {
   cursors.expire(Clock::now());
+  read_ahead.sweep();
   batcher.drop_abandoned();
   latest_cache.drop_empty_shelves();
   is_stopping ? cache_streams.stop_all() : cache_streams.sweep();

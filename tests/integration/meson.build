@@ -21,6 +21,7 @@ integration_tests = executable(
     'paging_test.cpp',
     'put_test.cpp',
     'query_test.cpp',
+    'read_ahead_test.cpp',
     'settings_test.cpp',
     'sharding_test.cpp',
     'spring_test.cpp',

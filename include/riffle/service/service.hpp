@@ -12,6 +12,7 @@
 #include "riffle/service/cache_streams.hpp"
 #include "riffle/service/counters.hpp"
 #include "riffle/service/feed.hpp"
+#include "riffle/service/read_ahead.hpp"
 #include "riffle/service/settings.hpp"
 #include "riffle/service/tokens.hpp"
 #include "riffle/service/worker_pool.hpp"
@@ -52,6 +53,7 @@ struct Service {
   CursorTable cursors;
   Broadcast cursor_released;
   WorkerPool workers;
+  ReadAhead read_ahead;
   Batcher batcher;
   LatestCache latest_cache;
   Followers followers;

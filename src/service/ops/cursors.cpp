@@ -35,6 +35,14 @@ void reply_with_cursor(Call& call, const std::string& handle, const Cursor& curs
   });
 }
 
+Task<Page> fetch_cursor_page(Call& call, std::shared_ptr<const Walk> walk, Move move) {
+  auto& read_ahead = call.service.read_ahead;
+  if (auto page = co_await read_ahead.read(walk, move, call.session.waiter(), call.deadline)) {
+    co_return std::move(*page);
+  }
+  co_return co_await fetch_page(call, std::move(walk), std::move(move));
+}
+
 /// The move that a request asks of a cursor.
 using Plan = Move (*)(const Call&, const Cursor&);
 
@@ -53,7 +61,7 @@ Task<> move_cursor(Call& call, Plan plan) {
 
   const auto asked = plan(call, *cursor);
   const auto lost = seen ? cursor->lost_move(*seen) : std::nullopt;
-  const auto page = co_await fetch_page(call, cursor->walk(), lost.value_or(asked));
+  const auto page = co_await fetch_cursor_page(call, cursor->walk(), lost.value_or(asked));
   // A copy moves first, because a reply that fails must leave the cursor where it was.
   auto moved = *cursor;
   const bool is_seek = asked.look_behind;
@@ -88,7 +96,7 @@ Move plan_seek(const Call& call, const Cursor& cursor) {
 Task<> handlers::open(Call& call) {
   const auto walk = read_walk(call);
   const auto move = read_move(call);
-  const auto page = co_await fetch_page(call, walk, move);
+  const auto page = co_await fetch_cursor_page(call, walk, move);
   const Cursor cursor{walk, move, page};
   const auto handle = new_handle();
   call.service.cursors.add(handle, call.session.owner, cursor, Clock::now());

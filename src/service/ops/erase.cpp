@@ -15,6 +15,7 @@ Task<> handlers::erase(Call& call) {
   required(erasure.selection.to, "to");
   // Also after an error, by which time some may have been deleted.
   const boost::scope::scope_exit touch_nodes{[&] {
+    call.service.read_ahead.note_write(erasure.collection);
     for (const auto& node : erasure.selection.nodes.value_or(Nodes(1))) {
       call.service.latest_cache.touch_node(erasure.collection, node);
     }

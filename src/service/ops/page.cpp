@@ -8,21 +8,21 @@ Task<> handlers::page(Call& call) {
   call.reply([&](json::Writer& out) { write_page(out, page); });
 }
 
-// Each page is fetched while the one before it is still being sent.
 Task<> handlers::scan(Call& call) {
-  const auto walk = read_walk(call);
-  auto move = read_move(call);
-  while (true) {
+  auto& waiter = call.session.waiter();
+  const auto reader = call.service.read_ahead.reader_for(read_walk(call));
+  for (std::optional move = read_move(call); move;) {
     {
-      const auto page = co_await fetch_page(call, walk, move);
+      auto early = co_await reader->take(*move, waiter, call.deadline);
+      const auto page =
+          early ? std::move(early->page) : co_await reader->read(*move, waiter, call.deadline);
+      move = onward(*move, page);
       call.reply([&](json::Writer& out) {
-        if (page.has_next) out.member("more", true);
+        if (move) out.member("more", true);
         write_page(out, page);
       });
-      if (!page.has_next) co_return;
-      move.start = Past{*page.last};
     }
-    co_await call.next_line();
+    if (move) co_await call.next_line();
   }
 }
 

@@ -47,10 +47,12 @@ void write_queues(json::Writer& out, const Service& service) {
   });
 }
 
-void write_cursors(json::Writer& out, const CursorTable::Counts& cursors) {
+void write_cursors(json::Writer& out, const Service& service) {
+  const auto& cursors = service.cursors.counts();
   out.key("cursors").object([&] {
     out.member("open", cursors.open).member("bytes", cursors.bytes);
     out.member("evicted", cursors.evicted).member("expired", cursors.expired);
+    out.member("pages_read_ahead", service.read_ahead.hits());
   });
 }
 
@@ -78,7 +80,7 @@ Task<> handlers::stats(Call& call) {
     write_requests(out, service.counters);
     write_queues(out, service);
     write_live(out, service);
-    write_cursors(out, service.cursors.counts());
+    write_cursors(out, service);
   });
   co_return;
 }
