@@ -30,7 +30,8 @@ Texts rows_read(std::string_view bytes) {
       cli::Reading reading;
       const bool is_read = unless_refused([&] { return source->read(reading), true; }).has_value();
       rows.push_back(fmt::format("{} {}", source->line(), source->text()));
-      if (!is_read) continue;
+      // The loader fails a row that is not UTF-8.
+      if (!is_read || cli::encoding_fault(source->text())) continue;
       json::Tree data;
       require(unless_refused([&] { return data.parse(reading.data), data.root().kind(); }) ==
                   json::Kind::object,
