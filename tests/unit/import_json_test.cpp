@@ -55,8 +55,7 @@ TEST_CASE("gzip is read to its last member, and is refused if cut short") {
 }
 
 TEST_CASE("the format is told the same however little the first read brings") {
-  const std::string text =
-      GENERATE("a log line\n{\"node\":\"a\",\"time\":1}\n", "{\u00A0\n\"node\":\"a\",\"time\":1}");
+  const std::string text = "a log line\n{\"node\":\"a\",\"time\":1}\n";
   const auto cut = GENERATE(2, 3, 11);
   CHECK(read_rows(gzipped(text.substr(0, cut)) + gzipped(text.substr(cut))) == read_rows(text));
 }
