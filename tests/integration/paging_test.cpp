@@ -29,6 +29,14 @@ TEST_CASE_METHOD(Stack, "going back gives the nearest rows, in order, with exact
   CHECK(numbers_in(wire.ok("next")) == Numbers{3, 4});
 }
 
+TEST_CASE_METHOD(Stack, "a range includes its start and not its end, in either order") {
+  define_reports(*this, GENERATE(from_range(every_layout)));
+  put_seconds(wire, "a", 1, 5);
+  constexpr std::string_view range = R"({"op":"page","node":"a","from":2,"to":5})";
+  CHECK(numbers_in(wire.ok(range)) == Numbers{2, 3, 4});
+  CHECK(numbers_in(wire.ok(range, {{"order", "desc"}})) == Numbers{4, 3, 2});
+}
+
 TEST_CASE_METHOD(Stack, "a node sees only its own reports, and its latest is by time") {
   define_reports(*this, GENERATE(from_range(every_layout)));
   std::int64_t second = 1'610'525'904;
