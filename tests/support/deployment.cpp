@@ -9,7 +9,7 @@ namespace riffle::testing {
 using boost::json::object;
 
 Deployment& Deployment::shared() {
-  const char* variable = std::getenv("RIFFLE_TEST_ON");
+  const char* variable = std::getenv("RIFFLE_TEST_ON");  // NOLINT(concurrency-mt-unsafe): never set
   const std::string_view shape = variable == nullptr ? "" : variable;
   if (shape.empty()) return Mongod::shared();
   if (shape == "sharded") return Cluster::shared();
