@@ -1,0 +1,132 @@
+#include <array>
+#include <atomic>
+
+#include <catch2/catch_test_macros.hpp>
+#include <fmt/core.h>
+
+#include "faults/crowd.hpp"
+#include "faults/faults.hpp"
+#include "faults/gauges.hpp"
+#include "faults/resender.hpp"
+
+namespace riffle::testing {
+namespace {
+
+/// Devices that each count up from 1, singly or in batches, into a collection of each layout. A
+/// report is sent until it is acknowledged, and never after.
+class Writers {
+public:
+  Writers(const Database& database, const Server& server) : database_(database) {
+    Resender client{server.port()};
+    client.ok({{"op", "define"}, {"coll", "key"}});
+    client.ok({{"op", "define"}, {"coll", "index"}, {"layout", "index"}});
+    client.ok({{"op", "define"}, {"coll", "oid"}, {"layout", "oid"}, {"node_field", "nodeId"}});
+    crowd_.emplace(devices, [this, port = server.port()](int device, const auto& stop) {
+      Resender sender{port};
+      while (!stop.stop_requested()) put_next(sender, device);
+      resends_ += sender.resends();
+    });
+  }
+
+  /// Each fault meets every device at work.
+  void endure(int times, const std::function<void()>& fault) {
+    for (int i = 0; i < times; ++i) {
+      await_progress();
+      fault();
+    }
+    faults_ += times;
+  }
+
+  void check_each_is_stored_once() {
+    await_progress();
+    crowd_->finish();
+    std::int64_t total = 0;
+    for (int device = 0; device < devices; ++device) {
+      const std::int64_t last = acknowledged_.at(device);
+      CHECK(stored_by(device) ==
+            Object{{"_id", 0}, {"first", 1}, {"last", last}, {"distinct", last}, {"all", last}});
+      total += last;
+    }
+    report(fmt::format("{} faults, {} reports acknowledged, {} resends", faults_, total,
+                       resends_.load()));
+  }
+
+private:
+  static constexpr int devices = 6;
+
+  static const char* collection_of(int device) {
+    return std::array{"key", "index", "oid"}.at(device % 3);
+  }
+
+  void put_next(Resender& sender, int device) {
+    const auto count = device < devices / 2 ? 1 : 50;
+    auto& last = acknowledged_.at(device);
+    List reports;
+    for (auto n = last + 1; n <= last + count; ++n) {
+      reports.push_back(Object{{"node", device}, {"time", n}, {"data", Object{{"n", n}}}});
+    }
+    sender.ok({{"op", "put"}, {"coll", collection_of(device)}, {"reports", reports}});
+    last += count;
+  }
+
+  void await_progress() const {
+    for (const auto& last : acknowledged_) {
+      eventually("puts are acknowledged", [&last, goal = last + 10] { return last >= goal; });
+    }
+  }
+
+  /// Read without riffle.
+  Json stored_by(int device) const {
+    const auto pipeline = R"([{"$match":{"nodeId":")" + std::to_string(device) + R"("}},
+      {"$group":{"_id":"$n","copies":{"$sum":1}}},
+      {"$group":{"_id":0,"first":{"$min":"$_id"},"last":{"$max":"$_id"},
+                 "distinct":{"$sum":1},"all":{"$sum":"$copies"}}}])";
+    const Object command{
+        {"aggregate", collection_of(device)}, {"pipeline", parse(pipeline)}, {"cursor", Object{}}};
+    return database_.command(command).at_pointer("/cursor/firstBatch/0");
+  }
+
+  const Database& database_;
+  std::array<std::atomic<std::int64_t>, devices> acknowledged_{};
+  std::atomic<int> resends_ = 0;
+  int faults_ = 0;
+  std::optional<Crowd> crowd_;
+};
+
+void endure_kills(int of_riffle, int of_mongod, int of_primary) {
+  {
+    OwnStack<Mongod> stack;
+    Writers writers{stack.database, stack.server};
+    writers.endure(of_riffle, [&] { crash(stack.server); });
+    writers.endure(of_mongod, [&] { crash(stack.mongo); });
+    writers.check_each_is_stored_once();
+  }
+  OwnStack<ReplicaSet> stack;
+  Writers writers{stack.database, stack.server};
+  writers.endure(of_primary, [&] { fail_over(stack.mongo); });
+  writers.check_each_is_stored_once();
+}
+
+TEST_CASE("puts are stored once through kills of riffle, mongod and a primary") {
+  endure_kills(3, 1, 1);
+}
+
+TEST_CASE("puts are stored once through 24 kills", "[.long]") { endure_kills(16, 4, 4); }
+
+TEST_CASE_METHOD(Stack, "puts are stored once through write-concern errors and cut connections") {
+  Writers writers{database, server};
+  for (const auto* outcome : {R"({"writeConcernError":{"code":64,"errmsg":"timed out"}})",
+                              R"({"writeConcernError":{"code":91,"errmsg":"shutting down"}})",
+                              R"({"errorCode":10107})", R"({"closeConnection":true})"}) {
+    auto data = parse(outcome).as_object();
+    data["failCommands"] = List{"insert"};
+    const Object command{
+        {"configureFailPoint", "failCommand"}, {"mode", Object{{"times", 6}}}, {"data", data}};
+    writers.endure(1, [&] { database.deployment().administer(command); });
+  }
+  writers.check_each_is_stored_once();
+  CHECK(figure(wire, "/errors/timeout") > 0);
+}
+
+}  // namespace
+}  // namespace riffle::testing

@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <thread>
+
+#include <catch2/catch_test_macros.hpp>
+#include <fmt/core.h>
+
+#include "faults/crowd.hpp"
+#include "faults/faults.hpp"
+#include "faults/gauges.hpp"
+#include "faults/mob.hpp"
+#include "riffle/base/time.hpp"
+#include "support/shell.hpp"
+
+namespace riffle::testing {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Contended : ShellStack {
+  Contended() { put_seconds(wire, "small", 1, 10); }
+
+  /// Nodes whose rows are slow to search for a thousand absent fields.
+  void store_wide_rows() {
+    const auto data = listed(R"("f#":1)", 100);
+    for (int second = 0; second < scaled(30); ++second) {
+      wire.ok(put_of(fmt::format(R"({{"node":#,"time":{},"data":{{{}}}}})", second, data), 200));
+    }
+  }
+
+  /// Times a put and a small page, again and again. The bounds leave room for a busy machine.
+  void check_served_promptly() {
+    std::vector<std::chrono::duration<double, std::milli>> waits;
+    for (const auto until = Clock::now() + 1s; waits.size() < 9 || Clock::now() < until;) {
+      const auto began = Clock::now();
+      put_seconds(wire, "small", 11 + std::ssize(waits), 11 + std::ssize(waits));
+      wire.ok(R"({"op":"page","node":"small","limit":10})");
+      waits.emplace_back(Clock::now() - began);
+      std::this_thread::sleep_for(10ms);
+    }
+    std::ranges::sort(waits);
+    const auto median = waits[waits.size() / 2];
+    report(fmt::format("median {:.0f} ms, worst {:.0f} ms", median.count(), waits.back().count()));
+    CHECK(median < (is_sanitized ? 10s : 1s));
+  }
+
+  void await_figure(std::string_view pointer, std::int64_t least) {
+    eventually(pointer, [&] { return figure(wire, pointer) >= least; });
+  }
+
+  const std::string absent_fields = listed(R"("g#")", 1000);
+  const std::string long_aggregate =
+      fmt::format("{{\"op\":\"agg\",\"timeout\":\"1h\",\"nodes\":[{}],\"fields\":[{}]}}\n",
+                  listed("#", 200), absent_fields);
+};
+
+TEST_CASE_METHOD(Contended, "others are served beside long aggregates") {
+  store_wide_rows();
+  const Mob mob{server, 32};
+  mob.push(long_aggregate);
+  await_figure("/queues/jobs", 20);
+  check_served_promptly();
+}
+
+TEST_CASE_METHOD(Contended, "others are served beside slow pages") {
+  store_wide_rows();
+  const Mob mob{server, 24};
+  mob.push(
+      fmt::format("{{\"op\":\"page\",\"limit\":{},\"fields\":[{}]}}\n", scaled(50), absent_fields),
+      200);
+  await_figure("/ops/page/count", std::ssize(mob.wires) + 8);
+  check_served_promptly();
+}
+
+TEST_CASE_METHOD(Contended, "others are served beside a bulk import") {
+  Process import{shell.command(
+      R"(exec riffle import - < <(seq -f '{"node":"bulk","time":%.0f,"n":1}' 1e9 2e9))")};
+  await_figure("/commits/count", 4);
+  check_served_promptly();
+  CHECK_FALSE(import.has_ended());
+}
+
+TEST_CASE_METHOD(Contended, "others are served beside the longest lines") {
+  const auto data = listed(R"("f#":1.5)", 75);
+  const auto line =
+      put_of(fmt::format(R"({{"node":"bulk","time":#,"data":{{{}}}}})", data), scaled(10'000));
+  Crowd sender{1, [&](int /*member*/, const auto& stop) {
+                 for (Wire own{server.port()}; !stop.stop_requested();) own.ok(line);
+               }};
+  check_served_promptly();
+  sender.finish();
+}
+
+TEST_CASE_METHOD(Contended, "others are served beside watches that search huge rows") {
+  Mob mob{server, 8};
+  for (auto& watcher : mob.wires) {
+    watcher.ok(
+        fmt::format(R"({{"op":"watch","node":"huge","fields":["n",{}]}})", listed(R"("g#")", 999)));
+  }
+  wire.ok(fmt::format(R"({{"op":"put","node":"huge","data":{{"n":7,{}}}}})",
+                      listed(R"("f#":1)", 20'000)));
+  check_served_promptly();
+  CHECK(watched(mob.wires.front(), 1) == Numbers{7});
+}
+
+TEST_CASE_METHOD(Contended, "work for a client that has gone is dropped") {
+  store_wide_rows();
+  {
+    const Mob mob{server, 12};
+    mob.push(long_aggregate, 2);
+    await_figure("/queues/jobs", 8);
+  }
+  eventually("the work ends", [&] {
+    return figure(wire, "/connections/open") == 1 && figure(wire, "/queues/busy") == 0;
+  });
+  CHECK(figure(wire, "/ops/agg/count") == 12);
+  CHECK(figure(wire, "/ops/agg/errors") == 12);
+}
+
+TEST_CASE_METHOD(Contended, "a client that has only half-closed is not taken for gone") {
+  {
+    const Frozen frozen;
+    wire.send("{\"op\":\"get\",\"id\":1,\"key\":\"none.0000000000\"}\nping\n");
+    wire.half_close();
+    std::this_thread::sleep_for(1s);
+  }
+  CHECK(wire.read_line() == R"({"id":1,"ok":true,"row":null})");
+  CHECK(wire.read_line() == R"({"ok":true})");
+  CHECK_FALSE(wire.read_line());
+}
+
+}  // namespace
+}  // namespace riffle::testing

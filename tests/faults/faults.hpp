@@ -1,0 +1,47 @@
+#pragma once
+
+#include "support/replica_set.hpp"
+#include "support/server.hpp"
+
+// What can be done to a running process.
+namespace riffle::testing {
+
+/// Stops a process for as long as this lives. Its sockets stay open, and silent.
+class Frozen {
+public:
+  explicit Frozen(const Process& process = Deployment::shared().front().process())
+      : process_(process) {
+    process_.signal(SIGSTOP);
+  }
+  Frozen(const Frozen&) = delete;
+  Frozen& operator=(const Frozen&) = delete;
+  ~Frozen() { process_.signal(SIGCONT); }
+
+private:
+  const Process& process_;
+};
+
+/// `kill -9`, and a new start.
+void crash(auto& program) {
+  program.kill();
+  program.start();
+}
+
+/// Kills the primary, and brings it back once another has been elected.
+inline void fail_over(ReplicaSet& set) {
+  set.settle();
+  auto& victim = set.primary();
+  victim.kill();
+  set.primary();
+  victim.start();
+}
+
+/// A stack on a MongoDB of its own, which a test may kill.
+template <class Kind>
+struct OwnStack {
+  Kind mongo;
+  Database database{mongo};
+  Server server{database.uri()};
+};
+
+}  // namespace riffle::testing

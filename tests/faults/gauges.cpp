@@ -1,0 +1,50 @@
+#include "faults/gauges.hpp"
+
+#include <algorithm>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/interfaces/catch_interfaces_capture.hpp>
+#include <fmt/core.h>
+
+#include "riffle/base/time.hpp"
+
+namespace riffle::testing {
+namespace {
+
+double megabytes_in_status(Server& server, std::string_view label) {
+  const auto status = read_file(fmt::format("/proc/{}/status", server.process().id()));
+  const auto kibibytes = std::stod(status.substr(status.find(label)).substr(label.size()));
+  return kibibytes * 1024 / 1e6;
+}
+
+}  // namespace
+
+double resident_megabytes(Server& server) { return megabytes_in_status(server, "VmRSS:"); }
+
+void check_peak_memory(Server& server, double most_megabytes) {
+  const auto peak = megabytes_in_status(server, "VmHWM:");
+  report(fmt::format("{:.0f} MB at most", peak));
+  if (!is_sanitized) CHECK(peak < most_megabytes);
+}
+
+std::int64_t figure(Wire& wire, std::string_view pointer) {
+  const auto stats = wire.ok("stats");
+  boost::system::error_code absent;
+  const auto* found = stats.find_pointer(pointer, absent);
+  return found == nullptr ? 0 : found->to_number<std::int64_t>();
+}
+
+Numbers watched(Wire& watcher, std::size_t count) {
+  Numbers numbers;
+  for (const auto give_up = Clock::now() + std::chrono::minutes{1};
+       numbers.size() < count && Clock::now() < give_up;) {
+    std::ranges::copy(numbers_in(watcher.read()), std::back_inserter(numbers));
+  }
+  return numbers;
+}
+
+void report(std::string_view measurement) {
+  fmt::print("{}: {}\n", Catch::getResultCapture().getCurrentTestName(), measurement);
+}
+
+}  // namespace riffle::testing

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "support/replies.hpp"
+#include "support/server.hpp"
+
+// What can be read off a running server.
+namespace riffle::testing {
+
+/// A share of some work that a sanitized server can do in about the same time.
+constexpr int scaled(int count) { return is_sanitized ? (count + 15) / 16 : count; }
+
+double resident_megabytes(Server& server);
+
+/// Prints the most that the server has ever had resident, and checks it unless `is_sanitized`.
+void check_peak_memory(Server& server, double most_megabytes);
+
+/// A figure of `stats`, named as in `/queues/busy`. One that is absent is 0.
+std::int64_t figure(Wire& wire, std::string_view pointer);
+
+/// The data `n` of the rows that a watch sends, until there are `count`.
+Numbers watched(Wire& watcher, std::size_t count);
+
+/// Prints a measurement under the name of the test that is running.
+void report(std::string_view measurement);
+
+}  // namespace riffle::testing
