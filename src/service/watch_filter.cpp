@@ -10,7 +10,6 @@
 namespace riffle::service {
 namespace {
 
-constexpr Duration router_patience{200};
 /// Each path is a search through the document.
 constexpr std::size_t cheap_search_bytes = 16 * mebibyte;
 
@@ -47,10 +46,6 @@ OwnRead read_own_stretch(store::Link& link, const WatchFilter& filter,
     auto request = store::request_for_changes(after);
     const auto most_events = std::exchange(request.batch_events, events);
     store::ChangeStream stream{link, *collection, request};
-    // The first batch through `mongos` is always empty.
-    if (after && stream.events().empty() && link.server().kind == store::Server::Kind::router) {
-      stream.fetch(router_patience);
-    }
     const auto changes = store::changes_in(link, stream, *collection);
     // The reports before a drop are delivered first.
     if (changes.is_dropped && changes.list.empty()) {
