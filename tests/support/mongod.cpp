@@ -74,9 +74,11 @@ std::int64_t Database::examined(std::string_view collection,
   const auto uris = deployment_->storage_uris(name_);
   std::ranges::for_each(uris, start_profile);
   action();
-  std::int64_t sum = 0;
-  for (const auto& uri : uris) sum += end_profile(uri, fmt::format("{}.{}", name_, collection));
-  return sum;
+  std::int64_t most = 0;
+  for (const auto& uri : uris) {
+    most = std::max(most, end_profile(uri, fmt::format("{}.{}", name_, collection)));
+  }
+  return most;
 }
 
 }  // namespace riffle::testing

@@ -46,6 +46,7 @@ public:
                           const Json& filter = boost::json::object{}) const;
 
   /// How many documents, or index keys if more, MongoDB examines in `collection` during `action`.
+  /// In a cluster, on the busiest shard.
   std::int64_t examined(std::string_view collection, const std::function<void()>& action) const;
 
 private:
