@@ -58,10 +58,7 @@ Texts import_seeds() {
           "\uFEFFsep=;\r\nDevice ID;Timestamp;temp\r\na;13.01.2021 08:18:24;1.021,5\r\n",
           "Boilers, east\n\nnode\tdate\ttime\ton\ra\t1/13/2021\t8:18 AM\ttrue\r",
           "key,node,time,received,a.b\na.1610525904,a,2021-01-13T08:18:24.000Z,,007\n",
-          R"(a log line)"
-          "\n"
-          R"({"device":"a.1","ts":1610525904,"v":[1018.0,{}]})"
-          "\n",
+          "a log line\n{\"device\":\"a.1\",\"ts\":1610525904,\"v\":[1018.0,{}]}\n",
           "[\n{\"node\": 1,\n \"time\": \"2021-01-13\", \"data\": {\"v\": \"}\"}},\n{}]",
           R"({"_id":"a%2E1.1610525904","v":1,"createTime":{"$date":"2021-01-13T08:18:25.12Z"}})",
           R"({"_id":{"$oid":"5ffeacd04f644bd639fbbde7"},"nodeId":{"$numberLong":"1"},"v":1})",

@@ -93,13 +93,15 @@ void check_requests(std::string_view input) {
 
   EagerClient client{backend.service};
   std::optional<std::exception_ptr> outcome;
-  co_spawn(backend.reactor, client.converse(lines), [&](auto failure) { outcome = failure; });
+  co_spawn(backend.reactor, client.converse(lines),
+           [&](const auto& failure) { outcome = failure; });
   for (backend.reactor.restart(); !outcome; backend.reactor.restart()) backend.reactor.run_one();
   if (*outcome) std::rethrow_exception(*outcome);
   backend.service.sweep();
 }
 
 Texts request_seeds() {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): a seed may take several lines.
   Texts seeds{
       R"({"op":"define","coll":"ids","layout":"oid","node_field":"n","node_type":"int"})",
       R"({"op":"put","coll":"ids","node":7,"time":1610525904,"data":{"a":[1,{"b":null}]}})",
@@ -121,6 +123,7 @@ Texts request_seeds() {
       R"("tz":"Europe/Berlin"})",
       R"({"op":"nodes","coll":"ids","prefix":"7","limit":2,"after":"1"})",
       R"({"op":"watch","resume":"r1","where":{"a":1},"fields":["a"]})"};
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   for (const auto& op : service::ops()) seeds.emplace_back(op.example);
   return seeds;
 }
