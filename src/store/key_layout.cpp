@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include "riffle/store/layout.hpp"
 
@@ -79,7 +79,7 @@ private:
     if (node.find(escaped_dot) != std::string_view::npos) {
       throw bad_field("node", "cannot contain %2E in the key layout, where that stands for a dot");
     }
-    return fmt::format("{}.{:0{}}", replace_all(node, ".", escaped_dot), ticks, width_);
+    return fmt::format(FMT_COMPILE("{}.{:0{}}"), replace_all(node, ".", escaped_dot), ticks, width_);
   }
 
   /// For a suffix that is not a time.

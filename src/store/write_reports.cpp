@@ -1,6 +1,7 @@
 #include "riffle/store/write_reports.hpp"
 
 #include <algorithm>
+#include <memory_resource>
 #include <ranges>
 #include <unordered_map>
 
@@ -16,7 +17,7 @@ constexpr int most_fruitless_rounds = 8;
 constexpr std::size_t ids_per_query = 1'000;
 
 /// The writes that have one `_id`, in order.
-using Rivals = std::vector<Write*>;
+using Rivals = std::pmr::vector<Write*>;
 
 /// A document that riffle made begins with its `_id`.
 bson::Element id_in(bson::View document) { return *document.begin(); }
@@ -27,7 +28,18 @@ bool names_node(const bson::Element& field, const std::string& node) {
                 : field.text() == node;
 }
 
+bool has_own_field(bson::View data, const Shape& shape) {
+  for (const auto& field : data) {
+    if (shape.owns(field.key())) return true;
+  }
+  return false;
+}
+
 void add_data(bson::Builder& document, const Report& report, const Shape& shape) {
+  if (const bson::View data{report.data}; !has_own_field(data, shape)) {
+    document.add_all(data);
+    return;
+  }
   for (const auto& field : bson::View{report.data}) {
     if (!shape.owns(field.key())) {
       document.add(field.key(), field);
@@ -84,6 +96,8 @@ public:
       : link_(link), collection_(collection), layout_(*collection.layout) {}
 
   void run(std::span<Write> writes) {
+    groups_.reserve(writes.size());
+    group_of_.reserve(writes.size());
     for (auto& write : writes) {
       if (prepare(write, layout_)) enter(write);
     }
@@ -190,8 +204,9 @@ private:
   Link& link_;
   const Collection& collection_;
   const Layout& layout_;
-  std::vector<Rivals> groups_;
-  std::unordered_map<std::string_view, std::size_t> group_of_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::vector<Rivals> groups_{&arena_};
+  std::pmr::unordered_map<std::string_view, std::size_t> group_of_{&arena_};
   std::vector<Write*> blocked_;
   std::vector<Update> updates_;
 };
