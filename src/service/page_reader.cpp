@@ -10,7 +10,7 @@ namespace riffle::service {
 namespace {
 
 constexpr std::size_t pages_ahead = 2;
-constexpr Duration time_to_read_ahead = std::chrono::seconds{10};
+constexpr std::size_t usual_row_bytes = 256;
 
 bool has_idle_workers(const WorkerPool::Load& load) {
   return load.queued == 0 && load.busy < load.workers / 2;
@@ -59,6 +59,7 @@ auto PageReader::work_for(const Move& move, const std::shared_ptr<Listener>& lis
 Task<std::optional<PageReader::Early>> PageReader::take(Move move, Waiter& waiter,
                                                         Deadline deadline) {
   if (fetches_.empty() || fetches_.front().move != move) co_return std::nullopt;
+  patience_ = deadline - Clock::now();
   auto& first = fetches_.front();
   const Broadcast::Subscription subscription{finished_, waiter.event()};
   while (!first.is_done) co_await waiter.wait(deadline);
@@ -71,6 +72,8 @@ Task<std::optional<PageReader::Early>> PageReader::take(Move move, Waiter& waite
 
 Task<Page> PageReader::read(Move move, Waiter& waiter, Deadline deadline) {
   drop();
+  patience_ = deadline - Clock::now();
+  if (page_bytes_ == 0) page_bytes_ = move.limit * usual_row_bytes;
   const auto listener = listener_for(move);
   auto page = co_await waiter.run(Priority::quick, deadline, work_for(move, listener));
   page_bytes_ = page.rows.capacity();
@@ -105,7 +108,7 @@ void PageReader::extend() {
   const auto move = *std::exchange(next_, std::nullopt);
   auto& fetch = fetches_.emplace_back(workers_, move, std::move(memory), listener_for(move));
   const auto page = std::make_shared<std::optional<Page>>();
-  fetch.job->deadline = fetch.began + time_to_read_ahead;
+  fetch.job->deadline = fetch.began + patience_;
   fetch.job->work = [page, work = work_for(move, fetch.listener)](store::Link& link) {
     *page = work(link);
   };

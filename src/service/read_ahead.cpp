@@ -9,8 +9,10 @@ constexpr std::size_t read_ahead_bytes = 16 * mebibyte;
 constexpr std::size_t most_walkers = 64;
 /// A smaller page is read in little more time than the request for it takes to arrive.
 constexpr std::size_t fewest_rows = 100;
-constexpr Duration brisk_pace{250};
-constexpr Duration oldest_page = std::chrono::seconds{1};
+/// A slower client would hardly gain, and its pages would be older.
+constexpr Duration brisk_pace{50};
+constexpr Duration oldest_page = 2 * brisk_pace;
+constexpr Duration rest_after_spoiling = std::chrono::seconds{1};
 
 bool is_spoiled(const PageReader::Early& early) {
   // A time may be stored as the start of its second.
@@ -51,9 +53,12 @@ Task<std::optional<Page>> ReadAhead::read(std::shared_ptr<const Walk> walk, Move
   const auto walker = walkers_.at(walk.get());
   auto early = co_await walker->reader->take(move, waiter, deadline);
   if (early && is_spoiled(*early)) {
-    walker->resting_until = Clock::now() + oldest_page;
-  } else if (early && early->age < oldest_page && onward(move, early->page)) {
-    // Never the last page: that there is no more is said only after looking.
+    walker->resting_until = Clock::now() + rest_after_spoiling;
+    walker->reader->drop();
+    co_return std::nullopt;
+  }
+  // Never the last page: that there is no more is said only after looking.
+  if (early && early->age < oldest_page && onward(move, early->page)) {
     ++hits_;
     co_return std::move(early->page);
   }

@@ -61,7 +61,9 @@ private:
   std::list<Fetch> fetches_;
   /// The move that follows the last of them, as far as is known.
   std::optional<Move> next_;
+  // What a fetch is given: as much as the last page took, and as long as the last request had.
   std::size_t page_bytes_ = 0;
+  Clock::duration patience_{};
   Broadcast finished_;
 };
 

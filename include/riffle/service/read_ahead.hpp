@@ -11,7 +11,7 @@
 namespace riffle::service {
 
 /// Decides for which cursors pages are read ahead, and whether such a page is still true. One is
-/// served only if no write through this server can have changed it, and it is under a second old.
+/// served only if no write through this server can have changed it, and it is a moment old.
 class ReadAhead {
 public:
   ReadAhead(asio::any_io_executor reactor, WorkerPool& workers);
