@@ -6,26 +6,23 @@
 #include "riffle/codec/bson_view.hpp"
 
 namespace riffle::bson {
-namespace {
-
-double decimal_as_double(const bson_iter_t* iterator) {
-  bson_decimal128_t decimal;
-  bson_iter_decimal128(iterator, &decimal);
-  std::array<char, BSON_DECIMAL128_STRING> text{};
-  bson_decimal128_to_string(&decimal, text.data());
-  return std::strtod(text.data(), nullptr);
-}
-
-}  // namespace
 
 std::optional<Number> Element::number() const {
   switch (type()) {
     case BSON_TYPE_DOUBLE: return Number{as<double>()};
     case BSON_TYPE_INT32: return Number{std::int64_t{as<std::int32_t>()}};
     case BSON_TYPE_INT64: return Number{as<std::int64_t>()};
-    case BSON_TYPE_DECIMAL128: return Number{decimal_as_double(get())};
+    case BSON_TYPE_DECIMAL128: return Number{std::strtod(decimal_text()->c_str(), nullptr)};
     default: return std::nullopt;
   }
+}
+
+std::optional<std::string> Element::decimal_text() const {
+  bson_decimal128_t decimal;
+  if (!bson_iter_decimal128(get(), &decimal)) return std::nullopt;
+  std::array<char, BSON_DECIMAL128_STRING> text{};
+  bson_decimal128_to_string(&decimal, text.data());
+  return text.data();
 }
 
 View Element::members() const {
@@ -41,7 +38,9 @@ Element::Native Element::get() const {
   return native;
 }
 
-std::uint64_t Element::size_by_libbson() const {
+std::uint64_t Element::rarer_size() const {
+  if (is(BSON_TYPE_NULL)) return 0;
+  if (is(BSON_TYPE_BOOL)) return 1;
   const auto end = get().iterator.next_off;
   return end < value_ ? damaged : end - value_;
 }

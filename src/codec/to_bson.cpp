@@ -18,6 +18,8 @@ struct Trail {
 
   Trail into(std::string_view inner) const { return {this, inner, depth_left - 1}; }
 
+  std::size_t depth_limit() const { return outer == nullptr ? depth_left : outer->depth_limit(); }
+
   std::string text() const {
     return outer == nullptr ? std::string{key} : fmt::format("{}.{}", outer->text(), key);
   }
@@ -48,8 +50,11 @@ void check_keys(json::Value object, const Trail& trail) {
 }
 
 bson::Document convert_members(json::Value container, const Trail& trail) {
-  if (trail.depth_left == 0)
-    throw Error{Code::too_large, "data is nested too deep", trail.text()}.at_limit("data_depth");
+  if (trail.depth_left == 0) {
+    throw Error{Code::too_large, fmt::format("data is nested over {} deep", trail.depth_limit()),
+                trail.text()}
+        .at_limit("data_depth");
+  }
   bson::Builder builder;
   if (container.is(json::Kind::array)) {
     for (const auto item : container) add_value(builder, item, trail.into(builder.next_index()));

@@ -1,6 +1,5 @@
 #include "riffle/codec/to_json.hpp"
 
-#include <array>
 #include <string>
 
 #include "riffle/base/text.hpp"
@@ -29,14 +28,6 @@ void write_date(json::Writer& out, Instant date) {
   constexpr std::string_view whole_second = ".000Z";
   if (text.ends_with(whole_second)) text.replace(text.find('.'), whole_second.size(), "Z");
   wrap(out, "$date", text);
-}
-
-void write_decimal(json::Writer& out, const bson_iter_t* value) {
-  bson_decimal128_t decimal;
-  bson_iter_decimal128(value, &decimal);
-  std::array<char, BSON_DECIMAL128_STRING> text{};
-  bson_decimal128_to_string(&decimal, text.data());
-  wrap(out, "$numberDecimal", static_cast<const char*>(text.data()));
 }
 
 void write_binary(json::Writer& out, const bson_iter_t* value) {
@@ -90,12 +81,10 @@ void write_array(json::Writer& out, bson::View items) {
   });
 }
 
-void write_wrapped(json::Writer& out, const bson::Element& element) {
+void write_rare(json::Writer& out, const bson::Element& element) {
   const auto value = element.get();
   switch (element.type()) {
-    case BSON_TYPE_DATE_TIME: write_date(out, *element.date()); break;
-    case BSON_TYPE_OID: wrap(out, "$oid", to_hex(*element.object_id())); break;
-    case BSON_TYPE_DECIMAL128: write_decimal(out, value); break;
+    case BSON_TYPE_DECIMAL128: wrap(out, "$numberDecimal", element.decimal_text()); break;
     case BSON_TYPE_BINARY: write_binary(out, value); break;
     case BSON_TYPE_TIMESTAMP: write_timestamp(out, value); break;
     case BSON_TYPE_REGEX: write_regex(out, value); break;
@@ -121,7 +110,9 @@ void write_value(json::Writer& out, const bson::Element& element) {
     case BSON_TYPE_NULL: out.value(nullptr); break;
     case BSON_TYPE_DOCUMENT: write_object(out, element.members()); break;
     case BSON_TYPE_ARRAY: write_array(out, element.members()); break;
-    default: write_wrapped(out, element); break;
+    case BSON_TYPE_DATE_TIME: write_date(out, *element.date()); break;
+    case BSON_TYPE_OID: wrap(out, "$oid", to_hex(*element.object_id())); break;
+    default: write_rare(out, element); break;
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include <bson/bson.h>
@@ -57,6 +58,7 @@ public:
   }
   /// A decimal becomes the nearest double.
   std::optional<Number> number() const;
+  std::optional<std::string> decimal_text() const;
   std::optional<Instant> date() const {
     if (!is(BSON_TYPE_DATE_TIME)) return std::nullopt;
     return Instant{Duration{as<std::int64_t>()}};
@@ -91,12 +93,12 @@ private:
     if (is(BSON_TYPE_DOUBLE) || is(BSON_TYPE_DATE_TIME) || is(BSON_TYPE_INT64)) return 8;
     if (is(BSON_TYPE_INT32)) return 4;
     if (is(BSON_TYPE_OID)) return sizeof(bson_oid_t);
-    if (!is(BSON_TYPE_UTF8) || value_ + length_bytes > document_.size()) return size_by_libbson();
+    if (!is(BSON_TYPE_UTF8) || value_ + length_bytes > document_.size()) return rarer_size();
     const std::uint64_t length = as<std::uint32_t>();
     return length == 0 ? damaged : length_bytes + length;
   }
 
-  std::uint64_t size_by_libbson() const;
+  std::uint64_t rarer_size() const;
 
   std::string_view document_;
   // Offsets in the document.
