@@ -1,7 +1,5 @@
 #include "riffle/cli/catalog.hpp"
 
-#include "riffle/base/limits.hpp"
-
 namespace riffle::cli {
 
 using client::Json;
@@ -9,8 +7,14 @@ using client::Request;
 
 ServerDefaults defaults_of(Remote& remote) {
   const auto info = remote.call(Request{"info"});
+  const auto limit = [&info](std::string_view name) {
+    return static_cast<std::size_t>(info["limits"][name].integer().value());
+  };
   return {.collection = info["collection"].string(),
-          .zone = Zone::named(info["timezone"].string(), "the server's --timezone")};
+          .zone = Zone::named(info["timezone"].string(), "the server's --timezone"),
+          .page_rows = limit("page_rows"),
+          .batch_reports = limit("batch_reports"),
+          .list_items = limit("list_items")};
 }
 
 std::optional<CollectionShape> shape_of(Remote& remote, const std::string& collection) {
@@ -43,9 +47,10 @@ void with_nodes(Remote& remote, client::Query query,
     visit(query);
     return;
   }
+  const auto most = defaults_of(remote).list_items;
   auto& nodes = query.nodes.emplace();
   each_node(remote, Request{"nodes", {.collection = query.collection}}, [&](Json entry) {
-    if (nodes.size() == Limits{}.list_items) {
+    if (nodes.size() == most) {
       visit(query);
       nodes.clear();
     }

@@ -124,6 +124,11 @@ int run(int argc, const char* const* argv) noexcept {
   } catch (const ClosedPipe&) {
     return static_cast<int>(Exit::done);
   } catch (const client::Error& error) {
+    if (error.code() == client::Code::unauthorized) {
+      const std::runtime_error advice{
+          "the server needs a token that it knows: set RIFFLE_TOKEN, or give --token-file"};
+      return complain(advice, Exit::failed);
+    }
     // A client command's requests are made of its options.
     const bool misused = error.code() == client::Code::bad_request;
     return complain(error, misused ? Exit::wrong_usage : Exit::failed);

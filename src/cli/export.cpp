@@ -1,3 +1,4 @@
+#include "riffle/cli/catalog.hpp"
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/display/progress.hpp"
 #include "riffle/cli/export/csv_writer.hpp"
@@ -39,8 +40,8 @@ struct ExportCommand {
   template <class Write>
   void each_row(Output& output, Write write) const {
     auto query = selection.query();
-    query.limit = export_page_rows;
     Remote remote{server.settings()};
+    query.limit = std::min(export_page_rows, defaults_of(remote).page_rows);
     Progress progress{"Exporting"};
     std::size_t count = 0;
     remote.walk(query, [&](const client::Page& page) {

@@ -1,3 +1,4 @@
+#include "riffle/cli/catalog.hpp"
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/display/listing.hpp"
 #include "riffle/cli/display/terminal.hpp"
@@ -57,8 +58,8 @@ struct PageCommand {
 
   Exit run() const {
     Listing listing{json, selection.display_zone()};
-    const auto query = query_for(listing);
     Remote remote{server.settings()};
+    const auto query = query_for(listing, remote);
     for (std::optional place = start; place;) {
       const auto page = filled_page(remote, query, *place);
       print_page(listing, page);
@@ -68,11 +69,12 @@ struct PageCommand {
     return Exit::done;
   }
 
-  client::Query query_for(const Listing& listing) const {
+  client::Query query_for(const Listing& listing, Remote& remote) const {
     auto query = selection.query();
     if (order == "desc") query.order = client::Order::descending;
     if (listing.is_table()) {
-      query.limit = std::max(screen_size().lines, lines_around_page + 1) - lines_around_page;
+      const auto rows = std::max(screen_size().lines, lines_around_page + 1) - lines_around_page;
+      query.limit = std::min<std::size_t>(rows, defaults_of(remote).page_rows);
     }
     if (limit) query.limit = limit;
     return query;

@@ -14,6 +14,10 @@ namespace riffle::cli {
 struct ServerDefaults {
   std::string collection;
   Zone zone;
+  // Its limits.
+  std::size_t page_rows = 0;
+  std::size_t batch_reports = 0;
+  std::size_t list_items = 0;
 };
 
 ServerDefaults defaults_of(Remote& remote);

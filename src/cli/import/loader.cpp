@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "riffle/cli/catalog.hpp"
+
 namespace riffle::cli {
 namespace {
 
-constexpr std::size_t parcel_rows = 1'000;
+constexpr std::size_t usual_parcel_rows = 1'000;
 constexpr std::size_t parcel_bytes = 512 * kibibyte;
 constexpr std::size_t parcels_in_flight = 6;
 
@@ -17,6 +19,7 @@ Loader::Loader(Remote& remote, client::PutOptions options, bool keeps_millisecon
     : remote_(remote),
       options_(std::move(options)),
       keeps_milliseconds_(keeps_milliseconds),
+      parcel_rows_(std::min(usual_parcel_rows, defaults_of(remote).batch_reports)),
       failures_(failures) {}
 
 void Loader::add(Source& source) {
@@ -29,7 +32,7 @@ void Loader::add(Source& source) {
   const auto bytes = std::max(batch_.bytes(), open_.text.size());
   if (bytes > 2 * parcel_bytes) {
     flush();
-  } else if (open_.entries.size() >= parcel_rows || bytes >= parcel_bytes) {
+  } else if (open_.entries.size() >= parcel_rows_ || bytes >= parcel_bytes) {
     send();
   }
 }

@@ -62,6 +62,7 @@ private:
   Remote& remote_;
   client::PutOptions options_;
   bool keeps_milliseconds_;
+  std::size_t parcel_rows_;
   Failures& failures_;
   Reading reading_;
   client::Batch batch_;
