@@ -36,6 +36,12 @@ void check_suits(const std::optional<Part>& asked, const auto& actual, const Sha
   }
 }
 
+/// The usual type, unless it has another precision than the one asked for.
+TimeType time_type_for(std::optional<Precision> precision, TimeType usual) {
+  if (precision == Precision::s) return TimeType::s;
+  return precision && usual == TimeType::s ? TimeType::ms : usual;
+}
+
 }  // namespace
 
 std::string Shape::describe() const {
@@ -74,7 +80,7 @@ Shape DefinitionRequest::shape(NodeType usual_node_type, TimeType usual_time_typ
       shape.node_field = node_field.value_or(std::string{default_node_field});
       shape.time_field = time_field.value_or(std::string{default_time_field});
       shape.node_type = node_type.value_or(usual_node_type);
-      shape.time_type = time_type.value_or(usual_time_type);
+      shape.time_type = time_type.value_or(time_type_for(precision, usual_time_type));
       shape.precision = shape.time_type == TimeType::s ? Precision::s : Precision::ms;
       if (shape.node_field == shape.time_field) throw bad_field("time_field", "is the node_field");
       break;

@@ -31,7 +31,8 @@ void check_unchanged(const Listing& listing, const Shape& standing,
     return;
   }
   throw Error{Code::conflict,
-              fmt::format("{} is already defined as {}; only retain and shard can change",
+              fmt::format("{} is already defined as {}; only retain and shard can change, so use a "
+                          "new collection, or see Undoing a definition in the manual",
                           cite(listing.name), standing.describe()),
               "layout"};
 }

@@ -9,6 +9,7 @@ namespace {
 
 struct ArrivalIndex {
   std::string name;
+  bool is_unique = false;
   std::optional<std::chrono::seconds> expires_after;
 };
 
@@ -21,7 +22,7 @@ std::optional<ArrivalIndex> find_arrival_index(Link& link, const std::string& co
         index.find("partialFilterExpression")) {
       return true;
     }
-    found = ArrivalIndex{std::string{index.text("name")}};
+    found = ArrivalIndex{std::string{index.text("name")}, index.integer("unique") != 0};
     if (index.find("expireAfterSeconds")) {
       found->expires_after = std::chrono::seconds{index.integer("expireAfterSeconds")};
     }
@@ -55,6 +56,13 @@ void apply_retention(Link& link, const std::string& collection, const Retention&
   const auto index = find_arrival_index(link, collection);
   if ((index ? index->expires_after : std::nullopt) == retention.length) return;
   if (index && !(index->expires_after && retention.length)) {
+    if (index->is_unique) {
+      throw Error{
+          Code::conflict,
+          fmt::format("retain would have to drop the unique index {}; drop it yourself first",
+                      cite(index->name)),
+          "retain"};
+    }
     link.write_command(bson::object("dropIndexes", collection, "index", index->name));
   }
   if (!retention.length) return;
