@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "riffle/base/log.hpp"
 #include "riffle/store/touches.hpp"
 
 namespace riffle::service {
@@ -38,6 +39,14 @@ private:
   Clock::time_point current_at_;
 };
 
+/// Only what an operator can mend, and would not otherwise hear of.
+void log_stream_failure(const std::string& collection, const std::exception_ptr& failure) {
+  const auto error = error_in(failure);
+  if (!error || (error->code() != Code::forbidden && error->code() != Code::internal)) return;
+  log::warning("latest is slower on {} for lack of a change stream: {}", cite(collection),
+               error->what());
+}
+
 }  // namespace
 
 bool CacheStreams::is_wanted(const std::string& collection) const {
@@ -50,11 +59,14 @@ void CacheStreams::consider(const std::string& collection) {
       !is_wanted(collection)) {
     return;
   }
-  streams_[collection].follower = followers_.start(
-      {[this, collection](store::Link& link, const auto& deliver) {
-         follow(collection, link, deliver);
-       },
-       [this, collection](const auto& /*failure*/) { stop(collection, streams_.at(collection)); }});
+  streams_[collection].follower =
+      followers_.start({[this, collection](store::Link& link, const auto& deliver) {
+                          follow(collection, link, deliver);
+                        },
+                        [this, collection](const std::exception_ptr& failure) {
+                          log_stream_failure(collection, failure);
+                          stop(collection, streams_.at(collection));
+                        }});
 }
 
 void CacheStreams::follow(const std::string& collection, store::Link& link,

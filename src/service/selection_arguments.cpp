@@ -61,7 +61,8 @@ void read_tests(Filter& filter, json::Value member, const Limits& limits) {
 
 std::string read_node(json::Value value, std::string_view field) {
   if (!value.is(json::Kind::string) && !value.is_integer()) {
-    throw bad_field(field, "must be a string or an integer");
+    throw bad_field(field, field == "nodes" ? "must hold strings or integers"
+                                            : "must be a string or an integer");
   }
   if (is_node(value.text())) return std::string{value.text()};
   throw bad_field(field,
@@ -70,7 +71,8 @@ std::string read_node(json::Value value, std::string_view field) {
 
 std::optional<Nodes> read_nodes(const Call& call) {
   for (const auto* field : {"node", "nodes"}) {
-    if (call.arguments.is_null(field)) throw bad_field(field, "cannot be null; leave it out");
+    if (call.arguments.is_null(field))
+      throw bad_field(field, "cannot be null; it must name a device");
   }
   const auto one = call.arguments.find("node");
   const auto many = call.arguments.list("nodes", call.limits().list_items);

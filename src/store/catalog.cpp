@@ -15,7 +15,8 @@ Listing listing_for(Link& link, const std::string& name, Use use) {
   if (auto listing = find_listing(link, name)) return std::move(*listing);
   if (use == Use::write_or_create) return create_collection(link, name, Shape{});
   throw Error{Code::no_collection,
-              fmt::format("there is no collection {} in the database {}; define creates one",
+              fmt::format("there is no collection {} in the database {}; collections lists those "
+                          "there are, and define creates one",
                           cite(name), cite(link.database().name())),
               "coll"};
 }

@@ -26,7 +26,8 @@ std::optional<Buckets> read_buckets(const Call& call, const Selection& selection
   if (!text) return std::nullopt;
   const auto period = to_period(*text);
   if (!period || period->count == 0) {
-    throw bad_field("every", "must be a whole number above 0 and one of ms s m h d w mo y");
+    throw bad_field(
+        "every", "must be a whole number above 0 and one of ms s m h d w mo y, and not too long");
   }
   return Buckets{*period, call.times.zone, selection.from.value_or(call.times.now)};
 }

@@ -1,6 +1,7 @@
 #include <limits>
 
 #include <boost/scope/scope_exit.hpp>
+#include <boost/scope/scope_fail.hpp>
 #include <openssl/rand.h>
 
 #include "riffle/service/handlers.hpp"
@@ -79,13 +80,19 @@ Move plan_step(const Call& call, const Cursor& cursor) {
   return cursor.step(travel, read_limit(call, cursor.limit()));
 }
 
+Instant read_seek_time(const Call& call) try {
+  return *call.arguments.time("at", call.times, TimeUse::bound);
+} catch (const Error& error) {
+  throw Error{error.code(), std::string{error.what()} + "; or it may be start or end", "at"};
+}
+
 Move plan_seek(const Call& call, const Cursor& cursor) {
   Move move{.limit = read_limit(call, cursor.limit()), .look_behind = true};
   const auto at = required(call.arguments.find("at"), "at");
   if (equal_ignoring_case(at.text(), "end")) {
     move.travel = Travel::back;
   } else if (!equal_ignoring_case(at.text(), "start")) {
-    const auto time = *call.arguments.time("at", call.times, TimeUse::bound);
+    const auto time = read_seek_time(call);
     move.start = FromTime{cursor.walk()->order == Order::asc ? time : time + Duration{1}};
   }
   return move;
@@ -99,7 +106,10 @@ Task<> handlers::open(Call& call) {
   const auto page = co_await fetch_cursor_page(call, walk, move);
   const Cursor cursor{walk, move, page};
   const auto handle = new_handle();
-  call.service.cursors.add(handle, call.session.owner, cursor, Clock::now());
+  const auto opened = Clock::now();
+  call.service.cursors.add(handle, call.session.owner, cursor, opened);
+  const boost::scope::scope_fail close_unnamed{
+      [&] { call.service.cursors.close(handle, call.session.owner, opened); }};
   reply_with_cursor(call, handle, cursor, page);
   call.session.last_cursor = handle;
 }
