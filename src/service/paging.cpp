@@ -6,8 +6,6 @@
 namespace riffle::service {
 namespace {
 
-constexpr Names<Order, 2> order_names{{"asc", "desc"}};
-
 std::optional<std::string> bookmark_of(const std::optional<Position>& position) {
   return position ? std::optional{to_bookmark(*position)} : std::nullopt;
 }

@@ -1,49 +1,31 @@
 #include <algorithm>
 
-#include <fmt/compile.h>
+#include <fmt/core.h>
 
+#include "riffle/model/key.hpp"
 #include "riffle/store/layout.hpp"
 
 namespace riffle::store {
 namespace {
 
-constexpr std::string_view escaped_dot = "%2E";
-
-std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
-  std::string out;
-  for (auto at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
-    out.append(text.substr(0, at)).append(to);
-    text.remove_prefix(at + from.size());
-  }
-  out += text;
-  return out;
-}
-
-/// `_id` is the node, a dot, and the time in a fixed number of digits.
 class KeyLayout : public Layout {
 public:
   explicit KeyLayout(const Shape& shape)
       : Layout(shape, {{std::string{id_field}}}),
-        width_(shape.precision == Precision::s ? 10 : 13),
-        tick_(shape.precision == Precision::s ? 1000 : 1) {}
+        width_(digits_for(shape.precision)),
+        tick_(tick_for(shape.precision)) {}
 
   Location locate(bson::View document) const override {
     const auto id = document.text(id_field);
-    const auto dot = id.find('.');
-    if (dot == std::string_view::npos) return {.flaw = Flaw::id_shape};
-    const auto suffix = id.substr(dot + 1);
-    const auto ticks = suffix.size() == width_ ? to_number<std::uint64_t>(suffix) : std::nullopt;
-    Location location{
-        replace_all(id.substr(0, dot), escaped_dot, "."),
-        ticks ? Instant{static_cast<std::int64_t>(*ticks) * tick_} : time_up_to(suffix),
-        ticks ? Flaw::none : flaw_in(suffix)};
-    if (location.fits() && !is_node(location.node)) location.flaw = Flaw::node;
-    if (location.fits() && !is_report_time(location.time)) location.flaw = Flaw::time;
-    return location;
+    auto parts = to_key_parts(id);
+    if (!parts || parts->precision != shape().precision) return locate_misfit(id);
+    const auto time_flaw = is_report_time(parts->time) ? Flaw::none : Flaw::time;
+    const auto flaw = is_node(parts->node) ? time_flaw : Flaw::node;
+    return {std::move(parts->node), parts->time, flaw};
   }
 
   KeyRange range_of_nodes(std::string_view prefix) const override {
-    return Layout::range_of_nodes(replace_all(prefix, ".", escaped_dot));
+    return Layout::range_of_nodes(escape_node(prefix));
   }
 
   bson::Document fit_filter() const override {
@@ -53,7 +35,7 @@ public:
 
   void add_address(bson::Builder& document, const Report& report,
                    unsigned /*attempt*/) const override {
-    document.add(id_field, key(report.node, report.time.time_since_epoch() / tick_));
+    document.add(id_field, key(report.node, report.time));
     add_node(document, report.node);
   }
 
@@ -71,18 +53,25 @@ public:
 
 protected:
   std::optional<bson::Document> lowest(std::string_view node, Instant time) const override {
-    return id_of(key(node, (time.time_since_epoch() + tick_ - Duration{1}) / tick_));
+    return id_of(key(node, time + tick_ - Duration{1}));
   }
 
 private:
-  std::string key(std::string_view node, std::int64_t ticks) const {
+  std::string key(std::string_view node, Instant time) const {
     if (node.find(escaped_dot) != std::string_view::npos) {
       throw bad_field("node", "cannot contain %2E in the key layout, where that stands for a dot");
     }
-    return fmt::format(FMT_COMPILE("{}.{:0{}}"), replace_all(node, ".", escaped_dot), ticks, width_);
+    return to_key(node, time, shape().precision);
   }
 
-  /// For a suffix that is not a time.
+  Location locate_misfit(std::string_view id) const {
+    const auto dot = id.find('.');
+    if (dot == std::string_view::npos) return {.flaw = Flaw::id_shape};
+    const auto suffix = id.substr(dot + 1);
+    return {unescape_node(id.substr(0, dot)), time_up_to(suffix),
+            dot == 0 ? Flaw::node : flaw_in(suffix)};
+  }
+
   Flaw flaw_in(std::string_view suffix) const {
     if (!suffix.empty() && std::ranges::all_of(suffix, is_digit)) {
       return suffix.size() < width_ ? Flaw::unpadded_key : Flaw::time;

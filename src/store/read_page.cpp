@@ -71,7 +71,8 @@ private:
     std::string_view rest = page_.rows;
     for (const auto start : starts_ | std::views::reverse) {
       // Each row but the first begins with its comma.
-      json::Writer{rows}.value(json::Raw{rest.substr(start == 0 ? 0 : start + 1)});
+      if (!rows.empty()) rows += ',';
+      rows += rest.substr(start == 0 ? 0 : start + 1);
       rest = rest.substr(0, start);
     }
     page_.rows = std::move(rows);
@@ -130,24 +131,20 @@ Page read_from(Link& link, const Collection& collection, const Walk& walk, const
   return page;
 }
 
-Page read_with(Link& link, const Walk& walk, const Move& move, const RowWriter& write,
-               const Foresight& foresee) {
+}  // namespace
+
+Page read_page(Link& link, const Walk& walk, const Move& move, const Foresight& foresee) {
+  const RowWriter write = [&walk](json::Writer& out, const Layout& layout, const Row& row) {
+    write_row(out, layout, row, walk.fields);
+  };
   return link.database().catalog().with(link, walk.collection, Use::read, [&](const auto& found) {
     return read_from(link, *found, walk, move, write, foresee);
   });
 }
 
-}  // namespace
-
-Page read_page(Link& link, const Walk& walk, const Move& move, const Foresight& foresee) {
-  const auto write = [&walk](json::Writer& out, const Layout& layout, const Row& row) {
-    write_row(out, layout, row, walk.fields);
-  };
-  return read_with(link, walk, move, write, foresee);
-}
-
-Page read_page(Link& link, const Walk& walk, const Move& move, const RowWriter& write) {
-  return read_with(link, walk, move, write, {});
+Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move,
+               const RowWriter& write) {
+  return read_from(link, collection, walk, move, write, {});
 }
 
 }  // namespace riffle::store

@@ -8,6 +8,8 @@
 // What `page`, `scan` and the cursor ops have in common.
 namespace riffle::service {
 
+inline constexpr Names<Order, 2> order_names{{"asc", "desc"}};
+
 std::size_t read_limit(const Call& call, std::size_t usual = 1000);
 std::shared_ptr<const Walk> read_walk(const Call& call);
 /// From `limit`, and `after` or `before`.

@@ -17,6 +17,7 @@ using Foresight = std::function<void(Position)>;
 Page read_page(Link& link, const Walk& walk, const Move& move, const Foresight& foresee = {});
 
 /// With the rows in another form.
-Page read_page(Link& link, const Walk& walk, const Move& move, const RowWriter& write);
+Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move,
+               const RowWriter& write);
 
 }  // namespace riffle::store

@@ -7,6 +7,7 @@
 #include "riffle/base/text.hpp"
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/stored_id.hpp"
+#include "riffle/model/key.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -17,7 +18,7 @@ ShapeHint hint_from(std::span<const Column> columns, bool is_export) {
   const auto keys = std::ranges::find(columns, is_export ? "key" : id_column, &Column::name);
   if (keys == columns.end() || keys->samples.empty()) return {};
   if (const auto parts = to_key_parts(keys->samples.front())) {
-    return parts->in_milliseconds ? ShapeHint{.precision = "ms"} : ShapeHint{};
+    return parts->precision == Precision::ms ? ShapeHint{.precision = "ms"} : ShapeHint{};
   }
   if (!is_export || !time_of_object_id(keys->samples.front())) return {};
   const auto nodes = std::ranges::find(columns, "node", &Column::name);

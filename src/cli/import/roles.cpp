@@ -10,6 +10,7 @@
 #include "riffle/cli/import/date_text.hpp"
 #include "riffle/cli/stored_id.hpp"
 #include "riffle/cli/trim.hpp"
+#include "riffle/model/key.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include "riffle/model/key.hpp"
 #include "riffle/service/http/spring_body.hpp"
 #include "riffle/service/http/spring_document.hpp"
 #include "riffle/service/http/spring_read.hpp"
+#include "riffle/service/paging.hpp"
 #include "riffle/store/read_page.hpp"
 
 namespace riffle::service::http {
@@ -10,19 +12,16 @@ namespace {
 
 using std::chrono::seconds;
 
-constexpr Names<Order, 2> order_by_names{{"asc", "desc"}};
-
 struct SpringPage {
   Page page;
-  /// What the keys of its rows begin with.
-  std::string key_prefix;
+  std::string node;
   Instant oldest = Instant::max();
   Instant newest = Instant::min();
 
   std::optional<std::string> key_beyond(Order direction) const {
     if (page.count == 0) return std::nullopt;
     const auto time = direction == Order::asc ? newest + seconds{1} : oldest - seconds{1};
-    return fmt::format("{}{:010}", key_prefix, time.time_since_epoch() / seconds{1});
+    return to_key(node, time, Precision::s);
   }
 };
 
@@ -34,7 +33,7 @@ Instant time_of_start_id(std::string_view key, std::string_view node) {
   if (dot == std::string_view::npos || !second || *second < -1 || *second >= past_ten_digits) {
     throw bad_field("startId", fmt::format("must be NODE.SECONDS, not {}", cite(key)));
   }
-  if (store::make_key_layout({})->locate(bson::object(id_field, key)).node != node) {
+  if (unescape_node(key.substr(0, dot)) != node) {
     throw bad_field("startId", "belongs to another node");
   }
   return Instant{seconds{*second}};
@@ -43,7 +42,7 @@ Instant time_of_start_id(std::string_view key, std::string_view node) {
 Walk read_spring_walk(const SpringBody& body, Travel travel) {
   const auto node = body.node();
   const auto order =
-      Arguments::choose(body.text("orderBy").value_or("asc"), "orderBy", order_by_names);
+      Arguments::choose(body.text("orderBy").value_or("asc"), "orderBy", order_names);
   Window window{body.time("startTime").value_or(first_time),
                 body.time("endTime").value_or(body.now()) + Duration{1}};
   if (const auto key = body.text("startId")) {
@@ -59,17 +58,16 @@ Walk read_spring_walk(const SpringBody& body, Travel travel) {
 }
 
 // A Spring client stops at an empty page, so one that held only misfits is not the answer.
-SpringPage read_spring_page(store::Link& link, const Walk& walk, Move move, const Zone& zone) {
-  SpringPage result;
+SpringPage read_spring_page(store::Link& link, const store::Collection& collection,
+                            const Walk& walk, Move move, const Zone& zone) {
+  SpringPage result{.node = walk.selection.nodes->front()};
   const auto write = [&](json::Writer& out, const store::Layout&, const store::Row& row) {
-    const auto key = row.document.text(id_field);
-    result.key_prefix = key.substr(0, key.find('.') + 1);
     result.oldest = std::min(result.oldest, row.location.time);
     result.newest = std::max(result.newest, row.location.time);
     write_spring_document(out, row.document, row.location.time, zone);
   };
   for (;;) {
-    const auto& page = result.page = store::read_page(link, walk, move, write);
+    const auto& page = result.page = store::read_page(link, collection, walk, move, write);
     if (page.count > 0 || !page.last) return result;
     move.start = Past{*page.last};
   }
@@ -95,8 +93,8 @@ Task<Response> routes::spring_page(RouteCall call) {
   const Move move{.travel = body.flag("pageUpStatus") ? Travel::back : Travel::forward,
                   .limit = body.page_size()};
   const auto walk = read_spring_walk(body, move.travel);
-  const auto read = [walk, move, zone = settings.zone](auto& link, auto& /*collection*/) {
-    return spring_page_json(read_spring_page(link, walk, move, zone), walk.order);
+  const auto read = [walk, move, zone = settings.zone](auto& link, auto& collection) {
+    return spring_page_json(read_spring_page(link, collection, walk, move, zone), walk.order);
   };
   return answer_with(call.client, {.collection = walk.collection,
                                    .read = read,
