@@ -110,5 +110,15 @@ TEST_CASE_METHOD(Defined<ShellStack>,
   CHECK(shell.run("riffle plot --field absent").status == 1);
 }
 
+TEST_CASE("the commands keep within a server's lowered limits") {
+  ShellStack stack{{"--max-page-rows=3", "--max-batch-reports=2", "--max-list-items=2"}};
+  const auto& shell = stack.shell;
+  shell.write("in.csv",
+              "node,time,n\na,2021-01-01,1\nb,2021-01-01,2\nc,2021-01-01,3\nd,2021-01-01,4\n");
+  shell.ok("riffle import in.csv");
+  CHECK(shell.ok("riffle export").lines().size() == 4);
+  CHECK(shell.ok("riffle latest").lines().size() == 4);
+}
+
 }  // namespace
 }  // namespace riffle::testing

@@ -173,5 +173,27 @@ TEST_CASE_METHOD(Stack, "retention expires nothing without being confirmed") {
   }
 }
 
+TEST_CASE_METHOD(Stack, "retain leaves a unique index on the time of arrival alone") {
+  wire.ok(R"({"op":"define","layout":"index"})");
+  database.command(parse(R"({"createIndexes":"reports",
+    "indexes":[{"key":{"createTime":1},"name":"theirs","unique":true}]})"));
+  CHECK_THAT(text_of(wire.ask(R"({"op":"define","retain":"1w"})").at("error").at("message")),
+             Catch::Matchers::ContainsSubstring("unique index 'theirs'"));
+}
+
+TEST_CASE_METHOD(Stack, "precision alone chooses the type of an index's time") {
+  const auto time_type = [this](const char* collection, const char* precision) {
+    return wire
+        .ok(R"({"op":"define","layout":"index"})", {{"coll", collection}, {"precision", precision}})
+        .at("definition")
+        .at("time_type");
+  };
+  CHECK(time_type("coarse", "s") == "s");
+  CHECK(time_type("coarse", "s") == "s");
+  CHECK(time_type("fine", "ms") == "date");
+  CHECK(wire.code(R"({"op":"define","coll":"coarse","layout":"index","precision":"ms"})") ==
+        "conflict");
+}
+
 }  // namespace
 }  // namespace riffle::testing
