@@ -41,8 +41,7 @@ public:
         place_(read_resume(call, scope_)) {}
 
   Task<> run() {
-    // Trouble before the first line is the request's error. After it, the watch rides it out.
-    co_await read_for_itself();
+    if (!co_await try_step()) co_await pause();
     while (!call_.is_interrupted()) {
       if (!call_.session.outbox().has_room()) {
         co_await waiter_.wait(Deadline::max());
@@ -59,7 +58,8 @@ private:
       co_await (can_read_from_feed() ? read_from_feed() : read_for_itself());
       co_return true;
     } catch (const Error& error) {
-      if (!error.retry() || waiter_.is_gone()) throw;
+      // Trouble before the first line is the request's error. After it, the watch rides it out.
+      if (!has_begun_ || !error.retry() || waiter_.is_gone()) throw;
       co_return false;
     }
   }
