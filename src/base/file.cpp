@@ -8,11 +8,11 @@
 #include <fmt/core.h>
 
 #include "riffle/base/error.hpp"
+#include "riffle/base/text.hpp"
 
 namespace riffle {
 
 std::string read_text_file(const std::string& path) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   std::ifstream file{path, std::ios::binary};
   std::string text;
   for (char byte = 0; file.get(byte);) text += byte;
@@ -20,8 +20,7 @@ std::string read_text_file(const std::string& path) {
     throw Error{Code::bad_request,
                 fmt::format("cannot read {}: {}", path, std::generic_category().message(errno))};
   }
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  return text;
+  return std::string{without_byte_order_mark(text)};
 }
 
 }  // namespace riffle

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "riffle/base/limits.hpp"
+#include "riffle/base/text.hpp"
 
 namespace riffle::net {
 namespace {
@@ -12,11 +13,10 @@ namespace {
 /// Every connection may hold this much, outside the server's budget.
 constexpr std::size_t idle_buffer_bytes = 2 * kibibyte;
 constexpr std::size_t busy_buffer_bytes = 128 * kibibyte;
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view white_space = " \t\r";
 
 std::string_view trimmed(std::string_view line) {
-  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  line = without_byte_order_mark(line);
   line.remove_prefix(std::min(line.find_first_not_of(white_space), line.size()));
   return line.substr(0, line.find_last_not_of(white_space) + 1);
 }

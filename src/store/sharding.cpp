@@ -8,9 +8,9 @@
 namespace riffle::store {
 namespace {
 
-/// IllegalOperation, AlreadyInitialized, InvalidOptions and OperationFailed.
-constexpr std::array refusals_to_shard{ServerCode{20}, ServerCode{23}, ServerCode{72},
-                                       ServerCode{96}};
+constexpr std::array refusals_to_shard{ServerCode::illegal_operation,
+                                       ServerCode::already_initialized, ServerCode::invalid_options,
+                                       ServerCode::operation_failed};
 
 std::string namespace_of(const Link& link, const std::string& collection) {
   return link.database().name() + '.' + collection;

@@ -7,6 +7,12 @@
 
 namespace riffle {
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+constexpr std::string_view without_byte_order_mark(std::string_view text) {
+  return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
+}
+
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// The number that the whole of `text` spells, if it does and `Number` can hold it.

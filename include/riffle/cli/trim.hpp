@@ -2,13 +2,9 @@
 
 #include <string_view>
 
+#include "riffle/base/text.hpp"
+
 namespace riffle::cli {
-
-inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-constexpr std::string_view without_byte_order_mark(std::string_view text) {
-  return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
-}
 
 /// Without white space at either end, a spreadsheet's no-break spaces included.
 constexpr std::string_view trimmed(std::string_view text) {
