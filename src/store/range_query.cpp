@@ -26,6 +26,15 @@ bson::Document bounds_filter(const KeyRange& range) {
   return filter.document();
 }
 
+/// Going backward through a clustered collection, MongoDB 7.0 swaps which end of a range is
+/// included, and so drops the row at the low end. Here both are included.
+bson::Document backward_filter(const KeyRange& range) {
+  const auto low = *range.low.view().begin();
+  const auto high = *range.high.view().begin();
+  if (!is_same_bracket(low, high)) return bounds_filter(range);
+  return bson::object(id_field, bson::object("$gte", low, "$lte", high, "$ne", high));
+}
+
 bson::Document both(bson::View a, bson::View b) { return bson::object("$and", bson::array(a, b)); }
 
 /// `min` and `max` do the bounding, since they cross the types of `_id`. The node is repeated in
@@ -35,6 +44,12 @@ bson::Document compound_filter(const Layout& layout, const KeyRange& range) {
   const auto& field = range.index->fields.front();
   return both(bson::object(field, bson::object("$eq", range.low.view().find(field))),
               layout.fit_filter());
+}
+
+bson::Document filter_for(const Collection& collection, const KeyRange& range, Order order) {
+  if (range.index->is_compound()) return compound_filter(*collection.layout, range);
+  const bool is_backward_scan = collection.listing.clustered && order == Order::desc;
+  return is_backward_scan ? backward_filter(range) : bounds_filter(range);
 }
 
 }  // namespace
@@ -51,10 +66,8 @@ void find_in_range(Link& link, const Collection& collection, const KeyRange& ran
   if (index.is_compound()) {
     add_pairs(options, "hint", collection.index_name, "min", range.low, "max", range.high);
   }
-  const auto filter =
-      index.is_compound() ? compound_filter(*collection.layout, range) : bounds_filter(range);
   try {
-    link.find(collection.name(), filter, options.view(), visit);
+    link.find(collection.name(), filter_for(collection, range, order), options.view(), visit);
   } catch (const MongoError& error) {
     if (error.is(ServerCode::min_not_before_max)) return;
     if (!index.is_compound() || !error.is(ServerCode::bad_value)) throw;
