@@ -11,15 +11,41 @@ const std::uint8_t* as_bytes(std::string_view text) {
   return reinterpret_cast<const std::uint8_t*>(text.begin());
 }
 
+/// MongoDB takes nothing deeper.
+constexpr int deepest_document = 200;
+
+std::optional<std::string_view> inner_document(const bson_iter_t* element) {
+  std::uint32_t size = 0;
+  const std::uint8_t* bytes = nullptr;
+  switch (bson_iter_type(element)) {
+    case BSON_TYPE_DOCUMENT: bson_iter_document(element, &size, &bytes); break;
+    case BSON_TYPE_ARRAY: bson_iter_array(element, &size, &bytes); break;
+    case BSON_TYPE_CODEWSCOPE: bson_iter_codewscope(element, nullptr, &size, &bytes); break;
+    default: return std::nullopt;
+  }
+  return as_text(bytes, size);
+}
+
+// Not bson_validate, which passes over a damaged inner document, and recurses without a limit.
+bool is_sound(std::string_view bytes, int depth_left) {
+  bson_t document;
+  bson_iter_t element;
+  if (depth_left == 0 || !bson_init_static(&document, as_bytes(bytes), bytes.size()) ||
+      !bson_iter_init(&element, &document)) {
+    return false;
+  }
+  while (bson_iter_next(&element)) {
+    const auto inner = inner_document(&element);
+    if (inner && !is_sound(*inner, depth_left - 1)) return false;
+  }
+  return element.err_off == 0;
+}
+
 }  // namespace
 
 View::View(const bson_t* document) : bytes_(as_text(bson_get_data(document), document->len)) {}
 
-bool View::is_valid(std::string_view bytes) {
-  bson_t document;
-  return bson_init_static(&document, as_bytes(bytes), bytes.size()) &&
-         bson_validate(&document, BSON_VALIDATE_NONE, nullptr);
-}
+bool View::is_valid(std::string_view bytes) { return is_sound(bytes, deepest_document); }
 
 std::string_view View::text(std::string_view key) const {
   const auto element = find(key);

@@ -111,6 +111,20 @@ TEST_CASE("stored text that is no UTF-8, or would drive a terminal, comes out as
   CHECK(shown_data(bson::object("a\xFF", "\x1B[2J\xC2\x9B é")) == R"({"a�":"\u001b[2J\u009b é"})");
 }
 
+TEST_CASE("bytes from outside are no document if a part is damaged or they nest too deep") {
+  const auto sound = bson::object("text", "\xFF", "_id", bson::array(1)).release();
+  CHECK(bson::View::is_valid(sound));
+  // The array's terminator, and its item's type.
+  auto damaged = sound;
+  damaged[damaged.size() - GENERATE(2, 9)] = '\x42';
+  CHECK_FALSE(bson::View::is_valid(damaged));
+
+  bson::Document nested;
+  for (int depth = 1; depth < 200; ++depth) nested = bson::object("", nested);
+  CHECK(bson::View::is_valid(nested.view().bytes()));
+  CHECK_FALSE(bson::View::is_valid(bson::object("", nested).view().bytes()));
+}
+
 TEST_CASE("a path names a top-level key as written, else steps into objects") {
   const auto data =
       stored_data(R"({"pm2.5":1,"pm2":{"5":2},"a":{"b":{"c":3,"d":4}},"l":[{"x":5}]})");
