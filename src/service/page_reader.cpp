@@ -46,14 +46,14 @@ std::shared_ptr<PageReader::Listener> PageReader::listener_for(const Move& move)
 
 /// The work can outlast its listener, and then tells nobody.
 auto PageReader::work_for(const Move& move, const std::shared_ptr<Listener>& listener) const {
-  const store::Foresight tell = [reactor = reactor_, weak = std::weak_ptr{listener}](Position end) {
-    asio::post(reactor, [weak, end = std::move(end)] {
-      if (const auto living = weak.lock()) (*living)(end);
-    });
-  };
-  return [walk = walk_, move, tell](store::Link& link) {
-    return store::read_page(link, *walk, move, tell);
-  };
+  return
+      [walk = walk_, move, reactor = reactor_, weak = std::weak_ptr{listener}](store::Link& link) {
+        return store::read_page(link, *walk, move, [&reactor, &weak](Position end) {
+          asio::post(reactor, [weak, end = std::move(end)] {
+            if (const auto living = weak.lock()) (*living)(end);
+          });
+        });
+      };
 }
 
 Task<std::optional<PageReader::Early>> PageReader::take(Move move, Waiter& waiter,

@@ -44,6 +44,7 @@ Catalog::Found Catalog::find(Link& link, const std::string& name, Use use) {
   }
 
   auto collection = std::make_shared<Collection>(Collection{listing_for(link, name, use)});
+  if (known) collection->document_bytes = known->document_bytes;
   const auto& listing = collection->listing;
   if (use != Use::read) check_writable(listing);
   check_uncollated(listing);

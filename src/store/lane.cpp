@@ -80,7 +80,9 @@ void Lane::fetch(std::size_t batch) {
         return has_room;
       });
   at_last_batch_ = has_room && seen < limit;
-  if (!ends_.empty()) typical_bytes_ = documents_.size() / ends_.size();
+  if (ends_.empty()) return;
+  typical_bytes_ = documents_.size() / ends_.size();
+  *source_->collection.document_bytes = typical_bytes_;
 }
 
 void Lane::reserve(bson::View typical, std::size_t count) {

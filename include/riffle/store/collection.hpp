@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -37,6 +38,9 @@ struct Collection {
   std::string index_name;
   /// Options that make a command fail if the name has passed to another collection.
   bson::Document guard;
+  /// The mean size of the documents last read. MongoDB bounds a batch only by count, or at 16 MiB.
+  std::shared_ptr<std::atomic<std::size_t>> document_bytes =
+      std::make_shared<std::atomic<std::size_t>>(1);
 
   const std::string& name() const { return listing.name; }
 

@@ -67,7 +67,7 @@ private:
   std::vector<std::size_t> ends_;
   std::size_t taken_ = 0;
   std::size_t run_ = 0;
-  std::size_t typical_bytes_ = 1;
+  std::size_t typical_bytes_ = *source_->collection.document_bytes;
   Row row_;
 };
 
