@@ -20,6 +20,19 @@ constexpr auto plain_bytes = [] {
 
 constexpr auto is_plain_ascii = [](char c) { return plain_bytes[static_cast<unsigned char>(c)]; };
 
+/// The digits of each number below a thousand, and in the last byte how many they are.
+constexpr auto small_numbers = [] {
+  std::array<std::array<char, 4>, 1'000> numbers{};
+  for (int number = 0; auto& digits : numbers) {
+    for (const int unit : {100, 10, 1}) {
+      if (number < unit && unit > 1) continue;
+      digits.at(digits.back()++) = static_cast<char>('0' + number / unit % 10);
+    }
+    ++number;
+  }
+  return numbers;
+}();
+
 /// Copies one word's worth of text, and returns whether it is all plain ASCII.
 template <class Word>
 bool copy_word(const char* text, char* out) {
@@ -61,7 +74,13 @@ char* put_short_decimal(char* out, double real) {
   if (static_cast<double>(millionths) / million != size) return nullptr;
   if (std::signbit(real)) *out++ = '-';
   const auto whole = static_cast<std::uint32_t>(size);
-  out = std::to_chars(out, out + whole_digits, whole).ptr;
+  if (whole < small_numbers.size()) {
+    const auto& digits = small_numbers[whole];
+    std::memcpy(out, digits.data(), digits.size());
+    out += digits.back();
+  } else {
+    out = std::to_chars(out, out + whole_digits, whole).ptr;
+  }
   *out++ = '.';
   auto fraction = static_cast<std::uint32_t>(millionths - std::int64_t{whole} * million);
   do {

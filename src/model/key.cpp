@@ -22,7 +22,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 std::string escape_node(std::string_view node) { return replace_all(node, ".", escaped_dot); }
 
 std::string unescape_node(std::string_view escaped) {
-  return replace_all(escaped, escaped_dot, ".");
+  const bool has_escape = escaped.find(escaped_dot) != std::string_view::npos;
+  return has_escape ? replace_all(escaped, escaped_dot, ".") : std::string{escaped};
 }
 
 std::string to_key(std::string_view node, Instant time, Precision precision) {

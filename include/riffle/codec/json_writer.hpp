@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <concepts>
@@ -51,6 +52,14 @@ public:
     *end = ':';
     needs_comma_ = false;
     commit(end + 1);
+    return *this;
+  }
+
+  /// For a short name that is written with its quotes and its colon.
+  Writer& key(Raw name) {
+    const auto* const end = std::ranges::copy(name.text, begin_value(name.text.size())).out;
+    needs_comma_ = false;
+    commit(end);
     return *this;
   }
 
