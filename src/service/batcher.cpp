@@ -13,6 +13,12 @@ namespace {
 // A commit takes no further put once it has this much.
 constexpr std::size_t commit_reports = 4'000;
 constexpr std::size_t commit_bytes = 8 * mebibyte;
+/// With this much it takes no further source, so that one commit is read while others are stored.
+constexpr std::size_t shared_commit_reports = 1'000;
+/// Each commit costs MongoDB as much as hundreds of reports do. So this many puts start one at
+/// once, and fewer only if under `small_commits_at_once` are under way.
+constexpr std::size_t puts_worth_a_commit = 500;
+constexpr std::size_t small_commits_at_once = 2;
 
 /// `failure` is what cut the commit short, if anything did.
 void settle_put(Put& put, std::span<store::Write> writes, const std::optional<Error>& failure) {
@@ -48,7 +54,7 @@ Batcher::Batcher(asio::any_io_executor reactor, WorkerPool& workers, const Setti
       workers_(workers),
       observer_(std::move(observer)),
       auto_create_(settings.auto_create),
-      commits_at_once_(std::max<std::size_t>(2, settings.workers / 4)),
+      commits_at_once_(std::max(small_commits_at_once, settings.workers / 4) + 1),
       memory_(settings.limits.write_bytes) {}
 
 void Batcher::submit(const std::string& collection, const std::shared_ptr<Put>& put) {
@@ -60,7 +66,9 @@ void Batcher::submit(const std::string& collection, const std::shared_ptr<Put>& 
   }
   put->memory.emplace(memory_).resize(bytes);
   const auto queue = queues_.try_emplace(collection).first;
-  queue->second.waiting.push_back(put);
+  auto& waiting = queue->second.waiting;
+  waiting.push_back(put);
+  if (waiting.size() % puts_worth_a_commit == 0) start_commits(queue);
   schedule(queue);
 }
 
@@ -75,14 +83,19 @@ void Batcher::schedule(Queues::iterator queue) {
 }
 
 void Batcher::dispatch(Queues::iterator queue) {
+  queue->second.is_scheduled = false;
+  start_commits(queue);
+  if (queue->second.commits == 0) queues_.erase(queue);
+}
+
+void Batcher::start_commits(Queues::iterator queue) {
   auto& state = queue->second;
-  state.is_scheduled = false;
-  while (state.commits < commits_at_once_) {
+  while (state.commits <
+         (state.waiting.size() < puts_worth_a_commit ? small_commits_at_once : commits_at_once_)) {
     const auto commit = gather(state);
-    if (commit->puts.empty()) break;
+    if (commit->puts.empty()) return;
     start(queue, commit);
   }
-  if (state.commits == 0) queues_.erase(queue);
 }
 
 std::shared_ptr<Batcher::Commit> Batcher::gather(Queue& queue) {
@@ -94,6 +107,8 @@ std::shared_ptr<Batcher::Commit> Batcher::gather(Queue& queue) {
     const auto entry = next++;
     const auto& put = *entry;
     if (queue.committing.contains(put->source)) continue;
+    const bool is_shared_enough = commit->writes.size() >= shared_commit_reports;
+    if (is_shared_enough && put->source != commit->puts.back()->source) break;
     if (!is_abandoned(put)) {
       for (const auto& item : put->items)
         commit->writes.push_back({&item.report, put->on_conflict});

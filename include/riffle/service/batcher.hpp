@@ -50,6 +50,7 @@ private:
 
   void schedule(Queues::iterator queue);
   void dispatch(Queues::iterator queue);
+  void start_commits(Queues::iterator queue);
   static std::shared_ptr<Commit> gather(Queue& queue);
   void start(Queues::iterator queue, const std::shared_ptr<Commit>& commit);
   void finish(Queues::iterator queue, Commit& commit, const std::exception_ptr& failure);
