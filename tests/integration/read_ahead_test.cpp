@@ -1,7 +1,9 @@
 #include <numeric>
 
+#include <boost/json/serialize.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
+#include <fmt/core.h>
 
 #include "support/replies.hpp"
 #include "support/server.hpp"
@@ -16,25 +18,23 @@ Numbers run_of(std::int64_t first, std::int64_t last) {
 }
 
 struct Walker : Stack {
-  std::int64_t pages_read_ahead() {
-    return wire.ok("stats").at("cursors").at("pages_read_ahead").as_int64();
-  }
-
   /// Opens a cursor of 100 rows a page and takes `step` twice, the second time from a page that
-  /// was read ahead. `between` runs before that one. A busy machine may need several tries.
-  void get_going(std::string_view step, const Object& selection, auto between) {
+  /// was read ahead. `between` is sent before that one. A busy machine may need several tries.
+  void get_going(std::string_view step, Object selection, std::string_view between = "ping") {
+    selection["op"] = "open";
+    selection["limit"] = 100;
+    const auto requests = fmt::format("stats\n{0}\n{1}\n{2}\n{1}\nstats\n",
+                                      boost::json::serialize(selection), step, between);
     eventually("a page is read ahead", [&] {
-      wire.ok(R"({"op":"open","limit":100})", selection);
-      wire.ok(step);
-      between();
+      wire.send(requests);
       const auto before = pages_read_ahead();
-      wire.ok(step);
+      for (int i = 0; i < 4; ++i) REQUIRE(wire.read_line().value().starts_with(R"({"ok":true)"));
       return pages_read_ahead() > before;
     });
   }
 
-  void get_going(std::string_view step, const Object& selection) {
-    get_going(step, selection, [] {});
+  std::int64_t pages_read_ahead() {
+    return wire.read().at("cursors").at("pages_read_ahead").as_int64();
   }
 };
 
@@ -64,7 +64,7 @@ TEST_CASE_METHOD(Walker, "going back, a put just before the cursor is on the nex
 
 TEST_CASE_METHOD(Walker, "new reports do not keep a walk through history from reading ahead") {
   put_seconds(wire, "a", 1, 700);
-  get_going("next", {{"node", "a"}}, [this] { put_seconds(wire, "a", 9'000, 9'000); });
+  get_going("next", {{"node", "a"}}, R"({"op":"put","node":"a","time":9000,"data":{}})");
   CHECK(numbers_in(wire.ok("next")) == run_of(301, 400));
 }
 
