@@ -29,10 +29,9 @@ bool names_node(const bson::Element& field, const std::string& node) {
 }
 
 bool has_own_field(bson::View data, const Shape& shape) {
-  for (const auto& field : data) {
-    if (shape.owns(field.key())) return true;
-  }
-  return false;
+  bool found = false;
+  for (const auto& field : data) found |= shape.owns(field.key());
+  return found;
 }
 
 void add_data(bson::Builder& document, const Report& report, const Shape& shape) {

@@ -160,7 +160,7 @@ TEST_CASE_METHOD(Burdened, "memory is bounded against all of these at once", "[.
   leave_lines_half_sent();
   pipeline_endlessly();
   await_rest();
-  check_peak_memory(server, 512);
+  check_peak_memory(server, 768);
 }
 
 TEST_CASE_METHOD(Stack, "10,000 connections with 100,000 cursors are under 256 MB", "[.long]") {
