@@ -123,6 +123,7 @@ TEST_CASE("a TLS client past the limit on connections is told so") {
 }
 
 TEST_CASE_METHOD(Stack, "a server that has run out of file descriptors says so, and recovers") {
+  if (is_sanitized) SKIP("UBSan needs a descriptor of its own to check a virtual call");
   put_seconds(wire, "a", 1, 1);
   const rlimit few{64, 64};
   REQUIRE(prlimit(server.process().id(), RLIMIT_NOFILE, &few, nullptr) == 0);
