@@ -77,7 +77,7 @@ TEST_CASE("memory does not grow in a soak", "[.long]") {
   report(fmt::format("{:.1f} MB by quarter, over {} connections, {} in trouble",
                      fmt::join(quarters, ", "), figure(stack.wire, "/connections/accepted"),
                      troubled.load()));
-  CHECK(troubled * 20 < figure(stack.wire, "/connections/accepted"));
+  CHECK(troubled < figure(stack.wire, "/connections/accepted") / 20);
   if (!is_sanitized) CHECK(quarters[3] < 1.1 * quarters[1]);
   eventually("all is given back", [&] {
     const auto queues = stack.wire.ok("stats").at("queues");
