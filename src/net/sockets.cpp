@@ -1,10 +1,12 @@
 #include "riffle/net/sockets.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include <fmt/core.h>
 
 #include "riffle/base/error.hpp"
+#include "riffle/base/time.hpp"
 #include "riffle/net/systemd.hpp"
 
 namespace riffle::net {
@@ -28,6 +30,20 @@ void check_guarded(const Socket& socket, const ServerSettings& settings) {
                   socket.descriptor ? "the inherited socket " : "", address_text(socket.endpoint))};
 }
 
+/// The kernel closes a killed server's io_uring, and with it the socket, a moment after its exit.
+boost::asio::ip::tcp::acceptor bind_patiently(const Socket& socket,
+                                              const boost::asio::any_io_executor& reactor) {
+  const auto give_up = Clock::now() + std::chrono::seconds{1};
+  while (true) {
+    try {
+      return {reactor, socket.endpoint};
+    } catch (const boost::system::system_error& error) {
+      if (error.code() != boost::asio::error::address_in_use || Clock::now() > give_up) throw;
+    }
+    std::this_thread::sleep_for(Duration{20});
+  }
+}
+
 }  // namespace
 
 std::vector<Socket> plan_sockets(const ServerSettings& settings) {
@@ -47,7 +63,7 @@ boost::asio::ip::tcp::acceptor listen_on(const Socket& socket,
                                          const boost::asio::any_io_executor& reactor) {
   try {
     if (socket.descriptor) return {reactor, socket.endpoint.protocol(), *socket.descriptor};
-    return {reactor, socket.endpoint};
+    return bind_patiently(socket, reactor);
   } catch (const boost::system::system_error& error) {
     throw std::runtime_error{fmt::format("cannot listen on {}: {}", address_text(socket.endpoint),
                                          error.code().message())};
