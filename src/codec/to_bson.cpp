@@ -113,13 +113,18 @@ std::optional<Number> to_exact_number(json::Value number) {
 
 bson::Document data_to_bson(json::Value data, const Limits& limits) {
   const Trail trail{.key = "data", .depth_left = limits.data_depth};
-  auto document = convert_members(data, trail);
-  if (const auto size = document.view().bytes().size(); size > limits.report_bytes) {
-    throw Error{Code::too_large,
-                fmt::format("data is {} bytes; the limit is {}", size, limits.report_bytes),
-                trail.key}
+  const auto check_size = [&](std::size_t size, std::string_view unit) {
+    if (size <= limits.report_bytes) return;
+    throw Error{
+        Code::too_large,
+        fmt::format("data is {} {}; the limit is {} bytes", size, unit, limits.report_bytes),
+        trail.key}
         .at_limit("report_bytes");
-  }
+  };
+  // Each value takes a byte at least, and millions of them would take many times their text.
+  check_size(data.count_with_nested(), "values");
+  auto document = convert_members(data, trail);
+  check_size(document.view().bytes().size(), "bytes");
   check_top_level(document, trail);
   return document;
 }

@@ -7,6 +7,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include "riffle/base/log.hpp"
@@ -21,6 +22,15 @@ namespace {
 constexpr Duration sweep_interval{250};
 /// For MongoDB's connections, the listeners and the like.
 constexpr std::size_t own_descriptors = 128;
+
+/// Otherwise malloc hands a page's buffers back to the kernel after every job, and faulting them
+/// in again costs a third of the next one.
+void keep_freed_memory() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread has started
+  mallopt(M_MMAP_THRESHOLD, 2 * mebibyte);
+  mallopt(M_TRIM_THRESHOLD, 4 * mebibyte);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
 
 /// Takes all the file descriptors it may, and lowers the limits on connections to suit, so that a
 /// client past one is told so instead of being left to wait.
@@ -175,6 +185,7 @@ void check(const ServerSettings& settings) {
 void serve(ServerSettings settings) {
   // A log that has lost its reader must not end the server.
   std::signal(SIGPIPE, SIG_IGN);
+  keep_freed_memory();
   const auto sockets = plan_sockets(settings);
   fit_to_descriptors(settings.service.limits, std::ranges::any_of(sockets, &Socket::is_http));
   asio::io_context reactor{1};

@@ -76,7 +76,7 @@ void CacheStreams::follow(const std::string& collection, store::Link& link,
     throw Error{Code::unsupported, "only a replica set's stream is known to be current"};
   }
   auto& catalog = link.database().catalog();
-  catalog.forget(collection);
+  catalog.distrust(collection);
   const auto found = catalog.with(link, collection, store::Use::read, std::identity{});
   auto asked = Clock::now();
   store::ChangeStream stream{link, *found, store::request_for_touches(*found->layout)};

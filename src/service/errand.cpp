@@ -2,11 +2,11 @@
 
 namespace riffle::service {
 
-Errand::Errand(WorkerPool& workers, Job job, Event& done)
+Errand::Errand(WorkerPool& workers, Job job, std::function<void()> on_done)
     : workers_(workers), job_(std::make_shared<Job>(std::move(job))) {
-  job_->then = [this, &done](std::exception_ptr failure) {
+  job_->then = [this, on_done = std::move(on_done)](std::exception_ptr failure) {
     outcome_ = std::move(failure);
-    done.notify();
+    on_done();
   };
   workers_.submit(job_);
 }

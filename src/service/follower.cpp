@@ -1,36 +1,9 @@
 #include "riffle/service/follower.hpp"
 
-#include <condition_variable>
-#include <mutex>
-
-#include <boost/asio/post.hpp>
-
+#include "riffle/service/hand_over.hpp"
 #include "riffle/store/link.hpp"
 
 namespace riffle::service {
-namespace {
-
-/// Held from when a delivery is posted until the reactor has run it.
-class Turn {
-public:
-  bool take(const std::stop_token& stop) {
-    std::unique_lock lock{mutex_};
-    return freed_.wait(lock, stop, [this] { return !std::exchange(is_taken_, true); });
-  }
-
-  void free() {
-    const std::scoped_lock lock{mutex_};
-    is_taken_ = false;
-    freed_.notify_one();
-  }
-
-private:
-  std::mutex mutex_;
-  std::condition_variable_any freed_;
-  bool is_taken_ = false;
-};
-
-}  // namespace
 
 std::unique_ptr<Followers::Handle> Followers::start(Work work) {
   auto& entry = threads_.emplace_back();
@@ -42,12 +15,11 @@ std::unique_ptr<Followers::Handle> Followers::start(Work work) {
 }
 
 void Followers::run(const Work& work, const std::stop_token& stop) {
-  const Deliver deliver = [this, stop, turn = std::make_shared<Turn>()](auto action) {
-    if (!turn->take(stop)) return;
-    asio::post(reactor_, [stop, turn, action = std::move(action)] {
-      turn->free();
+  const Deliver deliver = [this, &stop](std::function<void()> action) {
+    auto unless_stopped = [stop, action = std::move(action)] {
       if (!stop.stop_requested()) action();
-    });
+    };
+    hand_over(reactor_, std::move(unless_stopped), stop);
   };
   try {
     store::Link link{database_, Deadline::max(), stop};

@@ -12,6 +12,7 @@ service = declare_dependency(
       'event.cpp',
       'feed.cpp',
       'follower.cpp',
+      'hand_over.cpp',
       'http/exchange.cpp',
       'http/exposition.cpp',
       'http/health.cpp',

@@ -4,6 +4,7 @@
 
 #include <boost/asio/post.hpp>
 
+#include "riffle/service/errand.hpp"
 #include "riffle/store/read_page.hpp"
 
 namespace riffle::service {
@@ -19,16 +20,12 @@ bool has_idle_workers(const WorkerPool::Load& load) {
 }  // namespace
 
 struct PageReader::Fetch {
-  ~Fetch() { workers.withdraw(job); }
-
-  WorkerPool& workers;
   Move move;
   Budget::Permit memory;
   std::shared_ptr<Listener> listener;
-  std::shared_ptr<Job> job = std::make_shared<Job>();
   Clock::time_point began = Clock::now();
-  Instant earliest_write = Instant::max();
-  bool is_done = false;
+  std::optional<Instant> earliest_write;
+  std::optional<Errand> errand;
   std::optional<Page> page;
 };
 
@@ -62,7 +59,7 @@ Task<std::optional<PageReader::Early>> PageReader::take(Move move, Waiter& waite
   patience_ = deadline - Clock::now();
   auto& first = fetches_.front();
   const Broadcast::Subscription subscription{finished_, waiter.event()};
-  while (!first.is_done) co_await waiter.wait(deadline);
+  while (!first.errand->is_done()) co_await waiter.wait(deadline);
   if (!first.page) co_return std::nullopt;
   Early early{std::move(*first.page), Clock::now() - first.began, first.earliest_write};
   fetches_.pop_front();
@@ -87,7 +84,9 @@ void PageReader::drop() {
 }
 
 void PageReader::note_write(Instant time) {
-  for (auto& fetch : fetches_) fetch.earliest_write = std::min(fetch.earliest_write, time);
+  for (auto& fetch : fetches_) {
+    fetch.earliest_write = std::min(fetch.earliest_write.value_or(time), time);
+  }
 }
 
 /// `move` is that of a fetch, or else of the page just before them. What follows it is first a
@@ -106,20 +105,16 @@ void PageReader::extend() {
   Budget::Permit memory{memory_};
   if (!memory.try_resize(page_bytes_)) return;
   const auto move = *std::exchange(next_, std::nullopt);
-  auto& fetch = fetches_.emplace_back(workers_, move, std::move(memory), listener_for(move));
+  auto& fetch = fetches_.emplace_back(move, std::move(memory), listener_for(move));
   const auto page = std::make_shared<std::optional<Page>>();
-  fetch.job->deadline = fetch.began + patience_;
-  fetch.job->work = [page, work = work_for(move, fetch.listener)](store::Link& link) {
-    *page = work(link);
-  };
-  fetch.job->then = [this, &fetch, page](const std::exception_ptr& /*failure*/) {
-    finish(fetch, std::move(*page));
-  };
-  workers_.submit(fetch.job);
+  Job job{
+      .deadline = fetch.began + patience_,
+      .work = [page, work = work_for(move, fetch.listener)](auto& link) { *page = work(link); }};
+  fetch.errand.emplace(workers_, std::move(job),
+                       [this, &fetch, page] { finish(fetch, std::move(*page)); });
 }
 
 void PageReader::finish(Fetch& fetch, std::optional<Page> page) {
-  fetch.is_done = true;
   if (page) page_bytes_ = page->rows.capacity();
   if (fetch.memory.try_resize(page_bytes_)) fetch.page = std::move(page);
   learn(fetch.move, fetch.page ? onward(fetch.move, *fetch.page) : std::nullopt);

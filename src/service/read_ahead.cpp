@@ -1,11 +1,9 @@
 #include "riffle/service/read_ahead.hpp"
 
-#include "riffle/base/limits.hpp"
-
 namespace riffle::service {
 namespace {
 
-constexpr std::size_t read_ahead_bytes = 16 * mebibyte;
+/// Every write is told to each of them.
 constexpr std::size_t most_walkers = 64;
 /// A smaller page is read in little more time than the request for it takes to arrive.
 constexpr std::size_t fewest_rows = 100;
@@ -16,14 +14,14 @@ constexpr Duration rest_after_spoiling = std::chrono::seconds{1};
 
 bool is_spoiled(const PageReader::Early& early) {
   // A time may be stored as the start of its second.
-  return early.earliest_write - std::chrono::seconds{1} < early.page.horizon &&
-         early.earliest_write != Instant::max();
+  return early.earliest_write &&
+         *early.earliest_write - std::chrono::seconds{1} < early.page.horizon;
 }
 
 }  // namespace
 
-ReadAhead::ReadAhead(asio::any_io_executor reactor, WorkerPool& workers)
-    : reactor_(std::move(reactor)), workers_(workers), memory_(read_ahead_bytes) {}
+ReadAhead::ReadAhead(asio::any_io_executor reactor, WorkerPool& workers, std::size_t bytes)
+    : reactor_(std::move(reactor)), workers_(workers), memory_(bytes) {}
 
 std::unique_ptr<PageReader> ReadAhead::reader_for(std::shared_ptr<const Walk> walk) {
   return std::make_unique<PageReader>(reactor_, workers_, memory_, std::move(walk));

@@ -19,7 +19,7 @@ Service::Service(const asio::any_io_executor& executor, Settings given)
       output_memory(settings.limits.output_bytes),
       cursors(settings.limits),
       workers(executor, *database, settings.workers),
-      read_ahead(executor, workers),
+      read_ahead(executor, workers, settings.limits.read_ahead_bytes),
       batcher(executor, workers, settings,
               [this](const std::string& collection, const Put& put) {
                 for (const auto& [index, report] : put.items) {

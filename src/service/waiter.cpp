@@ -26,7 +26,7 @@ Task<> Waiter::run_job(Job job) {
   const auto deadline = job.deadline;
   const bool should_be_quick = job.priority == Priority::quick;
   if (should_be_quick && is_heavy_) job.priority = Priority::heavy;
-  const Errand errand{workers_, std::move(job), event_};
+  const Errand errand{workers_, std::move(job), [this] { event_.notify(); }};
   while (!errand.is_done()) co_await wait(deadline);
   if (should_be_quick) is_heavy_ = errand.cost() > most_cost_of_quick_job;
   errand.rethrow_failure();

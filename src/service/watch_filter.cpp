@@ -61,7 +61,7 @@ OwnRead read_own_stretch(store::Link& link, const WatchFilter& filter,
   };
   auto& catalog = link.database().catalog();
   // A stream can be opened on a collection that is gone, so what is remembered will not do.
-  catalog.forget(filter.collection);
+  catalog.distrust(filter.collection);
   return catalog.with(link, filter.collection, store::Use::read, read);
 }
 

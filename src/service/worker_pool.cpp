@@ -1,23 +1,20 @@
 #include "riffle/service/worker_pool.hpp"
 
+#include <algorithm>
 #include <ctime>
 #include <optional>
 
 #include <boost/asio/post.hpp>
-#include <malloc.h>
 
+#include "riffle/service/hand_over.hpp"
 #include "riffle/store/link.hpp"
 
 namespace riffle::service {
 namespace {
 
-/// Otherwise malloc hands a page's buffers back to the kernel after every job, and faulting them
-/// in again costs a third of the next one.
-void keep_freed_memory() {
-  // NOLINTBEGIN(concurrency-mt-unsafe): glibc locks its main arena for these
-  mallopt(M_MMAP_THRESHOLD, 2 * mebibyte);
-  mallopt(M_TRIM_THRESHOLD, 4 * mebibyte);
-  // NOLINTEND(concurrency-mt-unsafe)
+/// Never so little that a page could be refused for the other pages.
+std::size_t bytes_for_each_worker(const Limits& limits) {
+  return std::max(limits.worker_bytes, limits.page_bytes);
 }
 
 std::chrono::nanoseconds thread_time() {
@@ -30,11 +27,13 @@ std::chrono::nanoseconds thread_time() {
 
 WorkerPool::WorkerPool(asio::any_io_executor reactor, store::Database& database,
                        std::size_t workers)
-    : reactor_(std::move(reactor)), database_(database), workers_(workers) {
-  keep_freed_memory();
+    : reactor_(std::move(reactor)),
+      database_(database),
+      workers_(workers),
+      reply_memory_(workers * bytes_for_each_worker(database.limits())) {
   while (threads_.size() < workers) {
     threads_.emplace_back([this](const std::stop_token& stop) {
-      while (auto job = take(stop)) run(std::move(job));
+      while (auto job = take(stop)) run(std::move(job), stop);
     });
   }
 }
@@ -103,14 +102,16 @@ std::shared_ptr<Job> WorkerPool::take(const std::stop_token& stop) {
   return job;
 }
 
-void WorkerPool::run(std::shared_ptr<Job> job) {
+void WorkerPool::run(std::shared_ptr<Job> job, const std::stop_token& stop) {
   const auto began = thread_time();
+  Budget::Permit memory{reply_memory_};
   std::exception_ptr failure;
   try {
-    store::Link link{database_, job->deadline, job->withdrawn.get_token()};
+    store::Link link{database_, job->deadline, job->withdrawn.get_token(), &memory};
     job->work(link);
   } catch (const std::exception&) {
     failure = std::current_exception();
+    memory.resize(0);
   }
   job->cost = thread_time() - began;
   {
@@ -119,9 +120,14 @@ void WorkerPool::run(std::shared_ptr<Job> job) {
     --running(job->priority);
   }
   // The job is moved, so that what it owns is destroyed on the reactor.
-  asio::post(reactor_, [job = std::move(job), failure = std::move(failure)] {
+  auto conclude = [job = std::move(job), failure = std::move(failure)] {
     if (!job->withdrawn.stop_requested()) job->then(failure);
-  });
+  };
+  if (memory.size() > 0) {
+    hand_over(reactor_, std::move(conclude), stop);
+  } else {
+    asio::post(reactor_, std::move(conclude));
+  }
 }
 
 }  // namespace riffle::service

@@ -37,22 +37,22 @@ bool has_keyed_reports(Link& link, const Listing& listing) {
 
 Catalog::Found Catalog::find(Link& link, const std::string& name, Use use) {
   const auto now = Clock::now();
-  const auto [known, checked] = remembered(name);
-  if (known && now - checked < trusted_for) {
+  const auto [known, trusted_until] = remembered(name);
+  if (known && now < trusted_until) {
     if (use != Use::read) check_writable(known->listing);
     return known;
   }
 
   auto collection = std::make_shared<Collection>(Collection{listing_for(link, name, use)});
-  if (known) collection->document_bytes = known->document_bytes;
   const auto& listing = collection->listing;
+  const bool is_known = known && known->listing.identity == listing.identity;
+  if (is_known) collection->largest_document = known->largest_document;
   if (use != Use::read) check_writable(listing);
   check_uncollated(listing);
   collection->definition = read_definition(link, listing);
   // An empty collection may yet be given any layout, so it is neither remembered nor written to
   // without a definition.
-  bool is_settled = collection->definition ||
-                    (known && known->listing.identity == listing.identity && !known->definition) ||
+  bool is_settled = collection->definition || (is_known && !known->definition) ||
                     has_keyed_reports(link, listing);
   if (!is_settled && use != Use::read) {
     collection->definition = claim_definition(link, listing, {});
@@ -66,7 +66,7 @@ Catalog::Found Catalog::find(Link& link, const std::string& name, Use use) {
     collection->guard = bson::object("collectionUUID", listing.identity.view().find(id_field));
   }
   const std::scoped_lock lock{mutex_};
-  if (is_settled) entries_[name] = {collection, now};
+  if (is_settled) entries_[name] = {collection, now + trusted_for};
   return collection;
 }
 
@@ -76,9 +76,11 @@ Catalog::Entry Catalog::remembered(const std::string& name) {
   return found == entries_.end() ? Entry{} : found->second;
 }
 
-void Catalog::forget(const std::string& name) {
+void Catalog::distrust(const std::string& name) {
   const std::scoped_lock lock{mutex_};
-  entries_.erase(name);
+  if (const auto found = entries_.find(name); found != entries_.end()) {
+    found->second.trusted_until = {};
+  }
 }
 
 }  // namespace riffle::store

@@ -122,7 +122,7 @@ Definition define(Link& link, const std::string& name, const DefinitionRequest& 
     record_retention(link, listing, *request.retain);
     definition->retain = request.retain->text;
   }
-  link.database().catalog().forget(name);
+  link.database().catalog().distrust(name);
   if (request.shard) shard_collection(link, name, ShardKey::best_for(definition->shape));
   return *definition;
 }

@@ -65,7 +65,9 @@ void Lane::fetch(std::size_t batch) {
   documents_.clear();
   ends_.clear();
   taken_ = 0;
-  const auto fitting = std::min(source_->batch_bytes / typical_bytes_, largest_batch);
+  auto& largest = *source_->collection.largest_document;
+  const auto expected_bytes = typical_bytes_.value_or(largest.bytes());
+  const auto fitting = std::min(source_->batch_bytes / expected_bytes, largest_batch);
   const auto limit = std::max<std::size_t>(std::min(batch, fitting), 1) + (low_is_passed_ ? 1 : 0);
   std::size_t seen = 0;
   bool has_room = true;
@@ -74,15 +76,14 @@ void Lane::fetch(std::size_t batch) {
         if (seen++ == 0 && low_is_passed_ && range_.index->key_of(document) == range_.low) {
           return true;
         }
+        largest.note(document.bytes().size());
         if (ends_.empty()) reserve(document, limit);
         ends_.push_back(documents_.append(document.bytes()).size());
         has_room = documents_.size() < source_->batch_bytes;
         return has_room;
       });
   at_last_batch_ = has_room && seen < limit;
-  if (ends_.empty()) return;
-  typical_bytes_ = documents_.size() / ends_.size();
-  *source_->collection.document_bytes = typical_bytes_;
+  if (!ends_.empty()) typical_bytes_ = documents_.size() / ends_.size();
 }
 
 void Lane::reserve(bson::View typical, std::size_t count) {

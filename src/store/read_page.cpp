@@ -30,8 +30,10 @@ public:
   PageBuilder(const Layout& layout, const RowWriter& write, std::size_t limit)
       : layout_(layout), write_(write), limit_(limit) {}
 
+  std::size_t bytes() const { return page_.rows.size(); }
+
   bool is_full(const Limits& limits) const {
-    return starts_.size() == limit_ || page_.rows.size() > limits.page_bytes;
+    return starts_.size() == limit_ || bytes() > limits.page_bytes;
   }
 
   void add(const Row& row, const RowStream& stream) {
@@ -94,6 +96,7 @@ bool fill_page(PageBuilder& page, RowStream& stream, const Link& link) {
     if (stream.is_selected()) {
       if (is_full) return true;
       page.add(*row, stream);
+      link.hold_reply(page.bytes());
     } else if (share.is_spent(stream)) {
       if (!is_full) page.reach(*row);
       return true;

@@ -10,11 +10,13 @@
 namespace riffle::store {
 namespace {
 
-/// What the lanes of one stream hold between them.
+/// What the lanes of one stream hold between them, and the most for one.
 constexpr std::size_t stream_bytes = 4 * mebibyte;
+constexpr std::size_t lane_bytes = 2 * mebibyte;
 
-std::size_t lanes_for(const Selection& selection) {
-  return selection.nodes ? std::max<std::size_t>(selection.nodes->size(), 1) : 1;
+std::size_t bytes_for_each_lane(const Selection& selection) {
+  const auto lanes = selection.nodes ? std::max<std::size_t>(selection.nodes->size(), 1) : 1;
+  return std::min(stream_bytes / lanes, lane_bytes);
 }
 
 std::uint32_t scope_for(const Collection& collection, const Selection& selection) {
@@ -36,7 +38,7 @@ auto RowStream::comes_later() const {
 RowStream::RowStream(Link& link, const Collection& collection, const Selection& selection,
                      Order order, std::size_t wanted, const Start& start)
     : selection_(selection),
-      source_{link, collection, order, selection.window(), stream_bytes / lanes_for(selection)},
+      source_{link, collection, order, selection.window(), bytes_for_each_lane(selection)},
       scope_(scope_for(collection, selection)),
       wanted_(wanted) {
   if (const auto* at = std::get_if<At>(&start)) {

@@ -116,6 +116,7 @@ private:
   };
 
   void enter(Write& write) {
+    collection_.largest_document->note(write.document.view().bytes().size());
     const auto [entry, is_new] = group_of_.emplace(id_in(write.document).bytes(), groups_.size());
     (is_new ? groups_.emplace_back() : groups_[entry->second]).push_back(&write);
   }

@@ -112,6 +112,40 @@ TEST_CASE("a full server refuses the next request at once, and counts it") {
   for (auto& client : mob.wires) CHECK(client.read().at("ok") == true);
 }
 
+TEST_CASE("a reply past the workers' memory is built alone, and refused beside another") {
+  Stack stack{{"--max-worker-bytes=1KiB", "--max-page-bytes=1KiB"}};
+  const auto groups = [](std::string_view collection, int each) {
+    return fmt::format(R"({{"op":"agg","coll":"{}","nodes":["a","b"],"fields":["n"],)"
+                       R"("every":"1s","fill":"empty","from":0,"to":{}}})",
+                       collection, each);
+  };
+  for (const auto* name : {"held", "other"}) stack.wire.ok("{\"op\":\"define\"}", {{"coll", name}});
+
+  // The first client's reply is half built when its query for the second node is held up.
+  const auto& mongo = stack.database.deployment();
+  const Object held{{"failCommands", List{"find"}},
+                    {"namespace", stack.database.name() + ".held"},
+                    {"blockConnection", true},
+                    {"blockTimeMS", is_sanitized ? 20'000 : 3'000}};
+  const auto before =
+      mongo
+          .administer(Object{
+              {"configureFailPoint", "failCommand"}, {"mode", Object{{"skip", 1}}}, {"data", held}})
+          .at("count")
+          .as_int64();
+  Wire first{stack.server.port()};
+  first.send(groups("held", 20'000) + '\n');
+  mongo.administer(Object{
+      {"waitForFailPoint", "failCommand"}, {"timesEntered", before + 1}, {"maxTimeMS", 60'000}});
+
+  CHECK(stack.wire.code(groups("other", 1'000)) == "ok");
+  CHECK(stack.wire.code(groups("other", 20'000)) == "overloaded");
+  CHECK(refusals(stack.wire, "worker_bytes") == 1);
+  mongo.administer(Object{{"configureFailPoint", "failCommand"}, {"mode", "off"}});
+  CHECK(first.read().at("groups").as_array().size() == 40'000);
+  CHECK(stack.wire.code(groups("other", 20'000)) == "ok");
+}
+
 TEST_CASE("a TLS client past the limit on connections is told so") {
   const SelfSigned certificate;
   const Stack stack{

@@ -2,6 +2,7 @@
 #include <thread>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <fmt/core.h>
 
 #include "faults/faults.hpp"
@@ -24,13 +25,31 @@ struct Burdened : Stack {
 
   Mob& connect(int clients) { return mobs.emplace_back(server, clients); }
 
-  void leave_pages_unread() {
+  /// Small rows before them lead a reader to ask MongoDB for many at once.
+  void store_large_rows(int small_ones = 0) {
+    if (small_ones > 0) put_seconds(wire, "large", 1, small_ones);
     const Object data{{"x", std::string(1'000'000, 'x')}};
-    for (int second = 0; second < 20; ++second) {
+    for (int second = small_ones + 1; second <= small_ones + 20; ++second) {
       wire.ok(R"({"op":"put","node":"large"})", {{"time", second}, {"data", data}});
     }
+  }
+
+  void leave_pages_unread() {
     connect(scaled(64)).push("{\"op\":\"scan\",\"node\":\"large\"}\n");
     await_refusal("output_bytes");
+  }
+
+  /// Each would be some 30 MB.
+  void leave_longest_replies_unread() {
+    connect(scaled(24))
+        .push(fmt::format("{{\"op\":\"latest\",\"nodes\":[{}]}}\n", listed("\"large\"", 30)));
+    connect(scaled(12))
+        .push(
+            fmt::format(R"({{"op":"agg","node":"small","fields":[{}],"every":"1s","fill":"empty",)"
+                        R"("from":0,"to":99000}})"
+                        "\n",
+                        listed(R"("f#")", 4)));
+    await_refusal("worker_bytes");
   }
 
   void leave_errors_unread() {
@@ -102,7 +121,14 @@ TEST_CASE_METHOD(Burdened, "an idle server is under 30 MB") {
 }
 
 TEST_CASE_METHOD(Burdened, "memory is bounded against pages that are never read") {
+  store_large_rows(GENERATE(0, 5));
   leave_pages_unread();
+  check_bounded_and_serving();
+}
+
+TEST_CASE_METHOD(Burdened, "memory is bounded against the longest replies") {
+  store_large_rows();
+  leave_longest_replies_unread();
   check_bounded_and_serving();
 }
 
@@ -153,14 +179,16 @@ TEST_CASE_METHOD(Burdened, "memory is bounded against a line of 1 GiB", "[.long]
 }
 
 TEST_CASE_METHOD(Burdened, "memory is bounded against all of these at once", "[.long]") {
+  store_large_rows();
   open_wide_cursors(3'000);
   send_deep_and_dense_json();
   leave_errors_unread();
   leave_pages_unread();
+  leave_longest_replies_unread();
   leave_lines_half_sent();
   pipeline_endlessly();
   await_rest();
-  check_peak_memory(server, 768);
+  check_peak_memory(server, 512);
 }
 
 TEST_CASE_METHOD(Stack, "10,000 connections with 100,000 cursors are under 256 MB", "[.long]") {

@@ -1,5 +1,4 @@
 #include <array>
-#include <atomic>
 #include <cstdlib>
 #include <random>
 #include <thread>
@@ -35,15 +34,6 @@ void visit(int port, std::mt19937& random) {
   wire.send(std::array{"watch\n", "scan\n", "{\"op\":", "stats\n"}.at(random() % 4));
 }
 
-/// False if it ended in passing trouble, as when a busy machine stalls MongoDB.
-bool try_visit(int port, std::mt19937& random) try {
-  visit(port, random);
-  return true;
-} catch (const std::runtime_error& error) {
-  if (std::string_view{error.what()}.find(R"("retry":true)") == std::string_view::npos) throw;
-  return false;
-}
-
 double mean_megabytes_over(Server& server, Duration span) {
   constexpr int samples = 50;
   double sum = 0;
@@ -60,24 +50,19 @@ TEST_CASE("memory does not grow in a soak", "[.long]") {
   // Abandoned cursors would otherwise gather, by design, for the whole ten minutes.
   Stack stack{{"--cursor-idle", "5s"}};
   stack.wire.ok("define");
-  std::atomic<int> troubled = 0;
-  Crowd crowd{5, [&troubled, port = stack.server.port()](int member, const auto& stop) {
+  Crowd crowd{5, [port = stack.server.port()](int member, const auto& stop) {
                 if (member == 0) {
                   Wire watcher{port};
                   for (watcher.ok("watch"); !stop.stop_requested();) watcher.read_line().value();
                 }
-                for (std::mt19937 random(member); !stop.stop_requested();) {
-                  if (!try_visit(port, random)) ++troubled;
-                }
+                for (std::mt19937 random(member); !stop.stop_requested();) visit(port, random);
               }};
   std::array<double, 4> quarters{};
   for (auto& quarter : quarters) quarter = mean_megabytes_over(stack.server, span / 4);
   crowd.finish();
 
-  report(fmt::format("{:.1f} MB by quarter, over {} connections, {} in trouble",
-                     fmt::join(quarters, ", "), figure(stack.wire, "/connections/accepted"),
-                     troubled.load()));
-  CHECK(troubled < figure(stack.wire, "/connections/accepted") / 20);
+  report(fmt::format("{:.1f} MB by quarter, over {} connections", fmt::join(quarters, ", "),
+                     figure(stack.wire, "/connections/accepted")));
   if (!is_sanitized) CHECK(quarters[3] < 1.1 * quarters[1]);
   eventually("all is given back", [&] {
     const auto queues = stack.wire.ok("stats").at("queues");

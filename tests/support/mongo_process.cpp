@@ -36,7 +36,7 @@ Json mongo_command(const std::string& uri, const Json& command) {
 }
 
 MongoProcess::MongoProcess(std::string program, const std::vector<std::string>& flags)
-    : command_{std::move(program), "--bind_ip=127.0.0.1", fmt::format("--port={}", port_),
+    : command_{std::move(program), "--bind_ip=127.0.0.1", fmt::format("--port={}", port()),
                "--nounixsocket", "--setParameter=enableTestCommands=1"} {
   if (command_.front() == "mongod") command_.push_back("--dbpath=" + (data_ / "").string());
   command_.insert(command_.end(), flags.begin(), flags.end());

@@ -31,8 +31,8 @@ public:
   bool is_running() const { return process_.has_value(); }
   const Process& process() const { return *process_; }
 
-  int port() const { return port_; }
-  std::string address() const { return "127.0.0.1:" + std::to_string(port_); }
+  int port() const { return port_.number(); }
+  std::string address() const { return "127.0.0.1:" + std::to_string(port()); }
   /// Reaches this process alone, even while it is a secondary.
   std::string uri(std::string_view database) const;
 
@@ -45,7 +45,7 @@ public:
 
 private:
   Scratch data_;
-  int port_ = free_port();
+  ReservedPort port_;
   std::vector<std::string> command_;
   std::optional<Process> process_;
 };

@@ -78,17 +78,21 @@ void eventually(std::string_view what, const std::function<bool()>& holds) {
   }
 }
 
-int free_port() {
+// Bound, and shared only afterwards, but never listening.
+ReservedPort::ReservedPort() : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
-  const int probe = socket(AF_INET, SOCK_STREAM, 0);
-  if (probe < 0 || bind(probe, generic, size) != 0 || getsockname(probe, generic, &size) != 0) {
+  const int yes = 1;
+  if (socket_ < 0 || bind(socket_, generic, size) != 0 ||
+      getsockname(socket_, generic, &size) != 0 ||
+      setsockopt(socket_, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0) {
     throw std::system_error{errno, std::system_category()};
   }
-  close(probe);
-  return ntohs(address.sin_port);
+  number_ = ntohs(address.sin_port);
 }
+
+ReservedPort::~ReservedPort() { close(socket_); }
 
 std::string read_file(const std::filesystem::path& path) {
   std::ostringstream text;

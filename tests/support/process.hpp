@@ -53,8 +53,24 @@ private:
 /// Polls until `holds` is true. Throws if a minute passes first.
 void eventually(std::string_view what, const std::function<bool()>& holds);
 
+/// A port on loopback that the kernel gives to nobody else, though a server may bind it by number.
+/// So a killed server can come back to it.
+class ReservedPort {
+public:
+  ReservedPort();
+  ReservedPort(const ReservedPort&) = delete;
+  ReservedPort& operator=(const ReservedPort&) = delete;
+  ~ReservedPort();
+
+  int number() const { return number_; }
+
+private:
+  int socket_;
+  int number_ = 0;
+};
+
 /// A port on loopback that nothing listens on.
-int free_port();
+inline int free_port() { return ReservedPort{}.number(); }
 
 std::string read_file(const std::filesystem::path& path);
 

@@ -32,13 +32,13 @@ public:
   void kill() { process_.reset(); }
   Process& process() { return *process_; }
 
-  int port() const { return port_; }
-  std::string address() const { return "127.0.0.1:" + std::to_string(port_); }
+  int port() const { return port_.number(); }
+  std::string address() const { return "127.0.0.1:" + std::to_string(port()); }
 
 private:
   std::string mongo_uri_;
   std::vector<std::string> flags_;
-  int port_ = free_port();
+  ReservedPort port_;
   std::optional<Process> process_;
 };
 

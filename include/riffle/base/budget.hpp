@@ -1,12 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <utility>
 
 namespace riffle {
 
-/// An amount of something scarce, lent out as permits. For one thread.
+/// An amount of something scarce, lent out as permits. Threads may share one, but those that ask
+/// at the same moment can overdraw it by what they ask for.
 class Budget {
 public:
   /// A share of a budget, returned when the permit dies. The budget must outlive it.
@@ -30,16 +32,18 @@ public:
     }
 
     /// Changes the share even if that overdraws the budget.
-    void resize(std::size_t size) { budget_->used_ += size - std::exchange(size_, size); }
+    void resize(std::size_t size) {
+      if (size != size_) budget_->used_ += size - std::exchange(size_, size);
+    }
 
     /// Whether the share may grow by `more`. The larger it is, the more of the budget it must leave
     /// free, up to a quarter, so that those who hoard cannot shut out those who need little.
     bool leaves_room(std::size_t more) const {
-      const bool is_alone = budget_->used_ == size_;
       const auto room = std::min(8 * (size_ + more), budget_->capacity_ / 4);
-      return budget_->has(is_alone ? more : more + room);
+      return budget_->has(is_alone() ? more : more + room);
     }
 
+    bool is_alone() const { return budget_->used_ == size_; }
     std::size_t size() const { return size_; }
 
   private:
@@ -57,7 +61,7 @@ public:
 
 private:
   std::size_t capacity_;
-  std::size_t used_ = 0;
+  std::atomic<std::size_t> used_ = 0;
 };
 
 }  // namespace riffle

@@ -34,6 +34,9 @@ struct Limits {
   std::size_t output_bytes = 96 * mebibyte;
   std::size_t write_bytes = 48 * mebibyte;
   std::size_t cache_bytes = 64 * mebibyte;
+  std::size_t read_ahead_bytes = 16 * mebibyte;
+  /// For each worker, but they pool it.
+  std::size_t worker_bytes = 8 * mebibyte;
 
   std::chrono::milliseconds cursor_idle = std::chrono::minutes{10};
   std::chrono::milliseconds stall = std::chrono::seconds{60};

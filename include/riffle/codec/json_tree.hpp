@@ -40,6 +40,8 @@ public:
   std::string_view text() const { return {key().end(), is_container() ? 0 : token_->size}; }
 
   std::size_t size() const { return is_container() ? token_->size : 0; }
+  /// This value and those inside it, at every depth.
+  std::size_t count_with_nested() const { return token_->span; }
   Value begin() const { return {token_ + 1, text_}; }
   Value end() const { return {token_ + token_->span, text_}; }
   std::optional<Value> find(std::string_view key) const;

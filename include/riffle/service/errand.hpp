@@ -1,19 +1,19 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 
-#include "riffle/service/event.hpp"
 #include "riffle/service/worker_pool.hpp"
 
 namespace riffle::service {
 
-/// A job that a coroutine waits for. It is withdrawn if this dies first.
+/// A job that someone waits for. It is withdrawn if this dies first.
 class Errand {
 public:
-  /// Submits the job. `done` is notified when it has run.
-  Errand(WorkerPool& workers, Job job, Event& done);
+  /// Submits the job. `on_done` is called when it has run.
+  Errand(WorkerPool& workers, Job job, std::function<void()> on_done);
   Errand(const Errand&) = delete;
   Errand& operator=(const Errand&) = delete;
   ~Errand();

@@ -21,8 +21,7 @@ namespace riffle::service {
 /// The threads that follow change streams, one each, since a stream blocks while it waits.
 class Followers {
 public:
-  /// Runs a function on the reactor, unless the follower has been stopped by then. It waits for
-  /// the one before, so a follower is never more than one batch ahead.
+  /// Runs a function on the reactor, unless the follower has been stopped by then, and waits.
   using Deliver = std::function<void(std::function<void()>)>;
 
   struct Work {

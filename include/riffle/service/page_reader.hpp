@@ -21,7 +21,7 @@ public:
   struct Early {
     Page page;
     Clock::duration age;
-    Instant earliest_write;
+    std::optional<Instant> earliest_write;
   };
 
   PageReader(asio::any_io_executor reactor, WorkerPool& workers, Budget& memory,

@@ -14,7 +14,7 @@ namespace riffle::service {
 /// served only if no write through this server can have changed it, and it is a moment old.
 class ReadAhead {
 public:
-  ReadAhead(asio::any_io_executor reactor, WorkerPool& workers);
+  ReadAhead(asio::any_io_executor reactor, WorkerPool& workers, std::size_t bytes);
 
   /// For a `scan`, which owns its reader.
   std::unique_ptr<PageReader> reader_for(std::shared_ptr<const Walk> walk);

@@ -14,6 +14,7 @@
 #include <thread>
 #include <vector>
 
+#include "riffle/base/budget.hpp"
 #include "riffle/service/event.hpp"
 
 namespace riffle::store {
@@ -75,11 +76,13 @@ private:
   bool may_start(Priority priority);
   Queue* ready_queue();
   std::shared_ptr<Job> take(const std::stop_token& stop);
-  void run(std::shared_ptr<Job> job);
+  void run(std::shared_ptr<Job> job, const std::stop_token& stop);
 
   asio::any_io_executor reactor_;
   store::Database& database_;
   std::size_t workers_;
+  /// For large replies, from when they are begun until the reactor has them.
+  Budget reply_memory_;
   mutable std::mutex mutex_;
   std::condition_variable_any ready_;
   std::array<Queue, 4> queues_;

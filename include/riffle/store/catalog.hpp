@@ -28,16 +28,17 @@ public:
     } catch (const MongoError& error) {
       if (!error.is(ServerCode::collection_uuid_mismatch)) throw;
     }
-    forget(name);
+    distrust(name);
     return work(find(link, name, use));
   }
 
-  void forget(const std::string& name);
+  /// Makes the next use of the collection look it up.
+  void distrust(const std::string& name);
 
 private:
   struct Entry {
     Found collection;
-    Clock::time_point checked;
+    Clock::time_point trusted_until;
   };
 
   Found find(Link& link, const std::string& name, Use use);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -8,6 +7,7 @@
 #include <vector>
 
 #include "riffle/codec/bson_builder.hpp"
+#include "riffle/store/largest_document.hpp"
 #include "riffle/store/layout.hpp"
 
 namespace riffle::store {
@@ -38,9 +38,8 @@ struct Collection {
   std::string index_name;
   /// Options that make a command fail if the name has passed to another collection.
   bson::Document guard;
-  /// The mean size of the documents last read. MongoDB bounds a batch only by count, or at 16 MiB.
-  std::shared_ptr<std::atomic<std::size_t>> document_bytes =
-      std::make_shared<std::atomic<std::size_t>>(1);
+  /// Shared with the earlier and later lookups of the same collection.
+  std::shared_ptr<LargestDocument> largest_document = std::make_shared<LargestDocument>();
 
   const std::string& name() const { return listing.name; }
 

@@ -67,7 +67,8 @@ private:
   std::vector<std::size_t> ends_;
   std::size_t taken_ = 0;
   std::size_t run_ = 0;
-  std::size_t typical_bytes_ = *source_->collection.document_bytes;
+  /// The mean size of a document in the last batch.
+  std::optional<std::size_t> typical_bytes_;
   Row row_;
 };
 

@@ -84,6 +84,8 @@ std::string groups_of(store::Link& link, const store::Collection& collection,
           .at_limit("aggregate_groups");
     }
     write_group(out, aggregate, node, group);
+    // Its capacity, since the text is held twice each time that grows.
+    link.hold_reply(groups.capacity());
   });
   return groups;
 }
@@ -97,6 +99,7 @@ Task<> handlers::aggregate(Call& call) {
             link, request.collection, store::Use::read,
             [&](const auto& found) { return groups_of(link, *found, request); });
       });
+  call.session.check_reply_size(groups.size());
   call.reply([&](json::Writer& out) { out.key("groups").array_of({groups}); });
 }
 

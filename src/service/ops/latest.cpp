@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "riffle/codec/data.hpp"
 #include "riffle/service/handlers.hpp"
 #include "riffle/service/selection_arguments.hpp"
@@ -64,19 +66,16 @@ void read_miss(store::Link& link, const store::Collection& collection, const Lat
   if (miss.newest && !LatestCache::can_hold(*miss.newest)) miss.newest.reset();
 }
 
-Misses read_misses(store::Link& link, const LatestQuery& query, const std::vector<Miss>& wanted) {
-  return link.database().catalog().with(link, query.collection, store::Use::read,
-                                        [&](const auto& found) {
-                                          Misses misses{wanted, found};
-                                          std::size_t bytes = 0;
-                                          for (auto& miss : misses.list) {
-                                            read_miss(link, *found, query, miss);
-                                            bytes += miss.row.size();
-                                            if (bytes > link.limits().reply_bytes)
-                                              throw reply_too_large(link.limits());
-                                          }
-                                          return misses;
-                                        });
+Misses read_misses(store::Link& link, const store::Catalog::Found& collection,
+                   const LatestQuery& query, std::vector<Miss> wanted) {
+  std::size_t bytes = 0;
+  for (auto& miss : wanted) {
+    read_miss(link, *collection, query, miss);
+    bytes += miss.row.size();
+    if (bytes > link.limits().reply_bytes) throw reply_too_large(link.limits());
+    link.hold_reply(bytes);
+  }
+  return {std::move(wanted), collection};
 }
 
 /// Fills in the rows that memory can answer, and returns the rest.
@@ -103,10 +102,9 @@ std::vector<Miss> answer_from_memory(Call& call, const LatestQuery& query, const
   return misses;
 }
 
-std::size_t bytes_of_rows(const std::vector<std::string>& rows) {
-  std::size_t bytes = 0;
-  for (const auto& row : rows) bytes += row.capacity();
-  return bytes;
+/// The sum of `measure` over them.
+std::size_t bytes_of_rows(const std::vector<std::string>& rows, auto measure) {
+  return std::transform_reduce(rows.begin(), rows.end(), std::size_t{0}, std::plus{}, measure);
 }
 
 }  // namespace
@@ -123,12 +121,16 @@ Task<> handlers::latest(Call& call) {
   auto wanted = answer_from_memory(call, query, nodes, rows);
   if (!wanted.empty() || nodes.empty()) {
     call.service.cache_streams.consider(query.collection);
-    const auto memory = call.session.hold(bytes_of_rows(rows) + wanted.size() * sizeof(Miss));
+    const auto memory =
+        call.session.hold(bytes_of_rows(rows, [](auto& row) { return row.capacity(); }) +
+                          wanted.size() * sizeof(Miss));
     // A filter may have to read back through a whole history.
     const auto priority = query.where.empty() ? Priority::quick : Priority::long_running;
     auto [misses, collection] =
         co_await call.on_worker(priority, [query, wanted = std::move(wanted)](auto& link) {
-          return read_misses(link, query, wanted);
+          return link.database().catalog().with(
+              link, query.collection, store::Use::read,
+              [&](const auto& found) { return read_misses(link, found, query, wanted); });
         });
     for (auto& miss : misses) {
       rows[miss.index] = std::move(miss.row);
@@ -137,6 +139,7 @@ Task<> handlers::latest(Call& call) {
                                      miss.read_began);
     }
   }
+  call.session.check_reply_size(bytes_of_rows(rows, std::ranges::size));
   call.reply([&](json::Writer& out) {
     const auto write_rows = [&] {
       for (const auto& row : rows) out.value(json::Raw{row});

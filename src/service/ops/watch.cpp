@@ -111,7 +111,8 @@ private:
             .work = [read, filter = filter_, after = place_, events = events_to_read_](auto& link) {
               *read = read_own_stretch(link, *filter, after, events);
             }};
-    const Errand errand{call_.service.watch_readers, std::move(job), waiter_.event()};
+    const Errand errand{call_.service.watch_readers, std::move(job),
+                        [this] { waiter_.event().notify(); }};
     while (!errand.is_done()) {
       if (has_begun_ && call_.is_interrupted()) co_return;
       co_await (place_ ? sleep() : waiter_.wait(call_.deadline));
