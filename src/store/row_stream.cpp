@@ -12,7 +12,7 @@ namespace {
 
 /// What the lanes of one stream hold between them, and the most for one.
 constexpr std::size_t stream_bytes = 4 * mebibyte;
-constexpr std::size_t lane_bytes = 2 * mebibyte;
+constexpr std::size_t lane_bytes = mebibyte;
 
 std::size_t bytes_for_each_lane(const Selection& selection) {
   const auto lanes = selection.nodes ? std::max<std::size_t>(selection.nodes->size(), 1) : 1;
