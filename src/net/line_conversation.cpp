@@ -43,9 +43,8 @@ public:
 
   std::optional<service::Activity> activity() const override { return session_.activity(); }
 
-  // Whatever the reply turns out to be, it is an object.
   void probe() override {
-    session_.outbox().send_ahead('{');
+    session_.outbox().send_ahead();
     wake_writer();
   }
 

@@ -19,11 +19,13 @@ constexpr std::size_t shared_commit_reports = 1'000;
 /// once, and fewer only if under `small_commits_at_once` are under way.
 constexpr std::size_t puts_worth_a_commit = 500;
 constexpr std::size_t small_commits_at_once = 2;
+constexpr Duration share_of_a_commit{250};
+
+bool is_settled(const store::Write& write) { return write.outcome.has_value(); }
 
 /// `failure` is what cut the commit short, if anything did.
 void settle_put(Put& put, std::span<store::Write> writes, const std::optional<Error>& failure) {
-  const bool has_outcomes =
-      std::ranges::any_of(writes, [](auto& w) { return w.outcome.has_value(); });
+  const bool has_outcomes = std::ranges::any_of(writes, is_settled);
   if (!has_outcomes) put.error = failure;
   for (std::size_t i = 0; has_outcomes && i < writes.size(); ++i) {
     auto outcome = writes[i].outcome ? std::move(*writes[i].outcome) : *failure;
@@ -46,6 +48,13 @@ struct Batcher::Commit {
   std::vector<std::shared_ptr<Put>> puts;
   std::vector<store::Write> writes;
   Deadline deadline;
+  /// What an earlier commit left of one source's puts.
+  bool is_remainder = false;
+
+  void add(const std::shared_ptr<Put>& put) {
+    deadline = std::max(deadline, put->deadline);
+    puts.push_back(put);
+  }
 };
 
 Batcher::Batcher(asio::any_io_executor reactor, WorkerPool& workers, const Settings& settings,
@@ -85,7 +94,7 @@ void Batcher::schedule(Queues::iterator queue) {
 void Batcher::dispatch(Queues::iterator queue) {
   queue->second.is_scheduled = false;
   start_commits(queue);
-  if (queue->second.commits == 0) queues_.erase(queue);
+  if (queue->second.committing.empty()) queues_.erase(queue);
 }
 
 void Batcher::start_commits(Queues::iterator queue) {
@@ -113,8 +122,7 @@ std::shared_ptr<Batcher::Commit> Batcher::gather(Queue& queue) {
       for (const auto& item : put->items)
         commit->writes.push_back({&item.report, put->on_conflict});
       bytes += put->memory->size();
-      commit->deadline = std::max(commit->deadline, put->deadline);
-      commit->puts.push_back(put);
+      commit->add(put);
     }
     queue.waiting.erase(entry);
   }
@@ -125,27 +133,55 @@ void Batcher::start(Queues::iterator queue, const std::shared_ptr<Commit>& commi
   ++queue->second.commits;
   for (const auto& put : commit->puts) queue->second.committing.insert(put->source);
   commit_sizes_.add(commit->writes.size());
+  workers_.submit(job_for(queue, commit));
+}
+
+void Batcher::resume(Queues::iterator queue, const std::shared_ptr<Commit>& remainder) {
+  queue->second.committing.insert(remainder->puts.front()->source);
+  try {
+    workers_.submit(job_for(queue, remainder));
+  } catch (const Error&) {
+    finish(queue, *remainder, std::current_exception());
+  }
+}
+
+std::shared_ptr<Job> Batcher::job_for(Queues::iterator queue,
+                                      const std::shared_ptr<Commit>& commit) {
   const auto use = auto_create_ ? store::Use::write_or_create : store::Use::write;
-  workers_.submit(std::make_shared<Job>(Job{
-      .priority = Priority::commit,
-      .deadline = commit->deadline,
-      .work =
-          [commit, use, collection = queue->first](store::Link& link) {
-            store::write_reports(link, collection, use, commit->writes);
-          },
-      .then = [this, queue, commit](const auto& failure) { finish(queue, *commit, failure); }}));
+  const auto work = [commit, use, collection = queue->first](store::Link& link) {
+    const auto share_ends =
+        commit->is_remainder ? Deadline::max() : Clock::now() + share_of_a_commit;
+    store::write_reports(link, collection, use, commit->writes, share_ends);
+  };
+  return std::make_shared<Job>(
+      Job{.priority = commit->is_remainder ? Priority::heavy : Priority::commit,
+          .deadline = commit->deadline,
+          .work = work,
+          .then = [this, queue, commit](const auto& failure) { finish(queue, *commit, failure); }});
 }
 
 void Batcher::finish(Queues::iterator queue, Commit& commit, const std::exception_ptr& failure) {
   const auto error = error_in(failure);
-  std::span writes{commit.writes};
+  std::map<std::uint64_t, Commit> remainders;
+  std::span rest{commit.writes};
   for (const auto& put : commit.puts) {
+    const auto writes = rest.first(put->items.size());
+    rest = rest.subspan(writes.size());
     queue->second.committing.erase(put->source);
     observer_(queue->first, *put);
-    settle_put(*put, writes.first(put->items.size()), error);
-    writes = writes.subspan(put->items.size());
+    if (error || std::ranges::all_of(writes, is_settled)) {
+      settle_put(*put, writes, error);
+    } else {
+      auto& remainder = remainders[put->source];
+      remainder.is_remainder = true;
+      remainder.add(put);
+      std::ranges::move(writes, std::back_inserter(remainder.writes));
+    }
   }
-  --queue->second.commits;
+  for (auto& [source, remainder] : remainders) {
+    resume(queue, std::make_shared<Commit>(std::move(remainder)));
+  }
+  if (!commit.is_remainder) --queue->second.commits;
   schedule(queue);
 }
 

@@ -31,12 +31,14 @@ Feed::Feed(Followers& followers, store::Catalog::Found collection, store::Token 
     : budget_(budget), memory_(budget), start_(start), end_(start) {
   const auto follow = [this, collection = std::move(collection), start = std::move(start)](
                           store::Link& link, const Followers::Deliver& deliver) {
-    store::ChangeStream stream{link, *collection, store::request_for_changes(start)};
-    for (;; stream.fetch(std::min(feed_patience, link.time_left()))) {
+    store::ChangeStream stream{link, *collection, store::request_for_changes(start, *collection)};
+    while (true) {
       auto changes = store::changes_in(link, stream, *collection);
       if (changes.is_dropped) throw Error{Code::no_collection, "the collection was dropped"};
       deliver([this, entries = to_entries(changes, *collection->layout),
                end = std::move(changes.end)]() mutable { append(entries, std::move(end)); });
+      stream.fetch(std::min(feed_patience, link.time_left()),
+                   store::events_to_fetch(stream, *collection));
     }
   };
   follower_ = followers.start({follow, [this](const std::exception_ptr& /*failure*/) {
@@ -66,7 +68,10 @@ std::ranges::subrange<Feed::Entries::const_iterator> Feed::after(const store::To
 }
 
 Feeds::Feeds(Followers& followers, const Limits& limits)
-    : watchers(limits.watchers), followers_(followers), memory_(bytes_of_all_feeds) {}
+    : watchers(limits.watchers),
+      followers_(followers),
+      most_(limits.watch_streams),
+      memory_(bytes_of_all_feeds) {}
 
 std::shared_ptr<Feed> Feeds::share(const store::Catalog::Found& collection,
                                    const store::Token& token) {
@@ -74,6 +79,7 @@ std::shared_ptr<Feed> Feeds::share(const store::Catalog::Found& collection,
   auto& known = feeds_[collection->layout->shape().describe().append(
       collection->listing.identity.view().bytes())];
   auto feed = known.lock();
+  if (!feed && count() >= most_) return nullptr;
   if (!feed || feed->is_broken()) {
     known = feed = std::make_shared<Feed>(followers_, collection, token, memory_);
   }

@@ -56,6 +56,7 @@ service = declare_dependency(
       'waiter.cpp',
       'watch_filter.cpp',
       'worker_pool.cpp',
+      'worker_shares.cpp',
     ),
     cpp_args: '-DRIFFLE_VERSION="@0@"'.format(meson.project_version()),
     dependencies: [store, asio, openssl],

@@ -8,6 +8,7 @@ namespace {
 constexpr std::size_t unsent_bytes_per_connection = 256 * kibibyte;
 constexpr std::size_t gathered_bytes = 32 * kibibyte;
 constexpr std::size_t small_reply_bytes = 4 * kibibyte;
+constexpr Duration pause_between_spaces = std::chrono::seconds{2};
 
 }  // namespace
 
@@ -21,14 +22,20 @@ bool Outbox::can_afford(std::size_t bytes) const {
          memory_.leaves_room(bytes);
 }
 
-void Outbox::send_ahead(char first) {
-  if (has_sent_ahead_) return;
-  add({first});
-  has_sent_ahead_ = true;
+void Outbox::send_ahead() {
+  const auto now = Clock::now();
+  if (sent_ahead_at_ && (now - *sent_ahead_at_ < pause_between_spaces || unsent_bytes() > 0))
+    return;
+  append(sent_ahead_at_ ? " " : "{");
+  sent_ahead_at_ = now;
 }
 
 void Outbox::add(std::string line) {
-  if (std::exchange(has_sent_ahead_, false)) line.erase(0, 1);
+  if (std::exchange(sent_ahead_at_, std::nullopt)) line.erase(0, 1);
+  append(std::move(line));
+}
+
+void Outbox::append(std::string line) {
   memory_.resize(memory_.size() + line.size());
   if (!waiting_.empty() && waiting_.back().size() + line.size() <= gathered_bytes) {
     waiting_.back() += line;

@@ -4,11 +4,6 @@
 #include "riffle/service/errand.hpp"
 
 namespace riffle::service {
-namespace {
-
-constexpr Duration most_cost_of_quick_job{10};
-
-}  // namespace
 
 void Waiter::mark_gone() {
   is_gone_ = true;

@@ -1,6 +1,5 @@
 #include "riffle/service/worker_pool.hpp"
 
-#include <algorithm>
 #include <ctime>
 #include <optional>
 
@@ -12,10 +11,10 @@
 namespace riffle::service {
 namespace {
 
-/// Never so little that a page could be refused for the other pages.
-std::size_t bytes_for_each_worker(const Limits& limits) {
-  return std::max(limits.worker_bytes, limits.page_bytes);
-}
+/// A reply of this size is neither counted nor waited for.
+constexpr std::size_t modest_reply_bytes = mebibyte;
+
+struct CutShort : std::exception {};
 
 std::chrono::nanoseconds thread_time() {
   timespec used{};
@@ -25,12 +24,53 @@ std::chrono::nanoseconds thread_time() {
 
 }  // namespace
 
+/// One run of a job.
+class WorkerPool::Run final : public store::Overseer {
+public:
+  Run(WorkerPool& pool, Job& job) : pool_(pool), job_(job), memory_(pool.result_memory_) {}
+
+  void check() override {
+    // The wall clock comes first because it is cheaper to read.
+    if (job_.priority != Priority::quick || Clock::now() - began_ <= most_cost_of_quick_job) return;
+    if (cost() > most_cost_of_quick_job && !pool_.try_demote(job_)) throw CutShort{};
+  }
+
+  void note_page(std::size_t bytes) override { is_large_ = bytes > modest_reply_bytes; }
+
+  void hold_result(std::size_t bytes) override {
+    if (bytes <= modest_reply_bytes + memory_.size()) return;
+    const auto more = bytes - modest_reply_bytes - memory_.size();
+    if (!memory_.is_alone() && !memory_.leaves_room(more)) {
+      throw Error{Code::overloaded, "too many large results are being built at once"}.at_limit(
+          "result_bytes");
+    }
+    memory_.resize(memory_.size() + more);
+    is_large_ = true;
+  }
+
+  void drop_result() {
+    memory_.resize(0);
+    is_large_ = false;
+  }
+
+  bool has_large_result() const { return is_large_; }
+  std::chrono::nanoseconds cost() const { return thread_time() - used_before_; }
+
+private:
+  WorkerPool& pool_;
+  Job& job_;
+  Budget::Permit memory_;
+  Clock::time_point began_ = Clock::now();
+  std::chrono::nanoseconds used_before_ = thread_time();
+  bool is_large_ = false;
+};
+
 WorkerPool::WorkerPool(asio::any_io_executor reactor, store::Database& database,
                        std::size_t workers)
     : reactor_(std::move(reactor)),
       database_(database),
-      workers_(workers),
-      reply_memory_(workers * bytes_for_each_worker(database.limits())) {
+      result_memory_(database.limits().result_bytes),
+      shares_(workers) {
   while (threads_.size() < workers) {
     threads_.emplace_back([this](const std::stop_token& stop) {
       while (auto job = take(stop)) run(std::move(job), stop);
@@ -59,7 +99,7 @@ void WorkerPool::withdraw(const std::shared_ptr<Job>& job) {
 
 WorkerPool::Load WorkerPool::load() const {
   const std::scoped_lock lock{mutex_};
-  return {workers_, busy_, queued()};
+  return {shares_.workers(), shares_.busy(), queued()};
 }
 
 std::size_t WorkerPool::queued() const {
@@ -68,23 +108,12 @@ std::size_t WorkerPool::queued() const {
   return count;
 }
 
-bool WorkerPool::may_start(Priority priority) {
-  const auto leaves = [this](std::size_t taken, std::size_t kept) {
-    return taken == 0 || taken + kept < workers_;
-  };
-  if (priority == Priority::commit) return true;
-  if (!leaves(busy_ - running(Priority::commit), 1)) return false;
-  if (priority == Priority::quick) return true;
-  if (!leaves(running(Priority::heavy) + running(Priority::long_running), 2)) return false;
-  return priority == Priority::heavy || leaves(running(priority), workers_ / 2);
-}
-
 WorkerPool::Queue* WorkerPool::ready_queue() {
   using enum Priority;
   std::optional<Priority> chosen;
   for (const auto priority : {commit, quick, heavy, long_running}) {
-    if (queue_for(priority).empty() || !may_start(priority)) continue;
-    if (!chosen || running(priority) < running(*chosen)) chosen = priority;
+    if (queue_for(priority).empty() || !shares_.may_start(priority)) continue;
+    if (!chosen || shares_.running(priority) < shares_.running(*chosen)) chosen = priority;
   }
   return chosen ? &queue_for(*chosen) : nullptr;
 }
@@ -95,35 +124,51 @@ std::shared_ptr<Job> WorkerPool::take(const std::stop_token& stop) {
   auto& queue = *ready_queue();
   auto job = std::move(queue.front());
   queue.pop_front();
-  ++busy_;
-  ++running(job->priority);
+  shares_.start(job->priority);
   // A job that was held back has had its wake-up already.
   if (ready_queue() != nullptr) ready_.notify_one();
   return job;
 }
 
+/// Counts a quick job as a heavy one from now on, if another such may run.
+bool WorkerPool::try_demote(Job& job) {
+  const std::scoped_lock lock{mutex_};
+  shares_.end(job.priority);
+  if (shares_.may_start(Priority::heavy)) job.priority = Priority::heavy;
+  shares_.start(job.priority);
+  return job.priority == Priority::heavy;
+}
+
+/// Frees the job's worker. Returns whether the job is over, rather than moved to a queue.
+bool WorkerPool::release(std::shared_ptr<Job>& job, bool is_cut_short) {
+  const std::scoped_lock lock{mutex_};
+  shares_.end(job->priority);
+  if (!is_cut_short || job->withdrawn.stop_requested()) return true;
+  job->priority = Priority::heavy;
+  queue_for(job->priority).push_back(std::move(job));
+  return false;
+}
+
 void WorkerPool::run(std::shared_ptr<Job> job, const std::stop_token& stop) {
-  const auto began = thread_time();
-  Budget::Permit memory{reply_memory_};
+  Run run{*this, *job};
   std::exception_ptr failure;
+  bool is_cut_short = false;
   try {
-    store::Link link{database_, job->deadline, job->withdrawn.get_token(), &memory};
+    store::Link link{database_, job->deadline, job->withdrawn.get_token(), run};
     job->work(link);
+  } catch (const CutShort&) {
+    is_cut_short = true;
   } catch (const std::exception&) {
     failure = std::current_exception();
-    memory.resize(0);
+    run.drop_result();
   }
-  job->cost = thread_time() - began;
-  {
-    const std::scoped_lock lock{mutex_};
-    --busy_;
-    --running(job->priority);
-  }
+  job->cost = run.cost();
+  if (!release(job, is_cut_short)) return;
   // The job is moved, so that what it owns is destroyed on the reactor.
   auto conclude = [job = std::move(job), failure = std::move(failure)] {
     if (!job->withdrawn.stop_requested()) job->then(failure);
   };
-  if (memory.size() > 0) {
+  if (run.has_large_result()) {
     hand_over(reactor_, std::move(conclude), stop);
   } else {
     asio::post(reactor_, std::move(conclude));

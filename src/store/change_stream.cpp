@@ -102,10 +102,13 @@ bson::View ChangeStream::events() const {
   return cursor().members(cursor().find("firstBatch") ? "firstBatch" : "nextBatch");
 }
 
+std::size_t ChangeStream::event_count() const {
+  return bson_count_keys(bson::Borrowed{events()}.get());
+}
+
 bool ChangeStream::is_batch_full() const {
   // MongoDB also ends a batch where the next event would take it past 16 MiB.
-  return events().bytes().size() > 8 * mebibyte ||
-         std::cmp_equal(bson_count_keys(bson::Borrowed{events()}.get()), batch_events_);
+  return events().bytes().size() > 8 * mebibyte || std::cmp_equal(event_count(), batch_events_);
 }
 
 Token ChangeStream::token() const {

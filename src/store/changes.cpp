@@ -1,17 +1,36 @@
 #include "riffle/store/changes.hpp"
 
+#include <algorithm>
+
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/row_json.hpp"
 
 namespace riffle::store {
+namespace {
 
-ChangeStream::Request request_for_changes(std::optional<Token> after) {
+std::int32_t events_in_a_batch(std::size_t bytes_each) {
+  return static_cast<std::int32_t>(
+      std::clamp<std::size_t>(mebibyte / bytes_each, 1, ChangeStream::most_batch_events));
+}
+
+}  // namespace
+
+ChangeStream::Request request_for_changes(std::optional<Token> after,
+                                          const Collection& collection) {
   const auto no_deletes = bson::object("operationType", bson::object("$ne", "delete"));
   const auto wanted = bson::object("operationType", 1, "fullDocument", 1);
   return {
       .after = std::move(after),
       .looks_up_updates = true,
-      .stages = bson::array(bson::object("$match", no_deletes), bson::object("$project", wanted))};
+      .stages = bson::array(bson::object("$match", no_deletes), bson::object("$project", wanted)),
+      .batch_events = events_in_a_batch(collection.largest_document->bytes())};
+}
+
+// A stream that is behind goes by what it has just read, or one huge row would slow it for good.
+std::int32_t events_to_fetch(const ChangeStream& stream, const Collection& collection) {
+  return events_in_a_batch(stream.is_batch_full()
+                               ? stream.events().bytes().size() / stream.event_count()
+                               : collection.largest_document->bytes());
 }
 
 Changes changes_in(Link& link, const ChangeStream& stream, const Collection& collection) {
@@ -27,6 +46,7 @@ Changes changes_in(Link& link, const ChangeStream& stream, const Collection& col
     }
     // An update has no document if that has been deleted since.
     const auto document = event.members("fullDocument");
+    collection.largest_document->note(document.bytes().size());
     if (auto location = layout.locate(document); location.fits()) {
       changes.list.push_back({ChangeStream::token_of(event), type == "insert",
                               Kept{bson::Document{document}, std::move(location)}});

@@ -18,7 +18,17 @@ void Lane::start_past(bson::View place) {
 }
 
 bool Lane::advance(std::size_t batch) {
-  shed_ = false;
+  if (!std::exchange(shed_, false)) return take_next(batch);
+  // A report that has arrived since may lie before the row, where the other lanes have passed.
+  const auto time = row_.location.time;
+  while (take_next(batch)) {
+    const auto found = row_.location.time;
+    if (source_->order == Order::asc ? found >= time : found <= time) return true;
+  }
+  return false;
+}
+
+bool Lane::take_next(std::size_t batch) {
   while (taken_ == ends_.size()) {
     if (at_last_batch_) return false;
     if (taken_ > 0) continue_past_row();

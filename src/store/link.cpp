@@ -21,13 +21,12 @@ void visit_all(mongoc_cursor_t* made, const Link::Visit& visit) {
 
 }  // namespace
 
-Link::Link(Database& database, Deadline deadline, std::stop_token abandoned,
-           Budget::Permit* reply_memory)
+Link::Link(Database& database, Deadline deadline, std::stop_token abandoned, Overseer& overseer)
     : database_(database),
       deadline_(deadline),
       abandoned_(std::move(abandoned)),
-      reply_memory_(reply_memory) {
-  time_left();
+      overseer_(overseer) {
+  check_wanted();
   database.check_reachable();
   client_ = mongoc_client_pool_pop(database.pool_.get());
 }
@@ -39,16 +38,8 @@ Duration Link::time_left() const {
   if (left <= Duration{0} || abandoned_.stop_requested()) {
     throw Error{Code::timeout, "the request ran out of time"};
   }
+  overseer_.check();
   return std::min(left, longest_time_limit);
-}
-
-void Link::hold_large_reply(std::size_t share) const {
-  if (reply_memory_ == nullptr || reply_memory_->try_resize(share)) return;
-  if (!reply_memory_->is_alone()) {
-    throw Error{Code::overloaded, "too many large replies are being built at once"}.at_limit(
-        "worker_bytes");
-  }
-  reply_memory_->resize(share);
 }
 
 bson::Document Link::timed(bson::View options) const {

@@ -30,10 +30,8 @@ public:
   PageBuilder(const Layout& layout, const RowWriter& write, std::size_t limit)
       : layout_(layout), write_(write), limit_(limit) {}
 
-  std::size_t bytes() const { return page_.rows.size(); }
-
   bool is_full(const Limits& limits) const {
-    return starts_.size() == limit_ || bytes() > limits.page_bytes;
+    return starts_.size() == limit_ || page_.rows.size() > limits.page_bytes;
   }
 
   void add(const Row& row, const RowStream& stream) {
@@ -96,7 +94,6 @@ bool fill_page(PageBuilder& page, RowStream& stream, const Link& link) {
     if (stream.is_selected()) {
       if (is_full) return true;
       page.add(*row, stream);
-      link.hold_reply(page.bytes());
     } else if (share.is_spent(stream)) {
       if (!is_full) page.reach(*row);
       return true;
@@ -130,6 +127,7 @@ Page read_from(Link& link, const Collection& collection, const Walk& walk, const
   PageBuilder builder{layout, write, move.limit};
   const bool more_ahead = fill_page(builder, stream, link);
   auto page = std::move(builder).finish(stream, move.travel, more_ahead, more_behind);
+  link.overseer().note_page(page.rows.size());
   if (walk.selection.nodes) page.horizon = horizon_of(page, move, order, layout);
   return page;
 }

@@ -13,6 +13,8 @@ namespace {
 /// What the lanes of one stream hold between them, and the most for one.
 constexpr std::size_t stream_bytes = 4 * mebibyte;
 constexpr std::size_t lane_bytes = mebibyte;
+/// With a thousand paths to search for, so much takes some milliseconds.
+constexpr std::size_t bytes_between_checks = 16 * kibibyte;
 
 std::size_t bytes_for_each_lane(const Selection& selection) {
   const auto lanes = selection.nodes ? std::max<std::size_t>(selection.nodes->size(), 1) : 1;
@@ -142,6 +144,11 @@ const Row* RowStream::next_document() {
     current_ = waiting_.back();
     waiting_.pop_back();
   } while (current_->is_shed());
+  unchecked_bytes_ += current_->row().document.bytes().size();
+  if (unchecked_bytes_ >= bytes_between_checks) {
+    unchecked_bytes_ = 0;
+    source_.link.check_wanted();
+  }
   judge(current_->row());
   return &current_->row();
 }

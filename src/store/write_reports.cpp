@@ -91,8 +91,11 @@ Error refusal(const MongoError& error) {
 /// that were in the way, and an update of those that change.
 class Round {
 public:
-  Round(Link& link, const Collection& collection)
-      : link_(link), collection_(collection), layout_(*collection.layout) {}
+  Round(Link& link, const Collection& collection, Deadline share_ends)
+      : link_(link),
+        collection_(collection),
+        layout_(*collection.layout),
+        share_ends_(share_ends) {}
 
   void run(std::span<Write> writes) {
     groups_.reserve(writes.size());
@@ -102,7 +105,7 @@ public:
     }
     insert();
     const auto step = blocked_.size() > 1 ? ids_in_one_query(link_, collection_) : 1;
-    for (std::size_t done = 0; done < blocked_.size(); done += step) {
+    for (std::size_t done = 0; done < blocked_.size() && may_go_on(); done += step) {
       meet_stored(std::span{blocked_}.subspan(done, std::min(step, blocked_.size() - done)));
     }
     update();
@@ -114,6 +117,11 @@ private:
     /// What each write's status will be once the update is durable.
     std::vector<std::pair<Write*, Status>> statuses;
   };
+
+  bool may_go_on() const {
+    link_.check_wanted();
+    return Clock::now() < share_ends_;
+  }
 
   void enter(Write& write) {
     collection_.largest_document->note(write.document.view().bytes().size());
@@ -150,7 +158,7 @@ private:
                [this](bson::View stored) {
                  const auto group = group_of_.extract(stored.find(id_field)->bytes());
                  if (group) meet(stored, groups_[group.mapped()]);
-                 return true;
+                 return may_go_on();
                });
   }
 
@@ -158,6 +166,7 @@ private:
     Slot slot{layout_, stored, link_.limits().report_bytes};
     Update update;
     for (auto* write : rivals) {
+      if (!may_go_on()) break;
       try {
         const auto status = slot.apply(*write);
         status ? void(update.statuses.emplace_back(write, *status)) : void(++write->attempt);
@@ -204,6 +213,7 @@ private:
   Link& link_;
   const Collection& collection_;
   const Layout& layout_;
+  Deadline share_ends_;
   std::pmr::monotonic_buffer_resource arena_;
   std::pmr::vector<Rivals> groups_{&arena_};
   std::pmr::unordered_map<std::string_view, std::size_t> group_of_{&arena_};
@@ -215,10 +225,12 @@ std::ptrdiff_t unsettled(std::span<Write> writes) {
   return std::ranges::count_if(writes, [](const Write& write) { return !write.outcome; });
 }
 
-void write_in_rounds(Link& link, const Collection& collection, std::span<Write> writes) {
+void write_in_rounds(Link& link, const Collection& collection, std::span<Write> writes,
+                     Deadline share_ends) {
   auto left = unsettled(writes);
   for (int fruitless = 0; left > 0 && fruitless < most_fruitless_rounds;) {
-    Round{link, collection}.run(writes);
+    Round{link, collection, share_ends}.run(writes);
+    if (Clock::now() >= share_ends) return;
     if (const auto before = std::exchange(left, unsettled(writes)); before == left) ++fruitless;
   }
   for (auto& write : writes) {
@@ -229,9 +241,12 @@ void write_in_rounds(Link& link, const Collection& collection, std::span<Write> 
 
 }  // namespace
 
-void write_reports(Link& link, const std::string& collection, Use use, std::span<Write> writes) {
+void write_reports(Link& link, const std::string& collection, Use use, std::span<Write> writes,
+                   Deadline share_ends) {
   auto& catalog = link.database().catalog();
-  const auto write_all = [&](const auto& found) { write_in_rounds(link, *found, writes); };
+  const auto write_all = [&](const auto& found) {
+    write_in_rounds(link, *found, writes, share_ends);
+  };
   try {
     catalog.with(link, collection, Use::write, write_all);
     return;

@@ -7,6 +7,7 @@
 #include "faults/crowd.hpp"
 #include "faults/faults.hpp"
 #include "faults/gauges.hpp"
+#include "faults/mob.hpp"
 #include "faults/resender.hpp"
 
 namespace riffle::testing {
@@ -126,6 +127,23 @@ TEST_CASE_METHOD(Stack, "puts are stored once through write-concern errors and c
   }
   writers.check_each_is_stored_once();
   CHECK(figure(wire, "/errors/timeout") > 0);
+}
+
+TEST_CASE_METHOD(Stack, "puts that outlast their commit's share still take effect once, in order") {
+  constexpr int merges = 300;
+  wire.ok(fmt::format(R"({{"op":"put","node":"a","time":1,"data":{{{}}}}})",
+                      listed(R"("f#":1)", scaled(10'000))));
+  const auto merge = [](const std::string& reports) {
+    return R"({"op":"put","on_conflict":"merge","timeout":"1m","reports":[)" + reports + "]}\n";
+  };
+  wire.send(merge(listed(R"({"node":"a","time":1,"data":{"n":#,"g#":1}})", merges)) +
+            merge(R"({"node":"a","time":1,"data":{"g0":2}},{"node":"b","time":1,"data":{}})"));
+  CHECK(wire.read().at("updated") == merges);
+  CHECK(wire.read() == parse(R"({"ok":true,"stored":1,"unchanged":0,"updated":1,"failed":[]})"));
+  const auto data = wire.ok(R"({"op":"latest","node":"a"})").at("row").at("data").as_object();
+  CHECK(std::ssize(data) == scaled(10'000) + merges + 1);
+  CHECK(data.at("n") == merges - 1);
+  CHECK(data.at("g0") == 2);
 }
 
 }  // namespace

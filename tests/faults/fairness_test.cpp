@@ -3,6 +3,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 #include <fmt/core.h>
+#include <sys/socket.h>
 
 #include "faults/crowd.hpp"
 #include "faults/faults.hpp"
@@ -41,6 +42,7 @@ struct Contended : ShellStack {
     const auto median = waits[waits.size() / 2];
     report(fmt::format("median {:.0f} ms, worst {:.0f} ms", median.count(), waits.back().count()));
     CHECK(median < (is_sanitized ? 10s : 1s));
+    CHECK(waits.back() < (is_sanitized ? 30s : 5s));
   }
 
   void await_figure(std::string_view pointer, std::int64_t least) {
@@ -71,6 +73,41 @@ TEST_CASE_METHOD(Contended, "others are served beside slow pages") {
   check_served_promptly();
 }
 
+TEST_CASE_METHOD(Contended, "others are served beside the slow first pages of new clients") {
+  const auto data = listed(R"("f#":1)", scaled(2'000));
+  wire.ok(put_of(fmt::format(R"({{"node":"wide","time":#,"data":{{{}}}}})", data), 300));
+  const Mob mob{server, 24};
+  mob.push(fmt::format("{{\"op\":\"page\",\"node\":\"wide\",\"fields\":[{}]}}\n", absent_fields));
+  await_figure("/queues/jobs", 10);
+  check_served_promptly();
+  CHECK(figure(wire, "/queues/jobs") > 0);
+}
+
+TEST_CASE_METHOD(Contended, "others are served beside merges into a huge report") {
+  wire.ok(fmt::format(R"({{"op":"put","node":"huge","time":1,"data":{{{}}}}})",
+                      listed(R"("f#":1)", scaled(20'000))));
+  const Mob mob{server, 8};
+  mob.push(fmt::format(
+      "{{\"op\":\"put\",\"on_conflict\":\"merge\",\"timeout\":\"1h\",\"reports\":[{}]}}\n",
+      listed(R"({"node":"huge","time":1,"data":{"n":#}})", 10'000)));
+  await_figure("/commits/count", 4);
+  check_served_promptly();
+  CHECK(figure(wire, "/queues/write_bytes") > 0);
+}
+
+TEST_CASE_METHOD(Contended, "others are served beside many watches that search wide rows") {
+  Mob mob{server, scaled(200)};
+  for (auto& watcher : mob.wires) {
+    watcher.ok(
+        fmt::format(R"({{"op":"watch","node":"wide","fields":["n",{}]}})", listed(R"("g#")", 999)));
+  }
+  wire.ok(put_of(fmt::format(R"({{"node":"wide","time":#,"data":{{"n":#,{}}}}})",
+                             listed(R"("f#":1)", scaled(1'400))),
+                 20));
+  check_served_promptly();
+  CHECK(watched(mob.wires.back(), 1).front() == 0);
+}
+
 TEST_CASE_METHOD(Contended, "others are served beside a bulk import") {
   Process import{shell.command(
       R"(exec riffle import - < <(seq -f '{"node":"bulk","time":%.0f,"n":1}' 1e9 2e9))")};
@@ -91,7 +128,7 @@ TEST_CASE_METHOD(Contended, "others are served beside the longest lines") {
 }
 
 TEST_CASE_METHOD(Contended, "others are served beside watches that search huge rows") {
-  Mob mob{server, 8};
+  Mob mob{server, scaled(8)};
   for (auto& watcher : mob.wires) {
     watcher.ok(
         fmt::format(R"({{"op":"watch","node":"huge","fields":["n",{}]}})", listed(R"("g#")", 999)));
@@ -116,6 +153,19 @@ TEST_CASE_METHOD(Contended, "work for a client that has gone is dropped") {
   CHECK(figure(wire, "/ops/agg/errors") == 12);
 }
 
+TEST_CASE_METHOD(Contended, "a client that half-closes, waits and then leaves is noticed") {
+  const Frozen frozen;
+  {
+    const Wire leaver{server.port()};
+    leaver.send(long_aggregate);
+    leaver.half_close();
+    char first = 0;
+    REQUIRE(recv(leaver.descriptor(), &first, 1, 0) == 1);
+  }
+  eventually("it is closed", [&] { return figure(wire, "/connections/open") == 1; });
+  CHECK(figure(wire, "/errors/timeout") == 1);
+}
+
 TEST_CASE_METHOD(Contended, "a client that has only half-closed is not taken for gone") {
   {
     const Frozen frozen;
@@ -123,7 +173,7 @@ TEST_CASE_METHOD(Contended, "a client that has only half-closed is not taken for
     wire.half_close();
     std::this_thread::sleep_for(1s);
   }
-  CHECK(wire.read_line() == R"({"id":1,"ok":true,"row":null})");
+  CHECK(wire.read() == parse(R"({"id":1,"ok":true,"row":null})"));
   CHECK(wire.read_line() == R"({"ok":true})");
   CHECK_FALSE(wire.read_line());
 }

@@ -21,6 +21,23 @@ private:
   const Process& process_;
 };
 
+/// While this lives, MongoDB lets the first query of a collection through and holds up the others
+/// for some seconds each.
+class HeldQueries {
+public:
+  HeldQueries(const Database& database, std::string_view collection);
+  HeldQueries(const HeldQueries&) = delete;
+  HeldQueries& operator=(const HeldQueries&) = delete;
+  ~HeldQueries();
+
+  /// Returns once one is being held.
+  void await_one() const;
+
+private:
+  const Deployment& mongo_;
+  std::int64_t held_before_;
+};
+
 /// `kill -9`, and a new start.
 void crash(auto& program) {
   program.kill();

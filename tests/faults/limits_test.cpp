@@ -112,8 +112,8 @@ TEST_CASE("a full server refuses the next request at once, and counts it") {
   for (auto& client : mob.wires) CHECK(client.read().at("ok") == true);
 }
 
-TEST_CASE("a reply past the workers' memory is built alone, and refused beside another") {
-  Stack stack{{"--max-worker-bytes=1KiB", "--max-page-bytes=1KiB"}};
+TEST_CASE("a result past its limit is built alone, and refused beside another") {
+  Stack stack{{"--max-result-bytes=1KiB"}};
   const auto groups = [](std::string_view collection, int each) {
     return fmt::format(R"({{"op":"agg","coll":"{}","nodes":["a","b"],"fields":["n"],)"
                        R"("every":"1s","fill":"empty","from":0,"to":{}}})",
@@ -121,29 +121,37 @@ TEST_CASE("a reply past the workers' memory is built alone, and refused beside a
   };
   for (const auto* name : {"held", "other"}) stack.wire.ok("{\"op\":\"define\"}", {{"coll", name}});
 
-  // The first client's reply is half built when its query for the second node is held up.
-  const auto& mongo = stack.database.deployment();
-  const Object held{{"failCommands", List{"find"}},
-                    {"namespace", stack.database.name() + ".held"},
-                    {"blockConnection", true},
-                    {"blockTimeMS", is_sanitized ? 20'000 : 3'000}};
-  const auto before =
-      mongo
-          .administer(Object{
-              {"configureFailPoint", "failCommand"}, {"mode", Object{{"skip", 1}}}, {"data", held}})
-          .at("count")
-          .as_int64();
-  Wire first{stack.server.port()};
-  first.send(groups("held", 20'000) + '\n');
-  mongo.administer(Object{
-      {"waitForFailPoint", "failCommand"}, {"timesEntered", before + 1}, {"maxTimeMS", 60'000}});
+  const Object data{{"x", std::string(800'000, 'x')}};
+  for (const int time : {1, 2, 3})
+    stack.wire.ok(R"({"op":"put","node":"a"})", {{"time", time}, {"data", data}});
 
-  CHECK(stack.wire.code(groups("other", 1'000)) == "ok");
-  CHECK(stack.wire.code(groups("other", 20'000)) == "overloaded");
-  CHECK(refusals(stack.wire, "worker_bytes") == 1);
-  mongo.administer(Object{{"configureFailPoint", "failCommand"}, {"mode", "off"}});
-  CHECK(first.read().at("groups").as_array().size() == 40'000);
-  CHECK(stack.wire.code(groups("other", 20'000)) == "ok");
+  Wire first{stack.server.port()};
+  {
+    // Its result is half built when its query for the second node is held up.
+    const HeldQueries held{stack.database, "held"};
+    first.send(groups("held", 10'000) + '\n');
+    held.await_one();
+    CHECK(stack.wire.code(groups("other", 10'000)) == "overloaded");
+    CHECK(refusals(stack.wire, "result_bytes") == 1);
+    CHECK(stack.wire.code(groups("other", 1'000)) == "ok");
+    CHECK(stack.wire.code("page") == "ok");
+  }
+  CHECK(first.read().at("groups").as_array().size() == 20'000);
+  CHECK(stack.wire.code(groups("other", 10'000)) == "ok");
+}
+
+TEST_CASE("a watch past the limit on streams still gets every row") {
+  Stack stack{{"--max-watch-streams=1"}};
+  stack.wire.ok(R"({"op":"define","coll":"first"})");
+  stack.wire.ok("define");
+  Mob mob{stack.server, 2};
+  mob.wires.front().ok(R"({"op":"watch","coll":"first"})");
+  mob.wires.back().ok("watch");
+  put_seconds(stack.wire, "a", 1, 100);
+  CHECK(watched(mob.wires.back(), 100) == count_up_to(100));
+  put_seconds(stack.wire, "a", 101, 101);
+  CHECK(watched(mob.wires.back(), 1) == Numbers{101});
+  CHECK(figure(stack.wire, "/watch/streams") == 1);
 }
 
 TEST_CASE("a TLS client past the limit on connections is told so") {

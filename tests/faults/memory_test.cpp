@@ -41,15 +41,15 @@ struct Burdened : Stack {
 
   /// Each would be some 30 MB.
   void leave_longest_replies_unread() {
-    connect(scaled(24))
-        .push(fmt::format("{{\"op\":\"latest\",\"nodes\":[{}]}}\n", listed("\"large\"", 30)));
-    connect(scaled(12))
-        .push(
-            fmt::format(R"({{"op":"agg","node":"small","fields":[{}],"every":"1s","fill":"empty",)"
-                        R"("from":0,"to":99000}})"
-                        "\n",
-                        listed(R"("f#")", 4)));
-    await_refusal("worker_bytes");
+    const auto latest =
+        fmt::format(R"({{"op":"latest","nodes":[{}]}})", listed(R"("large")", scaled(30)));
+    const auto aggregate = fmt::format(
+        R"({{"op":"agg","node":"small","fields":[{}],"every":"1s","fill":"empty","from":0,"to":{}}})",
+        listed(R"("f#")", 4), scaled(99'000));
+    connect(24).push(latest + '\n');
+    connect(12).push(aggregate + '\n');
+    await_answers("latest", 24);
+    await_answers("agg", 12);
   }
 
   void leave_errors_unread() {
@@ -94,6 +94,10 @@ struct Burdened : Stack {
     eventually(limit, [&] { return figure(wire, fmt::format("/refusals/{}", limit)) > 0; });
   }
 
+  void await_answers(std::string_view op, int count) {
+    eventually(op, [&] { return figure(wire, fmt::format("/ops/{}/count", op)) >= count; });
+  }
+
   void await_rest() {
     Json before;
     eventually("the server rests", [&] {
@@ -130,6 +134,28 @@ TEST_CASE_METHOD(Burdened, "memory is bounded against the longest replies") {
   store_large_rows();
   leave_longest_replies_unread();
   check_bounded_and_serving();
+}
+
+TEST_CASE_METHOD(Burdened, "memory is bounded against a few fields of large rows") {
+  store_large_rows();
+  connect(4).push(fmt::format("{{\"op\":\"latest\",\"fields\":[\"n\"],\"nodes\":[{}]}}\n",
+                              listed(R"("large")", scaled(500))));
+  await_answers("latest", 4);
+  CHECK(figure(wire, "/ops/latest/errors") == 0);
+  check_peak_memory(server, 128);
+}
+
+TEST_CASE_METHOD(Burdened, "memory is bounded against large rows in many watched collections") {
+  const auto put =
+      put_of(fmt::format(R"({{"node":"a","time":#,"data":{{"x":"{:999000}"}}}})", ""), 8);
+  for (int number = 0; auto& watcher : connect(scaled(48)).wires) {
+    const Object collection{{"coll", fmt::format("c{}", number++)}};
+    wire.ok(R"({"op":"define"})", collection);
+    watcher.ok(R"({"op":"watch","fields":["n"]})", collection);
+    wire.ok(put, collection);
+    for (std::size_t rows = 0; rows < 8;) rows += watcher.read().at("rows").as_array().size();
+  }
+  check_peak_memory(server, 512);
 }
 
 TEST_CASE_METHOD(Burdened, "memory is bounded against errors that are never read") {
@@ -187,8 +213,7 @@ TEST_CASE_METHOD(Burdened, "memory is bounded against all of these at once", "[.
   leave_longest_replies_unread();
   leave_lines_half_sent();
   pipeline_endlessly();
-  await_rest();
-  check_peak_memory(server, 512);
+  check_bounded_and_serving();
 }
 
 TEST_CASE_METHOD(Stack, "10,000 connections with 100,000 cursors are under 256 MB", "[.long]") {

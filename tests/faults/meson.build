@@ -5,6 +5,7 @@ faults_tests = executable(
     'deadline_test.cpp',
     'durability_test.cpp',
     'fairness_test.cpp',
+    'faults.cpp',
     'gauges.cpp',
     'limits_test.cpp',
     'memory_test.cpp',

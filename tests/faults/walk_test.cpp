@@ -1,13 +1,16 @@
+#include <algorithm>
 #include <atomic>
 #include <random>
 
 #include <boost/scope/scope_exit.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
+#include <fmt/core.h>
 
 #include "faults/crowd.hpp"
 #include "faults/faults.hpp"
 #include "faults/gauges.hpp"
+#include "faults/mob.hpp"
 #include "faults/resender.hpp"
 
 namespace riffle::testing {
@@ -108,6 +111,25 @@ TEST_CASE("walks are whole beside writers, through evictions, lost replies and r
   crash(stack.server);
   walkers.await_walks();
   CHECK_NOTHROW(walkers.finish());
+}
+
+TEST_CASE_METHOD(Stack, "a report that arrives while a page is read does not come out of order") {
+  const bool ascending = GENERATE(true, false);
+  // Beside so many other nodes, this row is too large to hold until its turn, and is read twice.
+  const Object large{{"n", 0}, {"x", std::string(900'000, 'x')}};
+  wire.ok(R"({"op":"put","node":"0"})", {{"time", ascending ? 100 : 0}, {"data", large}});
+  put_seconds(wire, "1", 1, 9);
+  {
+    const HeldQueries held{database, "reports"};
+    wire.send(fmt::format("{{\"op\":\"page\",\"order\":\"{}\",\"nodes\":[{}]}}\n",
+                          ascending ? "asc" : "desc", listed("#", 30)));
+    held.await_one();
+    Wire{server.port()}.ok(R"({"op":"put","node":"0","time":5,"data":{"n":5}})");
+  }
+  auto expected = count_up_to(9);
+  if (!ascending) std::ranges::reverse(expected);
+  expected.push_back(0);
+  CHECK(numbers_in(wire.read()) == expected);
 }
 
 TEST_CASE_METHOD(OwnStack<ReplicaSet>, "walks and a watch are whole through a failover") {

@@ -16,6 +16,7 @@ unit_tests = executable(
     'latest_cache_test.cpp',
     'layers_test.cpp',
     'time_test.cpp',
+    'worker_shares_test.cpp',
   ),
   cpp_args: '-DRIFFLE_SOURCE="@0@"'.format(meson.project_source_root()),
   include_directories: [test_headers, client_project.get_variable('private_headers')],

@@ -28,6 +28,7 @@ struct Limits {
   std::size_t http_connections = 1'000;
   std::size_t cursors = 100'000;
   std::size_t watchers = 1'000;
+  std::size_t watch_streams = 32;
   std::size_t queued_jobs = 4'096;
   std::size_t cursor_bytes = 96 * mebibyte;
   std::size_t input_bytes = 64 * mebibyte;
@@ -35,8 +36,7 @@ struct Limits {
   std::size_t write_bytes = 48 * mebibyte;
   std::size_t cache_bytes = 64 * mebibyte;
   std::size_t read_ahead_bytes = 16 * mebibyte;
-  /// For each worker, but they pool it.
-  std::size_t worker_bytes = 8 * mebibyte;
+  std::size_t result_bytes = 64 * mebibyte;
 
   std::chrono::milliseconds cursor_idle = std::chrono::minutes{10};
   std::chrono::milliseconds stall = std::chrono::seconds{60};

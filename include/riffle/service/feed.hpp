@@ -56,7 +56,8 @@ class Feeds {
 public:
   Feeds(Followers& followers, const Limits& limits);
 
-  /// The collection's feed, started at `token` if there is none that works.
+  /// The collection's feed, started at `token` if there is none that works. Null if too many other
+  /// collections have one.
   std::shared_ptr<Feed> share(const store::Catalog::Found& collection, const store::Token& token);
 
   std::size_t count() const;
@@ -66,6 +67,7 @@ public:
 
 private:
   Followers& followers_;
+  std::size_t most_;
   Budget memory_;
   /// By the collection's shape and UUID.
   std::map<std::string, std::weak_ptr<Feed>> feeds_;

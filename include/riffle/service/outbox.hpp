@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "riffle/base/budget.hpp"
+#include "riffle/base/time.hpp"
 
 namespace riffle::service {
 
@@ -19,8 +21,8 @@ public:
   bool can_afford(std::size_t bytes) const;
 
   void add(std::string line);
-  /// Adds the first byte of the next line now, unless it has been already.
-  void send_ahead(char first);
+  /// Adds the opening brace of the next line now, and after that a space now and then.
+  void send_ahead();
 
   bool has_waiting() const { return !waiting_.empty(); }
   /// What is waiting. Its bytes still count until they are reported as sent.
@@ -29,10 +31,12 @@ public:
   std::size_t unsent_bytes() const { return memory_.size(); }
 
 private:
+  void append(std::string line);
+
   Budget& budget_;
   Budget::Permit memory_;
   std::vector<std::string> waiting_;
-  bool has_sent_ahead_ = false;
+  std::optional<Clock::time_point> sent_ahead_at_;
 };
 
 }  // namespace riffle::service

@@ -14,6 +14,7 @@
 #include "riffle/service/feed.hpp"
 #include "riffle/service/read_ahead.hpp"
 #include "riffle/service/settings.hpp"
+#include "riffle/service/shared_turn.hpp"
 #include "riffle/service/tokens.hpp"
 #include "riffle/service/worker_pool.hpp"
 
@@ -52,6 +53,8 @@ struct Service {
   Budget output_memory;
   CursorTable cursors;
   Broadcast cursor_released;
+  /// For `fields` and `where` on the rows that are in memory.
+  SharedTurn path_searches;
   WorkerPool workers;
   ReadAhead read_ahead;
   Batcher batcher;

@@ -15,6 +15,8 @@ struct WatchFilter {
   Filter where;
   Fields fields;
 
+  bool has_paths() const { return fields || !where.empty(); }
+  bool follows(const store::Change& change) const;
   bool selects(const store::Change& change, const store::Layout& layout) const;
   /// Whether looking for its paths in this one report might hold up the reactor.
   bool is_costly(const store::Change& change) const;
@@ -34,13 +36,14 @@ struct Stretch {
 struct OwnRead {
   store::Catalog::Found collection;
   Stretch stretch;
-  /// As many as fill a line, so that few are fetched twice.
-  std::int32_t events_to_read_next = 0;
+  /// As many as fill a line, so that few are fetched twice. Absent once it has caught up.
+  std::optional<std::int32_t> events_to_read_next;
 };
 
 /// Reads what follows `after` on a stream of its own, which it closes again. Without `after`, it
 /// finds the present.
 OwnRead read_own_stretch(store::Link& link, const WatchFilter& filter,
-                         const std::optional<store::Token>& after, std::int32_t events);
+                         const std::optional<store::Token>& after,
+                         std::optional<std::int32_t> events);
 
 }  // namespace riffle::service

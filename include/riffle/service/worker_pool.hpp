@@ -4,7 +4,6 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <exception>
 #include <functional>
@@ -16,6 +15,7 @@
 
 #include "riffle/base/budget.hpp"
 #include "riffle/service/event.hpp"
+#include "riffle/service/worker_shares.hpp"
 
 namespace riffle::store {
 class Database;
@@ -24,20 +24,14 @@ class Link;
 
 namespace riffle::service {
 
-/// A free worker goes to the kind of job that has the fewest, and on a tie to the first here. One
-/// worker is kept for commits and another for quick jobs, and long ones get half at most.
-enum class Priority : std::uint8_t {
-  commit,
-  quick,
-  /// Would be quick, but its client's last such job was not.
-  heavy,
-  long_running
-};
+/// A job that uses more processor time than this is not quick.
+inline constexpr Duration most_cost_of_quick_job{10};
 
 struct Job {
   Priority priority = Priority::quick;
   Deadline deadline;
-  /// Runs on a worker. It must own what it uses, since it can outlast whoever asked for it.
+  /// Runs on a worker. It must own what it uses, since it can outlast whoever asked for it. If a
+  /// quick job proves heavy when no worker is left for such, it is cut short and later run anew.
   std::function<void(store::Link&)> work;
   /// Runs on the reactor afterwards, with what `work` threw, unless the job was withdrawn.
   std::function<void(std::exception_ptr)> then;
@@ -66,28 +60,25 @@ public:
   Load load() const;
 
 private:
+  class Run;
   using Queue = std::deque<std::shared_ptr<Job>>;
 
   Queue& queue_for(Priority priority) { return queues_.at(static_cast<std::size_t>(priority)); }
-  std::size_t& running(Priority priority) {
-    return running_.at(static_cast<std::size_t>(priority));
-  }
   std::size_t queued() const;
-  bool may_start(Priority priority);
   Queue* ready_queue();
   std::shared_ptr<Job> take(const std::stop_token& stop);
   void run(std::shared_ptr<Job> job, const std::stop_token& stop);
+  bool try_demote(Job& job);
+  bool release(std::shared_ptr<Job>& job, bool is_cut_short);
 
   asio::any_io_executor reactor_;
   store::Database& database_;
-  std::size_t workers_;
-  /// For large replies, from when they are begun until the reactor has them.
-  Budget reply_memory_;
+  /// For large results, from when they are begun until the reactor has them.
+  Budget result_memory_;
   mutable std::mutex mutex_;
   std::condition_variable_any ready_;
   std::array<Queue, 4> queues_;
-  std::size_t busy_ = 0;
-  std::array<std::size_t, 4> running_{};
+  WorkerShares shares_;
   std::vector<std::jthread> threads_;
 };
 

@@ -17,6 +17,8 @@ using Token = std::string;
 /// whether taking another event would block.
 class ChangeStream {
 public:
+  static constexpr std::int32_t most_batch_events = 1'000;
+
   struct Request {
     /// Absent to begin now.
     std::optional<Token> after;
@@ -24,7 +26,7 @@ public:
     bool looks_up_updates = false;
     /// The stages that follow `$changeStream`.
     bson::Array stages;
-    std::int32_t batch_events = 1'000;
+    std::int32_t batch_events = most_batch_events;
   };
 
   /// Opens the stream, with a first batch. Throws `unsupported` or `history_lost`.
@@ -36,8 +38,17 @@ public:
   /// Replaces the batch, waiting up to `patience` for an event. Throws `no_collection` once the
   /// collection has been dropped or renamed.
   void fetch(Duration patience);
+  /// Likewise, with another size for this batch and those that follow.
+  void fetch(Duration patience, std::int32_t batch_events) {
+    batch_events_ = batch_events;
+    fetch(patience);
+  }
+
+  /// For the fetches that follow.
+  void set_batch_events(std::int32_t events) { batch_events_ = events; }
 
   bson::View events() const;
+  std::size_t event_count() const;
   /// Whether more events are likely to be waiting.
   bool is_batch_full() const;
   /// The place after the batch.

@@ -27,7 +27,10 @@ struct Changes {
 };
 
 /// The same for every watcher, so that a token from one stream is good in any other.
-ChangeStream::Request request_for_changes(std::optional<Token> after);
+ChangeStream::Request request_for_changes(std::optional<Token> after, const Collection& collection);
+
+/// The size for the stream's next batch: as many events as come to about a mebibyte.
+std::int32_t events_to_fetch(const ChangeStream& stream, const Collection& collection);
 
 /// Those in the stream's batch. Throws `unavailable` if the collection has been given another
 /// layout, by which they must be read again.

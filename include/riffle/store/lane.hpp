@@ -51,6 +51,7 @@ public:
   bool is_shed() const { return shed_; }
 
 private:
+  bool take_next(std::size_t batch);
   bson::View document_at(std::size_t index) const;
   void continue_past_row();
   bool leap_past_row();

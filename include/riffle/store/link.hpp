@@ -6,10 +6,10 @@
 #include <stop_token>
 #include <string>
 
-#include "riffle/base/budget.hpp"
 #include "riffle/base/time.hpp"
 #include "riffle/codec/bson_builder.hpp"
 #include "riffle/store/database.hpp"
+#include "riffle/store/overseer.hpp"
 
 namespace riffle::store {
 
@@ -34,24 +34,20 @@ public:
   /// Returns whether to go on.
   using Visit = std::function<bool(bson::View)>;
 
-  /// `reply_memory`, if given, is what `hold_reply` grows.
   Link(Database& database, Deadline deadline, std::stop_token abandoned = {},
-       Budget::Permit* reply_memory = nullptr);
+       Overseer& overseer = Overseer::none());
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
   ~Link();
 
   Database& database() const { return database_; }
+  Overseer& overseer() const { return overseer_; }
   const Limits& limits() const { return database_.limits(); }
 
   /// Throws `timeout` if no time is left, or nobody waits for the result any more.
   Duration time_left() const;
-
-  /// The reply that the job is building has grown to `bytes`. Throws `overloaded` if that is more
-  /// than the other jobs have left for it.
-  void hold_reply(std::size_t bytes) const {
-    if (bytes > free_reply_bytes) hold_large_reply(bytes - free_reply_bytes);
-  }
+  /// Likewise, for a job that computes for long between its calls.
+  void check_wanted() const { time_left(); }
 
   Server server();
   std::string server_version();
@@ -80,14 +76,10 @@ public:
   mongoc_client_t* client() const { return client_; }
 
 private:
-  static constexpr std::size_t free_reply_bytes = mebibyte;
-
-  void hold_large_reply(std::size_t share) const;
-
   Database& database_;
   Deadline deadline_;
   std::stop_token abandoned_;
-  Budget::Permit* reply_memory_;
+  Overseer& overseer_;
   mongoc_client_t* client_ = nullptr;
 };
 

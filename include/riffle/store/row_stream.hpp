@@ -56,6 +56,7 @@ private:
   std::size_t wanted_;
   std::size_t passed_over_ = 0;
   std::size_t rejected_ = 0;
+  std::size_t unchecked_bytes_ = 0;
   bool selected_ = false;
 };
 

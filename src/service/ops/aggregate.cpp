@@ -85,7 +85,7 @@ std::string groups_of(store::Link& link, const store::Collection& collection,
     }
     write_group(out, aggregate, node, group);
     // Its capacity, since the text is held twice each time that grows.
-    link.hold_reply(groups.capacity());
+    link.overseer().hold_result(groups.capacity());
   });
   return groups;
 }

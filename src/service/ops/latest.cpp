@@ -1,4 +1,4 @@
-#include <numeric>
+#include <algorithm>
 
 #include "riffle/codec/data.hpp"
 #include "riffle/service/handlers.hpp"
@@ -13,6 +13,8 @@ struct LatestQuery {
   Instant at;
   Filter where;
   Fields fields;
+
+  bool has_paths() const { return fields || !where.empty(); }
 };
 
 /// A node that memory had no answer for. In a collection without nodes, its name is empty.
@@ -43,7 +45,7 @@ std::string row_or_null(const std::optional<store::Kept>& report, const store::L
                         const LatestQuery& query) {
   if (!report) return "null";
   std::string row;
-  row.reserve(2 * report->document.view().bytes().size());
+  row.reserve(std::min(2 * report->document.view().bytes().size(), kibibyte));
   json::Writer out{row};
   store::write_row(out, layout, report->row(), query.fields);
   return row;
@@ -73,7 +75,7 @@ Misses read_misses(store::Link& link, const store::Catalog::Found& collection,
     read_miss(link, *collection, query, miss);
     bytes += miss.row.size();
     if (bytes > link.limits().reply_bytes) throw reply_too_large(link.limits());
-    link.hold_reply(bytes);
+    link.overseer().hold_result(bytes);
   }
   return {std::move(wanted), collection};
 }
@@ -85,9 +87,11 @@ std::vector<Miss> answer_from_memory(Call& call, const LatestQuery& query, const
   const auto now = Clock::now();
   const bool fresh = call.arguments.flag("fresh");
   const bool may_fill = !fresh && !call.arguments.find("at");
+  std::optional<SharedTurn::Use> turn;
+  if (query.has_paths()) turn.emplace(call.service.path_searches);
   std::vector<Miss> misses;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
-    if (i > 0 && (query.fields || !query.where.empty()) && Clock::now() - now > reactor_turn) {
+    if (i > 0 && query.has_paths() && Clock::now() - now > reactor_turn) {
       misses.push_back({i, nodes[i]});
       continue;
     }
@@ -102,9 +106,10 @@ std::vector<Miss> answer_from_memory(Call& call, const LatestQuery& query, const
   return misses;
 }
 
-/// The sum of `measure` over them.
-std::size_t bytes_of_rows(const std::vector<std::string>& rows, auto measure) {
-  return std::transform_reduce(rows.begin(), rows.end(), std::size_t{0}, std::plus{}, measure);
+std::size_t bytes_of_rows(const std::vector<std::string>& rows) {
+  std::size_t bytes = 0;
+  for (const auto& row : rows) bytes += row.size();
+  return bytes;
 }
 
 }  // namespace
@@ -118,12 +123,14 @@ Task<> handlers::latest(Call& call) {
   auto given = read_nodes(call);
   const auto nodes = given ? std::move(*given) : Nodes(1);
   std::vector<std::string> rows(nodes.size());
+  const auto& turn = call.service.path_searches;
+  while (query.has_paths() && turn.is_resting()) {
+    co_await call.session.waiter().wait(call.deadline, turn.rests_until());
+  }
   auto wanted = answer_from_memory(call, query, nodes, rows);
   if (!wanted.empty() || nodes.empty()) {
     call.service.cache_streams.consider(query.collection);
-    const auto memory =
-        call.session.hold(bytes_of_rows(rows, [](auto& row) { return row.capacity(); }) +
-                          wanted.size() * sizeof(Miss));
+    const auto memory = call.session.hold(bytes_of_rows(rows) + wanted.size() * sizeof(Miss));
     // A filter may have to read back through a whole history.
     const auto priority = query.where.empty() ? Priority::quick : Priority::long_running;
     auto [misses, collection] =
@@ -139,7 +146,7 @@ Task<> handlers::latest(Call& call) {
                                      miss.read_began);
     }
   }
-  call.session.check_reply_size(bytes_of_rows(rows, std::ranges::size));
+  call.session.check_reply_size(bytes_of_rows(rows));
   call.reply([&](json::Writer& out) {
     const auto write_rows = [&] {
       for (const auto& row : rows) out.value(json::Raw{row});

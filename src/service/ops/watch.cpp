@@ -11,7 +11,8 @@ namespace riffle::service {
 namespace {
 
 constexpr Duration heartbeat_interval = std::chrono::seconds{2};
-constexpr Duration pause_after_trouble{250};
+/// After trouble, or for lack of a feed.
+constexpr Duration pause_between_reads{250};
 
 std::shared_ptr<const WatchFilter> read_watch_filter(const Call& call) {
   WatchFilter filter{
@@ -65,7 +66,7 @@ private:
   }
 
   Task<> pause() {
-    const auto until = Clock::now() + pause_after_trouble;
+    const auto until = Clock::now() + pause_between_reads;
     while (Clock::now() < until && !waiter_.is_gone()) co_await waiter_.event().wait(until);
     beat_if_due();
   }
@@ -77,6 +78,10 @@ private:
   }
 
   Task<> read_from_feed() {
+    if (const auto& turn = call_.service.path_searches; filter_->has_paths() && turn.is_resting()) {
+      beat_if_due();
+      co_return co_await waiter_.wait(Deadline::max(), turn.rests_until());
+    }
     const auto stretch = stretch_from_feed();
     deliver(stretch);
     const Broadcast::Subscription news{feed_->changed, waiter_.event()};
@@ -87,7 +92,8 @@ private:
     const auto& layout = *collection_->layout;
     Stretch stretch{.end = std::max(*place_, feed_->end())};
     json::Writer out{stretch.rows};
-    const bool has_paths = filter_->fields || !filter_->where.empty();
+    std::optional<SharedTurn::Use> turn;
+    if (filter_->has_paths()) turn.emplace(call_.service.path_searches);
     const auto turn_ends = Clock::now() + reactor_turn;
     const auto* reached = &*place_;
     for (const auto& [change, row] : feed_->after(*place_)) {
@@ -97,7 +103,7 @@ private:
         filter_->fields ? store::write_change(out, layout, change, filter_->fields)
                         : out.value(json::Raw{row});
       }
-      if (stretch.rows.size() >= Stretch::row_bytes || (has_paths && Clock::now() > turn_ends)) {
+      if (stretch.rows.size() >= Stretch::row_bytes || (turn && Clock::now() > turn_ends)) {
         return {stretch.rows, change.token, true};
       }
     }
@@ -122,7 +128,9 @@ private:
     collection_ = read->collection;
     events_to_read_ = read->events_to_read_next;
     deliver(read->stretch);
-    if (!read->stretch.has_more) feed_ = call_.service.feeds.share(collection_, *place_);
+    if (read->stretch.has_more) co_return;
+    feed_ = call_.service.feeds.share(collection_, *place_);
+    if (!feed_) co_await pause();
   }
 
   Task<> sleep() {
@@ -159,9 +167,9 @@ private:
   std::optional<store::Token> place_;
   store::Catalog::Found collection_;
   std::shared_ptr<Feed> feed_;
-  std::int32_t events_to_read_ = 16;
+  std::optional<std::int32_t> events_to_read_;
   bool has_begun_ = false;
-  Deadline next_beat_ = Clock::now() + heartbeat_interval;
+  Deadline next_beat_ = std::min(Clock::now() + heartbeat_interval, call_.deadline);
 };
 
 }  // namespace

@@ -1,0 +1,36 @@
+#include "faults/faults.hpp"
+
+#include <fmt/core.h>
+
+#include "support/replies.hpp"
+
+namespace riffle::testing {
+namespace {
+
+/// Returns how often it had been met before.
+std::int64_t set_fail_point(const Deployment& mongo, const Json& mode, const Object& data = {}) {
+  return mongo
+      .administer(Object{{"configureFailPoint", "failCommand"}, {"mode", mode}, {"data", data}})
+      .at("count")
+      .as_int64();
+}
+
+}  // namespace
+
+HeldQueries::HeldQueries(const Database& database, std::string_view collection)
+    : mongo_(database.deployment()),
+      held_before_(set_fail_point(mongo_, Object{{"skip", 1}},
+                                  {{"failCommands", List{"find"}},
+                                   {"namespace", fmt::format("{}.{}", database.name(), collection)},
+                                   {"blockConnection", true},
+                                   {"blockTimeMS", is_sanitized ? 10'000 : 3'000}})) {}
+
+HeldQueries::~HeldQueries() { set_fail_point(mongo_, "off"); }
+
+void HeldQueries::await_one() const {
+  mongo_.administer(Object{{"waitForFailPoint", "failCommand"},
+                           {"timesEntered", held_before_ + 1},
+                           {"maxTimeMS", 60'000}});
+}
+
+}  // namespace riffle::testing
