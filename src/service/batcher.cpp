@@ -19,7 +19,7 @@ constexpr std::size_t shared_commit_reports = 1'000;
 /// once, and fewer only if under `small_commits_at_once` are under way.
 constexpr std::size_t puts_worth_a_commit = 500;
 constexpr std::size_t small_commits_at_once = 2;
-constexpr Duration share_of_a_commit{250};
+constexpr Clock::duration share_for_comparing = Duration{250};
 
 bool is_settled(const store::Write& write) { return write.outcome.has_value(); }
 
@@ -136,26 +136,17 @@ void Batcher::start(Queues::iterator queue, const std::shared_ptr<Commit>& commi
   workers_.submit(job_for(queue, commit));
 }
 
-void Batcher::resume(Queues::iterator queue, const std::shared_ptr<Commit>& remainder) {
-  queue->second.committing.insert(remainder->puts.front()->source);
-  try {
-    workers_.submit(job_for(queue, remainder));
-  } catch (const Error&) {
-    finish(queue, *remainder, std::current_exception());
-  }
-}
-
 std::shared_ptr<Job> Batcher::job_for(Queues::iterator queue,
                                       const std::shared_ptr<Commit>& commit) {
   const auto use = auto_create_ ? store::Use::write_or_create : store::Use::write;
   const auto work = [commit, use, collection = queue->first](store::Link& link) {
-    const auto share_ends =
-        commit->is_remainder ? Deadline::max() : Clock::now() + share_of_a_commit;
-    store::write_reports(link, collection, use, commit->writes, share_ends);
+    store::write_reports(link, collection, use, commit->writes,
+                         commit->is_remainder ? Clock::duration::max() : share_for_comparing);
   };
   return std::make_shared<Job>(
       Job{.priority = commit->is_remainder ? Priority::heavy : Priority::commit,
           .deadline = commit->deadline,
+          .may_be_refused = false,
           .work = work,
           .then = [this, queue, commit](const auto& failure) { finish(queue, *commit, failure); }});
 }
@@ -179,7 +170,8 @@ void Batcher::finish(Queues::iterator queue, Commit& commit, const std::exceptio
     }
   }
   for (auto& [source, remainder] : remainders) {
-    resume(queue, std::make_shared<Commit>(std::move(remainder)));
+    queue->second.committing.insert(source);
+    workers_.submit(job_for(queue, std::make_shared<Commit>(std::move(remainder))));
   }
   if (!commit.is_remainder) --queue->second.commits;
   schedule(queue);

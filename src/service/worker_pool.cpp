@@ -35,7 +35,7 @@ public:
     if (cost() > most_cost_of_quick_job && !pool_.try_demote(job_)) throw CutShort{};
   }
 
-  void note_page(std::size_t bytes) override { is_large_ = bytes > modest_reply_bytes; }
+  void note_page(std::size_t bytes) override { page_bytes_ = bytes; }
 
   void hold_result(std::size_t bytes) override {
     if (bytes <= modest_reply_bytes + memory_.size()) return;
@@ -45,15 +45,11 @@ public:
           "result_bytes");
     }
     memory_.resize(memory_.size() + more);
-    is_large_ = true;
   }
 
-  void drop_result() {
-    memory_.resize(0);
-    is_large_ = false;
-  }
+  void drop_result() { memory_.resize(0); }
 
-  bool has_large_result() const { return is_large_; }
+  bool has_large_result() const { return memory_.size() > 0 || page_bytes_ > modest_reply_bytes; }
   std::chrono::nanoseconds cost() const { return thread_time() - used_before_; }
 
 private:
@@ -62,7 +58,7 @@ private:
   Budget::Permit memory_;
   Clock::time_point began_ = Clock::now();
   std::chrono::nanoseconds used_before_ = thread_time();
-  bool is_large_ = false;
+  std::size_t page_bytes_ = 0;
 };
 
 WorkerPool::WorkerPool(asio::any_io_executor reactor, store::Database& database,
@@ -81,8 +77,7 @@ WorkerPool::WorkerPool(asio::any_io_executor reactor, store::Database& database,
 void WorkerPool::submit(std::shared_ptr<Job> job) {
   {
     const std::scoped_lock lock{mutex_};
-    // Commits are bounded by the batcher, and must not fail because reads have filled the queue.
-    if (job->priority != Priority::commit && queued() >= database_.limits().queued_jobs) {
+    if (job->may_be_refused && queued() >= database_.limits().queued_jobs) {
       throw Error{Code::overloaded, "too many requests are waiting for a worker"}.at_limit(
           "queued_jobs");
     }
@@ -139,38 +134,43 @@ bool WorkerPool::try_demote(Job& job) {
   return job.priority == Priority::heavy;
 }
 
-/// Frees the job's worker. Returns whether the job is over, rather than moved to a queue.
-bool WorkerPool::release(std::shared_ptr<Job>& job, bool is_cut_short) {
+/// Moves a job that was cut short back to a queue, unless it has been withdrawn.
+bool WorkerPool::try_queue_as_heavy(std::shared_ptr<Job>& job) {
   const std::scoped_lock lock{mutex_};
-  shares_.end(job->priority);
-  if (!is_cut_short || job->withdrawn.stop_requested()) return true;
-  job->priority = Priority::heavy;
-  queue_for(job->priority).push_back(std::move(job));
-  return false;
+  if (job->withdrawn.stop_requested()) return false;
+  shares_.end(std::exchange(job->priority, Priority::heavy));
+  queue_for(Priority::heavy).push_back(std::move(job));
+  return true;
+}
+
+void WorkerPool::release(Priority priority) {
+  const std::scoped_lock lock{mutex_};
+  shares_.end(priority);
 }
 
 void WorkerPool::run(std::shared_ptr<Job> job, const std::stop_token& stop) {
   Run run{*this, *job};
   std::exception_ptr failure;
-  bool is_cut_short = false;
   try {
     store::Link link{database_, job->deadline, job->withdrawn.get_token(), run};
     job->work(link);
   } catch (const CutShort&) {
-    is_cut_short = true;
+    if (try_queue_as_heavy(job)) return;
   } catch (const std::exception&) {
     failure = std::current_exception();
     run.drop_result();
   }
   job->cost = run.cost();
-  if (!release(job, is_cut_short)) return;
+  const auto priority = job->priority;
   // The job is moved, so that what it owns is destroyed on the reactor.
   auto conclude = [job = std::move(job), failure = std::move(failure)] {
     if (!job->withdrawn.stop_requested()) job->then(failure);
   };
   if (run.has_large_result()) {
     hand_over(reactor_, std::move(conclude), stop);
+    release(priority);
   } else {
+    release(priority);
     asio::post(reactor_, std::move(conclude));
   }
 }

@@ -46,7 +46,7 @@ Catalog::Found Catalog::find(Link& link, const std::string& name, Use use) {
   auto collection = std::make_shared<Collection>(Collection{listing_for(link, name, use)});
   const auto& listing = collection->listing;
   const bool is_known = known && known->listing.identity == listing.identity;
-  if (is_known) collection->largest_document = known->largest_document;
+  if (is_known) collection->sizes = known->sizes;
   if (use != Use::read) check_writable(listing);
   check_uncollated(listing);
   collection->definition = read_definition(link, listing);
@@ -66,6 +66,7 @@ Catalog::Found Catalog::find(Link& link, const std::string& name, Use use) {
     collection->guard = bson::object("collectionUUID", listing.identity.view().find(id_field));
   }
   const std::scoped_lock lock{mutex_};
+  collection->sizes->age(now);
   if (is_settled) entries_[name] = {collection, now + trusted_for};
   return collection;
 }

@@ -23,14 +23,14 @@ ChangeStream::Request request_for_changes(std::optional<Token> after,
       .after = std::move(after),
       .looks_up_updates = true,
       .stages = bson::array(bson::object("$match", no_deletes), bson::object("$project", wanted)),
-      .batch_events = events_in_a_batch(collection.largest_document->bytes())};
+      .batch_events = events_in_a_batch(collection.sizes->largest())};
 }
 
-// A stream that is behind goes by what it has just read, or one huge row would slow it for good.
+// A stream that is behind goes by what it has just read, or one huge row would slow it.
 std::int32_t events_to_fetch(const ChangeStream& stream, const Collection& collection) {
   return events_in_a_batch(stream.is_batch_full()
                                ? stream.events().bytes().size() / stream.event_count()
-                               : collection.largest_document->bytes());
+                               : collection.sizes->largest());
 }
 
 Changes changes_in(Link& link, const ChangeStream& stream, const Collection& collection) {
@@ -46,7 +46,7 @@ Changes changes_in(Link& link, const ChangeStream& stream, const Collection& col
     }
     // An update has no document if that has been deleted since.
     const auto document = event.members("fullDocument");
-    collection.largest_document->note(document.bytes().size());
+    collection.sizes->note(document.bytes().size());
     if (auto location = layout.locate(document); location.fits()) {
       changes.list.push_back({ChangeStream::token_of(event), type == "insert",
                               Kept{bson::Document{document}, std::move(location)}});

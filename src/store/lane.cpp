@@ -71,14 +71,21 @@ bool Lane::leap_past_row() {
   return true;
 }
 
+/// How many documents to ask for. The lane's own are the best guide, once it has seen some.
+std::size_t Lane::fitting() const {
+  if (typical_bytes_) return std::min(source_->batch_bytes / *typical_bytes_, largest_batch);
+  const auto& sizes = *source_->collection.sizes;
+  return std::min(
+      {source_->batch_bytes / sizes.mean(), most_bytes / sizes.largest(), largest_batch});
+}
+
 void Lane::fetch(std::size_t batch) {
   documents_.clear();
   ends_.clear();
   taken_ = 0;
-  auto& largest = *source_->collection.largest_document;
-  const auto expected_bytes = typical_bytes_.value_or(largest.bytes());
-  const auto fitting = std::min(source_->batch_bytes / expected_bytes, largest_batch);
-  const auto limit = std::max<std::size_t>(std::min(batch, fitting), 1) + (low_is_passed_ ? 1 : 0);
+  auto& sizes = *source_->collection.sizes;
+  const auto limit =
+      std::max<std::size_t>(std::min(batch, fitting()), 1) + (low_is_passed_ ? 1 : 0);
   std::size_t seen = 0;
   bool has_room = true;
   find_in_range(
@@ -86,14 +93,16 @@ void Lane::fetch(std::size_t batch) {
         if (seen++ == 0 && low_is_passed_ && range_.index->key_of(document) == range_.low) {
           return true;
         }
-        largest.note(document.bytes().size());
+        sizes.note(document.bytes().size());
         if (ends_.empty()) reserve(document, limit);
         ends_.push_back(documents_.append(document.bytes()).size());
         has_room = documents_.size() < source_->batch_bytes;
         return has_room;
       });
   at_last_batch_ = has_room && seen < limit;
-  if (!ends_.empty()) typical_bytes_ = documents_.size() / ends_.size();
+  if (ends_.empty()) return;
+  typical_bytes_ = documents_.size() / ends_.size();
+  sizes.note_mean(*typical_bytes_);
 }
 
 void Lane::reserve(bson::View typical, std::size_t count) {

@@ -33,13 +33,18 @@ Link::Link(Database& database, Deadline deadline, std::stop_token abandoned, Ove
 
 Link::~Link() { mongoc_client_pool_push(database_.pool_.get(), client_); }
 
-Duration Link::time_left() const {
-  const auto left = std::chrono::ceil<Duration>(deadline_ - Clock::now());
-  if (left <= Duration{0} || abandoned_.stop_requested()) {
+void Link::check_wanted() const {
+  if (Clock::now() >= deadline_ || abandoned_.stop_requested()) {
     throw Error{Code::timeout, "the request ran out of time"};
   }
   overseer_.check();
-  return std::min(left, longest_time_limit);
+}
+
+// Never zero, which to MongoDB means no limit.
+Duration Link::time_left() const {
+  check_wanted();
+  return std::clamp(std::chrono::ceil<Duration>(deadline_ - Clock::now()), Duration{1},
+                    longest_time_limit);
 }
 
 bson::Document Link::timed(bson::View options) const {

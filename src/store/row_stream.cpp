@@ -10,15 +10,14 @@
 namespace riffle::store {
 namespace {
 
-/// What the lanes of one stream hold between them, and the most for one.
+/// What the lanes of one stream hold between them.
 constexpr std::size_t stream_bytes = 4 * mebibyte;
-constexpr std::size_t lane_bytes = mebibyte;
 /// With a thousand paths to search for, so much takes some milliseconds.
 constexpr std::size_t bytes_between_checks = 16 * kibibyte;
 
 std::size_t bytes_for_each_lane(const Selection& selection) {
   const auto lanes = selection.nodes ? std::max<std::size_t>(selection.nodes->size(), 1) : 1;
-  return std::min(stream_bytes / lanes, lane_bytes);
+  return std::min(stream_bytes / lanes, Lane::most_bytes);
 }
 
 std::uint32_t scope_for(const Collection& collection, const Selection& selection) {

@@ -91,11 +91,9 @@ Error refusal(const MongoError& error) {
 /// that were in the way, and an update of those that change.
 class Round {
 public:
-  Round(Link& link, const Collection& collection, Deadline share_ends)
-      : link_(link),
-        collection_(collection),
-        layout_(*collection.layout),
-        share_ends_(share_ends) {}
+  /// The time that it spends comparing is taken from `share`.
+  Round(Link& link, const Collection& collection, Clock::duration& share)
+      : link_(link), collection_(collection), layout_(*collection.layout), share_(share) {}
 
   void run(std::span<Write> writes) {
     groups_.reserve(writes.size());
@@ -105,7 +103,7 @@ public:
     }
     insert();
     const auto step = blocked_.size() > 1 ? ids_in_one_query(link_, collection_) : 1;
-    for (std::size_t done = 0; done < blocked_.size() && may_go_on(); done += step) {
+    for (std::size_t done = 0; done < blocked_.size() && has_share(); done += step) {
       meet_stored(std::span{blocked_}.subspan(done, std::min(step, blocked_.size() - done)));
     }
     update();
@@ -118,13 +116,10 @@ private:
     std::vector<std::pair<Write*, Status>> statuses;
   };
 
-  bool may_go_on() const {
-    link_.check_wanted();
-    return Clock::now() < share_ends_;
-  }
+  bool has_share() const { return share_ > Clock::duration::zero(); }
 
   void enter(Write& write) {
-    collection_.largest_document->note(write.document.view().bytes().size());
+    collection_.sizes->note(write.document.view().bytes().size());
     const auto [entry, is_new] = group_of_.emplace(id_in(write.document).bytes(), groups_.size());
     (is_new ? groups_.emplace_back() : groups_[entry->second]).push_back(&write);
   }
@@ -158,15 +153,17 @@ private:
                [this](bson::View stored) {
                  const auto group = group_of_.extract(stored.find(id_field)->bytes());
                  if (group) meet(stored, groups_[group.mapped()]);
-                 return may_go_on();
+                 return has_share();
                });
   }
 
   void meet(bson::View stored, std::span<Write* const> rivals) {
+    const auto began = Clock::now();
     Slot slot{layout_, stored, link_.limits().report_bytes};
     Update update;
     for (auto* write : rivals) {
-      if (!may_go_on()) break;
+      if (Clock::now() - began >= share_) break;
+      link_.check_wanted();
       try {
         const auto status = slot.apply(*write);
         status ? void(update.statuses.emplace_back(write, *status)) : void(++write->attempt);
@@ -175,6 +172,7 @@ private:
         write->outcome = error;
       }
     }
+    share_ -= Clock::now() - began;
     if (auto command = slot.update()) {
       update.command = std::move(*command);
       updates_.push_back(std::move(update));
@@ -213,7 +211,7 @@ private:
   Link& link_;
   const Collection& collection_;
   const Layout& layout_;
-  Deadline share_ends_;
+  Clock::duration& share_;
   std::pmr::monotonic_buffer_resource arena_;
   std::pmr::vector<Rivals> groups_{&arena_};
   std::pmr::unordered_map<std::string_view, std::size_t> group_of_{&arena_};
@@ -226,11 +224,11 @@ std::ptrdiff_t unsettled(std::span<Write> writes) {
 }
 
 void write_in_rounds(Link& link, const Collection& collection, std::span<Write> writes,
-                     Deadline share_ends) {
+                     Clock::duration share) {
   auto left = unsettled(writes);
   for (int fruitless = 0; left > 0 && fruitless < most_fruitless_rounds;) {
-    Round{link, collection, share_ends}.run(writes);
-    if (Clock::now() >= share_ends) return;
+    Round{link, collection, share}.run(writes);
+    if (share <= Clock::duration::zero()) return;
     if (const auto before = std::exchange(left, unsettled(writes)); before == left) ++fruitless;
   }
   for (auto& write : writes) {
@@ -242,11 +240,9 @@ void write_in_rounds(Link& link, const Collection& collection, std::span<Write> 
 }  // namespace
 
 void write_reports(Link& link, const std::string& collection, Use use, std::span<Write> writes,
-                   Deadline share_ends) {
+                   Clock::duration share) {
   auto& catalog = link.database().catalog();
-  const auto write_all = [&](const auto& found) {
-    write_in_rounds(link, *found, writes, share_ends);
-  };
+  const auto write_all = [&](const auto& found) { write_in_rounds(link, *found, writes, share); };
   try {
     catalog.with(link, collection, Use::write, write_all);
     return;

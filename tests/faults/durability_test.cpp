@@ -129,6 +129,23 @@ TEST_CASE_METHOD(Stack, "puts are stored once through write-concern errors and c
   CHECK(figure(wire, "/errors/timeout") > 0);
 }
 
+TEST_CASE_METHOD(Stack, "resends are still committed together while MongoDB is slow") {
+  constexpr int devices = 100;
+  wire.ok(put_of(R"({"node":#,"time":1,"data":{}})", devices));
+  const auto inserts = [this] {
+    const auto status = database.deployment().administer(Object{{"serverStatus", 1}});
+    return status.at_pointer("/metrics/commands/insert/total").as_int64();
+  };
+  const auto before = inserts();
+  Mob mob{server, devices};
+  const Held held{database, "reports", "insert", Duration{400}};
+  for (int device = 0; const auto& sender : mob.wires) {
+    sender.send(fmt::format(R"({{"op":"put","node":{},"time":1,"data":{{}}}})", device++) + '\n');
+  }
+  for (auto& sender : mob.wires) CHECK(sender.read().at("status") == "unchanged");
+  CHECK(inserts() - before < devices / 4);
+}
+
 TEST_CASE_METHOD(Stack, "puts that outlast their commit's share still take effect once, in order") {
   constexpr int merges = 300;
   wire.ok(fmt::format(R"({{"op":"put","node":"a","time":1,"data":{{{}}}}})",

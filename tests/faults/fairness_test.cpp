@@ -28,13 +28,15 @@ struct Contended : ShellStack {
     }
   }
 
-  /// Times a put and a small page, again and again. The bounds leave room for a busy machine.
+  /// Times a put, a small page and a `latest`, again and again. The bounds leave room for a busy
+  /// machine.
   void check_served_promptly() {
     std::vector<std::chrono::duration<double, std::milli>> waits;
     for (const auto until = Clock::now() + 1s; waits.size() < 9 || Clock::now() < until;) {
       const auto began = Clock::now();
       put_seconds(wire, "small", 11 + std::ssize(waits), 11 + std::ssize(waits));
       wire.ok(R"({"op":"page","node":"small","limit":10})");
+      wire.ok(R"({"op":"latest","node":"small","fields":["n"]})");
       waits.emplace_back(Clock::now() - began);
       std::this_thread::sleep_for(10ms);
     }
@@ -105,7 +107,7 @@ TEST_CASE_METHOD(Contended, "others are served beside many watches that search w
                              listed(R"("f#":1)", scaled(1'400))),
                  20));
   check_served_promptly();
-  CHECK(watched(mob.wires.back(), 1).front() == 0);
+  for (auto& watcher : mob.wires) REQUIRE_FALSE(watched(watcher, 1).empty());
 }
 
 TEST_CASE_METHOD(Contended, "others are served beside a bulk import") {

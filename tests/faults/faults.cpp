@@ -17,17 +17,18 @@ std::int64_t set_fail_point(const Deployment& mongo, const Json& mode, const Obj
 
 }  // namespace
 
-HeldQueries::HeldQueries(const Database& database, std::string_view collection)
+Held::Held(const Database& database, std::string_view collection, std::string_view command,
+           Duration each)
     : mongo_(database.deployment()),
       held_before_(set_fail_point(mongo_, Object{{"skip", 1}},
-                                  {{"failCommands", List{"find"}},
+                                  {{"failCommands", List(1, Json(command))},
                                    {"namespace", fmt::format("{}.{}", database.name(), collection)},
                                    {"blockConnection", true},
-                                   {"blockTimeMS", is_sanitized ? 10'000 : 3'000}})) {}
+                                   {"blockTimeMS", each.count()}})) {}
 
-HeldQueries::~HeldQueries() { set_fail_point(mongo_, "off"); }
+Held::~Held() { set_fail_point(mongo_, "off"); }
 
-void HeldQueries::await_one() const {
+void Held::await_one() const {
   mongo_.administer(Object{{"waitForFailPoint", "failCommand"},
                            {"timesEntered", held_before_ + 1},
                            {"maxTimeMS", 60'000}});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "riffle/base/time.hpp"
 #include "support/replica_set.hpp"
 #include "support/server.hpp"
 
@@ -21,14 +22,15 @@ private:
   const Process& process_;
 };
 
-/// While this lives, MongoDB lets the first query of a collection through and holds up the others
-/// for some seconds each.
-class HeldQueries {
+/// While this lives, MongoDB lets the first such command on a collection through, and holds up each
+/// of the others for a while.
+class Held {
 public:
-  HeldQueries(const Database& database, std::string_view collection);
-  HeldQueries(const HeldQueries&) = delete;
-  HeldQueries& operator=(const HeldQueries&) = delete;
-  ~HeldQueries();
+  Held(const Database& database, std::string_view collection, std::string_view command,
+       Duration each = std::chrono::seconds{is_sanitized ? 10 : 3});
+  Held(const Held&) = delete;
+  Held& operator=(const Held&) = delete;
+  ~Held();
 
   /// Returns once one is being held.
   void await_one() const;

@@ -119,7 +119,7 @@ TEST_CASE("a result past its limit is built alone, and refused beside another") 
                        R"("every":"1s","fill":"empty","from":0,"to":{}}})",
                        collection, each);
   };
-  for (const auto* name : {"held", "other"}) stack.wire.ok("{\"op\":\"define\"}", {{"coll", name}});
+  for (const auto* name : {"held", "other"}) stack.wire.ok(R"({"op":"define"})", {{"coll", name}});
 
   const Object data{{"x", std::string(800'000, 'x')}};
   for (const int time : {1, 2, 3})
@@ -128,7 +128,7 @@ TEST_CASE("a result past its limit is built alone, and refused beside another") 
   Wire first{stack.server.port()};
   {
     // Its result is half built when its query for the second node is held up.
-    const HeldQueries held{stack.database, "held"};
+    const Held held{stack.database, "held", "find"};
     first.send(groups("held", 10'000) + '\n');
     held.await_one();
     CHECK(stack.wire.code(groups("other", 10'000)) == "overloaded");

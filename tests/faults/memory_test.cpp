@@ -148,7 +148,7 @@ TEST_CASE_METHOD(Burdened, "memory is bounded against a few fields of large rows
 TEST_CASE_METHOD(Burdened, "memory is bounded against large rows in many watched collections") {
   const auto put =
       put_of(fmt::format(R"({{"node":"a","time":#,"data":{{"x":"{:999000}"}}}})", ""), 8);
-  for (int number = 0; auto& watcher : connect(scaled(48)).wires) {
+  for (int number = 0; auto& watcher : connect(scaled(80)).wires) {
     const Object collection{{"coll", fmt::format("c{}", number++)}};
     wire.ok(R"({"op":"define"})", collection);
     watcher.ok(R"({"op":"watch","fields":["n"]})", collection);

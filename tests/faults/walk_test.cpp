@@ -120,7 +120,7 @@ TEST_CASE_METHOD(Stack, "a report that arrives while a page is read does not com
   wire.ok(R"({"op":"put","node":"0"})", {{"time", ascending ? 100 : 0}, {"data", large}});
   put_seconds(wire, "1", 1, 9);
   {
-    const HeldQueries held{database, "reports"};
+    const Held held{database, "reports", "find"};
     wire.send(fmt::format("{{\"op\":\"page\",\"order\":\"{}\",\"nodes\":[{}]}}\n",
                           ascending ? "asc" : "desc", listed("#", 30)));
     held.await_one();

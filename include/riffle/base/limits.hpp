@@ -28,7 +28,7 @@ struct Limits {
   std::size_t http_connections = 1'000;
   std::size_t cursors = 100'000;
   std::size_t watchers = 1'000;
-  std::size_t watch_streams = 32;
+  std::size_t watch_streams = 64;
   std::size_t queued_jobs = 4'096;
   std::size_t cursor_bytes = 96 * mebibyte;
   std::size_t input_bytes = 64 * mebibyte;

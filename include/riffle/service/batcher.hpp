@@ -17,8 +17,8 @@
 namespace riffle::service {
 
 /// Merges the puts of all connections into group commits. It never waits for more: whatever
-/// gathers while commits are under way becomes the next one. What a commit has not settled within
-/// its share of time is left to jobs apart, one for each source, so that it holds up no other.
+/// gathers while commits are under way becomes the next one. A commit that spends too long
+/// comparing reports with stored ones leaves the rest of that to a slow job for each source.
 class Batcher {
 public:
   /// Told of each put that may have changed a collection, before the put is answered.
@@ -54,7 +54,6 @@ private:
   void start_commits(Queues::iterator queue);
   static std::shared_ptr<Commit> gather(Queue& queue);
   void start(Queues::iterator queue, const std::shared_ptr<Commit>& commit);
-  void resume(Queues::iterator queue, const std::shared_ptr<Commit>& remainder);
   std::shared_ptr<Job> job_for(Queues::iterator queue, const std::shared_ptr<Commit>& commit);
   void finish(Queues::iterator queue, Commit& commit, const std::exception_ptr& failure);
 

@@ -30,6 +30,8 @@ inline constexpr Duration most_cost_of_quick_job{10};
 struct Job {
   Priority priority = Priority::quick;
   Deadline deadline;
+  /// False for puts, which have their own bound, and must not fail because reads fill the queue.
+  bool may_be_refused = true;
   /// Runs on a worker. It must own what it uses, since it can outlast whoever asked for it. If a
   /// quick job proves heavy when no worker is left for such, it is cut short and later run anew.
   std::function<void(store::Link&)> work;
@@ -69,7 +71,8 @@ private:
   std::shared_ptr<Job> take(const std::stop_token& stop);
   void run(std::shared_ptr<Job> job, const std::stop_token& stop);
   bool try_demote(Job& job);
-  bool release(std::shared_ptr<Job>& job, bool is_cut_short);
+  bool try_queue_as_heavy(std::shared_ptr<Job>& job);
+  void release(Priority priority);
 
   asio::any_io_executor reactor_;
   store::Database& database_;

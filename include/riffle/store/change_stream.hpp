@@ -44,9 +44,6 @@ public:
     fetch(patience);
   }
 
-  /// For the fetches that follow.
-  void set_batch_events(std::int32_t events) { batch_events_ = events; }
-
   bson::View events() const;
   std::size_t event_count() const;
   /// Whether more events are likely to be waiting.

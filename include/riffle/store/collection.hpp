@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "riffle/codec/bson_builder.hpp"
-#include "riffle/store/largest_document.hpp"
+#include "riffle/store/document_sizes.hpp"
 #include "riffle/store/layout.hpp"
 
 namespace riffle::store {
@@ -39,7 +39,7 @@ struct Collection {
   /// Options that make a command fail if the name has passed to another collection.
   bson::Document guard;
   /// Shared with the earlier and later lookups of the same collection.
-  std::shared_ptr<LargestDocument> largest_document = std::make_shared<LargestDocument>();
+  std::shared_ptr<DocumentSizes> sizes = std::make_shared<DocumentSizes>();
 
   const std::string& name() const { return listing.name; }
 

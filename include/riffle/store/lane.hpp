@@ -20,6 +20,9 @@ struct Row {
 /// nothing stays open in MongoDB.
 class Lane {
 public:
+  /// The largest batch to aim for.
+  static constexpr std::size_t most_bytes = 2 * mebibyte;
+
   /// What the lanes of one walk share.
   struct Source {
     Link& link;
@@ -55,6 +58,7 @@ private:
   bson::View document_at(std::size_t index) const;
   void continue_past_row();
   bool leap_past_row();
+  std::size_t fitting() const;
   void fetch(std::size_t batch);
   void reserve(bson::View typical, std::size_t count);
 

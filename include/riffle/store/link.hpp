@@ -44,10 +44,11 @@ public:
   Overseer& overseer() const { return overseer_; }
   const Limits& limits() const { return database_.limits(); }
 
-  /// Throws `timeout` if no time is left, or nobody waits for the result any more.
+  /// Throws `timeout` if no time is left or nobody waits for the result any more, or else what the
+  /// overseer throws. A job that computes for long between its calls asks this now and then.
+  void check_wanted() const;
+  /// Checks that first.
   Duration time_left() const;
-  /// Likewise, for a job that computes for long between its calls.
-  void check_wanted() const { time_left(); }
 
   Server server();
   std::string server_version();

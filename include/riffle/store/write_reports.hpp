@@ -12,9 +12,9 @@ namespace riffle::store {
 /// Stores reports durably, with the effect of storing them one by one, and gives each its
 /// outcome. If it throws, those without an outcome may or may not have been stored.
 ///
-/// Comparing reports with what is stored at their keys can take any time, so it gives that up at
-/// `share_ends`. The writes that are then without an outcome can be given to it again.
+/// Comparing reports with what is stored at their keys can take any time, so it stops once that
+/// has taken `share`. The writes that are then without an outcome can be given to it again.
 void write_reports(Link& link, const std::string& collection, Use use, std::span<Write> writes,
-                   Deadline share_ends);
+                   Clock::duration share);
 
 }  // namespace riffle::store

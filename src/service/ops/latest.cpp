@@ -13,8 +13,6 @@ struct LatestQuery {
   Instant at;
   Filter where;
   Fields fields;
-
-  bool has_paths() const { return fields || !where.empty(); }
 };
 
 /// A node that memory had no answer for. In a collection without nodes, its name is empty.
@@ -88,10 +86,10 @@ std::vector<Miss> answer_from_memory(Call& call, const LatestQuery& query, const
   const bool fresh = call.arguments.flag("fresh");
   const bool may_fill = !fresh && !call.arguments.find("at");
   std::optional<SharedTurn::Use> turn;
-  if (query.has_paths()) turn.emplace(call.service.path_searches);
+  if (query.fields || !query.where.empty()) turn.emplace(call.service.path_searches);
   std::vector<Miss> misses;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
-    if (i > 0 && query.has_paths() && Clock::now() - now > reactor_turn) {
+    if (turn && turn->is_over()) {
       misses.push_back({i, nodes[i]});
       continue;
     }
@@ -123,10 +121,6 @@ Task<> handlers::latest(Call& call) {
   auto given = read_nodes(call);
   const auto nodes = given ? std::move(*given) : Nodes(1);
   std::vector<std::string> rows(nodes.size());
-  const auto& turn = call.service.path_searches;
-  while (query.has_paths() && turn.is_resting()) {
-    co_await call.session.waiter().wait(call.deadline, turn.rests_until());
-  }
   auto wanted = answer_from_memory(call, query, nodes, rows);
   if (!wanted.empty() || nodes.empty()) {
     call.service.cache_streams.consider(query.collection);

@@ -78,9 +78,10 @@ private:
   }
 
   Task<> read_from_feed() {
-    if (const auto& turn = call_.service.path_searches; filter_->has_paths() && turn.is_resting()) {
+    auto& turn = call_.service.path_searches;
+    if (const auto later = filter_->has_paths() ? turn.ask(place_in_queue_) : std::nullopt) {
       beat_if_due();
-      co_return co_await waiter_.wait(Deadline::max(), turn.rests_until());
+      co_return co_await waiter_.wait(Deadline::max(), *later);
     }
     const auto stretch = stretch_from_feed();
     deliver(stretch);
@@ -94,7 +95,6 @@ private:
     json::Writer out{stretch.rows};
     std::optional<SharedTurn::Use> turn;
     if (filter_->has_paths()) turn.emplace(call_.service.path_searches);
-    const auto turn_ends = Clock::now() + reactor_turn;
     const auto* reached = &*place_;
     for (const auto& [change, row] : feed_->after(*place_)) {
       if (filter_->is_costly(change)) return {stretch.rows, *reached, true};
@@ -103,7 +103,7 @@ private:
         filter_->fields ? store::write_change(out, layout, change, filter_->fields)
                         : out.value(json::Raw{row});
       }
-      if (stretch.rows.size() >= Stretch::row_bytes || (turn && Clock::now() > turn_ends)) {
+      if (stretch.rows.size() >= Stretch::row_bytes || (turn && turn->is_over())) {
         return {stretch.rows, change.token, true};
       }
     }
@@ -168,6 +168,7 @@ private:
   store::Catalog::Found collection_;
   std::shared_ptr<Feed> feed_;
   std::optional<std::int32_t> events_to_read_;
+  SharedTurn::Place place_in_queue_;
   bool has_begun_ = false;
   Deadline next_beat_ = std::min(Clock::now() + heartbeat_interval, call_.deadline);
 };
