@@ -19,7 +19,7 @@ constexpr std::size_t shared_commit_reports = 1'000;
 /// once, and fewer only if under `small_commits_at_once` are under way.
 constexpr std::size_t puts_worth_a_commit = 500;
 constexpr std::size_t small_commits_at_once = 2;
-constexpr Clock::duration share_for_comparing = Duration{250};
+constexpr Duration share_for_comparing{250};
 
 bool is_settled(const store::Write& write) { return write.outcome.has_value(); }
 
@@ -140,8 +140,7 @@ std::shared_ptr<Job> Batcher::job_for(Queues::iterator queue,
                                       const std::shared_ptr<Commit>& commit) {
   const auto use = auto_create_ ? store::Use::write_or_create : store::Use::write;
   const auto work = [commit, use, collection = queue->first](store::Link& link) {
-    store::write_reports(link, collection, use, commit->writes,
-                         commit->is_remainder ? Clock::duration::max() : share_for_comparing);
+    store::write_reports(link, collection, use, commit->writes, share_for_comparing);
   };
   return std::make_shared<Job>(
       Job{.priority = commit->is_remainder ? Priority::heavy : Priority::commit,
@@ -162,7 +161,7 @@ void Batcher::finish(Queues::iterator queue, Commit& commit, const std::exceptio
     observer_(queue->first, *put);
     if (error || std::ranges::all_of(writes, is_settled)) {
       settle_put(*put, writes, error);
-    } else {
+    } else if (!is_abandoned(put)) {
       auto& remainder = remainders[put->source];
       remainder.is_remainder = true;
       remainder.add(put);

@@ -18,7 +18,7 @@ namespace riffle::service {
 
 /// Merges the puts of all connections into group commits. It never waits for more: whatever
 /// gathers while commits are under way becomes the next one. A commit that spends too long
-/// comparing reports with stored ones leaves the rest of that to a slow job for each source.
+/// comparing reports with stored ones leaves the rest of that to slow jobs, a share at a time.
 class Batcher {
 public:
   /// Told of each put that may have changed a collection, before the put is answered.
