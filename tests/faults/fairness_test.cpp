@@ -76,7 +76,8 @@ TEST_CASE_METHOD(Contended, "others are served beside slow pages") {
 }
 
 TEST_CASE_METHOD(Contended, "others are served beside the slow first pages of new clients") {
-  const auto data = listed(R"("f#":1)", scaled(2'000));
+  if (is_sanitized) SKIP("under a sanitizer even the small page can count as slow");
+  const auto data = listed(R"("f#":1)", 2'000);
   wire.ok(put_of(fmt::format(R"({{"node":"wide","time":#,"data":{{{}}}}})", data), 300));
   const Mob mob{server, 24};
   mob.push(fmt::format("{{\"op\":\"page\",\"node\":\"wide\",\"fields\":[{}]}}\n", absent_fields));
