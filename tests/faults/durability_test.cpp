@@ -121,9 +121,7 @@ TEST_CASE_METHOD(Stack, "puts are stored once through write-concern errors and c
                               R"({"errorCode":10107})", R"({"closeConnection":true})"}) {
     auto data = parse(outcome).as_object();
     data["failCommands"] = List{"insert"};
-    const Object command{
-        {"configureFailPoint", "failCommand"}, {"mode", Object{{"times", 6}}}, {"data", data}};
-    writers.endure(1, [&] { database.deployment().administer(command); });
+    writers.endure(1, [&] { set_fail_point(database.deployment(), Object{{"times", 6}}, data); });
   }
   writers.check_each_is_stored_once();
   CHECK(figure(wire, "/errors/timeout") > 0);

@@ -47,10 +47,6 @@ struct Contended : ShellStack {
     CHECK(waits.back() < (is_sanitized ? 30s : 5s));
   }
 
-  void await_figure(std::string_view pointer, std::int64_t least) {
-    eventually(pointer, [&] { return figure(wire, pointer) >= least; });
-  }
-
   const std::string absent_fields = listed(R"("g#")", 1000);
   const std::string long_aggregate =
       fmt::format("{{\"op\":\"agg\",\"timeout\":\"1h\",\"nodes\":[{}],\"fields\":[{}]}}\n",
@@ -61,7 +57,7 @@ TEST_CASE_METHOD(Contended, "others are served beside long aggregates") {
   store_wide_rows();
   const Mob mob{server, 32};
   mob.push(long_aggregate);
-  await_figure("/queues/jobs", 20);
+  await_figure(wire, "/queues/jobs", 20);
   check_served_promptly();
 }
 
@@ -71,7 +67,7 @@ TEST_CASE_METHOD(Contended, "others are served beside slow pages") {
   mob.push(
       fmt::format("{{\"op\":\"page\",\"limit\":{},\"fields\":[{}]}}\n", scaled(50), absent_fields),
       200);
-  await_figure("/ops/page/count", std::ssize(mob.wires) + 8);
+  await_figure(wire, "/ops/page/count", std::ssize(mob.wires) + 8);
   check_served_promptly();
 }
 
@@ -81,7 +77,7 @@ TEST_CASE_METHOD(Contended, "others are served beside the slow first pages of ne
   wire.ok(put_of(fmt::format(R"({{"node":"wide","time":#,"data":{{{}}}}})", data), 300));
   const Mob mob{server, 24};
   mob.push(fmt::format("{{\"op\":\"page\",\"node\":\"wide\",\"fields\":[{}]}}\n", absent_fields));
-  await_figure("/queues/jobs", 10);
+  await_figure(wire, "/queues/jobs", 10);
   check_served_promptly();
   CHECK(figure(wire, "/queues/jobs") > 0);
 }
@@ -93,7 +89,7 @@ TEST_CASE_METHOD(Contended, "others are served beside merges into a huge report"
   mob.push(fmt::format(
       "{{\"op\":\"put\",\"on_conflict\":\"merge\",\"timeout\":\"1h\",\"reports\":[{}]}}\n",
       listed(R"({"node":"huge","time":1,"data":{"n":#}})", 10'000)));
-  await_figure("/commits/count", 4);
+  await_figure(wire, "/commits/count", 4);
   check_served_promptly();
   CHECK(figure(wire, "/queues/write_bytes") > 0);
 }
@@ -114,7 +110,7 @@ TEST_CASE_METHOD(Contended, "others are served beside many watches that search w
 TEST_CASE_METHOD(Contended, "others are served beside a bulk import") {
   Process import{shell.command(
       R"(exec riffle import - < <(seq -f '{"node":"bulk","time":%.0f,"n":1}' 1e9 2e9))")};
-  await_figure("/commits/count", 4);
+  await_figure(wire, "/commits/count", 4);
   check_served_promptly();
   CHECK_FALSE(import.has_ended());
 }
@@ -147,7 +143,7 @@ TEST_CASE_METHOD(Contended, "work for a client that has gone is dropped") {
   {
     const Mob mob{server, 12};
     mob.push(long_aggregate, 2);
-    await_figure("/queues/jobs", 8);
+    await_figure(wire, "/queues/jobs", 8);
   }
   eventually("the work ends", [&] {
     return figure(wire, "/connections/open") == 1 && figure(wire, "/queues/busy") == 0;

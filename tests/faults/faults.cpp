@@ -2,20 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "support/replies.hpp"
-
 namespace riffle::testing {
-namespace {
 
-/// Returns how often it had been met before.
-std::int64_t set_fail_point(const Deployment& mongo, const Json& mode, const Object& data = {}) {
+std::int64_t set_fail_point(const Deployment& mongo, const Json& mode, const Object& data) {
   return mongo
       .administer(Object{{"configureFailPoint", "failCommand"}, {"mode", mode}, {"data", data}})
       .at("count")
       .as_int64();
 }
-
-}  // namespace
 
 Held::Held(const Database& database, std::string_view collection, std::string_view command,
            Duration each)

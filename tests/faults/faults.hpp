@@ -2,6 +2,7 @@
 
 #include "riffle/base/time.hpp"
 #include "support/replica_set.hpp"
+#include "support/replies.hpp"
 #include "support/server.hpp"
 
 // What can be done to a running process.
@@ -21,6 +22,9 @@ public:
 private:
   const Process& process_;
 };
+
+/// Sets MongoDB's `failCommand`, and returns how often it had been met before.
+std::int64_t set_fail_point(const Deployment& mongo, const Json& mode, const Object& data = {});
 
 /// While this lives, MongoDB lets the first such command on a collection through, and holds up each
 /// of the others for a while.

@@ -34,6 +34,10 @@ std::int64_t figure(Wire& wire, std::string_view pointer) {
   return found == nullptr ? 0 : found->to_number<std::int64_t>();
 }
 
+void await_figure(Wire& wire, std::string_view pointer, std::int64_t least) {
+  eventually(pointer, [&] { return figure(wire, pointer) >= least; });
+}
+
 Numbers watched(Wire& watcher, std::size_t count) {
   Numbers numbers;
   for (const auto give_up = Clock::now() + std::chrono::minutes{1};

@@ -19,6 +19,8 @@ void check_peak_memory(Server& server, double most_megabytes);
 
 /// A figure of `stats`, named as in `/queues/busy`. One that is absent is 0.
 std::int64_t figure(Wire& wire, std::string_view pointer);
+/// Waits until that figure is `least` or more.
+void await_figure(Wire& wire, std::string_view pointer, std::int64_t least);
 
 /// The data `n` of the rows that a watch sends, until there are `count`.
 Numbers watched(Wire& watcher, std::size_t count);

@@ -36,7 +36,7 @@ struct Burdened : Stack {
 
   void leave_pages_unread() {
     connect(scaled(64)).push("{\"op\":\"scan\",\"node\":\"large\"}\n");
-    await_refusal("output_bytes");
+    await_figure(wire, "/refusals/output_bytes", 1);
   }
 
   /// Each would be some 30 MB.
@@ -48,14 +48,14 @@ struct Burdened : Stack {
         listed(R"("f#")", 4), scaled(99'000));
     connect(24).push(latest + '\n');
     connect(12).push(aggregate + '\n');
-    await_answers("latest", 24);
-    await_answers("agg", 12);
+    await_figure(wire, "/ops/latest/count", 24);
+    await_figure(wire, "/ops/agg/count", 12);
   }
 
   void leave_errors_unread() {
     const auto line = fmt::format("{{\"id\":\"{}\"}}\n", std::string(7 * mebibyte, 'x'));
     for (const auto& client : connect(scaled(80)).wires) client.send(line);
-    await_refusal("output_bytes");
+    await_figure(wire, "/refusals/output_bytes", 1);
   }
 
   void pipeline_endlessly() {
@@ -69,7 +69,7 @@ struct Burdened : Stack {
 
   void leave_lines_half_sent() {
     connect(scaled(3'000)).push(std::string(200'000, '['));
-    await_refusal("input_bytes");
+    await_figure(wire, "/refusals/input_bytes", 1);
   }
 
   void send_deep_and_dense_json() {
@@ -79,7 +79,7 @@ struct Burdened : Stack {
     const auto where = listed(R"("f#":{"in":[)" + listed("0", 1'000) + "]}", scaled(1'000));
     for (auto& client : connect(8).wires) client.ask(R"({"op":"watch","where":{)" + where + "}}");
     CHECK(figure(wire, "/watch/watchers") > 0);
-    await_refusal("input_bytes");
+    await_figure(wire, "/refusals/input_bytes", 1);
   }
 
   void open_wide_cursors(int count) {
@@ -88,14 +88,6 @@ struct Burdened : Stack {
                                   listed('"' + std::string(196, 'n') + "#\"", 1'000));
     for (int i = 0; i < scaled(count); ++i) wire.ok(line);
     CHECK(figure(wire, "/cursors/evicted") > 0);
-  }
-
-  void await_refusal(std::string_view limit) {
-    eventually(limit, [&] { return figure(wire, fmt::format("/refusals/{}", limit)) > 0; });
-  }
-
-  void await_answers(std::string_view op, int count) {
-    eventually(op, [&] { return figure(wire, fmt::format("/ops/{}/count", op)) >= count; });
   }
 
   void await_rest() {
@@ -140,7 +132,7 @@ TEST_CASE_METHOD(Burdened, "memory is bounded against a few fields of large rows
   store_large_rows();
   connect(4).push(fmt::format("{{\"op\":\"latest\",\"fields\":[\"n\"],\"nodes\":[{}]}}\n",
                               listed(R"("large")", scaled(500))));
-  await_answers("latest", 4);
+  await_figure(wire, "/ops/latest/count", 4);
   CHECK(figure(wire, "/ops/latest/errors") == 0);
   check_peak_memory(server, 128);
 }
