@@ -73,5 +73,6 @@ if not get_option('tests').disabled()
   if catch2.found()
     subdir('tests/fuzz')
     subdir('tools/benchmark')
+    subdir('tools/record')
   endif
 endif

@@ -55,6 +55,22 @@ std::string Shape::describe() const {
   return text;
 }
 
+// Spelled out here, so that no change to a name or a message can reach it.
+std::string Shape::identity() const {
+  constexpr Names<LayoutKind, 3> layouts{{"key", "index", "oid"}};
+  constexpr Names<Precision, 2> precisions{{"/s", "/ms"}};
+  constexpr Names<NodeType, 2> node_types{{" (string)", " (int)"}};
+  constexpr Names<TimeType, 3> time_types{{" (date)", " (s)", " (ms)"}};
+  auto text = std::string{layouts[layout]}.append(precisions[precision]);
+  if (node_field && node_type) {
+    text.append(", node_field ").append(*node_field).append(node_types[*node_type]);
+  }
+  if (time_field && time_type) {
+    text.append(", time_field ").append(*time_field).append(time_types[*time_type]);
+  }
+  return text;
+}
+
 Retention Retention::parse(std::string_view text) {
   if (equal_ignoring_case(text, Retention{}.text)) return {};
   const auto period = to_period(text);

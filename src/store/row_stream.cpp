@@ -22,7 +22,7 @@ std::size_t bytes_for_each_lane(const Selection& selection) {
 
 std::uint32_t scope_for(const Collection& collection, const Selection& selection) {
   return scope_of(fmt::format("{}\n{}\n{}", collection.name(),
-                              collection.layout->shape().describe(),
+                              collection.layout->shape().identity(),
                               selection.nodes ? "time" : "storage"));
 }
 

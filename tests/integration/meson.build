@@ -22,6 +22,7 @@ integration_tests = executable(
     'put_test.cpp',
     'query_test.cpp',
     'read_ahead_test.cpp',
+    'release_test.cpp',
     'settings_test.cpp',
     'sharding_test.cpp',
     'spring_test.cpp',

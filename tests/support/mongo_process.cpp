@@ -16,7 +16,7 @@ Json parse(std::string_view text) {
   return boost::json::parse(text, {}, options);
 }
 
-Json mongo_command(const std::string& uri, const Json& command) {
+bson::Document mongo_reply(const std::string& uri, const Json& command) {
   store::start_driver();
   const store::Handle<mongoc_client_t, mongoc_client_destroy> client{
       mongoc_client_new(uri.c_str())};
@@ -24,10 +24,13 @@ Json mongo_command(const std::string& uri, const Json& command) {
   store::Reply reply;
   bson::Builder request;
   const auto* database = mongoc_uri_get_database(mongoc_client_get_uri(client.get()));
-  const auto answer =
-      reply.checked(bson_init_from_json(request.get(), text.c_str(), -1, &reply.error) &&
-                    mongoc_client_command_simple(client.get(), database, request.get(), nullptr,
-                                                 &reply.document, &reply.error));
+  return reply.checked(bson_init_from_json(request.get(), text.c_str(), -1, &reply.error) &&
+                       mongoc_client_command_simple(client.get(), database, request.get(), nullptr,
+                                                    &reply.document, &reply.error));
+}
+
+Json mongo_command(const std::string& uri, const Json& command) {
+  const auto answer = mongo_reply(uri, command);
   std::string json;
   json::Writer out{json};
   codec::write_object(out, answer);

@@ -7,6 +7,7 @@
 
 #include <boost/json/value.hpp>
 
+#include "riffle/codec/bson_builder.hpp"
 #include "support/process.hpp"
 
 namespace riffle::testing {
@@ -16,6 +17,9 @@ using Json = boost::json::value;
 Json parse(std::string_view text);
 
 /// Sends a command, in Extended JSON, to the database in `uri`. Throws if it fails.
+bson::Document mongo_reply(const std::string& uri, const Json& command);
+
+/// Likewise, with the reply in relaxed Extended JSON. A write error is thrown too.
 Json mongo_command(const std::string& uri, const Json& command);
 
 /// A `mongod` or `mongos` from the PATH, on a port of its own on loopback, with fail points on.

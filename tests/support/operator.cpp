@@ -45,8 +45,8 @@ HttpReply curl(const std::string& url, const Words& flags) {
   return {std::stoi(output.substr(status_at)), output.substr(0, status_at)};
 }
 
-HttpStack::HttpStack(Words flags)
-    : server(database.uri(), with_http(std::move(flags), http_port)) {}
+HttpStack::HttpStack(Words flags, std::string binary)
+    : server(database.uri(), with_http(std::move(flags), http_port), std::move(binary)) {}
 
 std::string HttpStack::url(std::string_view path) const {
   return fmt::format("http://127.0.0.1:{}{}", http_port, path);

@@ -46,7 +46,7 @@ HttpReply curl(const std::string& url, const Words& flags = {});
 
 /// A stack that serves HTTP too.
 struct HttpStack {
-  explicit HttpStack(Words flags = {});
+  explicit HttpStack(Words flags = {}, std::string binary = riffle_binary());
 
   std::string url(std::string_view path) const;
 

@@ -7,8 +7,8 @@ namespace riffle::testing {
 
 std::string riffle_binary() { return RIFFLE_BINARY; }
 
-Server::Server(std::string mongo_uri, std::vector<std::string> flags)
-    : mongo_uri_(std::move(mongo_uri)), flags_(std::move(flags)) {
+Server::Server(std::string mongo_uri, std::vector<std::string> flags, std::string binary)
+    : binary_(std::move(binary)), mongo_uri_(std::move(mongo_uri)), flags_(std::move(flags)) {
   start();
 }
 
@@ -23,8 +23,7 @@ Server::~Server() {
 }
 
 void Server::start() {
-  std::vector<std::string> command{riffle_binary(), "serve",   "--listen",
-                                   address(),       "--mongo", mongo_uri_};
+  std::vector<std::string> command{binary_, "serve", "--listen", address(), "--mongo", mongo_uri_};
   command.insert(command.end(), flags_.begin(), flags_.end());
   process_.emplace(command);
   eventually("riffle listens", [this] {

@@ -24,7 +24,8 @@ std::string riffle_binary();
 /// A running `riffle serve` on loopback.
 class Server {
 public:
-  explicit Server(std::string mongo_uri, std::vector<std::string> flags = {});
+  explicit Server(std::string mongo_uri, std::vector<std::string> flags = {},
+                  std::string binary = riffle_binary());
   ~Server();
 
   /// Returns once it listens. After a `kill`, it starts again on the same port.
@@ -36,6 +37,7 @@ public:
   std::string address() const { return "127.0.0.1:" + std::to_string(port()); }
 
 private:
+  std::string binary_;
   std::string mongo_uri_;
   std::vector<std::string> flags_;
   ReservedPort port_;

@@ -43,8 +43,11 @@ struct Shape {
   }
 
   /// Every part, as in `index/ms, node_field nodeId (string), time_field measureDate (date)`.
-  /// Bookmarks are tied to this text.
+  /// It is for people, and may be reworded.
   std::string describe() const;
+
+  /// What ties a bookmark to this shape. Clients store bookmarks, so it must never change.
+  std::string identity() const;
 
   friend bool operator==(const Shape&, const Shape&) = default;
 };

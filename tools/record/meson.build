@@ -1,0 +1,1 @@
+executable('record', 'main.cpp', dependencies: support, build_by_default: false)
