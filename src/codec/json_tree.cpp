@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t parsed_depth = 512;
 constexpr std::size_t kept_bytes = 4 * kibibyte;
 constexpr std::size_t few_members = 16;
-constexpr Token null_token;
+constexpr TapeEntry null_token;
 
 }  // namespace
 
@@ -58,7 +58,7 @@ public:
   static constexpr std::size_t max_string_size = -1;
   static constexpr std::size_t max_key_size = -1;
 
-  explicit Handler(Tree& tree) : tokens_(tree.tokens_), text_(tree.text_) {}
+  explicit Handler(Tree& tree) : tape_(tree.tape_), text_(tree.text_) {}
 
   bool on_array_begin(Failure& /*error*/) { return open(Kind::array); }
   bool on_object_begin(Failure& /*error*/) { return open(Kind::object); }
@@ -104,7 +104,7 @@ private:
   bool add(Kind kind, Text last_part) {
     keep(last_part);
     const auto end = static_cast<std::uint32_t>(text_.size());
-    tokens_.push_back({start_, key_size_, end - start_ - key_size_, 1, kind});
+    tape_.push_back({start_, key_size_, end - start_ - key_size_, 1, kind});
     start_ = end;
     key_size_ = 0;
     return true;
@@ -113,18 +113,18 @@ private:
   // While a container is open, its span holds the index of the one around it.
   bool open(Kind kind) {
     add(kind, {});
-    tokens_.back().span = std::exchange(innermost_, tokens_.size() - 1);
+    tape_.back().span = std::exchange(innermost_, tape_.size() - 1);
     return true;
   }
 
   bool close(std::size_t size) {
-    auto& token = tokens_[innermost_];
-    token.size = size;
-    innermost_ = std::exchange(token.span, tokens_.size() - innermost_);
+    auto& entry = tape_[innermost_];
+    entry.size = size;
+    innermost_ = std::exchange(entry.span, tape_.size() - innermost_);
     return true;
   }
 
-  std::vector<Token>& tokens_;
+  std::vector<TapeEntry>& tape_;
   std::string& text_;
   std::uint32_t start_ = 0;
   std::uint32_t key_size_ = 0;
@@ -132,7 +132,7 @@ private:
 };
 
 void Tree::parse(std::string_view text) {
-  tokens_.clear();
+  tape_.clear();
   text_.clear();
   boost::json::parse_options options;
   options.max_depth = parsed_depth;
@@ -153,11 +153,11 @@ void Tree::parse(std::string_view text) {
 }
 
 void Tree::shrink() {
-  if (tokens_.capacity() * sizeof(Token) + text_.capacity() <= kept_bytes) return;
-  std::vector<Token>{}.swap(tokens_);
+  if (tape_.capacity() * sizeof(TapeEntry) + text_.capacity() <= kept_bytes) return;
+  std::vector<TapeEntry>{}.swap(tape_);
   std::string{}.swap(text_);
 }
 
-Value Tree::root() const { return {tokens_.empty() ? &null_token : tokens_.data(), text_.data()}; }
+Value Tree::root() const { return {tape_.empty() ? &null_token : tape_.data(), text_.data()}; }
 
 }  // namespace riffle::json

@@ -5,7 +5,7 @@
 
 #include <boost/asio/post.hpp>
 
-#include "riffle/store/write_reports.hpp"
+#include "riffle/store/write/write_reports.hpp"
 
 namespace riffle::service {
 namespace {

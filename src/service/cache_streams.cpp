@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "riffle/base/log.hpp"
-#include "riffle/store/touches.hpp"
+#include "riffle/store/changes/touches.hpp"
 
 namespace riffle::service {
 namespace {

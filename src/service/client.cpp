@@ -13,7 +13,7 @@ constexpr std::size_t small_request_bytes = 4 * kibibyte;
 /// A value is held as a token, and again in the handler's structs. Its text may be there twice.
 std::size_t weight_of(json::Value value) {
   auto bytes =
-      sizeof(json::Token) + sizeof(Scalar) + 3 * (value.key().size() + value.text().size());
+      sizeof(json::TapeEntry) + sizeof(Scalar) + 3 * (value.key().size() + value.text().size());
   for (const auto member : value) bytes += weight_of(member);
   return bytes;
 }

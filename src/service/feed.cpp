@@ -26,7 +26,7 @@ std::size_t Feed::Entry::bytes() const {
          row.capacity();
 }
 
-Feed::Feed(Followers& followers, store::Catalog::Found collection, store::Token start,
+Feed::Feed(Followers& followers, store::Catalog::Found collection, store::ResumeToken start,
            Budget& budget)
     : budget_(budget), memory_(budget), start_(start), end_(start) {
   const auto follow = [this, collection = std::move(collection), start = std::move(start)](
@@ -47,7 +47,7 @@ Feed::Feed(Followers& followers, store::Catalog::Found collection, store::Token 
                                }});
 }
 
-void Feed::append(Entries& entries, store::Token end) {
+void Feed::append(Entries& entries, store::ResumeToken end) {
   if (end > end_) end_ = std::move(end);
   if (entries.empty()) return;
   for (auto& entry : entries) {
@@ -62,7 +62,8 @@ void Feed::append(Entries& entries, store::Token end) {
   changed.notify();
 }
 
-std::ranges::subrange<Feed::Entries::const_iterator> Feed::after(const store::Token& token) const {
+std::ranges::subrange<Feed::Entries::const_iterator> Feed::after(
+    const store::ResumeToken& token) const {
   const auto is_passed = [&token](const Entry& entry) { return entry.change.token <= token; };
   return {std::ranges::partition_point(entries_, is_passed), entries_.end()};
 }
@@ -74,7 +75,7 @@ Feeds::Feeds(Followers& followers, const Limits& limits)
       memory_(bytes_of_all_feeds) {}
 
 std::shared_ptr<Feed> Feeds::share(const store::Catalog::Found& collection,
-                                   const store::Token& token) {
+                                   const store::ResumeToken& token) {
   std::erase_if(feeds_, [](const auto& entry) { return entry.second.expired(); });
   auto& known = feeds_[collection->layout->shape().describe().append(
       collection->listing.identity.view().bytes())];

@@ -1,7 +1,7 @@
 #include "riffle/service/follower.hpp"
 
 #include "riffle/service/hand_over.hpp"
-#include "riffle/store/link.hpp"
+#include "riffle/store/mongo/link.hpp"
 
 namespace riffle::service {
 

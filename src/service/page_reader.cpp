@@ -5,7 +5,7 @@
 #include <boost/asio/post.hpp>
 
 #include "riffle/service/errand.hpp"
-#include "riffle/store/read_page.hpp"
+#include "riffle/store/read/read_page.hpp"
 
 namespace riffle::service {
 namespace {

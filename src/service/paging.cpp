@@ -1,7 +1,7 @@
 #include "riffle/service/paging.hpp"
 
 #include "riffle/service/selection_arguments.hpp"
-#include "riffle/store/read_page.hpp"
+#include "riffle/store/read/read_page.hpp"
 
 namespace riffle::service {
 namespace {

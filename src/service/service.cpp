@@ -1,7 +1,7 @@
 #include "riffle/service/service.hpp"
 
 #include "riffle/service/client.hpp"
-#include "riffle/store/database.hpp"
+#include "riffle/store/mongo/database.hpp"
 
 namespace riffle::service {
 namespace {

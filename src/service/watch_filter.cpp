@@ -45,7 +45,7 @@ bool WatchFilter::is_costly(const store::Change& change) const {
 }
 
 OwnRead read_own_stretch(store::Link& link, const WatchFilter& filter,
-                         const std::optional<store::Token>& after,
+                         const std::optional<store::ResumeToken>& after,
                          std::optional<std::int32_t> events) {
   const auto read = [&](const store::Catalog::Found& collection) {
     const auto& layout = *collection->layout;

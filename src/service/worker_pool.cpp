@@ -6,7 +6,7 @@
 #include <boost/asio/post.hpp>
 
 #include "riffle/service/hand_over.hpp"
-#include "riffle/store/link.hpp"
+#include "riffle/store/mongo/link.hpp"
 
 namespace riffle::service {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "fuzz/target.hpp"
 #include "riffle/model/position.hpp"
-#include "riffle/store/layout.hpp"
+#include "riffle/store/layout/layout.hpp"
 
 namespace riffle::fuzz {
 namespace {

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "riffle/codec/to_json.hpp"
-#include "riffle/store/link.hpp"
+#include "riffle/store/mongo/link.hpp"
 
 namespace riffle::testing {
 

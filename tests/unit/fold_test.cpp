@@ -1,4 +1,4 @@
-#include "riffle/model/fold.hpp"
+#include "riffle/model/aggregate/fold.hpp"
 
 #include <limits>
 
@@ -6,7 +6,7 @@
 
 #include "riffle/base/duration.hpp"
 #include "riffle/base/time_text.hpp"
-#include "riffle/model/buckets.hpp"
+#include "riffle/model/aggregate/buckets.hpp"
 
 namespace riffle {
 namespace {

@@ -11,7 +11,7 @@ struct CacheRig {
   }
 
   static store::Newest newest_of(const std::string& node) {
-    return {store::Kept{bson::object("_id", node + ".0000000010"), {node}},
+    return {store::OwnedRow{bson::object("_id", node + ".0000000010"), {node}},
             {Instant{Duration{10'000}}, Instant{Duration{20'000}}}};
   }
 

@@ -4,7 +4,7 @@
 #include <deque>
 #include <future>
 
-#include "riffle/store/link.hpp"
+#include "riffle/store/mongo/link.hpp"
 
 namespace riffle::benchmark {
 namespace {

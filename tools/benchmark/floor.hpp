@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "fleet.hpp"
-#include "riffle/store/driver.hpp"
+#include "riffle/store/mongo/driver.hpp"
 
 namespace riffle::benchmark {
 

@@ -9,7 +9,7 @@
 
 #include <fmt/core.h>
 
-#include "riffle/store/link.hpp"
+#include "riffle/store/mongo/link.hpp"
 
 namespace riffle {
 namespace {

@@ -12,13 +12,13 @@ namespace riffle::json {
 enum class Kind : std::uint8_t { null, boolean, number, string, array, object };
 
 /// One value in a Tree's flat list. The values inside it follow directly.
-struct Token {
+struct TapeEntry {
   /// Where its key begins in the tree's text. Its own text follows the key.
   std::uint32_t start = 0;
   std::uint32_t key_size = 0;
   /// Bytes of text, or members of an array or object.
   std::uint32_t size = 0;
-  /// Tokens, this one included.
+  /// Entries, this one included.
   std::uint32_t span = 1;
   Kind kind = Kind::null;
 };
@@ -26,24 +26,24 @@ struct Token {
 /// A view of a value in a Tree. It is also the iterator over its siblings.
 class Value {
 public:
-  Value(const Token* token, const char* text) : token_(token), text_(text) {}
+  Value(const TapeEntry* entry, const char* text) : entry_(entry), text_(text) {}
 
-  Kind kind() const { return token_->kind; }
-  bool is(Kind kind) const { return token_->kind == kind; }
+  Kind kind() const { return entry_->kind; }
+  bool is(Kind kind) const { return entry_->kind == kind; }
   bool is_true() const { return is(Kind::boolean) && text() == "true"; }
   /// A number without a fraction or an exponent.
   bool is_integer() const;
 
   /// Its name in the object that holds it.
-  std::string_view key() const { return {text_ + token_->start, token_->key_size}; }
+  std::string_view key() const { return {text_ + entry_->start, entry_->key_size}; }
   /// A string's content, or a number or boolean as it was written.
-  std::string_view text() const { return {key().end(), is_container() ? 0 : token_->size}; }
+  std::string_view text() const { return {key().end(), is_container() ? 0 : entry_->size}; }
 
-  std::size_t size() const { return is_container() ? token_->size : 0; }
+  std::size_t size() const { return is_container() ? entry_->size : 0; }
   /// This value and those inside it, at every depth.
-  std::size_t count_with_nested() const { return token_->span; }
-  Value begin() const { return {token_ + 1, text_}; }
-  Value end() const { return {token_ + token_->span, text_}; }
+  std::size_t count_with_nested() const { return entry_->span; }
+  Value begin() const { return {entry_ + 1, text_}; }
+  Value end() const { return {entry_ + entry_->span, text_}; }
   std::optional<Value> find(std::string_view key) const;
   /// A key that an object has more than once.
   std::optional<std::string_view> repeated_key() const;
@@ -53,9 +53,9 @@ public:
   friend bool operator==(const Value&, const Value&) = default;
 
 private:
-  bool is_container() const { return token_->kind >= Kind::array; }
+  bool is_container() const { return entry_->kind >= Kind::array; }
 
-  const Token* token_;
+  const TapeEntry* entry_;
   const char* text_;
 };
 
@@ -73,7 +73,7 @@ public:
 private:
   class Handler;
 
-  std::vector<Token> tokens_;
+  std::vector<TapeEntry> tape_;
   std::string text_;
 };
 

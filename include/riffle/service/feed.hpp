@@ -9,7 +9,7 @@
 
 #include "riffle/base/budget.hpp"
 #include "riffle/service/follower.hpp"
-#include "riffle/store/changes.hpp"
+#include "riffle/store/changes/report_events.hpp"
 
 namespace riffle::service {
 
@@ -26,27 +26,28 @@ public:
 
   using Entries = std::deque<Entry>;
 
-  Feed(Followers& followers, store::Catalog::Found collection, store::Token start, Budget& budget);
+  Feed(Followers& followers, store::Catalog::Found collection, store::ResumeToken start,
+       Budget& budget);
 
   /// Whether it has, or will have, everything after `token`. It never has once its stream has
   /// broken: each watcher then learns why by reading for itself.
-  bool covers(const store::Token& token) const { return !is_broken_ && token >= start_; }
+  bool covers(const store::ResumeToken& token) const { return !is_broken_ && token >= start_; }
   bool is_broken() const { return is_broken_; }
 
-  std::ranges::subrange<Entries::const_iterator> after(const store::Token& token) const;
+  std::ranges::subrange<Entries::const_iterator> after(const store::ResumeToken& token) const;
   /// The place after the last entry.
-  const store::Token& end() const { return end_; }
+  const store::ResumeToken& end() const { return end_; }
 
   Broadcast changed;
 
 private:
-  void append(Entries& entries, store::Token end);
+  void append(Entries& entries, store::ResumeToken end);
 
   Entries entries_;
   Budget& budget_;
   Budget::Permit memory_;
-  store::Token start_;
-  store::Token end_;
+  store::ResumeToken start_;
+  store::ResumeToken end_;
   bool is_broken_ = false;
   std::unique_ptr<Followers::Handle> follower_;
 };
@@ -58,7 +59,8 @@ public:
 
   /// The collection's feed, started at `token` if there is none that works. Null if too many other
   /// collections have one.
-  std::shared_ptr<Feed> share(const store::Catalog::Found& collection, const store::Token& token);
+  std::shared_ptr<Feed> share(const store::Catalog::Found& collection,
+                              const store::ResumeToken& token);
 
   std::size_t count() const;
 

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "riffle/codec/json_writer.hpp"
-#include "riffle/model/fold.hpp"
+#include "riffle/model/aggregate/fold.hpp"
 
 namespace riffle::service {
 

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "riffle/store/catalog.hpp"
-#include "riffle/store/lookup.hpp"
+#include "riffle/store/catalog/catalog.hpp"
+#include "riffle/store/read/lookup.hpp"
 
 namespace riffle::service {
 
@@ -37,7 +37,7 @@ public:
 
   struct Hit {
     const store::Layout& layout;
-    const std::optional<store::Kept>& report;
+    const std::optional<store::OwnedRow>& report;
   };
 
   /// Lets one read fill an entry, unless the node is touched meanwhile.

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "riffle/store/changes.hpp"
+#include "riffle/store/changes/report_events.hpp"
 
 namespace riffle::service {
 
@@ -28,7 +28,7 @@ struct Stretch {
   static constexpr std::size_t row_bytes = 128 * kibibyte;
 
   std::string rows;
-  store::Token end;
+  store::ResumeToken end;
   /// Whether it stops short of what is there.
   bool has_more = false;
 };
@@ -43,7 +43,7 @@ struct OwnRead {
 /// Reads what follows `after` on a stream of its own, which it closes again. Without `after`, it
 /// finds the present.
 OwnRead read_own_stretch(store::Link& link, const WatchFilter& filter,
-                         const std::optional<store::Token>& after,
+                         const std::optional<store::ResumeToken>& after,
                          std::optional<std::int32_t> events);
 
 }  // namespace riffle::service

@@ -1,5 +1,5 @@
 #include "riffle/service/http/routes.hpp"
-#include "riffle/store/link.hpp"
+#include "riffle/store/mongo/link.hpp"
 
 namespace riffle::service::http {
 namespace {

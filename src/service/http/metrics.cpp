@@ -1,7 +1,7 @@
 #include "riffle/service/http/exposition.hpp"
 #include "riffle/service/http/routes.hpp"
 #include "riffle/service/limit_table.hpp"
-#include "riffle/store/database.hpp"
+#include "riffle/store/mongo/database.hpp"
 
 namespace riffle::service::http {
 namespace {

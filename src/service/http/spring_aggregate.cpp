@@ -1,7 +1,7 @@
 #include "riffle/service/figure_json.hpp"
 #include "riffle/service/http/spring_body.hpp"
 #include "riffle/service/http/spring_read.hpp"
-#include "riffle/store/read_aggregate.hpp"
+#include "riffle/store/read/read_aggregate.hpp"
 
 namespace riffle::service::http {
 namespace {

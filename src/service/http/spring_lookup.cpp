@@ -1,7 +1,7 @@
 #include "riffle/service/http/spring_body.hpp"
 #include "riffle/service/http/spring_document.hpp"
 #include "riffle/service/http/spring_read.hpp"
-#include "riffle/store/lookup.hpp"
+#include "riffle/store/read/lookup.hpp"
 
 namespace riffle::service::http {
 namespace {
@@ -20,8 +20,8 @@ std::string spring_json(bson::View document, std::optional<Instant> measured, co
 Task<Response> routes::spring_get(RouteCall call) {
   const auto read = [key = percent_decoded(call.rest_of_path),
                      zone = call.client.service().settings.zone](auto& link, auto& collection) {
-    const auto kept = store::find_by_key(link, collection, key);
-    return kept ? spring_json(kept->document, std::nullopt, zone) : "null";
+    const auto row = store::find_by_key(link, collection, key);
+    return row ? spring_json(row->document, std::nullopt, zone) : "null";
   };
   return answer_with(call.client, {.collection = std::string{collection_of_get}, .read = read});
 }
@@ -31,8 +31,8 @@ Task<Response> routes::spring_latest(RouteCall call) {
   const SpringBody body{call.body, settings};
   const Selection selection{.nodes = Nodes{body.node()}, .to = body.now() + Duration{1}};
   const auto read = [selection, zone = settings.zone](auto& link, auto& collection) {
-    const auto kept = store::find_first(link, collection, selection, Order::desc);
-    return kept ? spring_json(kept->document, kept->location.time, zone) : "null";
+    const auto row = store::find_first(link, collection, selection, Order::desc);
+    return row ? spring_json(row->document, row->location.time, zone) : "null";
   };
   return answer_with(call.client, {.collection = body.collection(), .read = read});
 }

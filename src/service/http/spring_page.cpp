@@ -5,7 +5,7 @@
 #include "riffle/service/http/spring_document.hpp"
 #include "riffle/service/http/spring_read.hpp"
 #include "riffle/service/paging.hpp"
-#include "riffle/store/read_page.hpp"
+#include "riffle/store/read/read_page.hpp"
 
 namespace riffle::service::http {
 namespace {

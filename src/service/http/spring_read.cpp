@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "riffle/store/link.hpp"
+#include "riffle/store/mongo/link.hpp"
 
 namespace riffle::service::http {
 namespace {

@@ -3,7 +3,7 @@
 #include "riffle/service/figure_json.hpp"
 #include "riffle/service/handlers.hpp"
 #include "riffle/service/selection_arguments.hpp"
-#include "riffle/store/read_aggregate.hpp"
+#include "riffle/store/read/read_aggregate.hpp"
 
 namespace riffle::service {
 namespace {

@@ -2,8 +2,8 @@
 #include "riffle/service/call.hpp"
 #include "riffle/service/definition_json.hpp"
 #include "riffle/service/handlers.hpp"
-#include "riffle/store/definitions.hpp"
-#include "riffle/store/sharding.hpp"
+#include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/catalog/sharding.hpp"
 
 namespace riffle::service {
 namespace {

@@ -1,4 +1,4 @@
-#include "riffle/store/define.hpp"
+#include "riffle/store/catalog/define.hpp"
 
 #include "riffle/service/call.hpp"
 #include "riffle/service/definition_json.hpp"

@@ -1,7 +1,7 @@
 #include "riffle/service/call.hpp"
 #include "riffle/service/handlers.hpp"
-#include "riffle/store/lookup.hpp"
-#include "riffle/store/row_json.hpp"
+#include "riffle/store/read/lookup.hpp"
+#include "riffle/store/read/row_json.hpp"
 
 namespace riffle::service {
 namespace {
@@ -10,8 +10,8 @@ std::string row_with_key(store::Link& link, const std::string& collection, const
   return link.database().catalog().with(link, collection, store::Use::read, [&](const auto& found) {
     std::string row;
     json::Writer out{row};
-    const auto kept = store::find_by_key(link, *found, key);
-    kept ? store::write_row(out, *found->layout, kept->row(), {}) : out.value(nullptr);
+    const auto report = store::find_by_key(link, *found, key);
+    report ? store::write_row(out, *found->layout, report->row(), {}) : out.value(nullptr);
     return row;
   });
 }

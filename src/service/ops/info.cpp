@@ -2,7 +2,7 @@
 #include "riffle/service/call.hpp"
 #include "riffle/service/handlers.hpp"
 #include "riffle/service/limit_table.hpp"
-#include "riffle/store/link.hpp"
+#include "riffle/store/mongo/link.hpp"
 
 namespace riffle::service {
 namespace {

@@ -3,7 +3,7 @@
 #include "riffle/codec/data.hpp"
 #include "riffle/service/handlers.hpp"
 #include "riffle/service/selection_arguments.hpp"
-#include "riffle/store/row_json.hpp"
+#include "riffle/store/read/row_json.hpp"
 
 namespace riffle::service {
 namespace {
@@ -34,12 +34,12 @@ struct Misses {
 };
 
 /// Whether the node's newest report is also the newest that passes the filter.
-bool settles(const std::optional<store::Kept>& newest, const store::Layout& layout,
+bool settles(const std::optional<store::OwnedRow>& newest, const store::Layout& layout,
              const LatestQuery& query) {
   return !newest || codec::Data{newest->document, layout.shape()}.passes(query.where);
 }
 
-std::string row_or_null(const std::optional<store::Kept>& report, const store::Layout& layout,
+std::string row_or_null(const std::optional<store::OwnedRow>& report, const store::Layout& layout,
                         const LatestQuery& query) {
   if (!report) return "null";
   std::string row;

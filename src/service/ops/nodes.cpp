@@ -1,7 +1,7 @@
 #include "riffle/service/handlers.hpp"
 #include "riffle/service/paging.hpp"
 #include "riffle/service/selection_arguments.hpp"
-#include "riffle/store/list_nodes.hpp"
+#include "riffle/store/read/list_nodes.hpp"
 
 namespace riffle::service {
 namespace {

@@ -22,7 +22,7 @@ std::shared_ptr<const WatchFilter> read_watch_filter(const Call& call) {
 }
 
 /// A `resume` is a bookmark whose place is MongoDB's token.
-std::optional<store::Token> read_resume(const Call& call, std::uint32_t scope) {
+std::optional<store::ResumeToken> read_resume(const Call& call, std::uint32_t scope) {
   const auto text = call.arguments.text("resume");
   if (!text) return std::nullopt;
   auto position = from_bookmark(*text, "resume");
@@ -164,7 +164,7 @@ private:
   std::shared_ptr<const WatchFilter> filter_;
   std::uint32_t scope_;
   /// Everything up to here has been sent. Absent until the present has been found.
-  std::optional<store::Token> place_;
+  std::optional<store::ResumeToken> place_;
   store::Catalog::Found collection_;
   std::shared_ptr<Feed> feed_;
   std::optional<std::int32_t> events_to_read_;

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "riffle/store/doctor/examine.hpp"
+
+namespace riffle::cli {
+
+struct Finding {
+  std::string what;
+  /// Empty if `what` already says.
+  std::string remedy;
+  /// The `_id`s of some of the documents concerned.
+  std::vector<std::string> ids;
+};
+
+/// An examination in words.
+struct Diagnosis {
+  std::string summary;
+  std::vector<Finding> problems;
+  /// What could be better, but is not wrong.
+  std::vector<Finding> notes;
+};
+
+Diagnosis diagnose(const store::Listing& listing, const store::Examination& found);
+
+/// `1 document`, `2 documents`.
+std::string counted(std::size_t count, std::string_view noun);
+
+}  // namespace riffle::cli

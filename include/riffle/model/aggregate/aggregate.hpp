@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "riffle/model/aggregate/buckets.hpp"
+#include "riffle/model/aggregate/fold.hpp"
+#include "riffle/model/selection.hpp"
+
+namespace riffle {
+
+enum class Fill : std::uint8_t { empty, previous, linear };
+
+struct Aggregate {
+  std::string collection;
+  Selection selection;
+  std::vector<std::string> fields;
+  std::vector<Function> functions;
+  std::optional<Buckets> buckets;
+  /// Needs `buckets`, and both bounds of the selection.
+  std::optional<Fill> fill;
+  bool combine = false;
+};
+
+struct FieldSummary {
+  std::size_t count = 0;
+  std::size_t ignored = 0;
+  /// One for each of the aggregate's functions.
+  std::vector<Figure> figures;
+};
+
+struct Group {
+  /// The start of its bucket.
+  std::optional<Instant> time;
+  std::size_t rows = 0;
+  /// One for each of the aggregate's fields.
+  std::vector<FieldSummary> fields;
+};
+
+/// Turns one series of rows, in order of time, into groups. Each is handed on once it is
+/// complete, so only two are ever held.
+class Grouper {
+public:
+  Grouper(const Aggregate& aggregate, std::function<void(const Group&)> emit);
+
+  /// Counts a row, and returns the folds that its fields go to.
+  std::span<Fold> add_row(Instant time);
+
+  void finish();
+
+private:
+  void reset_folds();
+  Group open_group() const;
+  void close_group();
+  void fill_until(Instant end, const Group* next);
+  Group filler(Instant time, const Group* next) const;
+
+  const Aggregate& aggregate_;
+  std::function<void(const Group&)> emit_;
+  Window bucket_;
+  std::size_t rows_ = 0;
+  std::vector<Fold> folds_;
+  std::optional<Group> previous_;
+  /// Buckets before this one have been emitted.
+  Instant filled_to_;
+};
+
+}  // namespace riffle

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "riffle/base/time.hpp"
+#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/mongo/driver.hpp"
+
+namespace riffle::store {
+
+/// What a collection is wanted for.
+enum class Use : std::uint8_t { read, write, write_or_create };
+
+/// Remembers for a second how each collection is laid out, so that a page is one round trip.
+class Catalog {
+public:
+  using Found = std::shared_ptr<const Collection>;
+
+  /// Calls `work(const Found&)`, and again if the collection was replaced since it was looked up.
+  /// Throws `no_collection`, `layout_mismatch` or `unsupported`.
+  auto with(Link& link, const std::string& name, Use use, auto work) {
+    try {
+      return work(find(link, name, use));
+    } catch (const MongoError& error) {
+      if (!error.is(ServerCode::collection_uuid_mismatch)) throw;
+    }
+    distrust(name);
+    return work(find(link, name, use));
+  }
+
+  /// Makes the next use of the collection look it up.
+  void distrust(const std::string& name);
+
+private:
+  struct Entry {
+    Found collection;
+    Clock::time_point trusted_until;
+  };
+
+  Found find(Link& link, const std::string& name, Use use);
+  Entry remembered(const std::string& name);
+
+  std::mutex mutex_;
+  std::unordered_map<std::string, Entry> entries_;
+};
+
+}  // namespace riffle::store

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "riffle/store/mongo/link.hpp"
+
+namespace riffle::store {
+
+/// A place in MongoDB's history, in hexadecimal. Later places compare greater.
+using ResumeToken = std::string;
+
+/// A collection's change stream, a batch at a time. It does not reopen itself.
+///
+/// The commands are sent by hand because libmongoc hides where a batch ends, and so cannot say
+/// whether taking another event would block.
+class ChangeStream {
+public:
+  static constexpr std::int32_t most_batch_events = 1'000;
+
+  struct Request {
+    /// Absent to begin now.
+    std::optional<ResumeToken> after;
+    /// Whether an update carries its document, at the cost of a read.
+    bool looks_up_updates = false;
+    /// The stages that follow `$changeStream`.
+    bson::Array stages;
+    std::int32_t batch_events = most_batch_events;
+  };
+
+  /// Opens the stream, with a first batch. Throws `unsupported` or `history_lost`.
+  ChangeStream(Link& link, const Collection& collection, const Request& request);
+  ChangeStream(const ChangeStream&) = delete;
+  ChangeStream& operator=(const ChangeStream&) = delete;
+  ~ChangeStream();
+
+  /// Replaces the batch, waiting up to `patience` for an event. Throws `no_collection` once the
+  /// collection has been dropped or renamed.
+  void fetch(Duration patience);
+  /// Likewise, with another size for this batch and those that follow.
+  void fetch(Duration patience, std::int32_t batch_events) {
+    batch_events_ = batch_events;
+    fetch(patience);
+  }
+
+  bson::View events() const;
+  std::size_t event_count() const;
+  /// Whether more events are likely to be waiting.
+  bool is_batch_full() const;
+  /// The place after the batch.
+  ResumeToken token() const;
+  static ResumeToken token_of(bson::View event);
+
+  /// The cluster time that the stream has read up to, and that of MongoDB's newest write.
+  std::uint64_t time_reached() const;
+  std::uint64_t time_of_cluster() const;
+
+private:
+  bson::View cursor() const { return reply_.view().members("cursor"); }
+  bool try_send(bson::View command, Reply& reply);
+  void send(bson::View command);
+
+  Link& link_;
+  std::string name_;
+  std::int32_t batch_events_;
+  std::uint32_t server_;
+  Handle<mongoc_client_session_t, mongoc_client_session_destroy> session_;
+  bson::Document reply_;
+};
+
+}  // namespace riffle::store

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/catalog/sharding.hpp"
+#include "riffle/store/layout/index_health.hpp"
+
+namespace riffle::store {
+
+/// The documents that have something in common.
+struct Cases {
+  std::size_t count = 0;
+  /// The `_id`s of the first few, as JSON.
+  std::vector<std::string> ids;
+};
+
+/// What a reading of every document in a collection has shown.
+struct Examination {
+  std::optional<Definition> definition;
+  std::optional<ShardKey> shard_key;
+  std::size_t documents = 0;
+  std::map<Flaw, Cases> misfits;
+  /// Reports dated later than a fast clock would explain.
+  Cases future;
+  IndexHealth index = IndexHealth::sound;
+  /// How long MongoDB keeps documents, if that is not what the definition says.
+  std::optional<std::string> actual_retention;
+  /// It has no definition, and cannot be read without one.
+  bool needs_definition = false;
+  /// A shape that would make it readable.
+  std::optional<Shape> suggestion;
+
+  /// The one that it is read with.
+  Shape shape() const { return definition.value_or(Definition{}).shape; }
+};
+
+/// Only reads. Throws for a collection that riffle refuses whatever its documents are.
+Examination examine(Link& link, const Listing& listing, Instant now);
+
+}  // namespace riffle::store

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "riffle/base/job_context.hpp"
+#include "riffle/base/time.hpp"
+#include "riffle/codec/bson_builder.hpp"
+#include "riffle/store/mongo/database.hpp"
+
+namespace riffle::store {
+
+/// What the primary can do.
+struct Server {
+  enum class Kind : std::uint8_t { standalone, replica_set, router };
+
+  /// The driver's number for it.
+  std::uint32_t id = 0;
+  Kind kind = Kind::standalone;
+  /// MongoDB 6.0 and later have clustered collections, and can check a collection's UUID.
+  bool is_modern = false;
+  /// Before 8.0, an `$or` of several ranges scans the whole of a clustered collection.
+  bool bounds_each_range = false;
+};
+
+/// One job's use of a connection to MongoDB. Every call blocks, is given what is left of the
+/// job's time, and throws a MongoError on failure.
+class Link {
+public:
+  using CollectionHandle = Handle<mongoc_collection_t, mongoc_collection_destroy>;
+  /// Returns whether to go on.
+  using Visit = std::function<bool(bson::View)>;
+
+  Link(Database& database, Deadline deadline, std::stop_token abandoned = {},
+       Overseer& overseer = Overseer::none());
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+  ~Link();
+
+  Database& database() const { return database_; }
+  Overseer& overseer() const { return overseer_; }
+  const Limits& limits() const { return database_.limits(); }
+
+  /// Throws `timeout` if no time is left or nobody waits for the result any more, or else what the
+  /// overseer throws. A job that computes for long between its calls asks this now and then.
+  void check_wanted() const;
+  /// Checks that first.
+  Duration time_left() const;
+
+  Server server();
+  std::string server_version();
+
+  bson::Document read_command(bson::View command);
+  /// With the write concern, and no time limit: an index build must outlast the request.
+  bson::Document write_command(bson::View command);
+  bson::Document admin_command(bson::View command);
+
+  void find(const std::string& collection, bson::View filter, bson::View options,
+            const Visit& visit);
+  std::optional<bson::Document> find_one(const std::string& collection, bson::View filter);
+  std::int64_t count(const std::string& collection, bson::View filter);
+  void list_collections(bson::View filter, const Visit& visit);
+  void list_indexes(const std::string& collection, const Visit& visit);
+
+  /// Its writes wait for their write concern only for as long as the job has left.
+  CollectionHandle open(const std::string& collection);
+
+  /// `options` and a `maxTimeMS`.
+  bson::Document timed(bson::View options = {}) const;
+
+  /// The read concern that sees only what an acknowledged write would have made durable.
+  bson::Document durable_read() const;
+
+  mongoc_client_t* client() const { return client_; }
+
+private:
+  Database& database_;
+  Deadline deadline_;
+  std::stop_token abandoned_;
+  Overseer& overseer_;
+  mongoc_client_t* client_ = nullptr;
+};
+
+/// The reply of a libmongoc call, which fills it in whether or not it succeeds.
+class Reply {
+public:
+  Reply() = default;
+  Reply(const Reply&) = delete;
+  Reply& operator=(const Reply&) = delete;
+  ~Reply() { bson_destroy(&document); }
+
+  bson::View view() const { return bson::View{&document}; }
+
+  /// The reply, or the error thrown.
+  bson::Document checked(bool succeeded) const {
+    if (!succeeded) throw MongoError{error};
+    return bson::Document{view()};
+  }
+
+  bson_t document = BSON_INITIALIZER;
+  bson_error_t error{};
+};
+
+}  // namespace riffle::store

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/mongo/link.hpp"
+
+namespace riffle::store {
+
+/// A document that a walk has come to.
+struct Row {
+  bson::View document;
+  Location location;
+};
+
+/// Reads one range of an index in order, a batch at a time. Each batch is a fresh seek, so
+/// nothing stays open in MongoDB.
+class RangeReader {
+public:
+  /// The largest batch to aim for.
+  static constexpr std::size_t most_bytes = 2 * mebibyte;
+
+  /// What the readers of one walk share.
+  struct Source {
+    Link& link;
+    const Collection& collection;
+    Order order;
+    /// A range that is not in order of time is crossed in leaps between each node's part of this.
+    Window window;
+    std::size_t batch_bytes;
+  };
+
+  RangeReader(const Source& source, KeyRange range) : source_(&source), range_(std::move(range)) {}
+
+  /// Leaves out the document at `place`, and all that come before it.
+  void start_past(bson::View place);
+
+  /// Moves to the next document, fetching up to `batch` more if need be. False at the end.
+  bool advance(std::size_t batch);
+  const Row& row() const { return row_; }
+
+  /// The document `count` past `row()`, if it has been fetched.
+  std::optional<bson::View> peek(std::size_t count) const;
+
+  /// How many documents it has passed since it began or last leapt.
+  std::size_t run() const { return run_; }
+
+  /// Lets go of a batch that has just proved far larger than this reader's share. `row()` keeps
+  /// only its location, and the next `advance` comes to it again.
+  void shed_if_heavy();
+  bool is_shed() const { return shed_; }
+
+private:
+  bool take_next(std::size_t batch);
+  bson::View document_at(std::size_t index) const;
+  void continue_past_row();
+  bool leap_past_row();
+  std::size_t fitting() const;
+  void fetch(std::size_t batch);
+  void reserve(bson::View typical, std::size_t count);
+
+  const Source* source_;
+  KeyRange range_;
+  /// The range's low end is a document that has been passed.
+  bool low_is_passed_ = false;
+  bool at_last_batch_ = false;
+  bool shed_ = false;
+  std::string documents_;
+  std::vector<std::size_t> ends_;
+  std::size_t taken_ = 0;
+  std::size_t run_ = 0;
+  /// The mean size of a document in the last batch.
+  std::optional<std::size_t> typical_bytes_;
+  Row row_;
+};
+
+}  // namespace riffle::store

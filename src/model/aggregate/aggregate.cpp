@@ -1,0 +1,96 @@
+#include "riffle/model/aggregate/aggregate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace riffle {
+namespace {
+
+std::optional<double> as_real(const Figure& figure) {
+  if (const auto* integer = std::get_if<WideInteger>(&figure)) return static_cast<double>(*integer);
+  if (const auto* real = std::get_if<double>(&figure)) return *real;
+  return std::nullopt;
+}
+
+Figure between(const Figure& before, const Figure& after, double share) {
+  const auto from = as_real(before);
+  const auto to = as_real(after);
+  return from && to ? std::lerp(*from, *to, share) : Figure{};
+}
+
+}  // namespace
+
+Grouper::Grouper(const Aggregate& aggregate, std::function<void(const Group&)> emit)
+    : aggregate_(aggregate), emit_(std::move(emit)) {
+  if (aggregate.fill) filled_to_ = aggregate.buckets->containing(*aggregate.selection.from).from;
+  reset_folds();
+}
+
+std::span<Fold> Grouper::add_row(Instant time) {
+  if (aggregate_.buckets && (rows_ == 0 || time >= bucket_.to)) {
+    if (rows_ > 0) close_group();
+    bucket_ = aggregate_.buckets->containing(time);
+  }
+  ++rows_;
+  return folds_;
+}
+
+void Grouper::finish() {
+  if (rows_ > 0 || !aggregate_.buckets) close_group();
+  const auto& selection = aggregate_.selection;
+  if (aggregate_.fill && selection.from != selection.to) fill_until(*selection.to, nullptr);
+}
+
+void Grouper::reset_folds() {
+  rows_ = 0;
+  folds_.assign(aggregate_.fields.size(),
+                Fold{std::ranges::count(aggregate_.functions, Function::stddev) > 0});
+}
+
+Group Grouper::open_group() const {
+  Group group{.rows = rows_};
+  if (aggregate_.buckets) group.time = bucket_.from;
+  for (const auto& fold : folds_) {
+    auto& field = group.fields.emplace_back(FieldSummary{fold.count(), fold.ignored()});
+    for (const auto function : aggregate_.functions) field.figures.push_back(fold.figure(function));
+  }
+  return group;
+}
+
+void Grouper::close_group() {
+  auto group = open_group();
+  if (aggregate_.fill) fill_until(bucket_.from, &group);
+  emit_(group);
+  previous_ = std::move(group);
+  filled_to_ = bucket_.to;
+  reset_folds();
+}
+
+void Grouper::fill_until(Instant end, const Group* next) {
+  for (; filled_to_ < end; filled_to_ = aggregate_.buckets->containing(filled_to_).to) {
+    emit_(filler(filled_to_, next));
+  }
+}
+
+Group Grouper::filler(Instant time, const Group* next) const {
+  const FieldSummary nothing{.figures = std::vector<Figure>(aggregate_.functions.size())};
+  Group group{.time = time, .fields = std::vector(aggregate_.fields.size(), nothing)};
+  const bool linear = aggregate_.fill == Fill::linear;
+  if (aggregate_.fill == Fill::empty || !previous_ || (linear && next == nullptr)) return group;
+
+  const std::chrono::duration<double> elapsed = time - *previous_->time;
+  for (std::size_t field = 0; field < group.fields.size(); ++field) {
+    for (std::size_t function = 0; function < nothing.figures.size(); ++function) {
+      const auto& before = previous_->fields[field].figures[function];
+      if (!as_real(before)) continue;
+      group.fields[field].figures[function] =
+          linear ? between(before, next->fields[field].figures[function],
+                           elapsed / (*next->time - *previous_->time))
+                 : before;
+    }
+  }
+  return group;
+}
+
+}  // namespace riffle

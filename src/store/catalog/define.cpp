@@ -1,0 +1,130 @@
+#include "riffle/store/catalog/define.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/catalog/retention.hpp"
+#include "riffle/store/catalog/sharding.hpp"
+#include "riffle/store/layout/index_health.hpp"
+
+namespace riffle::store {
+namespace {
+
+Shape adopted_shape(Link& link, const Listing& listing, const DefinitionRequest& request) {
+  const auto documents = sample(link, listing.name);
+  auto shape = best_shape(request, documents);
+  if (documents.empty() || any_fits(documents, *make_layout(shape))) return shape;
+  throw Error{Code::layout_mismatch,
+              fmt::format("no document sampled from {} fits {}; check the layout and the names of "
+                          "the fields, or run riffle doctor",
+                          cite(listing.name), shape.describe()),
+              "layout"};
+}
+
+void check_unchanged(const Listing& listing, const Shape& standing,
+                     const DefinitionRequest& request) {
+  if (request.leaves_shape_open() ||
+      request.shape(standing.node_type.value_or(NodeType::string),
+                    standing.time_type.value_or(TimeType::date)) == standing) {
+    return;
+  }
+  throw Error{Code::conflict,
+              fmt::format("{} is already defined as {}; only retain and shard can change, so use a "
+                          "new collection, or see Undoing a definition in the manual",
+                          cite(listing.name), standing.describe()),
+              "layout"};
+}
+
+void ensure_index(Link& link, const std::string& name, const Shape& shape) {
+  const auto layout = make_layout(shape);
+  if (!layout->index().is_compound()) return;
+  const auto index = bson::object("key", layout->index().pattern(), "name", own_index_name);
+  // Its own is asked for again, since that waits for a build which is still under way.
+  if (const auto found = find_index(link, name, layout->index()); found && found != own_index_name)
+    return;
+  try {
+    link.write_command(bson::object("createIndexes", name, "indexes", bson::array(index)));
+  } catch (const MongoError& error) {
+    if (error.is(ServerCode::parallel_arrays)) {
+      throw Error{Code::layout_mismatch,
+                  "a document has arrays in both the node and the time field, which no index can "
+                  "hold; mend or delete it"};
+    }
+    if (!error.is(ServerCode::index_options_conflict) && !error.is(ServerCode::index_name_taken))
+      throw;
+    throw Error{Code::conflict, fmt::format("an index is in the way of {}; drop it first. {}",
+                                            own_index_name, error.what())};
+  }
+}
+
+}  // namespace
+
+Shape best_shape(const DefinitionRequest& request, const std::vector<bson::Document>& documents) {
+  auto best = request.shape(NodeType::string, TimeType::date);
+  std::ptrdiff_t most_fitting = 0;
+  for (const auto node_type : {NodeType::string, NodeType::integer}) {
+    // Seconds before milliseconds: a count of seconds also fits as milliseconds, in 1970.
+    for (const auto time_type : {TimeType::date, TimeType::s, TimeType::ms}) {
+      const auto layout = make_layout(request.shape(node_type, time_type));
+      const auto fitting = std::ranges::count_if(documents, [&](bson::View document) {
+        const auto location = layout->locate(document);
+        const bool is_seconds = layout->shape().time_type == TimeType::ms && !request.time_type &&
+                                epoch_milliseconds(location.time) < 10'000'000'000;
+        return location.fits() && !is_seconds;
+      });
+      if (fitting <= most_fitting) continue;
+      most_fitting = fitting;
+      best = layout->shape();
+    }
+  }
+  return best;
+}
+
+Listing create_collection(Link& link, const std::string& name, const Shape& shape) {
+  bson::Builder command;
+  command.add("create", name);
+  if (const auto layout = make_layout(shape); !layout->keeps_ties() && link.server().is_modern) {
+    command.add("clusteredIndex", bson::object("key", layout->index().pattern(), "unique", true));
+  }
+  try {
+    link.write_command(command.view());
+  } catch (const MongoError& error) {
+    if (!error.is(ServerCode::namespace_exists)) throw;
+  }
+  if (auto listing = find_listing(link, name)) return std::move(*listing);
+  throw Error{Code::unavailable, fmt::format("{} was dropped as it was created", cite(name))};
+}
+
+Definition define(Link& link, const std::string& name, const DefinitionRequest& request) {
+  const auto if_new = request.shape(NodeType::string, TimeType::date);
+  if (request.shard) check_is_cluster(link);
+  const auto existing = find_listing(link, name);
+  const auto listing = existing ? *existing : create_collection(link, name, if_new);
+  check_writable(listing);
+  check_uncollated(listing);
+
+  auto definition = read_definition(link, listing);
+  if (definition) check_unchanged(listing, definition->shape, request);
+  const auto shape = definition ? definition->shape : adopted_shape(link, listing, request);
+  if (request.retain && !request.confirm) check_nothing_expires(link, name, *request.retain);
+  if (request.shard) check_shard_key(link, name, ShardKey::best_for(shape));
+  // An existing collection gets its index first, so that no read finds a definition without it.
+  if (existing) ensure_index(link, name, shape);
+  if (!definition) {
+    definition = claim_definition(link, listing, {shape, current_retention(link, name).text});
+    check_unchanged(listing, definition->shape, request);
+  }
+  if (!existing) ensure_index(link, name, definition->shape);
+  if (request.retain) {
+    apply_retention(link, name, *request.retain);
+    record_retention(link, listing, *request.retain);
+    definition->retain = request.retain->text;
+  }
+  link.database().catalog().distrust(name);
+  if (request.shard) shard_collection(link, name, ShardKey::best_for(definition->shape));
+  return *definition;
+}
+
+}  // namespace riffle::store

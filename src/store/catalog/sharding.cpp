@@ -1,0 +1,126 @@
+#include "riffle/store/catalog/sharding.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+namespace riffle::store {
+namespace {
+
+constexpr std::array refusals_to_shard{ServerCode::illegal_operation,
+                                       ServerCode::already_initialized, ServerCode::invalid_options,
+                                       ServerCode::operation_failed};
+
+std::string namespace_of(const Link& link, const std::string& collection) {
+  return link.database().name() + '.' + collection;
+}
+
+ShardKey to_shard_key(bson::View pattern) {
+  ShardKey key;
+  for (const auto& field : pattern) {
+    key.fields.emplace_back(field.key());
+    if (field.text()) key.hashed_field = field.key();
+  }
+  return key;
+}
+
+bson::Document find_in_config(Link& link, bson::View filter) {
+  const auto query = link.timed(bson::object("find", "collections", "filter", filter));
+  Reply reply;
+  return reply.checked(
+      mongoc_client_read_command_with_opts(link.client(), "config", bson::Borrowed{query}.get(),
+                                           nullptr, nullptr, &reply.document, &reply.error));
+}
+
+/// Under MongoDB's own name for it, so that one which is there already is met.
+void ensure_hashed_index(Link& link, const std::string& collection, const ShardKey& key) {
+  const auto index = bson::object("key", key.pattern(), "name", *key.hashed_field + "_hashed");
+  try {
+    link.write_command(bson::object("createIndexes", collection, "indexes", bson::array(index)));
+  } catch (const MongoError& error) {
+    if (!error.is(ServerCode::index_options_conflict)) throw;
+  }
+}
+
+}  // namespace
+
+// The layout's index is the whole of a report's address, so a resend reaches the shard of its first
+// copy, a node's reports lie together, and even one node's can be split. Without nodes, that would
+// send every new report to the last shard.
+ShardKey ShardKey::best_for(const Shape& shape) {
+  ShardKey key{make_layout(shape)->index().fields};
+  if (!shape.node_field) key.hashed_field = id_field;
+  return key;
+}
+
+ShardKey::Fit ShardKey::fit_for(const Shape& shape) const {
+  const auto address = best_for(shape).fields;
+  const auto is_in_address = [&](auto& field) { return std::ranges::count(address, field) > 0; };
+  if (!std::ranges::all_of(fields, is_in_address)) return Fit::doubles_reports;
+  if (!shape.node_field) return Fit::sound;
+  // A page asks for one value of the node field, or for a range of `_id`, which a hash scatters.
+  const bool is_routed = fields.front() == address.front() && (address.size() > 1 || !hashed_field);
+  return is_routed ? Fit::sound : Fit::scatters_reads;
+}
+
+bson::Document ShardKey::pattern() const {
+  bson::Builder pattern;
+  for (const auto& field : fields) {
+    field == hashed_field ? pattern.add(field, "hashed") : pattern.add(field, 1);
+  }
+  return pattern.document();
+}
+
+std::string ShardKey::describe() const {
+  auto parts = fields;
+  if (hashed_field) std::ranges::replace(parts, *hashed_field, "hashed " + *hashed_field);
+  return fmt::format("{{{}}}", fmt::join(parts, ", "));
+}
+
+std::optional<ShardKey> find_shard_key(Link& link, const std::string& collection) try {
+  if (link.server().kind != Server::Kind::router) return std::nullopt;
+  // MongoDB 4 lists dropped collections too, and 8 those that were moved whole.
+  const auto untrue = bson::object("$ne", true);
+  const auto reply = find_in_config(link, bson::object(id_field, namespace_of(link, collection),
+                                                       "dropped", untrue, "unsplittable", untrue));
+  const auto pattern =
+      reply.view().members("cursor").members("firstBatch").members("0").members("key");
+  return pattern.empty() ? std::nullopt : std::optional{to_shard_key(pattern)};
+} catch (const MongoError& error) {
+  if (!error.is(ServerCode::unauthorized)) throw;
+  return std::nullopt;
+}
+
+void check_is_cluster(Link& link) {
+  if (link.server().kind == Server::Kind::router) return;
+  throw Error{Code::unsupported,
+              "shard needs a sharded cluster, and riffle's MongoDB URI does not name a mongos",
+              "shard"};
+}
+
+void check_shard_key(Link& link, const std::string& collection, const ShardKey& wanted) {
+  const auto standing = find_shard_key(link, collection);
+  if (!standing || standing == wanted) return;
+  throw Error{Code::conflict,
+              fmt::format("{} is already sharded by {}, and this layout's key is {}; leave shard "
+                          "out to keep it so, or reshard it in MongoDB",
+                          cite(collection), standing->describe(), wanted.describe()),
+              "shard"};
+}
+
+void shard_collection(Link& link, const std::string& collection, const ShardKey& key) try {
+  if (key.hashed_field) ensure_hashed_index(link, collection, key);
+  // Needed before MongoDB 6.0.
+  link.admin_command(bson::object("enableSharding", link.database().name()));
+  link.admin_command(
+      bson::object("shardCollection", namespace_of(link, collection), "key", key.pattern()));
+} catch (const MongoError& error) {
+  if (std::ranges::none_of(refusals_to_shard, [&](auto code) { return error.is(code); })) throw;
+  throw Error{Code::conflict,
+              fmt::format("{} is defined, but cannot be sharded by {}. {}", cite(collection),
+                          key.describe(), error.what()),
+              "shard"};
+}
+
+}  // namespace riffle::store

@@ -1,0 +1,139 @@
+#include "riffle/store/changes/change_stream.hpp"
+
+#include <fmt/core.h>
+
+namespace riffle::store {
+namespace {
+
+constexpr Duration router_patience{200};
+constexpr Duration longest_wait_for_shards = std::chrono::seconds{10};
+
+std::uint32_t server_for_stream(Link& link, const Collection& collection) {
+  const auto server = link.server();
+  if (server.kind == Server::Kind::standalone) {
+    throw Error{Code::unsupported,
+                "a standalone MongoDB has no change streams; a replica set of "
+                "one member does"};
+  }
+  if (!collection.listing.is_ordinary()) {
+    throw Error{Code::unsupported, "only an ordinary collection can be watched", "coll"};
+  }
+  return server.id;
+}
+
+bson::Array pipeline_for(const ChangeStream::Request& request) {
+  bson::Builder options;
+  if (request.after) options.add("resumeAfter", bson::object("_data", *request.after));
+  if (request.looks_up_updates) options.add("fullDocument", "updateLookup");
+  bson::Builder pipeline;
+  pipeline.push(bson::object("$changeStream", options.view()));
+  for (const auto& stage : request.stages.items.view()) pipeline.push(stage);
+  return pipeline.array();
+}
+
+/// The first batch through `mongos` is empty, and so is each one until every shard has answered. A
+/// reader that gave up sooner, and opened another stream, might never move.
+void await_shards(Link& link, ChangeStream& stream, const ResumeToken& after) {
+  const auto give_up = Clock::now() + longest_wait_for_shards;
+  while (stream.events().empty() && stream.token() <= after && Clock::now() < give_up) {
+    stream.fetch(std::min(router_patience, link.time_left()));
+  }
+}
+
+}  // namespace
+
+ChangeStream::ChangeStream(Link& link, const Collection& collection, const Request& request)
+    : link_(link),
+      name_(collection.name()),
+      batch_events_(request.batch_events),
+      server_(server_for_stream(link, collection)) {
+  bson_error_t error;
+  session_.reset(mongoc_client_start_session(link.client(), nullptr, &error));
+  if (!session_) throw MongoError{error};
+  send(bson::object("aggregate", name_, "pipeline", pipeline_for(request), "cursor",
+                    bson::object("batchSize", batch_events_)));
+  if (request.after && link.server().kind == Server::Kind::router) {
+    await_shards(link, *this, *request.after);
+  }
+}
+
+// If this fails, MongoDB drops the cursor by itself when it has been idle.
+ChangeStream::~ChangeStream() {
+  Reply reply;
+  const auto id = cursor().integer("id");
+  if (id != 0) try_send(bson::object("killCursors", name_, "cursors", bson::array(id)), reply);
+}
+
+void ChangeStream::fetch(Duration patience) {
+  const auto id = cursor().integer("id");
+  if (id == 0) throw Error{Code::no_collection, fmt::format("{} was dropped", cite(name_)), "coll"};
+  send(bson::object("getMore", id, "collection", name_, "batchSize", batch_events_, "maxTimeMS",
+                    patience.count()));
+}
+
+bool ChangeStream::try_send(bson::View command, Reply& reply) {
+  bson::Builder options;
+  options.add("serverId", static_cast<std::int32_t>(server_));
+  return mongoc_client_session_append(session_.get(), options.get(), &reply.error) &&
+         mongoc_client_command_with_opts(link_.client(), link_.database().name().c_str(),
+                                         bson::Borrowed{command}.get(), nullptr, options.get(),
+                                         &reply.document, &reply.error);
+}
+
+void ChangeStream::send(bson::View command) {
+  Reply reply;
+  reply_ = {};
+  if (try_send(command, reply)) {
+    reply_ = bson::Document{reply.view()};
+    return;
+  }
+  const MongoError error{reply.error};
+  if (error.is(ServerCode::history_lost) || error.is(ServerCode::change_stream_broken) ||
+      error.is(ServerCode::oplog_position_lost)) {
+    throw Error{Code::history_lost,
+                "MongoDB's history no longer reaches this resume; take a new one and read the "
+                "collection again",
+                "resume"};
+  }
+  throw MongoError{error};
+}
+
+bson::View ChangeStream::events() const {
+  return cursor().members(cursor().find("firstBatch") ? "firstBatch" : "nextBatch");
+}
+
+std::size_t ChangeStream::event_count() const {
+  return bson_count_keys(bson::Borrowed{events()}.get());
+}
+
+bool ChangeStream::is_batch_full() const {
+  // MongoDB also ends a batch where the next event would take it past 16 MiB.
+  return events().bytes().size() > 8 * mebibyte || std::cmp_equal(event_count(), batch_events_);
+}
+
+ResumeToken ChangeStream::token() const {
+  return ResumeToken{cursor().members("postBatchResumeToken").text("_data")};
+}
+
+ResumeToken ChangeStream::token_of(bson::View event) {
+  return ResumeToken{event.members("_id").text("_data")};
+}
+
+// A token is one byte of type, and then the cluster time, big-endian.
+std::uint64_t ChangeStream::time_reached() const {
+  const auto digits = token().substr(2, 16);
+  std::uint64_t time = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), time, 16);
+  return time;
+}
+
+std::uint64_t ChangeStream::time_of_cluster() const {
+  std::uint32_t seconds = -1;
+  std::uint32_t increment = 0;
+  if (const auto time = reply_.view().members("$clusterTime").find("clusterTime")) {
+    bson_iter_timestamp(time->get(), &seconds, &increment);
+  }
+  return std::uint64_t{seconds} << 32 | increment;
+}
+
+}  // namespace riffle::store

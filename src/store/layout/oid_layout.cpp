@@ -1,0 +1,69 @@
+#include "riffle/model/object_id.hpp"
+#include "riffle/store/layout/derived_id.hpp"
+#include "riffle/store/layout/layout.hpp"
+
+namespace riffle::store {
+namespace {
+
+Index index_for_oid(const Shape& shape) {
+  Index index{{std::string{id_field}}};
+  if (shape.node_field) index.fields.insert(index.fields.begin(), *shape.node_field);
+  return index;
+}
+
+void add_lowest_id(bson::Builder& key, Instant time) {
+  const auto second = std::chrono::ceil<std::chrono::seconds>(time);
+  // In BSON's order, false comes just after the last ObjectId.
+  second < end_of_time ? key.add(id_field, bson::ObjectId{object_id_at(second)})
+                       : key.add(id_field, false);
+}
+
+/// The time is the second in an ObjectId `_id`. The node, if there is one, is a field.
+class OidLayout : public Layout {
+public:
+  explicit OidLayout(const Shape& shape) : Layout(shape, index_for_oid(shape)) {}
+
+  Location locate(bson::View document) const override {
+    const auto id = document.find(id_field);
+    const auto bytes = id ? id->object_id() : std::nullopt;
+    if (!bytes) return {.flaw = Flaw::id_shape};
+    const auto time = time_of_object_id(*bytes);
+    auto node = has_nodes() ? node_in(document) : "";
+    if (!node) return {.time = time, .flaw = Flaw::node};
+    return {std::move(*node), time};
+  }
+
+  KeyRange range_of_all(Window window) const override {
+    bson::Builder low;
+    bson::Builder high;
+    add_lowest_id(low, window.from);
+    add_lowest_id(high, std::max(window.from, window.to));
+    return {&by_id_, low.document(), high.document(), true};
+  }
+
+  void add_address(bson::Builder& document, const Report& report, unsigned attempt) const override {
+    const auto time = std::chrono::floor<std::chrono::seconds>(report.time);
+    const codec::Data data{bson::View{report.data}, shape()};
+    document.add(id_field, bson::ObjectId{derived_id(report.node, time, data, attempt)});
+    if (has_nodes()) add_required_node(document, report.node);
+  }
+
+protected:
+  std::optional<bson::Document> lowest(std::string_view node, Instant time) const override {
+    bson::Builder key;
+    if (!add_node(key, node)) return std::nullopt;
+    add_lowest_id(key, time);
+    return key.document();
+  }
+
+private:
+  Index by_id_{{std::string{id_field}}};
+};
+
+}  // namespace
+
+std::unique_ptr<Layout> make_oid_layout(const Shape& shape) {
+  return std::make_unique<OidLayout>(shape);
+}
+
+}  // namespace riffle::store

@@ -1,0 +1,79 @@
+#include "riffle/store/mongo/driver.hpp"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "riffle/base/log.hpp"
+
+namespace riffle::store {
+namespace {
+
+// Unreachable hosts, shutdowns, elections, interruptions, stale routing, and a lack of memory or
+// disk: all of them pass.
+constexpr std::array passing_codes{6,    7,     24,    43,    63,    89,    91,    112,   133,
+                                   134,  146,   150,   175,   189,   237,   262,   365,   462,
+                                   9001, 10107, 11600, 11601, 11602, 13388, 13435, 13436, 14031};
+
+// Malformed or oversized values, names that an old version refuses, validators, and values that an
+// index cannot hold.
+constexpr std::array document_fault_codes{2,     14,    15,    22,    52,    53,    55,    56,
+                                          57,    61,    66,    121,   171,   378,   10334, 11000,
+                                          16410, 16412, 16755, 16766, 17280, 17419, 17420};
+
+Code code_for_server(std::int64_t server_code) {
+  const auto is = [server_code](ServerCode code) { return server_code == static_cast<int>(code); };
+  if (is(ServerCode::time_limit) || is(ServerCode::write_concern_timeout)) return Code::timeout;
+  if (is(ServerCode::unauthorized)) return Code::forbidden;
+  if (is(ServerCode::namespace_not_found)) return Code::no_collection;
+  if (is(ServerCode::collection_uuid_mismatch)) return Code::unavailable;
+  return std::ranges::count(passing_codes, server_code) > 0 ? Code::unavailable : Code::internal;
+}
+
+bool is_from_server(const bson_error_t& error) {
+  return error.domain == MONGOC_ERROR_SERVER || error.domain == MONGOC_ERROR_WRITE_CONCERN;
+}
+
+Code code_for(const bson_error_t& error) {
+  if (is_from_server(error)) return code_for_server(error.code);
+  const bool is_connection =
+      error.domain == MONGOC_ERROR_STREAM || error.domain == MONGOC_ERROR_SERVER_SELECTION ||
+      error.domain == MONGOC_ERROR_PROTOCOL || error.code == MONGOC_ERROR_CLIENT_AUTHENTICATE;
+  return is_connection ? Code::unavailable : Code::internal;
+}
+
+void log_driver_message(mongoc_log_level_t level, const char* domain, const char* message,
+                        void* /*context*/) {
+  log::write(level <= MONGOC_LOG_LEVEL_CRITICAL ? log::Level::error : log::Level::debug,
+             fmt::format("libmongoc {}: {}", domain, message));
+}
+
+}  // namespace
+
+MongoError::MongoError(const bson_error_t& error)
+    : Error(code_for(error), fmt::format("MongoDB: {}", error.message)),
+      server_code_(is_from_server(error) ? error.code : 0) {}
+
+MongoError::MongoError(std::int64_t server_code, std::string_view message)
+    : Error(code_for_server(server_code), fmt::format("MongoDB: {}", message)),
+      server_code_(server_code) {}
+
+bool MongoError::is_fault_of_document() const {
+  return std::ranges::count(document_fault_codes, server_code_) > 0;
+}
+
+void start_driver() {
+  static std::once_flag started;
+  std::call_once(started, [] {
+    mongoc_log_set_handler(log_driver_message, nullptr);
+    mongoc_init();
+    // The driver's counters, which a killed process would leave behind in /dev/shm.
+    shm_unlink(fmt::format("/mongoc-{}", getpid()).c_str());
+  });
+}
+
+}  // namespace riffle::store

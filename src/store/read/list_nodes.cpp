@@ -1,0 +1,65 @@
+#include "riffle/store/read/list_nodes.hpp"
+
+#include "riffle/store/read/lookup.hpp"
+
+namespace riffle::store {
+namespace {
+
+/// A page that lists few of the nodes it looks at stops short after this many.
+constexpr std::size_t unlisted_nodes_per_page = 10'000;
+
+std::optional<std::string> first_node_in(const RangeReader::Source& source, const KeyRange& range) {
+  RangeReader reader{source, range};
+  while (reader.advance(std::max<std::size_t>(reader.run(), 1))) {
+    if (reader.row().location.fits()) return reader.row().location.node;
+  }
+  return std::nullopt;
+}
+
+void leap_past(KeyRange& range, const Layout& layout, const std::string& node) {
+  auto own = layout.range_of(node, {});
+  if (!own) throw bad_field("after", "must be the last of an earlier reply");
+  range.low = std::move(own->high);
+}
+
+std::optional<Instant> latest_time(Link& link, const Collection& collection,
+                                   const std::string& node, Instant now) {
+  const Selection past{.nodes = Nodes{node}, .to = now + Duration{1}};
+  const auto row = find_first(link, collection, past, Order::desc);
+  return row ? std::optional{row->location.time} : std::nullopt;
+}
+
+NodePage list_from(Link& link, const Collection& collection, const NodeQuery& query) {
+  const auto& layout = *collection.layout;
+  if (!layout.has_nodes()) return {};
+  const RangeReader::Source source{link, collection, Order::asc, {}, mebibyte};
+  const auto share_ends = Clock::now() + link.time_left() / 2;
+  auto range = layout.range_of_nodes(query.prefix);
+  if (query.after) leap_past(range, layout, *query.after);
+
+  NodePage page;
+  std::size_t unlisted = 0;
+  while (const auto node = first_node_in(source, range)) {
+    const bool has_prefix = node->starts_with(query.prefix);
+    const auto latest = has_prefix ? latest_time(link, collection, *node, query.now) : std::nullopt;
+    const bool listed = has_prefix && (!query.silent_since || latest < query.silent_since);
+    page.has_next =
+        (listed && page.entries.size() == query.limit) ||
+        (page.last && (unlisted >= unlisted_nodes_per_page || Clock::now() > share_ends));
+    if (page.has_next) break;
+    listed ? page.entries.push_back({*node, latest}) : void(++unlisted);
+    page.last = node;
+    leap_past(range, layout, *node);
+  }
+  return page;
+}
+
+}  // namespace
+
+NodePage list_nodes(Link& link, const NodeQuery& query) {
+  return link.database().catalog().with(link, query.collection, Use::read, [&](const auto& found) {
+    return list_from(link, *found, query);
+  });
+}
+
+}  // namespace riffle::store

@@ -1,0 +1,151 @@
+#include "riffle/store/read/read_page.hpp"
+
+#include <ranges>
+#include <utility>
+
+#include "riffle/store/read/row_json.hpp"
+#include "riffle/store/read/row_stream.hpp"
+
+namespace riffle::store {
+namespace {
+
+/// The work that one page may spend on documents it does not return.
+class Share {
+public:
+  explicit Share(const Link& link)
+      : documents_(link.limits().page_documents), ends_(Clock::now() + link.time_left() / 2) {}
+
+  bool is_spent(const RowStream& stream) const {
+    return stream.rejected() >= documents_ || Clock::now() >= ends_;
+  }
+
+private:
+  std::size_t documents_;
+  Deadline ends_;
+};
+
+/// Gathers rows in the order of travel.
+class PageBuilder {
+public:
+  PageBuilder(const Layout& layout, const RowWriter& write, std::size_t limit)
+      : layout_(layout), write_(write), limit_(limit) {}
+
+  bool is_full(const Limits& limits) const {
+    return starts_.size() == limit_ || page_.rows.size() > limits.page_bytes;
+  }
+
+  void add(const Row& row, const RowStream& stream) {
+    if (starts_.empty()) page_.first = stream.position_of(row.document);
+    starts_.push_back(page_.rows.size());
+    json::Writer out{page_.rows};
+    write_(out, layout_, row);
+    if (starts_.size() == 1) reserve();
+    reach(row);
+  }
+
+  /// Makes `row` the far end of the page, whether or not it is on it.
+  void reach(const Row& row) { far_end_ = row.document.bytes(); }
+
+  Page finish(const RowStream& stream, Travel travel, bool more_ahead, bool more_behind) && {
+    page_.count = starts_.size();
+    if (!far_end_.empty()) page_.last = stream.position_of(bson::View{far_end_});
+    if (!page_.first) page_.first = page_.last;
+    page_.has_next = more_ahead;
+    page_.has_prev = more_behind;
+    if (travel == Travel::back) turn_around();
+    return std::move(page_);
+  }
+
+private:
+  /// Makes room for rows a little longer than the first.
+  void reserve() {
+    page_.rows.reserve(std::min(page_.rows.size() * limit_ * 9 / 8, mebibyte));
+    starts_.reserve(limit_);
+  }
+
+  void turn_around() {
+    std::swap(page_.first, page_.last);
+    std::swap(page_.has_prev, page_.has_next);
+    std::string rows;
+    rows.reserve(page_.rows.size());
+    std::string_view rest = page_.rows;
+    for (const auto start : starts_ | std::views::reverse) {
+      // Each row but the first begins with its comma.
+      if (!rows.empty()) rows += ',';
+      rows += rest.substr(start == 0 ? 0 : start + 1);
+      rest = rest.substr(0, start);
+    }
+    page_.rows = std::move(rows);
+  }
+
+  const Layout& layout_;
+  const RowWriter& write_;
+  std::size_t limit_;
+  Page page_;
+  std::vector<std::size_t> starts_;
+  std::string far_end_;
+};
+
+/// Adds rows until the page is full, and returns whether there may be more.
+bool fill_page(PageBuilder& page, RowStream& stream, const Link& link) {
+  const Share share{link};
+  while (const auto* row = stream.next_document()) {
+    const bool is_full = page.is_full(link.limits());
+    if (stream.is_selected()) {
+      if (is_full) return true;
+      page.add(*row, stream);
+    } else if (share.is_spent(stream)) {
+      if (!is_full) page.reach(*row);
+      return true;
+    }
+  }
+  return false;
+}
+
+/// The time at the later edge of the stretch that a page has crossed.
+Instant horizon_of(const Page& page, const Move& move, Order order, const Layout& layout) {
+  const auto next = onward(move, page);
+  const auto* edge =
+      next ? std::get_if<Past>(order == Order::asc ? &next->start : &move.start) : nullptr;
+  if (edge == nullptr) return Instant::max();
+  const auto location = layout.locate(bson::View{edge->position.place});
+  return location.fits() ? location.time : Instant::max();
+}
+
+Page read_from(Link& link, const Collection& collection, const Walk& walk, const Move& move,
+               const RowWriter& write, const Foresight& foresee) {
+  const auto& layout = *collection.layout;
+  const auto order = move.travel == Travel::forward ? walk.order : reversed(walk.order);
+  bool more_behind = !std::holds_alternative<FromEnd>(move.start);
+  if (more_behind && move.look_behind) {
+    RowStream behind{link, collection, walk.selection, reversed(order), 1, opposite(move.start)};
+    PageBuilder none{layout, write, 0};
+    more_behind = fill_page(none, behind, link);
+  }
+  RowStream stream{link, collection, walk.selection, order, move.limit + 1, move.start};
+  if (auto end = foresee ? stream.foresee(move.limit) : std::nullopt) foresee(std::move(*end));
+  PageBuilder builder{layout, write, move.limit};
+  const bool more_ahead = fill_page(builder, stream, link);
+  auto page = std::move(builder).finish(stream, move.travel, more_ahead, more_behind);
+  link.overseer().note_page(page.rows.size());
+  if (walk.selection.nodes) page.horizon = horizon_of(page, move, order, layout);
+  return page;
+}
+
+}  // namespace
+
+Page read_page(Link& link, const Walk& walk, const Move& move, const Foresight& foresee) {
+  const RowWriter write = [&walk](json::Writer& out, const Layout& layout, const Row& row) {
+    write_row(out, layout, row, walk.fields);
+  };
+  return link.database().catalog().with(link, walk.collection, Use::read, [&](const auto& found) {
+    return read_from(link, *found, walk, move, write, foresee);
+  });
+}
+
+Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move,
+               const RowWriter& write) {
+  return read_from(link, collection, walk, move, write, {});
+}
+
+}  // namespace riffle::store

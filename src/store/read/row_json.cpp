@@ -1,0 +1,24 @@
+#include "riffle/store/read/row_json.hpp"
+
+#include "riffle/codec/data.hpp"
+
+namespace riffle::store {
+
+void write_row_members(json::Writer& out, const Layout& layout, const Row& row,
+                       const Fields& fields) {
+  using json::Raw;
+  layout.write_key(out.key(Raw{R"("key":)"}), *row.document.find(id_field));
+  out.key(Raw{R"("node":)"});
+  layout.has_nodes() ? out.value(row.location.node) : out.value(nullptr);
+  out.key(Raw{R"("time":)"}).value(row.location.time);
+  if (const auto field = row.document.find(received_field); field && field->date()) {
+    out.key(Raw{R"("received":)"}).value(field->date());
+  }
+  codec::Data{row.document, layout.shape()}.write(out.key(Raw{R"("data":)"}), fields);
+}
+
+void write_row(json::Writer& out, const Layout& layout, const Row& row, const Fields& fields) {
+  out.object([&] { write_row_members(out, layout, row, fields); });
+}
+
+}  // namespace riffle::store
