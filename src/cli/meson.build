@@ -61,5 +61,5 @@ cli = declare_dependency(
     cpp_args: '-DRIFFLE_VERSION="@0@"'.format(meson.project_version()),
     dependencies: [net, cli11, client, csv, toml, utf8proc, zlib],
   ),
-  dependencies: [base, client],
+  dependencies: [model, client],
 )

@@ -14,7 +14,8 @@ Feed::Entries to_entries(store::Changes& changes, const store::Layout& layout) {
   for (auto& change : changes.list) {
     auto& entry = entries.emplace_back(Feed::Entry{std::move(change)});
     json::Writer out{entry.row};
-    store::write_change(out, layout, entry.change, {});
+    codec::Projection all;
+    store::write_change(out, layout, entry.change, all);
   }
   return entries;
 }

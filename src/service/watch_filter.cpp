@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "riffle/codec/data.hpp"
+#include "riffle/codec/predicate.hpp"
 
 namespace riffle::service {
 namespace {
@@ -17,10 +17,11 @@ constexpr std::int32_t first_events = 16;
 Stretch stretch_of(const store::Changes& changes, const WatchFilter& filter,
                    const store::Layout& layout) {
   Stretch stretch;
+  codec::Projection fields{filter.fields};
   json::Writer out{stretch.rows};
   for (const auto& change : changes.list) {
     if (stretch.rows.size() >= Stretch::row_bytes) return stretch;
-    if (filter.selects(change, layout)) store::write_change(out, layout, change, filter.fields);
+    if (filter.selects(change, layout)) store::write_change(out, layout, change, fields);
     stretch.end = change.token;
   }
   if (!changes.is_dropped) stretch.end = changes.end;
@@ -34,8 +35,8 @@ bool WatchFilter::follows(const store::Change& change) const {
 }
 
 bool WatchFilter::selects(const store::Change& change, const store::Layout& layout) const {
-  return follows(change) &&
-         (where.empty() || codec::Data{change.report.document, layout.shape()}.passes(where));
+  return follows(change) && (where.empty() || codec::Predicate{where}.holds_for(
+                                                  {change.report.document, layout.shape()}));
 }
 
 bool WatchFilter::is_costly(const store::Change& change) const {

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "riffle/base/error.hpp"
-#include "riffle/codec/data.hpp"
+#include "riffle/codec/projection.hpp"
 #include "riffle/codec/to_bson.hpp"
 #include "riffle/codec/to_json.hpp"
 #include "riffle/store/layout/derived_id.hpp"
@@ -24,7 +24,7 @@ bson::Document stored_data(std::string_view text) {
 std::string shown_data(bson::View document, const Fields& fields = {}) {
   std::string text;
   json::Writer out{text};
-  Data{document, {}}.write(out, fields);
+  Projection{fields}.write(out, {document, {}});
   return text;
 }
 

@@ -31,6 +31,7 @@ struct Condition {
   bool holds_for(const std::optional<Scalar>& value) const;
 };
 
+/// The conditions on one path lie next to each other.
 using Filter = std::vector<Condition>;
 
 }  // namespace riffle

@@ -6,6 +6,9 @@
 
 namespace riffle {
 
+/// Wide enough for any sum of 64-bit integers.
+__extension__ using WideInteger = __int128;
+
 /// An integer or a double. The two compare exactly, and an integer stays one.
 class Number {
 public:

@@ -51,9 +51,10 @@ public:
     throw not_one_of(names.words, word, field);
   }
 
-private:
   static Error not_one_of(std::span<const std::string_view> words, std::string_view given,
                           std::string_view field);
+
+private:
   std::optional<json::Value> find(std::string_view field, json::Kind kind,
                                   std::string_view complaint) const;
 

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "riffle/codec/json_writer.hpp"
-#include "riffle/model/aggregate/fold.hpp"
+#include "riffle/model/aggregate/accumulator.hpp"
 
 namespace riffle::service {
 

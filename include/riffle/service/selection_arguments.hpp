@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "riffle/model/aggregate/function.hpp"
 #include "riffle/model/selection.hpp"
 #include "riffle/service/call.hpp"
 
@@ -17,5 +18,9 @@ std::optional<Nodes> read_nodes(const Call& call);
 Filter read_filter(const Call& call);
 Fields read_fields(const Call& call);
 Selection read_selection(const Call& call);
+
+/// The functions with these names, without repeats. Each must be one of `allowed`.
+Functions choose_functions(const std::vector<std::string>& names, std::string_view field,
+                           std::span<const std::string_view> allowed);
 
 }  // namespace riffle::service

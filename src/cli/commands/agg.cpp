@@ -3,6 +3,7 @@
 #include "riffle/cli/display/listing.hpp"
 #include "riffle/cli/query_options.hpp"
 #include "riffle/cli/server_options.hpp"
+#include "riffle/model/aggregate/function.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -23,10 +24,10 @@ struct AggCommand {
                                    .required = true});
     selection.declare_selection(options);
     selection.declare_range(options);
+    const auto names = function_names();
     options.add(functions, {.name = "--fn",
                             .help = "A figure; repeat it for several; else min, max and avg",
-                            .choices = {"min", "max", "avg", "sum", "first", "last", "stddev",
-                                        "min_time", "max_time"}});
+                            .choices = {names.begin(), names.end()}});
     options.add(every, {"--every", "PERIOD", "The length of a bucket: 15m, 1d, 1mo, ..."});
     options.add(fill, {.name = "--fill",
                        .help = "Keep empty buckets; needs --every, --from and --to",

@@ -7,7 +7,6 @@
 #include "riffle/base/error.hpp"
 #include "riffle/base/limits.hpp"
 #include "riffle/cli/export/csv_form.hpp"
-#include "riffle/cli/json_path.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -29,6 +28,7 @@ CsvWriter::CsvWriter(Output& output, const std::vector<std::string>& paths) : ou
   if (paths.empty()) {
     spool_ = File::temporary();
   } else {
+    paths_.emplace(fields_);
     write_heading();
   }
 }
@@ -76,11 +76,11 @@ std::size_t CsvWriter::column_of(const std::string& field, std::size_t guess) {
 }
 
 void CsvWriter::place_fields(client::Json data) {
-  cells_.clear();
-  if (!spool_) {
-    for (const auto& path : fields_) cells_.push_back(at_path(data, path));
+  if (paths_) {
+    cells_ = paths_->values_in(data);
     return;
   }
+  cells_.clear();
   for (std::size_t next = 0; const auto& [name, value] : data.members()) {
     const auto column = column_of(name, next);
     if (column >= cells_.size()) cells_.resize(column + 1);

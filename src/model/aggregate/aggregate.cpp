@@ -13,10 +13,10 @@ std::optional<double> as_real(const Figure& figure) {
   return std::nullopt;
 }
 
-Figure between(const Figure& before, const Figure& after, double share) {
+Figure between(const Figure& before, const Figure& after, double fraction) {
   const auto from = as_real(before);
   const auto to = as_real(after);
-  return from && to ? std::lerp(*from, *to, share) : Figure{};
+  return from && to ? std::lerp(*from, *to, fraction) : Figure{};
 }
 
 }  // namespace
@@ -24,16 +24,17 @@ Figure between(const Figure& before, const Figure& after, double share) {
 Grouper::Grouper(const Aggregate& aggregate, std::function<void(const Group&)> emit)
     : aggregate_(aggregate), emit_(std::move(emit)) {
   if (aggregate.fill) filled_to_ = aggregate.buckets->containing(*aggregate.selection.from).from;
-  reset_folds();
+  partials_.reserve(aggregate.fields.size());
+  while (partials_.size() < aggregate.fields.size()) partials_.emplace_back(aggregate.functions);
 }
 
-std::span<Fold> Grouper::add_row(Instant time) {
+std::span<Partial> Grouper::add_row(Instant time) {
   if (aggregate_.buckets && (rows_ == 0 || time >= bucket_.to)) {
     if (rows_ > 0) close_group();
     bucket_ = aggregate_.buckets->containing(time);
   }
   ++rows_;
-  return folds_;
+  return partials_;
 }
 
 void Grouper::finish() {
@@ -42,18 +43,14 @@ void Grouper::finish() {
   if (aggregate_.fill && selection.from != selection.to) fill_until(*selection.to, nullptr);
 }
 
-void Grouper::reset_folds() {
-  rows_ = 0;
-  folds_.assign(aggregate_.fields.size(),
-                Fold{std::ranges::count(aggregate_.functions, Function::stddev) > 0});
-}
-
 Group Grouper::open_group() const {
   Group group{.rows = rows_};
   if (aggregate_.buckets) group.time = bucket_.from;
-  for (const auto& fold : folds_) {
-    auto& field = group.fields.emplace_back(FieldSummary{fold.count(), fold.ignored()});
-    for (const auto function : aggregate_.functions) field.figures.push_back(fold.figure(function));
+  for (const auto& partial : partials_) {
+    auto& field = group.fields.emplace_back(FieldSummary{partial.count(), partial.ignored()});
+    for (const auto* function : aggregate_.functions) {
+      field.figures.push_back(partial.figure(*function));
+    }
   }
   return group;
 }
@@ -64,7 +61,8 @@ void Grouper::close_group() {
   emit_(group);
   previous_ = std::move(group);
   filled_to_ = bucket_.to;
-  reset_folds();
+  rows_ = 0;
+  for (auto& partial : partials_) partial.clear();
 }
 
 void Grouper::fill_until(Instant end, const Group* next) {

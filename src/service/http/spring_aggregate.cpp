@@ -1,23 +1,13 @@
 #include "riffle/service/figure_json.hpp"
 #include "riffle/service/http/spring_body.hpp"
 #include "riffle/service/http/spring_read.hpp"
+#include "riffle/service/selection_arguments.hpp"
 #include "riffle/store/read/read_aggregate.hpp"
 
 namespace riffle::service::http {
 namespace {
 
-/// The first three of Function.
-constexpr Names<Function, 3> way_names{
-    {function_names[Function::min], function_names[Function::max], function_names[Function::avg]}};
-
-std::vector<Function> read_ways(const SpringBody& body) {
-  std::vector<Function> ways;
-  for (const auto& word : body.required_list("aggregateWayList")) {
-    const auto way = Arguments::choose(word, "aggregateWayList", way_names);
-    if (std::ranges::count(ways, way) == 0) ways.push_back(way);
-  }
-  return ways;
-}
+constexpr std::array<std::string_view, 3> way_names{"min", "max", "avg"};
 
 Aggregate read_spring_aggregate(const SpringBody& body) {
   Selection selection{.nodes = Nodes{body.node()},
@@ -26,13 +16,14 @@ Aggregate read_spring_aggregate(const SpringBody& body) {
   return {.collection = body.collection(),
           .selection = std::move(selection),
           .fields = body.required_list("keyList"),
-          .functions = read_ways(body)};
+          .functions = choose_functions(body.required_list("aggregateWayList"), "aggregateWayList",
+                                        way_names)};
 }
 
 void write_ways(json::Writer& out, const Aggregate& aggregate, const Group& group) {
   for (std::size_t field = 0; field < aggregate.fields.size(); ++field) {
     for (std::size_t way = 0; way < aggregate.functions.size(); ++way) {
-      out.key(fmt::format("{}_{}", way_names[aggregate.functions[way]], aggregate.fields[field]));
+      out.key(fmt::format("{}_{}", aggregate.functions[way]->name, aggregate.fields[field]));
       std::visit(FigureWriter{out}, group.fields[field].figures[way]);
     }
   }

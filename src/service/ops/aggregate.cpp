@@ -10,15 +10,10 @@ namespace {
 
 constexpr Names<Fill, 3> fill_names{{"empty", "previous", "linear"}};
 
-std::vector<Function> read_functions(const Call& call) {
-  const auto words = call.arguments.texts("fns", call.limits().list_items);
-  if (!words) return {Function::min, Function::max, Function::avg};
-  std::vector<Function> functions;
-  for (const auto& word : *words) {
-    const auto function = Arguments::choose(word, "fns", function_names);
-    if (std::ranges::count(functions, function) == 0) functions.push_back(function);
-  }
-  return functions;
+Functions read_functions(const Call& call) {
+  const auto names = call.arguments.texts("fns", call.limits().list_items);
+  return choose_functions(names.value_or(std::vector<std::string>{"min", "max", "avg"}), "fns",
+                          function_names());
 }
 
 std::optional<Buckets> read_buckets(const Call& call, const Selection& selection) {
@@ -51,7 +46,7 @@ void write_summary(json::Writer& out, const Aggregate& aggregate, const FieldSum
   out.object([&] {
     out.member("count", field.count).member("ignored", field.ignored);
     for (std::size_t i = 0; i < field.figures.size(); ++i) {
-      std::visit(FigureWriter{out.key(function_names[aggregate.functions[i]])}, field.figures[i]);
+      std::visit(FigureWriter{out.key(aggregate.functions[i]->name)}, field.figures[i]);
     }
   });
 }

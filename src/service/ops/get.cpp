@@ -10,8 +10,9 @@ std::string row_with_key(store::Link& link, const std::string& collection, const
   return link.database().catalog().with(link, collection, store::Use::read, [&](const auto& found) {
     std::string row;
     json::Writer out{row};
+    codec::Projection all;
     const auto report = store::find_by_key(link, *found, key);
-    report ? store::write_row(out, *found->layout, report->row(), {}) : out.value(nullptr);
+    report ? store::write_row(out, *found->layout, report->row(), all) : out.value(nullptr);
     return row;
   });
 }

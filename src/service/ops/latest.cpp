@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "riffle/codec/data.hpp"
+#include "riffle/codec/predicate.hpp"
 #include "riffle/service/handlers.hpp"
 #include "riffle/service/selection_arguments.hpp"
 #include "riffle/store/read/row_json.hpp"
@@ -36,7 +36,7 @@ struct Misses {
 /// Whether the node's newest report is also the newest that passes the filter.
 bool settles(const std::optional<store::OwnedRow>& newest, const store::Layout& layout,
              const LatestQuery& query) {
-  return !newest || codec::Data{newest->document, layout.shape()}.passes(query.where);
+  return !newest || codec::Predicate{query.where}.holds_for({newest->document, layout.shape()});
 }
 
 std::string row_or_null(const std::optional<store::OwnedRow>& report, const store::Layout& layout,
@@ -45,7 +45,8 @@ std::string row_or_null(const std::optional<store::OwnedRow>& report, const stor
   std::string row;
   row.reserve(std::min(2 * report->document.view().bytes().size(), kibibyte));
   json::Writer out{row};
-  store::write_row(out, layout, report->row(), query.fields);
+  codec::Projection fields{query.fields};
+  store::write_row(out, layout, report->row(), fields);
   return row;
 }
 

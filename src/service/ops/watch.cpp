@@ -92,6 +92,7 @@ private:
   Stretch stretch_from_feed() const {
     const auto& layout = *collection_->layout;
     Stretch stretch{.end = std::max(*place_, feed_->end())};
+    codec::Projection fields{filter_->fields};
     json::Writer out{stretch.rows};
     std::optional<SharedTurn::Use> turn;
     if (filter_->has_paths()) turn.emplace(call_.service.path_searches);
@@ -100,7 +101,7 @@ private:
       if (filter_->is_costly(change)) return {stretch.rows, *reached, true};
       reached = &change.token;
       if (filter_->selects(change, layout)) {
-        filter_->fields ? store::write_change(out, layout, change, filter_->fields)
+        filter_->fields ? store::write_change(out, layout, change, fields)
                         : out.value(json::Raw{row});
       }
       if (stretch.rows.size() >= Stretch::row_bytes || (turn && turn->is_over())) {

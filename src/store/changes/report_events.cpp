@@ -64,7 +64,7 @@ Changes changes_in(Link& link, const ChangeStream& stream, const Collection& col
 }
 
 void write_change(json::Writer& out, const Layout& layout, const Change& change,
-                  const Fields& fields) {
+                  codec::Projection& fields) {
   out.object([&] {
     write_row_members(out, layout, change.report.row(), fields);
     out.member("change", change.is_insert ? "insert" : "update");

@@ -6,23 +6,25 @@
 namespace riffle::store {
 namespace {
 
-void fold_row(std::span<Fold> folds, const Aggregate& aggregate, const codec::Data& data,
-              Instant time) {
-  for (std::size_t i = 0; i < folds.size(); ++i) {
-    const auto value = data.find(aggregate.fields[i]);
-    if (!value || value->is(BSON_TYPE_NULL)) continue;
-    const auto number = value->number();
-    number ? folds[i].add(*number, time) : folds[i].ignore();
+void add_row(std::span<Partial> partials, codec::BsonPathMatcher& fields, const codec::Data& data,
+             Instant time) {
+  for (const auto& match : data.match(fields)) {
+    if (const auto number = match.member.number()) {
+      partials[match.path].add({*number, time});
+    } else if (!match.member.is(BSON_TYPE_NULL)) {
+      partials[match.path].ignore();
+    }
   }
 }
 
 void fold_series(Link& link, const Collection& collection, const Aggregate& aggregate,
                  const Selection& series, std::function<void(const Group&)> emit) {
   Grouper grouper{aggregate, std::move(emit)};
+  codec::BsonPathMatcher fields{aggregate.fields};
   RowStream stream{link, collection, series, Order::asc, RowStream::everything};
   while (const auto* row = stream.next_row()) {
     const auto time = row->location.time;
-    fold_row(grouper.add_row(time), aggregate, {row->document, collection.layout->shape()}, time);
+    add_row(grouper.add_row(time), fields, {row->document, collection.layout->shape()}, time);
   }
   grouper.finish();
 }

@@ -135,8 +135,9 @@ Page read_from(Link& link, const Collection& collection, const Walk& walk, const
 }  // namespace
 
 Page read_page(Link& link, const Walk& walk, const Move& move, const Foresight& foresee) {
-  const RowWriter write = [&walk](json::Writer& out, const Layout& layout, const Row& row) {
-    write_row(out, layout, row, walk.fields);
+  codec::Projection fields{walk.fields};
+  const RowWriter write = [&fields](json::Writer& out, const Layout& layout, const Row& row) {
+    write_row(out, layout, row, fields);
   };
   return link.database().catalog().with(link, walk.collection, Use::read, [&](const auto& found) {
     return read_from(link, *found, walk, move, write, foresee);

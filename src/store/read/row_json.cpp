@@ -1,11 +1,9 @@
 #include "riffle/store/read/row_json.hpp"
 
-#include "riffle/codec/data.hpp"
-
 namespace riffle::store {
 
 void write_row_members(json::Writer& out, const Layout& layout, const Row& row,
-                       const Fields& fields) {
+                       codec::Projection& fields) {
   using json::Raw;
   layout.write_key(out.key(Raw{R"("key":)"}), *row.document.find(id_field));
   out.key(Raw{R"("node":)"});
@@ -14,10 +12,10 @@ void write_row_members(json::Writer& out, const Layout& layout, const Row& row,
   if (const auto field = row.document.find(received_field); field && field->date()) {
     out.key(Raw{R"("received":)"}).value(field->date());
   }
-  codec::Data{row.document, layout.shape()}.write(out.key(Raw{R"("data":)"}), fields);
+  fields.write(out.key(Raw{R"("data":)"}), {row.document, layout.shape()});
 }
 
-void write_row(json::Writer& out, const Layout& layout, const Row& row, const Fields& fields) {
+void write_row(json::Writer& out, const Layout& layout, const Row& row, codec::Projection& fields) {
   out.object([&] { write_row_members(out, layout, row, fields); });
 }
 

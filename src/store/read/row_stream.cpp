@@ -5,15 +5,13 @@
 
 #include <fmt/core.h>
 
-#include "riffle/codec/data.hpp"
-
 namespace riffle::store {
 namespace {
 
 /// What the readers of one stream hold between them.
 constexpr std::size_t stream_bytes = 4 * mebibyte;
-/// With a thousand paths to search for, so much takes some milliseconds.
-constexpr std::size_t bytes_between_checks = 16 * kibibyte;
+/// So much takes under a millisecond to search and write.
+constexpr std::size_t bytes_between_checks = 64 * kibibyte;
 
 std::size_t bytes_for_each_reader(const Selection& selection) {
   const auto readers = selection.nodes ? std::max<std::size_t>(selection.nodes->size(), 1) : 1;
@@ -39,6 +37,7 @@ auto RowStream::comes_later() const {
 RowStream::RowStream(Link& link, const Collection& collection, const Selection& selection,
                      Order order, std::size_t wanted, const Start& start)
     : selection_(selection),
+      where_(selection.where),
       source_{link, collection, order, selection.window(), bytes_for_each_reader(selection)},
       scope_(scope_for(collection, selection)),
       wanted_(wanted) {
@@ -154,8 +153,8 @@ const Row* RowStream::next_document() {
 
 void RowStream::judge(const Row& row) {
   const bool is_outside = row.location.fits() && !source_.window.contains(row.location.time);
-  selected_ = row.location.fits() && !is_outside &&
-              codec::Data{row.document, layout().shape()}.passes(selection_.where);
+  selected_ =
+      row.location.fits() && !is_outside && where_.holds_for({row.document, layout().shape()});
   if (selected_) {
     wanted_ -= std::min<std::size_t>(wanted_, 1);
   } else {

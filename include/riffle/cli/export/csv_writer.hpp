@@ -8,6 +8,7 @@
 
 #include "riffle/cli/display/output.hpp"
 #include "riffle/cli/file.hpp"
+#include "riffle/cli/json_path.hpp"
 #include "riffle/client/json.hpp"
 
 namespace riffle::cli {
@@ -31,6 +32,7 @@ private:
   Output& output_;
   std::vector<std::string> fields_;
   std::unordered_map<std::string, std::size_t> columns_;
+  std::optional<JsonPaths> paths_;
   std::vector<client::Json> cells_;
   std::string line_;
   std::optional<File> spool_;

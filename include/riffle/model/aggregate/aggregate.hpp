@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "riffle/model/aggregate/buckets.hpp"
-#include "riffle/model/aggregate/fold.hpp"
+#include "riffle/model/aggregate/partial.hpp"
 #include "riffle/model/selection.hpp"
 
 namespace riffle {
@@ -20,7 +20,7 @@ struct Aggregate {
   std::string collection;
   Selection selection;
   std::vector<std::string> fields;
-  std::vector<Function> functions;
+  Functions functions;
   std::optional<Buckets> buckets;
   /// Needs `buckets`, and both bounds of the selection.
   std::optional<Fill> fill;
@@ -48,13 +48,12 @@ class Grouper {
 public:
   Grouper(const Aggregate& aggregate, std::function<void(const Group&)> emit);
 
-  /// Counts a row, and returns the folds that its fields go to.
-  std::span<Fold> add_row(Instant time);
+  /// Counts a row, and returns the partials that its fields go to.
+  std::span<Partial> add_row(Instant time);
 
   void finish();
 
 private:
-  void reset_folds();
   Group open_group() const;
   void close_group();
   void fill_until(Instant end, const Group* next);
@@ -64,7 +63,7 @@ private:
   std::function<void(const Group&)> emit_;
   Window bucket_;
   std::size_t rows_ = 0;
-  std::vector<Fold> folds_;
+  std::vector<Partial> partials_;
   std::optional<Group> previous_;
   /// Buckets before this one have been emitted.
   Instant filled_to_;

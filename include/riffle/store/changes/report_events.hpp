@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "riffle/codec/json_writer.hpp"
+#include "riffle/codec/projection.hpp"
 #include "riffle/store/changes/change_stream.hpp"
 #include "riffle/store/read/lookup.hpp"
 
@@ -38,6 +39,6 @@ std::int32_t events_to_fetch(const ChangeStream& stream, const Collection& colle
 Changes changes_in(Link& link, const ChangeStream& stream, const Collection& collection);
 
 void write_change(json::Writer& out, const Layout& layout, const Change& change,
-                  const Fields& fields);
+                  codec::Projection& fields);
 
 }  // namespace riffle::store

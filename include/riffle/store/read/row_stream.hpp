@@ -4,6 +4,7 @@
 #include <limits>
 #include <vector>
 
+#include "riffle/codec/predicate.hpp"
 #include "riffle/model/page.hpp"
 #include "riffle/store/read/range_reader.hpp"
 
@@ -46,6 +47,7 @@ private:
   auto comes_later() const;
 
   const Selection& selection_;
+  codec::Predicate where_;
   RangeReader::Source source_;
   std::uint32_t scope_;
   std::vector<RangeReader> readers_;

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "riffle/model/aggregate/accumulator.hpp"
+
+namespace riffle {
+
+/// Keeps one sample of a run. `Rule::replaces(later, chosen)` says when a later one is preferred.
+template <class Rule>
+class ChosenSample {
+public:
+  static constexpr std::string_view name = Rule::name;
+
+  void add(const Sample& sample) {
+    if (!chosen_ || Rule::replaces(sample.value, chosen_->value)) chosen_ = sample;
+  }
+
+  void merge(const ChosenSample& later) {
+    if (later.chosen_) add(*later.chosen_);
+  }
+
+  static void serialize(auto& self, auto& archive) { archive(self.chosen_); }
+
+  Figure value() const { return chosen_ ? to_figure(chosen_->value) : Figure{}; }
+  Figure time() const { return chosen_ ? chosen_->time : Figure{}; }
+
+private:
+  std::optional<Sample> chosen_;
+};
+
+struct Lowest {
+  static constexpr std::string_view name = "min";
+  static bool replaces(const Number& later, const Number& chosen) { return later < chosen; }
+};
+
+struct Highest {
+  static constexpr std::string_view name = "max";
+  static bool replaces(const Number& later, const Number& chosen) { return later > chosen; }
+};
+
+struct Earliest {
+  static constexpr std::string_view name = "first";
+  static bool replaces(const Number& /*later*/, const Number& /*chosen*/) { return false; }
+};
+
+struct Latest {
+  static constexpr std::string_view name = "last";
+  static bool replaces(const Number& /*later*/, const Number& /*chosen*/) { return true; }
+};
+
+}  // namespace riffle
