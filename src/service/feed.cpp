@@ -27,7 +27,7 @@ std::size_t Feed::Entry::bytes() const {
          row.capacity();
 }
 
-Feed::Feed(Followers& followers, store::Catalog::Found collection, store::ResumeToken start,
+Feed::Feed(Followers& followers, store::CollectionPtr collection, store::ResumeToken start,
            Budget& budget)
     : budget_(budget), memory_(budget), start_(start), end_(start) {
   const auto follow = [this, collection = std::move(collection), start = std::move(start)](
@@ -75,7 +75,7 @@ Feeds::Feeds(Followers& followers, const Limits& limits)
       most_(limits.watch_streams),
       memory_(bytes_of_all_feeds) {}
 
-std::shared_ptr<Feed> Feeds::share(const store::Catalog::Found& collection,
+std::shared_ptr<Feed> Feeds::share(const store::CollectionPtr& collection,
                                    const store::ResumeToken& token) {
   std::erase_if(feeds_, [](const auto& entry) { return entry.second.expired(); });
   auto& known = feeds_[collection->layout->shape().describe().append(

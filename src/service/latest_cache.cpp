@@ -74,8 +74,8 @@ LatestCache::Ticket LatestCache::begin_fill(const std::string& collection, const
   return last_ticket_;
 }
 
-void LatestCache::fill(const store::Catalog::Found& collection, std::string_view node,
-                       Ticket ticket, store::Newest newest, Clock::time_point read_began) {
+void LatestCache::fill(const store::CollectionPtr& collection, std::string_view node, Ticket ticket,
+                       store::Newest newest, Clock::time_point read_began) {
   auto* shelf = shelf_of(collection->name());
   if (shelf == nullptr || !shelf->by_node.contains(node)) return;
   if (shelf->collection && !shelf->collection->is_same_as(*collection)) {

@@ -48,7 +48,7 @@ bool WatchFilter::is_costly(const store::Change& change) const {
 OwnRead read_own_stretch(store::Link& link, const WatchFilter& filter,
                          const std::optional<store::ResumeToken>& after,
                          std::optional<std::int32_t> events) {
-  const auto read = [&](const store::Catalog::Found& collection) {
+  const auto read = [&](const store::CollectionPtr& collection) {
     const auto& layout = *collection->layout;
     if (filter.nodes) layout.check_node_given(true);
     auto request = store::request_for_changes(after, *collection);

@@ -28,8 +28,8 @@ struct CacheRig {
     cache.set_coverage("c", {{collection, tick(opened), tick(current_at)}});
   }
 
-  store::Catalog::Found collection = std::make_shared<store::Collection>(
-      store::Collection{.listing = {"c"}, .layout = store::make_layout({})});
+  store::CollectionPtr collection = std::make_shared<store::Collection>(
+      store::Collection{{.listing = {"c"}}, std::nullopt, store::make_layout({})});
   LatestCache cache{10'000};
 };
 

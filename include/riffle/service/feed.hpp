@@ -26,7 +26,7 @@ public:
 
   using Entries = std::deque<Entry>;
 
-  Feed(Followers& followers, store::Catalog::Found collection, store::ResumeToken start,
+  Feed(Followers& followers, store::CollectionPtr collection, store::ResumeToken start,
        Budget& budget);
 
   /// Whether it has, or will have, everything after `token`. It never has once its stream has
@@ -59,7 +59,7 @@ public:
 
   /// The collection's feed, started at `token` if there is none that works. Null if too many other
   /// collections have one.
-  std::shared_ptr<Feed> share(const store::Catalog::Found& collection,
+  std::shared_ptr<Feed> share(const store::CollectionPtr& collection,
                               const store::ResumeToken& token);
 
   std::size_t count() const;

@@ -29,7 +29,7 @@ public:
 
   /// What a collection's stream has seen.
   struct Coverage {
-    store::Catalog::Found collection;
+    store::CollectionPtr collection;
     Clock::time_point opened;
     /// Every write made before this has been reported.
     Clock::time_point current_at;
@@ -51,7 +51,7 @@ public:
 
   static bool can_hold(const store::Newest& newest);
   Ticket begin_fill(const std::string& collection, const std::string& node, Clock::time_point now);
-  void fill(const store::Catalog::Found& collection, std::string_view node, Ticket ticket,
+  void fill(const store::CollectionPtr& collection, std::string_view node, Ticket ticket,
             store::Newest newest, Clock::time_point read_began);
 
   void touch_node(const std::string& collection, std::string_view node);
@@ -89,7 +89,7 @@ private:
   /// One collection's entries.
   struct Shelf {
     std::string name;
-    store::Catalog::Found collection;
+    store::CollectionPtr collection;
     Lookup by_node;
     Lookup by_key;
     /// The last ticket given out before a key of unknown node was touched.

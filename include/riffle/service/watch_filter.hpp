@@ -34,7 +34,7 @@ struct Stretch {
 };
 
 struct OwnRead {
-  store::Catalog::Found collection;
+  store::CollectionPtr collection;
   Stretch stretch;
   /// As many as fill a line, so that few are fetched twice. Absent once it has caught up.
   std::optional<std::int32_t> events_to_read_next;

@@ -88,7 +88,7 @@ void add_misfits(std::vector<Finding>& problems, const Examination& found) {
 
 Finding explain_index(const std::string& collection, const Examination& found) {
   const auto index = fmt::format(
-      "the index {{{}}}", fmt::join(store::make_layout(found.shape())->index().fields, ", "));
+      "the index {{{}}}", fmt::join(store::make_layout(found.shape())->index().fields(), ", "));
   const auto build = "send " + define_request(collection, found.shape());
   if (found.index == IndexHealth::missing) {
     return {index + " is missing, partial or hidden, so reads fail", build};

@@ -30,7 +30,7 @@ struct Miss {
 
 struct Misses {
   std::vector<Miss> list;
-  store::Catalog::Found collection;
+  store::CollectionPtr collection;
 };
 
 /// Whether the node's newest report is also the newest that passes the filter.
@@ -67,7 +67,7 @@ void read_miss(store::Link& link, const store::Collection& collection, const Lat
   if (miss.newest && !LatestCache::can_hold(*miss.newest)) miss.newest.reset();
 }
 
-Misses read_misses(store::Link& link, const store::Catalog::Found& collection,
+Misses read_misses(store::Link& link, const store::CollectionPtr& collection,
                    const LatestQuery& query, std::vector<Miss> wanted) {
   std::size_t bytes = 0;
   for (auto& miss : wanted) {

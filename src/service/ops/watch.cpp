@@ -166,7 +166,7 @@ private:
   std::uint32_t scope_;
   /// Everything up to here has been sent. Absent until the present has been found.
   std::optional<store::ResumeToken> place_;
-  store::Catalog::Found collection_;
+  store::CollectionPtr collection_;
   std::shared_ptr<Feed> feed_;
   std::optional<std::int32_t> events_to_read_;
   SharedTurn::Place place_in_queue_;

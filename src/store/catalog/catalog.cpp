@@ -4,7 +4,6 @@
 
 #include "riffle/store/catalog/define.hpp"
 #include "riffle/store/catalog/definitions.hpp"
-#include "riffle/store/layout/index_health.hpp"
 
 namespace riffle::store {
 namespace {
@@ -24,7 +23,9 @@ Listing listing_for(Link& link, const std::string& name, Use use) {
 /// Whether an undefined collection has any documents. Throws if it has, and none is a report.
 bool has_keyed_reports(Link& link, const Listing& listing) {
   const auto documents = sample(link, listing.name);
-  if (documents.empty() || any_fits(documents, *make_layout({}))) return !documents.empty();
+  if (documents.empty() || make_layout({})->count_fitting(documents) > 0) {
+    return !documents.empty();
+  }
   throw Error{Code::layout_mismatch,
               fmt::format("{} has no definition, and its documents are not keyed NODE.SECONDS; "
                           "define it with the layout it has (index, oid, or key with precision "
@@ -35,7 +36,7 @@ bool has_keyed_reports(Link& link, const Listing& listing) {
 
 }  // namespace
 
-Catalog::Found Catalog::find(Link& link, const std::string& name, Use use) {
+CollectionPtr Catalog::find(Link& link, const std::string& name, Use use) {
   const auto now = Clock::now();
   const auto [known, trusted_until] = remembered(name);
   if (known && now < trusted_until) {
@@ -43,7 +44,7 @@ Catalog::Found Catalog::find(Link& link, const std::string& name, Use use) {
     return known;
   }
 
-  auto collection = std::make_shared<Collection>(Collection{listing_for(link, name, use)});
+  auto collection = std::make_shared<Collection>(Collection{{listing_for(link, name, use)}});
   const auto& listing = collection->listing;
   const bool is_known = known && known->listing.identity == listing.identity;
   if (is_known) collection->sizes = known->sizes;
@@ -59,9 +60,7 @@ Catalog::Found Catalog::find(Link& link, const std::string& name, Use use) {
     is_settled = true;
   }
   collection->layout = make_layout(collection->definition.value_or(Definition{}).shape);
-  if (const auto& index = collection->layout->index(); index.is_compound()) {
-    collection->index_name = find_index(link, name, index).value_or(std::string{own_index_name});
-  }
+  collection->index_name = collection->layout->index().name_in(link, name);
   if (listing.is_ordinary() && link.server().is_modern) {
     collection->guard = bson::object("collectionUUID", listing.identity.view().find(id_field));
   }

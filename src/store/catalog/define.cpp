@@ -7,7 +7,6 @@
 #include "riffle/store/catalog/definitions.hpp"
 #include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/catalog/sharding.hpp"
-#include "riffle/store/layout/index_health.hpp"
 
 namespace riffle::store {
 namespace {
@@ -15,7 +14,7 @@ namespace {
 Shape adopted_shape(Link& link, const Listing& listing, const DefinitionRequest& request) {
   const auto documents = sample(link, listing.name);
   auto shape = best_shape(request, documents);
-  if (documents.empty() || any_fits(documents, *make_layout(shape))) return shape;
+  if (documents.empty() || make_layout(shape)->count_fitting(documents) > 0) return shape;
   throw Error{Code::layout_mismatch,
               fmt::format("no document sampled from {} fits {}; check the layout and the names of "
                           "the fields, or run riffle doctor",
@@ -35,28 +34,6 @@ void check_unchanged(const Listing& listing, const Shape& standing,
                           "new collection, or see Undoing a definition in the manual",
                           cite(listing.name), standing.describe()),
               "layout"};
-}
-
-void ensure_index(Link& link, const std::string& name, const Shape& shape) {
-  const auto layout = make_layout(shape);
-  if (!layout->index().is_compound()) return;
-  const auto index = bson::object("key", layout->index().pattern(), "name", own_index_name);
-  // Its own is asked for again, since that waits for a build which is still under way.
-  if (const auto found = find_index(link, name, layout->index()); found && found != own_index_name)
-    return;
-  try {
-    link.write_command(bson::object("createIndexes", name, "indexes", bson::array(index)));
-  } catch (const MongoError& error) {
-    if (error.is(ServerCode::parallel_arrays)) {
-      throw Error{Code::layout_mismatch,
-                  "a document has arrays in both the node and the time field, which no index can "
-                  "hold; mend or delete it"};
-    }
-    if (!error.is(ServerCode::index_options_conflict) && !error.is(ServerCode::index_name_taken))
-      throw;
-    throw Error{Code::conflict, fmt::format("an index is in the way of {}; drop it first. {}",
-                                            own_index_name, error.what())};
-  }
 }
 
 }  // namespace
@@ -83,13 +60,8 @@ Shape best_shape(const DefinitionRequest& request, const std::vector<bson::Docum
 }
 
 Listing create_collection(Link& link, const std::string& name, const Shape& shape) {
-  bson::Builder command;
-  command.add("create", name);
-  if (const auto layout = make_layout(shape); !layout->keeps_ties() && link.server().is_modern) {
-    command.add("clusteredIndex", bson::object("key", layout->index().pattern(), "unique", true));
-  }
   try {
-    link.write_command(command.view());
+    make_layout(shape)->create(link, name);
   } catch (const MongoError& error) {
     if (!error.is(ServerCode::namespace_exists)) throw;
   }
@@ -111,12 +83,12 @@ Definition define(Link& link, const std::string& name, const DefinitionRequest& 
   if (request.retain && !request.confirm) check_nothing_expires(link, name, *request.retain);
   if (request.shard) check_shard_key(link, name, ShardKey::best_for(shape));
   // An existing collection gets its index first, so that no read finds a definition without it.
-  if (existing) ensure_index(link, name, shape);
+  if (existing) make_layout(shape)->index().build(link, name);
   if (!definition) {
     definition = claim_definition(link, listing, {shape, current_retention(link, name).text});
     check_unchanged(listing, definition->shape, request);
   }
-  if (!existing) ensure_index(link, name, definition->shape);
+  if (!existing) make_layout(definition->shape)->index().build(link, name);
   if (request.retain) {
     apply_retention(link, name, *request.retain);
     record_retention(link, listing, *request.retain);

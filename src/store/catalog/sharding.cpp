@@ -49,7 +49,7 @@ void ensure_hashed_index(Link& link, const std::string& collection, const ShardK
 // copy, a node's reports lie together, and even one node's can be split. Without nodes, that would
 // send every new report to the last shard.
 ShardKey ShardKey::best_for(const Shape& shape) {
-  ShardKey key{make_layout(shape)->index().fields};
+  ShardKey key{make_layout(shape)->index().fields()};
   if (!shape.node_field) key.hashed_field = id_field;
   return key;
 }

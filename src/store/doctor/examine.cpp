@@ -36,7 +36,7 @@ void examine_documents(Link& link, const Listing& listing, const Layout& layout,
 
 void examine_definition(Link& link, const Listing& listing, const Layout& layout,
                         Examination& found) {
-  found.index = index_health(link, listing.name, layout.index());
+  found.index = layout.index().health(link, listing.name);
   const auto actual = current_retention(link, listing.name);
   if (actual.length != Retention::parse(found.definition->retain).length) {
     found.actual_retention = actual.text;
@@ -46,7 +46,7 @@ void examine_definition(Link& link, const Listing& listing, const Layout& layout
 void examine_lack_of_definition(Link& link, const Listing& listing, const Layout& layout,
                                 Examination& found) {
   const auto documents = sample(link, listing.name);
-  found.needs_definition = !documents.empty() && !any_fits(documents, layout);
+  found.needs_definition = !documents.empty() && layout.count_fitting(documents) == 0;
   if (found.needs_definition && listing.is_ordinary()) found.suggestion = guess_shape(documents);
 }
 

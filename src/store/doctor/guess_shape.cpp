@@ -71,9 +71,8 @@ std::vector<DefinitionRequest> candidate_requests(const Documents& documents) {
 std::optional<Shape> shape_that_most_fit(const DefinitionRequest& request,
                                          const Documents& documents) try {
   const auto layout = make_layout(best_shape(request, documents));
-  const auto fitting = std::ranges::count_if(
-      documents, [&layout](bson::View document) { return layout->locate(document).fits(); });
-  return 2 * fitting > std::ssize(documents) ? std::optional{layout->shape()} : std::nullopt;
+  if (2 * layout->count_fitting(documents) <= documents.size()) return std::nullopt;
+  return layout->shape();
 } catch (const Error&) {
   // `define` would refuse the name of one of these fields.
   return std::nullopt;

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "riffle/store/layout/derived_id.hpp"
-#include "riffle/store/layout/layout.hpp"
+#include "riffle/store/layout/ordinary_layout.hpp"
 
 namespace riffle::store {
 namespace {
@@ -15,10 +15,12 @@ std::int64_t whole_milliseconds(double seconds) {
 }
 
 /// The node and the time are fields, under the index {node, time, _id}.
-class IndexLayout : public Layout {
+class IndexLayout final : public OrdinaryLayout {
 public:
   explicit IndexLayout(const Shape& shape)
-      : Layout(shape, {{*shape.node_field, *shape.time_field, std::string{id_field}}}) {}
+      : OrdinaryLayout(
+            shape, make_node_index({*shape.node_field, *shape.time_field, std::string{id_field}})) {
+  }
 
   Location locate(bson::View document) const override {
     auto node = node_in(document);
@@ -29,6 +31,9 @@ public:
     return {std::move(*node), *time};
   }
 
+  bool locates_by_id() const override { return false; }
+
+protected:
   void add_address(bson::Builder& document, const Report& report, unsigned attempt) const override {
     const auto time = shape().precision == Precision::s
                           ? Instant{std::chrono::floor<std::chrono::seconds>(report.time)}
@@ -39,7 +44,6 @@ public:
     add_time(document, time);
   }
 
-protected:
   std::optional<bson::Document> lowest(std::string_view node, Instant time) const override {
     bson::Builder key;
     if (!add_node(key, node)) return std::nullopt;

@@ -3,15 +3,17 @@
 #include <fmt/core.h>
 
 #include "riffle/model/key.hpp"
-#include "riffle/store/layout/layout.hpp"
+#include "riffle/store/layout/ordinary_layout.hpp"
+#include "riffle/store/mongo/link.hpp"
 
 namespace riffle::store {
 namespace {
 
-class KeyLayout : public Layout {
+/// The `_id` is the node and the time, so there is one report for each node and tick.
+class KeyLayout final : public OrdinaryLayout {
 public:
   explicit KeyLayout(const Shape& shape)
-      : Layout(shape, {{std::string{id_field}}}),
+      : OrdinaryLayout(shape, make_id_index()),
         width_(digits_for(shape.precision)),
         tick_(tick_for(shape.precision)) {}
 
@@ -25,21 +27,19 @@ public:
   }
 
   KeyRange range_of_nodes(std::string_view prefix) const override {
-    return Layout::range_of_nodes(escape_node(prefix));
+    return OrdinaryLayout::range_of_nodes(escape_node(prefix));
   }
 
-  bson::Document fit_filter() const override {
-    const auto pattern = fmt::format(R"(\A[^.]+\.[0-9]{{{}}}\z)", width_);
-    return bson::object(id_field, bson::object("$regex", pattern));
+  void create(Link& link, const std::string& name) const override {
+    bson::Builder command;
+    command.add("create", name);
+    if (link.server().is_modern) {
+      command.add("clusteredIndex", bson::object("key", index().pattern(), "unique", true));
+    }
+    link.write_command(command.view());
   }
 
-  void add_address(bson::Builder& document, const Report& report,
-                   unsigned /*attempt*/) const override {
-    document.add(id_field, key(report.node, report.time));
-    add_node(document, report.node);
-  }
-
-  bool keeps_ties() const override { return false; }
+  bool locates_by_id() const override { return true; }
 
   std::string key_of(const bson::Element& id) const override { return std::string{*id.text()}; }
 
@@ -47,13 +47,40 @@ public:
     out.value(id.text());
   }
 
+protected:
+  void add_address(bson::Builder& document, const Report& report,
+                   unsigned /*attempt*/) const override {
+    document.add(id_field, key(report.node, report.time));
+    add_node(document, report.node);
+  }
+
   std::optional<bson::Document> id_of(std::string_view key) const override {
     return bson::object(id_field, key);
   }
 
-protected:
+  bson::Document fit_filter() const override {
+    const auto pattern = fmt::format(R"(\A[^.]+\.[0-9]{{{}}}\z)", width_);
+    return bson::object(id_field, bson::object("$regex", pattern));
+  }
+
   std::optional<bson::Document> lowest(std::string_view node, Instant time) const override {
     return id_of(key(node, time + tick_ - Duration{1}));
+  }
+
+  void check_on_conflict(OnConflict /*any*/) const override {}
+
+  std::optional<Status> on_taken_id(StoredReport& stored, const Write& write) const override {
+    if (write.on_conflict == OnConflict::merge) {
+      return stored.merge(write.document) ? Status::updated : Status::unchanged;
+    }
+    if (write.on_conflict == OnConflict::replace) {
+      stored.replace(write.document);
+      return Status::updated;
+    }
+    throw Error{Code::conflict,
+                fmt::format("{} already holds other data; send on_conflict replace or merge, or "
+                            "keep both in a collection defined with precision ms or layout index",
+                            cite(stored.document().text(id_field)))};
   }
 
 private:

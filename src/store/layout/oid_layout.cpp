@@ -1,14 +1,13 @@
 #include "riffle/model/object_id.hpp"
 #include "riffle/store/layout/derived_id.hpp"
-#include "riffle/store/layout/layout.hpp"
+#include "riffle/store/layout/ordinary_layout.hpp"
 
 namespace riffle::store {
 namespace {
 
-Index index_for_oid(const Shape& shape) {
-  Index index{{std::string{id_field}}};
-  if (shape.node_field) index.fields.insert(index.fields.begin(), *shape.node_field);
-  return index;
+std::unique_ptr<Index> index_for_oid(const Shape& shape) {
+  if (!shape.node_field) return make_id_index();
+  return make_node_index({*shape.node_field, std::string{id_field}});
 }
 
 void add_lowest_id(bson::Builder& key, Instant time) {
@@ -19,9 +18,9 @@ void add_lowest_id(bson::Builder& key, Instant time) {
 }
 
 /// The time is the second in an ObjectId `_id`. The node, if there is one, is a field.
-class OidLayout : public Layout {
+class OidLayout final : public OrdinaryLayout {
 public:
-  explicit OidLayout(const Shape& shape) : Layout(shape, index_for_oid(shape)) {}
+  explicit OidLayout(const Shape& shape) : OrdinaryLayout(shape, index_for_oid(shape)) {}
 
   Location locate(bson::View document) const override {
     const auto id = document.find(id_field);
@@ -38,9 +37,12 @@ public:
     bson::Builder high;
     add_lowest_id(low, window.from);
     add_lowest_id(high, std::max(window.from, window.to));
-    return {&by_id_, low.document(), high.document(), true};
+    return {{low.document(), high.document(), true}, by_id_.get()};
   }
 
+  bool locates_by_id() const override { return !has_nodes(); }
+
+protected:
   void add_address(bson::Builder& document, const Report& report, unsigned attempt) const override {
     const auto time = std::chrono::floor<std::chrono::seconds>(report.time);
     const codec::Data data{bson::View{report.data}, shape()};
@@ -48,7 +50,6 @@ public:
     if (has_nodes()) add_required_node(document, report.node);
   }
 
-protected:
   std::optional<bson::Document> lowest(std::string_view node, Instant time) const override {
     bson::Builder key;
     if (!add_node(key, node)) return std::nullopt;
@@ -57,7 +58,7 @@ protected:
   }
 
 private:
-  Index by_id_{{std::string{id_field}}};
+  std::unique_ptr<Index> by_id_ = make_id_index();
 };
 
 }  // namespace

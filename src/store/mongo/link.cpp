@@ -136,6 +136,15 @@ std::int64_t Link::count(const std::string& collection, bson::View filter) {
   return count;
 }
 
+std::int64_t Link::delete_many(const std::string& collection, bson::View filter,
+                               bson::View options) {
+  Reply reply;
+  const auto result = reply.checked(mongoc_collection_delete_many(
+      open(collection).get(), bson::Borrowed{filter}.get(), bson::Borrowed{timed(options)}.get(),
+      &reply.document, &reply.error));
+  return result.view().integer("deletedCount");
+}
+
 void Link::list_collections(bson::View filter, const Visit& visit) {
   const Handle<mongoc_database_t, mongoc_database_destroy> database{
       mongoc_client_get_database(client_, database_.name().c_str())};

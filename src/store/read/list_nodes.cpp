@@ -33,7 +33,7 @@ NodePage list_from(Link& link, const Collection& collection, const NodeQuery& qu
   const auto& layout = *collection.layout;
   if (!layout.has_nodes()) return {};
   const RangeReader::Source source{link, collection, Order::asc, {}, mebibyte};
-  const auto share_ends = Clock::now() + link.time_left() / 2;
+  const auto stop_at = Clock::now() + link.time_left() / 2;
   auto range = layout.range_of_nodes(query.prefix);
   if (query.after) leap_past(range, layout, *query.after);
 
@@ -43,9 +43,8 @@ NodePage list_from(Link& link, const Collection& collection, const NodeQuery& qu
     const bool has_prefix = node->starts_with(query.prefix);
     const auto latest = has_prefix ? latest_time(link, collection, *node, query.now) : std::nullopt;
     const bool listed = has_prefix && (!query.silent_since || latest < query.silent_since);
-    page.has_next =
-        (listed && page.entries.size() == query.limit) ||
-        (page.last && (unlisted >= unlisted_nodes_per_page || Clock::now() > share_ends));
+    page.has_next = (listed && page.entries.size() == query.limit) ||
+                    (page.last && (unlisted >= unlisted_nodes_per_page || Clock::now() > stop_at));
     if (page.has_next) break;
     listed ? page.entries.push_back({*node, latest}) : void(++unlisted);
     page.last = node;

@@ -6,18 +6,10 @@ namespace riffle::store {
 
 std::optional<OwnedRow> find_by_key(Link& link, const Collection& collection,
                                     std::string_view key) {
-  const auto id = collection.layout->id_of(key);
-  // MongoDB refuses to compare with undefined, which is no `_id` anyway.
-  if (!id || id->view().find(id_field)->is(BSON_TYPE_UNDEFINED)) return std::nullopt;
-  std::optional<OwnedRow> found;
-  link.find(collection.name(),
-            bson::object(id_field, bson::object("$eq", id->view().find(id_field))),
-            collection.guard, [&](bson::View document) {
-              auto location = collection.layout->locate(document);
-              if (location.fits()) found = OwnedRow{bson::Document{document}, std::move(location)};
-              return !found;
-            });
-  return found;
+  auto document = collection.layout->find(link, collection, key);
+  if (!document) return std::nullopt;
+  auto location = collection.layout->locate(*document);
+  return OwnedRow{std::move(*document), std::move(location)};
 }
 
 std::optional<OwnedRow> find_first(Link& link, const Collection& collection,

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "riffle/store/layout/range_query.hpp"
-
 namespace riffle::store {
 namespace {
 
@@ -12,8 +10,13 @@ constexpr std::size_t batch_after_leap = 4;
 
 }  // namespace
 
+/// The end of the range that the next batch is read from.
+bson::Document& RangeReader::near_end() {
+  return source_->order == Order::asc ? range_.low : range_.high;
+}
+
 void RangeReader::start_past(bson::View place) {
-  (source_->order == Order::asc ? range_.low : range_.high) = range_.index->key_of(place);
+  near_end() = range_.index->key_of(place);
   low_is_passed_ = source_->order == Order::asc;
 }
 
@@ -32,8 +35,9 @@ bool RangeReader::take_next(std::size_t batch) {
   while (taken_ == ends_.size()) {
     if (at_last_batch_) return false;
     if (taken_ > 0) continue_past_row();
-    const bool may_leap = !range_.by_time && source_->window != Window{};
-    fetch(may_leap ? std::min(batch, std::max(run_, batch_after_leap)) : batch);
+    const auto read = next_read(batch);
+    const auto& collection = source_->collection;
+    collection.layout->read(source_->link, collection, source_->order, {&read, 1});
   }
   row_.document = document_at(taken_++);
   row_.location = source_->collection.layout->locate(row_.document);
@@ -63,10 +67,15 @@ bool RangeReader::leap_past_row() {
   const auto window = source_->window;
   if (range_.by_time || flaw != Flaw::none || window.contains(time)) return false;
   const bool ascending = source_->order == Order::asc;
-  const bool before_window = (time < window.from) == ascending;
-  auto target = *source_->collection.layout->range_of(node, before_window ? window : Window{});
-  (ascending ? range_.low : range_.high) =
-      std::move(before_window == ascending ? target.low : target.high);
+  const auto& layout = *source_->collection.layout;
+  const bool is_window_ahead = ascending ? time < window.from : time >= window.to;
+  if (is_window_ahead) {
+    auto in_window = *layout.range_of(node, window);
+    near_end() = std::move(ascending ? in_window.low : in_window.high);
+  } else {
+    auto whole_node = *layout.range_of(node, {});
+    near_end() = std::move(ascending ? whole_node.high : whole_node.low);
+  }
   low_is_passed_ = false;
   return true;
 }
@@ -79,35 +88,44 @@ std::size_t RangeReader::fitting() const {
       {source_->batch_bytes / sizes.mean(), most_bytes / sizes.largest(), largest_batch});
 }
 
-void RangeReader::fetch(std::size_t batch) {
-  documents_.clear();
-  ends_.clear();
-  taken_ = 0;
-  auto& sizes = *source_->collection.sizes;
-  const auto limit =
-      std::max<std::size_t>(std::min(batch, fitting()), 1) + (low_is_passed_ ? 1 : 0);
-  std::size_t seen = 0;
-  bool has_room = true;
-  find_in_range(
-      source_->link, source_->collection, range_, source_->order, limit, [&](bson::View document) {
-        if (seen++ == 0 && low_is_passed_ && range_.index->key_of(document) == range_.low) {
-          return true;
-        }
-        sizes.note(document.bytes().size());
-        if (ends_.empty()) reserve(document, limit);
-        ends_.push_back(documents_.append(document.bytes()).size());
-        has_room = documents_.size() < source_->batch_bytes;
-        return has_room;
-      });
-  at_last_batch_ = has_room && seen < limit;
-  if (ends_.empty()) return;
-  typical_bytes_ = documents_.size() / ends_.size();
-  sizes.note_mean(*typical_bytes_);
+RangeRead RangeReader::next_read(std::size_t batch) {
+  return {.range = &range_,
+          .begin = [this, batch] { return begin_batch(batch); },
+          .visit = [this](bson::View document) { return add_to_batch(document); },
+          .end = [this] { end_batch(); }};
 }
 
-void RangeReader::reserve(bson::View typical, std::size_t count) {
-  documents_.reserve(std::min(typical.bytes().size() * count, source_->batch_bytes));
-  ends_.reserve(count);
+std::size_t RangeReader::begin_batch(std::size_t batch) {
+  documents_.clear();
+  ends_.clear();
+  taken_ = received_ = 0;
+  const bool may_leap = !range_.by_time && source_->window != Window{};
+  if (may_leap) batch = std::min(batch, std::max(run_, batch_after_leap));
+  limit_ = std::max<std::size_t>(std::min(batch, fitting()), 1);
+  if (low_is_passed_) ++limit_;
+  return limit_;
+}
+
+/// Returns whether there is room for another.
+bool RangeReader::add_to_batch(bson::View document) {
+  const bool is_first = received_++ == 0;
+  if (is_first && low_is_passed_ && range_.index->key_of(document) == range_.low) return true;
+  const auto bytes = document.bytes();
+  source_->collection.sizes->note(bytes.size());
+  if (ends_.empty()) {
+    documents_.reserve(std::min(bytes.size() * limit_, source_->batch_bytes));
+    ends_.reserve(limit_);
+  }
+  documents_ += bytes;
+  ends_.push_back(documents_.size());
+  return documents_.size() < source_->batch_bytes;
+}
+
+void RangeReader::end_batch() {
+  at_last_batch_ = received_ < limit_ && documents_.size() < source_->batch_bytes;
+  if (ends_.empty()) return;
+  typical_bytes_ = documents_.size() / ends_.size();
+  source_->collection.sizes->note_mean(*typical_bytes_);
 }
 
 void RangeReader::shed_if_heavy() {

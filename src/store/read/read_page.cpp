@@ -10,12 +10,12 @@ namespace riffle::store {
 namespace {
 
 /// The work that one page may spend on documents it does not return.
-class Share {
+class SearchLimit {
 public:
-  explicit Share(const Link& link)
+  explicit SearchLimit(const Link& link)
       : documents_(link.limits().page_documents), ends_(Clock::now() + link.time_left() / 2) {}
 
-  bool is_spent(const RowStream& stream) const {
+  bool is_reached(const RowStream& stream) const {
     return stream.rejected() >= documents_ || Clock::now() >= ends_;
   }
 
@@ -88,13 +88,13 @@ private:
 
 /// Adds rows until the page is full, and returns whether there may be more.
 bool fill_page(PageBuilder& page, RowStream& stream, const Link& link) {
-  const Share share{link};
+  const SearchLimit search_limit{link};
   while (const auto* row = stream.next_document()) {
     const bool is_full = page.is_full(link.limits());
     if (stream.is_selected()) {
       if (is_full) return true;
       page.add(*row, stream);
-    } else if (share.is_spent(stream)) {
+    } else if (search_limit.is_reached(stream)) {
       if (!is_full) page.reach(*row);
       return true;
     }
@@ -102,7 +102,7 @@ bool fill_page(PageBuilder& page, RowStream& stream, const Link& link) {
   return false;
 }
 
-/// The time at the later edge of the stretch that a page has crossed.
+/// The time at the later edge of the span that a page has crossed.
 Instant horizon_of(const Page& page, const Move& move, Order order, const Layout& layout) {
   const auto next = onward(move, page);
   const auto* edge =

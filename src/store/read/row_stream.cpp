@@ -49,7 +49,7 @@ RowStream::RowStream(Link& link, const Collection& collection, const Selection& 
   } else {
     open_readers(start);
   }
-  for (auto& reader : readers_) step(reader);
+  read_first_batches();
 }
 
 void RowStream::open_readers(const Start& start) {
@@ -95,9 +95,11 @@ Window RowStream::window_from(const Start& start, const std::string* node) const
     cut = from->time;
   } else if (const auto* past = std::get_if<Past>(&start)) {
     const auto location = layout().locate(bson::View{past->position.place});
-    const bool same = node == nullptr || *node == location.node;
-    const bool instant_is_left = same || (*node > location.node) == ascending;
-    cut = location.time + Duration{instant_is_left == ascending ? 0 : 1};
+    // Rows of one instant are in order of node, so some nodes have theirs still to come.
+    const bool is_instant_left =
+        node == nullptr || (ascending ? *node >= location.node : *node <= location.node);
+    const bool cuts_before_instant = ascending ? is_instant_left : !is_instant_left;
+    cut = cuts_before_instant ? location.time : location.time + Duration{1};
   } else {
     return source_.window;
   }
@@ -122,13 +124,32 @@ std::optional<Position> RowStream::foresee(std::size_t count) const {
   return position_of(*readers_.front().peek(count - 1));
 }
 
-/// A reader first fetches its fair share, then as much again as it has given, but never more than
-/// is still wanted. So most of what is fetched is used, however the nodes interleave.
-void RowStream::step(RangeReader& reader) {
+void RowStream::read_first_batches() {
+  std::vector<RangeRead> reads;
+  reads.reserve(readers_.size());
+  for (auto& reader : readers_) {
+    auto& read = reads.emplace_back(reader.next_read(batch_for(reader)));
+    // At once, so that a heavy batch is let go of before the next range is read.
+    read.end = [this, &reader, end_batch = std::move(read.end)] {
+      end_batch();
+      step(reader);
+    };
+  }
+  layout().read(source_.link, source_.collection, source_.order, reads);
+}
+
+/// A reader first fetches an even part of what is wanted, and then as much again as it has given,
+/// but never more than is still wanted. So most of what is fetched is used, however the nodes
+/// interleave.
+std::size_t RowStream::batch_for(const RangeReader& reader) const {
   const auto demand = std::max<std::size_t>(wanted_ + passed_over_, 1);
-  const auto share = (demand + readers_.size() - 1) / readers_.size();
+  const auto even_part = (demand + readers_.size() - 1) / readers_.size();
+  return std::min(demand, std::max(even_part, reader.run()));
+}
+
+void RowStream::step(RangeReader& reader) {
   const bool was_shed = reader.is_shed();
-  if (!reader.advance(std::min(demand, std::max(share, reader.run())))) return;
+  if (!reader.advance(batch_for(reader))) return;
   if (!was_shed && readers_.size() > 1) reader.shed_if_heavy();
   waiting_.push_back(&reader);
   std::ranges::push_heap(waiting_, comes_later());

@@ -8,9 +8,9 @@ namespace {
 using Items = std::span<const bson::View>;
 using ItemErrors = std::span<std::optional<MongoError>>;
 /// Sends the items as one unordered write, and returns whether all went well.
-using Send = bool (*)(Link&, const Collection&, Items, Reply&);
+using Send = bool (*)(Link&, const MongoCollection&, Items, Reply&);
 
-bool send_inserts(Link& link, const Collection& collection, Items documents, Reply& reply) {
+bool send_inserts(Link& link, const MongoCollection& collection, Items documents, Reply& reply) {
   std::deque<bson::Borrowed> borrowed;
   std::vector<const bson_t*> pointers;
   for (const auto document : documents) pointers.push_back(borrowed.emplace_back(document).get());
@@ -23,7 +23,7 @@ bool send_inserts(Link& link, const Collection& collection, Items documents, Rep
                                        &reply.error);
 }
 
-bool send_updates(Link& link, const Collection& collection, Items updates, Reply& reply) {
+bool send_updates(Link& link, const MongoCollection& collection, Items updates, Reply& reply) {
   const Handle<mongoc_bulk_operation_t, mongoc_bulk_operation_destroy> bulk{
       mongoc_collection_create_bulk_operation_with_opts(
           link.open(collection.name()).get(),
@@ -55,7 +55,7 @@ bool read_write_errors(bson::View reply, ItemErrors errors) {
   return accounted == std::ssize(errors);
 }
 
-void send_isolating(Send send, Link& link, const Collection& collection, Items items,
+void send_isolating(Send send, Link& link, const MongoCollection& collection, Items items,
                     ItemErrors errors) {
   if (items.empty()) return;
   Reply reply;
@@ -77,7 +77,7 @@ void send_isolating(Send send, Link& link, const Collection& collection, Items i
   send_isolating(send, link, collection, items.subspan(half), errors.subspan(half));
 }
 
-WriteErrors send_each(Send send, Link& link, const Collection& collection, Items items) {
+WriteErrors send_each(Send send, Link& link, const MongoCollection& collection, Items items) {
   WriteErrors errors(items.size());
   send_isolating(send, link, collection, items, errors);
   return errors;
@@ -85,11 +85,11 @@ WriteErrors send_each(Send send, Link& link, const Collection& collection, Items
 
 }  // namespace
 
-WriteErrors insert_each(Link& link, const Collection& collection, Items documents) {
+WriteErrors insert_each(Link& link, const MongoCollection& collection, Items documents) {
   return send_each(send_inserts, link, collection, documents);
 }
 
-WriteErrors update_each(Link& link, const Collection& collection, Items updates) {
+WriteErrors update_each(Link& link, const MongoCollection& collection, Items updates) {
   return send_each(send_updates, link, collection, updates);
 }
 

@@ -1,7 +1,5 @@
 #include "riffle/store/write/erase.hpp"
 
-#include "riffle/store/layout/range_query.hpp"
-
 namespace riffle::store {
 namespace {
 
@@ -20,29 +18,16 @@ std::vector<KeyRange> ranges_to_erase(const Layout& layout, const Selection& sel
   return ranges;
 }
 
-std::int64_t delete_matching(Link& link, const Collection& collection, bson::View filter) {
-  Reply reply;
-  return reply
-      .checked(mongoc_collection_delete_many(
-          link.open(collection.name()).get(), bson::Borrowed{filter}.get(),
-          bson::Borrowed{link.timed(collection.guard)}.get(), &reply.document, &reply.error))
-      .view()
-      .integer("deletedCount");
-}
-
 }  // namespace
 
 std::int64_t erase(Link& link, const Erasure& erasure) {
   auto& catalog = link.database().catalog();
   return catalog.with(link, erasure.collection, Use::read, [&](const auto& found) {
     check_writable(found->listing);
-    std::int64_t count = 0;
-    for (const auto& range : ranges_to_erase(*found->layout, erasure.selection)) {
-      const auto filter = rows_filter(*found->layout, range);
-      count += erasure.dry_run ? link.count(found->name(), filter)
-                               : delete_matching(link, *found, filter);
-    }
-    return count;
+    const auto& layout = *found->layout;
+    const auto ranges = ranges_to_erase(layout, erasure.selection);
+    return erasure.dry_run ? layout.count(link, *found, ranges)
+                           : layout.erase(link, *found, ranges);
   });
 }
 

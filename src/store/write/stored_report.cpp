@@ -34,23 +34,7 @@ bson::Document overlay(bson::View base, bson::View top) {
 
 }  // namespace
 
-std::optional<Status> StoredReport::apply(const Write& write) {
-  if (holds_same_report(write.document)) return Status::unchanged;
-  if (layout_.keeps_ties()) return std::nullopt;
-  if (write.on_conflict == OnConflict::merge) {
-    return merge(write.document) ? Status::updated : Status::unchanged;
-  }
-  if (write.on_conflict == OnConflict::replace) {
-    replace(write.document);
-    return Status::updated;
-  }
-  throw Error{Code::conflict,
-              fmt::format("{} already holds other data; send on_conflict replace or merge, or keep "
-                          "both in a collection defined with precision ms or layout index",
-                          cite(document_.view().text(id_field)))};
-}
-
-bool StoredReport::holds_same_report(bson::View other) const {
+bool StoredReport::is_same_report(bson::View other) const {
   const auto here = layout_.locate(document_);
   const auto there = layout_.locate(other);
   return here.fits() && here.node == there.node && here.time == there.time &&
@@ -67,7 +51,7 @@ void StoredReport::replace(bson::View offered) {
 bool StoredReport::merge(bson::View offered) {
   const auto fields = data_members(offered, layout_.shape());
   auto result = overlay(document_, fields);
-  if (holds_same_report(result)) return false;
+  if (is_same_report(result)) return false;
   if (data_members(result, layout_.shape()).view().bytes().size() > report_bytes_) {
     throw Error{Code::too_large,
                 fmt::format("the merged data would pass the limit of {} bytes", report_bytes_),

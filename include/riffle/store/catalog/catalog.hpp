@@ -18,10 +18,8 @@ enum class Use : std::uint8_t { read, write, write_or_create };
 /// Remembers for a second how each collection is laid out, so that a page is one round trip.
 class Catalog {
 public:
-  using Found = std::shared_ptr<const Collection>;
-
-  /// Calls `work(const Found&)`, and again if the collection was replaced since it was looked up.
-  /// Throws `no_collection`, `layout_mismatch` or `unsupported`.
+  /// Calls `work(const CollectionPtr&)`, and again if the collection was replaced since it was
+  /// looked up. Throws `no_collection`, `layout_mismatch` or `unsupported`.
   auto with(Link& link, const std::string& name, Use use, auto work) {
     try {
       return work(find(link, name, use));
@@ -37,11 +35,11 @@ public:
 
 private:
   struct Entry {
-    Found collection;
+    CollectionPtr collection;
     Clock::time_point trusted_until;
   };
 
-  Found find(Link& link, const std::string& name, Use use);
+  CollectionPtr find(Link& link, const std::string& name, Use use);
   Entry remembered(const std::string& name);
 
   std::mutex mutex_;

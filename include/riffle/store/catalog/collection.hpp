@@ -1,64 +1,24 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "riffle/codec/bson_builder.hpp"
 #include "riffle/store/layout/layout.hpp"
-#include "riffle/store/mongo/document_sizes.hpp"
+#include "riffle/store/mongo/mongo_collection.hpp"
 
 namespace riffle::store {
 
-class Link;
-
-/// What MongoDB says of a collection.
-struct Listing {
-  std::string name;
-  /// `collection`, `view` or `timeseries`.
-  std::string type;
-  /// `{_id: UUID}`, which is also the filter for its definition. Empty for a view.
-  bson::Document identity;
-  bool clustered = false;
-  /// Its strings do not compare byte by byte.
-  bool collated = false;
-
-  bool is_ordinary() const { return type == "collection"; }
-};
-
 /// A collection that can be read as reports.
-struct Collection {
-  Listing listing;
+struct Collection : MongoCollection {
   /// Absent for one that is read as `key`/`s` for lack of a definition.
   std::optional<Definition> definition;
   std::unique_ptr<Layout> layout;
-  /// Of the layout's index, where that is compound.
-  std::string index_name;
-  /// Options that make a command fail if the name has passed to another collection.
-  bson::Document guard;
-  /// Shared with the earlier and later lookups of the same collection.
-  std::shared_ptr<DocumentSizes> sizes = std::make_shared<DocumentSizes>();
-
-  const std::string& name() const { return listing.name; }
 
   bool is_same_as(const Collection& other) const {
     return listing.identity == other.listing.identity && layout->shape() == other.layout->shape();
   }
 };
 
-std::optional<Listing> find_listing(Link& link, const std::string& name);
-/// Those that clients may use, by name.
-std::vector<Listing> all_listings(Link& link);
-
-/// Some documents from both ends of a collection.
-std::vector<bson::Document> sample(Link& link, const std::string& name);
-bool any_fits(const std::vector<bson::Document>& documents, const Layout& layout);
-
-/// Throws `unsupported` for a view or a time-series collection.
-void check_writable(const Listing& listing);
-/// Throws `layout_mismatch` for a collection with a collation.
-void check_uncollated(const Listing& listing);
+using CollectionPtr = std::shared_ptr<const Collection>;
 
 }  // namespace riffle::store

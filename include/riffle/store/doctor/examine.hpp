@@ -8,7 +8,6 @@
 
 #include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/catalog/sharding.hpp"
-#include "riffle/store/layout/index_health.hpp"
 
 namespace riffle::store {
 

@@ -1,17 +1,19 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "riffle/codec/bson_builder.hpp"
 #include "riffle/codec/json_writer.hpp"
 #include "riffle/model/definition.hpp"
 #include "riffle/model/report.hpp"
-#include "riffle/model/selection.hpp"
+#include "riffle/store/layout/index.hpp"
 
 namespace riffle::store {
 
@@ -28,84 +30,109 @@ struct Location {
   bool fits() const { return flaw == Flaw::none; }
 };
 
-/// The fields of an index, ascending. The last is always `_id`.
-struct Index {
-  std::vector<std::string> fields;
-
-  bool is_compound() const { return fields.size() > 1; }
-  bson::Document pattern(Order order = Order::asc) const;
-  /// The document's entry in the index.
-  bson::Document key_of(bson::View document) const;
+/// One range's part in a read of many.
+struct RangeRead {
+  const KeyRange* range = nullptr;
+  /// Returns how many documents are wanted. It is called as late as possible, since the documents
+  /// of earlier ranges show how many fit in memory.
+  std::function<std::size_t()> begin;
+  /// Takes the range's documents in order.
+  Index::Visit visit;
+  std::function<void()> end;
 };
 
-/// The entries of an index in [low, high).
-struct KeyRange {
-  const Index* index = nullptr;
-  bson::Document low;
-  bson::Document high;
-  /// Whether its documents come in order of time.
-  bool by_time = false;
+/// One report on its way into a collection.
+struct Write {
+  const Report* report = nullptr;
+  OnConflict on_conflict = OnConflict::reject;
+  /// Absent until it is settled.
+  std::optional<Outcome> outcome;
+
+  // What a layout remembers from one attempt to the next.
+
+  /// The document that it would be stored as.
+  bson::Document document;
+  /// How many ids it has found taken by other reports.
+  unsigned attempt = 0;
+  /// It was part of an update that MongoDB refused, and may be the cause.
+  bool updates_alone = false;
 };
 
-/// How reports are addressed in a collection. Nothing else knows which layout is in use.
+/// How a collection keeps reports: where a document has its node and time, and which commands
+/// create the collection, and read, write and erase its reports. A layout holds no state beyond its
+/// shape, so threads can use one together.
 class Layout {
 public:
-  Layout(Shape shape, Index index) : shape_(std::move(shape)), index_(std::move(index)) {}
+  explicit Layout(Shape shape) : shape_(std::move(shape)) {}
   Layout(const Layout&) = delete;
   Layout& operator=(const Layout&) = delete;
   virtual ~Layout() = default;
 
   const Shape& shape() const { return shape_; }
   bool has_nodes() const { return shape_.node_field.has_value(); }
-  /// Orders documents node by node, and by time within a node.
-  const Index& index() const { return index_; }
-
-  /// Also reads a document's entry in `index()`.
-  virtual Location locate(bson::View document) const = 0;
-
-  /// Where one node's reports lie. Nothing if there can be none.
-  std::optional<KeyRange> range_of(std::string_view node, Window window) const;
-  /// Where every node that begins with `prefix` lies. Other nodes may lie there too.
-  virtual KeyRange range_of_nodes(std::string_view prefix) const;
-  /// The whole collection in storage order. Unless it is `by_time`, the window is not applied.
-  virtual KeyRange range_of_all(Window window) const;
-  /// Passes, of the documents in one node's range, exactly those that fit.
-  virtual bson::Document fit_filter() const;
-
-  /// Adds the `_id`, the node and the time. A later `attempt` gives the next id to try.
-  virtual void add_address(bson::Builder& document, const Report& report,
-                           unsigned attempt) const = 0;
-  /// Whether different reports of one node and instant are all kept. If so, an id that another
-  /// report holds is a collision and not a conflict.
-  virtual bool keeps_ties() const { return true; }
-
-  /// The text that `get` takes.
-  virtual std::string key_of(const bson::Element& id) const;
-  virtual void write_key(json::Writer& out, const bson::Element& id) const;
-  /// `{_id: …}` for such a text.
-  virtual std::optional<bson::Document> id_of(std::string_view key) const;
 
   /// Throws `bad_request` unless a node is given exactly where the collection has nodes.
   void check_node_given(bool given) const;
 
-protected:
-  /// The lowest entry of the index for `node` at or after `time`.
-  virtual std::optional<bson::Document> lowest(std::string_view node, Instant time) const = 0;
+  std::size_t count_fitting(const std::vector<bson::Document>& documents) const;
 
-  // For layouts that keep the node in a field.
-  /// False if the collection's nodes are integers and this is not one.
-  bool add_node(bson::Builder& document, std::string_view node) const;
-  void add_required_node(bson::Builder& document, std::string_view node) const;
-  std::optional<std::string> node_in(bson::View document) const;
+  // Addresses
+
+  /// Orders documents node by node, and by time within a node.
+  virtual const Index& index() const = 0;
+  /// Also reads a document's entry in `index()`.
+  virtual Location locate(bson::View document) const = 0;
+  /// Whether `locate` needs nothing but the `_id`, which is all that the event of a delete has.
+  virtual bool locates_by_id() const = 0;
+
+  /// A row's `key`, which is the text that `find` takes.
+  virtual std::string key_of(const bson::Element& id) const = 0;
+  virtual void write_key(json::Writer& out, const bson::Element& id) const {
+    out.value(key_of(id));
+  }
+
+  /// Where one node's reports lie. Nothing if there can be none.
+  virtual std::optional<KeyRange> range_of(std::string_view node, Window window) const = 0;
+  /// Where every node that begins with `prefix` lies. Other nodes may lie there too.
+  virtual KeyRange range_of_nodes(std::string_view prefix) const = 0;
+  /// The whole collection in storage order. Unless it is `by_time`, the window is not applied.
+  virtual KeyRange range_of_all(Window window) const = 0;
+
+  // Commands
+
+  /// Creates an empty collection, without its index.
+  virtual void create(Link& link, const std::string& name) const = 0;
+
+  /// Reads a batch from one end of each range, in as few commands as it can.
+  virtual void read(Link& link, const MongoCollection& collection, Order order,
+                    std::span<const RangeRead> reads) const = 0;
+
+  virtual std::optional<bson::Document> find(Link& link, const MongoCollection& collection,
+                                             std::string_view key) const = 0;
+
+  /// Throws `bad_request` if the layout cannot hold the report.
+  virtual bson::Document to_document(const Write& write) const = 0;
+
+  /// Stores reports durably, with the effect of storing them one by one, and gives each its
+  /// outcome. If it throws, those without an outcome may or may not have been stored.
+  ///
+  /// Comparing reports with stored ones can take any time, so it stops once that has taken
+  /// `comparing_time`. The writes that are then without an outcome can be given to it again.
+  virtual void write(Link& link, const MongoCollection& collection, std::span<Write> writes,
+                     Clock::duration comparing_time) const = 0;
+
+  // These two take ranges that are `by_time`. They leave out misfits, and return how many reports
+  // there were.
+
+  virtual std::int64_t count(Link& link, const MongoCollection& collection,
+                             std::span<const KeyRange> ranges) const = 0;
+  virtual std::int64_t erase(Link& link, const MongoCollection& collection,
+                             std::span<const KeyRange> ranges) const = 0;
 
 private:
   Shape shape_;
-  Index index_;
 };
 
 std::unique_ptr<Layout> make_layout(const Shape& shape);
-std::unique_ptr<Layout> make_key_layout(const Shape& shape);
-std::unique_ptr<Layout> make_index_layout(const Shape& shape);
-std::unique_ptr<Layout> make_oid_layout(const Shape& shape);
 
 }  // namespace riffle::store

@@ -62,6 +62,7 @@ public:
             const Visit& visit);
   std::optional<bson::Document> find_one(const std::string& collection, bson::View filter);
   std::int64_t count(const std::string& collection, bson::View filter);
+  std::int64_t delete_many(const std::string& collection, bson::View filter, bson::View options);
   void list_collections(bson::View filter, const Visit& visit);
   void list_indexes(const std::string& collection, const Visit& visit);
 

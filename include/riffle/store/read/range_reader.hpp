@@ -23,7 +23,7 @@ public:
   /// The largest batch to aim for.
   static constexpr std::size_t most_bytes = 2 * mebibyte;
 
-  /// What the readers of one walk share.
+  /// What the readers of one walk have in common.
   struct Source {
     Link& link;
     const Collection& collection;
@@ -38,6 +38,9 @@ public:
   /// Leaves out the document at `place`, and all that come before it.
   void start_past(bson::View place);
 
+  /// Its part in a read of many ranges, which fetches up to `batch` documents for `advance`.
+  RangeRead next_read(std::size_t batch);
+
   /// Moves to the next document, fetching up to `batch` more if need be. False at the end.
   bool advance(std::size_t batch);
   const Row& row() const { return row_; }
@@ -48,19 +51,21 @@ public:
   /// How many documents it has passed since it began or last leapt.
   std::size_t run() const { return run_; }
 
-  /// Lets go of a batch that has just proved far larger than this reader's share. `row()` keeps
+  /// Lets go of a batch that has just proved far larger than `batch_bytes`. `row()` keeps
   /// only its location, and the next `advance` comes to it again.
   void shed_if_heavy();
   bool is_shed() const { return shed_; }
 
 private:
+  bson::Document& near_end();
   bool take_next(std::size_t batch);
   bson::View document_at(std::size_t index) const;
   void continue_past_row();
   bool leap_past_row();
   std::size_t fitting() const;
-  void fetch(std::size_t batch);
-  void reserve(bson::View typical, std::size_t count);
+  std::size_t begin_batch(std::size_t batch);
+  bool add_to_batch(bson::View document);
+  void end_batch();
 
   const Source* source_;
   KeyRange range_;
@@ -68,6 +73,9 @@ private:
   bool low_is_passed_ = false;
   bool at_last_batch_ = false;
   bool shed_ = false;
+  /// How many documents were asked for, and how many came.
+  std::size_t limit_ = 0;
+  std::size_t received_ = 0;
   std::string documents_;
   std::vector<std::size_t> ends_;
   std::size_t taken_ = 0;

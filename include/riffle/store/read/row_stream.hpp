@@ -42,6 +42,8 @@ private:
   void open_all(const Start& start);
   Window window_from(const Start& start, const std::string* node) const;
   void check_suits(const Position& position) const;
+  void read_first_batches();
+  std::size_t batch_for(const RangeReader& reader) const;
   void step(RangeReader& reader);
   void judge(const Row& row);
   auto comes_later() const;

@@ -1,4 +1,4 @@
-#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/mongo/mongo_collection.hpp"
 
 #include <algorithm>
 
@@ -56,11 +56,6 @@ std::vector<bson::Document> sample(Link& link, const std::string& name) {
     });
   }
   return documents;
-}
-
-bool any_fits(const std::vector<bson::Document>& documents, const Layout& layout) {
-  return std::ranges::any_of(
-      documents, [&layout](bson::View document) { return layout.locate(document).fits(); });
 }
 
 void check_writable(const Listing& listing) {

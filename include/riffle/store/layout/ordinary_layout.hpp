@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "riffle/store/layout/layout.hpp"
+#include "riffle/store/write/write_by_id.hpp"
+
+namespace riffle::store {
+
+/// What the layouts of an ordinary collection have in common: a report is one document with a
+/// unique `_id`, and one index orders them all. By default the `_id` is derived from the whole
+/// report, so that different reports of one node and instant are all kept.
+class OrdinaryLayout : public Layout {
+public:
+  OrdinaryLayout(Shape shape, std::unique_ptr<Index> index)
+      : Layout(std::move(shape)), index_(std::move(index)) {}
+
+  const Index& index() const final { return *index_; }
+  std::string key_of(const bson::Element& id) const override;
+
+  std::optional<KeyRange> range_of(std::string_view node, Window window) const final;
+  KeyRange range_of_nodes(std::string_view prefix) const override;
+  KeyRange range_of_all(Window window) const override;
+
+  void create(Link& link, const std::string& name) const override;
+  void read(Link& link, const MongoCollection& collection, Order order,
+            std::span<const RangeRead> reads) const final;
+  std::optional<bson::Document> find(Link& link, const MongoCollection& collection,
+                                     std::string_view key) const final;
+  bson::Document to_document(const Write& write) const final;
+  void write(Link& link, const MongoCollection& collection, std::span<Write> writes,
+             Clock::duration comparing_time) const final;
+  std::int64_t count(Link& link, const MongoCollection& collection,
+                     std::span<const KeyRange> ranges) const final;
+  std::int64_t erase(Link& link, const MongoCollection& collection,
+                     std::span<const KeyRange> ranges) const final;
+
+protected:
+  /// The lowest entry of the index for `node` at or after `time`.
+  virtual std::optional<bson::Document> lowest(std::string_view node, Instant time) const = 0;
+
+  /// Adds the `_id`, the node and the time. A later `attempt` gives the next id to try.
+  virtual void add_address(bson::Builder& document, const Report& report,
+                           unsigned attempt) const = 0;
+
+  /// `{_id: …}` for a row's `key`.
+  virtual std::optional<bson::Document> id_of(std::string_view key) const;
+
+  /// Passes, of the documents in one node's range, exactly those that fit.
+  virtual bson::Document fit_filter() const { return index_->fit_filter(); }
+
+  /// Throws `bad_request` if the layout has no use for this choice.
+  virtual void check_on_conflict(OnConflict on_conflict) const;
+
+  /// See TakenIdRule.
+  virtual std::optional<Status> on_taken_id(StoredReport& stored, const Write& write) const;
+
+  // For layouts that keep the node in a field.
+
+  /// False if the collection's nodes are integers and this is not one.
+  bool add_node(bson::Builder& document, std::string_view node) const;
+  void add_required_node(bson::Builder& document, std::string_view node) const;
+  std::optional<std::string> node_in(bson::View document) const;
+
+private:
+  bson::Document reports_filter(const KeyRange& range) const;
+
+  std::unique_ptr<Index> index_;
+};
+
+}  // namespace riffle::store

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "riffle/codec/bson_builder.hpp"
+#include "riffle/store/mongo/document_sizes.hpp"
+
+namespace riffle::store {
+
+class Link;
+
+/// What MongoDB says of a collection.
+struct Listing {
+  std::string name;
+  /// `collection`, `view` or `timeseries`.
+  std::string type;
+  /// `{_id: UUID}`, which is also the filter for its definition. Empty for a view.
+  bson::Document identity;
+  bool clustered = false;
+  /// Its strings do not compare byte by byte.
+  bool collated = false;
+
+  bool is_ordinary() const { return type == "collection"; }
+};
+
+/// What a command needs to know of the collection that it is sent to.
+struct MongoCollection {
+  Listing listing;
+  /// Of the index that orders its reports.
+  std::string index_name;
+  /// Options that make a command fail if the name has passed to another collection.
+  bson::Document guard;
+  /// The earlier and later lookups of the same collection have the same one.
+  std::shared_ptr<DocumentSizes> sizes = std::make_shared<DocumentSizes>();
+
+  const std::string& name() const { return listing.name; }
+};
+
+std::optional<Listing> find_listing(Link& link, const std::string& name);
+
+/// Those that clients may use, by name.
+std::vector<Listing> all_listings(Link& link);
+
+/// Some documents from both ends of a collection.
+std::vector<bson::Document> sample(Link& link, const std::string& name);
+
+/// Throws `unsupported` for a view or a time-series collection.
+void check_writable(const Listing& listing);
+
+/// Throws `layout_mismatch` for a collection with a collation.
+void check_uncollated(const Listing& listing);
+
+}  // namespace riffle::store

@@ -1,0 +1,46 @@
+#include "riffle/store/layout/index.hpp"
+#include "riffle/store/mongo/link.hpp"
+
+namespace riffle::store {
+namespace {
+
+/// Going backward through a clustered collection, MongoDB 7.0 swaps which end of a range is
+/// included, and so drops the row at the low end. Here both are included.
+bson::Document backward_filter(const KeyBounds& bounds) {
+  const auto low = *bounds.low.view().begin();
+  const auto high = *bounds.high.view().begin();
+  if (!are_comparable(low, high)) return bounds.filter();
+  return bson::object(id_field, bson::object("$gte", low, "$lte", high, "$ne", high));
+}
+
+class IdIndex final : public Index {
+public:
+  IdIndex() : Index({std::string{id_field}}) {}
+
+  // MongoDB makes it with the collection, and it cannot be dropped or hold an array.
+
+  void build(Link& /*link*/, const std::string& /*collection*/) const override {}
+
+  std::string name_in(Link& /*link*/, const std::string& /*collection*/) const override {
+    return "_id_";
+  }
+
+  IndexHealth health(Link& /*link*/, const std::string& /*collection*/) const override {
+    return IndexHealth::sound;
+  }
+
+  bson::Document fit_filter() const override { return {}; }
+
+  void scan(Link& link, const MongoCollection& collection, const KeyBounds& bounds, Order order,
+            std::size_t limit, const Visit& visit) const override {
+    const bool is_backward_scan = collection.listing.clustered && order == Order::desc;
+    link.find(collection.name(), is_backward_scan ? backward_filter(bounds) : bounds.filter(),
+              scan_options(collection, order, limit), visit);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Index> make_id_index() { return std::make_unique<IdIndex>(); }
+
+}  // namespace riffle::store

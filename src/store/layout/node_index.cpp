@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include "riffle/store/layout/index.hpp"
+#include "riffle/store/mongo/link.hpp"
+
+namespace riffle::store {
+namespace {
+
+/// At any depth, since a plan has stages within stages, and through `mongos` a part for each shard.
+bool plan_affirms(bson::View plan, std::string_view flag) {
+  bool affirms = false;
+  for (const auto& member : plan) {
+    affirms |= member.key() == flag ? bson_iter_as_bool(member.get())
+                                    : plan_affirms(member.members(), flag);
+  }
+  return affirms;
+}
+
+class NodeIndex final : public Index {
+public:
+  using Index::Index;
+
+  void build(Link& link, const std::string& collection) const override {
+    // riffle's own is asked for again, since that waits for a build which is still under way.
+    if (const auto found = find_in(link, collection); found && found != own_index_name) return;
+    const auto index = bson::object("key", pattern(), "name", own_index_name);
+    try {
+      link.write_command(bson::object("createIndexes", collection, "indexes", bson::array(index)));
+    } catch (const MongoError& error) {
+      if (error.is(ServerCode::parallel_arrays)) {
+        throw Error{Code::layout_mismatch,
+                    "a document has arrays in both the node and the time field, which no index can "
+                    "hold; mend or delete it"};
+      }
+      if (error.is(ServerCode::index_options_conflict) || error.is(ServerCode::index_name_taken)) {
+        throw Error{Code::conflict, fmt::format("an index is in the way of {}; drop it first. {}",
+                                                own_index_name, error.what())};
+      }
+      throw;
+    }
+  }
+
+  std::string name_in(Link& link, const std::string& collection) const override {
+    return find_in(link, collection).value_or(std::string{own_index_name});
+  }
+
+  // Only the query planner tells whether an index is multikey.
+  IndexHealth health(Link& link, const std::string& collection) const override {
+    const auto name = find_in(link, collection);
+    if (!name) return IndexHealth::missing;
+    const auto query = bson::object("find", collection, "hint", name);
+    const auto plan =
+        link.read_command(bson::object("explain", query, "verbosity", "queryPlanner"));
+    return plan_affirms(plan, "isMultiKey") ? IndexHealth::multikey : IndexHealth::sound;
+  }
+
+  // An array is indexed under each of its items, and a decimal can equal an integer node.
+  bson::Document fit_filter() const override {
+    bson::Builder filter;
+    for (const auto& field : fields()) {
+      const auto types =
+          field == node_field() ? bson::array("array", "decimal") : bson::array("array");
+      if (field != id_field) filter.add(field, bson::object("$not", bson::object("$type", types)));
+    }
+    return filter.document();
+  }
+
+  // `min` and `max` do the bounding, since they cross the types of `_id`.
+  void scan(Link& link, const MongoCollection& collection, const KeyBounds& bounds, Order order,
+            std::size_t limit, const Visit& visit) const override {
+    bson::Builder options;
+    options.add_all(scan_options(collection, order, limit));
+    add_pairs(options, "hint", collection.index_name, "min", bounds.low, "max", bounds.high);
+    try {
+      link.find(collection.name(), scan_filter(bounds), options.view(), visit);
+    } catch (const MongoError& error) {
+      if (error.is(ServerCode::min_not_before_max)) return;
+      if (!error.is(ServerCode::bad_value)) throw;
+      throw Error{Code::layout_mismatch,
+                  fmt::format("{} lacks its index; send its define again to build it",
+                              cite(collection.name())),
+                  "coll"};
+    }
+  }
+
+private:
+  const std::string& node_field() const { return fields().front(); }
+
+  /// The node is repeated in the filter because that is what `mongos` routes by.
+  bson::Document scan_filter(const KeyBounds& bounds) const {
+    if (!bounds.by_time) return fit_filter();
+    const auto node = bson::object("$eq", bounds.low.view().find(node_field()));
+    return bson::object("$and", bson::array(bson::object(node_field(), node), fit_filter()));
+  }
+
+  /// The name of an index that can serve. A collection may have several on the same fields.
+  std::optional<std::string> find_in(Link& link, const std::string& collection) const {
+    std::optional<std::string> name;
+    link.list_indexes(collection, [&](bson::View description) {
+      if (can_serve(description)) name = description.text("name");
+      return !name;
+    });
+    return name;
+  }
+
+  /// Whether an index is on these fields, has every document, and compares bytes.
+  bool can_serve(bson::View description) const {
+    std::vector<std::string> ascending;
+    for (const auto& field : description.members("key")) {
+      ascending.emplace_back(field.number() > Number{0.0} ? field.key() : "");
+    }
+    const auto locale = description.members("collation").text("locale");
+    return ascending == fields() && (locale.empty() || locale == "simple") &&
+           !description.find("partialFilterExpression") && description.integer("hidden") == 0;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Index> make_node_index(std::vector<std::string> fields) {
+  return std::make_unique<NodeIndex>(std::move(fields));
+}
+
+}  // namespace riffle::store
