@@ -36,6 +36,18 @@ endif
 boost = declare_dependency(compile_args: boost_arguments + ['-DBOOST_JSON_NO_LIB'])
 
 uring = dependency('liburing', required: get_option('io_uring'))
+if uring.found() and get_option('io_uring').auto() and meson.can_run_host_binaries()
+  # Docker's default profile forbids it, and so do some kernels.
+  probe = cpp.run(
+    '#include <liburing.h>\nint main() { io_uring ring; return io_uring_queue_init(2, &ring, 0); }',
+    dependencies: uring,
+    name: 'io_uring is allowed',
+  )
+  if probe.returncode() != 0
+    uring = dependency('', required: false)
+  endif
+endif
+summary('sockets', uring.found() ? 'io_uring' : 'epoll')
 threads = dependency('threads')
 asio = declare_dependency(
   compile_args: uring.found() ? ['-DBOOST_ASIO_HAS_IO_URING', '-DBOOST_ASIO_DISABLE_EPOLL'] : [],

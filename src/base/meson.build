@@ -1,8 +1,17 @@
 base = declare_dependency(
   link_with: static_library(
     'base',
-    files('duration.cpp', 'error.cpp', 'file.cpp', 'log.cpp', 'text.cpp', 'time.cpp', 'time_text.cpp',
-          'zone.cpp'),
+    files(
+      'duration.cpp',
+      'error.cpp',
+      'file.cpp',
+      'limits.cpp',
+      'log.cpp',
+      'text.cpp',
+      'time.cpp',
+      'time_text.cpp',
+      'zone.cpp',
+    ),
     include_directories: headers,
     dependencies: [cctz, fmt, spdlog, utf8proc],
   ),

@@ -68,8 +68,11 @@ void Builder::add(std::string_view key, const Element& element) {
 }
 
 void Builder::add_compact(std::string_view key, std::int64_t integer) {
-  std::in_range<std::int32_t>(integer) ? add(key, static_cast<std::int32_t>(integer))
-                                       : add(key, integer);
+  if (std::in_range<std::int32_t>(integer)) {
+    add(key, static_cast<std::int32_t>(integer));
+  } else {
+    add(key, integer);
+  }
 }
 
 void Builder::add_all(View members) { bson_concat(&document_, Borrowed{members}.get()); }

@@ -34,8 +34,11 @@ void add_number(bson::Builder& builder, json::Value value, const Trail& trail) {
                                       ? "does not fit in 64 signed bits; send it as a string"
                                       : "does not fit in a double; send it as a string");
   }
-  number->is_integer() ? builder.add_compact(trail.key, number->integer())
-                       : builder.add(trail.key, static_cast<double>(number->value()));
+  if (number->is_integer()) {
+    builder.add_compact(trail.key, number->integer());
+  } else {
+    builder.add(trail.key, static_cast<double>(number->value()));
+  }
 }
 
 void check_keys(json::Value object, const Trail& trail) {

@@ -7,8 +7,6 @@ model = declare_dependency(
       'aggregate/buckets.cpp',
       'aggregate/function.cpp',
       'aggregate/partial.cpp',
-      'cursor.cpp',
-      'cursor_table.cpp',
       'definition.cpp',
       'filter.cpp',
       'key.cpp',

@@ -44,9 +44,8 @@ std::span<char> Framer::prepare() {
 
 /// Moves the unread bytes to the front, into a buffer of `capacity` if the budget allows.
 bool Framer::reallocate(std::size_t capacity) {
-  const auto share = capacity - idle_buffer_bytes;
-  const bool is_allowed = share <= memory_.size() || memory_.leaves_room(share - memory_.size());
-  if (is_allowed) memory_.resize(share);
+  const auto counted = capacity - idle_buffer_bytes;
+  const bool is_allowed = counted <= budget_.capacity() && memory_.try_resize(counted);
   const auto unread = std::span{buffer_}.subspan(begin_, end_ - begin_);
   if (is_allowed && capacity != buffer_.size()) {
     std::vector<char> fresh(capacity);

@@ -7,8 +7,8 @@
 #include <boost/beast/http/write.hpp>
 #include <fmt/core.h>
 
+#include "riffle/api/http/session.hpp"
 #include "riffle/net/conversation.hpp"
-#include "riffle/service/http/session.hpp"
 
 namespace riffle::net {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 namespace http = boost::beast::http;
 
 using Parser = http::request_parser<http::string_body>;
-using service::http::Response;
+using api::http::HttpResponse;
 
 constexpr std::size_t header_bytes = 8 * kibibyte;
 constexpr std::size_t http_read_bytes = 4 * kibibyte;
@@ -28,7 +28,7 @@ struct Manner {
   bool omits_body = false;
 };
 
-std::string serialized(const Response& response, Manner manner) {
+std::string serialized(const HttpResponse& response, Manner manner) {
   http::response<http::empty_body> head{static_cast<http::status>(response.status), manner.version};
   head.set(http::field::content_type, response.content_type);
   if (!response.allow.empty()) head.set(http::field::allow, response.allow);
@@ -55,8 +55,8 @@ Error unreadable(const boost::system::error_code& error, const Limits& limits) {
 /// Answers HTTP/1 requests, one at a time.
 class HttpConversation final : public Conversation {
 public:
-  HttpConversation(Stream& stream, service::Service& service)
-      : stream_(stream), session_(service, stream.transport()) {}
+  HttpConversation(Stream& stream, api::Service& service)
+      : stream_(stream), client_(service, stream.transport(), "http"), session_(client_) {}
 
   Task<> run() override {
     for (bool keeps_alive = true; keeps_alive;) keeps_alive = co_await exchange();
@@ -67,13 +67,13 @@ public:
 
   void close() override {
     stream_.close();
-    session_.waiter().mark_gone();
+    client_.waiter().mark_gone();
   }
 
-  std::optional<service::Activity> activity() const override { return session_.activity(); }
+  const api::ClientStatus& status() const override { return client_.status(); }
 
 private:
-  const Limits& limits() const { return session_.service().limits(); }
+  const Limits& limits() const { return client_.service().limits(); }
 
   /// Returns whether another may follow.
   Task<bool> exchange() {
@@ -83,7 +83,7 @@ private:
     const auto error = co_await read_request(parser);
     if (error == http::error::end_of_stream) co_return false;
     if (!error) co_return co_await answer(parser.release());
-    co_await send(serialized(session_.refuse(unreadable(error, limits())), {}));
+    co_await send(serialized(session_.refuse_request(unreadable(error, limits())), {}));
     co_return false;
   }
 
@@ -125,7 +125,7 @@ private:
                                               .authorization = request[http::field::authorization],
                                               .body = std::move(request.body())});
     const bool is_last =
-        session_.is_dismissed() || (session_.service().is_stopping && input_.size() == 0);
+        client_.is_dismissed() || (client_.service().engine.is_stopping && input_.size() == 0);
     const Manner manner{request.version(), request.keep_alive() && !is_last, is_head};
     auto text = serialized(std::exchange(response, {}), manner);
     co_return co_await send(std::move(text)) && manner.keeps_alive;
@@ -133,7 +133,7 @@ private:
 
   /// Through the outbox, so that it counts against the server's memory until it is read.
   Task<bool> send(std::string text) {
-    auto& outbox = session_.outbox();
+    auto& outbox = client_.outbox();
     outbox.add(std::move(text));
     const auto chunks = outbox.take();
     const bool is_sent = co_await stream_.write(chunks.front());
@@ -142,17 +142,18 @@ private:
   }
 
   Stream& stream_;
-  service::http::Session session_;
+  api::Client client_;
+  api::http::Session session_;
   boost::beast::flat_buffer input_;
 };
 
 }  // namespace
 
 const Protocol http_protocol{
-    .start = [](Stream& stream, service::Service& service) -> std::unique_ptr<Conversation> {
+    .start = [](Stream& stream, api::Service& service) -> std::unique_ptr<Conversation> {
       return std::make_unique<HttpConversation>(stream, service);
     },
-    .refusal = [](const Error& error) { return serialized(service::http::failure(error), {}); },
+    .refusal = [](const Error& error) { return serialized(api::http::failure(error), {}); },
     .connections = &Limits::http_connections,
     .limit_name = "http_connections"};
 

@@ -2,10 +2,10 @@
 #include <boost/asio/experimental/awaitable_operators.hpp>
 #include <boost/asio/post.hpp>
 
+#include "riffle/api/lines/session.hpp"
+#include "riffle/api/reply.hpp"
 #include "riffle/net/conversation.hpp"
 #include "riffle/net/framer.hpp"
-#include "riffle/service/reply.hpp"
-#include "riffle/service/session.hpp"
 
 namespace riffle::net {
 namespace {
@@ -14,14 +14,15 @@ namespace {
 constexpr Duration connection_turn{2};
 
 /// Carries one session over a stream. Reading, answering and writing each go at their own pace.
-class LineConversation final : public Conversation, service::Peer {
+class LineConversation final : public Conversation, api::lines::Peer {
 public:
-  LineConversation(Stream& stream, service::Service& service)
+  LineConversation(Stream& stream, api::Service& service)
       : stream_(stream),
-        session_(service, stream.transport(), *this),
+        client_(service, stream.transport(), "lines"),
+        session_(client_, *this),
         framer_(session_.line_bytes(), service.input_memory),
-        reader_(service.reactor),
-        writer_(service.reactor) {}
+        reader_(service.engine.reactor),
+        writer_(service.engine.reactor) {}
 
   Task<> run() override {
     using namespace asio::experimental::awaitable_operators;
@@ -36,33 +37,34 @@ public:
 
   void close() override {
     stream_.close();
-    session_.waiter().mark_gone();
+    client_.waiter().mark_gone();
     reader_.notify();
     writer_.notify();
   }
 
-  std::optional<service::Activity> activity() const override { return session_.activity(); }
+  const api::ClientStatus& status() const override { return client_.status(); }
 
   void probe() override {
-    session_.outbox().send_ahead();
+    client_.outbox().send_ahead();
     wake_writer();
   }
 
 private:
   bool has_request() override { return framer_.has_frame(); }
   void wake_writer() override { writer_.notify(); }
-  void wake_answerer() { session_.waiter().event().notify(); }
-  bool is_gone() { return session_.waiter().is_gone(); }
+  void wake_answerer() { client_.waiter().event().notify(); }
+  bool is_gone() { return client_.waiter().is_gone(); }
 
   Task<> read_requests();
   Task<> answer_requests();
   Task<> write_replies();
 
   Stream& stream_;
-  service::Session session_;
+  api::Client client_;
+  api::lines::Session session_;
   Framer framer_;
-  service::Event reader_;
-  service::Event writer_;
+  runtime::Event reader_;
+  runtime::Event writer_;
   bool is_draining_ = false;
   bool has_read_all_ = false;
   bool has_answered_all_ = false;
@@ -78,7 +80,11 @@ Task<> LineConversation::read_requests() {
     }
     const auto bytes = co_await stream_.read_some(
         room, framer_.is_in_mid_line() ? Stream::Awaiting::rest : Stream::Awaiting::anything);
-    bytes ? framer_.commit(*bytes) : close();
+    if (bytes) {
+      framer_.commit(*bytes);
+    } else {
+      close();
+    }
     has_read_all_ = bytes == 0;
   }
   // At shutdown, a line without its newline is one that was cut short.
@@ -88,28 +94,31 @@ Task<> LineConversation::read_requests() {
 
 Task<> LineConversation::answer_requests() {
   auto turn_began = Clock::now();
-  while (!is_gone() && !session_.is_dismissed()) {
+  while (!is_gone() && !client_.is_dismissed()) {
     session_.answer_puts();
     if (!framer_.has_frame()) {
       if (has_read_all_ && !session_.has_puts()) break;
       reader_.notify();
     }
     if (!framer_.has_frame() || !session_.is_ready()) {
-      co_await session_.waiter().event().wait(session_.next_deadline());
+      co_await client_.waiter().event().wait(session_.next_deadline());
       turn_began = Clock::now();
       continue;
     }
-    if (session_.last_request() - turn_began > connection_turn) {
-      co_await asio::post(session_.service().reactor, asio::deferred);
+    if (client_.status().last_request - turn_began > connection_turn) {
+      co_await asio::post(client_.service().engine.reactor, asio::deferred);
       turn_began = Clock::now();
       continue;
     }
     const auto frame = framer_.take();
     // The reader cannot run before the session has read the line. A guest's next line is not cut
     // yet, because this one may be the `auth` that allows it to be long.
-    if (!session_.is_guest() && !framer_.has_frame()) reader_.notify();
-    const auto* line = std::get_if<std::string_view>(&frame);
-    co_await (line != nullptr ? session_.handle(*line) : session_.refuse(std::get<Error>(frame)));
+    if (!client_.is_guest() && !framer_.has_frame()) reader_.notify();
+    if (const auto* line = std::get_if<std::string_view>(&frame)) {
+      co_await session_.handle(*line);
+    } else {
+      co_await session_.refuse_line(std::get<Error>(frame));
+    }
     framer_.set_line_bytes(session_.line_bytes());
   }
   has_answered_all_ = true;
@@ -117,7 +126,7 @@ Task<> LineConversation::answer_requests() {
 }
 
 Task<> LineConversation::write_replies() {
-  auto& outbox = session_.outbox();
+  auto& outbox = client_.outbox();
   while (!is_gone() && (outbox.has_waiting() || !has_answered_all_)) {
     if (!outbox.has_waiting()) co_await writer_.wait();
     for (auto& chunk : outbox.take()) {
@@ -133,10 +142,10 @@ Task<> LineConversation::write_replies() {
 }  // namespace
 
 const Protocol line_protocol{
-    .start = [](Stream& stream, service::Service& service) -> std::unique_ptr<Conversation> {
+    .start = [](Stream& stream, api::Service& service) -> std::unique_ptr<Conversation> {
       return std::make_unique<LineConversation>(stream, service);
     },
-    .refusal = [](const Error& error) { return service::error_line({}, error); },
+    .refusal = [](const Error& error) { return api::error_line({}, error); },
     .connections = &Limits::connections,
     .limit_name = "connections"};
 

@@ -21,10 +21,11 @@ Task<> send_only(Stream& stream, std::string text) {
   if (!co_await stream.open() && co_await stream.write(text)) co_await stream.finish();
 }
 
-// A stream finds out by writing, and the sender of puts may well leave without their replies.
+// A stream finds out by writing, and the sender of pipelined requests may well leave without their
+// replies.
 void check_for_departure(Stream& stream, Conversation& conversation) {
-  const auto activity = conversation.activity();
-  if (!activity || activity->is_streaming || activity->op == "put") return;
+  const auto& activity = conversation.status().activity();
+  if (!activity || activity->answer != api::Answer::single) return;
   if (Clock::now() - activity->since < lengthy_request) return;
   const auto peer = stream.peer();
   if (peer == Stream::Peer::has_sent_all) conversation.probe();
@@ -43,7 +44,7 @@ Listener::Connection::Connection(tcp::socket socket, const Listener& listener)
       conversation(listener.protocol_.start(stream, listener.service_)) {}
 
 Listener::Listener(const Protocol& protocol, std::vector<tcp::acceptor> acceptors,
-                   const std::optional<Certificate>& certificate, service::Service& service)
+                   const std::optional<Certificate>& certificate, api::Service& service)
     : protocol_(protocol),
       acceptors_(std::move(acceptors)),
       certificate_(certificate),
@@ -52,18 +53,19 @@ Listener::Listener(const Protocol& protocol, std::vector<tcp::acceptor> acceptor
 void Listener::start() {
   for (auto& acceptor : acceptors_) {
     ++accepting_;
-    asio::co_spawn(service_.reactor, accept(acceptor), [this](const std::exception_ptr& failure) {
-      if (failure) std::rethrow_exception(failure);
-      --accepting_;
-      changed_.notify();
-    });
+    asio::co_spawn(service_.engine.reactor, accept(acceptor),
+                   [this](const std::exception_ptr& failure) {
+                     if (failure) std::rethrow_exception(failure);
+                     --accepting_;
+                     changed_.notify();
+                   });
   }
 }
 
 // When descriptors run out, a spare one is given up to accept each client and tell it so.
 Task<> Listener::accept(tcp::acceptor& acceptor) {
-  service::Event pause{service_.reactor};
-  tcp::socket spare{service_.reactor};
+  runtime::Event pause{service_.engine.reactor};
+  tcp::socket spare{service_.engine.reactor};
   reserve(spare);
   while (acceptor.is_open()) {
     auto [error, socket] = co_await acceptor.async_accept(asio::as_tuple(asio::deferred));
@@ -86,12 +88,13 @@ Task<> Listener::accept(tcp::acceptor& acceptor) {
 
 void Listener::admit(tcp::socket socket) {
   const auto connection = connections_.emplace(connections_.end(), std::move(socket), *this);
-  if (service_.is_stopping) connection->conversation->drain();
-  asio::co_spawn(service_.reactor, converse(*connection), [this, connection](const auto& failure) {
-    if (failure) log::error("a connection failed: {}", error_in(failure)->what());
-    connections_.erase(connection);
-    changed_.notify();
-  });
+  if (service_.engine.is_stopping) connection->conversation->drain();
+  asio::co_spawn(service_.engine.reactor, converse(*connection),
+                 [this, connection](const auto& failure) {
+                   if (failure) log::error("a connection failed: {}", error_in(failure)->what());
+                   connections_.erase(connection);
+                   changed_.notify();
+                 });
 }
 
 Task<> Listener::converse(Connection& connection) {
@@ -104,8 +107,8 @@ Task<> Listener::converse(Connection& connection) {
 
 void Listener::refuse(tcp::socket socket, std::string_view reason) {
   const auto error = Error{Code::overloaded, std::string{reason}}.at_limit(protocol_.limit_name);
-  ++service_.counters.refused_connections;
-  service_.counters.record_refusal(error);
+  ++service_.engine.counters.refused_connections;
+  service_.engine.counters.record_refusal(error);
   service_.access_log.write(log::Level::warning, reason);
   if (certificate_) {
     refuse_over_tls(std::move(socket), protocol_.refusal(error));
@@ -120,7 +123,7 @@ void Listener::refuse(tcp::socket socket, std::string_view reason) {
 void Listener::refuse_over_tls(tcp::socket socket, std::string refusal) {
   if (refused_.size() >= refusals_over_tls) return;
   const auto stream = refused_.emplace(refused_.end(), std::move(socket), certificate_);
-  asio::co_spawn(service_.reactor, send_only(*stream, std::move(refusal)),
+  asio::co_spawn(service_.engine.reactor, send_only(*stream, std::move(refusal)),
                  [this, stream](const std::exception_ptr& /*failure*/) {
                    refused_.erase(stream);
                    changed_.notify();
@@ -141,7 +144,7 @@ bool Listener::is_stalled(const Stream& stream) const {
 void Listener::sweep() {
   for (auto& [stream, conversation] : connections_) {
     if (is_stalled(stream)) {
-      ++service_.counters.stalled_connections;
+      ++service_.engine.counters.stalled_connections;
       service_.access_log.write(
           log::Level::info, fmt::format("closing {}, which stalled", stream.transport().address));
       conversation->close();

@@ -14,7 +14,7 @@ net = declare_dependency(
       'stream.cpp',
       'systemd.cpp',
     ),
-    dependencies: [service, openssl, systemd],
+    dependencies: [api, openssl, systemd],
   ),
-  dependencies: service,
+  dependencies: api,
 )

@@ -8,9 +8,9 @@
 namespace riffle::net {
 namespace {
 
-service::Tokens load_tokens(const ServerSettings& settings) {
+api::Tokens load_tokens(const ServerSettings& settings) {
   if (settings.tokens.empty()) return {};
-  return service::Tokens::parse(read_text_file(settings.tokens), settings.tokens);
+  return api::Tokens::parse(read_text_file(settings.tokens), settings.tokens);
 }
 
 std::optional<Certificate> load_certificate(const ServerSettings& settings) {

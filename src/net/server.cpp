@@ -55,7 +55,7 @@ void check_reactor(asio::io_context& reactor) {
   } catch (const boost::system::system_error& error) {
     throw std::runtime_error{
         fmt::format("the kernel refuses {} ({}); allow it, or build with -Dio_uring=disabled",
-                    service::io_backend(), error.code().message())};
+                    api::io_backend(), error.code().message())};
   }
 }
 
@@ -79,7 +79,7 @@ public:
     lines_.start();
     for (const auto& line : announcements_) log::write(log::Level::info, line);
     systemd::notify("READY=1");
-    while (!service_.is_stopping) co_await tend();
+    while (!service_.engine.is_stopping) co_await tend();
     co_await stop();
     signals_.cancel();
   }
@@ -89,11 +89,11 @@ private:
     std::vector<asio::ip::tcp::acceptor> acceptors;
     for (const auto& socket : sockets) {
       if (socket.is_http != is_http) continue;
-      const auto& acceptor = acceptors.emplace_back(listen_on(socket, service_.reactor));
+      const auto& acceptor = acceptors.emplace_back(listen_on(socket, service_.engine.reactor));
       const auto address = address_text(acceptor.local_endpoint());
-      announcements_.push_back(fmt::format(
-          "riffle {} {} on {} ({}{})", service::version(), is_http ? "serves HTTP" : "listens",
-          address, service::io_backend(), secrets_.certificate ? ", TLS" : ""));
+      announcements_.push_back(fmt::format("riffle {} {} on {} ({}{})", api::version(),
+                                           is_http ? "serves HTTP" : "listens", address,
+                                           api::io_backend(), secrets_.certificate ? ", TLS" : ""));
       if (!is_loopback(socket.endpoint)) warn_of_exposure(address);
     }
     return acceptors;
@@ -110,9 +110,18 @@ private:
   void await_signal() {
     signals_.async_wait([this](const auto& cancelled, int signal) {
       if (cancelled) return;
-      if (!service_.is_stopping) signal == SIGHUP ? reload() : begin_stopping();
+      handle_signal(signal);
       await_signal();
     });
+  }
+
+  void handle_signal(int signal) {
+    if (service_.engine.is_stopping) return;
+    if (signal == SIGHUP) {
+      reload();
+    } else {
+      begin_stopping();
+    }
   }
 
   void reload() {
@@ -125,7 +134,7 @@ private:
   void begin_stopping() {
     log::info("stopping");
     systemd::notify("STOPPING=1");
-    service_.is_stopping = true;
+    service_.engine.is_stopping = true;
     http_.drain();
     lines_.drain();
     wake_.notify();
@@ -133,9 +142,9 @@ private:
 
   Task<> stop() {
     const auto give_up_at = Clock::now() + service_.limits().shutdown;
-    const service::Broadcast::Subscription http_ended{http_.changed(), wake_};
-    const service::Broadcast::Subscription lines_ended{lines_.changed(), wake_};
-    while (!http_.is_drained() || !lines_.is_drained() || !service_.is_idle()) {
+    const runtime::Broadcast::Subscription http_ended{http_.changed(), wake_};
+    const runtime::Broadcast::Subscription lines_ended{lines_.changed(), wake_};
+    while (!http_.is_drained() || !lines_.is_drained() || !service_.engine.is_idle()) {
       if (Clock::now() >= give_up_at) {
         // A call to a frozen MongoDB cannot be interrupted, so its thread cannot be joined.
         log::warning("stopped with work unfinished");
@@ -147,7 +156,7 @@ private:
 
   /// The watchdog is fed from here, so that it starves if the reactor is stuck.
   Task<> tend() {
-    service_.sweep();
+    service_.engine.sweep();
     http_.sweep();
     lines_.sweep();
     if (watchdog_) systemd::notify("WATCHDOG=1");
@@ -161,12 +170,12 @@ private:
 
   ServerSettings settings_;
   Secrets secrets_;
-  std::optional<Duration> watchdog_ = systemd::watchdog_patience();
+  std::optional<Duration> watchdog_ = systemd::watchdog_timeout();
   std::string status_;
   std::vector<std::string> announcements_;
   asio::signal_set signals_;
-  service::Event wake_;
-  service::Service service_;
+  runtime::Event wake_;
+  api::Service service_;
   Listener http_;
   Listener lines_;
 };

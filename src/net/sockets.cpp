@@ -31,8 +31,8 @@ void check_guarded(const Socket& socket, const ServerSettings& settings) {
 }
 
 /// The kernel closes a killed server's io_uring, and with it the socket, a moment after its exit.
-boost::asio::ip::tcp::acceptor bind_patiently(const Socket& socket,
-                                              const boost::asio::any_io_executor& reactor) {
+boost::asio::ip::tcp::acceptor bind_with_retries(const Socket& socket,
+                                                 const boost::asio::any_io_executor& reactor) {
   const auto give_up = Clock::now() + std::chrono::seconds{1};
   while (true) {
     try {
@@ -63,7 +63,7 @@ boost::asio::ip::tcp::acceptor listen_on(const Socket& socket,
                                          const boost::asio::any_io_executor& reactor) {
   try {
     if (socket.descriptor) return {reactor, socket.endpoint.protocol(), *socket.descriptor};
-    return bind_patiently(socket, reactor);
+    return bind_with_retries(socket, reactor);
   } catch (const boost::system::system_error& error) {
     throw std::runtime_error{fmt::format("cannot listen on {}: {}", address_text(socket.endpoint),
                                          error.code().message())};

@@ -29,7 +29,7 @@ std::vector<Inherited> inherited_sockets() {
 
 void notify(const std::string& state) { sd_notify(0, state.c_str()); }
 
-std::optional<Duration> watchdog_patience() {
+std::optional<Duration> watchdog_timeout() {
   std::uint64_t microseconds = 0;
   if (sd_watchdog_enabled(0, &microseconds) <= 0) return std::nullopt;
   return std::chrono::ceil<Duration>(std::chrono::microseconds{microseconds});

@@ -14,7 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// For a busy machine. The driver's own patience is longer.
+/// For a busy machine. The driver's own timeout is longer.
 constexpr auto deadline_margin = 3s;
 
 /// Every op that needs MongoDB.

@@ -144,7 +144,7 @@ TEST_CASE_METHOD(Stack, "resends are still committed together while MongoDB is s
   CHECK(inserts() - before < devices / 4);
 }
 
-TEST_CASE_METHOD(Stack, "puts that outlast their commit's share still take effect once, in order") {
+TEST_CASE_METHOD(Stack, "puts that outlast their commit's time still take effect once, in order") {
   constexpr int merges = 300;
   wire.ok(fmt::format(R"({{"op":"put","node":"a","time":1,"data":{{{}}}}})",
                       listed(R"("f#":1)", scaled(10'000))));

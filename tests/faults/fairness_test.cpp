@@ -20,12 +20,18 @@ using namespace std::chrono_literals;
 struct Contended : ShellStack {
   Contended() { put_seconds(wire, "small", 1, 10); }
 
-  /// Nodes whose rows are slow to search for a thousand absent fields.
-  void store_wide_rows() {
-    const auto data = listed(R"("f#":1)", 100);
-    for (int second = 0; second < scaled(30); ++second) {
-      wire.ok(put_of(fmt::format(R"({{"node":#,"time":{},"data":{{{}}}}})", second, data), 200));
+  /// Reading all of these nodes takes thousands of queries.
+  void store_fleet() {
+    for (int second = 0; second < scaled(100); ++second) {
+      wire.ok(put_of(fmt::format(R"({{"node":#,"time":{},"data":{{"n":1}}}})", second), 1'000));
     }
+  }
+
+  /// A page that passes over the reports of so many nodes, and selects none.
+  static std::string slow_page(int nodes) {
+    return fmt::format(R"({{"op":"page","timeout":"1h","limit":1,"where":{{"n":0}},"nodes":[{}]}})",
+                       listed("#", nodes)) +
+           '\n';
   }
 
   /// Times a put, a small page and a `latest`, again and again. The bounds leave room for a busy
@@ -47,36 +53,33 @@ struct Contended : ShellStack {
     CHECK(waits.back() < (is_sanitized ? 30s : 5s));
   }
 
-  const std::string absent_fields = listed(R"("g#")", 1000);
   const std::string long_aggregate =
-      fmt::format("{{\"op\":\"agg\",\"timeout\":\"1h\",\"nodes\":[{}],\"fields\":[{}]}}\n",
-                  listed("#", 200), absent_fields);
+      fmt::format(R"({{"op":"agg","timeout":"1h","combine":true,"fields":["n"],"nodes":[{}]}})",
+                  listed("#", 1'000)) +
+      '\n';
 };
 
 TEST_CASE_METHOD(Contended, "others are served beside long aggregates") {
-  store_wide_rows();
+  store_fleet();
   const Mob mob{server, 32};
-  mob.push(long_aggregate);
+  mob.push(long_aggregate, 10);
   await_figure(wire, "/queues/jobs", 20);
   check_served_promptly();
 }
 
 TEST_CASE_METHOD(Contended, "others are served beside slow pages") {
-  store_wide_rows();
+  store_fleet();
   const Mob mob{server, 24};
-  mob.push(
-      fmt::format("{{\"op\":\"page\",\"limit\":{},\"fields\":[{}]}}\n", scaled(50), absent_fields),
-      200);
+  mob.push(slow_page(50), 200);
   await_figure(wire, "/ops/page/count", std::ssize(mob.wires) + 8);
   check_served_promptly();
 }
 
 TEST_CASE_METHOD(Contended, "others are served beside the slow first pages of new clients") {
   if (is_sanitized) SKIP("under a sanitizer even the small page can count as slow");
-  const auto data = listed(R"("f#":1)", 2'000);
-  wire.ok(put_of(fmt::format(R"({{"node":"wide","time":#,"data":{{{}}}}})", data), 300));
+  store_fleet();
   const Mob mob{server, 24};
-  mob.push(fmt::format("{{\"op\":\"page\",\"node\":\"wide\",\"fields\":[{}]}}\n", absent_fields));
+  mob.push(slow_page(1'000));
   await_figure(wire, "/queues/jobs", 10);
   check_served_promptly();
   CHECK(figure(wire, "/queues/jobs") > 0);
@@ -139,7 +142,7 @@ TEST_CASE_METHOD(Contended, "others are served beside watches that search huge r
 }
 
 TEST_CASE_METHOD(Contended, "work for a client that has gone is dropped") {
-  store_wide_rows();
+  store_fleet();
   {
     const Mob mob{server, 12};
     mob.push(long_aggregate, 2);

@@ -9,7 +9,7 @@
 // What can be read off a running server.
 namespace riffle::testing {
 
-/// A share of some work that a sanitized server can do in about the same time.
+/// The part of some work that a sanitized server can do in about the same time.
 constexpr int scaled(int count) { return is_sanitized ? (count + 15) / 16 : count; }
 
 double resident_megabytes(Server& server);
@@ -17,7 +17,8 @@ double resident_megabytes(Server& server);
 /// Prints the most that the server has ever had resident, and checks it unless `is_sanitized`.
 void check_peak_memory(Server& server, double most_megabytes);
 
-/// A figure of `stats`, named as in `/queues/busy`. One that is absent is 0.
+/// A figure of `stats`, named as in `/queues/busy`. A count of an op, an error or a refusal is 0
+/// until the first. Any other name that `stats` lacks is thrown out.
 std::int64_t figure(Wire& wire, std::string_view pointer);
 /// Waits until that figure is `least` or more.
 void await_figure(Wire& wire, std::string_view pointer, std::int64_t least);

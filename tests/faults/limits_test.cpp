@@ -89,7 +89,7 @@ TEST_CASE("a full server refuses the next request at once, and counts it") {
       Full{"queued_jobs", {"--workers=1", "--max-queued-jobs=2"}, 3, "page"},
       Full{"watchers", {"--max-watchers=3"}, 3, "watch"},
       Full{"write_bytes",
-           {"--max-write-bytes=70000"},
+           {"--max-write-bytes=90000"},
            3,
            put_with(fmt::format(R"({{"x":"{:10000}"}})", ""))},
       Full{"input_bytes",

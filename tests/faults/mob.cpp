@@ -9,7 +9,7 @@
 namespace riffle::testing {
 namespace {
 
-constexpr int patience_milliseconds = 500;
+constexpr int max_wait_milliseconds = 500;
 
 void allow_all_descriptors() {
   rlimit files{};
@@ -31,7 +31,7 @@ void Mob::push(std::string_view bytes, std::size_t times) const {
   for (const auto& wire : wires) sockets.push_back({.fd = wire.descriptor(), .events = POLLOUT});
   std::vector<std::size_t> sent(sockets.size());
   for (auto left = sockets.size();
-       left > 0 && poll(sockets.data(), sockets.size(), patience_milliseconds) > 0;) {
+       left > 0 && poll(sockets.data(), sockets.size(), max_wait_milliseconds) > 0;) {
     for (std::size_t i = 0; i < sockets.size(); ++i) {
       if (sockets[i].revents == 0) continue;
       const auto rest = bytes.substr(sent[i] % bytes.size());
@@ -49,8 +49,9 @@ std::string listed(std::string_view pattern, std::size_t count) {
   std::string list;
   for (std::size_t number = 0; number < count; ++number) {
     if (number > 0) list += ',';
-    for (const char letter : pattern)
-      letter == '#' ? list += std::to_string(number) : list += letter;
+    for (const char letter : pattern) {
+      list += letter == '#' ? std::to_string(number) : std::string{letter};
+    }
   }
   return list;
 }

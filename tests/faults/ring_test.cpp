@@ -16,6 +16,7 @@ constexpr int requests_to_wrap = 40'000;
 // of the ring, and completed that one's socket.
 TEST_CASE("closing connections with reads pending, after the ring has wrapped, disturbs no other") {
   Stack stack{{"--stall-timeout", "1s"}};
+  if (stack.wire.ok("info").at("io") != "io_uring") SKIP("this build is on epoll, and has no ring");
   Mob others{stack.server, 50};
   Mob victims{stack.server, 200};
   int requests = 0;
@@ -26,8 +27,7 @@ TEST_CASE("closing connections with reads pending, after the ring has wrapped, d
     return std::ranges::all_of(others.wires,
                                [&](Wire& wire) { return wire.read_line() == expected; });
   };
-  const bool has_ring = stack.wire.ok("info").at("io") == "io_uring";
-  while (has_ring && requests < requests_to_wrap) REQUIRE(exchange());
+  while (requests < requests_to_wrap) REQUIRE(exchange());
 
   victims.push(R"({"op":)");
   eventually("the server has closed them", [&] {

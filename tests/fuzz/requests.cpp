@@ -7,8 +7,8 @@
 #include <boost/asio/io_context.hpp>
 
 #include "fuzz/target.hpp"
-#include "riffle/service/op.hpp"
-#include "riffle/service/session.hpp"
+#include "riffle/api/lines/session.hpp"
+#include "riffle/api/op.hpp"
 #include "support/mongod.hpp"
 
 namespace riffle::fuzz {
@@ -19,26 +19,26 @@ constexpr std::string_view fuzzer_token = "the-token-of-the-fuzzer";
 constexpr std::string_view fuzzer_rights = " admin reports events ids";
 
 /// Small replies, so that the time goes to many requests rather than to a few.
-service::Settings small_settings(const testing::Database& database) {
+engine::Settings small_settings(const testing::Database& database) {
   return {.mongo = database.uri() + "?w=1", .limits = {.aggregate_groups = 500}};
 }
 
 struct Backend {
   Backend() {
     service.replace_tokens(
-        service::Tokens::parse(std::string{fuzzer_token}.append(fuzzer_rights), "the fuzzer"));
+        api::Tokens::parse(std::string{fuzzer_token}.append(fuzzer_rights), "the fuzzer"));
   }
 
   testing::Database database;
   asio::io_context reactor{1};
-  service::Service service{reactor.get_executor(), small_settings(database)};
+  api::Service service{reactor.get_executor(), small_settings(database)};
 };
 
 /// A client that reads every reply at once.
-class EagerClient final : service::Peer {
+class EagerClient final : api::lines::Peer {
 public:
-  explicit EagerClient(service::Service& service) : session_(service, transport_, *this) {
-    session_.authenticate(fuzzer_token);
+  explicit EagerClient(api::Service& service) : client_(service, transport_, "lines") {
+    client_.authenticate(fuzzer_token);
   }
 
   /// Ends with a line that waits for the puts before it.
@@ -54,11 +54,11 @@ private:
   bool has_request() override { return true; }
 
   void wake_writer() override {
-    for (const auto& chunk : session_.outbox().take()) {
+    for (const auto& chunk : client_.outbox().take()) {
       require(chunk.ends_with('\n'), "a reply ends its line");
       std::istringstream lines{chunk};
       for (std::string line; std::getline(lines, line);) take_reply(line);
-      session_.outbox().mark_sent(chunk.size());
+      client_.outbox().mark_sent(chunk.size());
     }
   }
 
@@ -80,8 +80,9 @@ private:
     require(echo && echo->text() == (*id)->text(), "an answer has its request's id");
   }
 
-  service::Transport transport_;
-  service::Session session_;
+  api::Transport transport_;
+  api::Client client_;
+  api::lines::Session session_{client_, *this};
   std::vector<json::Tree> answers_;
 };
 
@@ -97,7 +98,7 @@ void check_requests(std::string_view input) {
            [&](const auto& failure) { outcome = failure; });
   for (backend.reactor.restart(); !outcome; backend.reactor.restart()) backend.reactor.run_one();
   if (*outcome) std::rethrow_exception(*outcome);
-  backend.service.sweep();
+  backend.service.engine.sweep();
 }
 
 Texts request_seeds() {
@@ -124,7 +125,7 @@ Texts request_seeds() {
       R"({"op":"nodes","coll":"ids","prefix":"7","limit":2,"after":"1"})",
       R"({"op":"watch","resume":"r1","where":{"a":1},"fields":["a"]})"};
   // NOLINTEND(bugprone-suspicious-missing-comma)
-  for (const auto& op : service::ops()) seeds.emplace_back(op.example);
+  for (const auto& op : api::ops()) seeds.emplace_back(op.example);
   return seeds;
 }
 

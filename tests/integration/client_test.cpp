@@ -129,7 +129,7 @@ TEST_CASE_METHOD(ClientStack, "errors are typed, and leave the client usable") {
   CHECK(outages == 0);
 }
 
-TEST_CASE_METHOD(ClientStack, "the client gives up when its patience ends, or it is destroyed") {
+TEST_CASE_METHOD(ClientStack, "the client gives up when its timeout ends, or it is destroyed") {
   settings.retry_for = std::chrono::milliseconds{100};
   std::optional<client::Client> hasty{std::in_place, context.get_executor(), settings};
   await(hasty->call(client::Request{"ping"}));

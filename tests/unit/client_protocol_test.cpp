@@ -84,7 +84,7 @@ TEST_CASE("a page's rows are typed") {
   CHECK(page.has_next());
 }
 
-TEST_CASE("pauses grow, and end with the caller's patience") {
+TEST_CASE("pauses grow, and end with the caller's timeout") {
   int told = 0;
   const Settings settings{.retry_for = 10s, .on_retry = [&](const Error&) { ++told; }};
   const Error outage{Code::unavailable, "down", "", true};

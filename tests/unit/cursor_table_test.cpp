@@ -1,4 +1,4 @@
-#include "riffle/model/cursor_table.hpp"
+#include "riffle/engine/paging/cursor_table.hpp"
 
 #include <algorithm>
 #include <random>
@@ -7,7 +7,7 @@
 
 #include "riffle/base/error.hpp"
 
-namespace riffle {
+namespace riffle::engine {
 namespace {
 
 Cursor cursor_over(std::size_t nodes) {
@@ -75,4 +75,4 @@ TEST_CASE("any damage to a bookmark is noticed") {
 }
 
 }  // namespace
-}  // namespace riffle
+}  // namespace riffle::engine

@@ -1,8 +1,8 @@
-#include "riffle/service/latest_cache.hpp"
+#include "riffle/engine/latest/latest_cache.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 
-namespace riffle::service {
+namespace riffle::engine {
 namespace {
 
 struct CacheRig {
@@ -24,8 +24,10 @@ struct CacheRig {
     return cache.find("c", node, Instant{Duration{at}}, tick(now)).has_value();
   }
 
+  void apply(const Change& change) { cache.apply("c", {&change, 1}); }
+
   void follow(int opened, int current_at) {
-    cache.set_coverage("c", {{collection, tick(opened), tick(current_at)}});
+    cache.set_coverage("c", {collection, tick(opened), tick(current_at)});
   }
 
   store::CollectionPtr collection = std::make_shared<store::Collection>(
@@ -50,13 +52,13 @@ TEST_CASE_METHOD(CacheRig, "only a current stream that was open before the read 
   CHECK(knows("late", 5'999));
   CHECK_FALSE(knows("late", 6'000));
   CHECK_FALSE(knows("early", 5'001));
-  cache.set_coverage("c", std::nullopt);
+  cache.clear_coverage("c");
   CHECK_FALSE(knows("late", 5'001));
 }
 
 TEST_CASE_METHOD(CacheRig, "a read that raced a write fills nothing") {
   const auto raced = cache.begin_fill("c", "a", tick(0));
-  cache.touch_node("c", "a");
+  apply({.node = "a"});
   cache.begin_fill("c", "a", tick(1));
   cache.fill(collection, "a", raced, newest_of("a"), tick(0));
   CHECK_FALSE(knows("a", 2));
@@ -67,7 +69,7 @@ TEST_CASE_METHOD(CacheRig, "a delete known only by its key reaches entries and r
   read("a", 1);
   read("b", 1);
   const auto raced = cache.begin_fill("c", "c", tick(1));
-  cache.touch_key("c", "a.0000000010");
+  apply({.kind = Change::Kind::erase, .key = "a.0000000010"});
   cache.fill(collection, "c", raced, newest_of("c"), tick(1));
   CHECK_FALSE(knows("a", 2));
   CHECK(knows("b", 5'000));
@@ -82,9 +84,9 @@ TEST_CASE_METHOD(CacheRig, "the cache keeps to its bytes, and keeps what is used
     REQUIRE(cache.counts().bytes <= 10'000);
   }
   CHECK_FALSE(knows("0", 1));
-  cache.forget("c");
+  apply({Change::Kind::define});
   CHECK(cache.counts().bytes == 0);
 }
 
 }  // namespace
-}  // namespace riffle::service
+}  // namespace riffle::engine

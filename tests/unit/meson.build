@@ -1,6 +1,8 @@
 unit_tests = executable(
   'unit-tests',
   files(
+    'batcher_test.cpp',
+    'budget_test.cpp',
     'client_protocol_test.cpp',
     'codec_test.cpp',
     'cursor_table_test.cpp',
@@ -17,7 +19,8 @@ unit_tests = executable(
     'layers_test.cpp',
     'paths_test.cpp',
     'time_test.cpp',
-    'worker_shares_test.cpp',
+    'watch_test.cpp',
+    'worker_quotas_test.cpp',
   ),
   cpp_args: '-DRIFFLE_SOURCE="@0@"'.format(meson.project_source_root()),
   include_directories: [test_headers, client_project.get_variable('private_headers')],

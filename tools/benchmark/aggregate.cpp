@@ -59,7 +59,44 @@ void compare_aggregates(Bench& bench, FieldNames fields, Target target) {
   bench.results.add_costs(fmt::format("`agg` of {}", fields.size()), records);
 }
 
+/// Stores so many values as reports of so many fields, and returns the `agg` of them all.
+Exchange aggregate_of_fields(Bench& bench, std::size_t values, std::size_t field_count) {
+  const Fleet fleet{.collection = bench.define("key"), .nodes = 1};
+  std::vector<std::string> fields;
+  while (fields.size() < field_count) fields.push_back(fmt::format("field{}", fields.size()));
+  const auto rows = values / field_count;
+  Documents documents;
+  for (std::size_t report = 0; report < rows; ++report) {
+    bson::Builder document;
+    document.add("_id", fleet.key(report));
+    for (const auto& field : fields) document.add(field, static_cast<double>(report) + 0.5);
+    documents.push_back(document.document());
+  }
+  TwoThreads{bench.uri(), fleet.collection}.insert(documents);
+  const auto check = [fields, mean = static_cast<double>(rows) / 2](const testing::Json& reply) {
+    const auto& figures = reply.at("groups").at(0).at("values");
+    for (const auto& field : fields) verify(figures.at(field).at("avg") == mean, "a mean");
+  };
+  const auto arguments =
+      fmt::format(R"("node":"{}","fields":["{}"])", fleet.node(0), fmt::join(fields, R"(",")"));
+  return {request_line("agg", fleet.collection, arguments), check, rows};
+}
+
 }  // namespace
+
+void measure_wide_aggregate(Bench& bench) {
+  const auto values = bench.scaled(1'000'000);
+  const auto wide = aggregate_of_fields(bench, values, 1'000);
+  const auto narrow = aggregate_of_fields(bench, values, 10);
+  bench.settle();
+  const auto riffle = bench.riffle();
+  auto client = riffle.connect();
+  const auto records = warm_up_and_take_turns(
+      bench.rounds(),
+      {playing("riffle", client, {wide}), playing("in 10 fields", client, {narrow})});
+  bench.results.compare(fmt::format("`agg` of {} values in 1,000 fields", with_commas(values)),
+                        &Record::latency, records[0], records[1], cost_at_most(2));
+}
 
 void measure_aggregate(Bench& bench) {
   compare_aggregates(bench, reading_names, speed_at_least(2));

@@ -13,8 +13,8 @@ Connections::Connections(int port, std::size_t count) : unfinished_(count), chun
   }
 }
 
-bool Connections::receive(Duration patience, const OnLine& on_line) {
-  if (poll(sockets_.data(), sockets_.size(), static_cast<int>(patience.count())) <= 0) return false;
+bool Connections::receive(Duration max_wait, const OnLine& on_line) {
+  if (poll(sockets_.data(), sockets_.size(), static_cast<int>(max_wait.count())) <= 0) return false;
   for (std::size_t i = 0; i < sockets_.size(); ++i) {
     if (sockets_[i].revents != 0) read_from(i, on_line);
   }

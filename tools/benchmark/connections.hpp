@@ -24,8 +24,8 @@ public:
   void send(std::size_t connection, std::string_view bytes) const {
     wires_[connection].send(bytes);
   }
-  /// Passes on the lines that have come, waiting up to `patience` for bytes. False if none came.
-  bool receive(Duration patience, const OnLine& on_line);
+  /// Passes on the lines that have come, waiting up to `max_wait` for bytes. False if none came.
+  bool receive(Duration max_wait, const OnLine& on_line);
 
 private:
   void read_from(std::size_t connection, const OnLine& on_line);

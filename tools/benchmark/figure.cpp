@@ -10,9 +10,9 @@ namespace {
 
 constexpr std::size_t samples_for_p99 = 100;
 
-double quantile(Samples values, double share) {
+double quantile(Samples values, double fraction) {
   std::ranges::sort(values);
-  const auto place = share * static_cast<double>(values.size() - 1);
+  const auto place = fraction * static_cast<double>(values.size() - 1);
   const auto below = static_cast<std::size_t>(place);
   const auto above = std::min(below + 1, values.size() - 1);
   return std::lerp(values.at(below), values.at(above), place - static_cast<double>(below));

@@ -71,7 +71,7 @@ std::size_t Floor::count() {
   return count;
 }
 
-void TwoThreads::share(std::size_t count, const std::function<void(Floor&, std::size_t)>& job) {
+void TwoThreads::spread(std::size_t count, const std::function<void(Floor&, std::size_t)>& job) {
   std::atomic<std::size_t> next = 0;
   const auto work = [&](Floor& floor) {
     for (auto i = next++; i < count; i = next++) job(floor, i);
@@ -84,7 +84,7 @@ void TwoThreads::share(std::size_t count, const std::function<void(Floor&, std::
 void TwoThreads::share_batches(std::size_t documents,
                                const std::function<void(Floor&, Span)>& job) {
   const auto batches = (documents + documents_per_insert - 1) / documents_per_insert;
-  share(batches, [&](Floor& floor, std::size_t batch) {
+  spread(batches, [&](Floor& floor, std::size_t batch) {
     const auto first = batch * documents_per_insert;
     job(floor, {first, std::min(documents - first, documents_per_insert)});
   });

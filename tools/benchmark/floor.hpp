@@ -38,7 +38,7 @@ public:
       : floors_{Floor{uri, collection}, Floor{uri, collection}} {}
 
   /// Does the jobs from 0 to `count`, each on the thread that is free.
-  void share(std::size_t count, const std::function<void(Floor&, std::size_t)>& job);
+  void spread(std::size_t count, const std::function<void(Floor&, std::size_t)>& job);
   /// By `insert_many` of 1,000.
   void insert(std::span<const bson::Document> documents);
   /// Likewise with the fleet's first reports, which are made as they are needed.

@@ -34,7 +34,9 @@ void measure_latest(Bench& bench) {
   const auto query = [&, newest = page_options(1, -1)](Floor& connection, std::size_t i) {
     verify(connection.fetch(filters[i % fleet.nodes], newest) == 1, "the floor found no report");
   };
-  const auto bare = [&] { return bench.time_floor(queries, [&] { floor.share(queries, query); }); };
+  const auto bare = [&] {
+    return bench.time_floor(queries, [&] { floor.spread(queries, query); });
+  };
   const auto asking = [&](std::string name, Generator& generator, std::size_t requests) {
     return playing(std::move(name), generator, latest_script(fleet, requests, reports_per_node),
                    requests_in_flight);

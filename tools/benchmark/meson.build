@@ -7,6 +7,7 @@ executable(
     'connections.cpp',
     'contention.cpp',
     'depth.cpp',
+    'disk.cpp',
     'figure.cpp',
     'fleet.cpp',
     'floor.cpp',

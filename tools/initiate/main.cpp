@@ -15,7 +15,7 @@ namespace riffle {
 namespace {
 
 constexpr store::ServerCode already_initiated{23};
-constexpr std::chrono::minutes patience{2};
+constexpr std::chrono::minutes timeout{2};
 
 bson::Document administer(mongoc_client_t* client, bson::View command) {
   store::Reply reply;
@@ -49,7 +49,7 @@ bool has_become_primary(mongoc_client_t* client, std::string_view address) {
 
 void await_primary(mongoc_client_t* client, std::string_view address) {
   std::string obstacle = "it holds no election";
-  for (const auto give_up = Clock::now() + patience; Clock::now() < give_up;) {
+  for (const auto give_up = Clock::now() + timeout; Clock::now() < give_up;) {
     try {
       if (has_become_primary(client, address)) return;
     } catch (const store::MongoError& error) {

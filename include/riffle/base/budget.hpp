@@ -7,11 +7,12 @@
 
 namespace riffle {
 
-/// An amount of something scarce, lent out as permits. Threads may share one, but those that ask
-/// at the same moment can overdraw it by what they ask for.
+/// A number of bytes that is lent out as permits. Any thread may use one, but those that ask at the
+/// same moment can overdraw it by what they ask for.
 class Budget {
 public:
-  /// A share of a budget, returned when the permit dies. The budget must outlive it.
+  /// Bytes taken from a budget, which are returned when the permit dies. The budget must outlive
+  /// it.
   class Permit {
   public:
     explicit Permit(Budget& budget) : budget_(&budget) {}
@@ -24,26 +25,29 @@ public:
     }
     ~Permit() { resize(0); }
 
-    /// Changes the share, unless growing it would overdraw the budget.
+    /// The one rule for taking memory. The only holder of a budget may always grow, so that even
+    /// the largest request can be served. Any other must leave eight times its new size free, or a
+    /// quarter of the budget if that is less, so that large holders cannot shut out small ones.
+    bool can_grow(std::size_t more) const {
+      if (budget_->used_ == size_) return true;
+      const auto headroom = std::min(8 * (size_ + more), budget_->capacity_ / 4);
+      return budget_->has(more + headroom);
+    }
+
+    /// Changes the size, unless that would break the rule.
     [[nodiscard]] bool try_resize(std::size_t size) {
-      if (size > size_ && !budget_->has(size - size_)) return false;
+      if (size > size_ && !can_grow(size - size_)) return false;
       resize(size);
       return true;
     }
 
-    /// Changes the share even if that overdraws the budget.
+    /// Counts memory that is not to be refused, even if that overdraws the budget.
     void resize(std::size_t size) {
-      if (size != size_) budget_->used_ += size - std::exchange(size_, size);
+      if (size == size_) return;
+      budget_->used_ += size - size_;
+      size_ = size;
     }
 
-    /// Whether the share may grow by `more`. The larger it is, the more of the budget it must leave
-    /// free, up to a quarter, so that those who hoard cannot shut out those who need little.
-    bool leaves_room(std::size_t more) const {
-      const auto room = std::min(8 * (size_ + more), budget_->capacity_ / 4);
-      return budget_->has(is_alone() ? more : more + room);
-    }
-
-    bool is_alone() const { return budget_->used_ == size_; }
     std::size_t size() const { return size_; }
 
   private:
@@ -55,6 +59,7 @@ public:
   Budget(const Budget&) = delete;
   Budget& operator=(const Budget&) = delete;
 
+  /// Whether so much is free. It is for slowing down before anything has to be refused.
   bool has(std::size_t amount) const { return used_ + amount <= capacity_; }
   std::size_t used() const { return used_; }
   std::size_t capacity() const { return capacity_; }

@@ -1,26 +1,43 @@
 #pragma once
 
 #include <cstddef>
+#include <stop_token>
+#include <utility>
 
-namespace riffle::store {
+#include "riffle/base/error.hpp"
+#include "riffle/base/time.hpp"
 
-/// Whoever runs a job hears through this how it is going, and may end it by throwing. This one
-/// never does.
-class Overseer {
+namespace riffle {
+
+inline Error out_of_time() { return {Code::timeout, "the request ran out of time"}; }
+
+/// What a blocking job knows of whoever runs it: how long it has, and whether it is still wanted.
+/// A pool of workers adds its own limits.
+class JobContext {
 public:
-  static Overseer& none() {
-    static Overseer instance;
-    return instance;
+  explicit JobContext(Deadline deadline = Deadline::max(), std::stop_token cancelled = {})
+      : deadline_(deadline), cancelled_(std::move(cancelled)) {}
+  JobContext(const JobContext&) = delete;
+  JobContext& operator=(const JobContext&) = delete;
+  virtual ~JobContext() = default;
+
+  Deadline deadline() const { return deadline_; }
+
+  /// Throws if the job must stop. A job calls it before each wait, and now and then while it
+  /// computes.
+  virtual void checkpoint() {
+    if (Clock::now() >= deadline_ || cancelled_.stop_requested()) throw out_of_time();
   }
 
-  virtual ~Overseer() = default;
+  /// The job's result, whose size has a bound of its own, has this size.
+  virtual void note_result(std::size_t /*bytes*/) {}
 
-  /// Before each call to MongoDB, and now and then between them.
-  virtual void check() {}
-  /// The job has built a page of this size.
-  virtual void note_page(std::size_t /*bytes*/) {}
-  /// The job's result, which can be far larger than a page, has grown to this size.
-  virtual void hold_result(std::size_t /*bytes*/) {}
+  /// The job's result has grown to this size, and may grow further. Throws `overloaded`.
+  virtual void reserve_result(std::size_t /*bytes*/) {}
+
+private:
+  Deadline deadline_;
+  std::stop_token cancelled_;
 };
 
-}  // namespace riffle::store
+}  // namespace riffle

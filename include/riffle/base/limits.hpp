@@ -41,6 +41,9 @@ struct Limits {
   std::chrono::milliseconds cursor_idle = std::chrono::minutes{10};
   std::chrono::milliseconds stall = std::chrono::seconds{60};
   std::chrono::milliseconds shutdown = std::chrono::seconds{20};
+
+  /// Throws `too_large` past `reply_bytes`.
+  void check_reply_size(std::size_t bytes) const;
 };
 
 }  // namespace riffle

@@ -44,7 +44,11 @@ public:
 
   template <class Value>
   void value(const std::optional<Value>& maybe) {
-    maybe ? value(*maybe) : value(nullptr);
+    if (maybe) {
+      value(*maybe);
+    } else {
+      value(nullptr);
+    }
   }
 
   Writer& key(std::string_view name) {

@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 
+#include "riffle/api/service.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/limits.hpp"
 #include "riffle/net/stream.hpp"
@@ -23,7 +23,7 @@ public:
   virtual void drain() = 0;
   virtual void close() = 0;
 
-  virtual std::optional<service::Activity> activity() const = 0;
+  virtual const api::ClientStatus& status() const = 0;
   /// A peer that has closed looks like one that has half-closed and awaits its replies, until it is
   /// sent something. This does that, if the protocol has a way.
   virtual void probe() {}
@@ -31,7 +31,7 @@ public:
 
 /// What a listener speaks.
 struct Protocol {
-  std::unique_ptr<Conversation> (*start)(Stream& stream, service::Service& service);
+  std::unique_ptr<Conversation> (*start)(Stream& stream, api::Service& service);
   /// What a client is sent when there is no room for it.
   std::string (*refusal)(const Error& error);
   std::size_t Limits::* connections;

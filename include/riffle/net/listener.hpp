@@ -16,7 +16,7 @@ class Listener {
 public:
   /// Each new connection uses what `certificate` holds at that time.
   Listener(const Protocol& protocol, std::vector<asio::ip::tcp::acceptor> acceptors,
-           const std::optional<Certificate>& certificate, service::Service& service);
+           const std::optional<Certificate>& certificate, api::Service& service);
 
   void start();
   /// Stops accepting, and has each connection answer what it has received.
@@ -27,7 +27,7 @@ public:
   void sweep();
 
   /// Notified whenever `is_drained` may have changed.
-  service::Broadcast& changed() { return changed_; }
+  runtime::Broadcast& changed() { return changed_; }
 
 private:
   struct Connection {
@@ -48,12 +48,12 @@ private:
   const Protocol& protocol_;
   std::vector<asio::ip::tcp::acceptor> acceptors_;
   const std::optional<Certificate>& certificate_;
-  service::Service& service_;
+  api::Service& service_;
   std::size_t accepting_ = 0;
   std::list<Connection> connections_;
   /// TLS clients that are being told that there is no room.
   std::list<Stream> refused_;
-  service::Broadcast changed_;
+  runtime::Broadcast changed_;
 };
 
 }  // namespace riffle::net

@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "riffle/api/client/tokens.hpp"
 #include "riffle/net/certificate.hpp"
 #include "riffle/net/server.hpp"
-#include "riffle/service/tokens.hpp"
 
 namespace riffle::net {
 
@@ -16,7 +16,7 @@ struct Secrets {
   /// Reads the files again. What cannot be used is logged, and leaves the old in force.
   void reload(const ServerSettings& settings);
 
-  service::Tokens tokens;
+  api::Tokens tokens;
   std::optional<Certificate> certificate;
 };
 

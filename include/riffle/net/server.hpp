@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "riffle/service/settings.hpp"
+#include "riffle/engine/settings.hpp"
 
 namespace riffle::net {
 
@@ -15,7 +15,7 @@ struct ServerSettings {
   std::string tls_cert;
   std::string tls_key;
   bool insecure = false;
-  service::Settings service;
+  engine::Settings service;
 };
 
 /// Throws an Error that names `field`, unless `address` is a `HOST:PORT` that can be found.

@@ -9,8 +9,9 @@
 
 #include <boost/asio/ip/tcp.hpp>
 
+#include "riffle/api/client/transport.hpp"
 #include "riffle/net/certificate.hpp"
-#include "riffle/service/client.hpp"
+#include "riffle/runtime/task.hpp"
 
 namespace riffle::net {
 
@@ -26,7 +27,7 @@ public:
   Stream& operator=(const Stream&) = delete;
   ~Stream();
 
-  const service::Transport& transport() const { return transport_; }
+  const api::Transport& transport() const { return transport_; }
 
   /// Shakes hands, if there is TLS.
   Task<boost::system::error_code> open();
@@ -49,7 +50,7 @@ private:
 
   asio::ip::tcp::socket socket_;
   std::unique_ptr<Tls> tls_;
-  service::Transport transport_;
+  api::Transport transport_;
 };
 
 }  // namespace riffle::net

@@ -23,7 +23,7 @@ std::vector<Inherited> inherited_sockets();
 void notify(const std::string& state);
 
 /// How long the watchdog waits to be fed, if there is one.
-std::optional<Duration> watchdog_patience();
+std::optional<Duration> watchdog_timeout();
 
 /// Whether the file is a copy that systemd made when it started the service.
 bool is_credential(std::string_view path);

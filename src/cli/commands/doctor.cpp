@@ -4,7 +4,7 @@
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/commands/diagnosis.hpp"
 #include "riffle/cli/display/output.hpp"
-#include "riffle/service/settings.hpp"
+#include "riffle/engine/settings.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -35,7 +35,7 @@ void print_diagnosis(Output& output, std::string_view collection, const Diagnosi
 }
 
 struct DoctorCommand {
-  std::string mongo = service::Settings{}.mongo;
+  std::string mongo = engine::Settings{}.mongo;
   std::optional<std::string> collection;
 
   void declare(Options& options) {
@@ -50,7 +50,8 @@ struct DoctorCommand {
       if (collection) check_collection_name(*collection, "--coll");
       database.emplace(mongo, Limits{});
     });
-    store::Link link{*database, Deadline::max()};
+    JobContext without_deadline;
+    store::Link link{*database, without_deadline};
     return report_on(link, listings(link));
   }
 

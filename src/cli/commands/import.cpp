@@ -30,7 +30,7 @@ void print_summary(const Tally& tally) try {
 std::unique_ptr<Source> survey_input(TextStream& text, const ReadSettings& settings) {
   Progress progress{"Checking"};
   return open_source(text, settings, [&](std::size_t rows) {
-    if (rows % rows_between_updates == 0) progress.update(rows, text.share());
+    if (rows % rows_between_updates == 0) progress.update(rows, text.fraction_read());
   });
 }
 
@@ -43,7 +43,7 @@ void load_rows(TextStream& text, Source& source, Loader& loader) {
   try {
     for (std::size_t rows = 1; source.advance(); ++rows) {
       loader.add(source);
-      if (rows % rows_between_updates == 0) progress.update(rows, text.share());
+      if (rows % rows_between_updates == 0) progress.update(rows, text.fraction_read());
     }
   } catch (const Error&) {
     // The input is at fault from here on, but the rows before it are good.

@@ -4,13 +4,13 @@
 
 #include <fmt/core.h>
 
+#include "riffle/api/limit_table.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/settings/settings_file.hpp"
 #include "riffle/model/definition.hpp"
 #include "riffle/net/server.hpp"
-#include "riffle/service/limit_table.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -24,7 +24,7 @@ struct Chosen {
   bool no_auto_create = false;
 };
 
-Setting limit_setting(const service::LimitEntry& entry, Limits& limits) {
+Setting limit_setting(const api::LimitEntry& entry, Limits& limits) {
   if (const auto* count = std::get_if<std::size_t Limits::*>(&entry.member)) {
     return {entry.flag, Setting::Count{&(limits.**count), entry.most}, entry.help};
   }
@@ -54,7 +54,7 @@ std::vector<Setting> setting_table(Chosen& chosen) {
       {"log-level", &chosen.log_level, "The least that is logged: debug, info, warning or error"},
       {"slow-request", &service.slow_request, "A request that takes this long is logged"},
   };
-  for (const auto& entry : service::limit_table) {
+  for (const auto& entry : api::limit_table) {
     table.push_back(limit_setting(entry, service.limits));
   }
   return table;
@@ -76,7 +76,11 @@ public:
     for (auto& setting : table_) override_setting(setting);
     chosen_.server.service.auto_create = !chosen_.no_auto_create;
     log::set_threshold(chosen_.log_level);
-    check_ ? check() : net::serve(chosen_.server);
+    if (check_) {
+      check();
+    } else {
+      net::serve(chosen_.server);
+    }
   }
 
 private:

@@ -16,7 +16,11 @@ constexpr std::size_t output_buffer_bytes = 128 * kibibyte;
 Output::Output(File file) : file_(std::move(file)), is_terminal_(file_.is_terminal()) {}
 
 void Output::line(std::string_view text) {
-  is_terminal_ ? buffer_ += displayable(text) : buffer_ += text;
+  if (is_terminal_) {
+    buffer_ += displayable(text);
+  } else {
+    buffer_ += text;
+  }
   buffer_ += '\n';
   if (buffer_.size() >= output_buffer_bytes) flush();
 }

@@ -18,19 +18,19 @@ constexpr std::size_t bar_columns = 16;
 
 Progress::~Progress() { show_status(""); }
 
-void Progress::update(std::size_t rows, std::optional<double> share) {
+void Progress::update(std::size_t rows, std::optional<double> fraction) {
   const auto now = Clock::now();
   if (now < next_update_) return;
   next_update_ = now + redraw_interval;
-  show_status(verb_ + ' ' + progress_text(rows, share, now - start_));
+  show_status(verb_ + ' ' + progress_text(rows, fraction, now - start_));
 }
 
-std::string progress_text(std::size_t rows, std::optional<double> share,
+std::string progress_text(std::size_t rows, std::optional<double> fraction,
                           std::chrono::duration<double> elapsed) {
   const auto rate = static_cast<double>(rows) / std::max(elapsed.count(), 0.001);
   auto figures = fmt::format("{} rows, {}/s", with_commas(rows), with_commas(std::lround(rate)));
-  if (!share || *share <= 0) return figures;
-  const auto done = std::min(*share, 1.0);
+  if (!fraction || *fraction <= 0) return figures;
+  const auto done = std::min(*fraction, 1.0);
   const auto left = std::lround(elapsed.count() * (1 - done) / done);
   const std::string bar(static_cast<std::size_t>(done * bar_columns), '#');
   return fmt::format("[{:.<{}}] {:3}% {}, {}:{:02} left", bar, bar_columns,

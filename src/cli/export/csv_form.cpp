@@ -63,7 +63,11 @@ void append_csv(std::string& out, std::string_view text) {
 }
 
 void append_label_cell(std::string& out, std::string_view text) {
-  needs_apostrophe(text) ? append_csv(out, std::string{'\''}.append(text)) : append_csv(out, text);
+  if (needs_apostrophe(text)) {
+    append_csv(out, std::string{'\''}.append(text));
+  } else {
+    append_csv(out, text);
+  }
 }
 
 std::string_view label_of(std::string_view cell) {
@@ -76,8 +80,11 @@ void append_value_cell(std::string& out, client::Json value) {
     return;
   }
   const auto text = value.string();
-  text.empty() || reads_as_value(text) ? append_csv(out, '\'' + text)
-                                       : append_label_cell(out, text);
+  if (text.empty() || reads_as_value(text)) {
+    append_csv(out, '\'' + text);
+  } else {
+    append_label_cell(out, text);
+  }
 }
 
 void append_value_of(std::string& out, std::string_view cell) {

@@ -47,7 +47,11 @@ void CsvWriter::add(client::Json row) {
   line_.pop_back();
   place_fields(member("data"));
   for (const auto cell : cells_) append_value_cell(line_ += ',', cell);
-  spool_ ? hold_line() : output_.line(line_);
+  if (spool_) {
+    hold_line();
+  } else {
+    output_.line(line_);
+  }
 }
 
 void CsvWriter::finish() {

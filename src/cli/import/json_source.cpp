@@ -73,7 +73,7 @@ struct JsonSample {
   JsonSample(JsonReader& reader, const TextStream& text, const ReadSettings& settings) {
     for (std::size_t bytes = 0; rows.size() < sampled_rows && bytes < sampled_bytes;) {
       const auto lines_ahead = text.ahead().substr(0, text.ahead().rfind('\n') + 1);
-      const bool would_wait = !text.share() && trimmed(lines_ahead).empty();
+      const bool would_wait = !text.fraction_read() && trimmed(lines_ahead).empty();
       const auto row = objects > 0 && would_wait ? "" : reader.next();
       if (row.empty()) break;
       bytes += row.size();

@@ -49,7 +49,11 @@ public:
     for (const auto& field : fields_) {
       const auto size = data.size();
       data += field.label;
-      append_cell(data, field) ? data.push_back(',') : data.resize(size);
+      if (append_cell(data, field)) {
+        data.push_back(',');
+      } else {
+        data.resize(size);
+      }
     }
     if (data.size() > 1) data.pop_back();
     data += '}';

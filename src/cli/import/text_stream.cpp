@@ -42,7 +42,11 @@ bool TextStream::read_more() {
   if (!decoder_) {
     buffer_ += bytes;
   } else {
-    ended_ ? decoder_->finish() : decoder_->append(buffer_, bytes);
+    if (ended_) {
+      decoder_->finish();
+    } else {
+      decoder_->append(buffer_, bytes);
+    }
   }
   return !ended_;
 }
@@ -94,7 +98,7 @@ void TextStream::rewind() {
   if (buffer_.starts_with(byte_order_mark)) taken_ = byte_order_mark.size();
 }
 
-std::optional<double> TextStream::share() const {
+std::optional<double> TextStream::fraction_read() const {
   const auto size = file_.size();
   if (size.value_or(0) == 0) return std::nullopt;
   return static_cast<double>(file_.offset()) / static_cast<double>(*size);

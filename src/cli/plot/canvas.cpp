@@ -18,8 +18,8 @@ std::string braille(std::uint8_t dots) {
   return {'\xE2', static_cast<char>(0xA0 | dots >> 6), static_cast<char>(0x80 | (dots & 0x3F))};
 }
 
-std::size_t dot_at(double share, std::size_t cells, std::size_t dots_a_cell) {
-  const auto cell = share * static_cast<double>(cells - 1) + 0.5;
+std::size_t dot_at(double fraction, std::size_t cells, std::size_t dots_a_cell) {
+  const auto cell = fraction * static_cast<double>(cells - 1) + 0.5;
   return static_cast<std::size_t>(cell * static_cast<double>(dots_a_cell));
 }
 

@@ -69,7 +69,8 @@ Listing create_collection(Link& link, const std::string& name, const Shape& shap
   throw Error{Code::unavailable, fmt::format("{} was dropped as it was created", cite(name))};
 }
 
-Definition define(Link& link, const std::string& name, const DefinitionRequest& request) {
+Definition define(Link& link, Catalog& catalog, const std::string& name,
+                  const DefinitionRequest& request) {
   const auto if_new = request.shape(NodeType::string, TimeType::date);
   if (request.shard) check_is_cluster(link);
   const auto existing = find_listing(link, name);
@@ -94,7 +95,7 @@ Definition define(Link& link, const std::string& name, const DefinitionRequest& 
     record_retention(link, listing, *request.retain);
     definition->retain = request.retain->text;
   }
-  link.database().catalog().distrust(name);
+  catalog.distrust(name);
   if (request.shard) shard_collection(link, name, ShardKey::best_for(definition->shape));
   return *definition;
 }

@@ -67,7 +67,11 @@ ShardKey::Fit ShardKey::fit_for(const Shape& shape) const {
 bson::Document ShardKey::pattern() const {
   bson::Builder pattern;
   for (const auto& field : fields) {
-    field == hashed_field ? pattern.add(field, "hashed") : pattern.add(field, 1);
+    if (field == hashed_field) {
+      pattern.add(field, "hashed");
+    } else {
+      pattern.add(field, 1);
+    }
   }
   return pattern.document();
 }

@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "riffle/base/text.hpp"
+
 namespace riffle::store {
 namespace {
 
-constexpr Duration router_patience{200};
+constexpr Duration wait_for_shards{200};
 constexpr Duration longest_wait_for_shards = std::chrono::seconds{10};
 
-std::uint32_t server_for_stream(Link& link, const Collection& collection) {
+std::uint32_t server_for_stream(Link& link, const MongoCollection& collection) {
   const auto server = link.server();
   if (server.kind == Server::Kind::standalone) {
     throw Error{Code::unsupported,
@@ -23,7 +25,7 @@ std::uint32_t server_for_stream(Link& link, const Collection& collection) {
 
 bson::Array pipeline_for(const ChangeStream::Request& request) {
   bson::Builder options;
-  if (request.after) options.add("resumeAfter", bson::object("_data", *request.after));
+  if (request.after) options.add("resumeAfter", bson::object("_data", request.after->data));
   if (request.looks_up_updates) options.add("fullDocument", "updateLookup");
   bson::Builder pipeline;
   pipeline.push(bson::object("$changeStream", options.view()));
@@ -33,16 +35,17 @@ bson::Array pipeline_for(const ChangeStream::Request& request) {
 
 /// The first batch through `mongos` is empty, and so is each one until every shard has answered. A
 /// reader that gave up sooner, and opened another stream, might never move.
-void await_shards(Link& link, ChangeStream& stream, const ResumeToken& after) {
+void await_shards(Link& link, ChangeStream& stream, const ResumeToken& after,
+                  std::int32_t batch_events) {
   const auto give_up = Clock::now() + longest_wait_for_shards;
   while (stream.events().empty() && stream.token() <= after && Clock::now() < give_up) {
-    stream.fetch(std::min(router_patience, link.time_left()));
+    stream.fetch(std::min(wait_for_shards, link.time_left()), batch_events);
   }
 }
 
 }  // namespace
 
-ChangeStream::ChangeStream(Link& link, const Collection& collection, const Request& request)
+ChangeStream::ChangeStream(Link& link, const MongoCollection& collection, const Request& request)
     : link_(link),
       name_(collection.name()),
       batch_events_(request.batch_events),
@@ -53,7 +56,7 @@ ChangeStream::ChangeStream(Link& link, const Collection& collection, const Reque
   send(bson::object("aggregate", name_, "pipeline", pipeline_for(request), "cursor",
                     bson::object("batchSize", batch_events_)));
   if (request.after && link.server().kind == Server::Kind::router) {
-    await_shards(link, *this, *request.after);
+    await_shards(link, *this, *request.after, batch_events_);
   }
 }
 
@@ -64,11 +67,12 @@ ChangeStream::~ChangeStream() {
   if (id != 0) try_send(bson::object("killCursors", name_, "cursors", bson::array(id)), reply);
 }
 
-void ChangeStream::fetch(Duration patience) {
+void ChangeStream::fetch(Duration max_wait, std::int32_t batch_events) {
+  batch_events_ = batch_events;
   const auto id = cursor().integer("id");
   if (id == 0) throw Error{Code::no_collection, fmt::format("{} was dropped", cite(name_)), "coll"};
   send(bson::object("getMore", id, "collection", name_, "batchSize", batch_events_, "maxTimeMS",
-                    patience.count()));
+                    max_wait.count()));
 }
 
 bool ChangeStream::try_send(bson::View command, Reply& reply) {
@@ -112,16 +116,16 @@ bool ChangeStream::is_batch_full() const {
 }
 
 ResumeToken ChangeStream::token() const {
-  return ResumeToken{cursor().members("postBatchResumeToken").text("_data")};
+  return {std::string{cursor().members("postBatchResumeToken").text("_data")}};
 }
 
 ResumeToken ChangeStream::token_of(bson::View event) {
-  return ResumeToken{event.members("_id").text("_data")};
+  return {std::string{event.members("_id").text("_data")}};
 }
 
 // A token is one byte of type, and then the cluster time, big-endian.
 std::uint64_t ChangeStream::time_reached() const {
-  const auto digits = token().substr(2, 16);
+  const auto digits = token().data.substr(2, 16);
   std::uint64_t time = 0;
   std::from_chars(digits.data(), digits.data() + digits.size(), time, 16);
   return time;

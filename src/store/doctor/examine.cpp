@@ -57,8 +57,11 @@ Examination examine(Link& link, const Listing& listing, Instant now) {
   Examination found{.definition = read_definition(link, listing),
                     .shard_key = find_shard_key(link, listing.name)};
   const auto layout = make_layout(found.shape());
-  found.definition ? examine_definition(link, listing, *layout, found)
-                   : examine_lack_of_definition(link, listing, *layout, found);
+  if (found.definition) {
+    examine_definition(link, listing, *layout, found);
+  } else {
+    examine_lack_of_definition(link, listing, *layout, found);
+  }
   examine_documents(link, listing, *layout, now, found);
   return found;
 }

@@ -1,3 +1,4 @@
+#include "riffle/model/definition.hpp"
 #include "riffle/store/layout/index.hpp"
 #include "riffle/store/mongo/link.hpp"
 

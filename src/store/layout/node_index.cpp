@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "riffle/model/definition.hpp"
 #include "riffle/store/layout/index.hpp"
 #include "riffle/store/mongo/link.hpp"
 

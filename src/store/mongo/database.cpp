@@ -1,5 +1,6 @@
 #include "riffle/store/mongo/database.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include <fmt/core.h>
@@ -60,6 +61,16 @@ void abandon_if_silent(const mongoc_apm_server_heartbeat_failed_t* event) {
   if (waited >= shortest_silence) sever_connections(member->host, member->port);
 }
 
+bool has_server_of_type(const mongoc_topology_description_t* topology, std::string_view type) {
+  std::size_t count = 0;
+  auto* const servers = mongoc_topology_description_get_servers(topology, &count);
+  const bool found = std::any_of(servers, servers + count, [type](const auto* server) {
+    return mongoc_server_description_type(server) == type;
+  });
+  mongoc_server_descriptions_destroy_all(servers, count);
+  return found;
+}
+
 }  // namespace
 
 void check_uri(const std::string& uri) {
@@ -72,7 +83,7 @@ Database::Database(const std::string& uri, const Limits& limits) : limits_(limit
   const auto parsed = parse_uri(uri);
   const auto* name = mongoc_uri_get_database(parsed.get());
   name_ = name == nullptr || *name == '\0' ? "riffle" : name;
-  patience_ = Duration{
+  selection_timeout_ = Duration{
       mongoc_uri_get_option_as_int32(parsed.get(), MONGOC_URI_SERVERSELECTIONTIMEOUTMS, 0)};
   bson_error_t error{};
   pool_.reset(mongoc_client_pool_new_with_error(parsed.get(), &error));
@@ -88,8 +99,7 @@ void Database::monitor() {
       mongoc_apm_callbacks_new()};
   mongoc_apm_set_topology_changed_cb(callbacks.get(), [](const auto* event) {
     static_cast<Database*>(mongoc_apm_topology_changed_get_context(event))
-        ->note_health(mongoc_topology_description_has_writable_server(
-            mongoc_apm_topology_changed_get_new_description(event)));
+        ->note_topology(mongoc_apm_topology_changed_get_new_description(event));
   });
   mongoc_apm_set_server_heartbeat_failed_cb(callbacks.get(), abandon_if_silent);
   mongoc_client_pool_set_apm_callbacks(pool_.get(), callbacks.get(), this);
@@ -97,11 +107,17 @@ void Database::monitor() {
   mongoc_client_pool_push(pool_.get(), mongoc_client_pool_pop(pool_.get()));
 }
 
-void Database::note_health(bool is_up) {
+void Database::note_topology(const mongoc_topology_description_t* topology) {
+  const bool is_up = mongoc_topology_description_has_writable_server(topology);
+  is_replica_set_ = has_server_of_type(topology, "RSPrimary");
   const std::scoped_lock lock{mutex_};
   if (is_up != down_since_.has_value()) return;
   down_since_ = is_up ? std::nullopt : std::optional{Clock::now()};
-  is_up ? log::info("MongoDB is up") : log::warning("MongoDB is down or has no primary");
+  if (is_up) {
+    log::info("MongoDB is up");
+  } else {
+    log::warning("MongoDB is down or has no primary");
+  }
 }
 
 bool Database::is_up() const {
@@ -111,7 +127,7 @@ bool Database::is_up() const {
 
 void Database::check_reachable() const {
   const std::scoped_lock lock{mutex_};
-  if (down_since_ && Clock::now() - *down_since_ > patience_) {
+  if (down_since_ && Clock::now() - *down_since_ > selection_timeout_) {
     throw Error{Code::unavailable, "MongoDB cannot be reached, or has no primary"};
   }
 }

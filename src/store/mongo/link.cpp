@@ -21,29 +21,18 @@ void visit_all(mongoc_cursor_t* made, const Link::Visit& visit) {
 
 }  // namespace
 
-Link::Link(Database& database, Deadline deadline, std::stop_token abandoned, Overseer& overseer)
-    : database_(database),
-      deadline_(deadline),
-      abandoned_(std::move(abandoned)),
-      overseer_(overseer) {
-  check_wanted();
+Link::Link(Database& database, JobContext& job) : database_(database), job_(job) {
+  job.checkpoint();
   database.check_reachable();
   client_ = mongoc_client_pool_pop(database.pool_.get());
 }
 
 Link::~Link() { mongoc_client_pool_push(database_.pool_.get(), client_); }
 
-void Link::check_wanted() const {
-  if (Clock::now() >= deadline_ || abandoned_.stop_requested()) {
-    throw Error{Code::timeout, "the request ran out of time"};
-  }
-  overseer_.check();
-}
-
 // Never zero, which to MongoDB means no limit.
 Duration Link::time_left() const {
-  check_wanted();
-  return std::clamp(std::chrono::ceil<Duration>(deadline_ - Clock::now()), Duration{1},
+  job_.checkpoint();
+  return std::clamp(std::chrono::ceil<Duration>(job_.deadline() - Clock::now()), Duration{1},
                     longest_time_limit);
 }
 

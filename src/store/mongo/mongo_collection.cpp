@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "riffle/store/mongo/link.hpp"
+#include "riffle/model/definition.hpp"
 
 namespace riffle::store {
 namespace {

@@ -1,6 +1,7 @@
 #include "riffle/store/read/list_nodes.hpp"
 
 #include "riffle/store/read/lookup.hpp"
+#include "riffle/store/read/range_reader.hpp"
 
 namespace riffle::store {
 namespace {
@@ -29,7 +30,9 @@ std::optional<Instant> latest_time(Link& link, const Collection& collection,
   return row ? std::optional{row->location.time} : std::nullopt;
 }
 
-NodePage list_from(Link& link, const Collection& collection, const NodeQuery& query) {
+}  // namespace
+
+NodePage list_nodes(Link& link, const Collection& collection, const NodeQuery& query) {
   const auto& layout = *collection.layout;
   if (!layout.has_nodes()) return {};
   const RangeReader::Source source{link, collection, Order::asc, {}, mebibyte};
@@ -43,22 +46,19 @@ NodePage list_from(Link& link, const Collection& collection, const NodeQuery& qu
     const bool has_prefix = node->starts_with(query.prefix);
     const auto latest = has_prefix ? latest_time(link, collection, *node, query.now) : std::nullopt;
     const bool listed = has_prefix && (!query.silent_since || latest < query.silent_since);
-    page.has_next = (listed && page.entries.size() == query.limit) ||
-                    (page.last && (unlisted >= unlisted_nodes_per_page || Clock::now() > stop_at));
+    const bool is_full = listed && page.entries.size() == query.limit;
+    const bool has_searched_enough = unlisted >= unlisted_nodes_per_page || Clock::now() > stop_at;
+    page.has_next = is_full || (page.last && has_searched_enough);
     if (page.has_next) break;
-    listed ? page.entries.push_back({*node, latest}) : void(++unlisted);
+    if (listed) {
+      page.entries.push_back({*node, latest});
+    } else {
+      ++unlisted;
+    }
     page.last = node;
     leap_past(range, layout, *node);
   }
   return page;
-}
-
-}  // namespace
-
-NodePage list_nodes(Link& link, const NodeQuery& query) {
-  return link.database().catalog().with(link, query.collection, Use::read, [&](const auto& found) {
-    return list_from(link, *found, query);
-  });
 }
 
 }  // namespace riffle::store

@@ -113,7 +113,7 @@ Instant horizon_of(const Page& page, const Move& move, Order order, const Layout
 }
 
 Page read_from(Link& link, const Collection& collection, const Walk& walk, const Move& move,
-               const RowWriter& write, const Foresight& foresee) {
+               const RowWriter& write, const EndListener& on_likely_end) {
   const auto& layout = *collection.layout;
   const auto order = move.travel == Travel::forward ? walk.order : reversed(walk.order);
   bool more_behind = !std::holds_alternative<FromEnd>(move.start);
@@ -123,29 +123,30 @@ Page read_from(Link& link, const Collection& collection, const Walk& walk, const
     more_behind = fill_page(none, behind, link);
   }
   RowStream stream{link, collection, walk.selection, order, move.limit + 1, move.start};
-  if (auto end = foresee ? stream.foresee(move.limit) : std::nullopt) foresee(std::move(*end));
+  if (on_likely_end) {
+    if (auto end = stream.likely_end(move.limit)) on_likely_end(std::move(*end));
+  }
   PageBuilder builder{layout, write, move.limit};
   const bool more_ahead = fill_page(builder, stream, link);
   auto page = std::move(builder).finish(stream, move.travel, more_ahead, more_behind);
-  link.overseer().note_page(page.rows.size());
+  link.job().note_result(page.rows.size());
   if (walk.selection.nodes) page.horizon = horizon_of(page, move, order, layout);
   return page;
 }
 
 }  // namespace
 
-Page read_page(Link& link, const Walk& walk, const Move& move, const Foresight& foresee) {
+Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move,
+               const EndListener& on_likely_end) {
   codec::Projection fields{walk.fields};
   const RowWriter write = [&fields](json::Writer& out, const Layout& layout, const Row& row) {
     write_row(out, layout, row, fields);
   };
-  return link.database().catalog().with(link, walk.collection, Use::read, [&](const auto& found) {
-    return read_from(link, *found, walk, move, write, foresee);
-  });
+  return read_from(link, collection, walk, move, write, on_likely_end);
 }
 
-Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move,
-               const RowWriter& write) {
+Page read_page_as(Link& link, const Collection& collection, const Walk& walk, const Move& move,
+                  const RowWriter& write) {
   return read_from(link, collection, walk, move, write, {});
 }
 

@@ -7,7 +7,11 @@ void write_row_members(json::Writer& out, const Layout& layout, const Row& row,
   using json::Raw;
   layout.write_key(out.key(Raw{R"("key":)"}), *row.document.find(id_field));
   out.key(Raw{R"("node":)"});
-  layout.has_nodes() ? out.value(row.location.node) : out.value(nullptr);
+  if (layout.has_nodes()) {
+    out.value(row.location.node);
+  } else {
+    out.value(nullptr);
+  }
   out.key(Raw{R"("time":)"}).value(row.location.time);
   if (const auto field = row.document.find(received_field); field && field->date()) {
     out.key(Raw{R"("received":)"}).value(field->date());

@@ -117,7 +117,7 @@ Position RowStream::position_of(bson::View document) const {
   return {scope_, layout().index().key_of(document).release()};
 }
 
-std::optional<Position> RowStream::foresee(std::size_t count) const {
+std::optional<Position> RowStream::likely_end(std::size_t count) const {
   if (readers_.size() != 1 || !selection_.where.empty() || !readers_.front().peek(count)) {
     return std::nullopt;
   }
@@ -166,7 +166,7 @@ const Row* RowStream::next_document() {
   unchecked_bytes_ += current_->row().document.bytes().size();
   if (unchecked_bytes_ >= bytes_between_checks) {
     unchecked_bytes_ = 0;
-    source_.link.check_wanted();
+    source_.link.job().checkpoint();
   }
   judge(current_->row());
   return &current_->row();

@@ -20,15 +20,12 @@ std::vector<KeyRange> ranges_to_erase(const Layout& layout, const Selection& sel
 
 }  // namespace
 
-std::int64_t erase(Link& link, const Erasure& erasure) {
-  auto& catalog = link.database().catalog();
-  return catalog.with(link, erasure.collection, Use::read, [&](const auto& found) {
-    check_writable(found->listing);
-    const auto& layout = *found->layout;
-    const auto ranges = ranges_to_erase(layout, erasure.selection);
-    return erasure.dry_run ? layout.count(link, *found, ranges)
-                           : layout.erase(link, *found, ranges);
-  });
+std::int64_t erase(Link& link, const Collection& collection, const Erasure& erasure) {
+  check_writable(collection.listing);
+  const auto& layout = *collection.layout;
+  const auto ranges = ranges_to_erase(layout, erasure.selection);
+  if (erasure.dry_run) return layout.count(link, collection, ranges);
+  return layout.erase(link, collection, ranges);
 }
 
 }  // namespace riffle::store

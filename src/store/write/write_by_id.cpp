@@ -128,7 +128,7 @@ private:
     Update update;
     for (auto* write : rivals) {
       if (Clock::now() - began >= comparing_time_) break;
-      link_.check_wanted();
+      link_.job().checkpoint();
       try {
         const auto status = report.is_same_report(write->document) ? Status::unchanged
                                                                    : on_taken_id_(report, *write);

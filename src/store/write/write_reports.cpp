@@ -20,9 +20,8 @@ bool refuse_unfit(std::span<Write> writes, const Layout& layout) {
 
 }  // namespace
 
-void write_reports(Link& link, const std::string& collection, Use use, std::span<Write> writes,
-                   Clock::duration comparing_time) {
-  auto& catalog = link.database().catalog();
+void write_reports(Link& link, Catalog& catalog, const std::string& collection, Use use,
+                   std::span<Write> writes, Clock::duration comparing_time) {
   const auto write_all = [&](const CollectionPtr& found) {
     found->layout->write(link, *found, writes, comparing_time);
   };

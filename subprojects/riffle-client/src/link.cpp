@@ -32,7 +32,11 @@ ssl::context trusting(const std::string& authorities) try {
   ssl::context context{ssl::context::tls_client};
   SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
   context.set_verify_mode(ssl::verify_peer);
-  authorities.empty() ? context.set_default_verify_paths() : context.load_verify_file(authorities);
+  if (authorities.empty()) {
+    context.set_default_verify_paths();
+  } else {
+    context.load_verify_file(authorities);
+  }
   return context;
 } catch (const system_error&) {
   throw Error{Code::untrusted, "can't read certificates from " + authorities};
@@ -136,8 +140,11 @@ private:
       self->sending_.clear();
       if (!self->unsent_.empty()) self->write();
     };
-    tls_ ? asio::async_write(*tls_, asio::buffer(sending_), std::move(then))
-         : asio::async_write(socket_, asio::buffer(sending_), std::move(then));
+    if (tls_) {
+      asio::async_write(*tls_, asio::buffer(sending_), std::move(then));
+    } else {
+      asio::async_write(socket_, asio::buffer(sending_), std::move(then));
+    }
   }
 
   asio::awaitable<void> read() try {

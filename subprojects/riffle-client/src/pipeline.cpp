@@ -129,7 +129,11 @@ void Pipeline::drop_link(const Error& error) {
   open_ = false;
   setback_ = error;
   for (auto& exchange : std::exchange(sent_, {})) {
-    exchange->repeatable ? held_.push_back(std::move(exchange)) : fail(*exchange, error);
+    if (exchange->repeatable) {
+      held_.push_back(std::move(exchange));
+    } else {
+      fail(*exchange, error);
+    }
   }
 }
 

@@ -18,8 +18,8 @@ public:
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  /// `share` is how much of the job is done, from 0 to 1, where that can be known.
-  void update(std::size_t rows, std::optional<double> share = {});
+  /// `fraction` is how much of the job is done, from 0 to 1, where that can be known.
+  void update(std::size_t rows, std::optional<double> fraction = {});
 
 private:
   std::string verb_;
@@ -27,7 +27,7 @@ private:
   Clock::time_point next_update_ = start_;
 };
 
-std::string progress_text(std::size_t rows, std::optional<double> share,
+std::string progress_text(std::size_t rows, std::optional<double> fraction,
                           std::chrono::duration<double> elapsed);
 
 }  // namespace riffle::cli

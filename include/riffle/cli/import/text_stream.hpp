@@ -46,7 +46,7 @@ public:
   void rewind();
 
   /// How much has been read, from 0 to 1, if the size is known.
-  std::optional<double> share() const;
+  std::optional<double> fraction_read() const;
 
   /// `pause` is called a few times a second while the input keeps the import waiting.
   void on_pause(std::function<void()> pause) { pause_ = std::move(pause); }

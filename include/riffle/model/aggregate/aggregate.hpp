@@ -17,7 +17,6 @@ namespace riffle {
 enum class Fill : std::uint8_t { empty, previous, linear };
 
 struct Aggregate {
-  std::string collection;
   Selection selection;
   std::vector<std::string> fields;
   Functions functions;

@@ -30,6 +30,13 @@ public:
     return work(find(link, name, use));
   }
 
+  /// Asks MongoDB, whatever is remembered. A change stream needs this, since it can be opened on a
+  /// collection that is gone.
+  CollectionPtr look_up(Link& link, const std::string& name) {
+    distrust(name);
+    return find(link, name, Use::read);
+  }
+
   /// Makes the next use of the collection look it up.
   void distrust(const std::string& name);
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "riffle/model/definition.hpp"
-#include "riffle/store/mongo/link.hpp"
+#include "riffle/store/catalog/catalog.hpp"
 
 namespace riffle::store {
 
@@ -16,6 +16,7 @@ Shape best_shape(const DefinitionRequest& request, const std::vector<bson::Docum
 Listing create_collection(Link& link, const std::string& name, const Shape& shape);
 
 /// Creates or adopts a collection, and returns its definition.
-Definition define(Link& link, const std::string& name, const DefinitionRequest& request);
+Definition define(Link& link, Catalog& catalog, const std::string& name,
+                  const DefinitionRequest& request);
 
 }  // namespace riffle::store

@@ -4,12 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "riffle/store/mongo/link.hpp"
+#include "riffle/store/changes/resume_token.hpp"
+#include "riffle/store/mongo/mongo_collection.hpp"
 
 namespace riffle::store {
-
-/// A place in MongoDB's history, in hexadecimal. Later places compare greater.
-using ResumeToken = std::string;
 
 /// A collection's change stream, a batch at a time. It does not reopen itself.
 ///
@@ -17,8 +15,6 @@ using ResumeToken = std::string;
 /// whether taking another event would block.
 class ChangeStream {
 public:
-  static constexpr std::int32_t most_batch_events = 1'000;
-
   struct Request {
     /// Absent to begin now.
     std::optional<ResumeToken> after;
@@ -26,23 +22,18 @@ public:
     bool looks_up_updates = false;
     /// The stages that follow `$changeStream`.
     bson::Array stages;
-    std::int32_t batch_events = most_batch_events;
+    std::int32_t batch_events = 1;
   };
 
   /// Opens the stream, with a first batch. Throws `unsupported` or `history_lost`.
-  ChangeStream(Link& link, const Collection& collection, const Request& request);
+  ChangeStream(Link& link, const MongoCollection& collection, const Request& request);
   ChangeStream(const ChangeStream&) = delete;
   ChangeStream& operator=(const ChangeStream&) = delete;
   ~ChangeStream();
 
-  /// Replaces the batch, waiting up to `patience` for an event. Throws `no_collection` once the
+  /// Replaces the batch, waiting up to `max_wait` for an event. Throws `no_collection` once the
   /// collection has been dropped or renamed.
-  void fetch(Duration patience);
-  /// Likewise, with another size for this batch and those that follow.
-  void fetch(Duration patience, std::int32_t batch_events) {
-    batch_events_ = batch_events;
-    fetch(patience);
-  }
+  void fetch(Duration max_wait, std::int32_t batch_events);
 
   bson::View events() const;
   std::size_t event_count() const;

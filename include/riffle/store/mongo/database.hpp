@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -7,7 +8,6 @@
 
 #include "riffle/base/limits.hpp"
 #include "riffle/base/time.hpp"
-#include "riffle/store/catalog/catalog.hpp"
 #include "riffle/store/mongo/driver.hpp"
 
 namespace riffle::store {
@@ -15,7 +15,7 @@ namespace riffle::store {
 /// Throws `bad_request` for a URI that cannot be used.
 void check_uri(const std::string& uri);
 
-/// One MongoDB database: its connections, its health and its collections. For any thread.
+/// One MongoDB database: its connections and its health. For any thread.
 class Database {
 public:
   /// Does not wait for MongoDB. Throws `bad_request` for a URI that cannot be used.
@@ -23,23 +23,24 @@ public:
 
   const std::string& name() const { return name_; }
   const Limits& limits() const { return limits_; }
-  Catalog& catalog() { return catalog_; }
 
   /// Whether the driver's monitor sees a primary.
   bool is_up() const;
+  /// Whether it sees one of a replica set, and not a standalone or a `mongos`.
+  bool is_replica_set() const { return is_replica_set_; }
 
 private:
   friend class Link;
 
   void monitor();
-  void note_health(bool is_up);
+  void note_topology(const mongoc_topology_description_t* topology);
   /// Throws `unavailable` if waiting for a primary has already proved to be in vain.
   void check_reachable() const;
 
   Limits limits_;
   std::string name_;
-  Catalog catalog_;
-  Duration patience_{};
+  Duration selection_timeout_{};
+  std::atomic<bool> is_replica_set_ = false;
   mutable std::mutex mutex_;
   std::optional<Clock::time_point> down_since_ = Clock::now();
   // Last, because its monitor threads call back until it is destroyed.

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <stop_token>
 #include <string>
 
 #include "riffle/base/job_context.hpp"
@@ -34,20 +33,16 @@ public:
   /// Returns whether to go on.
   using Visit = std::function<bool(bson::View)>;
 
-  Link(Database& database, Deadline deadline, std::stop_token abandoned = {},
-       Overseer& overseer = Overseer::none());
+  Link(Database& database, JobContext& job);
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
   ~Link();
 
   Database& database() const { return database_; }
-  Overseer& overseer() const { return overseer_; }
+  JobContext& job() const { return job_; }
   const Limits& limits() const { return database_.limits(); }
 
-  /// Throws `timeout` if no time is left or nobody waits for the result any more, or else what the
-  /// overseer throws. A job that computes for long between its calls asks this now and then.
-  void check_wanted() const;
-  /// Checks that first.
+  /// It passes a checkpoint of the job first.
   Duration time_left() const;
 
   Server server();
@@ -79,9 +74,7 @@ public:
 
 private:
   Database& database_;
-  Deadline deadline_;
-  std::stop_token abandoned_;
-  Overseer& overseer_;
+  JobContext& job_;
   mongoc_client_t* client_ = nullptr;
 };
 

@@ -7,10 +7,9 @@
 
 #include "riffle/codec/bson_builder.hpp"
 #include "riffle/store/mongo/document_sizes.hpp"
+#include "riffle/store/mongo/link.hpp"
 
 namespace riffle::store {
-
-class Link;
 
 /// What MongoDB says of a collection.
 struct Listing {

@@ -5,12 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "riffle/store/mongo/link.hpp"
+#include "riffle/store/catalog/collection.hpp"
 
 namespace riffle::store {
 
 struct NodeQuery {
-  std::string collection;
   std::string prefix;
   std::optional<std::string> after;
   std::optional<Instant> silent_since;
@@ -32,6 +31,6 @@ struct NodePage {
 };
 
 /// Leaps from node to node: two small queries each, however many reports they have.
-NodePage list_nodes(Link& link, const NodeQuery& query);
+NodePage list_nodes(Link& link, const Collection& collection, const NodeQuery& query);
 
 }  // namespace riffle::store

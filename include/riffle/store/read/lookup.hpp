@@ -4,17 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "riffle/store/read/range_reader.hpp"
+#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/read/row.hpp"
 
 namespace riffle::store {
-
-/// A row that owns its document.
-struct OwnedRow {
-  bson::Document document;
-  Location location;
-
-  Row row() const { return {document, location}; }
-};
 
 std::optional<OwnedRow> find_by_key(Link& link, const Collection& collection, std::string_view key);
 

@@ -7,14 +7,9 @@
 
 #include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/mongo/link.hpp"
+#include "riffle/store/read/row.hpp"
 
 namespace riffle::store {
-
-/// A document that a walk has come to.
-struct Row {
-  bson::View document;
-  Location location;
-};
 
 /// Reads one range of an index in order, a batch at a time. Each batch is a fresh seek, so
 /// nothing stays open in MongoDB.

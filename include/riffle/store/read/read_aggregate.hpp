@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "riffle/model/aggregate/aggregate.hpp"
-#include "riffle/store/mongo/link.hpp"
+#include "riffle/store/catalog/collection.hpp"
 
 namespace riffle::store {
 

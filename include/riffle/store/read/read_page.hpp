@@ -4,7 +4,8 @@
 
 #include "riffle/codec/json_writer.hpp"
 #include "riffle/model/page.hpp"
-#include "riffle/store/read/range_reader.hpp"
+#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/read/row.hpp"
 
 namespace riffle::store {
 
@@ -12,12 +13,13 @@ namespace riffle::store {
 using RowWriter = std::function<void(json::Writer&, const Layout&, const Row&)>;
 
 /// Told where a page is likely to end, between fetching its rows and writing them.
-using Foresight = std::function<void(Position)>;
+using EndListener = std::function<void(Position)>;
 
-Page read_page(Link& link, const Walk& walk, const Move& move, const Foresight& foresee = {});
+Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move,
+               const EndListener& on_likely_end = {});
 
 /// With the rows in another form.
-Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move,
-               const RowWriter& write);
+Page read_page_as(Link& link, const Collection& collection, const Walk& walk, const Move& move,
+                  const RowWriter& write);
 
 }  // namespace riffle::store

@@ -2,7 +2,7 @@
 
 #include "riffle/codec/json_writer.hpp"
 #include "riffle/codec/projection.hpp"
-#include "riffle/store/read/range_reader.hpp"
+#include "riffle/store/read/row.hpp"
 
 namespace riffle::store {
 

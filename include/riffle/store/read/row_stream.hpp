@@ -33,7 +33,7 @@ public:
 
   Position position_of(bson::View document) const;
   /// Before any is taken: where the first `count` rows are likely to end, if more follow them.
-  std::optional<Position> foresee(std::size_t count) const;
+  std::optional<Position> likely_end(std::size_t count) const;
 
 private:
   const Layout& layout() const { return *source_.collection.layout; }

@@ -9,7 +9,7 @@
 namespace riffle::store {
 
 /// `Layout::write` on the collection of that name, which `use` may allow it to create.
-void write_reports(Link& link, const std::string& collection, Use use, std::span<Write> writes,
-                   Clock::duration comparing_time);
+void write_reports(Link& link, Catalog& catalog, const std::string& collection, Use use,
+                   std::span<Write> writes, Clock::duration comparing_time);
 
 }  // namespace riffle::store

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "riffle/base/error.hpp"
+#include "riffle/base/time_text.hpp"
+#include "riffle/codec/json_tree.hpp"
+#include "riffle/model/names.hpp"
+
+namespace riffle::api {
+
+/// Reads the members of a JSON object as typed values. A null is taken as not given. A value of
+/// the wrong type is a `bad_request` that names its field.
+class Arguments {
+public:
+  explicit Arguments(json::Value object) : object_(object) {}
+
+  /// Refuses a member that is repeated, or is in none of these lists of words.
+  void allow_only(std::initializer_list<std::string_view> lists) const;
+
+  std::optional<json::Value> find(std::string_view field) const;
+  bool is_null(std::string_view field) const;
+
+  std::optional<std::string_view> text(std::string_view field) const;
+  bool flag(std::string_view field) const;
+  std::optional<std::size_t> count(std::string_view field, std::size_t least,
+                                   std::size_t most) const;
+  std::optional<Instant> time(std::string_view field, const TimeReader& reader, TimeUse use) const;
+  std::optional<json::Value> object(std::string_view field) const;
+  std::optional<json::Value> list(std::string_view field, std::size_t most,
+                                  const char* limit = "list_items") const;
+  /// Without repeats.
+  std::optional<std::vector<std::string>> texts(std::string_view field, std::size_t most) const;
+
+  template <class Enum, std::size_t Count>
+  std::optional<Enum> choice(std::string_view field, const Names<Enum, Count>& names) const {
+    const auto word = text(field);
+    return word ? std::optional{choose(*word, field, names)} : std::nullopt;
+  }
+
+  template <class Enum, std::size_t Count>
+  static Enum choose(std::string_view word, std::string_view field,
+                     const Names<Enum, Count>& names) {
+    if (const auto value = names.find(word)) return *value;
+    throw not_one_of(names.words, word, field);
+  }
+
+  static Error not_one_of(std::span<const std::string_view> words, std::string_view given,
+                          std::string_view field);
+
+private:
+  std::optional<json::Value> find(std::string_view field, json::Kind kind,
+                                  std::string_view complaint) const;
+
+  json::Value object_;
+};
+
+template <class Value>
+Value required(std::optional<Value> given, std::string_view field) {
+  if (!given) throw bad_field(field, "is required");
+  return std::move(*given);
+}
+
+/// Keeps the first of each, in order.
+std::vector<std::string> without_repeats(std::vector<std::string> texts);
+
+/// The words of a list that has a space between each.
+std::vector<std::string_view> words_of(std::string_view list);
+
+}  // namespace riffle::api

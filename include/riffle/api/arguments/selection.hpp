@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "riffle/api/request.hpp"
+#include "riffle/model/aggregate/function.hpp"
+#include "riffle/model/selection.hpp"
+
+namespace riffle::api {
+
+/// A string, or an integer as its decimal text.
+std::string read_node(json::Value value, std::string_view field);
+
+/// `node` or `nodes`, as they were given.
+std::optional<Nodes> read_nodes(const Request& request);
+
+Filter read_filter(const Request& request);
+Fields read_fields(const Request& request);
+Selection read_selection(const Request& request);
+
+/// The functions with these names, without repeats. Each must be one of `allowed`.
+Functions choose_functions(const std::vector<std::string>& names, std::string_view field,
+                           std::span<const std::string_view> allowed);
+
+}  // namespace riffle::api

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <list>
+#include <string>
+#include <string_view>
+
+#include "riffle/api/op.hpp"
+
+namespace riffle::api::lines {
+
+/// What a session needs from its connection.
+class Peer {
+public:
+  virtual ~Peer() = default;
+
+  /// Whether another request has arrived in full.
+  virtual bool has_request() = 0;
+  /// There is something in the outbox.
+  virtual void wake_writer() = 0;
+};
+
+/// One client of the line protocol, without the socket: lines go in, and replies come out in order.
+/// Requests run one by one, except that a put does not hold up the puts behind it.
+class Session final : Responder {
+public:
+  Session(Client& client, Peer& peer) : Responder(client), peer_(peer) {}
+
+  /// The longest line that may come next.
+  std::size_t line_bytes() const;
+
+  /// Whether another line may be handled now.
+  bool is_ready() const;
+
+  /// `line` is read before the first suspension.
+  Task<> handle(std::string_view line);
+
+  /// Answers a line that could not be read.
+  Task<> refuse_line(Error error);
+
+  /// Answers the puts at the front that are done or out of time.
+  void answer_puts();
+  bool has_puts() const { return !puts_.empty(); }
+  /// When `answer_puts` is due at the latest.
+  Deadline next_deadline() const;
+
+private:
+  void fail(const Error& error) override;
+  std::string_view id() const override { return id_; }
+  bool is_interrupted() const override;
+  bool defer(PendingPut& put) override;
+  void deliver(std::string text) override;
+
+  const Op& read_request(std::string_view line);
+  std::string request_id() const;
+  std::string if_affordable(std::string_view id, std::string line);
+  void note_oldest_put();
+  Task<> finish_puts();
+  Task<> send_refusal();
+
+  Peer& peer_;
+  json::Tree request_;
+  std::string id_;
+  /// The error line of the current request, which must wait for the puts before it.
+  std::string refusal_;
+  std::list<PendingPut> puts_;
+  std::size_t put_bytes_ = 0;
+};
+
+}  // namespace riffle::api::lines

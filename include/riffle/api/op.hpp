@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "riffle/api/responder.hpp"
+
+namespace riffle::api {
+
+/// Answers a request through the responder, or throws an Error.
+using Handler = Task<>(Client& client, const Request& request, Responder& responder);
+
+struct Op {
+  std::string_view name;
+  Handler* handle = nullptr;
+  Role needs = Role::read;
+  /// It works on the collection in `coll`.
+  bool uses_coll = true;
+  /// It takes the fields of a selection.
+  bool selects = false;
+  /// Its other fields, with a space between each.
+  std::string_view fields;
+  /// Its fields are another service's. Unknown ones are let through, and the common ones not read.
+  bool has_foreign_fields = false;
+  Answer answer = Answer::single;
+  std::string_view summary;
+  /// The examples work when sent in the order of the table, on an empty database.
+  std::string_view example;
+};
+
+inline constexpr std::string_view common_fields = "op id coll tz timeout";
+inline constexpr std::string_view selection_fields = "node nodes from to where";
+
+/// The one table that feeds dispatch, permissions, help and counters.
+std::span<const Op> ops();
+
+/// Null if there is none of that name, in any letter case.
+const Op* find_op(std::string_view name);
+
+}  // namespace riffle::api

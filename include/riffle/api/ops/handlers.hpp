@@ -1,0 +1,13 @@
+#pragma once
+
+#include "riffle/api/op.hpp"
+
+namespace riffle::api::handlers {
+
+Handler put, erase, define;
+Handler get, latest, page, scan, aggregate, nodes, watch;
+Handler open, next, prev, seek, close;
+Handler oid, ping, help, info, stats, collections;
+Handler auth, clients;
+
+}  // namespace riffle::api::handlers

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "riffle/api/client/client.hpp"
+#include "riffle/model/page.hpp"
+
+// What `page`, `scan` and the cursor ops have in common.
+namespace riffle::api {
+
+inline constexpr Names<Order, 2> order_names{{"asc", "desc"}};
+
+std::size_t read_limit(const Request& request, std::size_t usual = 1000);
+std::shared_ptr<const Walk> read_walk(const Request& request);
+/// From `limit`, and `after` or `before`.
+Move read_move(const Request& request);
+
+Task<Page> fetch_page(Client& client, const Request& request,
+                      const std::shared_ptr<const Walk>& walk, Move move);
+
+void write_page(json::Writer& out, const Page& page);
+
+}  // namespace riffle::api

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <concepts>
+#include <string>
+#include <string_view>
+
+#include "riffle/api/client/client.hpp"
+#include "riffle/api/pending_put.hpp"
+#include "riffle/api/reply.hpp"
+
+namespace riffle::api {
+
+/// Where the answer to one request goes. Each transport has its own kind.
+class Responder {
+public:
+  explicit Responder(Client& client) : client_(client) {}
+  Responder(const Responder&) = delete;
+  Responder& operator=(const Responder&) = delete;
+  virtual ~Responder() = default;
+
+  /// Sends a reply of success with these members.
+  void reply(std::invocable<json::Writer&> auto write_members) {
+    send(reply_line(id(), [&](json::Writer& out) { write_members(out.member("ok", true)); }));
+  }
+
+  void reply() {
+    reply([](json::Writer& /*out*/) {});
+  }
+
+  /// Sends a whole reply. Throws `too_large` or `overloaded` instead if it cannot be held.
+  void send(std::string text) {
+    client_.check_reply_size(text.size());
+    deliver(std::move(text));
+  }
+
+  /// Ends the request with an error, in the transport's own form.
+  virtual void fail(const Error& error) = 0;
+
+  /// What a reply echoes, as JSON. Empty if there is nothing.
+  virtual std::string_view id() const { return {}; }
+
+  /// Whether an answer that has no end of its own should end now.
+  virtual bool is_interrupted() const { return client_.engine().is_stopping; }
+
+  /// A transport that reads on while puts are committed takes the put, answers it when it is due,
+  /// and returns true. Otherwise the handler waits for it.
+  virtual bool defer(PendingPut& /*put*/) { return false; }
+
+protected:
+  Client& client() const { return client_; }
+
+  virtual void deliver(std::string text) = 0;
+
+private:
+  Client& client_;
+};
+
+}  // namespace riffle::api

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <list>
+#include <string>
+#include <string_view>
+
+#include "riffle/api/client/status.hpp"
+#include "riffle/base/budget.hpp"
+#include "riffle/base/log.hpp"
+#include "riffle/engine/engine.hpp"
+
+namespace riffle::api {
+
+/// What all the clients of one server have in common. It is for the reactor's thread.
+struct Service {
+  Service(const asio::any_io_executor& executor, engine::Settings settings);
+
+  bool is_short_of_memory_for_puts() const;
+
+  /// One line for an operator.
+  std::string status() const;
+
+  /// Connected clients gain or lose what their tokens did.
+  void replace_tokens(Tokens fresh);
+
+  const Limits& limits() const { return engine.limits(); }
+
+  engine::Engine engine;
+  Tokens tokens;
+  std::list<ClientStatus*> clients;
+  log::Throttle slow_log;
+  log::Throttle access_log;
+  Budget input_memory;
+  Budget output_memory;
+};
+
+std::string_view version();
+
+/// `io_uring` or `epoll`.
+std::string_view io_backend();
+
+}  // namespace riffle::api

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <boost/multi_index/hashed_index.hpp>
+#include <boost/multi_index/key.hpp>
+#include <boost/multi_index/sequenced_index.hpp>
+#include <boost/multi_index_container.hpp>
+
+#include "riffle/model/change.hpp"
+#include "riffle/store/read/lookup.hpp"
+
+namespace riffle::engine {
+
+/// Each node's newest report, bounded in bytes. It does no I/O: time and changes are passed in.
+///
+/// An entry is trusted for a second from when its read began. It is trusted beyond that while a
+/// change stream that was open before the read is known to have been current within a second.
+class LatestCache {
+public:
+  struct Counts {
+    std::uint64_t hits = 0;
+    std::uint64_t misses = 0;
+    std::size_t entries = 0;
+    std::size_t bytes = 0;
+  };
+
+  /// What a collection's stream has seen.
+  struct Coverage {
+    store::CollectionPtr collection;
+    Clock::time_point opened;
+    /// Every write made before this has been reported.
+    Clock::time_point current_at;
+  };
+
+  struct Hit {
+    const store::Layout& layout;
+    const std::optional<store::OwnedRow>& report;
+  };
+
+  /// Lets one read fill an entry, unless the node changes meanwhile.
+  using Ticket = std::uint64_t;
+
+  explicit LatestCache(std::size_t capacity_bytes) : capacity_bytes_(capacity_bytes) {}
+
+  /// The newest report at or before `at`, if that is known. Valid until the cache next changes.
+  std::optional<Hit> find(const std::string& collection, std::string_view node, Instant at,
+                          Clock::time_point now);
+
+  static bool can_hold(const store::Newest& newest);
+  Ticket begin_fill(const std::string& collection, const std::string& node, Clock::time_point now);
+  void fill(const store::CollectionPtr& collection, std::string_view node, Ticket ticket,
+            store::Newest newest, Clock::time_point read_began);
+
+  /// Drops the entries that the changes may have made untrue.
+  void apply(const std::string& collection, std::span<const Change> changes);
+
+  /// Forgets the collections that have no entry.
+  void sweep();
+
+  void set_coverage(const std::string& collection, Coverage coverage);
+  void clear_coverage(const std::string& collection) { coverage_.erase(collection); }
+
+  /// When a stream last saved a read, or would have. Absent if never.
+  std::optional<Clock::time_point> stream_wanted_at(const std::string& collection) const;
+
+  const Counts& counts() const { return counts_; }
+
+private:
+  /// What one collection's entries have in common.
+  struct Partition {
+    /// Null until an entry has been filled.
+    store::CollectionPtr collection;
+    std::size_t entries = 0;
+    /// The last ticket given out before a report of unknown node changed.
+    Ticket doubted_up_to = 0;
+    std::optional<Clock::time_point> stream_wanted_at;
+  };
+
+  using Name = std::pair<const Partition*, std::string_view>;
+
+  struct Entry {
+    Partition* partition;
+    std::string node;
+    Ticket ticket;
+    /// Absent while it is being filled.
+    std::optional<store::Newest> newest;
+    /// Of the report, if there is one.
+    std::string key;
+    Clock::time_point read_began;
+    /// False if a change that may have concerned it came during its read.
+    bool is_followed = false;
+
+    Name node_name() const { return {partition, node}; }
+    Name key_name() const { return {partition, key}; }
+    std::size_t bytes() const;
+  };
+
+  struct ByNode;
+  struct ByKey;
+
+  /// In order of use, the least recent first.
+  using Entries = boost::multi_index_container<
+      Entry, boost::multi_index::indexed_by<
+                 boost::multi_index::sequenced<>,
+                 boost::multi_index::hashed_unique<boost::multi_index::tag<ByNode>,
+                                                   boost::multi_index::key<&Entry::node_name>>,
+                 boost::multi_index::hashed_non_unique<boost::multi_index::tag<ByKey>,
+                                                       boost::multi_index::key<&Entry::key_name>>>>;
+
+  Partition* partition_of(const std::string& collection);
+
+  /// The end of the entries if there is none.
+  template <class By>
+  Entries::iterator entry_by(const Partition* partition, std::string_view name);
+
+  bool is_trusted(const Entry& entry, Clock::time_point now);
+  void remove(Entries::iterator entry);
+  void remove_key(Partition& partition, std::string_view key);
+  void clear(Partition& partition);
+  void trim();
+
+  std::size_t capacity_bytes_;
+  Counts counts_;
+  Ticket last_ticket_ = 0;
+  Entries entries_;
+  std::map<std::string, Partition> partitions_;
+  std::map<std::string, Coverage> coverage_;
+};
+
+}  // namespace riffle::engine

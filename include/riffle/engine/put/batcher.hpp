@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <optional>
+#include <unordered_set>
+#include <vector>
+
+#include "riffle/engine/put/put.hpp"
+#include "riffle/store/layout/layout.hpp"
+
+namespace riffle::engine {
+
+/// Puts that are stored together.
+struct Commit {
+  std::vector<std::shared_ptr<Put>> puts;
+  /// One for each of their reports, in order.
+  std::vector<store::Write> writes;
+  Deadline deadline;
+  /// It is what an earlier commit left of one source's puts.
+  bool is_remainder = false;
+};
+
+/// Decides which of one collection's puts are committed together, and when. It does no I/O.
+///
+/// It never waits for more: whatever gathers while commits are under way becomes the next one. A
+/// source is in one commit at a time, which keeps its order. A commit may come back with writes
+/// that it had no time for. Those become a commit for each source, which holds up no other.
+class Batcher {
+public:
+  /// A commit costs MongoDB as much as hundreds of reports do. So while fewer puts than this wait,
+  /// only `small_commits_at_once` may be under way.
+  static constexpr std::size_t puts_worth_a_commit = 500;
+  static constexpr std::size_t small_commits_at_once = 2;
+
+  explicit Batcher(std::size_t commits_at_once) : commits_at_once_(commits_at_once) {}
+
+  /// Returns whether enough puts have gathered to start a commit without reading on.
+  bool add(std::shared_ptr<Put> put);
+
+  /// The next commit to start, if one may. It must come back through `finish`.
+  std::optional<Commit> take_commit();
+
+  /// Gives the puts their outcomes. `failure` is what cut the commit short, if anything did.
+  void finish(Commit commit, const std::optional<Error>& failure);
+
+  /// Lets go of the waiting puts that nobody wants any more.
+  void drop_abandoned();
+
+  bool is_idle() const { return waiting_.empty() && committing_.empty(); }
+
+private:
+  Commit gather();
+
+  std::size_t commits_at_once_;
+  std::list<std::shared_ptr<Put>> waiting_;
+  std::list<Commit> remainders_;
+  /// The sources with a put in a commit.
+  std::unordered_set<std::uint64_t> committing_;
+  /// Under way, without remainders.
+  std::size_t commits_ = 0;
+};
+
+}  // namespace riffle::engine

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "riffle/engine/changes/change_bus.hpp"
+#include "riffle/engine/metrics/histogram.hpp"
+#include "riffle/engine/put/batcher.hpp"
+#include "riffle/engine/settings.hpp"
+#include "riffle/runtime/worker_pool.hpp"
+#include "riffle/store/store.hpp"
+
+namespace riffle::engine {
+
+/// Stores the puts of all connections in group commits: it keeps a Batcher for each collection, and
+/// runs the commits that those choose.
+class Committer {
+public:
+  Committer(asio::any_io_executor reactor, runtime::WorkerPool& workers, store::Store& store,
+            ChangeBus& changes, Budget& memory, const Settings& settings);
+
+  /// Throws `overloaded` if too many bytes are waiting.
+  void submit(const std::string& collection, const std::shared_ptr<Put>& put);
+
+  /// Lets go of the puts that nobody waits for any more.
+  void drop_abandoned();
+
+  const Histogram& commit_sizes() const { return commit_sizes_; }
+
+private:
+  using Running = std::list<std::optional<runtime::Future<std::monostate>>>;
+
+  struct Queue {
+    Batcher batcher;
+    Running running;
+    bool is_scheduled = false;
+  };
+
+  using Queues = std::map<std::string, Queue>;
+
+  void schedule(Queues::iterator queue);
+  void start_commits(Queues::iterator queue);
+  void start(Queues::iterator queue, const std::shared_ptr<Commit>& commit);
+  void finish(Queues::iterator queue, Running::iterator job, Commit commit);
+
+  asio::any_io_executor reactor_;
+  runtime::WorkerPool& workers_;
+  store::Store& store_;
+  ChangeBus& changes_;
+  Budget& memory_;
+  store::Use use_;
+  std::size_t commits_at_once_;
+  Queues queues_;
+  Histogram commit_sizes_;
+};
+
+}  // namespace riffle::engine

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "riffle/base/limits.hpp"
+#include "riffle/base/zone.hpp"
+
+namespace riffle::engine {
+
+struct Settings {
+  std::string mongo = "mongodb://127.0.0.1:27017/riffle";
+  std::string collection = "reports";
+  Zone zone;
+  std::size_t workers = 8;
+  bool auto_create = true;
+  Duration slow_request = std::chrono::seconds{1};
+  Limits limits;
+};
+
+}  // namespace riffle::engine

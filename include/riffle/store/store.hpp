@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "riffle/store/catalog/catalog.hpp"
+#include "riffle/store/mongo/link.hpp"
+
+namespace riffle::store {
+
+/// One database and its collections, as a server sees them. Any thread may use it.
+struct Store {
+  /// Does not wait for MongoDB. Throws `bad_request` for a URI that cannot be used.
+  Store(const std::string& uri, const Limits& limits) : database(uri, limits) {}
+
+  /// A job for another thread, which calls `work(Link&)`.
+  auto job(auto work) {
+    return [this, work = std::move(work)](JobContext& context) {
+      Link link{database, context};
+      return work(link);
+    };
+  }
+
+  /// A job that looks up a collection and calls `work(Link&, const CollectionPtr&)`.
+  auto job_on(std::string collection, auto work) {
+    return job([this, collection = std::move(collection), work = std::move(work)](Link& link) {
+      return catalog.with(link, collection, Use::read,
+                          [&](const CollectionPtr& found) { return work(link, found); });
+    });
+  }
+
+  Database database;
+  Catalog catalog;
+};
+
+}  // namespace riffle::store

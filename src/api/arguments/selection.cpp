@@ -1,0 +1,133 @@
+#include "riffle/api/arguments/selection.hpp"
+
+#include <fmt/core.h>
+
+#include "riffle/codec/to_bson.hpp"
+#include "riffle/model/report.hpp"
+
+namespace riffle::api {
+namespace {
+
+constexpr Names<Relation, 8> relation_names{{"eq", "ne", "gt", "gte", "lt", "lte", "in", "exists"}};
+
+Scalar read_scalar(json::Value value, std::string_view field) {
+  switch (value.kind()) {
+    case json::Kind::null: return nullptr;
+    case json::Kind::boolean: return value.is_true();
+    case json::Kind::string: return std::string{value.text()};
+    case json::Kind::number:
+      if (const auto number = codec::to_exact_number(value)) return *number;
+      throw bad_field(field, "has a number that does not fit in 64 bits");
+    default: throw bad_field(field, "must be a number, a string, true, false or null");
+  }
+}
+
+Condition read_test(std::string_view path, json::Value test, const Limits& limits) {
+  const auto outer = fmt::format("where.{}", path);
+  const auto field = fmt::format("{}.{}", outer, test.key());
+  Condition condition{std::string{path}, Arguments::choose(test.key(), outer, relation_names)};
+  if (condition.relation == Relation::in) {
+    if (!test.is(json::Kind::array)) throw bad_field(field, "must be a list");
+    if (test.size() > limits.list_items) {
+      throw Error{Code::too_large, fmt::format("in takes {} values at most", limits.list_items),
+                  field}
+          .at_limit("list_items");
+    }
+    for (const auto item : test) condition.operands.push_back(read_scalar(item, field));
+    return condition;
+  }
+  if (condition.relation == Relation::exists && !test.is(json::Kind::boolean)) {
+    throw bad_field(field, "must be true or false");
+  }
+  const bool orders = condition.relation >= Relation::gt && condition.relation <= Relation::lte;
+  if (orders && !test.is(json::Kind::number) && !test.is(json::Kind::string)) {
+    throw bad_field(field, "must be a number or a string");
+  }
+  condition.operands.push_back(read_scalar(test, field));
+  return condition;
+}
+
+void read_tests(Filter& filter, json::Value member, const Limits& limits) {
+  const auto field = fmt::format("where.{}", member.key());
+  if (!member.is(json::Kind::object)) {
+    filter.push_back({std::string{member.key()}, Relation::eq, {read_scalar(member, field)}});
+    return;
+  }
+  if (member.size() == 0) throw bad_field(field, "has no test");
+  if (member.repeated_key()) throw bad_field(field, "has a test twice");
+  for (const auto test : member) filter.push_back(read_test(member.key(), test, limits));
+}
+
+}  // namespace
+
+std::string read_node(json::Value value, std::string_view field) {
+  if (!value.is(json::Kind::string) && !value.is_integer()) {
+    throw bad_field(field, field == "nodes" ? "must hold strings or integers"
+                                            : "must be a string or an integer");
+  }
+  if (is_node(value.text())) return std::string{value.text()};
+  throw bad_field(field,
+                  fmt::format("must be 1 to {} bytes without control characters", node_bytes));
+}
+
+std::optional<Nodes> read_nodes(const Request& request) {
+  for (const auto* field : {"node", "nodes"}) {
+    if (request.arguments.is_null(field))
+      throw bad_field(field, "cannot be null; it must name a device");
+  }
+  const auto one = request.arguments.find("node");
+  const auto many = request.arguments.list("nodes", request.limits.list_items);
+  if (one && many) throw bad_field("nodes", "cannot be given with node");
+  if (one) return Nodes{read_node(*one, "node")};
+  if (!many) return std::nullopt;
+  Nodes nodes;
+  nodes.reserve(many->size());
+  for (const auto item : *many) nodes.push_back(read_node(item, "nodes"));
+  return nodes;
+}
+
+Filter read_filter(const Request& request) {
+  Filter filter;
+  const auto where = request.arguments.object("where");
+  if (!where) return filter;
+  if (const auto most = request.limits.list_items; where->size() > most) {
+    throw Error{Code::too_large, fmt::format("where takes {} fields at most", most), "where"}
+        .at_limit("list_items");
+  }
+  if (const auto path = where->repeated_key()) {
+    throw bad_field(fmt::format("where.{}", *path), "is given twice");
+  }
+  for (const auto member : *where) read_tests(filter, member, request.limits);
+  return filter;
+}
+
+Fields read_fields(const Request& request) {
+  return request.arguments.texts("fields", request.limits.list_items);
+}
+
+Selection read_selection(const Request& request) {
+  Selection selection{.nodes = read_nodes(request),
+                      .from = request.arguments.time("from", request.times, TimeUse::bound),
+                      .to = request.arguments.time("to", request.times, TimeUse::bound),
+                      .where = read_filter(request)};
+  if (selection.nodes) selection.nodes = without_repeats(std::move(*selection.nodes));
+  if (selection.from && selection.to && *selection.from > *selection.to) {
+    throw bad_field("from", "must not be after to");
+  }
+  return selection;
+}
+
+Functions choose_functions(const std::vector<std::string>& names, std::string_view field,
+                           std::span<const std::string_view> allowed) {
+  Functions functions;
+  for (const auto& name : names) {
+    const auto* function = find_function(name);
+    if (function == nullptr || std::ranges::count(allowed, function->name) == 0) {
+      throw Arguments::not_one_of(allowed, name, field);
+    }
+    if (std::ranges::count(functions, function) == 0) functions.push_back(function);
+  }
+  return functions;
+}
+
+}  // namespace riffle::api

@@ -1,0 +1,49 @@
+#include "riffle/api/ops/handlers.hpp"
+
+namespace riffle::api {
+namespace {
+
+/// A shorter wait for the peer is just the network at work.
+constexpr Duration noticeable_stall{250};
+
+struct ClientState {
+  std::string_view name;
+  Clock::time_point since;
+};
+
+ClientState state_of(const ClientStatus& client, Clock::time_point now) {
+  const auto stalled = client.transport.stalled_since();
+  if (stalled && now - *stalled >= noticeable_stall) return {"stalled", *stalled};
+  if (const auto& activity = client.activity()) return {"busy", activity->since};
+  return {"idle", client.last_request};
+}
+
+void write_client(json::Writer& out, const ClientStatus& client, Clock::time_point now) {
+  const auto state = state_of(client, now);
+  const auto& activity = client.activity();
+  const auto line = client.grant->line;
+  out.member("client", client.number).member("address", client.transport.address);
+  out.member("protocol", client.protocol).member("tls", client.transport.is_encrypted);
+  out.member("connected", client.connected).member("role", role_names[client.grant->role]);
+  out.member("token_line", line > 0 ? std::optional{line} : std::nullopt);
+  out.member("state", state.name);
+  out.member("state_ms", std::chrono::floor<Duration>(now - state.since).count());
+  out.member("op", activity ? std::optional{activity->op} : std::nullopt);
+  out.member("requests", client.requests).member("unsent_bytes", client.outbox.unsent_bytes());
+}
+
+}  // namespace
+
+Task<> handlers::clients(Client& client, const Request& /*request*/, Responder& responder) {
+  const auto now = Clock::now();
+  responder.reply([&](json::Writer& out) {
+    out.key("clients").array([&] {
+      for (const auto* each : client.service().clients) {
+        out.object([&] { write_client(out, *each, now); });
+      }
+    });
+  });
+  co_return;
+}
+
+}  // namespace riffle::api

@@ -1,0 +1,63 @@
+#include "riffle/api/ops/definition_json.hpp"
+#include "riffle/api/ops/handlers.hpp"
+#include "riffle/codec/to_json.hpp"
+#include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/catalog/sharding.hpp"
+
+namespace riffle::api {
+namespace {
+
+struct Described {
+  store::Listing listing;
+  std::optional<store::ShardKey> shard_key;
+  std::optional<Definition> definition;
+  /// Why its definition cannot be read.
+  std::optional<Error> error;
+};
+
+std::vector<Described> describe_collections(store::Link& link) {
+  std::vector<Described> all;
+  for (const auto& listing : store::all_listings(link)) {
+    auto& described =
+        all.emplace_back(Described{listing, store::find_shard_key(link, listing.name)});
+    try {
+      described.definition = store::read_definition(link, listing);
+    } catch (const Error& error) {
+      if (error.code() != Code::unsupported) throw;
+      described.error = error;
+    }
+  }
+  return all;
+}
+
+void write_described(json::Writer& out, const Described& described) {
+  const auto& [listing, shard_key, definition, error] = described;
+  out.member("name", listing.name).member("type", listing.type);
+  out.member("clustered", listing.clustered).key("shard_key");
+  if (shard_key) {
+    codec::write_object(out, shard_key->pattern());
+  } else {
+    out.value(nullptr);
+  }
+  out.key("definition");
+  if (definition) {
+    write_definition(out, *definition);
+  } else {
+    out.value(nullptr);
+  }
+  if (error) write_error(out, *error, false);
+}
+
+}  // namespace
+
+Task<> handlers::collections(Client& client, const Request& request, Responder& responder) {
+  auto all = co_await client.run(Priority::quick, request.deadline, describe_collections);
+  std::erase_if(all, [&](auto& each) { return !client.grant().covers(each.listing.name); });
+  responder.reply([&](json::Writer& out) {
+    out.key("collections").array([&] {
+      for (const auto& described : all) out.object([&] { write_described(out, described); });
+    });
+  });
+}
+
+}  // namespace riffle::api

@@ -1,0 +1,71 @@
+#include "riffle/api/arguments/selection.hpp"
+#include "riffle/api/ops/handlers.hpp"
+#include "riffle/codec/to_bson.hpp"
+
+namespace riffle::api {
+namespace {
+
+constexpr Names<OnConflict, 3> on_conflict_names{{"reject", "replace", "merge"}};
+
+Report read_report(const Arguments& source, const Request& request) {
+  const auto node = source.find("node");
+  return {
+      .node = node ? read_node(*node, "node") : "",
+      .time = source.time("time", request.times, TimeUse::report).value_or(request.times.now),
+      .received = request.times.now,
+      .data =
+          codec::data_to_bson(required(source.object("data"), "data"), request.limits).release()};
+}
+
+/// An item of `reports` may be a row as any op returns it.
+Report read_listed_report(json::Value item, const Request& request, bool keep_received) {
+  if (!item.is(json::Kind::object)) throw bad_field("reports", "must hold objects");
+  const Arguments source{item};
+  source.allow_only({"node time data key received change"});
+  auto report = read_report(source, request);
+  if (keep_received) {
+    report.received =
+        source.time("received", request.times, TimeUse::bound).value_or(report.received);
+  }
+  return report;
+}
+
+void read_batch(engine::Put& put, json::Value reports, const Request& request) {
+  for (const auto* field : {"node", "time", "data"}) {
+    if (request.arguments.find(field)) throw bad_field(field, "cannot be given with reports");
+  }
+  const bool keep_received = request.arguments.flag("keep_received");
+  put.items.reserve(reports.size());
+  std::size_t index = 0;
+  for (const auto item : reports) {
+    try {
+      put.items.push_back({index, read_listed_report(item, request, keep_received)});
+    } catch (const Error& error) {
+      put.failures.push_back({index, error});
+    }
+    ++index;
+  }
+}
+
+}  // namespace
+
+Task<> handlers::put(Client& client, const Request& request, Responder& responder) {
+  const auto& arguments = request.arguments;
+  if (arguments.is_null("node")) throw bad_field("node", "cannot be null");
+  auto put = std::make_shared<engine::Put>();
+  put->on_conflict =
+      arguments.choice("on_conflict", on_conflict_names).value_or(OnConflict::reject);
+  const auto reports = arguments.list("reports", request.limits.batch_reports, "batch_reports");
+  if (reports) {
+    read_batch(*put, *reports, request);
+  } else {
+    put->items.push_back({0, read_report(arguments, request)});
+  }
+
+  PendingPut pending{client, request, responder.id(), std::move(put), reports.has_value()};
+  if (responder.defer(pending)) co_return;
+  while (!pending.is_due()) co_await client.waiter().wait(Deadline::max(), pending.deadline());
+  responder.send(pending.finish(client));
+}
+
+}  // namespace riffle::api

@@ -1,0 +1,91 @@
+#include "riffle/api/ops/handlers.hpp"
+
+namespace riffle::api {
+namespace {
+
+using engine::Counters;
+using engine::Histogram;
+
+void write_spread(json::Writer& out, const Histogram& values) {
+  out.object([&] {
+    out.member("mean", values.mean()).member("p50", values.percentile(50));
+    out.member("p99", values.percentile(99)).member("max", values.max());
+  });
+}
+
+void write_requests(json::Writer& out, const Counters& counters) {
+  out.key("ops").object([&] {
+    for (const auto& [name, op] : counters.ops) {
+      out.key(name).object([&] {
+        out.member("count", op.microseconds.count()).member("errors", op.errors);
+        write_spread(out.key("latency_us"), op.microseconds);
+      });
+    }
+  });
+  out.key("errors").object([&] {
+    for (const auto& [code, count] : counters.errors) out.member(name_of(code), count);
+  });
+  out.key("refusals").object([&] {
+    for (const auto& [limit, count] : counters.refusals) out.member(limit, count);
+  });
+  out.key("connections").object([&] {
+    out.member("open", counters.open_connections).member("accepted", counters.accepted_connections);
+    out.member("refused", counters.refused_connections);
+    out.member("stalled", counters.stalled_connections);
+  });
+}
+
+void write_queues(json::Writer& out, const Service& service) {
+  const auto load = service.engine.workers.load();
+  out.key("queues").object([&] {
+    out.member("workers", load.workers).member("busy", load.busy).member("jobs", load.queued);
+    out.member("input_bytes", service.input_memory.used());
+    out.member("output_bytes", service.output_memory.used());
+    out.member("write_bytes", service.engine.write_memory.used());
+  });
+  out.key("commits").object([&] {
+    out.member("count", service.engine.committer.commit_sizes().count());
+    write_spread(out.key("reports"), service.engine.committer.commit_sizes());
+  });
+}
+
+void write_cursors(json::Writer& out, const Service& service) {
+  const auto& cursors = service.engine.cursors.counts();
+  out.key("cursors").object([&] {
+    out.member("open", cursors.open).member("bytes", cursors.bytes);
+    out.member("evicted", cursors.evicted).member("expired", cursors.expired);
+    out.member("pages_read_ahead", service.engine.read_ahead.hits());
+  });
+}
+
+void write_live(json::Writer& out, const Service& service) {
+  const auto& cache = service.engine.latest_cache.counts();
+  const auto lag = service.engine.cache_streams.lag();
+  out.key("cache").object([&] {
+    out.member("hits", cache.hits).member("misses", cache.misses);
+    out.member("entries", cache.entries).member("bytes", cache.bytes);
+    out.member("streams", service.engine.cache_streams.count());
+    out.member("lag_ms", lag ? std::optional{lag->count()} : std::nullopt);
+  });
+  out.key("watch").object([&] {
+    out.member("watchers", service.engine.feeds.watchers())
+        .member("streams", service.engine.feeds.live_streams());
+  });
+}
+
+}  // namespace
+
+Task<> handlers::stats(Client& client, const Request& /*request*/, Responder& responder) {
+  const auto& service = client.service();
+  const auto uptime = Clock::now() - service.engine.counters.started;
+  responder.reply([&](json::Writer& out) {
+    out.member("uptime_s", std::chrono::floor<std::chrono::seconds>(uptime).count());
+    write_requests(out, service.engine.counters);
+    write_queues(out, service);
+    write_live(out, service);
+    write_cursors(out, service);
+  });
+  co_return;
+}
+
+}  // namespace riffle::api

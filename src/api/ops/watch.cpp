@@ -1,0 +1,56 @@
+#include "riffle/api/arguments/selection.hpp"
+#include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/ops/reply_stream.hpp"
+#include "riffle/engine/watch/watcher.hpp"
+#include "riffle/model/position.hpp"
+
+namespace riffle::api {
+namespace {
+
+// A `resume` is a bookmark whose place is MongoDB's token.
+
+std::uint32_t resume_scope(const Request& request) {
+  return scope_of(request.collection + "\nwatch");
+}
+
+std::optional<store::ResumeToken> read_resume(const Request& request) {
+  const auto text = request.arguments.text("resume");
+  if (!text) return std::nullopt;
+  const auto position = from_bookmark(*text, "resume");
+  if (position.scope == resume_scope(request)) return store::ResumeToken{position.place};
+  throw Error{Code::bad_bookmark, "resume is not from a watch of this collection", "resume"};
+}
+
+engine::WatchQuery read_watch_query(const Request& request) {
+  engine::WatchQuery query{.collection = request.collection,
+                           .where = read_filter(request),
+                           .fields = read_fields(request),
+                           .deadline = request.deadline};
+  if (const auto nodes = read_nodes(request)) query.nodes.emplace(nodes->begin(), nodes->end());
+  query.resume = read_resume(request);
+  return query;
+}
+
+}  // namespace
+
+Task<> handlers::watch(Client& client, const Request& request, Responder& responder) {
+  engine::Watcher watcher{client.engine().feeds, read_watch_query(request),
+                          client.waiter().event()};
+  const auto& watch = watcher.watch();
+  const auto send = [&](std::string_view rows, bool has_more) {
+    reply_in_stream(client, request, responder, has_more, [&](json::Writer& out) {
+      out.member("resume", to_bookmark({resume_scope(request), watch.position()->data}));
+      out.key("rows").array_of({rows});
+    });
+  };
+  const auto is_over = [&] { return watch.has_sent_line() && responder.is_interrupted(); };
+
+  while (!is_over()) {
+    auto step = watcher.step(client.outbox().has_room(), client.outbox().unsent_bytes() == 0);
+    if (step.rows) send(*std::exchange(step.rows, std::nullopt), true);
+    if (!is_over()) co_await client.waiter().wait(Deadline::max(), step.wake_at);
+  }
+  send({}, false);
+}
+
+}  // namespace riffle::api

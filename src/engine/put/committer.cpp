@@ -1,0 +1,94 @@
+#include "riffle/engine/put/committer.hpp"
+
+#include <boost/asio/post.hpp>
+
+#include "riffle/store/write/write_reports.hpp"
+
+namespace riffle::engine {
+namespace {
+
+/// How long one commit may spend comparing reports with stored ones.
+constexpr Duration comparing_time{250};
+
+/// Of every report, since even one that failed may have been stored.
+std::vector<Change> changes_by(const Commit& commit) {
+  std::vector<Change> changes;
+  changes.reserve(commit.writes.size());
+  for (const auto& write : commit.writes) {
+    const bool only_inserts = write.on_conflict == OnConflict::reject;
+    changes.push_back({only_inserts ? Change::Kind::insert : Change::Kind::update,
+                       write.report->node, write.report->time});
+  }
+  return changes;
+}
+
+}  // namespace
+
+Committer::Committer(asio::any_io_executor reactor, runtime::WorkerPool& workers,
+                     store::Store& store, ChangeBus& changes, Budget& memory,
+                     const Settings& settings)
+    : reactor_(std::move(reactor)),
+      workers_(workers),
+      store_(store),
+      changes_(changes),
+      memory_(memory),
+      use_(settings.auto_create ? store::Use::write_or_create : store::Use::write),
+      commits_at_once_(std::max(Batcher::small_commits_at_once, settings.workers / 4) + 1) {}
+
+void Committer::submit(const std::string& collection, const std::shared_ptr<Put>& put) {
+  if (!put->memory.emplace(memory_).try_resize(put->bytes())) {
+    throw Error{Code::overloaded, "too many reports are waiting to be stored"}.at_limit(
+        "write_bytes");
+  }
+  auto queue = queues_.find(collection);
+  if (queue == queues_.end()) {
+    queue = queues_.emplace(collection, Queue{Batcher{commits_at_once_}}).first;
+  }
+  if (queue->second.batcher.add(put)) start_commits(queue);
+  schedule(queue);
+}
+
+void Committer::drop_abandoned() {
+  for (auto& [collection, queue] : queues_) queue.batcher.drop_abandoned();
+}
+
+// Posted, so that the puts which have already arrived are read first and join in.
+void Committer::schedule(Queues::iterator queue) {
+  if (std::exchange(queue->second.is_scheduled, true)) return;
+  asio::post(reactor_, [this, queue] {
+    queue->second.is_scheduled = false;
+    start_commits(queue);
+    if (queue->second.running.empty()) queues_.erase(queue);
+  });
+}
+
+void Committer::start_commits(Queues::iterator queue) {
+  while (auto commit = queue->second.batcher.take_commit()) {
+    if (!commit->is_remainder) commit_sizes_.add(commit->writes.size());
+    start(queue, std::make_shared<Commit>(std::move(*commit)));
+  }
+}
+
+void Committer::start(Queues::iterator queue, const std::shared_ptr<Commit>& commit) {
+  auto& running = queue->second.running;
+  const auto job = running.emplace(running.end());
+  runtime::JobOptions options{
+      .priority = commit->is_remainder ? runtime::Priority::slow : runtime::Priority::commit,
+      .deadline = commit->deadline,
+      .on_done = [this, queue, job, commit] { finish(queue, job, std::move(*commit)); }};
+  auto work = [&catalog = store_.catalog, collection = queue->first, use = use_,
+               commit](store::Link& link) {
+    store::write_reports(link, catalog, collection, use, commit->writes, comparing_time);
+    return std::monostate{};
+  };
+  job->emplace(workers_.submit(std::move(options), store_.job(std::move(work))));
+}
+
+void Committer::finish(Queues::iterator queue, Running::iterator job, Commit commit) {
+  changes_.publish(queue->first, changes_by(commit));
+  queue->second.batcher.finish(std::move(commit), (*job)->error());
+  queue->second.running.erase(job);
+  schedule(queue);
+}
+
+}  // namespace riffle::engine

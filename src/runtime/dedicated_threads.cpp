@@ -1,0 +1,35 @@
+#include "riffle/runtime/dedicated_threads.hpp"
+
+#include "riffle/runtime/hand_over.hpp"
+
+namespace riffle::runtime {
+
+std::unique_ptr<DedicatedThreads::Handle> DedicatedThreads::start(Work work) {
+  auto& entry = threads_.emplace_back();
+  entry.thread = std::jthread{[this, &entry, work = std::move(work)](const std::stop_token& stop) {
+    run(work, stop);
+    entry.has_ended = true;
+  }};
+  return std::make_unique<Handle>(entry.thread.get_stop_source());
+}
+
+void DedicatedThreads::run(const Work& work, const std::stop_token& stop) {
+  const Deliver deliver = [this, &stop](std::function<void()> action) {
+    auto unless_stopped = [stop, action = std::move(action)] {
+      if (!stop.stop_requested()) action();
+    };
+    hand_over(reactor_, std::move(unless_stopped), stop);
+  };
+  try {
+    JobContext context{Deadline::max(), stop};
+    work.run(context, deliver);
+  } catch (const std::exception&) {
+    deliver([on_failure = work.on_failure, error = current_error()] { on_failure(error); });
+  }
+}
+
+void DedicatedThreads::reap() {
+  threads_.remove_if([](const Thread& entry) { return entry.has_ended.load(); });
+}
+
+}  // namespace riffle::runtime

@@ -1,0 +1,114 @@
+#include "riffle/runtime/worker_pool.hpp"
+
+#include <ctime>
+
+#include <boost/asio/post.hpp>
+
+#include "riffle/base/limits.hpp"
+#include "riffle/runtime/hand_over.hpp"
+
+namespace riffle::runtime {
+namespace {
+
+/// A job that uses more processor time than this is slow. A busy machine does not stretch it.
+constexpr Duration quick_job_time{10};
+/// A result of this size is neither counted nor waited for.
+constexpr std::size_t small_result_bytes = mebibyte;
+
+struct Preempted : std::exception {};
+
+std::chrono::nanoseconds thread_time() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return std::chrono::seconds{used.tv_sec} + std::chrono::nanoseconds{used.tv_nsec};
+}
+
+/// One run of a job.
+class WorkerContext final : public JobContext {
+public:
+  WorkerContext(Job& job, JobQueue& queue, Budget& result_memory)
+      : JobContext(job.deadline, job.cancelled.get_token()),
+        job_(job),
+        queue_(queue),
+        memory_(result_memory) {}
+
+  void checkpoint() override {
+    JobContext::checkpoint();
+    if (job_.priority == Priority::quick && is_slow() && !queue_.try_demote(job_))
+      throw Preempted{};
+  }
+
+  void note_result(std::size_t bytes) override { result_bytes_ = bytes; }
+
+  void reserve_result(std::size_t bytes) override {
+    result_bytes_ = std::max(result_bytes_, bytes);
+    if (result_bytes_ <= small_result_bytes) return;
+    if (memory_.try_resize(result_bytes_ - small_result_bytes)) return;
+    throw Error{Code::overloaded, "too many large results are being built at once"}.at_limit(
+        "result_bytes");
+  }
+
+  void drop_result() {
+    result_bytes_ = 0;
+    memory_.resize(0);
+  }
+
+  bool has_large_result() const { return result_bytes_ > small_result_bytes; }
+
+  // The wall clock comes first because it is cheaper to read.
+  bool is_slow() const {
+    return Clock::now() - began_ > quick_job_time && thread_time() - used_before_ > quick_job_time;
+  }
+
+private:
+  Job& job_;
+  JobQueue& queue_;
+  Budget::Permit memory_;
+  Clock::time_point began_ = Clock::now();
+  std::chrono::nanoseconds used_before_ = thread_time();
+  std::size_t result_bytes_ = 0;
+};
+
+void conclude(Job& job) {
+  if (job.cancelled.stop_requested()) return;
+  job.is_done = true;
+  job.done.notify();
+  if (job.on_done) job.on_done();
+}
+
+}  // namespace
+
+WorkerPool::WorkerPool(asio::any_io_executor reactor, std::size_t workers, Budget& result_memory)
+    : reactor_(std::move(reactor)), result_memory_(result_memory), queue_(workers) {
+  while (threads_.size() < workers) {
+    threads_.emplace_back([this](const std::stop_token& stop) {
+      while (auto job = queue_.pop(stop)) run(std::move(job), stop);
+    });
+  }
+}
+
+void WorkerPool::run(std::shared_ptr<Job> job, const std::stop_token& stop) {
+  WorkerContext context{*job, queue_, result_memory_};
+  try {
+    job->run(context);
+  } catch (const Preempted&) {
+    if (queue_.try_requeue(job)) return;
+  } catch (const std::exception&) {
+    job->failure = std::current_exception();
+    context.drop_result();
+  }
+  job->was_slow = context.is_slow();
+  const auto priority = job->priority;
+  // The job is moved, so that what it owns is destroyed on the reactor.
+  auto on_reactor = [job = std::move(job)] { conclude(*job); };
+  if (context.has_large_result()) {
+    // It keeps its worker until the reactor has it, so that large results cannot pile up.
+    hand_over(reactor_, std::move(on_reactor), stop);
+    queue_.release(priority);
+  } else {
+    queue_.release(priority);
+    asio::post(reactor_, std::move(on_reactor));
+  }
+}
+
+}  // namespace riffle::runtime

@@ -1,0 +1,131 @@
+#include "riffle/engine/put/batcher.hpp"
+
+#include <map>
+#include <random>
+
+#include <catch2/catch_test_macros.hpp>
+
+namespace riffle::engine {
+namespace {
+
+struct BatcherRig {
+  std::shared_ptr<Put> add(std::uint64_t source, std::size_t reports = 1) {
+    auto put = std::make_shared<Put>(Put{.source = source, .on_done = [this] { ++answered; }});
+    for (std::size_t index = 0; index < reports; ++index) {
+      put->items.push_back({index, {.time = Instant{Duration{++reports_added}}}});
+    }
+    batcher.add(put);
+    return put;
+  }
+
+  /// Finishes the commit with its first `count` writes stored.
+  void finish(Commit commit, std::size_t count = SIZE_MAX, const std::optional<Error>& error = {}) {
+    for (auto& write : std::span{commit.writes}.first(std::min(count, commit.writes.size()))) {
+      write.outcome = Receipt{};
+    }
+    batcher.finish(std::move(commit), error);
+  }
+
+  Commit take() { return batcher.take_commit().value(); }
+
+  Batcher batcher{3};
+  std::int64_t reports_added = 0;
+  int answered = 0;
+};
+
+TEST_CASE_METHOD(BatcherRig, "puts gather while two commits run, until they are worth a third") {
+  add(1);
+  const auto first = take();
+  add(2);
+  const auto second = take();
+  for (std::size_t i = 1; i < Batcher::puts_worth_a_commit; ++i) add(3);
+  CHECK_FALSE(batcher.take_commit());
+  add(4);
+  CHECK(take().puts.size() == Batcher::puts_worth_a_commit);
+  for (std::size_t i = 0; i < Batcher::puts_worth_a_commit; ++i) add(5);
+  CHECK_FALSE(batcher.take_commit());
+}
+
+TEST_CASE_METHOD(BatcherRig, "a source's next put waits for its last, and others pass it") {
+  add(1);
+  auto first = take();
+  const auto later = add(1);
+  const auto other = add(2);
+  CHECK(take().puts == std::vector{other});
+  finish(std::move(first));
+  CHECK(take().puts == std::vector{later});
+}
+
+TEST_CASE_METHOD(BatcherRig, "a failure is the put's own only if none of its reports was settled") {
+  const auto partly = add(1, 3);
+  const auto untouched = add(2, 2);
+  finish(take(), 1, Error{Code::unavailable, "down"});
+  CHECK(answered == 2);
+  CHECK_FALSE(partly->error);
+  CHECK(partly->receipts.size() == 1);
+  CHECK(partly->failures.at(1).index == 2);
+  CHECK(untouched->error.value().code() == Code::unavailable);
+  CHECK(batcher.is_idle());
+}
+
+TEST_CASE_METHOD(BatcherRig, "what a commit leaves goes on by source, and holds up no other") {
+  const auto done = add(1);
+  const auto slow = add(2, 2);
+  add(3, 2);
+  finish(take(), 2);
+  CHECK(done->is_done);
+  auto remainder = take();
+  CHECK(remainder.is_remainder);
+  CHECK(remainder.puts == std::vector{slow});
+  CHECK(take().is_remainder);
+  add(2);
+  const auto other = add(4);
+  CHECK(take().puts == std::vector{other});
+  finish(std::move(remainder));
+  CHECK(slow->receipts.size() == 2);
+}
+
+TEST_CASE_METHOD(BatcherRig, "a put that nobody waits for is not committed") {
+  add(1)->on_done = nullptr;
+  CHECK_FALSE(batcher.take_commit());
+  add(1)->on_done = nullptr;
+  batcher.drop_abandoned();
+  CHECK(batcher.is_idle());
+}
+
+TEST_CASE_METHOD(BatcherRig,
+                 "however commits end, each source's reports are stored once, in order") {
+  std::mt19937 random{1};
+  std::vector<Commit> running;
+  std::map<std::uint64_t, Instant> last_stored;
+  std::int64_t stored = 0;
+  constexpr int puts = 3'000;
+  for (int added = 0; added < puts || !batcher.is_idle();) {
+    for (auto burst = random() % 40; burst > 0 && added < puts; --burst, ++added) {
+      add(random() % 8, 1 + random() % 200);
+    }
+    while (auto commit = batcher.take_commit()) running.push_back(std::move(*commit));
+    if (running.empty()) continue;
+    std::swap(running[random() % running.size()], running.back());
+    auto& commit = running.back();
+    auto time_left = random() % 4'000;
+    auto write = commit.writes.begin();
+    for (const auto& put : commit.puts) {
+      for (const auto end = write + std::ssize(put->items); write != end; ++write) {
+        if (write->outcome || time_left == 0) continue;
+        if (write->report->time <= last_stored[put->source]) FAIL("a report is out of order");
+        last_stored[put->source] = write->report->time;
+        write->outcome = Receipt{};
+        ++stored;
+        --time_left;
+      }
+    }
+    batcher.finish(std::move(commit), std::nullopt);
+    running.pop_back();
+  }
+  CHECK(stored == reports_added);
+  CHECK(answered == puts);
+}
+
+}  // namespace
+}  // namespace riffle::engine
