@@ -15,7 +15,8 @@ Engine::Engine(const asio::any_io_executor& executor, Settings given)
       read_ahead(executor, workers, store, limits().read_ahead_bytes),
       latest_cache(limits().cache_bytes),
       cache_streams(streams, store.database, latest_cache),
-      feeds(executor, store, streams, result_memory) {
+      feeds(executor, store, streams, result_memory),
+      searching_watches(executor) {
   changes.subscribe(std::bind_front(&LatestCache::apply, &latest_cache));
   changes.subscribe(std::bind_front(&ReadAhead::apply, &read_ahead));
 }

@@ -23,12 +23,15 @@ constexpr Duration sweep_interval{250};
 /// For MongoDB's connections, the listeners and the like.
 constexpr std::size_t own_descriptors = 128;
 
-/// Otherwise malloc hands a page's buffers back to the kernel after every job, and faulting them
-/// in again costs a third of the next one.
-void keep_freed_memory() {
+void tune_malloc() {
   // NOLINTBEGIN(concurrency-mt-unsafe): no other thread has started
+  // Otherwise a page's buffers go back to the kernel after every job, and faulting them in again
+  // costs a third of the next one.
   mallopt(M_MMAP_THRESHOLD, 2 * mebibyte);
   mallopt(M_TRIM_THRESHOLD, 4 * mebibyte);
+  // What one thread has freed must serve the others. With an arena each, dozens of change streams
+  // would each keep as much as they had ever held.
+  mallopt(M_ARENA_MAX, 4);
   // NOLINTEND(concurrency-mt-unsafe)
 }
 
@@ -194,7 +197,7 @@ void check(const ServerSettings& settings) {
 void serve(ServerSettings settings) {
   // A log that has lost its reader must not end the server.
   std::signal(SIGPIPE, SIG_IGN);
-  keep_freed_memory();
+  tune_malloc();
   const auto sockets = plan_sockets(settings);
   fit_to_descriptors(settings.service.limits, std::ranges::any_of(sockets, &Socket::is_http));
   asio::io_context reactor{1};

@@ -6,6 +6,7 @@ runtime = declare_dependency(
       'event.cpp',
       'hand_over.cpp',
       'job_queue.cpp',
+      'turnstile.cpp',
       'waiter.cpp',
       'worker_pool.cpp',
       'worker_quotas.cpp',

@@ -11,6 +11,7 @@
 #include "riffle/engine/put/committer.hpp"
 #include "riffle/engine/settings.hpp"
 #include "riffle/engine/watch/feed.hpp"
+#include "riffle/runtime/turnstile.hpp"
 
 namespace riffle::engine {
 
@@ -48,6 +49,8 @@ struct Engine {
   LatestCache latest_cache;
   CacheStreams cache_streams;
   Feeds feeds;
+  /// For the watches that search reports for `fields` or `where`.
+  runtime::Turnstile searching_watches;
 };
 
 }  // namespace riffle::engine

@@ -46,6 +46,8 @@ Task<> handlers::watch(Client& client, const Request& request, Responder& respon
   const auto is_over = [&] { return watch.has_sent_line() && responder.is_interrupted(); };
 
   while (!is_over()) {
+    if (watch.searches_reports())
+      co_await client.engine().searching_watches.pass(client.waiter().event());
     auto step = watcher.step(client.outbox().has_room(), client.outbox().unsent_bytes() == 0);
     if (step.rows) send(*std::exchange(step.rows, std::nullopt), true);
     if (!is_over()) co_await client.waiter().wait(Deadline::max(), step.wake_at);
