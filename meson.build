@@ -54,12 +54,12 @@ asio = declare_dependency(
   dependencies: [boost, uring, threads],
 )
 
-bson = dependency('libbson-1.0', include_type: 'system')
+bson = dependency('libbson-1.0', 'bson2', include_type: 'system')
 cctz = cpp.find_library('cctz', has_headers: 'cctz/time_zone.h')
 cli11 = dependency('CLI11')
 csv = cpp.find_library('csv', has_headers: 'csv.h')
 fmt = dependency('fmt')
-mongoc = dependency('libmongoc-1.0', include_type: 'system')
+mongoc = dependency('libmongoc-1.0', 'mongoc2', include_type: 'system')
 openssl = dependency('openssl')
 spdlog = dependency('spdlog')
 systemd = dependency('libsystemd')

@@ -8,7 +8,7 @@ Service::Service(const asio::any_io_executor& executor, engine::Settings setting
       output_memory(limits().output_bytes) {}
 
 bool Service::is_short_of_memory_for_puts() const {
-  return engine.write_memory.used() > limits().write_bytes / 2 || !input_memory.has(0);
+  return engine.write_memory.used() > limits().write_bytes / 4 || !input_memory.has(0);
 }
 
 std::string Service::status() const {

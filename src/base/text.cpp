@@ -15,6 +15,13 @@ bool is_control(char32_t character) {
   return character < 0x20 || (character >= 0x7F && character <= 0x9F);
 }
 
+/// It breaks a line, turns the text after it around, or is no character.
+bool disturbs_layout(char32_t character) {
+  return character == 0x061C || character == 0x200E || character == 0x200F ||
+         (character >= 0x2028 && character <= 0x202E) ||
+         (character >= 0x2066 && character <= 0x2069) || character == 0xFFFE || character == 0xFFFF;
+}
+
 }  // namespace
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
@@ -48,7 +55,7 @@ std::string printable(std::string_view text) {
     const auto character = take_character(text);
     if (!character) {
       out += fmt::format("\\x{:02x}", static_cast<std::uint8_t>(before.front()));
-    } else if (is_control(*character)) {
+    } else if (is_control(*character) || disturbs_layout(*character)) {
       out += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(*character));
     } else {
       out += before.substr(0, before.size() - text.size());

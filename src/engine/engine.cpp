@@ -5,7 +5,7 @@ namespace riffle::engine {
 Engine::Engine(const asio::any_io_executor& executor, Settings given)
     : settings(std::move(given)),
       reactor(executor),
-      store(settings.mongo, limits()),
+      store(store::Uri{settings.mongo}, limits()),
       result_memory(limits().result_bytes),
       write_memory(limits().write_bytes),
       workers(executor, settings.workers, result_memory),

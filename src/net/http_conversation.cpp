@@ -60,7 +60,6 @@ public:
 
   Task<> run() override {
     for (bool keeps_alive = true; keeps_alive;) keeps_alive = co_await exchange();
-    co_await stream_.finish();
   }
 
   void drain() override { stream_.stop_receiving(); }

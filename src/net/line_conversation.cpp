@@ -71,7 +71,7 @@ private:
 };
 
 Task<> LineConversation::read_requests() {
-  while (!is_gone() && !has_read_all_) {
+  while (!is_gone() && !has_read_all_ && !has_answered_all_) {
     const auto room = framer_.has_frame() ? std::span<char>{} : framer_.prepare();
     if (framer_.has_frame()) {
       wake_answerer();
@@ -122,6 +122,8 @@ Task<> LineConversation::answer_requests() {
     framer_.set_line_bytes(session_.line_bytes());
   }
   has_answered_all_ = true;
+  stream_.refuse_input();
+  reader_.notify();
   writer_.notify();
 }
 
@@ -135,8 +137,6 @@ Task<> LineConversation::write_replies() {
       wake_answerer();
     }
   }
-  co_await stream_.finish();
-  close();
 }
 
 }  // namespace

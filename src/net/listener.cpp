@@ -57,7 +57,6 @@ void Listener::start() {
                    [this](const std::exception_ptr& failure) {
                      if (failure) std::rethrow_exception(failure);
                      --accepting_;
-                     changed_.notify();
                    });
   }
 }
@@ -93,13 +92,15 @@ void Listener::admit(tcp::socket socket) {
                  [this, connection](const auto& failure) {
                    if (failure) log::error("a connection failed: {}", error_in(failure)->what());
                    connections_.erase(connection);
-                   changed_.notify();
                  });
 }
 
 Task<> Listener::converse(Connection& connection) {
   const auto error = co_await connection.stream.open();
-  if (!error) co_return co_await connection.conversation->run();
+  if (!error) {
+    co_await connection.conversation->run();
+    co_return co_await connection.stream.finish();
+  }
   service_.access_log.write(log::Level::info,
                             fmt::format("no TLS handshake with {}: {}",
                                         connection.stream.transport().address, error.message()));
@@ -124,10 +125,7 @@ void Listener::refuse_over_tls(tcp::socket socket, std::string refusal) {
   if (refused_.size() >= refusals_over_tls) return;
   const auto stream = refused_.emplace(refused_.end(), std::move(socket), certificate_);
   asio::co_spawn(service_.engine.reactor, send_only(*stream, std::move(refusal)),
-                 [this, stream](const std::exception_ptr& /*failure*/) {
-                   refused_.erase(stream);
-                   changed_.notify();
-                 });
+                 [this, stream](const std::exception_ptr& /*failure*/) { refused_.erase(stream); });
 }
 
 void Listener::drain() {
@@ -149,10 +147,12 @@ void Listener::sweep() {
           log::Level::info, fmt::format("closing {}, which stalled", stream.transport().address));
       conversation->close();
     } else {
+      stream.sweep();
       check_for_departure(stream, *conversation);
     }
   }
   for (auto& stream : refused_) {
+    stream.sweep();
     if (is_stalled(stream)) stream.close();
   }
 }

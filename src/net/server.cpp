@@ -20,6 +20,7 @@ namespace riffle::net {
 namespace {
 
 constexpr Duration sweep_interval{250};
+constexpr Duration sweep_interval_while_stopping{25};
 /// For MongoDB's connections, the listeners and the like.
 constexpr std::size_t own_descriptors = 128;
 
@@ -145,8 +146,6 @@ private:
 
   Task<> stop() {
     const auto give_up_at = Clock::now() + service_.limits().shutdown;
-    const runtime::Broadcast::Subscription http_ended{http_.changed(), wake_};
-    const runtime::Broadcast::Subscription lines_ended{lines_.changed(), wake_};
     while (!http_.is_drained() || !lines_.is_drained() || !service_.engine.is_idle()) {
       if (Clock::now() >= give_up_at) {
         // A call to a frozen MongoDB cannot be interrupted, so its thread cannot be joined.
@@ -167,7 +166,8 @@ private:
       status_ = std::move(status);
       systemd::notify("STATUS=" + status_);
     }
-    const auto pause = watchdog_ ? std::min(*watchdog_ / 3, sweep_interval) : sweep_interval;
+    auto pause = service_.engine.is_stopping ? sweep_interval_while_stopping : sweep_interval;
+    if (watchdog_) pause = std::min(pause, *watchdog_ / 3);
     return wake_.wait(Clock::now() + pause);
   }
 

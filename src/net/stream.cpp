@@ -1,16 +1,38 @@
 #include "riffle/net/stream.hpp"
 
+#include <array>
+
 #include <boost/asio/as_tuple.hpp>
+#include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/deferred.hpp>
 #include <boost/asio/ssl/stream.hpp>
+#include <linux/sockios.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 
+#include "riffle/base/limits.hpp"
 #include "riffle/net/address.hpp"
 
 namespace riffle::net {
 namespace {
 
 constexpr auto with_error = asio::as_tuple(asio::deferred);
+
+/// What may have left the kernel without having been read: a TLS record, and a read under way.
+constexpr std::size_t input_in_transit = 160 * kibibyte;
+/// After `stop_receiving`, a read that waits this long has had all that was received.
+constexpr Duration end_of_input{20};
+/// Once the peer has received everything, its socket is closed after this much quiet, or after
+/// this long in any case.
+constexpr Duration quiet_before_closing{100};
+constexpr Duration longest_linger = std::chrono::seconds{2};
+
+/// The bytes in one of the socket's queues.
+std::size_t queued_bytes(asio::ip::tcp::socket& socket, unsigned long queue) {
+  int bytes = 0;
+  ioctl(socket.native_handle(), queue, &bytes);
+  return bytes;
+}
 
 }  // namespace
 
@@ -42,14 +64,23 @@ Task<boost::system::error_code> Stream::open() {
 }
 
 Task<std::optional<std::size_t>> Stream::read_some(std::span<char> room, Awaiting awaiting) {
+  if (input_left_ == 0) co_return 0;
   const auto buffer = asio::buffer(room.data(), room.size());
+  const auto token = asio::bind_cancellation_slot(cancel_read_.slot(), with_error);
   if (awaiting == Awaiting::rest) transport_.awaiting_rest_since = Clock::now();
-  const auto [error, bytes] = tls_ ? co_await tls_->async_read_some(buffer, with_error)
-                                   : co_await socket_.async_read_some(buffer, with_error);
+  if (input_left_) last_input_ = Clock::now();
+  is_reading_ = true;
+  const auto [error, bytes] = tls_ ? co_await tls_->async_read_some(buffer, token)
+                                   : co_await socket_.async_read_some(buffer, token);
+  is_reading_ = false;
   transport_.awaiting_rest_since.reset();
+  if (input_left_) *input_left_ -= std::min(*input_left_, bytes);
+
   // Many clients half-close without TLS's notice. A request that was cut short shows it itself.
-  const bool is_end = error == asio::error::eof || error == asio::ssl::error::stream_truncated;
-  co_return !error || is_end ? std::optional{bytes} : std::nullopt;
+  has_read_end_ = error == asio::error::eof || error == asio::ssl::error::stream_truncated;
+  const bool was_stopped = error == asio::error::operation_aborted && socket_.is_open();
+  if (error && !has_read_end_ && !was_stopped) co_return std::nullopt;
+  co_return bytes;
 }
 
 Task<bool> Stream::write(std::string_view bytes) {
@@ -65,12 +96,21 @@ Task<bool> Stream::write(std::string_view bytes) {
 }
 
 Task<> Stream::finish() {
-  if (!tls_ || !socket_.is_open()) co_return;
-  // As if the peer's own notice had come, so that this does not wait for it.
-  SSL_set_shutdown(tls_->native_handle(), SSL_RECEIVED_SHUTDOWN);
-  transport_.writing_since = Clock::now();
-  co_await tls_->async_shutdown(with_error);
-  transport_.writing_since.reset();
+  if (tls_ && socket_.is_open()) {
+    // As if the peer's own notice had come, so that this does not wait for it.
+    SSL_set_shutdown(tls_->native_handle(), SSL_RECEIVED_SHUTDOWN);
+    transport_.writing_since = Clock::now();
+    co_await tls_->async_shutdown(with_error);
+    transport_.writing_since.reset();
+  }
+  boost::system::error_code error;
+  if (has_read_end_ || socket_.shutdown(asio::socket_base::shutdown_send, error)) co_return;
+  linger_ = Linger{};
+  std::array<char, 4 * kibibyte> discarded{};
+  while (!error) {
+    error = std::get<0>(co_await socket_.async_read_some(asio::buffer(discarded), with_error));
+    linger_->last_input = Clock::now();
+  }
 }
 
 Stream::Peer Stream::peer() {
@@ -79,9 +119,40 @@ Stream::Peer Stream::peer() {
   return (state.revents & (POLLERR | POLLHUP)) != 0 ? Peer::gone : Peer::has_sent_all;
 }
 
+// Not by shutting down the socket's reading side. That lets input in all the same, and then makes
+// the kernel reset the connection.
 void Stream::stop_receiving() {
-  boost::system::error_code already_gone;
-  std::ignore = socket_.shutdown(asio::socket_base::shutdown_receive, already_gone);
+  if (input_left_) return;
+  input_left_ = queued_bytes(socket_, SIOCINQ) + input_in_transit;
+  last_input_ = Clock::now();
+}
+
+void Stream::refuse_input() {
+  input_left_ = 0;
+  if (is_reading_) cancel_read_.emit(asio::cancellation_type::terminal);
+}
+
+void Stream::sweep() {
+  if (linger_) {
+    sweep_linger();
+  } else if (input_left_ && is_reading_ && Clock::now() - last_input_ > end_of_input &&
+             queued_bytes(socket_, SIOCINQ) == 0) {
+    refuse_input();
+  }
+}
+
+void Stream::sweep_linger() {
+  const auto now = Clock::now();
+  const auto unacknowledged = queued_bytes(socket_, SIOCOUTQ);
+  if (std::exchange(linger_->unacknowledged_bytes, unacknowledged) != unacknowledged) {
+    linger_->last_progress = now;
+  }
+  if (unacknowledged > 0) {
+    transport_.writing_since = linger_->last_progress;
+  } else if (now - linger_->last_input > quiet_before_closing ||
+             now - linger_->last_progress > longest_linger) {
+    close();
+  }
 }
 
 void Stream::close() {

@@ -4,16 +4,20 @@
 
 namespace riffle::runtime {
 
-std::unique_ptr<DedicatedThreads::Handle> DedicatedThreads::start(Work work) {
-  auto& entry = threads_.emplace_back();
-  entry.thread = std::jthread{[this, &entry, work = std::move(work)](const std::stop_token& stop) {
-    run(work, stop);
+std::unique_ptr<DedicatedThreads::Handle> DedicatedThreads::start(Work work, OnFailure on_failure) {
+  std::list<Thread> started(1);
+  auto& entry = started.front();
+  entry.thread = std::jthread{[this, &entry, work = std::move(work),
+                               on_failure = std::move(on_failure)](const std::stop_token& stop) {
+    run(work, on_failure, stop);
     entry.has_ended = true;
   }};
+  threads_.splice(threads_.end(), started);
   return std::make_unique<Handle>(entry.thread.get_stop_source());
 }
 
-void DedicatedThreads::run(const Work& work, const std::stop_token& stop) {
+void DedicatedThreads::run(const Work& work, const OnFailure& on_failure,
+                           const std::stop_token& stop) {
   const Deliver deliver = [this, &stop](std::function<void()> action) {
     auto unless_stopped = [stop, action = std::move(action)] {
       if (!stop.stop_requested()) action();
@@ -22,9 +26,9 @@ void DedicatedThreads::run(const Work& work, const std::stop_token& stop) {
   };
   try {
     JobContext context{Deadline::max(), stop};
-    work.run(context, deliver);
+    work(context, deliver);
   } catch (const std::exception&) {
-    deliver([on_failure = work.on_failure, error = current_error()] { on_failure(error); });
+    deliver([on_failure, error = current_error()] { on_failure(error); });
   }
 }
 

@@ -12,6 +12,9 @@ namespace {
 
 /// A job that uses more processor time than this is slow. A busy machine does not stretch it.
 constexpr Duration quick_job_time{10};
+/// So is one that has made more round trips than this, and has taken longer than that.
+constexpr unsigned quick_job_round_trips = 8;
+constexpr Duration quick_job_wait{25};
 /// A result of this size is neither counted nor waited for.
 constexpr std::size_t small_result_bytes = mebibyte;
 
@@ -38,6 +41,8 @@ public:
       throw Preempted{};
   }
 
+  void note_round_trip() override { ++round_trips_; }
+
   void note_result(std::size_t bytes) override { result_bytes_ = bytes; }
 
   void reserve_result(std::size_t bytes) override {
@@ -57,7 +62,9 @@ public:
 
   // The wall clock comes first because it is cheaper to read.
   bool is_slow() const {
-    return Clock::now() - began_ > quick_job_time && thread_time() - used_before_ > quick_job_time;
+    const auto elapsed = Clock::now() - began_;
+    if (round_trips_ > quick_job_round_trips && elapsed > quick_job_wait) return true;
+    return elapsed > quick_job_time && thread_time() - used_before_ > quick_job_time;
   }
 
 private:
@@ -66,6 +73,7 @@ private:
   Budget::Permit memory_;
   Clock::time_point began_ = Clock::now();
   std::chrono::nanoseconds used_before_ = thread_time();
+  unsigned round_trips_ = 0;
   std::size_t result_bytes_ = 0;
 };
 

@@ -18,7 +18,13 @@ namespace {
 using namespace std::chrono_literals;
 
 struct Contended : ShellStack {
-  Contended() { put_seconds(wire, "small", 1, 10); }
+  Contended() {
+    put_seconds(wire, "small", 1, last_second);
+    const auto waits = time_small_requests({});
+    quiet = waits[waits.size() / 2];
+    quiet_commits = figure(wire, "/commits/count");
+    quiet_pages = figure(wire, "/ops/page/count");
+  }
 
   /// Reading all of these nodes takes thousands of queries.
   void store_fleet() {
@@ -34,25 +40,38 @@ struct Contended : ShellStack {
            '\n';
   }
 
-  /// Times a put, a small page and a `latest`, again and again. The bounds leave room for a busy
-  /// machine.
-  void check_served_promptly() {
-    std::vector<std::chrono::duration<double, std::milli>> waits;
-    for (const auto until = Clock::now() + 1s; waits.size() < 9 || Clock::now() < until;) {
+  using Milliseconds = std::chrono::duration<double, std::milli>;
+
+  /// Times a put, a small page and a `latest`, again and again. The times are sorted.
+  std::vector<Milliseconds> time_small_requests(Duration span) {
+    std::vector<Milliseconds> waits;
+    for (const auto until = Clock::now() + span; waits.size() < 15 || Clock::now() < until;) {
       const auto began = Clock::now();
-      put_seconds(wire, "small", 11 + std::ssize(waits), 11 + std::ssize(waits));
+      ++last_second;
+      put_seconds(wire, "small", last_second, last_second);
       wire.ok(R"({"op":"page","node":"small","limit":10})");
       wire.ok(R"({"op":"latest","node":"small","fields":["n"]})");
       waits.emplace_back(Clock::now() - began);
       std::this_thread::sleep_for(10ms);
     }
     std::ranges::sort(waits);
-    const auto median = waits[waits.size() / 2];
-    report(fmt::format("median {:.0f} ms, worst {:.0f} ms", median.count(), waits.back().count()));
-    CHECK(median < (is_sanitized ? 10s : 1s));
-    CHECK(waits.back() < (is_sanitized ? 30s : 5s));
+    return waits;
   }
 
+  /// The bounds are multiples of what the same server took while it was quiet.
+  void check_served_promptly(double most_for_median = 10) {
+    const auto waits = time_small_requests(1s);
+    const auto median = waits[waits.size() / 2];
+    report(fmt::format("quiet {:.1f} ms, median {:.1f} ms, worst {:.0f} ms", quiet.count(),
+                       median.count(), waits.back().count()));
+    CHECK(median / quiet < most_for_median);
+    CHECK(waits.back() / quiet < 1'000);
+  }
+
+  std::int64_t last_second = 10;
+  Milliseconds quiet{};
+  std::int64_t quiet_commits = 0;
+  std::int64_t quiet_pages = 0;
   const std::string long_aggregate =
       fmt::format(R"({{"op":"agg","timeout":"1h","combine":true,"fields":["n"],"nodes":[{}]}})",
                   listed("#", 1'000)) +
@@ -71,7 +90,7 @@ TEST_CASE_METHOD(Contended, "others are served beside slow pages") {
   store_fleet();
   const Mob mob{server, 24};
   mob.push(slow_page(50), 200);
-  await_figure(wire, "/ops/page/count", std::ssize(mob.wires) + 8);
+  await_figure(wire, "/ops/page/count", quiet_pages + std::ssize(mob.wires) + 8);
   check_served_promptly();
 }
 
@@ -92,8 +111,9 @@ TEST_CASE_METHOD(Contended, "others are served beside merges into a huge report"
   mob.push(fmt::format(
       "{{\"op\":\"put\",\"on_conflict\":\"merge\",\"timeout\":\"1h\",\"reports\":[{}]}}\n",
       listed(R"({"node":"huge","time":1,"data":{"n":#}})", 10'000)));
-  await_figure(wire, "/commits/count", 4);
-  check_served_promptly();
+  await_figure(wire, "/commits/count", quiet_commits + 4);
+  // Six workers compute without pause, so even the processors are contended.
+  check_served_promptly(100);
   CHECK(figure(wire, "/queues/write_bytes") > 0);
 }
 
@@ -113,7 +133,7 @@ TEST_CASE_METHOD(Contended, "others are served beside many watches that search w
 TEST_CASE_METHOD(Contended, "others are served beside a bulk import") {
   Process import{shell.command(
       R"(exec riffle import - < <(seq -f '{"node":"bulk","time":%.0f,"n":1}' 1e9 2e9))")};
-  await_figure(wire, "/commits/count", 4);
+  await_figure(wire, "/commits/count", quiet_commits + 4);
   check_served_promptly();
   CHECK_FALSE(import.has_ended());
 }

@@ -1,6 +1,7 @@
 faults_tests = executable(
   'faults-tests',
   files(
+    'catch_up_test.cpp',
     'crowd.cpp',
     'deadline_test.cpp',
     'durability_test.cpp',
@@ -10,8 +11,11 @@ faults_tests = executable(
     'limits_test.cpp',
     'memory_test.cpp',
     'mob.cpp',
+    'network_test.cpp',
+    'refusals_test.cpp',
     'resender.cpp',
     'ring_test.cpp',
+    'shutdown_test.cpp',
     'soak_test.cpp',
     'walk_test.cpp',
   ),

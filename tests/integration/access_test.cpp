@@ -168,5 +168,17 @@ TEST_CASE_METHOD(Guarded, "clients shows who is idle, busy or stalled", "[access
   CHECK(clients.at(2).at("role") == "guest");
 }
 
+TEST_CASE("an admin of some collections sees only the clients of its own token") {
+  const Scratch folder;
+  Stack stack{{"--tokens", save_as(folder / "tokens", "everything admin\nsome admin pumps\n")}};
+  stack.wire.ok(R"({"op":"auth","token":"everything"})");
+  Wire tenant{stack.server.port()};
+  tenant.ok(R"({"op":"auth","token":"some"})");
+  CHECK(stack.wire.ok("clients").at("clients").as_array().size() == 2);
+  const auto seen = tenant.ok("clients").at("clients").as_array();
+  REQUIRE(seen.size() == 1);
+  CHECK(seen.at(0).at("token_line") == 2);
+}
+
 }  // namespace
 }  // namespace riffle::testing

@@ -32,8 +32,8 @@ void forbid_io_uring() {
 bool is_set_up_for_io_uring() {
   const Scratch scratch;
   const auto build = scratch / "build";
-  const auto setup =
-      run_to_end({"env", "CXX=" RIFFLE_COMPILER, "meson", "setup", build, RIFFLE_SOURCE});
+  const auto setup = run_to_end(
+      {"env", std::string{"CXX="} + RIFFLE_COMPILER, "meson", "setup", build, RIFFLE_SOURCE});
   if (setup.status != 0) throw std::runtime_error{setup.output};
   return read_file(build / "build.ninja").find("BOOST_ASIO_HAS_IO_URING") != std::string::npos;
 }

@@ -8,6 +8,7 @@ integration_tests = executable(
     'client_test.cpp',
     'commands_test.cpp',
     'define_test.cpp',
+    'deployment_test.cpp',
     'dispatcher_test.cpp',
     'doctor_test.cpp',
     'export_test.cpp',

@@ -102,9 +102,9 @@ TEST_CASE("a slow request is logged on one line, with the client's text escaped"
     return stack.server.process().output().find("slow request: op=define coll='a'b'") !=
            std::string::npos;
   });
-  stack.wire.ask(R"({"op":"ping","node":"x\n\u001b[2J","padding":")" + std::string(7'000'000, 'x') +
-                 "\"}");
-  await_output(stack.server.process(), R"(op=ping node='x\u000a\u001b[2J')");
+  stack.wire.ask(R"({"op":"ping","node":"x\n\u001b[2J\u202e\u2028","padding":")" +
+                 std::string(7'000'000, 'x') + "\"}");
+  await_output(stack.server.process(), R"(op=ping node='x\u000a\u001b[2J\u202e\u2028')");
 }
 
 }  // namespace

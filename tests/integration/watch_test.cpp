@@ -65,7 +65,11 @@ TEST_CASE_METHOD(Defined<>,
   // Singly, because the parts of a batch reach two shards in either order.
   for (const int second : {1, 2, 3}) put_seconds(wire, "a", second, second);
   first.await(1);
-  GENERATE(true, false) ? first.wire.send("ping\n") : server.process().signal(SIGTERM);
+  if (GENERATE(true, false)) {
+    first.wire.send("ping\n");
+  } else {
+    server.process().signal(SIGTERM);
+  }
   for (bool more = true; more;) {
     const auto line = first.wire.read();
     first.keep(line);
@@ -160,6 +164,86 @@ TEST_CASE_METHOD(Defined<>, "a resume, a scan and then a watch make a complete c
   watching.await(4);
   add_rows(watching.rows);
   CHECK(copy.size() == database.find("reports").size());
+}
+
+TEST_CASE_METHOD(Stack, "a watch resumes after any kind of number in an _id") {
+  skip_without_change_streams();
+  wire.ok(R"({"op":"define","layout":"index"})");
+  auto resume = Watching{server, {}}.resume;
+  int n = 0;
+  for (const auto* id : {R"({"$numberLong":"9007199254740993"})", "1.5", R"({"$numberLong":"7"})",
+                         R"({"$numberDecimal":"0.1"})", "1e300", "8"}) {
+    INFO(id);
+    const Object report{
+        {"_id", parse(id)}, {"nodeId", "a"}, {"measureDate", parse(R"({"$date":0})")}, {"n", ++n}};
+    database.insert("reports", List(1, report));
+    Watching watching{server, {{"resume", resume}}};
+    REQUIRE(watching.await(1) == Numbers{n});
+    resume = watching.resume;
+    watching.wire.send("ping\n");
+    eventually("the log is dropped",
+               [&] { return wire.ok("stats").at("watch").at("watchers") == 0; });
+  }
+}
+
+TEST_CASE("a row that no reply can hold is named, after the rows before it") {
+  skip_without_change_streams();
+  Stack stack{{"--max-reply-bytes=100000"}};
+  auto& wire = stack.wire;
+  wire.ok("define");
+  const auto resume = Watching{stack.server, {}}.resume;
+  put_seconds(wire, "a", 1, 2);
+  wire.ok(R"({"op":"put","node":"a","time":3})",
+          {{"data", Object{{"n", 3}, {"x", std::string(20'000, '\1')}}}});
+  const auto names_key = [](const Json& reply) {
+    return text_of(reply.at("error").at("message")).find("'a.0000000003'") != std::string::npos;
+  };
+  CHECK(numbers_in(wire.ok("scan")) == Numbers{1, 2});
+  CHECK(names_key(wire.read()));
+  CHECK(names_key(wire.ask(R"({"op":"latest","node":"a"})")));
+
+  Watching watching{stack.server, {{"resume", resume}}};
+  CHECK(watching.await(2) == Numbers{1, 2});
+  CHECK(names_key(watching.wire.read()));
+  CHECK(Watching{stack.server, {{"resume", watching.resume}, {"fields", List{"n"}}}}.await(1) ==
+        Numbers{3});
+}
+
+TEST_CASE_METHOD(Stack, "the cache and a watch follow one stream, as watchers come and go") {
+  if (database.deployment().is_sharded()) SKIP("the cache follows no stream through mongos");
+  skip_without_change_streams();
+  const auto latest = [this] { return numbers_in(wire.ok(R"({"op":"latest","nodes":["a"]})")); };
+  const auto delete_elsewhere = [&](int n) {
+    database.command(Object{{"delete", "reports"},
+                            {"deletes", List(1, Object{{"q", Object{{"n", n}}}, {"limit", 1}})}});
+    eventually("the delete shows", [&] { return latest() == Numbers{n - 1}; });
+  };
+  put_seconds(wire, "a", 1, 5);
+  eventually("the cache follows a stream", [&] {
+    latest();
+    return wire.ok("stats").at("cache").at("streams") == 1;
+  });
+  std::optional<Watching> watching{std::in_place, server, Object{}};
+  put_seconds(wire, "b", 10, 10);
+  CHECK(watching->await(1) == Numbers{10});
+  const auto streams =
+      parse(R"({"aggregate":1,"cursor":{},"pipeline":[{"$currentOp":{"idleCursors":true}},
+      {"$match":{"cursor.tailable":true,"ns":")" +
+            database.name() + R"(.reports"}},{"$group":{"_id":"$cursor.cursorId"}}]})");
+  eventually("there is one stream", [&] {
+    return database.deployment()
+               .administer(streams)
+               .at("cursor")
+               .at("firstBatch")
+               .as_array()
+               .size() == 1;
+  });
+  delete_elsewhere(5);
+  watching->wire.send("ping\n");
+  watching->keep(watching->wire.read());
+  delete_elsewhere(4);
+  put_seconds(wire, "b", 11, 11);
+  CHECK(Watching{server, {{"resume", watching->resume}}}.await(1) == Numbers{11});
 }
 
 }  // namespace

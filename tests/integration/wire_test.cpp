@@ -1,6 +1,8 @@
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <fmt/core.h>
 
+#include "support/operator.hpp"
 #include "support/spread.hpp"
 
 namespace riffle::testing {
@@ -108,6 +110,20 @@ TEST_CASE_METHOD(Defined<>, "SIGTERM answers what was received, then exits 0") {
   CHECK_FALSE(wire.read_line());
   CHECK(server.process().wait() == 0);
   CHECK(database.find("reports").size() == 200);
+}
+
+TEST_CASE("the body of an HTTP request to the line port is not run") {
+  Stack stack{{"--max-line-bytes=1000"}};
+  put_seconds(stack.wire, "a", 1, 3);
+  const std::string path(GENERATE(1, 2'000), '/');
+  Wire browser{stack.server.port()};
+  browser.send("POST " + path + " HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/plain\r\n\r\n" +
+               R"({"op":"delete","node":"a","from":0,"to":9})" + '\n');
+  Json last;
+  while (const auto line = browser.read_line()) last = parse(*line);
+  CHECK(text_of(last.at("error").at("message")).find("--http") != std::string::npos);
+  CHECK(stack.database.find("reports").size() == 3);
+  await_output(stack.server.process(), "sent HTTP to the line protocol's port");
 }
 
 }  // namespace

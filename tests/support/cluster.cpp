@@ -24,6 +24,9 @@ Cluster::Cluster()
       router_("mongos", {"--configdb=config/" + config_.address()}) {
   config_.start();
   config_.initiate_alone({{"_id", "config"}, {"configsvr", true}});
+  if (config_.administer(object{{"buildInfo", 1}}).at("versionArray").at(0).as_int64() >= 6) {
+    router_.add_flag(fmt::format("--setParameter=loadBalancerPort={}", load_balancer_port()));
+  }
   router_.start();
   administer(object{{"balancerStop", 1}});
   for (std::size_t i = 0; i < shards_.size(); ++i) {

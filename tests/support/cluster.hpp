@@ -19,8 +19,11 @@ public:
   const MongoProcess& front() const override { return router_; }
 
   const std::array<MongoProcess, 2>& shards() const { return shards_; }
+  /// The port of `mongos` for load balancers, from MongoDB 6.0.
+  int load_balancer_port() const { return load_balancer_port_.number(); }
 
 private:
+  ReservedPort load_balancer_port_;
   MongoProcess config_;
   std::array<MongoProcess, 2> shards_;
   MongoProcess router_;

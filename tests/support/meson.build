@@ -8,6 +8,7 @@ support = declare_dependency(
       'mongod.cpp',
       'operator.cpp',
       'process.cpp',
+      'proxy.cpp',
       'replica_set.cpp',
       'replies.cpp',
       'server.cpp',

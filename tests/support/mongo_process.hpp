@@ -28,6 +28,8 @@ public:
   /// Does not start it. A `mongod` is given a scratch folder for its data.
   MongoProcess(std::string program, const std::vector<std::string>& flags);
 
+  void add_flag(std::string flag) { command_.push_back(std::move(flag)); }
+
   /// Returns once it listens. After a `kill`, it starts again with the same port and data.
   void start();
   /// As `kill -9` does.

@@ -6,6 +6,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/format.h>
 
+#include "riffle/base/text.hpp"
 #include "riffle/cli/display/progress.hpp"
 #include "riffle/cli/display/screen_text.hpp"
 #include "riffle/cli/display/table.hpp"
@@ -53,7 +54,7 @@ TEST_CASE("a table measures wide characters and escapes controls") {
 TEST_CASE("text is cut at a whole character") {
   CHECK(shortened("温度計", 6) == "温度計");
   CHECK(shortened("温度計", 4) == "温…");
-  CHECK(displayable("a\u2028b\xFF") == "a\\u2028b\\xff");
+  CHECK(printable("a\u2028b\xFF") == "a\\u2028b\\xff");
 }
 
 TEST_CASE("progress shows the rate and the time left") {

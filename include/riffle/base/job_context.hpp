@@ -23,11 +23,17 @@ public:
 
   Deadline deadline() const { return deadline_; }
 
+  /// Whether its time is up, or nobody wants it any more.
+  bool is_over() const { return Clock::now() >= deadline_ || cancelled_.stop_requested(); }
+
   /// Throws if the job must stop. A job calls it before each wait, and now and then while it
   /// computes.
   virtual void checkpoint() {
-    if (Clock::now() >= deadline_ || cancelled_.stop_requested()) throw out_of_time();
+    if (is_over()) throw out_of_time();
   }
+
+  /// The job is about to wait for another machine.
+  virtual void note_round_trip() {}
 
   /// The job's result, whose size has a bound of its own, has this size.
   virtual void note_result(std::size_t /*bytes*/) {}

@@ -34,7 +34,8 @@ std::optional<char32_t> take_character(std::string_view& text);
 /// Whether `text` is UTF-8 without control characters.
 bool is_printable(std::string_view text);
 
-/// `text` with its control characters and stray bytes as escapes: safe on a terminal or in a log.
+/// `text` with escapes for stray bytes, control characters, and characters that break a line or
+/// change its direction. It is safe on a terminal or in a log.
 std::string printable(std::string_view text);
 
 /// A client's text as a message cites it: printable, in quotes, and cut short if long.

@@ -23,11 +23,8 @@ public:
   void drain();
   /// Whether the last connection has ended, after `drain`.
   bool is_drained() const { return accepting_ == 0 && connections_.empty() && refused_.empty(); }
-  /// Closes the connections whose peers have stalled or gone.
+  /// Closes the connections whose peers have stalled or gone, or that have lingered enough.
   void sweep();
-
-  /// Notified whenever `is_drained` may have changed.
-  runtime::Broadcast& changed() { return changed_; }
 
 private:
   struct Connection {
@@ -53,7 +50,6 @@ private:
   std::list<Connection> connections_;
   /// TLS clients that are being told that there is no room.
   std::list<Stream> refused_;
-  runtime::Broadcast changed_;
 };
 
 }  // namespace riffle::net

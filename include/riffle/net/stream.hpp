@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 
+#include <boost/asio/cancellation_signal.hpp>
 #include <boost/asio/ip/tcp.hpp>
 
 #include "riffle/api/client/transport.hpp"
@@ -31,26 +32,56 @@ public:
 
   /// Shakes hands, if there is TLS.
   Task<boost::system::error_code> open();
+
   /// Gives 0 once the peer has sent all, and nothing on failure.
   Task<std::optional<std::size_t>> read_some(std::span<char> room, Awaiting awaiting);
+
   /// False on failure.
   Task<bool> write(std::string_view bytes);
-  /// Tells a TLS peer that nothing was cut off.
+
+  /// Tells the peer that all has been sent, and waits until closing is safe. Closing a socket with
+  /// unread input resets it, and the peer then loses what it had not yet received. So input is
+  /// discarded until the peer has closed, or has received everything and had time to read it.
+  /// No read may be under way.
   Task<> finish();
 
   /// What the kernel knows of the peer, whether or not a read or write is under way.
   Peer peer();
 
-  /// Reads give what the kernel has received, and then the end.
+  /// From now on, reads give about as much as has been received, and then the end.
   void stop_receiving();
+
+  /// Reads give the end at once, the one that is under way too.
+  void refuse_input();
+
+  /// Ends the waits of `stop_receiving` and `finish` once they are over. It must be called
+  /// regularly.
+  void sweep();
+
   void close();
 
 private:
   struct Tls;
 
+  /// The state of `finish`.
+  struct Linger {
+    std::size_t unacknowledged_bytes = 0;
+    Clock::time_point last_progress = Clock::now();
+    Clock::time_point last_input = Clock::now();
+  };
+
+  void sweep_linger();
+
   asio::ip::tcp::socket socket_;
   std::unique_ptr<Tls> tls_;
   api::Transport transport_;
+  asio::cancellation_signal cancel_read_;
+  bool is_reading_ = false;
+  bool has_read_end_ = false;
+  /// After `stop_receiving`, how much more may be read, and when input last came.
+  std::optional<std::size_t> input_left_;
+  Clock::time_point last_input_;
+  std::optional<Linger> linger_;
 };
 
 }  // namespace riffle::net

@@ -19,12 +19,10 @@ public:
   /// Runs a function on the reactor, unless the job has been stopped by then, and waits.
   using Deliver = std::function<void(std::function<void()>)>;
 
-  struct Work {
-    /// Runs on the thread. It ends by an exception, such as a checkpoint's when it is stopped.
-    std::function<void(JobContext&, const Deliver&)> run;
-    /// Runs on the reactor with that exception, unless the job was stopped.
-    std::function<void(const Error&)> on_failure;
-  };
+  /// Runs on the thread. It ends by an exception, such as a checkpoint's when it is stopped.
+  using Work = std::function<void(JobContext&, const Deliver&)>;
+  /// Runs on the reactor with that exception, unless the job was stopped.
+  using OnFailure = std::function<void(const Error&)>;
 
   /// Stops its job when it dies, without waiting for it.
   class Handle {
@@ -40,7 +38,8 @@ public:
 
   explicit DedicatedThreads(asio::any_io_executor reactor) : reactor_(std::move(reactor)) {}
 
-  std::unique_ptr<Handle> start(Work work);
+  /// Throws `std::system_error` if no thread can be made.
+  std::unique_ptr<Handle> start(Work work, OnFailure on_failure);
 
   /// Joins the threads that have ended.
   void reap();
@@ -53,7 +52,7 @@ private:
     std::jthread thread;
   };
 
-  void run(const Work& work, const std::stop_token& stop);
+  void run(const Work& work, const OnFailure& on_failure, const std::stop_token& stop);
 
   asio::any_io_executor reactor_;
   std::list<Thread> threads_;

@@ -10,14 +10,19 @@ namespace riffle::store {
 
 /// One database and its collections, as a server sees them. Any thread may use it.
 struct Store {
-  /// Does not wait for MongoDB. Throws `bad_request` for a URI that cannot be used.
-  Store(const std::string& uri, const Limits& limits) : database(uri, limits) {}
+  /// Does not wait for MongoDB.
+  Store(const Uri& uri, const Limits& limits) : database(uri, limits) {}
 
   /// A job for another thread, which calls `work(Link&)`.
   auto job(auto work) {
     return [this, work = std::move(work)](JobContext& context) {
-      Link link{database, context};
-      return work(link);
+      try {
+        Link link{database, context};
+        return work(link);
+      } catch (const MongoError& error) {
+        database.note_failure(error);
+        throw;
+      }
     };
   }
 

@@ -48,7 +48,7 @@ Client::~Client() {
 void Client::authenticate(std::string_view token) {
   status_.grant = service_.tokens.grant_for(token);
   if (!is_guest()) return;
-  ++failed_attempts_;
+  if (++failed_attempts_ >= allowed_attempts) dismiss();
   service_.access_log.write(log::Level::warning,
                             fmt::format("unknown token from {}", status_.transport.address));
   throw Error{Code::unauthorized, "the token is not known", "token"};

@@ -1,4 +1,5 @@
 #include "riffle/api/http/routes.hpp"
+#include "riffle/store/catalog/definitions.hpp"
 
 namespace riffle::api::http {
 namespace {
@@ -12,17 +13,19 @@ Task<> handlers::health(Client& /*client*/, const Request& /*request*/, Responde
   co_return;
 }
 
-// A real call, because the driver's monitor notices neither a wrong password nor a full queue. Only
-// the error's code is given, since this route needs no token. Not being ready is an answer, so it
-// is not thrown, which would count it as a failed request.
+// A real read, because the driver's monitor notices no wrong password, missing role or full queue.
+// Only the error's code is given, since this route needs no token. Not being ready is an answer, so
+// it is not thrown, which would count it as a failed request.
 Task<> handlers::readiness(Client& client, const Request& /*request*/, Responder& responder) {
   if (client.engine().is_stopping) {
     responder.fail({Code::unavailable, "stopping"});
     co_return;
   }
   try {
-    co_await client.run(Priority::quick, Clock::now() + readiness_timeout,
-                        [](store::Link& link) { return link.server_version(); });
+    co_await client.run(Priority::quick, Clock::now() + readiness_timeout, [](store::Link& link) {
+      store::check_can_read(link);
+      return std::monostate{};
+    });
     responder.send("ready\n");
   } catch (const Error& error) {
     responder.fail({Code::unavailable, "not ready: " + std::string{name_of(error.code())}});

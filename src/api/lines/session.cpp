@@ -13,6 +13,14 @@ constexpr std::size_t pending_put_bytes = 4 * mebibyte;
 
 constexpr std::size_t short_id_bytes = kibibyte;
 
+/// A request line, or the one header that every browser sends, in case the request line was skipped
+/// for its length.
+bool looks_like_http(std::string_view line) {
+  if (line.starts_with('{')) return false;
+  const auto last_word = line.substr(line.rfind(' ') + 1);
+  return last_word.starts_with("HTTP/") || equal_ignoring_case(line.substr(0, 5), "Host:");
+}
+
 }  // namespace
 
 std::size_t Session::line_bytes() const {
@@ -60,7 +68,19 @@ Task<> Session::refuse_line(Error error) {
   return send_refusal();
 }
 
+// Any web page can make a browser post to this port, and the body would be taken for requests.
+void Session::refuse_http() {
+  client().dismiss();
+  client().service().access_log.write(
+      log::Level::warning, fmt::format("closing {}, which sent HTTP to the line protocol's port",
+                                       client().status().transport.address));
+  request_.parse("{}");
+  throw Error{Code::bad_request,
+              "this port speaks one JSON object a line; HTTP is served on the address of --http"};
+}
+
 const Op& Session::read_request(std::string_view line) {
+  if (looks_like_http(line)) refuse_http();
   if (const auto* bare = line.starts_with('{') ? nullptr : find_op(line)) {
     request_.parse("{}");
     return *bare;

@@ -32,6 +32,11 @@ void write_client(json::Writer& out, const ClientStatus& client, Clock::time_poi
   out.member("requests", client.requests).member("unsent_bytes", client.outbox.unsent_bytes());
 }
 
+/// A token for some collections sees only those who use the same token.
+bool may_see(const Grant& viewer, const Grant& other) {
+  return viewer.collections.empty() || viewer.digest == other.digest;
+}
+
 }  // namespace
 
 Task<> handlers::clients(Client& client, const Request& /*request*/, Responder& responder) {
@@ -39,6 +44,7 @@ Task<> handlers::clients(Client& client, const Request& /*request*/, Responder& 
   responder.reply([&](json::Writer& out) {
     out.key("clients").array([&] {
       for (const auto* each : client.service().clients) {
+        if (!may_see(client.grant(), *each->grant)) continue;
         out.object([&] { write_client(out, *each, now); });
       }
     });

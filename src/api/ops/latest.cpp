@@ -13,7 +13,8 @@ engine::LatestQuery read_latest_query(const Request& request) {
           .where = read_filter(request),
           .fields = read_fields(request),
           .may_use_cache = !fresh,
-          .may_fill_cache = !fresh && !at};
+          .may_fill_cache = !fresh && !at,
+          .reply_bytes = request.limits.reply_bytes};
 }
 
 std::size_t bytes_of_rows(const std::vector<std::string>& rows) {

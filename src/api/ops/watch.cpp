@@ -17,7 +17,7 @@ std::optional<store::ResumeToken> read_resume(const Request& request) {
   const auto text = request.arguments.text("resume");
   if (!text) return std::nullopt;
   const auto position = from_bookmark(*text, "resume");
-  if (position.scope == resume_scope(request)) return store::ResumeToken{position.place};
+  if (position.scope == resume_scope(request)) return store::ResumeToken::from_text(position.place);
   throw Error{Code::bad_bookmark, "resume is not from a watch of this collection", "resume"};
 }
 
@@ -25,7 +25,8 @@ engine::WatchQuery read_watch_query(const Request& request) {
   engine::WatchQuery query{.collection = request.collection,
                            .where = read_filter(request),
                            .fields = read_fields(request),
-                           .deadline = request.deadline};
+                           .deadline = request.deadline,
+                           .reply_bytes = request.limits.reply_bytes};
   if (const auto nodes = read_nodes(request)) query.nodes.emplace(nodes->begin(), nodes->end());
   query.resume = read_resume(request);
   return query;
@@ -39,7 +40,7 @@ Task<> handlers::watch(Client& client, const Request& request, Responder& respon
   const auto& watch = watcher.watch();
   const auto send = [&](std::string_view rows, bool has_more) {
     reply_in_stream(client, request, responder, has_more, [&](json::Writer& out) {
-      out.member("resume", to_bookmark({resume_scope(request), watch.position()->data}));
+      out.member("resume", to_bookmark({resume_scope(request), watch.position()->to_text()}));
       out.key("rows").array_of({rows});
     });
   };

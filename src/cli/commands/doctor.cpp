@@ -44,14 +44,17 @@ struct DoctorCommand {
   }
 
   Exit run() const {
-    log::set_threshold(log::Level::error);
-    std::optional<store::Database> database;
+    log::set_threshold(log::Level::warning);
+    std::optional<store::Uri> uri;
     as_usage([&] {
       if (collection) check_collection_name(*collection, "--coll");
-      database.emplace(mongo, Limits{});
+      uri.emplace(mongo);
     });
+    uri->warn_of_ignored_options();
+    log::set_threshold(log::Level::error);
+    store::Database database{*uri, {}};
     JobContext without_deadline;
-    store::Link link{*database, without_deadline};
+    store::Link link{database, without_deadline};
     return report_on(link, listings(link));
   }
 

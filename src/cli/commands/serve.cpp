@@ -11,6 +11,7 @@
 #include "riffle/cli/settings/settings_file.hpp"
 #include "riffle/model/definition.hpp"
 #include "riffle/net/server.hpp"
+#include "riffle/store/mongo/uri.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -76,6 +77,7 @@ public:
     for (auto& setting : table_) override_setting(setting);
     chosen_.server.service.auto_create = !chosen_.no_auto_create;
     log::set_threshold(chosen_.log_level);
+    store::Uri{chosen_.server.service.mongo}.warn_of_ignored_options();
     if (check_) {
       check();
     } else {
@@ -133,6 +135,9 @@ Action declare_serve(Options& options) {
     try {
       command->run();
     } catch (const Error& error) {
+      // Such as a failed look-up of a `mongodb+srv` name, after which systemd should start it
+      // again.
+      if (error.retry()) throw;
       throw UsageError{error.what()};
     }
     return Exit::done;

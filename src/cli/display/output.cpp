@@ -3,7 +3,7 @@
 #include <system_error>
 
 #include "riffle/base/limits.hpp"
-#include "riffle/cli/display/screen_text.hpp"
+#include "riffle/base/text.hpp"
 #include "riffle/cli/display/terminal.hpp"
 
 namespace riffle::cli {
@@ -17,7 +17,7 @@ Output::Output(File file) : file_(std::move(file)), is_terminal_(file_.is_termin
 
 void Output::line(std::string_view text) {
   if (is_terminal_) {
-    buffer_ += displayable(text);
+    buffer_ += printable(text);
   } else {
     buffer_ += text;
   }
@@ -35,7 +35,7 @@ void Output::flush() try {
 
 void write_note(std::string_view text) {
   show_status("");
-  write_to_error("riffle: " + displayable(text) + '\n');
+  write_to_error("riffle: " + printable(text) + '\n');
 }
 
 }  // namespace riffle::cli

@@ -1,6 +1,5 @@
 #include "riffle/cli/display/screen_text.hpp"
 
-#include <fmt/core.h>
 #include <utf8proc.h>
 
 #include "riffle/base/text.hpp"
@@ -8,31 +7,11 @@
 namespace riffle::cli {
 namespace {
 
-bool disturbs_layout(char32_t character) {
-  return (character >= 0x2028 && character <= 0x202E) ||
-         (character >= 0x2066 && character <= 0x2069) || character == 0xFFFE || character == 0xFFFF;
-}
-
 std::size_t take_width(std::string_view& text) {
   return utf8proc_charwidth(static_cast<utf8proc_int32_t>(take_character(text).value_or(U'?')));
 }
 
 }  // namespace
-
-std::string displayable(std::string_view text) {
-  const auto whole = printable(text);
-  std::string out;
-  for (std::string_view rest = whole; !rest.empty();) {
-    const auto* start = rest.begin();
-    const auto character = take_character(rest).value_or(0);
-    if (disturbs_layout(character)) {
-      out += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(character));
-    } else {
-      out.append(start, rest.begin());
-    }
-  }
-  return out;
-}
 
 std::size_t width_of(std::string_view text) {
   std::size_t width = 0;

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "riffle/base/text.hpp"
 #include "riffle/cli/display/screen_text.hpp"
 
 namespace riffle::cli {
@@ -12,7 +13,7 @@ namespace {
 constexpr std::size_t widest_cell = 40;
 constexpr std::string_view gutter = "  ";
 
-std::string as_cell(std::string_view text) { return shortened(displayable(text), widest_cell); }
+std::string as_cell(std::string_view text) { return shortened(printable(text), widest_cell); }
 
 }  // namespace
 

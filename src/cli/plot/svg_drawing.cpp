@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "riffle/base/text.hpp"
 #include "riffle/cli/display/screen_text.hpp"
 #include "riffle/cli/plot/axes.hpp"
 #include "riffle/cli/plot/drawing.hpp"
@@ -31,7 +32,7 @@ constexpr auto series_dashes = std::to_array<std::string_view>({"none", "6 3", "
 
 std::string xml_text(std::string_view text) {
   std::string out;
-  for (const char c : displayable(text)) {
+  for (const char c : printable(text)) {
     switch (c) {
       case '&': out += "&amp;"; break;
       case '<': out += "&lt;"; break;
@@ -110,7 +111,7 @@ private:
     const auto x = left_ + legend_width * static_cast<double>(index % legend_columns);
     add(R"(<path d="M{} {}h24" stroke-width="3"/></g>)", x, legend_y(index) - 4);
     add(R"(<text x="{}" y="{}">{}{}</text>)", x + 30, legend_y(index),
-        xml_text(shortened(displayable(series.node), legend_characters)),
+        xml_text(shortened(printable(series.node), legend_characters)),
         series.runs.empty() ? " (no values)" : "");
   }
 

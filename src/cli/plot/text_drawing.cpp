@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "riffle/base/text.hpp"
 #include "riffle/cli/display/screen_text.hpp"
 #include "riffle/cli/plot/axes.hpp"
 #include "riffle/cli/plot/canvas.hpp"
@@ -59,7 +60,7 @@ private:
 
   void add_panel(const Series& series) {
     const auto title = series.node.empty() ? chart_.field : chart_.field + " of " + series.node;
-    lines_.push_back(displayable(title) + (series.runs.empty() ? ": no values" : ""));
+    lines_.push_back(printable(title) + (series.runs.empty() ? ": no values" : ""));
     if (series.runs.empty()) return;
     const auto canvas = paint(series);
     std::vector<std::string> labels(rows_);

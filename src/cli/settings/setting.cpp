@@ -7,9 +7,10 @@
 
 #include "riffle/base/duration.hpp"
 #include "riffle/base/error.hpp"
+#include "riffle/base/limits.hpp"
 #include "riffle/codec/json_writer.hpp"
 #include "riffle/model/names.hpp"
-#include "riffle/store/mongo/database.hpp"
+#include "riffle/store/mongo/uri.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -79,7 +80,7 @@ struct SettingReader {
   void operator()(Setting::Uri uri) const {
     *uri.value = text;
     try {
-      store::check_uri(*uri.value);
+      const store::Uri parsed{*uri.value};
     } catch (const Error& error) {
       throw bad_field(source, fmt::format("cannot be used: {}", error.what()));
     }

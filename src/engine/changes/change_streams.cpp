@@ -10,6 +10,9 @@ constexpr Duration wait_for_event{100};
 /// Between fetches of addresses alone, so that MongoDB sends few large batches.
 constexpr Duration pause_between_fetches{50};
 
+/// MongoDB answers a stream many times a second, so a longer silence is a broken connection.
+constexpr Duration longest_silence = std::chrono::seconds{5};
+
 Error collection_replaced() {
   return {Code::unavailable, "the collection has been dropped, renamed or defined"};
 }
@@ -23,7 +26,8 @@ void read_stream(store::Link& link, const store::CollectionPtr& collection,
   const auto opened = Clock::now();
   Watermark watermark;
   while (true) {
-    watermark.observe({asked, reader.stream().time_of_cluster(), reader.stream().time_reached()});
+    watermark.observe(
+        {asked, reader.stream().time_of_cluster(), reader.stream().token().cluster_time()});
     StreamBatch batch{reader.take_batch(), opened, watermark.current_at()};
     if (batch.is_dropped) throw collection_replaced();
     const bool may_pause = !detail.reports && !batch.has_more;
@@ -49,7 +53,11 @@ public:
     }
     if (has_ended || subscribers.empty() || (thread_ && needed == detail_)) return;
     detail_ = needed;
-    thread_ = owner_.threads_.start({job(), [this](const Error& error) { end(error); }});
+    try {
+      thread_ = owner_.threads_.start(job(), std::bind_front(&Stream::end, this));
+    } catch (const std::system_error& error) {
+      end({Code::overloaded, error.what()});
+    }
   }
 
   void end(const Error& error) {
@@ -72,10 +80,11 @@ private:
   using Deliver = runtime::DedicatedThreads::Deliver;
 
   /// It uses `this` only in what it delivers, which does not run once the thread is stopped.
-  std::function<void(JobContext&, const Deliver&)> job() {
+  runtime::DedicatedThreads::Work job() {
     return [this, &store = owner_.store_, name = name_, expected = collection, after = position,
             detail = detail_](JobContext& context, const Deliver& deliver) {
       store::Link link{store.database, context};
+      link.limit_silence(longest_silence);
       const auto found = store.catalog.look_up(link, name);
       if (expected && !expected->is_same_as(*found)) throw collection_replaced();
       read_stream(link, found, detail, after, [&](StreamBatch batch) {
@@ -129,7 +138,7 @@ std::unique_ptr<ChangeStreams::Subscription> ChangeStreams::subscribe(const std:
     stream = std::make_shared<Stream>(*this, collection);
     streams_[collection] = stream;
   }
-  // A stream that has delivered nothing can still begin wherever it is wanted.
+  // The first subscriber to name a start decides it, unless the stream has already found its own.
   if (!stream->collection) {
     stream->collection = start.collection;
     stream->position = start.after;

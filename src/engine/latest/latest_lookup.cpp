@@ -9,7 +9,8 @@ namespace {
 /// A query's `where` and `fields`, prepared for one thread.
 class LatestRows {
 public:
-  explicit LatestRows(const LatestQuery& query) : where_(query.where), fields_(query.fields) {}
+  explicit LatestRows(const LatestQuery& query)
+      : where_(query.where), fields_(query.fields), reply_bytes_(query.reply_bytes) {}
 
   /// Whether the node's newest report is also the newest that passes the filter.
   bool is_answer(const std::optional<store::OwnedRow>& newest, const store::Layout& layout) {
@@ -22,12 +23,14 @@ public:
     row.reserve(std::min(2 * report->document.view().bytes().size(), kibibyte));
     json::Writer out{row};
     store::write_row(out, layout, report->view(), fields_);
+    store::check_row_size(row.size(), reply_bytes_, layout, report->document);
     return row;
   }
 
 private:
   codec::Predicate where_;
   codec::Projection fields_;
+  std::size_t reply_bytes_;
 };
 
 void read_miss(store::Link& link, const store::Collection& collection, const LatestQuery& query,

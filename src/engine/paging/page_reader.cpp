@@ -46,8 +46,7 @@ std::shared_ptr<PageReader::Listener> PageReader::listener_for(const Move& move)
 
 /// The work can outlast its listener, and then tells nobody.
 auto PageReader::work_for(const Move& move, const std::shared_ptr<Listener>& listener) const {
-  const store::EndListener tell = [reactor = reactor_,
-                                   weak = std::weak_ptr{listener}](Position end) {
+  const auto tell = [reactor = reactor_, weak = std::weak_ptr{listener}](Position end) {
     asio::post(reactor, [weak, end = std::move(end)] {
       if (const auto living = weak.lock()) (*living)(end);
     });

@@ -27,8 +27,9 @@ void ChangeLog::add(const store::ChangeBatch& batch) {
   }
 }
 
-/// The entry takes in all that is known of the empty span before its end, so that the first entry
-/// past a place is always the one to ask.
+/// The entry replaces those that end within its span, and reaches back as far as any that it
+/// touches. Adding (7, 12] to (5, 9] leaves only (5, 12]. The first entry past a place is then
+/// always the one to ask.
 void ChangeLog::insert(Entry entry) {
   if (entry.to <= entry.from) return;
   const auto& name = entry.collection->name();
@@ -45,7 +46,7 @@ void ChangeLog::insert(Entry entry) {
   bytes_ += entries_.insert(known, std::move(entry))->bytes();
 }
 
-void ChangeLog::visit_after(std::string_view collection, store::ResumeToken position,
+void ChangeLog::visit_after(std::string_view collection, const store::ResumeToken& position,
                             const std::function<bool(const Entry&)>& visit) const {
   const auto* reached = &position;
   for (auto entry = first_after(collection, position); is_of(entry, collection); ++entry) {

@@ -45,8 +45,11 @@ void Feeds::leave(const std::string& collection) {
 
 runtime::Future<store::ChangeBatch> Feeds::read(const std::string& collection,
                                                 std::optional<store::ResumeToken> after,
-                                                runtime::Priority priority) {
-  auto work = [&catalog = store_.catalog, collection, after = std::move(after)](store::Link& link) {
+                                                runtime::Priority priority,
+                                                Duration longest_silence) {
+  auto work = [&catalog = store_.catalog, collection, after = std::move(after),
+               longest_silence](store::Link& link) {
+    link.limit_silence(longest_silence);
     return store::read_reports_after(link, catalog.look_up(link, collection), after);
   };
   return readers_.submit({priority}, store_.job(std::move(work)));
@@ -68,8 +71,10 @@ void Feeds::follow(Feed& feed, const store::ChangeBatch& from) {
   };
   // Each watcher learns why a stream has ended by reading for itself.
   const auto wake = [&feed](const Error& /*error*/) { feed.changed.notify(); };
-  feed.live = streams_.subscribe(from.collection->name(), {from.collection, from.to},
-                                 {{.reports = true}, receive, wake});
+  ChangeStreams::Start start{from.collection};
+  if (!from.is_in_future) start.after = from.to;
+  feed.live =
+      streams_.subscribe(from.collection->name(), start, {{.reports = true}, receive, wake});
 }
 
 std::size_t Feeds::live_streams() const {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "riffle/store/read/row_json.hpp"
+
 namespace riffle::engine {
 namespace {
 
@@ -57,15 +59,16 @@ Watch::Step Watch::step(const ChangeLog& log, const Conditions& conditions) {
 
 /// Returns whether it stopped short of what the log has.
 bool Watch::take_rows(const ChangeLog& log, std::string& rows) {
-  json::Writer out{rows};
   std::size_t examined = 0;
   const ChangeLog::Entry* last = nullptr;
   bool has_more = false;
   log.visit_after(collection(), *position_, [&](const ChangeLog::Entry& entry) {
-    has_more = examined >= step_bytes || rows.size() >= step_bytes;
+    // A huge row has a line to itself, so that the rows before it are sent even if it cannot be.
+    const bool is_huge = entry.report && entry.report->json.size() > query_.reply_bytes / 2;
+    has_more = examined >= step_bytes || rows.size() >= step_bytes || (is_huge && !rows.empty());
     if (has_more) return false;
     confirm(*entry.collection);
-    examined += add_row(out, entry);
+    examined += add_row(rows, entry);
     last = &entry;
     return true;
   });
@@ -74,17 +77,20 @@ bool Watch::take_rows(const ChangeLog& log, std::string& rows) {
 }
 
 /// Returns how many bytes it had to look at.
-std::size_t Watch::add_row(json::Writer& out, const ChangeLog::Entry& entry) {
+std::size_t Watch::add_row(std::string& rows, const ChangeLog::Entry& entry) {
   if (!entry.report) return skipped_entry_bytes;
   const auto& [document, location] = entry.report->row;
   if (query_.nodes && !query_.nodes->contains(location.node)) return skipped_entry_bytes;
   const auto& layout = *entry.collection->layout;
   if (where_.holds_for({document, layout.shape()})) {
+    const bool is_first = rows.empty();
+    json::Writer out{rows};
     if (fields_.keeps_all()) {
       out.value(json::Raw{entry.report->json});
     } else {
       store::write_event(out, layout, *entry.report, fields_);
     }
+    if (is_first) store::check_row_size(rows.size(), query_.reply_bytes, layout, document);
   }
   return document.view().bytes().size();
 }

@@ -27,12 +27,13 @@ Watch::Step Watcher::step(bool has_room, bool is_drained) {
 void Watcher::start_read() {
   const auto priority =
       watch_.has_sent_line() ? runtime::Priority::long_running : runtime::Priority::quick;
-  read_.emplace(feeds_.read(watch_.collection(), watch_.position(), priority), watch_.position(),
-                wake_);
+  read_.emplace(feeds_.read(watch_.collection(), watch_.position(), priority, longest_silence_),
+                watch_.position(), wake_);
 }
 
 void Watcher::finish_read() {
   if (const auto error = read_->future.error()) {
+    if (Clock::now() - read_->began >= longest_silence_) longest_silence_ *= 2;
     watch_.on_read_failure(*error, Clock::now());
   } else {
     const auto batch = read_->future.get();

@@ -44,7 +44,8 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use) {
     return known;
   }
 
-  auto collection = std::make_shared<Collection>(Collection{{listing_for(link, name, use)}});
+  auto collection =
+      std::make_shared<Collection>(Collection{guarded(link, listing_for(link, name, use))});
   const auto& listing = collection->listing;
   const bool is_known = known && known->listing.identity == listing.identity;
   if (is_known) collection->sizes = known->sizes;
@@ -61,9 +62,7 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use) {
   }
   collection->layout = make_layout(collection->definition.value_or(Definition{}).shape);
   collection->index_name = collection->layout->index().name_in(link, name);
-  if (listing.is_ordinary() && link.server().is_modern) {
-    collection->guard = bson::object("collectionUUID", listing.identity.view().find(id_field));
-  }
+
   const std::scoped_lock lock{mutex_};
   collection->sizes->age(now);
   if (is_settled) entries_[name] = {collection, now + trusted_for};

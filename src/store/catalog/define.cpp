@@ -77,21 +77,22 @@ Definition define(Link& link, Catalog& catalog, const std::string& name,
   const auto listing = existing ? *existing : create_collection(link, name, if_new);
   check_writable(listing);
   check_uncollated(listing);
+  const auto collection = guarded(link, listing);
 
   auto definition = read_definition(link, listing);
   if (definition) check_unchanged(listing, definition->shape, request);
   const auto shape = definition ? definition->shape : adopted_shape(link, listing, request);
-  if (request.retain && !request.confirm) check_nothing_expires(link, name, *request.retain);
+  if (request.retain && !request.confirm) check_nothing_expires(link, collection, *request.retain);
   if (request.shard) check_shard_key(link, name, ShardKey::best_for(shape));
   // An existing collection gets its index first, so that no read finds a definition without it.
-  if (existing) make_layout(shape)->index().build(link, name);
+  if (existing) make_layout(shape)->index().build(link, collection);
   if (!definition) {
     definition = claim_definition(link, listing, {shape, current_retention(link, name).text});
     check_unchanged(listing, definition->shape, request);
   }
-  if (!existing) make_layout(definition->shape)->index().build(link, name);
+  if (!existing) make_layout(definition->shape)->index().build(link, collection);
   if (request.retain) {
-    apply_retention(link, name, *request.retain);
+    apply_retention(link, collection, *request.retain);
     record_retention(link, listing, *request.retain);
     definition->retain = request.retain->text;
   }

@@ -44,13 +44,20 @@ bson::Document encode_definition(const Listing& listing, const Definition& defin
 
 void update_definition(Link& link, const Listing& listing, bson::View update, bool upsert) {
   Reply reply;
-  reply.checked(mongoc_collection_update_one(
+  const auto result = reply.checked(mongoc_collection_update_one(
       link.open(definitions_collection).get(), bson::Borrowed{listing.identity}.get(),
       bson::Borrowed{update}.get(), bson::Borrowed{bson::object("upsert", upsert)}.get(),
       &reply.document, &reply.error));
+  if (result.view().integer("matchedCount") + result.view().integer("upsertedCount") > 0) return;
+  throw Error{Code::unavailable,
+              fmt::format("the definition of {} was removed meanwhile", cite(listing.name))};
 }
 
 }  // namespace
+
+void check_can_read(Link& link) {
+  link.find_one(definitions_collection, bson::object(id_field, nullptr));
+}
 
 std::optional<Definition> read_definition(Link& link, const Listing& listing) {
   if (listing.identity.view().empty()) return std::nullopt;

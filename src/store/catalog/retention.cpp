@@ -39,12 +39,14 @@ Retention current_retention(Link& link, const std::string& collection) {
   return {to_text(*index->expires_after), index->expires_after};
 }
 
-void check_nothing_expires(Link& link, const std::string& collection, const Retention& retention) {
-  const auto current = current_retention(link, collection).length;
+void check_nothing_expires(Link& link, const MongoCollection& collection,
+                           const Retention& retention) {
+  const auto current = current_retention(link, collection.name()).length;
   if (!retention.length || (current && *current <= *retention.length)) return;
-  const auto expiring = link.count(
-      collection,
-      bson::object(received_field, bson::object("$lt", wall_time() - *retention.length)));
+  const auto expiring =
+      link.count(collection.name(),
+                 bson::object(received_field, bson::object("$lt", wall_time() - *retention.length)),
+                 collection.guard);
   if (expiring == 0) return;
   throw Error{Code::conflict,
               fmt::format("retain {} would expire {} stored document{}; send confirm:true to go on",
@@ -52,8 +54,8 @@ void check_nothing_expires(Link& link, const std::string& collection, const Rete
               "retain"};
 }
 
-void apply_retention(Link& link, const std::string& collection, const Retention& retention) {
-  const auto index = find_arrival_index(link, collection);
+void apply_retention(Link& link, const MongoCollection& collection, const Retention& retention) {
+  const auto index = find_arrival_index(link, collection.name());
   if ((index ? index->expires_after : std::nullopt) == retention.length) return;
   if (index && !(index->expires_after && retention.length)) {
     if (index->is_unique) {
@@ -63,18 +65,18 @@ void apply_retention(Link& link, const std::string& collection, const Retention&
                       cite(index->name)),
           "retain"};
     }
-    link.write_command(bson::object("dropIndexes", collection, "index", index->name));
+    collection.command(link, "dropIndexes", bson::object("index", index->name));
   }
   if (!retention.length) return;
   const auto seconds = retention.length->count();
   if (index && index->expires_after) {
     const auto change = bson::object("name", index->name, "expireAfterSeconds", seconds);
-    link.write_command(bson::object("collMod", collection, "index", change));
+    collection.command(link, "collMod", bson::object("index", change));
     return;
   }
   const auto created = bson::object("key", bson::object(received_field, 1), "name", "riffle_retain",
                                     "expireAfterSeconds", seconds);
-  link.write_command(bson::object("createIndexes", collection, "indexes", bson::array(created)));
+  collection.command(link, "createIndexes", bson::object("indexes", bson::array(created)));
 }
 
 }  // namespace riffle::store

@@ -52,6 +52,8 @@ std::optional<Change::Kind> kind_of(bson::View event) {
   return std::nullopt;
 }
 
+std::uint64_t seconds_of(std::uint64_t cluster_time) { return cluster_time >> 32; }
+
 void append_batch(ChangeBatch& batch, ChangeBatch later) {
   std::ranges::move(later.changes, std::back_inserter(batch.changes));
   std::ranges::move(later.reports, std::back_inserter(batch.reports));
@@ -100,6 +102,7 @@ ChangeBatch ChangeReader::take_batch() {
     position_ = std::move(end);
   }
   batch.to = position_;
+  batch.is_in_future = seconds_of(position_.cluster_time()) > seconds_of(stream_.time_of_cluster());
   batch.has_more = batch.is_dropped || stream_.is_batch_full();
   return batch;
 }

@@ -25,7 +25,7 @@ std::uint32_t server_for_stream(Link& link, const MongoCollection& collection) {
 
 bson::Array pipeline_for(const ChangeStream::Request& request) {
   bson::Builder options;
-  if (request.after) options.add("resumeAfter", bson::object("_data", request.after->data));
+  if (request.after) options.add("resumeAfter", request.after->to_bson());
   if (request.looks_up_updates) options.add("fullDocument", "updateLookup");
   bson::Builder pipeline;
   pipeline.push(bson::object("$changeStream", options.view()));
@@ -68,6 +68,8 @@ ChangeStream::~ChangeStream() {
 }
 
 void ChangeStream::fetch(Duration max_wait, std::int32_t batch_events) {
+  // A former primary would go on answering, however far behind it fell.
+  link_.check_still_primary();
   batch_events_ = batch_events;
   const auto id = cursor().integer("id");
   if (id == 0) throw Error{Code::no_collection, fmt::format("{} was dropped", cite(name_)), "coll"};
@@ -91,7 +93,7 @@ void ChangeStream::send(bson::View command) {
     reply_ = bson::Document{reply.view()};
     return;
   }
-  const MongoError error{reply.error};
+  const auto error = reply.failure();
   if (error.is(ServerCode::history_lost) || error.is(ServerCode::change_stream_broken) ||
       error.is(ServerCode::oplog_position_lost)) {
     throw Error{Code::history_lost,
@@ -116,19 +118,11 @@ bool ChangeStream::is_batch_full() const {
 }
 
 ResumeToken ChangeStream::token() const {
-  return {std::string{cursor().members("postBatchResumeToken").text("_data")}};
+  return ResumeToken::from_bson(cursor().members("postBatchResumeToken"));
 }
 
 ResumeToken ChangeStream::token_of(bson::View event) {
-  return {std::string{event.members("_id").text("_data")}};
-}
-
-// A token is one byte of type, and then the cluster time, big-endian.
-std::uint64_t ChangeStream::time_reached() const {
-  const auto digits = token().data.substr(2, 16);
-  std::uint64_t time = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), time, 16);
-  return time;
+  return ResumeToken::from_bson(event.members("_id"));
 }
 
 std::uint64_t ChangeStream::time_of_cluster() const {

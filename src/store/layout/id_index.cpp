@@ -20,7 +20,7 @@ public:
 
   // MongoDB makes it with the collection, and it cannot be dropped or hold an array.
 
-  void build(Link& /*link*/, const std::string& /*collection*/) const override {}
+  void build(Link& /*link*/, const MongoCollection& /*collection*/) const override {}
 
   std::string name_in(Link& /*link*/, const std::string& /*collection*/) const override {
     return "_id_";

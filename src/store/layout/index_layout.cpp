@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "riffle/store/layout/derived_id.hpp"
+#include "riffle/store/layout/layouts.hpp"
 #include "riffle/store/layout/ordinary_layout.hpp"
 
 namespace riffle::store {

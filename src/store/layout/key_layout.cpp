@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "riffle/model/key.hpp"
+#include "riffle/store/layout/layouts.hpp"
 #include "riffle/store/layout/ordinary_layout.hpp"
 #include "riffle/store/mongo/link.hpp"
 

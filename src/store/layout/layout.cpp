@@ -2,12 +2,9 @@
 
 #include <algorithm>
 
-namespace riffle::store {
+#include "riffle/store/layout/layouts.hpp"
 
-// Each is in a file of its own.
-std::unique_ptr<Layout> make_key_layout(const Shape& shape);
-std::unique_ptr<Layout> make_index_layout(const Shape& shape);
-std::unique_ptr<Layout> make_oid_layout(const Shape& shape);
+namespace riffle::store {
 
 std::unique_ptr<Layout> make_layout(const Shape& shape) {
   switch (shape.layout) {

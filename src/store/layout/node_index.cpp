@@ -21,12 +21,13 @@ class NodeIndex final : public Index {
 public:
   using Index::Index;
 
-  void build(Link& link, const std::string& collection) const override {
+  void build(Link& link, const MongoCollection& collection) const override {
     // riffle's own is asked for again, since that waits for a build which is still under way.
-    if (const auto found = find_in(link, collection); found && found != own_index_name) return;
+    if (const auto found = find_in(link, collection.name()); found && found != own_index_name)
+      return;
     const auto index = bson::object("key", pattern(), "name", own_index_name);
     try {
-      link.write_command(bson::object("createIndexes", collection, "indexes", bson::array(index)));
+      collection.command(link, "createIndexes", bson::object("indexes", bson::array(index)));
     } catch (const MongoError& error) {
       if (error.is(ServerCode::parallel_arrays)) {
         throw Error{Code::layout_mismatch,

@@ -1,5 +1,6 @@
 #include "riffle/model/object_id.hpp"
 #include "riffle/store/layout/derived_id.hpp"
+#include "riffle/store/layout/layouts.hpp"
 #include "riffle/store/layout/ordinary_layout.hpp"
 
 namespace riffle::store {

@@ -165,7 +165,9 @@ bson::Document OrdinaryLayout::reports_filter(const KeyRange& range) const {
 std::int64_t OrdinaryLayout::count(Link& link, const MongoCollection& collection,
                                    std::span<const KeyRange> ranges) const {
   std::int64_t total = 0;
-  for (const auto& range : ranges) total += link.count(collection.name(), reports_filter(range));
+  for (const auto& range : ranges) {
+    total += link.count(collection.name(), reports_filter(range), collection.guard);
+  }
   return total;
 }
 

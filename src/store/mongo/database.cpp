@@ -1,121 +1,63 @@
 #include "riffle/store/mongo/database.hpp"
 
 #include <algorithm>
-#include <limits>
-
-#include <fmt/core.h>
 
 #include "riffle/base/log.hpp"
-#include "riffle/store/mongo/sever.hpp"
 
 namespace riffle::store {
 namespace {
 
-using Uri = Handle<mongoc_uri_t, mongoc_uri_destroy>;
+constexpr Duration time_between_warnings = std::chrono::minutes{1};
 
-/// A heartbeat that fails sooner was refused, and the host's other connections fail by themselves.
-constexpr Duration shortest_silence{500};
-
-void set_default(mongoc_uri_t* uri, const char* option, std::int32_t value) {
-  if (!mongoc_uri_has_option(uri, option)) mongoc_uri_set_option_as_int32(uri, option, value);
-}
-
-void make_writes_durable(mongoc_uri_t* uri) {
-  const Handle<mongoc_write_concern_t, mongoc_write_concern_destroy> concern{
-      mongoc_write_concern_copy(mongoc_uri_get_write_concern(uri))};
-  if (!mongoc_write_concern_is_acknowledged(concern.get())) {
-    throw Error{Code::bad_request, "the MongoDB URI has w=0, with which a resend cannot be told"};
-  }
-  if (mongoc_uri_has_option(uri, MONGOC_URI_W)) return;
-  mongoc_write_concern_set_w(concern.get(), MONGOC_WRITE_CONCERN_W_MAJORITY);
-  if (!mongoc_uri_has_option(uri, MONGOC_URI_JOURNAL)) {
-    mongoc_write_concern_set_journal(concern.get(), true);
-  }
-  mongoc_uri_set_write_concern(uri, concern.get());
-}
-
-Uri parse_uri(const std::string& text) {
-  Uri uri{mongoc_uri_new_with_error(text.c_str(), nullptr)};
-  // Not the driver's message, which may cite the password.
-  if (!uri) {
-    throw Error{Code::bad_request,
-                "the MongoDB URI is malformed; it looks like mongodb://HOST:27017/DATABASE"};
-  }
-  set_default(uri.get(), MONGOC_URI_SERVERSELECTIONTIMEOUTMS, 2'000);
-  set_default(uri.get(), MONGOC_URI_CONNECTTIMEOUTMS, 5'000);
-  set_default(uri.get(), MONGOC_URI_HEARTBEATFREQUENCYMS, 1'000);
-  if (mongoc_uri_get_appname(uri.get()) == nullptr) mongoc_uri_set_appname(uri.get(), "riffle");
-  // A read must see the writes before it.
-  const Handle<mongoc_read_prefs_t, mongoc_read_prefs_destroy> primary{
-      mongoc_read_prefs_new(MONGOC_READ_PRIMARY)};
-  mongoc_uri_set_read_prefs_t(uri.get(), primary.get());
-  make_writes_durable(uri.get());
-  return uri;
-}
-
-// A call to a member that has frozen, or lost its network, would otherwise keep its thread for five
-// minutes, long after another has been elected. The driver retries it on the new primary.
-void abandon_if_silent(const mongoc_apm_server_heartbeat_failed_t* event) {
-  const std::chrono::microseconds waited{mongoc_apm_server_heartbeat_failed_get_duration(event)};
-  const auto* member = mongoc_apm_server_heartbeat_failed_get_host(event);
-  if (waited >= shortest_silence) sever_connections(member->host, member->port);
-}
-
-bool has_server_of_type(const mongoc_topology_description_t* topology, std::string_view type) {
-  std::size_t count = 0;
-  auto* const servers = mongoc_topology_description_get_servers(topology, &count);
-  const bool found = std::any_of(servers, servers + count, [type](const auto* server) {
-    return mongoc_server_description_type(server) == type;
-  });
-  mongoc_server_descriptions_destroy_all(servers, count);
-  return found;
-}
+void log_problem(const std::string& problem) { log::write(log::Level::warning, problem); }
 
 }  // namespace
 
-void check_uri(const std::string& uri) {
-  start_driver();
-  parse_uri(uri);
+Database::Database(const Uri& uri, const Limits& limits)
+    : limits_(limits),
+      name_(uri.database()),
+      selection_timeout_(uri.duration(MONGOC_URI_SERVERSELECTIONTIMEOUTMS)),
+      may_follow_set_(uri.may_name_one_member()),
+      named_pool_(uri, {[this](Topology seen) { note_topology(named_topology_, std::move(seen)); },
+                        log_problem}) {
+  if (!may_follow_set_) return;
+  const auto log_if_followed = [this](const std::string& problem) {
+    const std::scoped_lock lock{mutex_};
+    if (follows_set_) log_problem(problem);
+  };
+  set_pool_.emplace(
+      uri.following_the_set(),
+      ClientPool::Observer{[this](Topology seen) { note_topology(set_topology_, std::move(seen)); },
+                           log_if_followed});
 }
 
-Database::Database(const std::string& uri, const Limits& limits) : limits_(limits) {
-  start_driver();
-  const auto parsed = parse_uri(uri);
-  const auto* name = mongoc_uri_get_database(parsed.get());
-  name_ = name == nullptr || *name == '\0' ? "riffle" : name;
-  selection_timeout_ = Duration{
-      mongoc_uri_get_option_as_int32(parsed.get(), MONGOC_URI_SERVERSELECTIONTIMEOUTMS, 0)};
-  bson_error_t error{};
-  pool_.reset(mongoc_client_pool_new_with_error(parsed.get(), &error));
-  if (!pool_) throw MongoError{error};
-  mongoc_client_pool_set_error_api(pool_.get(), MONGOC_ERROR_API_VERSION_2);
-  // Threads bound the connections. A bound here could only make one wait for ever.
-  mongoc_client_pool_max_size(pool_.get(), std::numeric_limits<std::int32_t>::max());
-  monitor();
-}
-
-void Database::monitor() {
-  const Handle<mongoc_apm_callbacks_t, mongoc_apm_callbacks_destroy> callbacks{
-      mongoc_apm_callbacks_new()};
-  mongoc_apm_set_topology_changed_cb(callbacks.get(), [](const auto* event) {
-    static_cast<Database*>(mongoc_apm_topology_changed_get_context(event))
-        ->note_topology(mongoc_apm_topology_changed_get_new_description(event));
-  });
-  mongoc_apm_set_server_heartbeat_failed_cb(callbacks.get(), abandon_if_silent);
-  mongoc_client_pool_set_apm_callbacks(pool_.get(), callbacks.get(), this);
-  // The first use of the pool starts its monitor threads.
-  mongoc_client_pool_push(pool_.get(), mongoc_client_pool_pop(pool_.get()));
-}
-
-void Database::note_topology(const mongoc_topology_description_t* topology) {
-  const bool is_up = mongoc_topology_description_has_writable_server(topology);
-  is_replica_set_ = has_server_of_type(topology, "RSPrimary");
+void Database::note_topology(Topology& known, Topology seen) {
   const std::scoped_lock lock{mutex_};
-  if (is_up != down_since_.has_value()) return;
-  down_since_ = is_up ? std::nullopt : std::optional{Clock::now()};
-  if (is_up) {
+  known = std::move(seen);
+  can_follow_set_ |= std::ranges::any_of(named_topology_.members, [this](auto& member) {
+    return set_topology_.members.contains(member);
+  });
+  const bool should_follow = can_follow_set_ && !named_topology_.has_primary;
+  if (std::exchange(follows_set_, should_follow) != should_follow) {
+    log::info("the URI's host is {}",
+              should_follow ? "not the primary; following its replica set" : "the primary");
+  }
+
+  const auto& topology = topology_in_use();
+  const bool is_on_secondary =
+      may_follow_set_ && !follows_set_ && !topology.has_primary && !topology.members.empty();
+  if (!is_on_secondary) {
+    on_secondary_since_.reset();
+  } else if (!on_secondary_since_) {
+    on_secondary_since_ = Clock::now();
+  }
+
+  const bool was_up = !down_since_;
+  if (topology.is_up && !was_up) {
+    down_since_.reset();
     log::info("MongoDB is up");
-  } else {
+  } else if (!topology.is_up && was_up) {
+    down_since_ = Clock::now();
     log::warning("MongoDB is down or has no primary");
   }
 }
@@ -125,11 +67,33 @@ bool Database::is_up() const {
   return !down_since_;
 }
 
-void Database::check_reachable() const {
+bool Database::is_replica_set() const {
   const std::scoped_lock lock{mutex_};
-  if (down_since_ && Clock::now() - *down_since_ > selection_timeout_) {
+  return topology_in_use().has_primary;
+}
+
+ClientPool& Database::pool() {
+  const std::scoped_lock lock{mutex_};
+  const auto now = Clock::now();
+  if (down_since_ && now - *down_since_ > selection_timeout_) {
     throw Error{Code::unavailable, "MongoDB cannot be reached, or has no primary"};
   }
+  if (on_secondary_since_ && now - *on_secondary_since_ > selection_timeout_ &&
+      now >= next_warning_) {
+    next_warning_ = now + time_between_warnings;
+    log::warning(
+        "the URI's host is not the primary, and its replica set cannot be reached by its "
+        "own names; puts will fail, and reads may be stale");
+  }
+  return follows_set_ ? *set_pool_ : named_pool_;
+}
+
+void Database::note_failure(const MongoError& error) {
+  if (!error.is_refusal_of_user()) return;
+  const std::scoped_lock lock{mutex_};
+  if (Clock::now() < next_warning_) return;
+  next_warning_ = Clock::now() + time_between_warnings;
+  log::warning("riffle's user is refused by {}", error.summary());
 }
 
 }  // namespace riffle::store

@@ -10,24 +10,45 @@ constexpr int wire_version_of_6_0 = 17;
 constexpr int wire_version_of_8_0 = 25;
 constexpr Duration longest_time_limit{std::numeric_limits<std::int32_t>::max()};
 
+/// How long a call may wait once its job is over. MongoDB's own answer to a time limit comes in
+/// less, and keeps the connection.
+constexpr Duration last_wait = std::chrono::seconds{2};
+
 void visit_all(mongoc_cursor_t* made, const Link::Visit& visit) {
   const Handle<mongoc_cursor_t, mongoc_cursor_destroy> cursor{made};
   const bson_t* document = nullptr;
   while (mongoc_cursor_next(cursor.get(), &document)) {
     if (!visit(bson::View{document})) return;
   }
-  if (bson_error_t error; mongoc_cursor_error(cursor.get(), &error)) throw MongoError{error};
+  bson_error_t error;
+  const bson_t* reply = nullptr;
+  if (mongoc_cursor_error_document(cursor.get(), &error, &reply))
+    throw MongoError{error, bson::View{reply}};
 }
 
 }  // namespace
 
-Link::Link(Database& database, JobContext& job) : database_(database), job_(job) {
+Link::Link(Database& database, JobContext& job)
+    : database_(database),
+      job_(job),
+      pool_(database.pool()),
+      wait_policy_(std::bind_front(&Link::should_give_up, this)) {
   job.checkpoint();
-  database.check_reachable();
-  client_ = mongoc_client_pool_pop(database.pool_.get());
+  client_ = pool_.pop();
 }
 
-Link::~Link() { mongoc_client_pool_push(database_.pool_.get(), client_); }
+Link::~Link() { pool_.push(client_); }
+
+bool Link::should_give_up(std::string_view host, Clock::time_point silent_since) const {
+  const auto silence = Clock::now() - silent_since;
+  if (job_.is_over() && silence > last_wait) return true;
+  if (silence_limit_ && silence > *silence_limit_) return true;
+  return pool_.has_fallen_silent(host, silent_since);
+}
+
+void Link::check_still_primary() const {
+  if (&database_.pool() != &pool_) throw Error{Code::unavailable, "MongoDB has another primary"};
+}
 
 // Never zero, which to MongoDB means no limit.
 Duration Link::time_left() const {
@@ -37,6 +58,7 @@ Duration Link::time_left() const {
 }
 
 bson::Document Link::timed(bson::View options) const {
+  job_.note_round_trip();
   bson::Builder builder;
   builder.add_all(options);
   builder.add("maxTimeMS", time_left().count());
@@ -54,7 +76,11 @@ Server Link::server() {
   const Handle<mongoc_server_description_t, mongoc_server_description_destroy> description{
       mongoc_client_select_server(client_, true, nullptr, &error)};
   if (!description) throw MongoError{error};
-  const bson::View hello{mongoc_server_description_hello_response(description.get())};
+  // Behind a load balancer the driver monitors nothing, and so has no answer of the server's.
+  const bson::View monitored{mongoc_server_description_hello_response(description.get())};
+  const auto answer =
+      monitored.empty() ? admin_command(bson::object("hello", 1)) : bson::Document{monitored};
+  const auto hello = answer.view();
   const auto wire_version = hello.integer("maxWireVersion");
   Server server{.id = mongoc_server_description_id(description.get()),
                 .is_modern = wire_version >= wire_version_of_6_0,
@@ -70,7 +96,7 @@ std::string Link::server_version() {
 
 bson::Document Link::read_command(bson::View command) {
   Reply reply;
-  return reply.checked(mongoc_client_read_command_with_opts(
+  return reply.checked(mongoc_client_command_with_opts(
       client_, database_.name().c_str(), bson::Borrowed{timed(command)}.get(), nullptr, nullptr,
       &reply.document, &reply.error));
 }
@@ -116,12 +142,12 @@ std::optional<bson::Document> Link::find_one(const std::string& collection, bson
   return found;
 }
 
-std::int64_t Link::count(const std::string& collection, bson::View filter) {
-  bson_error_t error;
-  const auto count =
-      mongoc_collection_count_documents(open(collection).get(), bson::Borrowed{filter}.get(),
-                                        bson::Borrowed{timed()}.get(), nullptr, nullptr, &error);
-  if (count < 0) throw MongoError{error};
+std::int64_t Link::count(const std::string& collection, bson::View filter, bson::View options) {
+  Reply reply;
+  const auto count = mongoc_collection_count_documents(
+      open(collection).get(), bson::Borrowed{filter}.get(), bson::Borrowed{timed(options)}.get(),
+      nullptr, &reply.document, &reply.error);
+  if (count < 0) throw reply.failure();
   return count;
 }
 

@@ -24,6 +24,22 @@ Listing to_listing(bson::View entry) {
 
 }  // namespace
 
+void MongoCollection::command(Link& link, std::string_view verb, bson::View arguments) const {
+  bson::Builder command;
+  command.add(verb, name());
+  command.add_all(arguments);
+  command.add_all(guard);
+  link.write_command(command.view());
+}
+
+MongoCollection guarded(Link& link, Listing listing) {
+  bson::Document guard;
+  if (listing.is_ordinary() && link.server().is_modern) {
+    guard = bson::object("collectionUUID", listing.identity.view().find(id_field));
+  }
+  return {.listing = std::move(listing), .guard = std::move(guard)};
+}
+
 std::optional<Listing> find_listing(Link& link, const std::string& name) {
   std::optional<Listing> listing;
   link.list_collections(bson::object("name", name), [&listing](bson::View entry) {

@@ -34,13 +34,23 @@ public:
     return starts_.size() == limit_ || page_.rows.size() > limits.page_bytes;
   }
 
-  void add(const Row& row, const RowStream& stream) {
-    if (starts_.empty()) page_.first = stream.position_of(row.document);
-    starts_.push_back(page_.rows.size());
+  /// False if the row is so large that it must begin the next page.
+  bool add(const Row& row, const RowStream& stream, const Limits& limits) {
+    const auto start = page_.rows.size();
     json::Writer out{page_.rows};
     write_(out, layout_, row);
-    if (starts_.size() == 1) reserve();
+    if (starts_.empty()) {
+      check_row_size(page_.rows.size(), limits.reply_bytes, layout_, row.document);
+      page_.first = stream.position_of(row.document);
+      reserve();
+    } else if (page_.rows.size() > limits.reply_bytes &&
+               page_.rows.size() - start > limits.reply_bytes / 2) {
+      page_.rows.resize(start);
+      return false;
+    }
+    starts_.push_back(start);
     reach(row);
+    return true;
   }
 
   /// Makes `row` the far end of the page, whether or not it is on it.
@@ -92,8 +102,7 @@ bool fill_page(PageBuilder& page, RowStream& stream, const Link& link) {
   while (const auto* row = stream.next_document()) {
     const bool is_full = page.is_full(link.limits());
     if (stream.is_selected()) {
-      if (is_full) return true;
-      page.add(*row, stream);
+      if (is_full || !page.add(*row, stream, link.limits())) return true;
     } else if (search_limit.is_reached(stream)) {
       if (!is_full) page.reach(*row);
       return true;

@@ -1,5 +1,7 @@
 #include "riffle/store/read/row_json.hpp"
 
+#include <fmt/core.h>
+
 namespace riffle::store {
 
 void write_row_members(json::Writer& out, const Layout& layout, const Row& row,
@@ -21,6 +23,16 @@ void write_row_members(json::Writer& out, const Layout& layout, const Row& row,
 
 void write_row(json::Writer& out, const Layout& layout, const Row& row, codec::Projection& fields) {
   out.object([&] { write_row_members(out, layout, row, fields); });
+}
+
+void check_row_size(std::size_t json_bytes, std::size_t reply_bytes, const Layout& layout,
+                    bson::View document) {
+  if (json_bytes <= reply_bytes) return;
+  throw Error{Code::too_large,
+              fmt::format("the row with the key {} is {} bytes of JSON, and a reply may have {}; "
+                          "leave its large fields out with fields, or raise max-reply-bytes",
+                          cite(layout.key_of(*document.find(id_field))), json_bytes, reply_bytes)}
+      .at_limit("reply_bytes");
 }
 
 }  // namespace riffle::store

@@ -7,8 +7,12 @@ namespace {
 
 using Items = std::span<const bson::View>;
 using ItemErrors = std::span<std::optional<MongoError>>;
-/// Sends the items as one unordered write, and returns whether all went well.
+
+/// Sends the items as one unordered write, and returns whether the driver saw no error.
 using Send = bool (*)(Link&, const MongoCollection&, Items, Reply&);
+
+/// An update command is one document, which may have 16 MiB.
+constexpr std::size_t update_command_bytes = 8 * mebibyte;
 
 bool send_inserts(Link& link, const MongoCollection& collection, Items documents, Reply& reply) {
   std::deque<bson::Borrowed> borrowed;
@@ -23,74 +27,113 @@ bool send_inserts(Link& link, const MongoCollection& collection, Items documents
                                        &reply.error);
 }
 
-bool send_updates(Link& link, const MongoCollection& collection, Items updates, Reply& reply) {
-  const Handle<mongoc_bulk_operation_t, mongoc_bulk_operation_destroy> bulk{
-      mongoc_collection_create_bulk_operation_with_opts(
-          link.open(collection.name()).get(),
-          bson::Borrowed{bson::object("ordered", false)}.get())};
-  const auto options = bson::object("validate", false);
-  for (const auto update : updates) {
-    if (!mongoc_bulk_operation_update_one_with_opts(bulk.get(),
-                                                    bson::Borrowed{update.members("q")}.get(),
-                                                    bson::Borrowed{update.members("u")}.get(),
-                                                    bson::Borrowed{options}.get(), &reply.error)) {
-      return false;
-    }
-  }
-  return mongoc_bulk_operation_execute(bulk.get(), &reply.document, &reply.error) != 0;
+/// As a plain command, because the driver's bulk writes cannot carry the collection's guard.
+bool send_update_command(Link& link, const MongoCollection& collection, Items updates,
+                         Reply& reply) {
+  bson::Builder list;
+  for (const auto update : updates) list.push(update);
+  bson::Builder command;
+  add_pairs(command, "update", collection.name(), "updates", list.array(), "ordered", false);
+  command.add_all(link.timed(collection.guard));
+  return mongoc_collection_write_command_with_opts(
+      link.open(collection.name()).get(), command.get(), nullptr, &reply.document, &reply.error);
 }
 
-MongoError entry_error(bson::View entry) { return {entry.integer("code"), entry.text("errmsg")}; }
+/// The driver retries an insert once after a failover, but not a plain command.
+bool send_updates(Link& link, const MongoCollection& collection, Items updates, Reply& reply) {
+  if (send_update_command(link, collection, updates, reply)) return true;
+  if (reply.failure().code() != Code::unavailable) return false;
+  reply.clear();
+  return send_update_command(link, collection, updates, reply);
+}
 
-/// Records the errors that the reply gives for single items. False if it leaves any item's fate
-/// unsaid.
-bool read_write_errors(bson::View reply, ItemErrors errors) {
-  auto accounted = reply.integer("insertedCount") + reply.integer("nMatched");
+MongoError entry_error(bson::View entry, bson::View reply) {
+  return {entry.integer("code"), entry.text("errmsg"), reply};
+}
+
+/// Without its write concern, nothing is known to be durable. A duplicate key would hide this.
+void check_write_concern(bson::View reply) {
+  auto entry = reply.members("writeConcernError");
+  if (entry.empty()) entry = reply.members("writeConcernErrors").members("0");
+  if (entry.empty()) return;
+  const auto error = entry_error(entry, reply);
+  throw Error{error.retry() ? error.code() : Code::unavailable, error.what()};
+}
+
+/// Records the errors that the reply gives for single items, and returns how many items it says
+/// nothing of.
+std::int64_t read_write_errors(bson::View reply, ItemErrors errors) {
+  auto unaccounted = std::ssize(errors) - reply.integer("insertedCount") - reply.integer("n");
   for (const auto& entry : reply.members("writeErrors")) {
-    const auto error = entry_error(entry.members());
+    const auto error = entry_error(entry.members(), {});
     if (error.is(ServerCode::collection_uuid_mismatch)) throw MongoError{error};
     errors[entry.members().integer("index")] = error;
-    ++accounted;
+    --unaccounted;
   }
-  return accounted == std::ssize(errors);
+  return unaccounted;
 }
 
+/// Returns false if some items failed, and the reply does not say which.
+bool send_together(Send send, Link& link, const MongoCollection& collection, Items items,
+                   ItemErrors errors) {
+  Reply reply;
+  const bool was_accepted = send(link, collection, items, reply);
+  check_write_concern(reply.view());
+  const auto unaccounted = read_write_errors(reply.view(), errors);
+  if (unaccounted == 0) return true;
+
+  if (was_accepted) {
+    const MongoError no_match{ServerCode::no_matching_document,
+                              "the report was replaced meanwhile"};
+    const bool none_matched = unaccounted == std::ssize(items);
+    std::ranges::fill(errors, none_matched ? std::optional{no_match} : std::nullopt);
+    return none_matched;
+  }
+  const auto error = reply.failure();
+  if (!error.may_be_fault_of_document()) throw MongoError{error};
+  std::ranges::fill(errors, items.size() == 1 ? std::optional{error} : std::nullopt);
+  return items.size() == 1;
+}
+
+/// One bad document can make MongoDB refuse a whole command, and an update's reply counts its
+/// matches without naming them. In both cases the items are sent again in halves, until it is
+/// clear.
 void send_isolating(Send send, Link& link, const MongoCollection& collection, Items items,
                     ItemErrors errors) {
-  if (items.empty()) return;
-  Reply reply;
-  if (send(link, collection, items, reply)) return;
-  // A duplicate key would hide this. Without it nothing is known to be durable.
-  for (const auto& entry : reply.view().members("writeConcernErrors")) {
-    const auto error = entry_error(entry.members());
-    throw Error{error.retry() ? error.code() : Code::unavailable, error.what()};
-  }
-  if (read_write_errors(reply.view(), errors)) return;
-
-  const MongoError error{reply.error};
-  if (error.code() != Code::internal) throw MongoError{error};
-  std::ranges::fill(errors, items.size() == 1 ? std::optional{error} : std::nullopt);
-  if (items.size() == 1) return;
-  // Some documents make MongoDB refuse their whole command. Halving finds them.
+  if (items.empty() || send_together(send, link, collection, items, errors)) return;
   const auto half = items.size() / 2;
   send_isolating(send, link, collection, items.first(half), errors.first(half));
   send_isolating(send, link, collection, items.subspan(half), errors.subspan(half));
 }
 
-WriteErrors send_each(Send send, Link& link, const MongoCollection& collection, Items items) {
-  WriteErrors errors(items.size());
-  send_isolating(send, link, collection, items, errors);
-  return errors;
+/// How many of the updates go in the next command.
+std::size_t updates_that_fit(Items updates) {
+  std::size_t count = 1;
+  auto bytes = updates.front().bytes().size();
+  for (; count < updates.size(); ++count) {
+    bytes += updates[count].bytes().size();
+    if (bytes > update_command_bytes) break;
+  }
+  return count;
 }
 
 }  // namespace
 
 WriteErrors insert_each(Link& link, const MongoCollection& collection, Items documents) {
-  return send_each(send_inserts, link, collection, documents);
+  WriteErrors errors(documents.size());
+  send_isolating(send_inserts, link, collection, documents, errors);
+  return errors;
 }
 
 WriteErrors update_each(Link& link, const MongoCollection& collection, Items updates) {
-  return send_each(send_updates, link, collection, updates);
+  WriteErrors errors(updates.size());
+  for (std::size_t sent = 0; sent < updates.size();) {
+    const auto count = updates_that_fit(updates.subspan(sent));
+    send_isolating(send_updates, link, collection, updates.subspan(sent, count),
+                   std::span{errors}.subspan(sent, count));
+    sent += count;
+  }
+  return errors;
 }
 
 }  // namespace riffle::store

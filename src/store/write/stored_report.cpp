@@ -34,6 +34,11 @@ bson::Document overlay(bson::View base, bson::View top) {
 
 }  // namespace
 
+StoredReport::StoredReport(const Layout& layout, bson::View stored, std::size_t report_bytes)
+    : layout_(layout), report_bytes_(report_bytes), document_(stored) {
+  if (const auto field = stored.find(received_field)) first_arrival_ = field->date();
+}
+
 bool StoredReport::is_same_report(bson::View other) const {
   const auto here = layout_.locate(document_);
   const auto there = layout_.locate(other);
@@ -71,8 +76,11 @@ std::optional<bson::Document> StoredReport::update() const {
       replaced_
           ? bson::object("$literal", document_)
           : bson::object("$mergeObjects", bson::array("$$ROOT", bson::object("$literal", merged_)));
-  return bson::object("q", bson::object(id_field, document_.view().find(id_field)), "u",
-                      bson::array(bson::object("$replaceWith", content)));
+  // A report that was deleted and put again has the same `_id`, but another time of arrival.
+  bson::Builder filter;
+  filter.add(id_field, document_.view().find(id_field));
+  if (first_arrival_) filter.add(received_field, *first_arrival_);
+  return bson::object("q", filter.view(), "u", bson::array(bson::object("$replaceWith", content)));
 }
 
 }  // namespace riffle::store

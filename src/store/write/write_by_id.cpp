@@ -114,7 +114,10 @@ private:
       const auto id = id_in(write->document);
       ranges.push(bson::object(id_field, bson::object("$gte", id, "$lte", id)));
     }
-    link_.find(collection_.name(), bson::object("$or", ranges.array()), link_.durable_read(),
+    bson::Builder options;
+    options.add_all(link_.durable_read());
+    options.add_all(collection_.guard);
+    link_.find(collection_.name(), bson::object("$or", ranges.array()), options.view(),
                [this](bson::View stored) {
                  const auto group = group_of_.extract(stored.find(id_field)->bytes());
                  if (group) meet(stored, groups_[group.mapped()]);
@@ -157,6 +160,8 @@ private:
     for (const auto& update : updates_) commands.push_back(update.command);
     const auto errors = update_each(link_, collection_, commands);
     for (std::size_t i = 0; i < updates_.size(); ++i) {
+      // The report is gone, so its writes begin again in the next round.
+      if (errors[i] && errors[i]->is(ServerCode::no_matching_document)) continue;
       const auto& statuses = updates_[i].statuses;
       for (const auto& [write, status] : statuses) {
         if (!errors[i]) {

@@ -35,8 +35,9 @@ public:
 
   const Grant& grant() const { return *status_.grant; }
   bool is_guest() const { return grant().role == Role::guest; }
-  /// It has tried too many unknown tokens, and its connection is to be closed.
-  bool is_dismissed() const { return failed_attempts_ >= allowed_attempts; }
+  /// Its connection is to be closed, and nothing more of its input read.
+  bool is_dismissed() const { return is_dismissed_; }
+  void dismiss() { is_dismissed_ = true; }
 
   /// The one check that every op and route passes. Throws `unauthorized` or `forbidden`.
   void authorize(Role needed, std::optional<std::string_view> collection = {}) const;
@@ -81,6 +82,7 @@ private:
   ClientStatus status_;
   std::list<ClientStatus*>::iterator entry_;
   unsigned failed_attempts_ = 0;
+  bool is_dismissed_ = false;
 };
 
 }  // namespace riffle::api

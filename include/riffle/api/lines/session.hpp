@@ -51,6 +51,7 @@ private:
   bool defer(PendingPut& put) override;
   void deliver(std::string text) override;
 
+  [[noreturn]] void refuse_http();
   const Op& read_request(std::string_view line);
   std::string request_id() const;
   std::string if_affordable(std::string_view id, std::string line);

@@ -19,7 +19,7 @@ class Output {
 public:
   explicit Output(File file = File::create("-"));
 
-  /// On a terminal it is made displayable first.
+  /// On a terminal it is made printable first.
   void line(std::string_view text);
   void flush();
 
@@ -31,7 +31,7 @@ private:
   std::string buffer_;
 };
 
-/// Writes one displayable line to standard error, over any progress bar. For any thread.
+/// Writes one printable line to standard error, over any progress bar. For any thread.
 void write_note(std::string_view text);
 
 template <class... Arguments>

@@ -6,11 +6,7 @@
 
 namespace riffle::cli {
 
-/// `text` with escapes for all that could act on a display: control characters, stray bytes, and
-/// the marks that reverse or break a line. In a JSON string the escapes mean the same.
-std::string displayable(std::string_view text);
-
-/// The columns that displayable text takes on a terminal.
+/// The columns that printable text takes on a terminal.
 std::size_t width_of(std::string_view text);
 
 /// Displayable text, cut to `width` columns with an ellipsis if it is wider.

@@ -20,9 +20,10 @@ public:
   };
 
   void observe(const Reply& reply) {
-    if (reply.read_up_to >= reply.newest_write) awaited_ = reply;
-    if (reply.read_up_to < awaited_.newest_write) return;
-    current_at_ = awaited_.asked;
+    const bool is_caught_up = reply.read_up_to >= reply.newest_write;
+    const bool has_reached_awaited = reply.read_up_to >= awaited_.newest_write;
+    if (!is_caught_up && !has_reached_awaited) return;
+    current_at_ = is_caught_up ? reply.asked : awaited_.asked;
     awaited_ = reply;
   }
 

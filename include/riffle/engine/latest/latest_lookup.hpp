@@ -16,6 +16,7 @@ struct LatestQuery {
   Fields fields;
   bool may_use_cache = true;
   bool may_fill_cache = true;
+  std::size_t reply_bytes = Limits{}.reply_bytes;
 };
 
 /// A node that the cache had no answer for. In a collection without nodes, its name is empty.

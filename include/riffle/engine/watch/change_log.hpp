@@ -40,7 +40,7 @@ public:
   void add(const store::ChangeBatch& batch);
 
   /// Visits the entries that follow `position` without a gap, for as long as `visit` returns true.
-  void visit_after(std::string_view collection, store::ResumeToken position,
+  void visit_after(std::string_view collection, const store::ResumeToken& position,
                    const std::function<bool(const Entry&)>& visit) const;
 
   void erase(std::string_view collection);

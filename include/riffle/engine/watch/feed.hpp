@@ -38,7 +38,7 @@ public:
   /// Reads what follows a place, or finds the present.
   runtime::Future<store::ChangeBatch> read(const std::string& collection,
                                            std::optional<store::ResumeToken> after,
-                                           runtime::Priority priority);
+                                           runtime::Priority priority, Duration longest_silence);
 
   /// Takes the result of a `read`. If that has reached the present, the live stream goes on from
   /// it, unless too many collections have one.

@@ -19,6 +19,7 @@ struct WatchQuery {
   std::optional<store::ResumeToken> resume;
   /// For the first line.
   Deadline deadline;
+  std::size_t reply_bytes = Limits{}.reply_bytes;
 };
 
 /// One watch, as a state machine without I/O. All that it holds is its position in the collection's
@@ -68,7 +69,7 @@ public:
 
 private:
   bool take_rows(const ChangeLog& log, std::string& rows);
-  std::size_t add_row(json::Writer& out, const ChangeLog::Entry& entry);
+  std::size_t add_row(std::string& rows, const ChangeLog::Entry& entry);
   void confirm(const store::Collection& collection);
 
   WatchQuery query_;

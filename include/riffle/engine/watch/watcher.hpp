@@ -30,6 +30,7 @@ private:
     runtime::Future<store::ChangeBatch> future;
     std::optional<store::ResumeToken> after;
     runtime::Broadcast::Subscription ready;
+    Clock::time_point began = Clock::now();
   };
 
   void finish_read();
@@ -41,6 +42,9 @@ private:
   Feeds::Feed& feed_;
   std::optional<runtime::Broadcast::Subscription> changed_;
   std::optional<Read> read_;
+  /// How long a read waits for MongoDB to say anything. A silence may also be a long search through
+  /// other collections' history, so this doubles each time that a read has reached it.
+  Duration longest_silence_ = std::chrono::seconds{5};
 };
 
 }  // namespace riffle::engine

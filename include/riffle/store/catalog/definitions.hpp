@@ -8,6 +8,9 @@
 // The collection `_riffle`, which holds one definition for each collection's UUID.
 namespace riffle::store {
 
+/// Throws unless MongoDB lets riffle read definitions, without which it can read nothing.
+void check_can_read(Link& link);
+
 /// Throws `unsupported` for a format that this version does not know.
 std::optional<Definition> read_definition(Link& link, const Listing& listing);
 

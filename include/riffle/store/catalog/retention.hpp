@@ -3,7 +3,7 @@
 #include <string>
 
 #include "riffle/model/definition.hpp"
-#include "riffle/store/mongo/link.hpp"
+#include "riffle/store/mongo/mongo_collection.hpp"
 
 // Retention is a TTL index on the time of arrival.
 namespace riffle::store {
@@ -11,8 +11,9 @@ namespace riffle::store {
 Retention current_retention(Link& link, const std::string& collection);
 
 /// Throws `conflict` if the change would expire documents that are stored now.
-void check_nothing_expires(Link& link, const std::string& collection, const Retention& retention);
+void check_nothing_expires(Link& link, const MongoCollection& collection,
+                           const Retention& retention);
 
-void apply_retention(Link& link, const std::string& collection, const Retention& retention);
+void apply_retention(Link& link, const MongoCollection& collection, const Retention& retention);
 
 }  // namespace riffle::store

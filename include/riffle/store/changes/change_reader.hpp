@@ -45,6 +45,8 @@ struct ChangeBatch {
   std::vector<std::shared_ptr<const ReportEvent>> reports;
   /// Whether more is likely to be waiting.
   bool has_more = false;
+  /// It ends at a time that MongoDB has not reached, as only a `resume` from elsewhere can.
+  bool is_in_future = false;
   /// The collection was dropped or renamed just after it.
   bool is_dropped = false;
 };

@@ -43,8 +43,7 @@ public:
   ResumeToken token() const;
   static ResumeToken token_of(bson::View event);
 
-  /// The cluster time that the stream has read up to, and that of MongoDB's newest write.
-  std::uint64_t time_reached() const;
+  /// The cluster time of MongoDB's newest write.
   std::uint64_t time_of_cluster() const;
 
 private:

@@ -51,7 +51,7 @@ public:
   bson::Document key_of(bson::View document) const;
 
   /// Makes sure that the collection has it, and waits until it is built.
-  virtual void build(Link& link, const std::string& collection) const = 0;
+  virtual void build(Link& link, const MongoCollection& collection) const = 0;
   /// What a query's hint should call it.
   virtual std::string name_in(Link& link, const std::string& collection) const = 0;
   virtual IndexHealth health(Link& link, const std::string& collection) const = 0;

@@ -1,50 +1,61 @@
 #pragma once
 
-#include <atomic>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 
 #include "riffle/base/limits.hpp"
-#include "riffle/base/time.hpp"
-#include "riffle/store/mongo/driver.hpp"
+#include "riffle/store/mongo/client_pool.hpp"
 
 namespace riffle::store {
 
-/// Throws `bad_request` for a URI that cannot be used.
-void check_uri(const std::string& uri);
-
-/// One MongoDB database: its connections and its health. For any thread.
+/// One MongoDB database: its connections and its health. Any thread may use it.
+///
+/// A URI with one host may name a member of a replica set. That member is used while it is the
+/// primary. Otherwise the set's primary is, provided that the member was once reached under the
+/// name that the set has for it. If it never was, it lies behind a tunnel or a mapped port, and the
+/// set's names may mean other servers here.
 class Database {
 public:
-  /// Does not wait for MongoDB. Throws `bad_request` for a URI that cannot be used.
-  Database(const std::string& uri, const Limits& limits);
+  /// Does not wait for MongoDB.
+  Database(const Uri& uri, const Limits& limits);
 
   const std::string& name() const { return name_; }
   const Limits& limits() const { return limits_; }
 
-  /// Whether the driver's monitor sees a primary.
+  /// Whether the driver's monitor sees a server to use.
   bool is_up() const;
-  /// Whether it sees one of a replica set, and not a standalone or a `mongos`.
-  bool is_replica_set() const { return is_replica_set_; }
+  /// Whether that is the primary of a replica set, and not a standalone or a `mongos`.
+  bool is_replica_set() const;
+
+  /// The pool to use now. Throws `unavailable` if waiting for a primary has already proved to be in
+  /// vain.
+  ClientPool& pool();
+
+  /// Logs a call's failure if it is one that the operator must mend, such as a wrong password.
+  void note_failure(const MongoError& error);
 
 private:
-  friend class Link;
-
-  void monitor();
-  void note_topology(const mongoc_topology_description_t* topology);
-  /// Throws `unavailable` if waiting for a primary has already proved to be in vain.
-  void check_reachable() const;
+  void note_topology(Topology& known, Topology seen);
+  const Topology& topology_in_use() const { return follows_set_ ? set_topology_ : named_topology_; }
 
   Limits limits_;
   std::string name_;
-  Duration selection_timeout_{};
-  std::atomic<bool> is_replica_set_ = false;
+  Duration selection_timeout_;
+  bool may_follow_set_;
+
   mutable std::mutex mutex_;
+  Topology named_topology_;
+  Topology set_topology_;
+  bool can_follow_set_ = false;
+  bool follows_set_ = false;
   std::optional<Clock::time_point> down_since_ = Clock::now();
-  // Last, because its monitor threads call back until it is destroyed.
-  Handle<mongoc_client_pool_t, mongoc_client_pool_destroy> pool_;
+  std::optional<Clock::time_point> on_secondary_since_;
+  Clock::time_point next_warning_;
+
+  // Last, because their monitor threads call back until they are destroyed.
+  ClientPool named_pool_;
+  std::optional<ClientPool> set_pool_;
 };
 
 }  // namespace riffle::store

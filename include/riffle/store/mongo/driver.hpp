@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include <mongoc/mongoc.h>
 
 #include "riffle/base/error.hpp"
+#include "riffle/codec/bson_view.hpp"
 
 namespace riffle::store {
 
@@ -27,6 +31,7 @@ enum class ServerCode : std::uint16_t {
   illegal_operation = 20,
   already_initialized = 23,
   namespace_not_found = 26,
+  no_matching_document = 47,
   namespace_exists = 48,
   time_limit = 50,
   write_concern_timeout = 64,
@@ -46,18 +51,33 @@ enum class ServerCode : std::uint16_t {
 /// An error from MongoDB or its driver, under the code that a client should see.
 class MongoError : public Error {
 public:
-  explicit MongoError(const bson_error_t& error);
-  MongoError(std::int64_t server_code, std::string_view message);
+  /// `reply` may have labels, by which MongoDB says that an error will pass.
+  explicit MongoError(const bson_error_t& error, bson::View reply = {});
+  MongoError(std::int64_t server_code, std::string_view message, bson::View reply);
+  MongoError(ServerCode code, std::string_view message)
+      : MongoError(static_cast<std::int64_t>(code), message, {}) {}
 
   bool is(ServerCode code) const { return server_code_ == static_cast<std::int64_t>(code); }
   /// Whether a write failed because of what it held.
   bool is_fault_of_document() const;
+  /// Likewise, or it has a code that says nothing of its cause.
+  bool may_be_fault_of_document() const;
+
+  /// Whether the password is wrong, or the user lacks a role.
+  bool is_refusal_of_user() const { return is_failed_login_ || is(ServerCode::unauthorized); }
+
+  /// The message, without any command that it cites, which may hold a report.
+  std::string_view summary() const;
 
 private:
   std::int64_t server_code_;
+  bool is_failed_login_ = false;
 };
 
 /// Starts libmongoc, once, and sends its messages to the log.
 void start_driver();
+
+/// Calls `action`, and returns the warnings that the driver gave meanwhile on this thread.
+std::vector<std::string> driver_warnings_of(const std::function<void()>& action);
 
 }  // namespace riffle::store

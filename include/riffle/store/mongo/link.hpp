@@ -9,6 +9,7 @@
 #include "riffle/base/time.hpp"
 #include "riffle/codec/bson_builder.hpp"
 #include "riffle/store/mongo/database.hpp"
+#include "riffle/store/mongo/socket_stream.hpp"
 
 namespace riffle::store {
 
@@ -25,8 +26,10 @@ struct Server {
   bool bounds_each_range = false;
 };
 
-/// One job's use of a connection to MongoDB. Every call blocks, is given what is left of the
-/// job's time, and throws a MongoError on failure.
+/// One job's use of a connection to MongoDB. Every call blocks, is given what is left of the job's
+/// time, and throws a MongoError on failure. A call gives up on a connection that is still silent a
+/// moment after the job's end, or whose server has stopped answering heartbeats. A thread has one
+/// link at a time.
 class Link {
 public:
   using CollectionHandle = Handle<mongoc_collection_t, mongoc_collection_destroy>;
@@ -42,12 +45,20 @@ public:
   JobContext& job() const { return job_; }
   const Limits& limits() const { return database_.limits(); }
 
+  /// For a job without a deadline: a call also gives up once its connection has been silent so
+  /// long.
+  void limit_silence(Duration limit) { silence_limit_ = limit; }
+
+  /// Throws `unavailable` if its server is known not to be the one to use any more.
+  void check_still_primary() const;
+
   /// It passes a checkpoint of the job first.
   Duration time_left() const;
 
   Server server();
   std::string server_version();
 
+  /// Without the read concern, which only some commands take.
   bson::Document read_command(bson::View command);
   /// With the write concern, and no time limit: an index build must outlast the request.
   bson::Document write_command(bson::View command);
@@ -56,7 +67,7 @@ public:
   void find(const std::string& collection, bson::View filter, bson::View options,
             const Visit& visit);
   std::optional<bson::Document> find_one(const std::string& collection, bson::View filter);
-  std::int64_t count(const std::string& collection, bson::View filter);
+  std::int64_t count(const std::string& collection, bson::View filter, bson::View options);
   std::int64_t delete_many(const std::string& collection, bson::View filter, bson::View options);
   void list_collections(bson::View filter, const Visit& visit);
   void list_indexes(const std::string& collection, const Visit& visit);
@@ -73,8 +84,13 @@ public:
   mongoc_client_t* client() const { return client_; }
 
 private:
+  bool should_give_up(std::string_view host, Clock::time_point silent_since) const;
+
   Database& database_;
   JobContext& job_;
+  ClientPool& pool_;
+  std::optional<Duration> silence_limit_;
+  WaitPolicy wait_policy_;
   mongoc_client_t* client_ = nullptr;
 };
 
@@ -88,9 +104,17 @@ public:
 
   bson::View view() const { return bson::View{&document}; }
 
+  MongoError failure() const { return MongoError{error, view()}; }
+
+  /// For another call.
+  void clear() {
+    bson_destroy(&document);
+    bson_init(&document);
+  }
+
   /// The reply, or the error thrown.
   bson::Document checked(bool succeeded) const {
-    if (!succeeded) throw MongoError{error};
+    if (!succeeded) throw failure();
     return bson::Document{view()};
   }
 

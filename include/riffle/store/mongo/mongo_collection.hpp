@@ -36,7 +36,13 @@ struct MongoCollection {
   std::shared_ptr<DocumentSizes> sizes = std::make_shared<DocumentSizes>();
 
   const std::string& name() const { return listing.name; }
+
+  /// Sends `verb` with these arguments and the guard, as `Link::write_command` does.
+  void command(Link& link, std::string_view verb, bson::View arguments) const;
 };
+
+/// The collection, with its guard where MongoDB can check one.
+MongoCollection guarded(Link& link, Listing listing);
 
 std::optional<Listing> find_listing(Link& link, const std::string& name);
 

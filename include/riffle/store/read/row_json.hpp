@@ -12,4 +12,8 @@ void write_row_members(json::Writer& out, const Layout& layout, const Row& row,
 
 void write_row(json::Writer& out, const Layout& layout, const Row& row, codec::Projection& fields);
 
+/// Throws `too_large`, naming the row's key, if no reply can hold its `json_bytes`.
+void check_row_size(std::size_t json_bytes, std::size_t reply_bytes, const Layout& layout,
+                    bson::View document);
+
 }  // namespace riffle::store

@@ -4,11 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "riffle/store/mongo/link.hpp"
 #include "riffle/store/mongo/mongo_collection.hpp"
 
-// Durable writes of many documents at once, in which each fails alone. An error that leaves every
-// outcome unknown is thrown.
+// Durable writes of many documents at once, in which each fails alone. An error that is no
+// document's own is thrown, and leaves every outcome unknown.
 namespace riffle::store {
 
 /// One for each document, in order: its error, or nothing.
@@ -17,7 +16,8 @@ using WriteErrors = std::vector<std::optional<MongoError>>;
 WriteErrors insert_each(Link& link, const MongoCollection& collection,
                         std::span<const bson::View> documents);
 
-/// Each is `{q: filter, u: pipeline}`.
+/// Each is `{q: filter, u: pipeline}`, and must be harmless to repeat. One that matches nothing has
+/// the error `no_matching_document`.
 WriteErrors update_each(Link& link, const MongoCollection& collection,
                         std::span<const bson::View> updates);
 

@@ -10,8 +10,7 @@ namespace riffle::store {
 /// The document at one `_id`, and what the writes that meet it there make of it. No I/O.
 class StoredReport {
 public:
-  StoredReport(const Layout& layout, bson::View stored, std::size_t report_bytes)
-      : layout_(layout), report_bytes_(report_bytes), document_(stored) {}
+  StoredReport(const Layout& layout, bson::View stored, std::size_t report_bytes);
 
   bson::View document() const { return document_; }
 
@@ -31,6 +30,7 @@ private:
   const Layout& layout_;
   std::size_t report_bytes_;
   bson::Document document_;
+  std::optional<Instant> first_arrival_;
   bool replaced_ = false;
   /// The fields that merges have set.
   bson::Document merged_;

@@ -1,0 +1,45 @@
+#include "riffle/store/changes/resume_token.hpp"
+
+#include <charconv>
+
+namespace riffle::store {
+
+ResumeToken ResumeToken::from_bson(bson::View token) {
+  ResumeToken read{std::string{token.text("_data")}};
+  if (const auto bits = token.find("_typeBits"); bits && bits->is(BSON_TYPE_BINARY)) {
+    std::uint32_t size = 0;
+    const std::uint8_t* bytes = nullptr;
+    bson_iter_binary(bits->get(), nullptr, &size, &bytes);
+    read.type_bits.assign(bytes, bytes + size);
+  }
+  return read;
+}
+
+bson::Document ResumeToken::to_bson() const {
+  bson::Builder token;
+  token.add("_data", data);
+  if (!type_bits.empty()) {
+    BSON_APPEND_BINARY(token.get(), "_typeBits", BSON_SUBTYPE_BINARY,
+                       reinterpret_cast<const std::uint8_t*>(type_bits.data()), type_bits.size());
+  }
+  return token.document();
+}
+
+ResumeToken ResumeToken::from_text(std::string_view text) {
+  const auto colon = text.find(':');
+  if (colon == std::string_view::npos) return {std::string{text}};
+  return {std::string{text.substr(0, colon)}, std::string{text.substr(colon + 1)}};
+}
+
+std::string ResumeToken::to_text() const {
+  return type_bits.empty() ? data : data + ':' + type_bits;
+}
+
+// A token is one byte of type, and then the cluster time, big-endian.
+std::uint64_t ResumeToken::cluster_time() const {
+  std::uint64_t time = 0;
+  if (data.size() >= 18) std::from_chars(data.data() + 2, data.data() + 18, time, 16);
+  return time;
+}
+
+}  // namespace riffle::store
