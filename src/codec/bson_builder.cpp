@@ -1,70 +1,95 @@
 #include "riffle/codec/bson_builder.hpp"
 
+#include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace riffle::bson {
 namespace {
 
-/// Calls one of libbson's `bson_append_…` functions.
-void append(auto function, bson_t& document, std::string_view key, auto... value) {
-  if (!function(&document, key.empty() ? "" : key.begin(), static_cast<int>(key.size()),
-                value...)) {
-    throw std::length_error{"libbson refused a value"};
-  }
+/// As BSON stores it, which is as the machine does. The number must outlive the result.
+template <class Number>
+std::string_view bytes_of(const Number& number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+char* put(char* out, std::string_view bytes) { return std::ranges::copy(bytes, out).out; }
+
+char* put_length(char* out, std::size_t length) {
+  return put(out, bytes_of(static_cast<std::int32_t>(length)));
 }
 
 }  // namespace
 
+char* Builder::extend(std::size_t bytes) {
+  const auto old_end = bytes_.size() - 1;
+  const auto size = bytes_.size() + bytes;
+  if (!std::in_range<std::int32_t>(size)) throw std::length_error{"a document is too long"};
+  bytes_.resize(size, boost::container::default_init);
+  put_length(bytes_.data(), size);
+  bytes_.back() = '\0';
+  return &bytes_[old_end];
+}
+
+char* Builder::add_element(bson_type_t type, std::string_view key, std::size_t value_bytes) {
+  if (key.find('\0') != std::string_view::npos) throw std::length_error{"a key has a NUL"};
+  auto* out = extend(1 + key.size() + 1 + value_bytes);
+  *out++ = static_cast<char>(type);
+  out = put(out, key);
+  *out++ = '\0';
+  return out;
+}
+
+void Builder::add_bytes(bson_type_t type, std::string_view key, std::string_view value) {
+  put(add_element(type, key, value.size()), value);
+}
+
 void Builder::add(std::string_view key, std::string_view text) {
-  // A null pointer would be stored as null.
-  const auto* characters = text.empty() ? "" : text.begin();
-  append(bson_append_utf8, document_, key, characters, static_cast<int>(text.size()));
+  const auto length = text.size() + 1;
+  auto* out = add_element(BSON_TYPE_UTF8, key, sizeof(std::int32_t) + length);
+  out = put_length(out, length);
+  out = put(out, text);
+  *out = '\0';
 }
 
 void Builder::add(std::string_view key, bool truth) {
-  append(bson_append_bool, document_, key, truth);
+  add_bytes(BSON_TYPE_BOOL, key, bytes_of(truth));
 }
 
 void Builder::add(std::string_view key, std::int32_t integer) {
-  append(bson_append_int32, document_, key, integer);
+  add_bytes(BSON_TYPE_INT32, key, bytes_of(integer));
 }
 
 void Builder::add(std::string_view key, std::int64_t integer) {
-  append(bson_append_int64, document_, key, integer);
+  add_bytes(BSON_TYPE_INT64, key, bytes_of(integer));
 }
 
 void Builder::add(std::string_view key, double real) {
-  append(bson_append_double, document_, key, real);
+  add_bytes(BSON_TYPE_DOUBLE, key, bytes_of(real));
 }
 
-void Builder::add(std::string_view key, std::nullptr_t) {
-  append(bson_append_null, document_, key);
-}
+void Builder::add(std::string_view key, std::nullptr_t) { add_element(BSON_TYPE_NULL, key, 0); }
 
 void Builder::add(std::string_view key, Instant date) {
-  append(bson_append_date_time, document_, key, epoch_milliseconds(date));
+  add_bytes(BSON_TYPE_DATE_TIME, key, bytes_of(epoch_milliseconds(date)));
 }
 
 void Builder::add(std::string_view key, View object) {
-  append(bson_append_document, document_, key, Borrowed{object}.get());
+  add_bytes(BSON_TYPE_DOCUMENT, key, object.bytes());
 }
 
 void Builder::add(std::string_view key, const Array& array) {
-  append(bson_append_array, document_, key, Borrowed{array.items}.get());
+  add_bytes(BSON_TYPE_ARRAY, key, array.items.view().bytes());
 }
 
-void Builder::add(std::string_view key, ObjectId id) {
-  bson_oid_t oid;
-  bson_oid_init_from_data(&oid, reinterpret_cast<const std::uint8_t*>(id.bytes.begin()));
-  append(bson_append_oid, document_, key, &oid);
-}
+void Builder::add(std::string_view key, ObjectId id) { add_bytes(BSON_TYPE_OID, key, id.bytes); }
 
 void Builder::add(std::string_view key, MinKey /*lowest*/) {
-  append(bson_append_minkey, document_, key);
+  add_element(BSON_TYPE_MINKEY, key, 0);
 }
 
 void Builder::add(std::string_view key, const Element& element) {
-  append(bson_append_iter, document_, key, element.get());
+  add_bytes(element.type(), key, element.value_bytes());
 }
 
 void Builder::add_compact(std::string_view key, std::int64_t integer) {
@@ -75,6 +100,11 @@ void Builder::add_compact(std::string_view key, std::int64_t integer) {
   }
 }
 
-void Builder::add_all(View members) { bson_concat(&document_, Borrowed{members}.get()); }
+void Builder::add_all(View members) {
+  if (members.empty()) return;
+  auto elements = members.bytes().substr(sizeof(std::int32_t));
+  elements.remove_suffix(1);
+  put(extend(elements.size()), elements);
+}
 
 }  // namespace riffle::bson

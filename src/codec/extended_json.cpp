@@ -15,7 +15,7 @@ namespace {
 using Content = std::optional<json::Value>;
 
 /// Where a wrapper's value is to go.
-struct StoredReport {
+struct Slot {
   bson::Builder& builder;
   std::string_view key;
 
@@ -26,7 +26,10 @@ struct StoredReport {
 
   /// Calls one of libbson's `bson_append_…` functions.
   bool append(auto function, auto... value) const {
-    return function(builder.get(), key.begin(), static_cast<int>(key.size()), value...);
+    bson::Writable holder;
+    if (!function(holder.get(), key.begin(), static_cast<int>(key.size()), value...)) return false;
+    builder.add_all(holder.view());
+    return true;
   }
 };
 
@@ -63,37 +66,37 @@ std::optional<bson_oid_t> oid_in(Content content) {
   return oid;
 }
 
-bool add_oid(StoredReport slot, json::Value content) {
+bool add_oid(Slot slot, json::Value content) {
   const auto oid = oid_in(content);
   return oid && slot.append(bson_append_oid, &*oid);
 }
 
-bool add_date(StoredReport slot, json::Value content) {
+bool add_date(Slot slot, json::Value content) {
   if (const auto text = string_in(content)) return slot.add(to_exact_instant(*text));
   const auto count = quoted_integer<std::int64_t>(part_of(content, 1, "$numberLong"));
   return count && slot.add(std::optional{Instant{Duration{*count}}});
 }
 
 template <class Integer>
-bool add_integer(StoredReport slot, json::Value content) {
+bool add_integer(Slot slot, json::Value content) {
   return slot.add(quoted_integer<Integer>(content));
 }
 
-bool add_double(StoredReport slot, json::Value content) {
+bool add_double(Slot slot, json::Value content) {
   const auto text = string_in(content).value_or("");
   const auto real = to_number<double>(text);
   const bool is_named = text == "NaN" || text == "Infinity" || text == "-Infinity";
   return real && (std::isfinite(*real) || is_named) && slot.add(real);
 }
 
-bool add_decimal(StoredReport slot, json::Value content) {
+bool add_decimal(Slot slot, json::Value content) {
   const auto text = c_string_in(content);
   bson_decimal128_t decimal;
   return text && bson_decimal128_from_string(text->c_str(), &decimal) &&
          slot.append(bson_append_decimal128, &decimal);
 }
 
-bool add_binary(StoredReport slot, json::Value content) {
+bool add_binary(Slot slot, json::Value content) {
   const auto text = string_in(part_of(content, 2, "base64"));
   const auto digits = std::string{string_in(part_of(content, 2, "subType")).value_or("")};
   const auto subtype = from_hex(digits.size() == 1 ? '0' + digits : digits);
@@ -104,13 +107,13 @@ bool add_binary(StoredReport slot, json::Value content) {
                      reinterpret_cast<const std::uint8_t*>(bytes->data()), bytes->size());
 }
 
-bool add_timestamp(StoredReport slot, json::Value content) {
+bool add_timestamp(Slot slot, json::Value content) {
   const auto seconds = unsigned_in(part_of(content, 2, "t"));
   const auto increment = unsigned_in(part_of(content, 2, "i"));
   return seconds && increment && slot.append(bson_append_timestamp, *seconds, *increment);
 }
 
-bool add_regex(StoredReport slot, json::Value content) {
+bool add_regex(Slot slot, json::Value content) {
   const auto pattern = c_string_in(part_of(content, 2, "pattern"));
   const auto options = c_string_in(part_of(content, 2, "options"));
   // libbson drops any other option.
@@ -118,37 +121,37 @@ bool add_regex(StoredReport slot, json::Value content) {
          slot.append(bson_append_regex, pattern->c_str(), options->c_str());
 }
 
-bool add_code(StoredReport slot, json::Value content) {
+bool add_code(Slot slot, json::Value content) {
   const auto code = c_string_in(content);
   return code && slot.append(bson_append_code, code->c_str());
 }
 
-bool add_symbol(StoredReport slot, json::Value content) {
+bool add_symbol(Slot slot, json::Value content) {
   const auto text = c_string_in(content);
   return text && slot.append(bson_append_symbol, text->c_str(), -1);
 }
 
-bool add_pointer(StoredReport slot, json::Value content) {
+bool add_pointer(Slot slot, json::Value content) {
   const auto collection = c_string_in(part_of(content, 2, "$ref"));
   const auto oid = oid_in(part_of(part_of(content, 2, "$id"), 1, "$oid"));
   return collection && oid && slot.append(bson_append_dbpointer, collection->c_str(), &*oid);
 }
 
-bool add_min_key(StoredReport slot, json::Value content) {
+bool add_min_key(Slot slot, json::Value content) {
   return unsigned_in(content) == 1U && slot.append(bson_append_minkey);
 }
 
-bool add_max_key(StoredReport slot, json::Value content) {
+bool add_max_key(Slot slot, json::Value content) {
   return unsigned_in(content) == 1U && slot.append(bson_append_maxkey);
 }
 
-bool add_undefined(StoredReport slot, json::Value content) {
+bool add_undefined(Slot slot, json::Value content) {
   return content.is_true() && slot.append(bson_append_undefined);
 }
 
 struct Wrapper {
   std::string_view key;
-  bool (*add)(StoredReport, json::Value);
+  bool (*add)(Slot, json::Value);
 };
 
 constexpr std::array wrappers{
@@ -186,9 +189,8 @@ void add_object(bson::Builder& builder, std::string_view key, bson::View object)
                                   code->text()->find('\0') == std::string_view::npos &&
                                   bson_count_keys(bson::Borrowed{object}.get()) == 2;
   if (is_code_with_scope) {
-    StoredReport{builder, key}.append(bson_append_code_with_scope,
-                                      std::string{*code->text()}.c_str(),
-                                      bson::Borrowed{scope->members()}.get());
+    Slot{builder, key}.append(bson_append_code_with_scope, std::string{*code->text()}.c_str(),
+                              bson::Borrowed{scope->members()}.get());
   } else {
     builder.add(key, object);
   }

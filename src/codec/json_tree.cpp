@@ -1,6 +1,7 @@
 #include "riffle/codec/json_tree.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <boost/json/basic_parser_impl.hpp>
 #include <fmt/core.h>

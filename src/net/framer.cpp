@@ -1,6 +1,7 @@
 #include "riffle/net/framer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 

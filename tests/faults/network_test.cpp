@@ -1,4 +1,5 @@
 // What happens between riffle and MongoDB.
+#include <concepts>
 #include <future>
 
 #include <catch2/catch_test_macros.hpp>
@@ -25,7 +26,7 @@ struct Proxied {
         server(proxy.uri(database.name()), std::move(flags)) {}
 
   /// Does something just before MongoDB receives the next update.
-  void before_update(const std::function<void()>& action) {
+  void before_update(std::invocable auto action) {
     proxy.on_next("$replaceWith", [action] {
       action();
       return Fate::pass;

@@ -22,7 +22,7 @@ bson::Document mongo_reply(const std::string& uri, const Json& command) {
       mongoc_client_new(uri.c_str())};
   const auto text = serialize(command);
   store::Reply reply;
-  bson::Builder request;
+  bson::Writable request;
   const auto* database = mongoc_uri_get_database(mongoc_client_get_uri(client.get()));
   return reply.checked(bson_init_from_json(request.get(), text.c_str(), -1, &reply.error) &&
                        mongoc_client_command_simple(client.get(), database, request.get(), nullptr,

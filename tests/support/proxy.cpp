@@ -72,7 +72,8 @@ void Proxy::accept_all() {
     turn_on(client, IPPROTO_TCP, TCP_NODELAY);
     turn_on(server, IPPROTO_TCP, TCP_NODELAY);
     // If this fails, so does the first read, which ends the client's connection.
-    if (connect(server, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) {
+    if (server >= 0 &&
+        connect(server, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) {
       send_whole(server, options_.preamble);
     }
     const std::scoped_lock lock{mutex_};

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <system_error>
+#include <utility>
 
 #include <boost/json/serialize.hpp>
 #include <netinet/in.h>

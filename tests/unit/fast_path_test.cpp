@@ -1,6 +1,7 @@
 // What is done in line for speed gives the same as the libraries do.
 
 #include <random>
+#include <stdexcept>
 
 #include <boost/json/parse.hpp>
 #include <catch2/catch_test_macros.hpp>
@@ -52,6 +53,35 @@ TEST_CASE("elements are found where libbson finds them, and never past a damaged
     if (!spans.empty()) REQUIRE(spans.back().second < bytes.size());
     if (bson::View::is_valid(bytes)) REQUIRE(spans == spans_by_libbson(bytes));
   }
+}
+
+TEST_CASE("a document is built as libbson builds it, whether or not it fits on the stack") {
+  const auto source = document_of_every_type();
+  bson::Builder built;
+  bson::Writable expected;
+  for (std::size_t size = 0; size < 40; ++size) {
+    const std::string key(size, 'k');
+    for (const auto& element : bson::View{source}) {
+      built.add(key, element);
+      bson_append_iter(expected.get(), key.c_str(), -1, element.get());
+    }
+    const auto number = static_cast<std::int64_t>(size) - 20;
+    add_pairs(built, key, std::string_view{key}, key, size % 2 == 0, key, number, key,
+              static_cast<std::int32_t>(number), key, 0.1, key, nullptr, key, bson::MinKey{}, key,
+              Instant{Duration{number}});
+    BSON_APPEND_UTF8(expected.get(), key.c_str(), key.c_str());
+    BSON_APPEND_BOOL(expected.get(), key.c_str(), size % 2 == 0);
+    BSON_APPEND_INT64(expected.get(), key.c_str(), number);
+    BSON_APPEND_INT32(expected.get(), key.c_str(), static_cast<std::int32_t>(number));
+    BSON_APPEND_DOUBLE(expected.get(), key.c_str(), 0.1);
+    BSON_APPEND_NULL(expected.get(), key.c_str());
+    BSON_APPEND_MINKEY(expected.get(), key.c_str());
+    BSON_APPEND_DATE_TIME(expected.get(), key.c_str(), number);
+    built.add_all(bson::View{source});
+    bson_concat(expected.get(), bson::Borrowed{bson::View{source}}.get());
+    REQUIRE(built.view() == expected.view());
+  }
+  CHECK_THROWS_AS(built.add(std::string_view{"a\0b", 3}, 1), std::length_error);
 }
 
 TEST_CASE("a character that needs an escape gets one at any place in a string of any length") {

@@ -69,7 +69,7 @@ void initiate(std::string_view address, std::span<char*> commands) {
   mongoc_client_set_error_api(client.get(), MONGOC_ERROR_API_VERSION_2);
   await_primary(client.get(), address);
   for (const auto* text : commands) {
-    bson::Builder command;
+    bson::Writable command;
     if (bson_error_t error; !bson_init_from_json(command.get(), text, -1, &error)) {
       throw std::runtime_error{error.message};
     }

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include <boost/container/small_vector.hpp>
+
 #include "riffle/codec/bson_view.hpp"
 
 namespace riffle::bson {
@@ -40,13 +42,28 @@ struct ObjectId {
 
 struct MinKey {};
 
-/// Builds a document or an array.
+/// A document in the form that libbson and libmongoc write to.
+class Writable {
+public:
+  Writable() { bson_init(&document_); }
+  Writable(const Writable&) = delete;
+  Writable& operator=(const Writable&) = delete;
+  ~Writable() { bson_destroy(&document_); }
+
+  bson_t* get() { return &document_; }
+  View view() const { return View{&document_}; }
+
+private:
+  bson_t document_;
+};
+
+/// Builds a document or an array. A usual report is built on the stack, where libbson would
+/// allocate twice. Throws `std::length_error` for a key with a NUL.
 class Builder {
 public:
-  Builder() { bson_init(&document_); }
+  Builder() : bytes_(View{}.bytes().begin(), View{}.bytes().end()) {}
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
-  ~Builder() { bson_destroy(&document_); }
 
   void add(std::string_view key, std::string_view text);
   void add(std::string_view key, const char* text) { add(key, std::string_view{text}); }
@@ -77,13 +94,21 @@ public:
   std::string next_index() { return std::to_string(items_++); }
   void push(const auto& item) { add(next_index(), item); }
 
-  View view() const { return View{&document_}; }
+  View view() const { return View{{bytes_.data(), bytes_.size()}}; }
   Document document() const { return Document{view()}; }
   Array array() const { return {document()}; }
-  bson_t* get() { return &document_; }
 
 private:
-  bson_t document_;
+  static constexpr std::size_t stack_bytes = 256;
+
+  /// Lengthens the document, and returns where the new bytes go.
+  char* extend(std::size_t bytes);
+  /// Adds an element, and returns where its value goes.
+  char* add_element(bson_type_t type, std::string_view key, std::size_t value_bytes);
+  void add_bytes(bson_type_t type, std::string_view key, std::string_view value);
+
+  /// Always a whole document.
+  boost::container::small_vector<char, stack_bytes> bytes_;
   std::size_t items_ = 0;
 };
 

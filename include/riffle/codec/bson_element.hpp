@@ -49,6 +49,7 @@ public:
   std::string_view key() const { return part(start_ + 1, value_ - 1); }
   /// The whole element: type, key and value.
   std::string_view bytes() const { return part(start_, end_); }
+  std::string_view value_bytes() const { return part(value_, end_); }
 
   // Each of these gives nothing for a value of another type.
   /// A string or a symbol, which MongoDB holds equal.

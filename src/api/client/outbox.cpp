@@ -1,5 +1,7 @@
 #include "riffle/api/client/outbox.hpp"
 
+#include <utility>
+
 #include "riffle/base/limits.hpp"
 
 namespace riffle::api {

@@ -1,6 +1,7 @@
 #include "riffle/api/http/session.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 

@@ -1,5 +1,7 @@
 #include "riffle/api/lines/session.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "riffle/api/dispatcher.hpp"

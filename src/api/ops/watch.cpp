@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "riffle/api/arguments/selection.hpp"
 #include "riffle/api/ops/handlers.hpp"
 #include "riffle/api/ops/reply_stream.hpp"

@@ -1,6 +1,7 @@
 #include "riffle/engine/paging/page_reader.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <boost/asio/post.hpp>
 

@@ -1,5 +1,7 @@
 #include "riffle/engine/put/committer.hpp"
 
+#include <utility>
+
 #include <boost/asio/post.hpp>
 
 #include "riffle/store/write/write_reports.hpp"

@@ -1,5 +1,7 @@
 #include "riffle/store/changes/change_stream.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "riffle/base/text.hpp"
@@ -78,8 +80,8 @@ void ChangeStream::fetch(Duration max_wait, std::int32_t batch_events) {
 }
 
 bool ChangeStream::try_send(bson::View command, Reply& reply) {
-  bson::Builder options;
-  options.add("serverId", static_cast<std::int32_t>(server_));
+  bson::Writable options;
+  BSON_APPEND_INT32(options.get(), "serverId", static_cast<std::int32_t>(server_));
   return mongoc_client_session_append(session_.get(), options.get(), &reply.error) &&
          mongoc_client_command_with_opts(link_.client(), link_.database().name().c_str(),
                                          bson::Borrowed{command}.get(), nullptr, options.get(),

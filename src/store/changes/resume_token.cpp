@@ -16,13 +16,13 @@ ResumeToken ResumeToken::from_bson(bson::View token) {
 }
 
 bson::Document ResumeToken::to_bson() const {
-  bson::Builder token;
-  token.add("_data", data);
+  bson::Writable token;
+  bson_concat(token.get(), bson::Borrowed{bson::object("_data", data)}.get());
   if (!type_bits.empty()) {
     BSON_APPEND_BINARY(token.get(), "_typeBits", BSON_SUBTYPE_BINARY,
                        reinterpret_cast<const std::uint8_t*>(type_bits.data()), type_bits.size());
   }
-  return token.document();
+  return bson::Document{token.view()};
 }
 
 ResumeToken ResumeToken::from_text(std::string_view text) {

@@ -1,6 +1,7 @@
 #include "riffle/store/mongo/database.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "riffle/base/log.hpp"
 

@@ -1,6 +1,7 @@
 #include "riffle/store/read/range_reader.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace riffle::store {
 namespace {

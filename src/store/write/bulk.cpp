@@ -23,8 +23,8 @@ bool send_inserts(Link& link, const MongoCollection& collection, Items documents
   add_pairs(options, "ordered", false, "validate", false);
   options.add_all(link.timed(collection.guard));
   return mongoc_collection_insert_many(link.open(collection.name()).get(), pointers.data(),
-                                       pointers.size(), options.get(), &reply.document,
-                                       &reply.error);
+                                       pointers.size(), bson::Borrowed{options.view()}.get(),
+                                       &reply.document, &reply.error);
 }
 
 /// As a plain command, because the driver's bulk writes cannot carry the collection's guard.
@@ -35,8 +35,9 @@ bool send_update_command(Link& link, const MongoCollection& collection, Items up
   bson::Builder command;
   add_pairs(command, "update", collection.name(), "updates", list.array(), "ordered", false);
   command.add_all(link.timed(collection.guard));
-  return mongoc_collection_write_command_with_opts(
-      link.open(collection.name()).get(), command.get(), nullptr, &reply.document, &reply.error);
+  return mongoc_collection_write_command_with_opts(link.open(collection.name()).get(),
+                                                   bson::Borrowed{command.view()}.get(), nullptr,
+                                                   &reply.document, &reply.error);
 }
 
 /// The driver retries an insert once after a failover, but not a plain command.

@@ -4,6 +4,7 @@
 #include <memory_resource>
 #include <ranges>
 #include <unordered_map>
+#include <utility>
 
 #include <fmt/core.h>
 
