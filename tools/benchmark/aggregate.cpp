@@ -99,8 +99,8 @@ void measure_wide_aggregate(Bench& bench) {
 }
 
 void measure_aggregate(Bench& bench) {
-  compare_aggregates(bench, reading_names, speed_at_least(2));
-  compare_aggregates(bench, FieldNames{reading_names}.first(1), speed_at_least(0.7));
+  compare_aggregates(bench, reading_names, speed_at_least(3));
+  compare_aggregates(bench, FieldNames{reading_names}.first(1), speed_at_least(1.2));
 }
 
 }  // namespace riffle::benchmark

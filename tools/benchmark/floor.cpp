@@ -81,8 +81,8 @@ void TwoThreads::spread(std::size_t count, const std::function<void(Floor&, std:
   other.get();
 }
 
-void TwoThreads::share_batches(std::size_t documents,
-                               const std::function<void(Floor&, Span)>& job) {
+void TwoThreads::spread_batches(std::size_t documents,
+                                const std::function<void(Floor&, Span)>& job) {
   const auto batches = (documents + documents_per_insert - 1) / documents_per_insert;
   spread(batches, [&](Floor& floor, std::size_t batch) {
     const auto first = batch * documents_per_insert;
@@ -91,14 +91,14 @@ void TwoThreads::share_batches(std::size_t documents,
 }
 
 void TwoThreads::insert(std::span<const bson::Document> documents) {
-  share_batches(documents.size(), [documents](Floor& floor, Span batch) {
+  spread_batches(documents.size(), [documents](Floor& floor, Span batch) {
     floor.insert_many(documents.subspan(batch.first, batch.count));
   });
 }
 
 void TwoThreads::fill(const Fleet& fleet, std::size_t reports) {
-  share_batches(reports,
-                [&](Floor& floor, Span batch) { floor.insert_many(documents_of(fleet, batch)); });
+  spread_batches(reports,
+                 [&](Floor& floor, Span batch) { floor.insert_many(documents_of(fleet, batch)); });
 }
 
 std::string with_durable_writes(const std::string& uri) { return uri + "?w=majority&journal=true"; }

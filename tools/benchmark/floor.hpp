@@ -45,7 +45,7 @@ public:
   void fill(const Fleet& fleet, std::size_t reports);
 
 private:
-  void share_batches(std::size_t documents, const std::function<void(Floor&, Span)>& job);
+  void spread_batches(std::size_t documents, const std::function<void(Floor&, Span)>& job);
 
   std::array<Floor, 2> floors_;
 };

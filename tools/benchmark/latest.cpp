@@ -48,7 +48,7 @@ void measure_latest(Bench& bench) {
   bench.drop(fleet.collection);
   auto& results = bench.results;
   results.compare("warm `latest`, 16 connections with 16 in flight", &Record::rate, records[0],
-                  records[1], speed_at_least(20));
+                  records[1], speed_at_least(50));
   results.compare_too(&Record::rate, records[0], records[2]);
   results.add_costs("`latest`", records);
   results.add_race("A node's latest report (riffle: from its cache)", records[0], records[1],

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "bench.hpp"
 
 namespace riffle::benchmark {
@@ -47,8 +49,8 @@ void measure_page(Bench& bench) {
                                page_script(fleet, peer_pages, "paginate"))});
   auto& results = bench.results;
   results.compare("`page` of 1,000 rows, one at a time", &Record::latency, records[0], records[1],
-                  speed_at_least(0.65));
-  results.compare_too(&Record::latency, records[0], records[2], speed_at_least(5));
+                  speed_at_least(0.75));
+  results.compare_too(&Record::latency, records[0], records[2], speed_at_least(9));
   results.compare_too(&Record::latency, records[0], records[3]);
   results.add_costs("`page`", records);
   results.add_race("Pages of 1,000 rows, one at a time", records[0], records[1], records[2]);
@@ -74,9 +76,9 @@ void measure_scan(Bench& bench) {
                        playing("`open` and `next`", walker, walk_script(bench, "open", "next\n")),
                        {"floor, one cursor", bare}});
   bench.results.compare("`scan`, 1,000 rows a line", &Record::rate, records[0], records[2],
-                        speed_at_least(0.85));
+                        speed_at_least(1));
   bench.results.compare("cursor walk, one `next` at a time", &Record::rate, records[1], records[2],
-                        speed_at_least(0.85));
+                        speed_at_least(1));
   bench.results.add_costs("a walk", records);
 }
 

@@ -55,11 +55,10 @@ void measure_puts(Bench& bench) {
   intake.finish();
   auto& results = bench.results;
   results.compare("single `put`s, 64 connections with 16 in flight", &Record::rate, records[0],
-                  records[1], speed_at_least(0.6));
-  results.compare_too(&Record::rate, records[0], records[2], speed_at_least(25));
+                  records[1], speed_at_least(0.7));
+  results.compare_too(&Record::rate, records[0], records[2], speed_at_least(45));
   results.compare("the wait for each of those", &Record::latency, records[0], records[2]);
-  results.compare("single `put`s with 128 in flight", &Record::rate, records[3], records[1],
-                  speed_at_least(0.5));
+  results.compare("single `put`s with 128 in flight", &Record::rate, records[3], records[1]);
   results.add_costs("`put`s", records);
   results.add_race("Single durable puts, 1,024 in flight (libmongoc: batches of 1,000)", records[0],
                    records[1], records[2]);

@@ -1,5 +1,7 @@
 // Work whose cost must not follow the size of what it is taken from.
 
+#include <utility>
+
 #include "bench.hpp"
 
 namespace riffle::benchmark {
