@@ -30,6 +30,7 @@ store = declare_dependency(
       'mongo/uri.cpp',
       'read/list_nodes.cpp',
       'read/lookup.cpp',
+      'read/prefetch.cpp',
       'read/range_reader.cpp',
       'read/read_aggregate.cpp',
       'read/read_page.cpp',

@@ -119,6 +119,18 @@ TEST_CASE("a silent connection holds neither its worker nor its client's resends
   CHECK(wire.code(request, {{"timeout", "10s"}}) == "ok");
 }
 
+TEST_CASE("an aggregate whose later batch is lost fails whole, and lets go of its worker") {
+  Proxied stack{{"--workers=2"}};
+  auto& wire = stack.wire;
+  for (int first = 1; first < 25'000; first += 5'000) put_seconds(wire, "a", first, first + 4'999);
+  const std::string request = R"({"op":"agg","node":"a","fields":["n"],"fns":["sum"]})";
+  // The key that the second batch begins at.
+  stack.on_next("a.0000010000", Fate::go_silent);
+  CHECK(wire.code(request, {{"timeout", "2s"}}) == "timeout");
+  CHECK(wire.ok(request, {{"timeout", "20s"}}).at("groups").at(0).at("values").at("n") ==
+        parse(R"({"count":25000,"ignored":0,"sum":312512500})"));
+}
+
 TEST_CASE_METHOD(Proxied,
                  "a watch goes on after its stream, and then its catching up, fall silent") {
   wire.ok("define");

@@ -37,7 +37,17 @@ Link::Link(Database& database, JobContext& job)
   client_ = pool_.pop();
 }
 
-Link::~Link() { pool_.push(client_); }
+Link::Link(const Link& lender, JobContext& job)
+    : database_(lender.database_),
+      job_(job),
+      pool_(lender.pool_),
+      wait_policy_(std::bind_front(&Link::should_give_up, this)),
+      client_(lender.client_),
+      is_borrowed_(true) {}
+
+Link::~Link() {
+  if (!is_borrowed_) pool_.push(client_);
+}
 
 bool Link::should_give_up(std::string_view host, Clock::time_point silent_since) const {
   const auto silence = Clock::now() - silent_since;

@@ -21,6 +21,20 @@ void RangeReader::start_past(bson::View place) {
   low_is_passed_ = source_->order == Order::asc;
 }
 
+void RangeReader::fetch(Link& link, std::size_t batch) {
+  const auto read = next_read(batch);
+  const auto& collection = source_->collection;
+  collection.layout->read(link, collection, source_->order, {&read, 1});
+}
+
+std::optional<RangeReader> RangeReader::successor() const {
+  if (at_last_batch_ || may_leap()) return std::nullopt;
+  RangeReader next{*source_, range_};
+  next.start_past(document_at(ends_.size() - 1));
+  next.typical_bytes_ = typical_bytes_;
+  return next;
+}
+
 bool RangeReader::advance(std::size_t batch) {
   if (!std::exchange(shed_, false)) return take_next(batch);
   // A report that has arrived since may lie before the row, where the other readers have passed.
@@ -33,12 +47,10 @@ bool RangeReader::advance(std::size_t batch) {
 }
 
 bool RangeReader::take_next(std::size_t batch) {
-  while (taken_ == ends_.size()) {
+  while (is_at_end_of_batch()) {
     if (at_last_batch_) return false;
     if (taken_ > 0) continue_past_row();
-    const auto read = next_read(batch);
-    const auto& collection = source_->collection;
-    collection.layout->read(source_->link, collection, source_->order, {&read, 1});
+    fetch(source_->link, batch);
   }
   row_.document = document_at(taken_++);
   row_.location = source_->collection.layout->locate(row_.document);
@@ -100,8 +112,7 @@ std::size_t RangeReader::begin_batch(std::size_t batch) {
   documents_.clear();
   ends_.clear();
   taken_ = received_ = 0;
-  const bool may_leap = !range_.by_time && source_->window != Window{};
-  if (may_leap) batch = std::min(batch, std::max(run_, batch_after_leap));
+  if (may_leap()) batch = std::min(batch, std::max(run_, batch_after_leap));
   limit_ = std::max<std::size_t>(std::min(batch, fitting()), 1);
   if (low_is_passed_) ++limit_;
   return limit_;

@@ -50,6 +50,7 @@ RowStream::RowStream(Link& link, const Collection& collection, const Selection& 
   } else {
     open_readers(start);
   }
+  prefetches_ = wanted == everything && readers_.size() == 1;
   read_first_batches();
 }
 
@@ -148,7 +149,17 @@ std::size_t RowStream::batch_for(const RangeReader& reader) const {
   return std::min(demand, std::max(even_part, reader.run()));
 }
 
+void RowStream::prefetch_after(const RangeReader& reader) {
+  if (auto next = reader.successor()) {
+    prefetch_.emplace(source_.link, std::move(*next), batch_for(reader));
+  }
+}
+
 void RowStream::step(RangeReader& reader) {
+  if (prefetch_ && reader.is_at_end_of_batch()) {
+    reader = prefetch_->take();
+    prefetch_.reset();
+  }
   const bool was_shed = reader.is_shed();
   if (!reader.advance(batch_for(reader))) return;
   if (!was_shed && readers_.size() > 1) reader.shed_if_heavy();
@@ -164,6 +175,7 @@ const Row* RowStream::next_document() {
     current_ = waiting_.back();
     waiting_.pop_back();
   } while (current_->is_shed());
+  if (prefetches_ && !prefetch_) prefetch_after(*current_);
   unchecked_bytes_ += current_->row().document.bytes().size();
   if (unchecked_bytes_ >= bytes_between_checks) {
     unchecked_bytes_ = 0;

@@ -37,6 +37,8 @@ public:
   using Visit = std::function<bool(bson::View)>;
 
   Link(Database& database, JobContext& job);
+  /// For another thread: uses the connection of `lender`, which must send nothing meanwhile.
+  Link(const Link& lender, JobContext& job);
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
   ~Link();
@@ -92,6 +94,7 @@ private:
   std::optional<Duration> silence_limit_;
   WaitPolicy wait_policy_;
   mongoc_client_t* client_ = nullptr;
+  bool is_borrowed_ = false;
 };
 
 /// The reply of a libmongoc call, which fills it in whether or not it succeeds.

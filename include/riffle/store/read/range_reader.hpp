@@ -36,12 +36,21 @@ public:
   /// Its part in a read of many ranges, which fetches up to `batch` documents for `advance`.
   RangeRead next_read(std::size_t batch);
 
+  /// Fetches up to `batch` documents for `advance`.
+  void fetch(Link& link, std::size_t batch);
+
   /// Moves to the next document, fetching up to `batch` more if need be. False at the end.
   bool advance(std::size_t batch);
   const Row& row() const { return row_; }
 
   /// The document `count` past `row()`, if it has been fetched.
   std::optional<bson::View> peek(std::size_t count) const;
+
+  bool is_at_end_of_batch() const { return taken_ == ends_.size(); }
+
+  /// A reader that begins past this batch. Nothing if this is the last, or if its rows decide where
+  /// the next begins.
+  std::optional<RangeReader> successor() const;
 
   /// How many documents it has passed since it began or last leapt.
   std::size_t run() const { return run_; }
@@ -52,6 +61,7 @@ public:
   bool is_shed() const { return shed_; }
 
 private:
+  bool may_leap() const { return !range_.by_time && source_->window != Window{}; }
   bson::Document& near_end();
   bool take_next(std::size_t batch);
   bson::View document_at(std::size_t index) const;

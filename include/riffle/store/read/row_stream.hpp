@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "riffle/codec/predicate.hpp"
 #include "riffle/model/page.hpp"
+#include "riffle/store/read/prefetch.hpp"
 #include "riffle/store/read/range_reader.hpp"
 
 namespace riffle::store {
@@ -15,7 +17,8 @@ class RowStream {
 public:
   static constexpr std::size_t everything = std::numeric_limits<std::size_t>::max() / 2;
 
-  /// `wanted` is how many rows the caller expects to take. It only sizes the batches.
+  /// `wanted` is how many rows the caller expects to take. It sizes the batches. A stream of
+  /// `everything` in one range fetches each batch ahead, and so has the link to itself.
   RowStream(Link& link, const Collection& collection, const Selection& selection, Order order,
             std::size_t wanted, const Start& start = {});
   RowStream(const RowStream&) = delete;
@@ -45,6 +48,7 @@ private:
   void read_first_batches();
   std::size_t batch_for(const RangeReader& reader) const;
   void step(RangeReader& reader);
+  void prefetch_after(const RangeReader& reader);
   void judge(const Row& row);
   auto comes_later() const;
 
@@ -62,6 +66,9 @@ private:
   std::size_t rejected_ = 0;
   std::size_t unchecked_bytes_ = 0;
   bool selected_ = false;
+  bool prefetches_ = false;
+  /// Last, because its thread uses `source_`.
+  std::optional<Prefetch> prefetch_;
 };
 
 }  // namespace riffle::store
