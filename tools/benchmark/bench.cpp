@@ -57,6 +57,12 @@ void Bench::settle() const {
   testing::mongo_command(mongod_.uri("admin"), boost::json::object{{"fsync", 1}});
 }
 
+void Bench::resize_cache(std::size_t megabytes) const {
+  mongod_.administer(boost::json::object{
+      {"setParameter", 1},
+      {"wiredTigerEngineRuntimeConfig", fmt::format("cache_size={}M", megabytes)}});
+}
+
 const Fleet& Bench::history() {
   if (!history_) history_ = fleet(10, history_per_node());
   return *history_;

@@ -45,6 +45,7 @@ public:
   void drop(const std::string& collection) const;
   /// Has MongoDB write out what it has taken in, so that it does not in the middle of a round.
   void settle() const;
+  void resize_cache(std::size_t megabytes) const;
 
   /// A million reports from ten nodes, stored on first use.
   const Fleet& history();
@@ -70,7 +71,7 @@ using Measure = void(Bench& bench);
 Measure measure_page, measure_scan;
 Measure measure_depth, measure_large_depth;
 Measure measure_merge, measure_nodes, measure_ties;
-Measure measure_puts, measure_single_put, measure_cached_puts;
+Measure measure_puts, measure_single_put, measure_cached_puts, measure_large_puts;
 Measure measure_layouts, measure_back_ends;
 Measure measure_disk;
 Measure measure_aggregate, measure_wide_aggregate, measure_contention;

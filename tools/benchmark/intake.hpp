@@ -19,6 +19,13 @@ public:
 
   const Fleet& fleet() const { return fleet_; }
 
+  /// Stores so many reports of each node, before any contender's.
+  void fill(std::size_t reports_each) {
+    taken_ = fleet_.nodes * reports_each;
+    TwoThreads{bench_.uri(), fleet_.collection}.fill(fleet_, taken_);
+    bench_.settle();
+  }
+
   Documents next_documents(std::size_t count) { return documents_of(fleet_, take(count)); }
   Script next_puts(std::size_t count) { return put_script(fleet_, take(count)); }
 

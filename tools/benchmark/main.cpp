@@ -40,6 +40,8 @@ constexpr auto scenarios = std::to_array<Scenario>({
     {"large-depth", "depth at ten million rows", measure_large_depth},
     {"large-transfer", "transfer's memory at ten million rows (only if named)",
      measure_large_transfer, false},
+    {"large-puts", "puts from 100,000 nodes that outgrow MongoDB's cache (only if named)",
+     measure_large_puts, false},
 });
 
 struct Request {

@@ -11,6 +11,13 @@ Round play_puts(const Gateway& riffle, const Script& puts) {
   return riffle.connect(writing_connections).play(puts, requests_in_flight);
 }
 
+Contender inserting(Bench& bench, Intake& intake, TwoThreads& floor, std::size_t count) {
+  return {"floor, two threads of `insert_many`", [&bench, &intake, &floor, count] {
+            const auto documents = intake.next_documents(count);
+            return bench.time_floor(count, [&] { floor.insert(documents); });
+          }};
+}
+
 /// As `play_puts`, while a dashboard asks for every node's latest report ten times a second.
 Round play_puts_under_dashboard(const Gateway& riffle, const Fleet& fleet, const Script& puts) {
   const auto request =
@@ -43,15 +50,11 @@ void measure_puts(Bench& bench) {
   auto to_flooded = flooded.connect(writing_connections);
   auto to_peer = peer.connect(writing_connections);
   TwoThreads floor{bench.uri(), intake.fleet().collection};
-  const auto bare = [&] {
-    const auto documents = intake.next_documents(count);
-    return bench.time_floor(count, [&] { floor.insert(documents); });
-  };
   const auto records = warm_up_and_take_turns(
-      bench.rounds(), {intake.putting("riffle", to_riffle, count),
-                       {"floor, two threads of `insert_many`", bare},
-                       intake.putting("peer", to_peer, std::max<std::size_t>(count / 20, 2'000)),
-                       intake.putting("riffle, 128 in flight", to_flooded, count, deep_pipeline)});
+      bench.rounds(),
+      {intake.putting("riffle", to_riffle, count), inserting(bench, intake, floor, count),
+       intake.putting("peer", to_peer, std::max<std::size_t>(count / 20, 2'000)),
+       intake.putting("riffle, 128 in flight", to_flooded, count, deep_pipeline)});
   intake.finish();
   auto& results = bench.results;
   results.compare("single `put`s, 64 connections with 16 in flight", &Record::rate, records[0],
@@ -62,6 +65,30 @@ void measure_puts(Bench& bench) {
   results.add_costs("`put`s", records);
   results.add_race("Single durable puts, 1,024 in flight (libmongoc: batches of 1,000)", records[0],
                    records[1], records[2]);
+}
+
+/// It is the last scenario, because it leaves MongoDB with a small cache.
+void measure_large_puts(Bench& bench) {
+  constexpr std::size_t small_cache_megabytes = 200;
+  const auto count = bench.scaled(50'000);
+  Intake intake{bench, "key", bench.scaled(100'000)};
+  intake.fill(40);
+  const auto riffle = bench.riffle();
+  auto to_riffle = riffle.connect(writing_connections);
+  TwoThreads floor{bench.uri(), intake.fleet().collection};
+  const auto measure = [&](std::string_view cache) {
+    const auto records = warm_up_and_take_turns(
+        bench.long_rounds(),
+        {intake.putting("riffle", to_riffle, count), inserting(bench, intake, floor, count)});
+    const auto work =
+        fmt::format("single `put`s from {} nodes, {}", with_commas(intake.fleet().nodes), cache);
+    bench.results.compare(work, &Record::rate, records[0], records[1]);
+    bench.results.add_costs(work, records);
+  };
+  measure("all in the cache");
+  bench.resize_cache(small_cache_megabytes);
+  measure(fmt::format("a cache of {} MB", small_cache_megabytes));
+  intake.finish();
 }
 
 void measure_single_put(Bench& bench) {

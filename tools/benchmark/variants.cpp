@@ -1,6 +1,7 @@
 // Riffle against itself: in its other layouts, and on its other back end.
 
 #include "intake.hpp"
+#include "riffle/model/definition.hpp"
 
 namespace riffle::benchmark {
 namespace {
@@ -9,12 +10,30 @@ std::string back_end_of(const Gateway& riffle) {
   return testing::Wire{riffle.port()}.ok("info").at("io").as_string().c_str();
 }
 
+/// Bare libmongoc on the pages of a `page_script`, in the `index` layout.
+Contender floor_of_index_pages(Bench& bench, Floor& floor, const Fleet& fleet, std::size_t pages) {
+  const auto limit = static_cast<std::int64_t>(page_rows);
+  const auto options = bson::object("sort", bson::object(default_time_field, 1, id_field, 1),
+                                    "limit", limit, "batchSize", limit + 1);
+  Documents filters;
+  for (std::size_t page = 0; page < pages; ++page) {
+    const auto first = page_start(fleet, page);
+    filters.push_back(bson::object(default_node_field, fleet.node(first), default_time_field,
+                                   bson::object("$gte", fleet.time(first))));
+  }
+  const auto fetch = [&floor, filters, options](std::size_t page) {
+    verify(floor.fetch(filters[page], options) == page_rows, "the floor's page is short");
+  };
+  return {"its floor", [&bench, pages, fetch] { return bench.time_each(pages, page_rows, fetch); }};
+}
+
 }  // namespace
 
 /// The pages are of the reports that the puts have stored.
 void measure_layouts(Bench& bench) {
   constexpr std::array<std::string_view, 3> layouts{"key", "index", "oid"};
   const auto count = bench.scaled(100'000) / 2;
+  const auto page_count = 2 * count / page_rows;
   const auto riffle = bench.riffle();
   auto writers = riffle.connect(writing_connections);
   auto reader = riffle.connect();
@@ -25,12 +44,16 @@ void measure_layouts(Bench& bench) {
     auto& intake = intakes.emplace_back(bench, layout, 10);
     const auto name = fmt::format("`{}`", layout);
     putting.push_back(intake.putting(name, writers, count));
-    paging.push_back(playing(name, reader, page_script(intake.fleet(), 2 * count / page_rows)));
+    paging.push_back(playing(name, reader, page_script(intake.fleet(), page_count)));
   }
+  const auto& indexed = intakes[1].fleet();
+  Floor floor{bench.uri(), indexed.collection};
+  paging.push_back(floor_of_index_pages(bench, floor, indexed, page_count));
   const auto puts = take_turns(bench.rounds(), putting);
   bench.settle();
   const auto pages = warm_up_and_take_turns(bench.rounds(), paging);
   for (const auto& intake : intakes) intake.finish();
+  bench.results.compare("`index` layout: `page`", &Record::latency, pages[1], pages.back());
   for (std::size_t i = 1; i < layouts.size(); ++i) {
     bench.results.compare(puts[i].name + " layout: `page`", &Record::latency, pages[i], pages[0]);
     bench.results.compare(puts[i].name + " layout: single `put`s", &Record::rate, puts[i], puts[0]);
