@@ -58,14 +58,14 @@ struct Contended : ShellStack {
     return waits;
   }
 
-  /// The bounds are multiples of what the same server took while it was quiet.
-  void check_served_promptly(double most_for_median = 10) {
+  /// The median may be ten times that of the quiet server, and `allowance` more.
+  void check_served_promptly(Milliseconds allowance = {}) {
     const auto waits = time_small_requests(1s);
     const auto median = waits[waits.size() / 2];
     report(fmt::format("quiet {:.1f} ms, median {:.1f} ms, worst {:.0f} ms", quiet.count(),
                        median.count(), waits.back().count()));
-    CHECK(median / quiet < most_for_median);
-    CHECK(waits.back() / quiet < 1'000);
+    CHECK(median < 10 * quiet + allowance);
+    CHECK(waits.back() < (is_sanitized ? 30s : 5s));
   }
 
   std::int64_t last_second = 10;
@@ -112,8 +112,8 @@ TEST_CASE_METHOD(Contended, "others are served beside merges into a huge report"
       "{{\"op\":\"put\",\"on_conflict\":\"merge\",\"timeout\":\"1h\",\"reports\":[{}]}}\n",
       listed(R"({"node":"huge","time":1,"data":{"n":#}})", 10'000)));
   await_figure(wire, "/commits/count", quiet_commits + 4);
-  // Six workers compute without pause, so even the processors are contended.
-  check_served_promptly(100);
+  // A put can share its commit with merges, which may take this long to compare.
+  check_served_promptly(is_sanitized ? 1s : 250ms);
   CHECK(figure(wire, "/queues/write_bytes") > 0);
 }
 

@@ -1,5 +1,6 @@
 #include "riffle/store/read/lookup.hpp"
 
+#include "riffle/api/http/exchange.hpp"
 #include "riffle/api/http/spring/body.hpp"
 #include "riffle/api/http/spring/document.hpp"
 #include "riffle/api/http/spring/read.hpp"

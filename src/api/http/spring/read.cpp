@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "riffle/api/http/exchange.hpp"
 #include "riffle/store/mongo/link.hpp"
 
 namespace riffle::api::http {
