@@ -21,6 +21,7 @@ namespace {
 
 constexpr Duration sweep_interval{250};
 constexpr Duration sweep_interval_while_stopping{25};
+constexpr Duration trim_interval = std::chrono::seconds{10};
 /// For MongoDB's connections, the listeners and the like.
 constexpr std::size_t own_descriptors = 128;
 
@@ -161,6 +162,7 @@ private:
     service_.engine.sweep();
     http_.sweep();
     lines_.sweep();
+    trim_heap();
     if (watchdog_) systemd::notify("WATCHDOG=1");
     if (auto status = service_.status(); status != status_) {
       status_ = std::move(status);
@@ -171,6 +173,14 @@ private:
     return wake_.wait(Clock::now() + pause);
   }
 
+  /// By itself, malloc gives back only the top of an arena, so each would stay at its peak.
+  void trim_heap() {
+    if (Clock::now() < next_trim_) return;
+    malloc_trim(0);
+    next_trim_ = Clock::now() + trim_interval;
+  }
+
+  Clock::time_point next_trim_;
   ServerSettings settings_;
   Secrets secrets_;
   std::optional<Duration> watchdog_ = systemd::watchdog_timeout();
