@@ -60,6 +60,9 @@ struct Contended : ShellStack {
 
   /// The median may be ten times that of the quiet server, and `allowance` more.
   void check_served_promptly(Milliseconds allowance = {}) {
+    // A sanitizer slows each turn of the load many times over, but hardly the quiet requests, which
+    // mostly wait for MongoDB's journal.
+    if (is_sanitized) allowance += 1s;
     const auto waits = time_small_requests(1s);
     const auto median = waits[waits.size() / 2];
     report(fmt::format("quiet {:.1f} ms, median {:.1f} ms, worst {:.0f} ms", quiet.count(),
@@ -113,7 +116,7 @@ TEST_CASE_METHOD(Contended, "others are served beside merges into a huge report"
       listed(R"({"node":"huge","time":1,"data":{"n":#}})", 10'000)));
   await_figure(wire, "/commits/count", quiet_commits + 4);
   // A put can share its commit with merges, which may take this long to compare.
-  check_served_promptly(is_sanitized ? 1s : 250ms);
+  check_served_promptly(250ms);
   CHECK(figure(wire, "/queues/write_bytes") > 0);
 }
 
