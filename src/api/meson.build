@@ -25,6 +25,7 @@ api = declare_dependency(
       'ops/auth.cpp',
       'ops/clients.cpp',
       'ops/collections.cpp',
+      'ops/count.cpp',
       'ops/cursors.cpp',
       'ops/define.cpp',
       'ops/definition_json.cpp',

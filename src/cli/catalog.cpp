@@ -1,8 +1,10 @@
 #include "riffle/cli/catalog.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace riffle::cli {
 
-using client::Json;
 using client::Request;
 
 ServerDefaults defaults_of(Remote& remote) {
@@ -19,55 +21,48 @@ ServerDefaults defaults_of(Remote& remote) {
 
 std::optional<CollectionShape> shape_of(Remote& remote, const std::string& collection) {
   const auto name = collection.empty() ? defaults_of(remote).collection : collection;
-  const auto reply = remote.call(Request{"collections"});
-  for (const auto entry : reply["collections"].elements()) {
-    if (entry["name"].string() != name) continue;
-    const auto definition = entry["definition"];
-    if (definition.is_null()) return CollectionShape{};
-    return CollectionShape{
-        .layout = definition["layout"].string(),
-        .keeps_milliseconds = definition["precision"].string() == "ms",
-        .has_nodes = definition["layout"].string() != "oid" || !definition["node_field"].is_null()};
-  }
-  return std::nullopt;
+  const auto reply = remote.call(Request{"collections"}.set("name", name));
+  const auto found = reply["collections"].elements();
+  if (found.empty()) return std::nullopt;
+  const auto definition = found.front()["definition"];
+  if (definition.is_null()) return CollectionShape{};
+  return CollectionShape{
+      .layout = definition["layout"].string(),
+      .keeps_milliseconds = definition["precision"].string() == "ms",
+      .has_nodes = definition["layout"].string() != "oid" || !definition["node_field"].is_null()};
 }
 
-void each_node(Remote& remote, const Request& request, const std::function<void(Json)>& visit) {
+client::Query naming_all_nodes(Remote& remote, client::Query query) {
+  if (query.nodes || query.prefix) return query;
+  if (shape_of(remote, query.collection).value_or(CollectionShape{}).has_nodes) query.prefix = "";
+  return query;
+}
+
+void each_node_page(Remote& remote, const Request& request,
+                    const std::function<bool(const client::Reply&)>& visit) {
   for (auto next = request;;) {
     const auto reply = remote.call(next);
-    for (const auto node : reply["nodes"].elements()) visit(node);
-    if (!reply["has_next"].is_true()) return;
+    if (!visit(reply) || !reply["has_next"].is_true()) return;
     next = Request{request}.set("after", reply["last"]);
   }
 }
 
-void with_nodes(Remote& remote, client::Query query,
-                const std::function<void(const client::Query&)>& visit) {
-  if (query.nodes || !shape_of(remote, query.collection).value_or(CollectionShape{}).has_nodes) {
-    visit(query);
-    return;
-  }
-  const auto most = defaults_of(remote).list_items;
-  auto& nodes = query.nodes.emplace();
-  each_node(remote, Request{"nodes", {.collection = query.collection}}, [&](Json entry) {
-    if (nodes.size() == most) {
-      visit(query);
-      nodes.clear();
+void each_node_list(Remote& remote, const client::Query& query, std::size_t most,
+                    const std::function<bool(const std::vector<std::string>&)>& visit) {
+  const client::Query listing{.collection = query.collection,
+                              .limit = std::min(most, defaults_of(remote).page_rows),
+                              .prefix = query.prefix};
+  std::vector<std::string> nodes;
+  each_node_page(remote, Request{"nodes", listing}, [&](const client::Reply& reply) {
+    const auto entries = reply["nodes"].elements();
+    const bool is_last_page = !reply["has_next"].is_true();
+    for (const auto& entry : entries) {
+      nodes.push_back(entry["node"].string());
+      if (is_last_page && &entry == &entries.back()) break;
+      if (nodes.size() == most && !visit(std::exchange(nodes, {}))) return false;
     }
-    nodes.push_back(entry["node"].string());
+    return !is_last_page || visit(nodes);
   });
-  visit(query);
-}
-
-client::Query with_all_nodes(Remote& remote, const client::Query& query) {
-  auto whole = query;
-  whole.nodes.reset();
-  with_nodes(remote, query, [&](const client::Query& part) {
-    if (!part.nodes) return;
-    auto& nodes = whole.nodes ? *whole.nodes : whole.nodes.emplace();
-    nodes.insert(nodes.end(), part.nodes->begin(), part.nodes->end());
-  });
-  return whole;
 }
 
 }  // namespace riffle::cli

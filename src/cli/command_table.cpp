@@ -27,8 +27,14 @@ std::span<const Command> commands() {
        .declare = declare_page},
       {.name = "latest",
        .summary = "Show each node's newest report",
-       .examples = "riffle latest --coll weather --field temp --field humid",
+       .examples = "riffle latest --coll weather --field temp --field humid\n"
+                   "riffle latest --prefix meter- --having '{\"battery\":{\"lt\":20}}'\n"
+                   "riffle latest --coll weather --sort temp --limit 10",
        .declare = declare_latest},
+      {.name = "count",
+       .summary = "Count reports",
+       .examples = "riffle count --coll weather --node JFK --from 2013-07-01",
+       .declare = declare_count},
       {.name = "agg",
        .summary = "Show the minimum, maximum, mean and more of fields",
        .examples = "riffle agg --coll weather --node JFK --field temp --every 1mo",

@@ -6,6 +6,7 @@ cli = declare_dependency(
       'command_line.cpp',
       'command_table.cpp',
       'commands/agg.cpp',
+      'commands/count.cpp',
       'commands/diagnosis.cpp',
       'commands/doctor.cpp',
       'commands/export.cpp',

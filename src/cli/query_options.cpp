@@ -17,9 +17,17 @@ void QueryOptions::declare_collection(Options& options) {
   options.add(collection, {"--coll", "NAME", "The collection; else the server's default"});
 }
 
+void QueryOptions::declare_nodes(Options& options) {
+  options.add(nodes, {"--node", "ID", "A node; repeat it for several, or leave it out for all"});
+  options.add(prefix, {.name = "--prefix",
+                       .value = "TEXT",
+                       .help = "Every node whose id begins with this",
+                       .excludes = "--node"});
+}
+
 void QueryOptions::declare_selection(Options& options) {
   declare_collection(options);
-  options.add(nodes, {"--node", "ID", "A node; repeat it for several, or leave it out for all"});
+  declare_nodes(options);
   options.add(where, {"--where", "JSON", R"(Tests on the data, such as {"temp":{"gt":80}})"});
 }
 
@@ -44,7 +52,8 @@ client::Query QueryOptions::query() const {
           .to = never_empty(to, "--to"),
           .zone = never_empty(zone, "--tz"),
           .where = never_empty(where, "--where"),
-          .fields = fields};
+          .fields = fields,
+          .prefix = prefix};
 }
 
 std::optional<Zone> QueryOptions::display_zone() const {

@@ -11,6 +11,7 @@ codec = declare_dependency(
       'extended_json.cpp',
       'json_tree.cpp',
       'json_writer.cpp',
+      'merged_data.cpp',
       'predicate.cpp',
       'projection.cpp',
       'to_bson.cpp',

@@ -30,7 +30,7 @@ void write_kept(json::Writer& out, bson::View document, std::span<const char* co
 void write_all(json::Writer& out, const Data& data) {
   out.object([&] {
     for (const auto& element : data.document) {
-      if (const auto key = element.key(); !data.shape.owns(key)) write_value(out.key(key), element);
+      if (!data.shape.owns(element.key())) write_member(out, element);
     }
   });
 }

@@ -118,7 +118,7 @@ void write_value(json::Writer& out, const bson::Element& element) {
 
 void write_object(json::Writer& out, bson::View document) {
   out.object([&] {
-    for (const auto& element : document) write_value(out.key(element.key()), element);
+    for (const auto& element : document) write_member(out, element);
   });
 }
 

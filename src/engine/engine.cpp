@@ -12,7 +12,7 @@ Engine::Engine(const asio::any_io_executor& executor, Settings given)
       streams(executor, store, changes),
       committer(executor, workers, store, changes, write_memory, settings),
       cursors(limits()),
-      read_ahead(executor, workers, store, limits().read_ahead_bytes),
+      read_ahead(store, limits().read_ahead_bytes),
       latest_cache(limits().cache_bytes),
       cache_streams(streams, store.database, latest_cache),
       feeds(executor, store, streams, result_memory),
@@ -36,7 +36,7 @@ void Engine::sweep() {
 
 bool Engine::is_idle() const {
   return workers.load().busy == 0 && write_memory.used() == 0 && feeds.is_idle() &&
-         streams.is_idle();
+         streams.is_idle() && store.database.side_threads().is_idle();
 }
 
 }  // namespace riffle::engine

@@ -7,6 +7,7 @@ model = declare_dependency(
       'aggregate/buckets.cpp',
       'aggregate/function.cpp',
       'aggregate/partial.cpp',
+      'aggregate/pool.cpp',
       'definition.cpp',
       'filter.cpp',
       'key.cpp',

@@ -41,7 +41,7 @@ public:
       throw Preempted{};
   }
 
-  void note_round_trip() override { ++round_trips_; }
+  void note_round_trips(std::size_t count) override { round_trips_ += count; }
 
   void note_result(std::size_t bytes) override { result_bytes_ = bytes; }
 
@@ -73,7 +73,7 @@ private:
   Budget::Permit memory_;
   Clock::time_point began_ = Clock::now();
   std::chrono::nanoseconds used_before_ = thread_time();
-  unsigned round_trips_ = 0;
+  std::size_t round_trips_ = 0;
   std::size_t result_bytes_ = 0;
 };
 

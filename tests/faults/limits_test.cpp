@@ -120,6 +120,9 @@ TEST_CASE("a result past its limit is built alone, and refused beside another") 
                        collection, each);
   };
   for (const auto* name : {"held", "other"}) stack.wire.ok(R"({"op":"define"})", {{"coll", name}});
+  for (const int time : {9'998, 9'999}) {
+    stack.wire.ok(R"({"op":"put","coll":"held","node":"a","data":{}})", {{"time", time}});
+  }
 
   const Object data{{"x", std::string(800'000, 'x')}};
   for (const int time : {1, 2, 3})

@@ -124,8 +124,8 @@ TEST_CASE("an aggregate whose later batch is lost fails whole, and lets go of it
   auto& wire = stack.wire;
   for (int first = 1; first < 25'000; first += 5'000) put_seconds(wire, "a", first, first + 4'999);
   const std::string request = R"({"op":"agg","node":"a","fields":["n"],"fns":["sum"]})";
-  // The key that the second batch begins at.
-  stack.on_next("a.0000010000", Fate::go_silent);
+  stack.on_next("batchSize", Fate::pass);
+  stack.on_next("batchSize", Fate::go_silent);
   CHECK(wire.code(request, {{"timeout", "2s"}}) == "timeout");
   CHECK(wire.ok(request, {{"timeout", "20s"}}).at("groups").at(0).at("values").at("n") ==
         parse(R"({"count":25000,"ignored":0,"sum":312512500})"));
@@ -185,10 +185,10 @@ TEST_CASE_METHOD(Proxied, "one reset connection disturbs no call on another") {
 
 TEST_CASE("reads that wait on the network do not hold up a small one") {
   Proxied stack{{}, 10ms};
-  stack.wire.ok(put_of(R"({"node":#,"time":1,"data":{"n":1}})", 1'000));
+  stack.wire.ok(put_of(R"({"node":#,"time":1,"data":{"n":1}})", 10'000));
   const Mob mob{stack.server, 16};
-  mob.push(
-      fmt::format("{{\"op\":\"page\",\"timeout\":\"1h\",\"nodes\":[{}]}}\n", listed("#", 1'000)));
+  // Each looks at every node in vain, which takes over a hundred commands.
+  mob.push("{\"op\":\"page\",\"timeout\":\"1h\",\"from\":2}\n");
   await_figure(stack.wire, "/queues/jobs", 9);
   CHECK(numbers_in(stack.wire.ok(R"({"op":"page","node":1,"timeout":"5s"})")) == Numbers{1});
   CHECK(figure(stack.wire, "/ops/page/count") == 1);

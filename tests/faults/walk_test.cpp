@@ -121,6 +121,8 @@ TEST_CASE_METHOD(Stack, "a report that arrives while a page is read does not com
   put_seconds(wire, "1", 1, 9);
   {
     const Held held{database, "reports", "find"};
+    // This is the find that is let through. The next page begins with an aggregate.
+    wire.ok(R"({"op":"get","key":"1.0000000001"})");
     wire.send(fmt::format("{{\"op\":\"page\",\"order\":\"{}\",\"nodes\":[{}]}}\n",
                           ascending ? "asc" : "desc", listed("#", 30)));
     held.await_one();

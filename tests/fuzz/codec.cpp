@@ -8,6 +8,7 @@
 #include "riffle/base/text.hpp"
 #include "riffle/codec/to_bson.hpp"
 #include "riffle/codec/to_json.hpp"
+#include "support/plain_json.hpp"
 
 namespace riffle::fuzz {
 namespace {
@@ -29,6 +30,7 @@ std::string shown(bson::View document) {
   codec::write_object(out, document);
   require(std::ranges::none_of(text, [](unsigned char c) { return c < ' ' || c == 0x7F; }),
           "JSON has no control characters");
+  require(text == testing::plain_json(document), "the JSON is that of a plain writer");
   return text;
 }
 

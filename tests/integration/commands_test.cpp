@@ -13,7 +13,7 @@ using Catch::Matchers::ContainsSubstring;
 TEST_CASE_METHOD(ShellStack, "every client command has an example, and misses its server plainly") {
   server.kill();
   for (const std::string command : {"import -", "export", "page", "latest", "agg --field n",
-                                    "nodes", "plot --field n", "watch"}) {
+                                    "count", "nodes", "plot --field n", "watch"}) {
     CAPTURE(command);
     CHECK_THAT(shell.ok("riffle " + command + " --help").out,
                ContainsSubstring("Examples:\n  riffle " + command.substr(0, command.find(' '))));

@@ -12,6 +12,8 @@ integration_tests = executable(
     'dispatcher_test.cpp',
     'doctor_test.cpp',
     'export_test.cpp',
+    'fleet_cost_test.cpp',
+    'fleet_test.cpp',
     'http_test.cpp',
     'import_test.cpp',
     'latest_test.cpp',

@@ -17,6 +17,7 @@ namespace {
 constexpr std::int64_t model_seconds = 40;
 const std::vector<std::string> awkward_nodes{"a", "a.1", "a-1", "ab",  "a%",
                                              "1", "10",  "é",   "$gt", "a b"};
+const std::vector<std::string> awkward_prefixes{"", "a", "a.", "a%", "a%2", "1", "é", "z"};
 
 struct Fact {
   std::string node;
@@ -37,11 +38,16 @@ public:
 
   std::int64_t below(std::size_t end) { return static_cast<std::int64_t>(random_() % end); }
 
+  const std::string& random_prefix() { return awkward_prefixes[below(awkward_prefixes.size())]; }
+
+  /// With nodes, with a prefix, or where it may, with neither.
   Object random_selection(bool needs_nodes) {
     Object selection;
     List nodes;
     for (auto count = below(5); count > 0; --count) nodes.emplace_back(random_node());
-    if (needs_nodes || below(3) > 0) selection["nodes"] = nodes;
+    const auto kind = below(needs_nodes ? 3 : 4);
+    if (kind < 2) selection["nodes"] = nodes;
+    if (kind == 2) selection["prefix"] = random_prefix();
     const auto from = below(model_seconds);
     if (below(2) == 0) selection["from"] = static_cast<double>(from) + (below(2) == 0 ? 0.5 : 0);
     if (below(2) == 0) selection["to"] = from + 1 + below(model_seconds / 2);
@@ -54,7 +60,8 @@ public:
     std::ranges::copy_if(facts, std::back_inserter(rows),
                          [&](const Fact& fact) { return is_selected(fact, selection); });
     const bool by_time = selection.contains("nodes");
-    const bool by_node = by_time || shape_.at("layout") == "index";
+    const bool by_node = by_time || shape_.at("layout") == "index" ||
+                         (shape_.at("layout") == "oid" && selection.contains("prefix"));
     std::ranges::sort(rows, {}, [&](const Fact& fact) {
       return std::tuple{by_time ? fact.second : 0, by_node ? fact.node : "", fact.key};
     });
@@ -98,10 +105,12 @@ private:
   static bool is_selected(const Fact& fact, const Object& selection) {
     const auto second = static_cast<double>(fact.second);
     const auto* nodes = selection.if_contains("nodes");
+    const auto* prefix = selection.if_contains("prefix");
     const auto* from = selection.if_contains("from");
     const auto* to = selection.if_contains("to");
     const auto* where = selection.if_contains("where");
     return (nodes == nullptr || std::ranges::count(nodes->as_array(), Json(fact.node)) > 0) &&
+           (prefix == nullptr || fact.node.starts_with(text_of(*prefix))) &&
            (from == nullptr || from->to_number<double>() <= second) &&
            (to == nullptr || second < to->to_number<double>()) &&
            (where == nullptr || fact.n >= where->at("n").at("gte").as_int64());
@@ -161,13 +170,18 @@ void check_walks(Model& model) {
   REQUIRE(walk_by_bookmarks(model.wire, request, false) == expected);
   REQUIRE(walk_by_bookmarks(model.wire, request, true) == expected);
   wander(model, request, expected);
+  request.erase("limit");
+  request.erase("order");
+  REQUIRE(model.wire.ok(R"({"op":"count"})", request).at("count") == expected.size());
 }
 
 void check_aggregate(Model& model) {
   const auto selection = model.random_selection(true);
   CAPTURE(selection);
+  std::multimap<std::int64_t, std::int64_t> by_time;
+  for (const auto& fact : model.select(selection)) by_time.emplace(fact.second, fact.n);
   std::map<std::int64_t, Numbers> buckets;
-  for (const auto& fact : model.select(selection)) buckets[fact.second / 10].push_back(fact.n);
+  for (const auto& [second, n] : by_time) buckets[second / 10].push_back(n);
   List expected;
   for (const auto& [bucket, numbers] : buckets) {
     expected.push_back(Object{{"count", numbers.size()},
@@ -185,8 +199,53 @@ void check_aggregate(Model& model) {
   REQUIRE(actual == expected);
 }
 
+void check_aggregate_by_node(Model& model) {
+  const auto selection = model.random_selection(true);
+  CAPTURE(selection);
+  std::map<std::string, std::int64_t> expected;
+  for (const auto& fact : model.select(selection)) expected[fact.node] = fact.n;
+  const auto reply = model.wire.ok(R"({"op":"agg","fields":["n"],"fns":["last"]})", selection);
+  std::map<std::string, std::int64_t> actual;
+  for (const auto& group : reply.at("groups").as_array()) {
+    if (group.at("rows") == 0 && selection.contains("nodes")) continue;
+    actual[text_of(group.at("node"))] = group.at_pointer("/values/n/last").as_int64();
+  }
+  REQUIRE(actual == expected);
+}
+
+void check_latest_of_prefix(Model& model) {
+  const auto at = model.below(model_seconds);
+  const auto least = model.below(150);
+  Object request{{"prefix", model.random_prefix()}, {"to", at + 1}};
+  std::vector<Fact> newest;
+  for (const auto& fact : model.select(request)) {
+    if (!newest.empty() && newest.back().node == fact.node) newest.pop_back();
+    newest.push_back(fact);
+  }
+  std::erase_if(newest, [least](const Fact& fact) { return fact.n < least; });
+  auto expected = numbers_of(newest);
+  request = {{"prefix", request["prefix"]},
+             {"at", at},
+             {"having", Object{{"n", Object{{"gte", least}}}}},
+             {"limit", 3}};
+  CAPTURE(request);
+  auto ranking = request;
+  Numbers paged;
+  for (bool has_next = true; has_next;) {
+    const auto page = model.wire.ok(R"({"op":"latest"})", request);
+    std::ranges::copy(numbers_in(page), std::back_inserter(paged));
+    has_next = page.at("has_next").as_bool();
+    request["after"] = page.at("last");
+  }
+  REQUIRE(paged == expected);
+  std::ranges::sort(expected, std::greater{});
+  expected.resize(std::min<std::size_t>(expected.size(), 3));
+  REQUIRE(numbers_in(model.wire.ok(R"({"op":"latest","sort":"n"})", ranking)) == expected);
+}
+
 void check_delete(Model& model) {
   auto selection = model.random_selection(true);
+  if (selection.contains("prefix")) return;
   selection.erase("where");
   selection["from"] = model.below(model_seconds);
   selection["to"] = selection["from"].as_int64() + model.below(4);
@@ -217,9 +276,11 @@ TEST_CASE("every op agrees with a plain list, in every layout") {
   const auto definition = GENERATE(from_range(every_layout));
   CAPTURE(definition);
   Model model{definition};
-  for (int round = 0; round < 30; ++round) {
+  for (int round = 0; round < 40; ++round) {
     check_walks(model);
     check_aggregate(model);
+    check_aggregate_by_node(model);
+    check_latest_of_prefix(model);
     check_delete(model);
     if (round % 10 == 0) check_nodes_and_latest(model);
   }

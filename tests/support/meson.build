@@ -7,6 +7,7 @@ support = declare_dependency(
       'mongo_process.cpp',
       'mongod.cpp',
       'operator.cpp',
+      'plain_json.cpp',
       'process.cpp',
       'proxy.cpp',
       'replica_set.cpp',

@@ -1,6 +1,7 @@
 #include "support/mongod.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -16,24 +17,27 @@ std::vector<std::string> flags_for(Mongod::Kind kind, std::vector<std::string> f
   return flags;
 }
 
-void start_profile(const std::string& uri) {
+void create_profile(const std::string& uri) {
+  const auto listed = mongo_command(
+      uri, object{{"listCollections", 1}, {"filter", object{{"name", "system.profile"}}}});
+  if (!listed.at("cursor").at("firstBatch").as_array().empty()) return;
   // The profile that MongoDB makes by itself holds only the last thousand queries or so.
   mongo_command(uri, object{{"create", "system.profile"}, {"capped", true}, {"size", 1 << 30}});
-  mongo_command(uri, object{{"profile", 2}});
 }
 
-/// Returns how much was examined in `name_space`.
-std::int64_t end_profile(const std::string& uri, std::string_view name_space) {
-  mongo_command(uri, object{{"profile", 0}});
+/// All that the profile has of `name_space`. A change stream's wait for news is no command.
+Work profiled_work(const std::string& uri, std::string_view name_space) {
   const object match{{"$match", object{{"ns", name_space}}}};
-  const auto add_up =
-      parse(R"({"$group":{"_id":0,"sum":{"$sum":{"$max":["$docsExamined","$keysExamined"]}}}})");
+  const auto add_up = parse(R"({"$group":{"_id":0,
+      "commands":{"$sum":{"$cond":[{"$and":["$command.getMore","$command.maxTimeMS"]},0,1]}},
+      "examined":{"$sum":{"$max":["$docsExamined","$keysExamined"]}}}})");
   const auto reply = mongo_command(uri, object{{"aggregate", "system.profile"},
                                                {"pipeline", boost::json::array{match, add_up}},
                                                {"cursor", object{}}});
-  mongo_command(uri, object{{"drop", "system.profile"}});
   const auto& sums = reply.at("cursor").at("firstBatch").as_array();
-  return sums.empty() ? 0 : sums.front().at("sum").to_number<std::int64_t>();
+  if (sums.empty()) return {};
+  return {sums.front().at("commands").to_number<std::int64_t>(),
+          sums.front().at("examined").to_number<std::int64_t>()};
 }
 
 }  // namespace
@@ -69,14 +73,21 @@ boost::json::array Database::find(std::string_view collection, const Json& filte
   return command(query).at("cursor").at("firstBatch").as_array();
 }
 
-std::int64_t Database::examined(std::string_view collection,
-                                const std::function<void()>& action) const {
-  const auto uris = deployment_->storage_uris(name_);
-  std::ranges::for_each(uris, start_profile);
+Work Database::work(std::string_view collection, const std::function<void()>& action) const {
+  const auto name_space = fmt::format("{}.{}", name_, collection);
+  std::map<std::string, Work> earlier;
+  for (const auto& uri : deployment_->storage_uris(name_)) {
+    create_profile(uri);
+    earlier[uri] = profiled_work(uri, name_space);
+    mongo_command(uri, object{{"profile", 2}});
+  }
   action();
-  std::int64_t most = 0;
-  for (const auto& uri : uris) {
-    most = std::max(most, end_profile(uri, fmt::format("{}.{}", name_, collection)));
+  Work most;
+  for (const auto& [uri, before] : earlier) {
+    mongo_command(uri, object{{"profile", 0}});
+    const auto after = profiled_work(uri, name_space);
+    most.commands = std::max(most.commands, after.commands - before.commands);
+    most.examined = std::max(most.examined, after.examined - before.examined);
   }
   return most;
 }

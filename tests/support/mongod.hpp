@@ -31,6 +31,13 @@ private:
   MongoProcess server_;
 };
 
+struct Work {
+  /// Each further batch of a cursor is one too.
+  std::int64_t commands = 0;
+  /// Documents, or index keys if more.
+  std::int64_t examined = 0;
+};
+
 /// A new database, reached without riffle: the way another program would.
 class Database {
 public:
@@ -45,9 +52,11 @@ public:
   boost::json::array find(std::string_view collection,
                           const Json& filter = boost::json::object{}) const;
 
-  /// How many documents, or index keys if more, MongoDB examines in `collection` during `action`.
-  /// In a cluster, on the busiest shard.
-  std::int64_t examined(std::string_view collection, const std::function<void()>& action) const;
+  /// What MongoDB does in `collection` during `action`. In a cluster, on the busiest shard.
+  Work work(std::string_view collection, const std::function<void()>& action) const;
+  std::int64_t examined(std::string_view collection, const std::function<void()>& action) const {
+    return work(collection, action).examined;
+  }
 
 private:
   const Deployment* deployment_;

@@ -4,7 +4,9 @@
 
 namespace riffle::benchmark {
 
-Gateway Bench::riffle() const { return {{testing::riffle_binary(), "serve"}, uri(), mongod_id()}; }
+Gateway Bench::riffle(const std::string& mongo_uri) const {
+  return {{testing::riffle_binary(), "serve"}, mongo_uri, mongod_id()};
+}
 
 // These two are from the root of the checkout, where tools/bench starts the benchmark.
 

@@ -19,6 +19,7 @@ public:
 
   const testing::Database& database() const { return database_; }
   const std::string& uri() const { return database_.uri(); }
+  int mongod_port() const { return mongod_.port(); }
 
   /// A tenth in a quick run.
   std::size_t scaled(std::size_t full) const { return is_quick_ ? full / 10 : full; }
@@ -28,7 +29,8 @@ public:
   /// For rounds that take a quarter of a minute or more.
   std::size_t longest_rounds() const { return is_quick_ ? 1 : 2; }
 
-  Gateway riffle() const;
+  Gateway riffle() const { return riffle(uri()); }
+  Gateway riffle(const std::string& mongo_uri) const;
   Gateway riffle_on_epoll() const;
   Gateway peer() const;
   /// Times work that is done here, on bare libmongoc.
@@ -71,6 +73,7 @@ using Measure = void(Bench& bench);
 Measure measure_page, measure_scan;
 Measure measure_depth, measure_large_depth;
 Measure measure_merge, measure_nodes, measure_ties;
+Measure measure_distant_fleet, measure_merged_scan, measure_large_fleet;
 Measure measure_puts, measure_single_put, measure_cached_puts, measure_large_puts;
 Measure measure_layouts, measure_back_ends;
 Measure measure_disk;

@@ -10,6 +10,7 @@ executable(
     'disk.cpp',
     'figure.cpp',
     'fleet.cpp',
+    'fleet_reads.cpp',
     'floor.cpp',
     'gateway.cpp',
     'generator.cpp',

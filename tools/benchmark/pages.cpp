@@ -52,6 +52,7 @@ void measure_page(Bench& bench) {
                   speed_at_least(0.75));
   results.compare_too(&Record::latency, records[0], records[2], speed_at_least(9));
   results.compare_too(&Record::latency, records[0], records[3]);
+  results.bound("riffle's CPU for each row of it", records[0].own_cpu, 0.4);
   results.add_costs("`page`", records);
   results.add_race("Pages of 1,000 rows, one at a time", records[0], records[1], records[2]);
 }

@@ -60,6 +60,7 @@ void measure_puts(Bench& bench) {
   results.compare("single `put`s, 64 connections with 16 in flight", &Record::rate, records[0],
                   records[1], speed_at_least(0.7));
   results.compare_too(&Record::rate, records[0], records[2], speed_at_least(45));
+  results.bound("riffle's CPU for each of those", records[0].own_cpu, 4);
   results.compare("the wait for each of those", &Record::latency, records[0], records[2]);
   results.compare("single `put`s with 128 in flight", &Record::rate, records[3], records[1]);
   results.add_costs("`put`s", records);

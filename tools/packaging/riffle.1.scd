@@ -26,8 +26,9 @@ line *help* for its ops. Every command takes *--help*, which lists all its optio
 *export*
 	Write reports as JSON Lines or CSV.
 
-*page*, *latest*, *agg*, *nodes*
-	Show reports a page at a time, each node's newest report, figures of fields, or the nodes.
+*page*, *count*, *latest*, *agg*, *nodes*
+	Show reports a page at a time, their number, each node's newest report, figures of fields, or
+	the nodes.
 
 *plot*
 	Draw a field over time, on the terminal or as SVG.

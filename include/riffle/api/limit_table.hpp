@@ -52,7 +52,7 @@ inline constexpr auto limit_table = std::to_array<LimitEntry>({
     {"write_bytes", "max-write-bytes", &Limits::write_bytes, "Bytes of all uncommitted puts"},
     {"cache_bytes", "max-cache-bytes", &Limits::cache_bytes, "Bytes of the cache for latest"},
     {"read_ahead_bytes", "max-read-ahead-bytes", &Limits::read_ahead_bytes,
-     "Bytes of all pages that are read ahead"},
+     "Bytes of all rows that are read ahead"},
     {"result_bytes", "max-result-bytes", &Limits::result_bytes,
      "Bytes of all results of agg and latest being built"},
     {"cursor_idle", "cursor-idle", &Limits::cursor_idle, "How long an unused cursor is kept"},

@@ -29,7 +29,7 @@ struct Op {
 };
 
 inline constexpr std::string_view common_fields = "op id coll tz timeout";
-inline constexpr std::string_view selection_fields = "node nodes from to where";
+inline constexpr std::string_view selection_fields = "node nodes prefix from to where";
 
 /// The one table that feeds dispatch, permissions, help and counters.
 std::span<const Op> ops();

@@ -32,8 +32,8 @@ public:
     if (is_over()) throw out_of_time();
   }
 
-  /// The job is about to wait for another machine.
-  virtual void note_round_trip() {}
+  /// The job has asked another machine so many more questions.
+  virtual void note_round_trips(std::size_t /*count*/) {}
 
   /// The job's result, whose size has a bound of its own, has this size.
   virtual void note_result(std::size_t /*bytes*/) {}

@@ -31,16 +31,17 @@ struct CollectionShape {
 /// Nothing if there is no such collection.
 std::optional<CollectionShape> shape_of(Remote& remote, const std::string& collection);
 
-/// Visits each `{node, time}` that a `nodes` request finds, to the last page.
-void each_node(Remote& remote, const client::Request& request,
-               const std::function<void(client::Json)>& visit);
+/// Makes a query that names no nodes ask for all of them by name, if its collection has any. Ops
+/// such as `latest` do not take the whole collection.
+client::Query naming_all_nodes(Remote& remote, client::Query query);
 
-/// Visits `query` as it is if it names nodes, or its collection has none. Otherwise visits it with
-/// each part of the collection's nodes in turn.
-void with_nodes(Remote& remote, client::Query query,
-                const std::function<void(const client::Query&)>& visit);
+/// Visits the replies to a request that pages by node, for as long as `visit` returns true.
+void each_node_page(Remote& remote, const client::Request& request,
+                    const std::function<bool(const client::Reply&)>& visit);
 
-/// The same, with all the parts in one query.
-client::Query with_all_nodes(Remote& remote, const client::Query& query);
+/// Visits the nodes that have a query's prefix, in lists of up to `most`, for as long as `visit`
+/// returns true. There is always a first list, even if it is empty.
+void each_node_list(Remote& remote, const client::Query& query, std::size_t most,
+                    const std::function<bool(const std::vector<std::string>&)>& visit);
 
 }  // namespace riffle::cli

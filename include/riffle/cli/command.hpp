@@ -44,6 +44,7 @@ Action action_of(Options& options) {
 
 // Each is defined in the file named after its command.
 Declare declare_agg;
+Declare declare_count;
 Declare declare_doctor;
 Declare declare_export;
 Declare declare_import;

@@ -13,6 +13,8 @@ namespace riffle::cli {
 /// The options that choose reports. A command declares the ones that it takes.
 struct QueryOptions {
   void declare_collection(Options& options);
+  void declare_nodes(Options& options);
+  /// The collection, the nodes and `--where`.
   void declare_selection(Options& options);
   void declare_range(Options& options);
   void declare_fields(Options& options);
@@ -24,6 +26,7 @@ struct QueryOptions {
 
   std::optional<std::string> collection;
   std::vector<std::string> nodes;
+  std::optional<std::string> prefix;
   std::optional<std::string> where;
   std::optional<std::string> from;
   std::optional<std::string> to;

@@ -90,7 +90,7 @@ private:
     return {document_.data() + from, to - from};
   }
 
-  std::uint64_t value_size() const {
+  [[gnu::always_inline]] std::uint64_t value_size() const {
     if (is(BSON_TYPE_DOUBLE) || is(BSON_TYPE_DATE_TIME) || is(BSON_TYPE_INT64)) return 8;
     if (is(BSON_TYPE_INT32)) return 4;
     if (is(BSON_TYPE_OID)) return sizeof(bson_oid_t);

@@ -16,9 +16,9 @@ class View {
 public:
   class Iterator {
   public:
-    explicit Iterator(std::string_view bytes) : element_(bytes) {}
+    [[gnu::always_inline]] explicit Iterator(std::string_view bytes) : element_(bytes) {}
     const Element& operator*() const { return element_; }
-    void operator++() { element_.advance(); }
+    [[gnu::always_inline]] void operator++() { element_.advance(); }
     bool operator==(std::default_sentinel_t /*end*/) const { return element_.bytes().empty(); }
 
   private:
@@ -35,10 +35,10 @@ public:
 
   std::string_view bytes() const { return bytes_; }
   bool empty() const { return bytes_.size() <= empty_bytes.size(); }
-  Iterator begin() const { return Iterator{bytes_}; }
+  [[gnu::always_inline]] Iterator begin() const { return Iterator{bytes_}; }
   static std::default_sentinel_t end() { return {}; }
 
-  std::optional<Element> find(std::string_view key) const {
+  [[gnu::always_inline]] std::optional<Element> find(std::string_view key) const {
     for (const auto& element : *this) {
       if (element.key() == key) return element;
     }

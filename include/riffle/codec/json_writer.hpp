@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "riffle/base/time.hpp"
+#include "riffle/codec/json_text.hpp"
 
 namespace riffle::json {
 
@@ -28,10 +29,17 @@ public:
   Writer& operator=(const Writer&) = delete;
 
   /// Bytes that are not UTF-8 become U+FFFD.
-  void value(std::string_view text) { end_value(put_string(text)); }
+  [[gnu::always_inline]] void value(std::string_view text) { end_value(put_string(text)); }
   void value(const char* text) { value(std::string_view{text}); }
   /// With the fewest digits that read back the same, and never as an integer.
-  void value(double real);
+  [[gnu::always_inline]] void value(double real) {
+    if (const auto* end = put_short_decimal(begin_value(number_bytes), real)) {
+      end_value(end);
+    } else {
+      write_any_double(real);
+    }
+  }
+
   void value(Instant time);
   void value(std::nullptr_t) { value(Raw{"null"}); }
   void value(bool truth) { value(Raw{truth ? "true" : "false"}); }
@@ -51,7 +59,7 @@ public:
     }
   }
 
-  Writer& key(std::string_view name) {
+  [[gnu::always_inline]] Writer& key(std::string_view name) {
     auto* const end = put_string(name);
     *end = ':';
     needs_comma_ = false;
@@ -60,7 +68,7 @@ public:
   }
 
   /// For a short name that is written with its quotes and its colon.
-  Writer& key(Raw name) {
+  [[gnu::always_inline]] Writer& key(Raw name) {
     const auto* const end = std::ranges::copy(name.text, begin_value(name.text.size())).out;
     needs_comma_ = false;
     commit(end);
@@ -134,8 +142,16 @@ private:
   }
 
   /// Returns the end, which has room for one more byte.
-  char* put_string(std::string_view text);
+  [[gnu::always_inline]] char* put_string(std::string_view text) {
+    if (text.size() > piece_bytes) return put_escaped(text);
+    auto* const start = begin_value(text.size() + 3);
+    if (!copy_if_plain(text, start + 1)) return put_escaped(text);
+    start[0] = start[text.size() + 1] = '"';
+    return start + text.size() + 2;
+  }
+
   char* put_escaped(std::string_view text);
+  void write_any_double(double real);
   /// For a value that is appended to the string itself.
   std::string& begin_long_value();
   bool ends_in_value() const;

@@ -8,6 +8,16 @@ namespace riffle::codec {
 /// Writes a value as relaxed Extended JSON.
 void write_value(json::Writer& out, const bson::Element& element);
 
+/// Writes its key and its value. The commonest type is written without a call.
+[[gnu::always_inline]] inline void write_member(json::Writer& out, const bson::Element& element) {
+  out.key(element.key());
+  if (element.is(BSON_TYPE_DOUBLE)) {
+    out.value(element.as<double>());
+  } else {
+    write_value(out, element);
+  }
+}
+
 void write_object(json::Writer& out, bson::View document);
 
 }  // namespace riffle::codec

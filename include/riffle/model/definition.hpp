@@ -37,7 +37,7 @@ struct Shape {
   std::optional<TimeType> time_type;
 
   /// Whether a document's field is the layout's own, and so no part of the report's data.
-  bool owns(std::string_view field) const {
+  [[gnu::always_inline]] bool owns(std::string_view field) const {
     return field == id_field || field == received_field || field == node_field ||
            field == time_field;
   }

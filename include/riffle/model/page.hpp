@@ -57,6 +57,10 @@ struct Move {
   friend bool operator==(const Move&, const Move&) = default;
 };
 
+inline Order order_of_travel(const Walk& walk, const Move& move) {
+  return move.travel == Travel::forward ? walk.order : reversed(walk.order);
+}
+
 /// The start that takes exactly the rows which `start` leaves behind, travelling the other way.
 Start opposite(const Start& start);
 

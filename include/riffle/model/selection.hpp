@@ -16,6 +16,8 @@ struct Window {
   Instant from = first_time;
   Instant to = end_of_time;
 
+  static Window none() { return {first_time, first_time}; }
+
   bool empty() const { return from >= to; }
   bool contains(Instant time) const { return from <= time && time < to; }
   Window within(const Window& other) const {
@@ -30,6 +32,8 @@ using Nodes = std::vector<std::string>;
 struct Selection {
   /// Without repeats. Absent for the whole collection.
   std::optional<Nodes> nodes;
+  /// In place of `nodes`: every node that begins with this.
+  std::optional<std::string> prefix;
   std::optional<Instant> from;
   std::optional<Instant> to;
   Filter where;

@@ -22,8 +22,8 @@ Scalar read_scalar(json::Value value, std::string_view field) {
   }
 }
 
-Condition read_test(std::string_view path, json::Value test, const Limits& limits) {
-  const auto outer = fmt::format("where.{}", path);
+Condition read_test(std::string_view path, json::Value test, std::string_view outer,
+                    const Limits& limits) {
   const auto field = fmt::format("{}.{}", outer, test.key());
   Condition condition{std::string{path}, Arguments::choose(test.key(), outer, relation_names)};
   if (condition.relation == Relation::in) {
@@ -47,15 +47,15 @@ Condition read_test(std::string_view path, json::Value test, const Limits& limit
   return condition;
 }
 
-void read_tests(Filter& filter, json::Value member, const Limits& limits) {
-  const auto field = fmt::format("where.{}", member.key());
+void read_tests(Filter& filter, json::Value member, std::string_view outer, const Limits& limits) {
+  const auto field = fmt::format("{}.{}", outer, member.key());
   if (!member.is(json::Kind::object)) {
     filter.push_back({std::string{member.key()}, Relation::eq, {read_scalar(member, field)}});
     return;
   }
   if (member.size() == 0) throw bad_field(field, "has no test");
   if (member.repeated_key()) throw bad_field(field, "has a test twice");
-  for (const auto test : member) filter.push_back(read_test(member.key(), test, limits));
+  for (const auto test : member) filter.push_back(read_test(member.key(), test, field, limits));
 }
 
 }  // namespace
@@ -86,18 +86,34 @@ std::optional<Nodes> read_nodes(const Request& request) {
   return nodes;
 }
 
-Filter read_filter(const Request& request) {
+std::optional<std::string> read_prefix(const Request& request) {
+  const auto& arguments = request.arguments;
+  if (arguments.is_null("prefix")) {
+    throw bad_field("prefix", R"(cannot be null; "" stands for every node)");
+  }
+  const auto prefix = arguments.text("prefix");
+  if (!prefix) return std::nullopt;
+  if (read_nodes(request)) throw bad_field("prefix", "cannot be given with node or nodes");
+  return checked_prefix(*prefix);
+}
+
+std::string checked_prefix(std::string_view prefix) {
+  if (prefix.empty() || is_node(prefix)) return std::string{prefix};
+  throw bad_field("prefix", "cannot be the start of a node");
+}
+
+Filter read_filter(const Request& request, std::string_view field) {
   Filter filter;
-  const auto where = request.arguments.object("where");
-  if (!where) return filter;
-  if (const auto most = request.limits.list_items; where->size() > most) {
-    throw Error{Code::too_large, fmt::format("where takes {} fields at most", most), "where"}
+  const auto tests = request.arguments.object(field);
+  if (!tests) return filter;
+  if (const auto most = request.limits.list_items; tests->size() > most) {
+    throw Error{Code::too_large, fmt::format("{} takes {} fields at most", field, most), field}
         .at_limit("list_items");
   }
-  if (const auto path = where->repeated_key()) {
-    throw bad_field(fmt::format("where.{}", *path), "is given twice");
+  if (const auto path = tests->repeated_key()) {
+    throw bad_field(fmt::format("{}.{}", field, *path), "is given twice");
   }
-  for (const auto member : *where) read_tests(filter, member, request.limits);
+  for (const auto member : *tests) read_tests(filter, member, field, request.limits);
   return filter;
 }
 
@@ -107,9 +123,10 @@ Fields read_fields(const Request& request) {
 
 Selection read_selection(const Request& request) {
   Selection selection{.nodes = read_nodes(request),
+                      .prefix = read_prefix(request),
                       .from = request.arguments.time("from", request.times, TimeUse::bound),
                       .to = request.arguments.time("to", request.times, TimeUse::bound),
-                      .where = read_filter(request)};
+                      .where = read_filter(request, "where")};
   if (selection.nodes) selection.nodes = without_repeats(std::move(*selection.nodes));
   if (selection.from && selection.to && *selection.from > *selection.to) {
     throw bad_field("from", "must not be after to");

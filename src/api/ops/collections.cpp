@@ -15,9 +15,10 @@ struct Described {
   std::optional<Error> error;
 };
 
-std::vector<Described> describe_collections(store::Link& link) {
+std::vector<Described> describe_collections(store::Link& link,
+                                            const std::optional<std::string>& name) {
   std::vector<Described> all;
-  for (const auto& listing : store::all_listings(link)) {
+  for (const auto& listing : store::all_listings(link, name)) {
     auto& described =
         all.emplace_back(Described{listing, store::find_shard_key(link, listing.name)});
     try {
@@ -51,7 +52,9 @@ void write_described(json::Writer& out, const Described& described) {
 }  // namespace
 
 Task<> handlers::collections(Client& client, const Request& request, Responder& responder) {
-  auto all = co_await client.run(Priority::quick, request.deadline, describe_collections);
+  const std::optional<std::string> name{request.arguments.text("name")};
+  auto all = co_await client.run(Priority::quick, request.deadline,
+                                 [name](auto& link) { return describe_collections(link, name); });
   std::erase_if(all, [&](auto& each) { return !client.grant().covers(each.listing.name); });
   responder.reply([&](json::Writer& out) {
     out.key("collections").array([&] {

@@ -1,60 +1,148 @@
+#include <boost/asio/post.hpp>
+
 #include "riffle/api/arguments/selection.hpp"
 #include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/ops/paging.hpp"
+#include "riffle/base/duration.hpp"
+#include "riffle/engine/latest/fleet_latest.hpp"
 #include "riffle/engine/latest/latest_lookup.hpp"
 
 namespace riffle::api {
 namespace {
 
-engine::LatestQuery read_latest_query(const Request& request) {
-  const auto at = request.arguments.time("at", request.times, TimeUse::bound);
-  const bool fresh = request.arguments.flag("fresh");
+using engine::LatestQuery;
+using engine::LatestRow;
+
+constexpr Duration usual_lookback = std::chrono::days{30};
+
+/// Refuses the fields that have no meaning without another.
+void check_combination(const Arguments& arguments) {
+  const auto has = [&](std::string_view field) { return arguments.find(field).has_value(); };
+  if (has("sort")) {
+    if (!has("nodes") && !has("prefix")) throw bad_field("sort", "needs nodes or prefix");
+    if (has("after")) throw bad_field("after", "cannot be given with sort, which has no pages");
+    return;
+  }
+  if (has("order")) throw bad_field("order", "needs sort");
+  if (has("prefix")) return;
+  if (has("limit")) throw bad_field("limit", "needs prefix or sort");
+  if (has("after")) throw bad_field("after", "needs prefix");
+}
+
+std::optional<engine::Ranking> read_ranking(const Request& request) {
+  const auto path = request.arguments.text("sort");
+  if (!path) return std::nullopt;
+  return engine::Ranking{std::string{*path},
+                         request.arguments.choice("order", order_names).value_or(Order::desc),
+                         read_limit(request)};
+}
+
+std::optional<Duration> read_lookback(const Arguments& arguments) {
+  const auto text = arguments.text("lookback");
+  if (arguments.flag("merge")) return text ? parse_duration(*text, "lookback") : usual_lookback;
+  if (text) throw bad_field("lookback", "needs merge");
+  return std::nullopt;
+}
+
+LatestQuery read_latest_query(const Request& request) {
+  const auto& arguments = request.arguments;
+  check_combination(arguments);
+  const auto at = arguments.time("at", request.times, TimeUse::bound);
+  const auto lookback = read_lookback(arguments);
+  const bool may_use_cache = !arguments.flag("fresh") && !lookback;
   return {.collection = request.collection,
           .at = at.value_or(request.times.now),
-          .where = read_filter(request),
+          .where = read_filter(request, "where"),
+          .having = read_filter(request, "having"),
           .fields = read_fields(request),
-          .may_use_cache = !fresh,
-          .may_fill_cache = !fresh && !at,
+          .ranking = read_ranking(request),
+          .lookback = lookback,
+          .may_use_cache = may_use_cache,
+          .may_fill_cache = may_use_cache && !at,
           .reply_bytes = request.limits.reply_bytes};
 }
 
-std::size_t bytes_of_rows(const std::vector<std::string>& rows) {
-  std::size_t bytes = 0;
-  for (const auto& row : rows) bytes += row.size();
-  return bytes;
+void write_rows(json::Writer& out, const std::vector<LatestRow>& rows) {
+  out.key("rows").array([&] {
+    for (const auto& row : rows) out.value(json::Raw{row.json});
+  });
+}
+
+/// One value for each of so many nodes, which is null where there is no row.
+void write_in_places(json::Writer& out, std::span<const LatestRow> rows, std::size_t nodes) {
+  for (std::size_t place = 0; place < nodes; ++place) {
+    if (rows.empty() || rows.front().place != place) {
+      out.value(nullptr);
+    } else {
+      out.value(json::Raw{rows.front().json});
+      rows = rows.subspan(1);
+    }
+  }
+}
+
+Task<> answer_for_fleet(Client& client, const Request& request, Responder& responder,
+                        LatestQuery query, std::string prefix) {
+  const auto fleet = co_await client.run_on_collection(
+      Priority::long_running, request,
+      [query = std::move(query), range = read_node_range(request, std::move(prefix))](
+          auto& link, auto& collection) {
+        return engine::read_fleet_latest(link, *collection, query, range);
+      });
+  responder.reply([&](json::Writer& out) {
+    if (fleet.end) write_node_page_end(out, *fleet.end);
+    write_rows(out, fleet.rows);
+  });
+}
+
+Task<> add_misses(Client& client, const Request& request, const LatestQuery& query,
+                  std::vector<engine::CacheMiss> misses, engine::LatestRows& rows) {
+  auto& engine = client.engine();
+  engine.cache_streams.consider(query.collection);
+  const auto memory = client.hold(rows.bytes() + std::span{misses}.size_bytes());
+  const auto keep = [reactor = engine.reactor,
+                     &cache = engine.latest_cache](engine::CacheFill fill) {
+    asio::post(reactor,
+               [&cache, fill = std::move(fill)]() mutable { std::move(fill).put_into(cache); });
+  };
+  // A filter or a merge may have to read back through a whole history.
+  const bool reads_back = !query.where.empty() || query.lookback;
+  auto found = co_await client.run_on_collection(
+      reads_back ? Priority::long_running : Priority::quick, request,
+      [query, misses = std::move(misses), keep](auto& link, auto& collection) {
+        return engine::read_misses(link, collection, query, misses, keep);
+      });
+  for (auto& row : std::move(found).sorted()) rows.add(std::move(row));
 }
 
 }  // namespace
 
 Task<> handlers::latest(Client& client, const Request& request, Responder& responder) {
-  auto& cache = client.engine().latest_cache;
-  const auto query = read_latest_query(request);
+  auto query = read_latest_query(request);
+  if (auto prefix = read_prefix(request)) {
+    co_await answer_for_fleet(client, request, responder, std::move(query), std::move(*prefix));
+    co_return;
+  }
   // In a collection without nodes, the one node's name is empty.
-  const auto nodes = read_nodes(request).value_or(Nodes(1));
-  std::vector<std::string> rows(nodes.size());
+  auto listed = read_nodes(request);
+  auto nodes = listed ? std::move(*listed) : Nodes(1);
+  if (query.ranking) nodes = without_repeats(std::move(nodes));
 
-  auto misses = engine::answer_from_cache(cache, query, nodes, rows);
+  engine::LatestRows found{query.ranking};
+  auto misses = engine::answer_from_cache(client.engine().latest_cache, query, nodes, found);
   // An empty list still goes to MongoDB, to learn whether there is such a collection.
   if (!misses.empty() || nodes.empty()) {
-    client.engine().cache_streams.consider(query.collection);
-    const auto memory = client.hold(bytes_of_rows(rows) + std::span{misses}.size_bytes());
-    // A filter may have to read back through a whole history.
-    const auto priority = query.where.empty() ? Priority::quick : Priority::long_running;
-    auto found = co_await client.run_on_collection(
-        priority, request, [query, misses = std::move(misses)](auto& link, auto& collection) {
-          return engine::read_misses(link, collection, query, misses);
-        });
-    engine::answer_misses(cache, std::move(found), rows);
+    co_await add_misses(client, request, query, std::move(misses), found);
   }
-
-  client.check_reply_size(bytes_of_rows(rows));
+  client.check_reply_size(found.bytes());
+  const auto rows = std::move(found).sorted();
   responder.reply([&](json::Writer& out) {
-    if (!request.arguments.find("nodes")) {
-      out.member("row", json::Raw{rows.front()});
-      return;
+    if (query.ranking) {
+      write_rows(out, rows);
+    } else if (request.arguments.find("nodes")) {
+      out.key("rows").array([&] { write_in_places(out, rows, nodes.size()); });
+    } else {
+      write_in_places(out.key("row"), rows, 1);
     }
-    out.key("rows").array([&] {
-      for (const auto& row : rows) out.value(json::Raw{row});
-    });
   });
 }
 

@@ -8,14 +8,8 @@ namespace {
 
 store::NodeQuery read_node_query(const Request& request) {
   const auto& arguments = request.arguments;
-  const auto after = arguments.find("after");
-  const auto prefix = arguments.text("prefix").value_or("");
-  if (!prefix.empty() && !is_node(prefix))
-    throw bad_field("prefix", "cannot be the start of a node");
-  return {.prefix = std::string{prefix},
-          .after = after ? std::optional{read_node(*after, "after")} : std::nullopt,
+  return {.range = read_node_range(request, checked_prefix(arguments.text("prefix").value_or(""))),
           .silent_since = arguments.time("silent_since", request.times, TimeUse::bound),
-          .limit = read_limit(request),
           .now = request.times.now};
 }
 
@@ -28,7 +22,7 @@ Task<> handlers::nodes(Client& client, const Request& request, Responder& respon
         return store::list_nodes(link, *collection, query);
       });
   responder.reply([&](json::Writer& out) {
-    out.member("last", page.last).member("has_next", page.has_next);
+    write_node_page_end(out, page.end);
     out.key("nodes").array([&] {
       for (const auto& entry : page.entries) {
         out.object([&] { out.member("node", entry.node).member("time", entry.latest); });

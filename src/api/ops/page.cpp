@@ -3,15 +3,6 @@
 #include "riffle/api/ops/reply_stream.hpp"
 
 namespace riffle::api {
-namespace {
-
-Task<Page> next_scan_page(engine::PageReader& reader, Move move, runtime::Waiter& waiter,
-                          Deadline deadline) {
-  if (auto early = co_await reader.take(move, waiter, deadline)) co_return std::move(early->page);
-  co_return co_await reader.read(move, waiter, deadline);
-}
-
-}  // namespace
 
 Task<> handlers::page(Client& client, const Request& request, Responder& responder) {
   const auto walk = read_walk(request);
@@ -21,12 +12,13 @@ Task<> handlers::page(Client& client, const Request& request, Responder& respond
 
 Task<> handlers::scan(Client& client, const Request& request, Responder& responder) {
   auto& waiter = client.waiter();
-  const auto reader = client.engine().read_ahead.reader_for(read_walk(request));
+  auto reader = client.engine().read_ahead.reader_for(read_walk(request));
   for (std::optional move = read_move(request); move;) {
     while (!client.outbox().has_room() || waiter.is_gone()) co_await waiter.wait(Deadline::max());
     // Each line has the whole timeout.
-    const auto page =
-        co_await next_scan_page(*reader, *move, waiter, Clock::now() + request.timeout);
+    const auto read = co_await reader.read(*move, store::RowStream::everything.rows, std::nullopt,
+                                           waiter, Clock::now() + request.timeout);
+    const auto& page = read.page;
     move = onward(*move, page);
     reply_in_stream(client, request, responder, move.has_value(),
                     [&](json::Writer& out) { write_page(out, page); });

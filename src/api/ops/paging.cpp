@@ -53,4 +53,15 @@ void write_page(json::Writer& out, const Page& page) {
   out.key("rows").array_of(json::Raw{page.rows});
 }
 
+store::NodeRange read_node_range(const Request& request, std::string prefix) {
+  const auto after = request.arguments.find("after");
+  return {.prefix = std::move(prefix),
+          .after = after ? std::optional{read_node(*after, "after")} : std::nullopt,
+          .limit = read_limit(request)};
+}
+
+void write_node_page_end(json::Writer& out, const store::NodePageEnd& end) {
+  out.member("last", end.last).member("has_next", end.has_next);
+}
+
 }  // namespace riffle::api

@@ -25,7 +25,8 @@ std::optional<store::ResumeToken> read_resume(const Request& request) {
 
 engine::WatchQuery read_watch_query(const Request& request) {
   engine::WatchQuery query{.collection = request.collection,
-                           .where = read_filter(request),
+                           .prefix = read_prefix(request),
+                           .where = read_filter(request, "where"),
                            .fields = read_fields(request),
                            .deadline = request.deadline,
                            .reply_bytes = request.limits.reply_bytes};

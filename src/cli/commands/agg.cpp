@@ -44,11 +44,25 @@ struct AggCommand {
       const auto reply = remote.call(request_for(query));
       for (const auto group : reply["groups"].elements()) listing.add_group(group);
     };
-    // A pool can't be made in parts.
-    combine ? list(with_all_nodes(remote, selection.query()))
-            : with_nodes(remote, selection.query(), list);
+    const auto query = naming_all_nodes(remote, selection.query());
+    if (query.prefix && !selection.prefix && !combine) {
+      list_in_parts(remote, query, list);
+    } else {
+      list(query);
+    }
     listing.print();
     return Exit::done;
+  }
+
+  /// Every node by name, so that each has a group, and a large fleet is not one large reply.
+  static void list_in_parts(Remote& remote, const client::Query& whole, const auto& list) {
+    auto part = whole;
+    part.prefix.reset();
+    each_node_list(remote, whole, defaults_of(remote).list_items, [&](const auto& nodes) {
+      part.nodes = nodes;
+      list(part);
+      return true;
+    });
   }
 
   client::Request request_for(const client::Query& query) const {

@@ -9,14 +9,13 @@ namespace {
 
 struct NodesCommand {
   QueryOptions selection;
-  std::optional<std::string> prefix;
   std::optional<std::string> silent_since;
   bool json = false;
   ServerOptions server;
 
   void declare(Options& options) {
     selection.declare_collection(options);
-    options.add(prefix, {"--prefix", "TEXT", "Only nodes whose ids begin with this"});
+    options.add(selection.prefix, {"--prefix", "TEXT", "Only nodes whose ids begin with this"});
     options.add(silent_since, {"--silent-since", "TIME", "Only nodes with no report since then"});
     selection.declare_zone(options);
     declare_json(options, json);
@@ -26,10 +25,12 @@ struct NodesCommand {
   Exit run() const {
     Listing listing{json, selection.display_zone()};
     client::Request request{"nodes", selection.query()};
-    if (prefix) request.set("prefix", *prefix);
     if (silent_since) request.set("silent_since", *silent_since);
     Remote remote{server.settings()};
-    each_node(remote, request, [&](client::Json node) { listing.add_row(node); });
+    each_node_page(remote, request, [&](const client::Reply& reply) {
+      for (const auto node : reply["nodes"].elements()) listing.add_row(node);
+      return true;
+    });
     listing.print();
     return Exit::done;
   }

@@ -22,6 +22,22 @@ Error nothing_to_plot(std::string_view field) {
   return {Code::bad_request, fmt::format("no report there has a number in {}", cite(field))};
 }
 
+/// The query with its nodes in a list. It looks at no more of them than a plot holds.
+client::Query listing_nodes(Remote& remote, client::Query query) {
+  if (query.prefix) {
+    each_node_list(remote, query, most_plotted_nodes + 1, [&query](const auto& nodes) {
+      query.nodes = nodes;
+      return false;
+    });
+    query.prefix.reset();
+  }
+  if (query.nodes && query.nodes->size() > most_plotted_nodes) {
+    throw UsageError{fmt::format("a plot holds up to {} nodes; choose some with --node or --prefix",
+                                 most_plotted_nodes)};
+  }
+  return query;
+}
+
 /// The time of the first report in `order`.
 std::optional<Instant> edge_of(Remote& remote, client::Query query, client::Order order) {
   query.order = order;
@@ -104,11 +120,7 @@ struct PlotCommand {
   Chart fetch(std::size_t buckets) const {
     const auto zone = selection.display_zone();
     Remote remote{server.settings()};
-    auto query = with_all_nodes(remote, selection.query());
-    if (query.nodes && query.nodes->size() > most_plotted_nodes) {
-      throw UsageError{fmt::format("a plot holds {} nodes, not {}; choose some with --node",
-                                   most_plotted_nodes, query.nodes->size())};
-    }
+    auto query = listing_nodes(remote, naming_all_nodes(remote, selection.query()));
     query.fields = {field};
     Chart chart{.field = field, .zone = zone ? *zone : defaults_of(remote).zone};
     set_range(chart, remote, query);

@@ -22,27 +22,28 @@ Instant earliest_effect(const Change& change) {
   return change.kind == Change::Kind::insert ? change.time : first_time;
 }
 
-bool is_spoiled(const PageReader::Early& early) {
+bool is_spoiled(const Page& page, std::optional<Instant> earliest_write) {
   // A time may be stored as the start of its second.
-  return early.earliest_write &&
-         *early.earliest_write - std::chrono::seconds{1} < early.page.horizon;
+  return earliest_write && *earliest_write - std::chrono::seconds{1} < page.horizon;
 }
 
 }  // namespace
 
-ReadAhead::ReadAhead(asio::any_io_executor reactor, runtime::WorkerPool& workers,
-                     store::Store& store, std::size_t bytes)
-    : reactor_(std::move(reactor)), workers_(workers), store_(store), memory_(bytes) {}
-
-std::unique_ptr<PageReader> ReadAhead::reader_for(std::shared_ptr<const Walk> walk) {
-  return std::make_unique<PageReader>(reactor_, workers_, store_, memory_, std::move(walk));
+/// As many as it has taken so far, but no more than it is likely to take before they are too old.
+/// Two batches wait at a time.
+std::size_t ReadAhead::Walker::pages_at_once() const {
+  const auto elapsed = std::max<Clock::duration>(last_asked - began, Duration{1});
+  const std::size_t taken_in_time = pages * (Clock::duration{oldest_page} / 4) / elapsed;
+  return std::clamp<std::size_t>(taken_in_time, 1, pages + 1);
 }
 
 bool ReadAhead::pays(const std::shared_ptr<const Walk>& walk, const Move& move) {
   const auto now = Clock::now();
   const auto found = walkers_.find(walk.get());
   if (found == walkers_.end()) {
-    if (move.limit >= fewest_rows && walkers_.size() < most_walkers) {
+    // A node's rows in a merge wait for those of all the others, and would be too old by then.
+    const bool is_merged = walk->selection.nodes && walk->selection.nodes->size() > 1;
+    if (!is_merged && move.limit >= fewest_rows && walkers_.size() < most_walkers) {
       walkers_.emplace(walk.get(), std::make_shared<Walker>(reader_for(walk), move, now));
     }
     return false;
@@ -52,7 +53,7 @@ bool ReadAhead::pays(const std::shared_ptr<const Walk>& walk, const Move& move) 
   const bool is_brisk = now - std::exchange(walker.last_asked, now) < brisk_pace;
   const bool goes_on = last.travel == move.travel && last.limit == move.limit && !move.look_behind;
   if (is_brisk && goes_on && now >= walker.resting_until) return true;
-  walker.reader->drop();
+  walker.reader.drop();
   return false;
 }
 
@@ -60,25 +61,31 @@ Task<std::optional<Page>> ReadAhead::read(std::shared_ptr<const Walk> walk, Move
                                           runtime::Waiter& waiter, Deadline deadline) {
   if (!pays(walk, move)) co_return std::nullopt;
   const auto walker = walkers_.at(walk.get());
-  auto early = co_await walker->reader->take(move, waiter, deadline);
-  if (early && is_spoiled(*early)) {
+  if (!walker->reader.has_read_ahead()) {
+    walker->began = walker->last_asked;
+    walker->pages = 0;
+    walker->earliest_write.reset();
+  }
+  ++walker->pages;
+  auto [page, was_read_ahead] =
+      co_await walker->reader.read(move, walker->pages_at_once() * move.limit + 1,
+                                   walker->last_asked - oldest_page, waiter, deadline);
+  if (!was_read_ahead) co_return std::move(page);
+  if (is_spoiled(page, walker->earliest_write)) {
     walker->resting_until = Clock::now() + rest_after_spoiling;
-    walker->reader->drop();
+    walker->reader.drop();
     co_return std::nullopt;
   }
-  // Never the last page: that there is no more is said only after looking.
-  if (early && early->age < oldest_page && onward(move, early->page)) {
-    ++hits_;
-    co_return std::move(early->page);
-  }
-  co_return co_await walker->reader->read(move, waiter, deadline);
+  ++hits_;
+  co_return std::move(page);
 }
 
 void ReadAhead::apply(const std::string& collection, std::span<const Change> changes) {
   if (walkers_.empty() || changes.empty()) return;
   const auto time = std::ranges::min(changes | std::views::transform(earliest_effect));
   for (const auto& [walk, walker] : walkers_) {
-    if (walk->collection == collection) walker->reader->note_write(time);
+    if (walk->collection != collection) continue;
+    walker->earliest_write = std::min(walker->earliest_write.value_or(time), time);
   }
 }
 

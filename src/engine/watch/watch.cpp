@@ -81,6 +81,7 @@ std::size_t Watch::add_row(std::string& rows, const ChangeLog::Entry& entry) {
   if (!entry.report) return skipped_entry_bytes;
   const auto& [document, location] = entry.report->row;
   if (query_.nodes && !query_.nodes->contains(location.node)) return skipped_entry_bytes;
+  if (query_.prefix && !location.node.starts_with(*query_.prefix)) return skipped_entry_bytes;
   const auto& layout = *entry.collection->layout;
   if (where_.holds_for({document, layout.shape()})) {
     const bool is_first = rows.empty();
@@ -97,6 +98,7 @@ std::size_t Watch::add_row(std::string& rows, const ChangeLog::Entry& entry) {
 
 void Watch::confirm(const store::Collection& collection) {
   if (query_.nodes) collection.layout->check_node_given(true);
+  if (query_.prefix) collection.layout->check_prefix_given();
   is_confirmed_ = true;
 }
 

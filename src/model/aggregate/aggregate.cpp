@@ -21,32 +21,40 @@ Figure between(const Figure& before, const Figure& after, double fraction) {
 
 }  // namespace
 
+Bucket::Bucket(const Aggregate& aggregate) {
+  partials.reserve(aggregate.fields.size());
+  while (partials.size() < aggregate.fields.size()) partials.emplace_back(aggregate.functions);
+}
+
 Grouper::Grouper(const Aggregate& aggregate, std::function<void(const Group&)> emit)
-    : aggregate_(aggregate), emit_(std::move(emit)) {
+    : aggregate_(aggregate), emit_(std::move(emit)), bucket_(aggregate) {
   if (aggregate.fill) filled_to_ = aggregate.buckets->containing(*aggregate.selection.from).from;
-  partials_.reserve(aggregate.fields.size());
-  while (partials_.size() < aggregate.fields.size()) partials_.emplace_back(aggregate.functions);
 }
 
 std::span<Partial> Grouper::add_row(Instant time) {
-  if (aggregate_.buckets && (rows_ == 0 || time >= bucket_.to)) {
-    if (rows_ > 0) close_group();
-    bucket_ = aggregate_.buckets->containing(time);
+  if (aggregate_.buckets && (bucket_.rows == 0 || time >= bucket_.times.to)) {
+    if (bucket_.rows > 0) close_group();
+    bucket_.times = aggregate_.buckets->containing(time);
   }
-  ++rows_;
-  return partials_;
+  ++bucket_.rows;
+  return bucket_.partials;
+}
+
+void Grouper::add_bucket(Bucket bucket) {
+  if (bucket_.rows > 0) close_group();
+  bucket_ = std::move(bucket);
 }
 
 void Grouper::finish() {
-  if (rows_ > 0 || !aggregate_.buckets) close_group();
+  if (bucket_.rows > 0 || !aggregate_.buckets) close_group();
   const auto& selection = aggregate_.selection;
   if (aggregate_.fill && selection.from != selection.to) fill_until(*selection.to, nullptr);
 }
 
 Group Grouper::open_group() const {
-  Group group{.rows = rows_};
-  if (aggregate_.buckets) group.time = bucket_.from;
-  for (const auto& partial : partials_) {
+  Group group{.rows = bucket_.rows};
+  if (aggregate_.buckets) group.time = bucket_.times.from;
+  for (const auto& partial : bucket_.partials) {
     auto& field = group.fields.emplace_back(FieldSummary{partial.count(), partial.ignored()});
     for (const auto* function : aggregate_.functions) {
       field.figures.push_back(partial.figure(*function));
@@ -57,12 +65,12 @@ Group Grouper::open_group() const {
 
 void Grouper::close_group() {
   auto group = open_group();
-  if (aggregate_.fill) fill_until(bucket_.from, &group);
+  if (aggregate_.fill) fill_until(bucket_.times.from, &group);
   emit_(group);
   previous_ = std::move(group);
-  filled_to_ = bucket_.to;
-  rows_ = 0;
-  for (auto& partial : partials_) partial.clear();
+  filled_to_ = bucket_.times.to;
+  bucket_.rows = 0;
+  for (auto& partial : bucket_.partials) partial.clear();
 }
 
 void Grouper::fill_until(Instant end, const Group* next) {

@@ -34,9 +34,20 @@ public:
 
   void scan(Link& link, const MongoCollection& collection, const KeyBounds& bounds, Order order,
             std::size_t limit, const Visit& visit) const override {
-    const bool is_backward_scan = collection.listing.clustered && order == Order::desc;
-    link.find(collection.name(), is_backward_scan ? backward_filter(bounds) : bounds.filter(),
+    link.find(collection.name(), *filter_of(collection, bounds, order, false),
               scan_options(collection, order, limit), visit);
+  }
+
+  std::optional<bson::Document> filter_of(const MongoCollection& collection,
+                                          const KeyBounds& bounds, Order order,
+                                          bool /*is_among_ties*/) const override {
+    const bool is_backward_scan = collection.listing.clustered && order == Order::desc;
+    return is_backward_scan ? backward_filter(bounds) : bounds.filter();
+  }
+
+  void aggregate(Link& link, const MongoCollection& collection, const bson::Array& pipeline,
+                 const Visit& visit) const override {
+    link.aggregate(collection.name(), pipeline, collection.guard, visit, collection.sizes.get());
   }
 };
 

@@ -34,7 +34,7 @@ public:
   void create(Link& link, const std::string& name) const override {
     bson::Builder command;
     command.add("create", name);
-    if (link.server().is_modern) {
+    if (link.server().is_at_least(Release::v6_0)) {
       command.add("clusteredIndex", bson::object("key", index().pattern(), "unique", true));
     }
     link.write_command(command.view());
@@ -66,6 +66,15 @@ protected:
 
   std::optional<bson::Document> lowest(std::string_view node, Instant time) const override {
     return id_of(key(node, time + tick_ - Duration{1}));
+  }
+
+  // A node's keys lie between its name with a dot, and its name with a slash.
+  bson::Document is_past_previous(Order order) const override {
+    const bool is_ascending = order == Order::asc;
+    const auto parts = bson::object("$split", bson::array("$$previous", "."));
+    const auto node = bson::object("$arrayElemAt", bson::array(parts, 0));
+    const auto edge = bson::object("$concat", bson::array(node, is_ascending ? "/" : "."));
+    return bson::object(is_ascending ? "$gte" : "$lte", bson::array("$_id", edge));
   }
 
   void check_on_conflict(OnConflict /*any*/) const override {}

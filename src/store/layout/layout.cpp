@@ -21,6 +21,11 @@ void Layout::check_node_given(bool given) const {
                   given ? "must be left out: this collection has no node field" : "is required");
 }
 
+void Layout::check_prefix_given() const {
+  if (!has_nodes())
+    throw bad_field("prefix", "must be left out: this collection has no node field");
+}
+
 std::size_t Layout::count_fitting(const std::vector<bson::Document>& documents) const {
   return std::ranges::count_if(documents,
                                [this](bson::View document) { return locate(document).fits(); });

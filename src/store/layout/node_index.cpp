@@ -17,6 +17,14 @@ bool plan_affirms(bson::View plan, std::string_view flag) {
   return affirms;
 }
 
+void check_hint(const MongoError& error, const MongoCollection& collection) {
+  if (!error.is(ServerCode::bad_value)) return;
+  throw Error{
+      Code::layout_mismatch,
+      fmt::format("{} lacks its index; send its define again to build it", cite(collection.name())),
+      "coll"};
+}
+
 class NodeIndex final : public Index {
 public:
   using Index::Index;
@@ -77,16 +85,61 @@ public:
       link.find(collection.name(), scan_filter(bounds), options.view(), visit);
     } catch (const MongoError& error) {
       if (error.is(ServerCode::min_not_before_max)) return;
-      if (!error.is(ServerCode::bad_value)) throw;
-      throw Error{Code::layout_mismatch,
-                  fmt::format("{} lacks its index; send its define again to build it",
-                              cite(collection.name())),
-                  "coll"};
+      check_hint(error, collection);
+      throw;
+    }
+  }
+
+  std::optional<bson::Document> filter_of(const MongoCollection& /*collection*/,
+                                          const KeyBounds& bounds, Order /*order*/,
+                                          bool is_among_ties) const override {
+    const auto low = bounds.low.view();
+    const auto high = bounds.high.view();
+    if (is_among_ties && (splits_instant(low) || splits_instant(high))) return std::nullopt;
+    const auto& time_field = fields()[1];
+    bson::Builder times;
+    times.add("$gte", low.find(time_field));
+    if (are_comparable(*low.find(time_field), *high.find(time_field))) {
+      times.add(splits_instant(high) ? "$lte" : "$lt", high.find(time_field));
+    }
+    bson::Builder all;
+    all.push(scan_filter(bounds));
+    all.push(bson::object(time_field, times.view()));
+    if (splits_instant(low)) all.push(compare_with_entry("$gte", low));
+    if (splits_instant(high)) all.push(compare_with_entry("$lt", high));
+    return bson::object("$and", all.array());
+  }
+
+  // The hint holds only for the first part of a union. It is what shows that the index is there.
+  void aggregate(Link& link, const MongoCollection& collection, const bson::Array& pipeline,
+                 const Visit& visit) const override {
+    bson::Builder options;
+    options.add_all(collection.guard);
+    options.add("hint", collection.index_name);
+    try {
+      link.aggregate(collection.name(), pipeline, options.view(), visit, collection.sizes.get());
+    } catch (const MongoError& error) {
+      check_hint(error, collection);
+      throw;
     }
   }
 
 private:
   const std::string& node_field() const { return fields().front(); }
+
+  /// Whether a bound lies between two documents of one time, which only their `_id`s order.
+  bool splits_instant(bson::View bound) const {
+    return fields()[1] != id_field && !bound.find(id_field)->is(BSON_TYPE_MINKEY);
+  }
+
+  /// By time and `_id`. An expression, unlike a filter, compares across the types of `_id`.
+  bson::Document compare_with_entry(std::string_view relation, bson::View entry) const {
+    const auto& time_field = fields()[1];
+    const auto own = bson::array('$' + time_field, "$_id");
+    const auto other = bson::array(*entry.find(time_field), *entry.find(id_field));
+    return bson::object("$expr",
+                        bson::object(relation, bson::array(own, bson::object("$literal", other))));
+  }
 
   /// The node is repeated in the filter because that is what `mongos` routes by.
   bson::Document scan_filter(const KeyBounds& bounds) const {

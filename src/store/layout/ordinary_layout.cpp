@@ -8,6 +8,8 @@
 #include "riffle/codec/to_bson.hpp"
 #include "riffle/codec/to_json.hpp"
 #include "riffle/model/object_id.hpp"
+#include "riffle/store/layout/range_commands.hpp"
+#include "riffle/store/layout/skip_scan.hpp"
 #include "riffle/store/mongo/link.hpp"
 
 namespace riffle::store {
@@ -83,7 +85,7 @@ std::optional<bson::Document> OrdinaryLayout::id_of(std::string_view key) const 
 std::optional<KeyRange> OrdinaryLayout::range_of(std::string_view node, Window window) const {
   auto low = lowest(node, std::min(window.from, end_of_time));
   if (!low || window.empty()) return std::nullopt;
-  return KeyRange{{std::move(*low), *lowest(node, window.to), true}, &index()};
+  return KeyRange{{std::move(*low), *lowest(node, window.to), true}, &index(), std::string{node}};
 }
 
 // In BSON's order, strings come just after numbers, and objects just after strings.
@@ -105,14 +107,29 @@ void OrdinaryLayout::create(Link& link, const std::string& name) const {
   link.write_command(bson::object("create", name));
 }
 
-void OrdinaryLayout::read(Link& link, const MongoCollection& collection, Order order,
-                          std::span<const RangeRead> reads) const {
-  for (const auto& [range, begin, visit, end] : reads) {
-    const auto limit = begin();
-    if (range->low != range->high)
-      range->index->scan(link, collection, *range, order, limit, visit);
-    end();
-  }
+std::size_t OrdinaryLayout::ranges_in_command(Link& link) const {
+  return ranges_in_one_union(link);
+}
+
+std::vector<Batch> OrdinaryLayout::read(Link& link, const MongoCollection& collection, Order order,
+                                        std::span<const RangeRead> reads) const {
+  return read_batches(link, collection, *this, order, reads);
+}
+
+std::vector<bson::Document> OrdinaryLayout::following_nodes(Link& link,
+                                                            const MongoCollection& collection,
+                                                            const KeyRange& nodes, Order order,
+                                                            bson::View entry,
+                                                            std::size_t count) const {
+  if (count == 0 || !SkipScan::is_possible(link, collection)) return {};
+  const auto filter = bson::object("$and", bson::array(nodes.filter(), fit_filter()));
+  return SkipScan{index(), order, filter, is_past_previous(order)}.run(link, collection, entry,
+                                                                       count);
+}
+
+bson::Document OrdinaryLayout::is_past_previous(Order order) const {
+  return bson::object(order == Order::asc ? "$gt" : "$lt",
+                      bson::array('$' + index().fields().front(), "$$previous"));
 }
 
 std::optional<bson::Document> OrdinaryLayout::find(Link& link, const MongoCollection& collection,
@@ -158,26 +175,22 @@ void OrdinaryLayout::write(Link& link, const MongoCollection& collection, std::s
   write_by_id(link, collection, *this, rule, writes, comparing_time);
 }
 
-bson::Document OrdinaryLayout::reports_filter(const KeyRange& range) const {
-  return bson::object("$and", bson::array(range.filter(), fit_filter()));
+std::vector<bson::Document> OrdinaryLayout::report_filters(std::span<const KeyRange> ranges) const {
+  std::vector<bson::Document> filters;
+  for (const auto& range : ranges) {
+    filters.push_back(bson::object("$and", bson::array(range.filter(), fit_filter())));
+  }
+  return filters;
 }
 
 std::int64_t OrdinaryLayout::count(Link& link, const MongoCollection& collection,
                                    std::span<const KeyRange> ranges) const {
-  std::int64_t total = 0;
-  for (const auto& range : ranges) {
-    total += link.count(collection.name(), reports_filter(range), collection.guard);
-  }
-  return total;
+  return count_matches(link, collection, report_filters(ranges));
 }
 
 std::int64_t OrdinaryLayout::erase(Link& link, const MongoCollection& collection,
                                    std::span<const KeyRange> ranges) const {
-  std::int64_t total = 0;
-  for (const auto& range : ranges) {
-    total += link.delete_many(collection.name(), reports_filter(range), collection.guard);
-  }
-  return total;
+  return delete_matches(link, collection, report_filters(ranges));
 }
 
 bool OrdinaryLayout::add_node(bson::Builder& document, std::string_view node) const {

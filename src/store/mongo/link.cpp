@@ -6,8 +6,6 @@
 namespace riffle::store {
 namespace {
 
-constexpr int wire_version_of_6_0 = 17;
-constexpr int wire_version_of_8_0 = 25;
 constexpr Duration longest_time_limit{std::numeric_limits<std::int32_t>::max()};
 
 /// How long a call may wait once its job is over. MongoDB's own answer to a time limit comes in
@@ -37,17 +35,7 @@ Link::Link(Database& database, JobContext& job)
   client_ = pool_.pop();
 }
 
-Link::Link(const Link& lender, JobContext& job)
-    : database_(lender.database_),
-      job_(job),
-      pool_(lender.pool_),
-      wait_policy_(std::bind_front(&Link::should_give_up, this)),
-      client_(lender.client_),
-      is_borrowed_(true) {}
-
-Link::~Link() {
-  if (!is_borrowed_) pool_.push(client_);
-}
+Link::~Link() { pool_.push(client_); }
 
 bool Link::should_give_up(std::string_view host, Clock::time_point silent_since) const {
   const auto silence = Clock::now() - silent_since;
@@ -68,7 +56,7 @@ Duration Link::time_left() const {
 }
 
 bson::Document Link::timed(bson::View options) const {
-  job_.note_round_trip();
+  job_.note_round_trips(1);
   bson::Builder builder;
   builder.add_all(options);
   builder.add("maxTimeMS", time_left().count());
@@ -91,10 +79,8 @@ Server Link::server() {
   const auto answer =
       monitored.empty() ? admin_command(bson::object("hello", 1)) : bson::Document{monitored};
   const auto hello = answer.view();
-  const auto wire_version = hello.integer("maxWireVersion");
   Server server{.id = mongoc_server_description_id(description.get()),
-                .is_modern = wire_version >= wire_version_of_6_0,
-                .bounds_each_range = wire_version >= wire_version_of_8_0};
+                .wire_version = hello.integer("maxWireVersion")};
   if (hello.find("setName")) server.kind = Server::Kind::replica_set;
   if (hello.text("msg") == "isdbgrid") server.kind = Server::Kind::router;
   return server;
@@ -141,6 +127,28 @@ void Link::find(const std::string& collection, bson::View filter, bson::View opt
   visit_all(mongoc_collection_find_with_opts(open(collection).get(), bson::Borrowed{filter}.get(),
                                              bson::Borrowed{timed(options)}.get(), nullptr),
             visit);
+}
+
+void Link::aggregate(const std::string& collection, const bson::Array& pipeline, bson::View options,
+                     const Visit& visit, DocumentSizes* sizes) {
+  // More than any pipeline without `sizes` gives, so that MongoDB closes its cursor at once.
+  constexpr std::size_t usual_batch = 1'000;
+  auto batch = sizes == nullptr ? usual_batch : sizes->documents_in_reply();
+  bson::Builder all_options;
+  all_options.add_all(timed(options));
+  all_options.add("batchSize", static_cast<std::int32_t>(batch));
+  auto* const cursor = mongoc_collection_aggregate(
+      open(collection).get(), MONGOC_QUERY_NONE, bson::Borrowed{pipeline.items}.get(),
+      bson::Borrowed{all_options.view()}.get(), nullptr);
+  visit_all(cursor, [&](bson::View document) {
+    if (sizes != nullptr) {
+      sizes->note(document.bytes().size());
+      if (const auto suited = sizes->documents_in_reply(); std::exchange(batch, suited) != suited) {
+        mongoc_cursor_set_batch_size(cursor, suited);
+      }
+    }
+    return visit(document);
+  });
 }
 
 std::optional<bson::Document> Link::find_one(const std::string& collection, bson::View filter) {

@@ -34,7 +34,7 @@ void MongoCollection::command(Link& link, std::string_view verb, bson::View argu
 
 MongoCollection guarded(Link& link, Listing listing) {
   bson::Document guard;
-  if (listing.is_ordinary() && link.server().is_modern) {
+  if (listing.is_ordinary() && link.server().is_at_least(Release::v6_0)) {
     guard = bson::object("collectionUUID", listing.identity.view().find(id_field));
   }
   return {.listing = std::move(listing), .guard = std::move(guard)};
@@ -49,9 +49,9 @@ std::optional<Listing> find_listing(Link& link, const std::string& name) {
   return listing;
 }
 
-std::vector<Listing> all_listings(Link& link) {
+std::vector<Listing> all_listings(Link& link, const std::optional<std::string>& name) {
   std::vector<Listing> listings;
-  link.list_collections({}, [&listings](bson::View entry) {
+  link.list_collections(bson::object("name", name), [&listings](bson::View entry) {
     if (!is_reserved_collection(entry.text("name"))) listings.push_back(to_listing(entry));
     return true;
   });

@@ -102,8 +102,11 @@ bool fill_page(PageBuilder& page, RowStream& stream, const Link& link) {
   while (const auto* row = stream.next_document()) {
     const bool is_full = page.is_full(link.limits());
     if (stream.is_selected()) {
-      if (is_full || !page.add(*row, stream, link.limits())) return true;
-    } else if (search_limit.is_reached(stream)) {
+      if (!is_full && page.add(*row, stream, link.limits())) continue;
+      stream.put_back();
+      return true;
+    }
+    if (search_limit.is_reached(stream)) {
       if (!is_full) page.reach(*row);
       return true;
     }
@@ -121,42 +124,55 @@ Instant horizon_of(const Page& page, const Move& move, Order order, const Layout
   return location.fits() ? location.time : Instant::max();
 }
 
-Page read_from(Link& link, const Collection& collection, const Walk& walk, const Move& move,
-               const RowWriter& write, const EndListener& on_likely_end) {
+bool has_rows_behind(Link& link, const Collection& collection, const Walk& walk, const Move& move) {
+  if (std::holds_alternative<FromEnd>(move.start)) return false;
+  if (!move.look_behind) return true;
+  RowStream behind{link, collection,          walk.selection, reversed(order_of_travel(walk, move)),
+                   {},   opposite(move.start)};
+  const RowWriter no_writer;
+  PageBuilder none{*collection.layout, no_writer, 0};
+  return fill_page(none, behind, link);
+}
+
+Page build_page(RowStream& stream, Link& link, const Collection& collection, const Walk& walk,
+                const Move& move, const RowWriter& write) {
   const auto& layout = *collection.layout;
-  const auto order = move.travel == Travel::forward ? walk.order : reversed(walk.order);
-  bool more_behind = !std::holds_alternative<FromEnd>(move.start);
-  if (more_behind && move.look_behind) {
-    RowStream behind{link, collection, walk.selection, reversed(order), 1, opposite(move.start)};
-    PageBuilder none{layout, write, 0};
-    more_behind = fill_page(none, behind, link);
-  }
-  RowStream stream{link, collection, walk.selection, order, move.limit + 1, move.start};
-  if (on_likely_end) {
-    if (auto end = stream.likely_end(move.limit)) on_likely_end(std::move(*end));
-  }
+  const bool more_behind = has_rows_behind(link, collection, walk, move);
   PageBuilder builder{layout, write, move.limit};
   const bool more_ahead = fill_page(builder, stream, link);
   auto page = std::move(builder).finish(stream, move.travel, more_ahead, more_behind);
   link.job().note_result(page.rows.size());
-  if (walk.selection.nodes) page.horizon = horizon_of(page, move, order, layout);
+  if (walk.selection.nodes) {
+    page.horizon = horizon_of(page, move, order_of_travel(walk, move), layout);
+  }
   return page;
+}
+
+RowStream stream_for(Link& link, const Collection& collection, const Walk& walk, const Move& move) {
+  return {link,      collection, walk.selection, order_of_travel(walk, move), {move.limit + 1},
+          move.start};
 }
 
 }  // namespace
 
-Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move,
-               const EndListener& on_likely_end) {
+Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move) {
+  auto stream = stream_for(link, collection, walk, move);
+  return read_page_from(stream, link, collection, walk, move);
+}
+
+Page read_page_from(RowStream& stream, Link& link, const Collection& collection, const Walk& walk,
+                    const Move& move) {
   codec::Projection fields{walk.fields};
-  const RowWriter write = [&fields](json::Writer& out, const Layout& layout, const Row& row) {
-    write_row(out, layout, row, fields);
-  };
-  return read_from(link, collection, walk, move, write, on_likely_end);
+  return build_page(stream, link, collection, walk, move,
+                    [&fields](json::Writer& out, const Layout& layout, const Row& row) {
+                      write_row(out, layout, row, fields);
+                    });
 }
 
 Page read_page_as(Link& link, const Collection& collection, const Walk& walk, const Move& move,
                   const RowWriter& write) {
-  return read_from(link, collection, walk, move, write, {});
+  auto stream = stream_for(link, collection, walk, move);
+  return build_page(stream, link, collection, walk, move, write);
 }
 
 }  // namespace riffle::store

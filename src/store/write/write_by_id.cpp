@@ -33,10 +33,6 @@ bool prepare(Write& write, const Layout& layout) {
   return !write.outcome;
 }
 
-std::size_t ids_in_one_query(Link& link, const MongoCollection& collection) {
-  return !collection.listing.clustered || link.server().bounds_each_range ? ids_per_query : 1;
-}
-
 Error refusal(const MongoError& error) {
   if (!error.is_fault_of_document()) return {error.code(), error.what()};
   // Only the words tell, since an insert gives this refusal a general code.
@@ -68,7 +64,8 @@ public:
       if (prepare(write, layout_)) enter(write);
     }
     insert();
-    const auto step = blocked_.size() > 1 ? ids_in_one_query(link_, collection_) : 1;
+    const auto step =
+        blocked_.size() > 1 && collection_.seeks_for_each_or(link_) ? ids_per_query : 1;
     for (std::size_t done = 0; done < blocked_.size() && has_time(); done += step) {
       meet_stored(std::span{blocked_}.subspan(done, std::min(step, blocked_.size() - done)));
     }

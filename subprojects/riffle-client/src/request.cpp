@@ -9,6 +9,7 @@ Request::Request(std::string_view op, const Query& query) {
   set("op", op);
   if (!query.collection.empty()) set("coll", query.collection);
   if (query.nodes) set("nodes", *query.nodes);
+  if (query.prefix) set("prefix", *query.prefix);
   if (!query.from.empty()) set("from", query.from);
   if (!query.to.empty()) set("to", query.to);
   if (!query.zone.empty()) set("tz", query.zone);

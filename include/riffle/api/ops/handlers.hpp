@@ -5,7 +5,7 @@
 namespace riffle::api::handlers {
 
 Handler put, erase, define;
-Handler get, latest, page, scan, aggregate, nodes, watch;
+Handler get, latest, page, scan, count, aggregate, nodes, watch;
 Handler open, next, prev, seek, close;
 Handler oid, ping, help, info, stats, collections;
 Handler auth, clients;

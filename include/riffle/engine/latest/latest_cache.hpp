@@ -15,7 +15,7 @@
 #include <boost/multi_index_container.hpp>
 
 #include "riffle/model/change.hpp"
-#include "riffle/store/read/lookup.hpp"
+#include "riffle/store/read/search.hpp"
 
 namespace riffle::engine {
 

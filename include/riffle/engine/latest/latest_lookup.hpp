@@ -1,53 +1,45 @@
 #pragma once
 
-#include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "riffle/engine/latest/latest_cache.hpp"
+#include "riffle/engine/latest/latest_rows.hpp"
 
+// A `latest` of listed nodes: first from the cache, and then from MongoDB.
 namespace riffle::engine {
-
-struct LatestQuery {
-  std::string collection;
-  Instant at;
-  Filter where;
-  Fields fields;
-  bool may_use_cache = true;
-  bool may_fill_cache = true;
-  std::size_t reply_bytes = Limits{}.reply_bytes;
-};
 
 /// A node that the cache had no answer for. In a collection without nodes, its name is empty.
 struct CacheMiss {
   /// Its place in the request.
-  std::size_t index = 0;
+  std::size_t place = 0;
   std::string node;
   std::optional<LatestCache::Ticket> ticket;
-
-  // What the worker finds.
-  std::string row;
-  std::optional<store::Newest> newest;
-  Clock::time_point read_began;
 };
 
-struct CacheMisses {
-  std::vector<CacheMiss> list;
+/// What a worker has read for the cache.
+struct CacheFill {
   store::CollectionPtr collection;
+  CacheMiss miss;
+  store::Newest newest;
+  Clock::time_point read_began;
+
+  /// On the reactor.
+  void put_into(LatestCache& cache) && {
+    cache.fill(collection, miss.node, *miss.ticket, std::move(newest), read_began);
+  }
 };
 
-// A `latest` takes three steps. `rows` has a place for each node, and gets its row as JSON.
-
-/// On the reactor: fills in the rows that the cache can answer, and returns the rest.
+/// On the reactor: adds the rows that the cache can answer, and returns the other nodes.
 std::vector<CacheMiss> answer_from_cache(LatestCache& cache, const LatestQuery& query,
-                                         const Nodes& nodes, std::vector<std::string>& rows);
+                                         const Nodes& nodes, LatestRows& rows);
 
-/// On a worker. Throws `too_large` if the rows pass the limit of a reply.
-CacheMisses read_misses(store::Link& link, const store::CollectionPtr& collection,
-                        const LatestQuery& query, std::vector<CacheMiss> misses);
-
-/// On the reactor: fills in the rows that were read, and gives the cache what it wanted of them.
-void answer_misses(LatestCache& cache, CacheMisses misses, std::vector<std::string>& rows);
+/// On a worker. Each fill is handed on at once, so that it is kept even if the request then runs
+/// out of time. Throws `too_large` if the rows pass the limit of a reply.
+LatestRows read_misses(store::Link& link, const store::CollectionPtr& collection,
+                       const LatestQuery& query, const std::vector<CacheMiss>& misses,
+                       const std::function<void(CacheFill)>& keep);
 
 }  // namespace riffle::engine

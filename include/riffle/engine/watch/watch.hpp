@@ -13,6 +13,7 @@ namespace riffle::engine {
 struct WatchQuery {
   std::string collection;
   std::optional<std::set<std::string>> nodes;
+  std::optional<std::string> prefix;
   Filter where;
   Fields fields;
   /// Absent to begin at the present.

@@ -17,9 +17,9 @@ inline Figure to_figure(Number number) {
   return static_cast<double>(number.value());
 }
 
-/// What must be remembered of a run of samples to give some figures. Samples are added in order of
-/// time. Merging with the run that follows gives what adding its samples would have given.
-/// `serialize` passes every member to an ArchiveWriter or an ArchiveReader.
+/// What must be remembered of a run of samples to give some figures. Each node's samples are added
+/// in order of time. Merging with the run that follows gives what adding its samples would have
+/// given. `serialize` passes every member to an ArchiveWriter or an ArchiveReader.
 template <class State>
 concept AccumulatorState = requires(State state, const Sample& sample, ArchiveReader reader) {
   { State::name } -> std::convertible_to<std::string_view>;

@@ -41,6 +41,16 @@ struct Group {
   std::vector<FieldSummary> fields;
 };
 
+/// The rows of one span of time, as far as they have been folded.
+struct Bucket {
+  explicit Bucket(const Aggregate& aggregate);
+
+  Window times;
+  std::size_t rows = 0;
+  /// One for each of the aggregate's fields.
+  std::vector<Partial> partials;
+};
+
 /// Turns one series of rows, in order of time, into groups. Each is handed on once it is
 /// complete, so only two are ever held.
 class Grouper {
@@ -49,6 +59,9 @@ public:
 
   /// Counts a row, and returns the partials that its fields go to.
   std::span<Partial> add_row(Instant time);
+
+  /// Takes all the rows of the next bucket at once.
+  void add_bucket(Bucket bucket);
 
   void finish();
 
@@ -60,9 +73,7 @@ private:
 
   const Aggregate& aggregate_;
   std::function<void(const Group&)> emit_;
-  Window bucket_;
-  std::size_t rows_ = 0;
-  std::vector<Partial> partials_;
+  Bucket bucket_;
   std::optional<Group> previous_;
   /// Buckets before this one have been emitted.
   Instant filled_to_;

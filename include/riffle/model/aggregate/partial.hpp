@@ -20,7 +20,7 @@ public:
   static Partial deserialize(std::string_view bytes, const Functions& functions);
   std::string serialize() const;
 
-  /// Values must come in order of time. One that is not finite is ignored.
+  /// A value that is not finite is ignored.
   void add(const Sample& sample) {
     if (!std::isfinite(sample.value.value())) {
       ignore();

@@ -12,7 +12,7 @@ namespace riffle::store {
 struct Collection : MongoCollection {
   /// Absent for one that is read as `key`/`s` for lack of a definition.
   std::optional<Definition> definition;
-  std::unique_ptr<Layout> layout;
+  std::shared_ptr<const Layout> layout;
 
   bool is_same_as(const Collection& other) const {
     return listing.identity == other.listing.identity && layout->shape() == other.layout->shape();

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -60,6 +61,16 @@ public:
   virtual void scan(Link& link, const MongoCollection& collection, const KeyBounds& bounds,
                     Order order, std::size_t limit, const Visit& visit) const = 0;
 
+  /// A filter for which MongoDB seeks to the bounds, which must be one node's, and which passes
+  /// what `scan` would read. Nothing if it would have to pass over the ties at the near end again.
+  virtual std::optional<bson::Document> filter_of(const MongoCollection& collection,
+                                                  const KeyBounds& bounds, Order order,
+                                                  bool is_among_ties) const = 0;
+
+  /// Runs a pipeline that begins with such a filter, and gives whole documents.
+  virtual void aggregate(Link& link, const MongoCollection& collection, const bson::Array& pipeline,
+                         const Visit& visit) const = 0;
+
   /// Leaves out the documents that are indexed among reports without being any.
   virtual bson::Document fit_filter() const = 0;
 
@@ -75,6 +86,8 @@ private:
 /// Some entries of one index.
 struct KeyRange : KeyBounds {
   const Index* index = nullptr;
+  /// If they are all one node's.
+  std::string node;
 };
 
 /// The index on `_id`, which every ordinary collection has.

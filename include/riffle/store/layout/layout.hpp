@@ -13,6 +13,7 @@
 #include "riffle/codec/json_writer.hpp"
 #include "riffle/model/definition.hpp"
 #include "riffle/model/report.hpp"
+#include "riffle/store/layout/batch.hpp"
 #include "riffle/store/layout/index.hpp"
 
 namespace riffle::store {
@@ -28,17 +29,6 @@ struct Location {
   Flaw flaw = Flaw::none;
 
   bool fits() const { return flaw == Flaw::none; }
-};
-
-/// One range's part in a read of many.
-struct RangeRead {
-  const KeyRange* range = nullptr;
-  /// Returns how many documents are wanted. It is called as late as possible, since the documents
-  /// of earlier ranges show how many fit in memory.
-  std::function<std::size_t()> begin;
-  /// Takes the range's documents in order.
-  Index::Visit visit;
-  std::function<void()> end;
 };
 
 /// One report on its way into a collection.
@@ -74,6 +64,9 @@ public:
   /// Throws `bad_request` unless a node is given exactly where the collection has nodes.
   void check_node_given(bool given) const;
 
+  /// Throws `bad_request` unless the collection has nodes.
+  void check_prefix_given() const;
+
   std::size_t count_fitting(const std::vector<bson::Document>& documents) const;
 
   // Addresses
@@ -103,9 +96,20 @@ public:
   /// Creates an empty collection, without its index.
   virtual void create(Link& link, const std::string& name) const = 0;
 
-  /// Reads a batch from one end of each range, in as few commands as it can.
-  virtual void read(Link& link, const MongoCollection& collection, Order order,
-                    std::span<const RangeRead> reads) const = 0;
+  /// How many ranges one command can be about.
+  virtual std::size_t ranges_in_command(Link& link) const = 0;
+
+  /// A batch for each read, of which there are no more than that. Several must each be of a node.
+  /// Where their documents prove large, some batches are left empty, but never all.
+  virtual std::vector<Batch> read(Link& link, const MongoCollection& collection, Order order,
+                                  std::span<const RangeRead> reads) const = 0;
+
+  /// An entry in `index()` for each of up to `count` nodes that follow the node of `entry` within
+  /// a range of nodes. It may stop early, and whatever follows a misfit is not to be trusted.
+  virtual std::vector<bson::Document> following_nodes(Link& link, const MongoCollection& collection,
+                                                      const KeyRange& nodes, Order order,
+                                                      bson::View entry,
+                                                      std::size_t count) const = 0;
 
   virtual std::optional<bson::Document> find(Link& link, const MongoCollection& collection,
                                              std::string_view key) const = 0;
@@ -121,8 +125,8 @@ public:
   virtual void write(Link& link, const MongoCollection& collection, std::span<Write> writes,
                      Clock::duration comparing_time) const = 0;
 
-  // These two take ranges that are `by_time`. They leave out misfits, and return how many reports
-  // there were.
+  // These two take ranges that are `by_time`, as many as one command can be about. They leave out
+  // misfits, and return how many reports there were.
 
   virtual std::int64_t count(Link& link, const MongoCollection& collection,
                              std::span<const KeyRange> ranges) const = 0;

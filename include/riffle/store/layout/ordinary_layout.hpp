@@ -26,8 +26,12 @@ public:
   KeyRange range_of_all(Window window) const override;
 
   void create(Link& link, const std::string& name) const override;
-  void read(Link& link, const MongoCollection& collection, Order order,
-            std::span<const RangeRead> reads) const final;
+  std::size_t ranges_in_command(Link& link) const final;
+  std::vector<Batch> read(Link& link, const MongoCollection& collection, Order order,
+                          std::span<const RangeRead> reads) const final;
+  std::vector<bson::Document> following_nodes(Link& link, const MongoCollection& collection,
+                                              const KeyRange& nodes, Order order, bson::View entry,
+                                              std::size_t count) const final;
   std::optional<bson::Document> find(Link& link, const MongoCollection& collection,
                                      std::string_view key) const final;
   bson::Document to_document(const Write& write) const final;
@@ -52,6 +56,9 @@ protected:
   /// Passes, of the documents in one node's range, exactly those that fit.
   virtual bson::Document fit_filter() const { return index_->fit_filter(); }
 
+  /// See SkipScan.
+  virtual bson::Document is_past_previous(Order order) const;
+
   /// Throws `bad_request` if the layout has no use for this choice.
   virtual void check_on_conflict(OnConflict on_conflict) const;
 
@@ -66,7 +73,7 @@ protected:
   std::optional<std::string> node_in(bson::View document) const;
 
 private:
-  bson::Document reports_filter(const KeyRange& range) const;
+  std::vector<bson::Document> report_filters(std::span<const KeyRange> ranges) const;
 
   std::unique_ptr<Index> index_;
 };

@@ -6,6 +6,7 @@
 
 #include "riffle/base/limits.hpp"
 #include "riffle/store/mongo/client_pool.hpp"
+#include "riffle/store/mongo/side_threads.hpp"
 
 namespace riffle::store {
 
@@ -32,6 +33,9 @@ public:
   /// vain.
   ClientPool& pool();
 
+  SideThreads& side_threads() { return side_threads_; }
+  const SideThreads& side_threads() const { return side_threads_; }
+
   /// Logs a call's failure if it is one that the operator must mend, such as a wrong password.
   void note_failure(const MongoError& error);
 
@@ -53,9 +57,11 @@ private:
   std::optional<Clock::time_point> on_secondary_since_;
   Clock::time_point next_warning_;
 
-  // Last, because their monitor threads call back until they are destroyed.
+  // Late, because their monitor threads call back until they are destroyed.
   ClientPool named_pool_;
   std::optional<ClientPool> set_pool_;
+  // Last, because they use the pools.
+  SideThreads side_threads_;
 };
 
 }  // namespace riffle::store

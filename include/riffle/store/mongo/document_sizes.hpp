@@ -14,6 +14,9 @@ namespace riffle::store {
 /// three times over, and keeps one buffer of that size for as long as the connection lasts.
 class DocumentSizes {
 public:
+  /// The largest reply to aim for.
+  static constexpr std::size_t reply_bytes = 2 * mebibyte;
+
   void note(std::size_t bytes) {
     for (auto known = largest_.load(); known < bytes;) largest_.compare_exchange_weak(known, bytes);
   }
@@ -27,6 +30,11 @@ public:
     return known == 0 ? mebibyte : known;
   }
 
+  /// How many can be asked for at once.
+  std::size_t documents_in_reply() const {
+    return std::max<std::size_t>(reply_bytes / largest(), 1);
+  }
+
   /// Forgets those of more than a minute or two ago. Unlike the rest, for one thread at a time.
   void age(Clock::time_point now) {
     if (now - aged_ < std::chrono::minutes{1}) return;
@@ -35,7 +43,7 @@ public:
   }
 
 private:
-  std::atomic<std::size_t> mean_ = 1;
+  std::atomic<std::size_t> mean_ = 256;
   std::atomic<std::size_t> largest_ = 0;
   std::atomic<std::size_t> earlier_largest_ = 0;
   Clock::time_point aged_ = Clock::now();

@@ -9,9 +9,13 @@
 #include "riffle/base/time.hpp"
 #include "riffle/codec/bson_builder.hpp"
 #include "riffle/store/mongo/database.hpp"
+#include "riffle/store/mongo/document_sizes.hpp"
 #include "riffle/store/mongo/socket_stream.hpp"
 
 namespace riffle::store {
+
+/// The releases of MongoDB that matter here, by their wire versions.
+enum class Release : std::uint8_t { v4_4 = 9, v5_0 = 13, v6_0 = 17, v7_0 = 21, v8_0 = 25 };
 
 /// What the primary can do.
 struct Server {
@@ -20,10 +24,9 @@ struct Server {
   /// The driver's number for it.
   std::uint32_t id = 0;
   Kind kind = Kind::standalone;
-  /// MongoDB 6.0 and later have clustered collections, and can check a collection's UUID.
-  bool is_modern = false;
-  /// Before 8.0, an `$or` of several ranges scans the whole of a clustered collection.
-  bool bounds_each_range = false;
+  std::int64_t wire_version = 0;
+
+  bool is_at_least(Release release) const { return wire_version >= static_cast<int>(release); }
 };
 
 /// One job's use of a connection to MongoDB. Every call blocks, is given what is left of the job's
@@ -37,8 +40,6 @@ public:
   using Visit = std::function<bool(bson::View)>;
 
   Link(Database& database, JobContext& job);
-  /// For another thread: uses the connection of `lender`, which must send nothing meanwhile.
-  Link(const Link& lender, JobContext& job);
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
   ~Link();
@@ -69,6 +70,9 @@ public:
   void find(const std::string& collection, bson::View filter, bson::View options,
             const Visit& visit);
   std::optional<bson::Document> find_one(const std::string& collection, bson::View filter);
+  /// With `sizes`, it notes the size of each document, and asks for as many at once as suit those.
+  void aggregate(const std::string& collection, const bson::Array& pipeline, bson::View options,
+                 const Visit& visit, DocumentSizes* sizes = nullptr);
   std::int64_t count(const std::string& collection, bson::View filter, bson::View options);
   std::int64_t delete_many(const std::string& collection, bson::View filter, bson::View options);
   void list_collections(bson::View filter, const Visit& visit);
@@ -94,7 +98,6 @@ private:
   std::optional<Duration> silence_limit_;
   WaitPolicy wait_policy_;
   mongoc_client_t* client_ = nullptr;
-  bool is_borrowed_ = false;
 };
 
 /// The reply of a libmongoc call, which fills it in whether or not it succeeds.

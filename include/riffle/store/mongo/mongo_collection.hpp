@@ -37,6 +37,11 @@ struct MongoCollection {
 
   const std::string& name() const { return listing.name; }
 
+  /// Before MongoDB 8.0, an `$or` of several ranges scans the whole of a clustered collection.
+  bool seeks_for_each_or(Link& link) const {
+    return !listing.clustered || link.server().is_at_least(Release::v8_0);
+  }
+
   /// Sends `verb` with these arguments and the guard, as `Link::write_command` does.
   void command(Link& link, std::string_view verb, bson::View arguments) const;
 };
@@ -46,8 +51,8 @@ MongoCollection guarded(Link& link, Listing listing);
 
 std::optional<Listing> find_listing(Link& link, const std::string& name);
 
-/// Those that clients may use, by name.
-std::vector<Listing> all_listings(Link& link);
+/// Those that clients may use, in order of name. With `name`, only the one that has it.
+std::vector<Listing> all_listings(Link& link, const std::optional<std::string>& name = {});
 
 /// Some documents from both ends of a collection.
 std::vector<bson::Document> sample(Link& link, const std::string& name);

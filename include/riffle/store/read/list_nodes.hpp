@@ -1,19 +1,16 @@
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/read/node_pages.hpp"
 
 namespace riffle::store {
 
 struct NodeQuery {
-  std::string prefix;
-  std::optional<std::string> after;
+  NodeRange range;
   std::optional<Instant> silent_since;
-  std::size_t limit = 0;
   Instant now;
 };
 
@@ -25,12 +22,9 @@ struct NodePage {
   };
 
   std::vector<Entry> entries;
-  /// The last node looked at, listed or not.
-  std::optional<std::string> last;
-  bool has_next = false;
+  NodePageEnd end;
 };
 
-/// Leaps from node to node: two small queries each, however many reports they have.
 NodePage list_nodes(Link& link, const Collection& collection, const NodeQuery& query);
 
 }  // namespace riffle::store

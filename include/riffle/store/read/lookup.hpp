@@ -15,14 +15,4 @@ std::optional<OwnedRow> find_by_key(Link& link, const Collection& collection, st
 std::optional<OwnedRow> find_first(Link& link, const Collection& collection,
                                    const Selection& selection, Order order);
 
-struct Newest {
-  std::optional<OwnedRow> report;
-  /// The moments at which it is the newest: up to the next report, if that is dated ahead.
-  Window holds{Instant::min(), Instant::max()};
-};
-
-/// The newest report at or before `at`. One query, unless there are reports after `at`.
-Newest find_newest(Link& link, const Collection& collection, const std::optional<Nodes>& nodes,
-                   Instant at);
-
 }  // namespace riffle::store

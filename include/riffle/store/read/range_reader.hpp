@@ -1,93 +1,75 @@
 #pragma once
 
-#include <cstddef>
 #include <optional>
-#include <string>
-#include <vector>
+#include <utility>
 
-#include "riffle/store/catalog/collection.hpp"
-#include "riffle/store/mongo/link.hpp"
+#include "riffle/store/read/fetch.hpp"
 #include "riffle/store/read/row.hpp"
 
 namespace riffle::store {
 
-/// Reads one range of an index in order, a batch at a time. Each batch is a fresh seek, so
-/// nothing stays open in MongoDB.
+/// Reads one range in order, a document at a time. It holds the batch that it is in, and perhaps
+/// the one that follows.
 class RangeReader {
 public:
-  /// The largest batch to aim for.
-  static constexpr std::size_t most_bytes = 2 * mebibyte;
-
-  /// What the readers of one walk have in common.
-  struct Source {
-    Link& link;
-    const Collection& collection;
-    Order order;
-    /// A range that is not in order of time is crossed in leaps between each node's part of this.
-    Window window;
-    std::size_t batch_bytes;
-  };
-
-  RangeReader(const Source& source, KeyRange range) : source_(&source), range_(std::move(range)) {}
+  RangeReader(const Reading& reading, KeyRange range)
+      : reading_(&reading), cursor_(reading, std::move(range)) {}
 
   /// Leaves out the document at `place`, and all that come before it.
-  void start_past(bson::View place);
+  void start_past(bson::View place) { cursor_.start_past(place); }
 
-  /// Its part in a read of many ranges, which fetches up to `batch` documents for `advance`.
-  RangeRead next_read(std::size_t batch);
+  /// Moves to the next document, fetching a batch of this size if need be. False at the end.
+  bool advance(BatchSize size) {
+    if (is_at_end_of_batch() && !begin_next_batch(size)) return false;
+    row_.document = batch_[taken_++];
+    row_.location = reading_->layout().locate(row_.document);
+    return true;
+  }
 
-  /// Fetches up to `batch` documents for `advance`.
-  void fetch(Link& link, std::size_t batch);
-
-  /// Moves to the next document, fetching up to `batch` more if need be. False at the end.
-  bool advance(std::size_t batch);
+  /// Valid until the next `advance`.
   const Row& row() const { return row_; }
 
-  /// The document `count` past `row()`, if it has been fetched.
-  std::optional<bson::View> peek(std::size_t count) const;
+  /// At the first row of a batch, starts to fetch the following one beside the job.
+  void prefetch(BatchSize size) {
+    if (taken_ == 1 && has_room()) start_prefetch(size);
+  }
 
-  bool is_at_end_of_batch() const { return taken_ == ends_.size(); }
+  bool is_at_end_of_batch() const { return taken_ == batch_.size(); }
+  /// Whether more is to be fetched, and it could take that now.
+  bool has_room() const { return !cursor_.is_at_end() && !following_ && !prefetch_; }
+  /// Whether the next `advance` would have to fetch.
+  bool is_dry() const { return is_at_end_of_batch() && has_room(); }
 
-  /// A reader that begins past this batch. Nothing if this is the last, or if its rows decide where
-  /// the next begins.
-  std::optional<RangeReader> successor() const;
+  // For fetching many readers' batches together. Both need `has_room()`.
+  RangeRead next_read(BatchSize size) const { return cursor_.next_read(size); }
+  void accept(Batch batch);
 
-  /// How many documents it has passed since it began or last leapt.
-  std::size_t run() const { return run_; }
+  /// At the end of a batch, lets go of it.
+  void drop_batch() {
+    const auto dropped = std::exchange(batch_, {});
+    taken_ = 0;
+  }
 
-  /// Lets go of a batch that has just proved far larger than `batch_bytes`. `row()` keeps
-  /// only its location, and the next `advance` comes to it again.
-  void shed_if_heavy();
-  bool is_shed() const { return shed_; }
+  /// The time of the last document that it has fetched.
+  Instant fetched_until() const { return cursor_.time(); }
+  /// What it has still to give shows every write that was made before this.
+  Clock::time_point read_at() const { return batch_.began(); }
+  std::size_t bytes() const { return batch_.bytes() + (following_ ? following_->bytes() : 0); }
 
 private:
-  bool may_leap() const { return !range_.by_time && source_->window != Window{}; }
-  bson::Document& near_end();
-  bool take_next(std::size_t batch);
-  bson::View document_at(std::size_t index) const;
-  void continue_past_row();
-  bool leap_past_row();
-  std::size_t fitting() const;
-  std::size_t begin_batch(std::size_t batch);
-  bool add_to_batch(bson::View document);
-  void end_batch();
+  bool begin_next_batch(BatchSize size);
+  void start_prefetch(BatchSize size);
 
-  const Source* source_;
-  KeyRange range_;
-  /// The range's low end is a document that has been passed.
-  bool low_is_passed_ = false;
-  bool at_last_batch_ = false;
-  bool shed_ = false;
-  /// How many documents were asked for, and how many came.
-  std::size_t limit_ = 0;
-  std::size_t received_ = 0;
-  std::string documents_;
-  std::vector<std::size_t> ends_;
+  const Reading* reading_;
+  RangeCursor cursor_;
+  Batch batch_;
   std::size_t taken_ = 0;
-  std::size_t run_ = 0;
-  /// The mean size of a document in the last batch.
-  std::optional<std::size_t> typical_bytes_;
   Row row_;
+  std::optional<Batch> following_;
+  std::optional<SideCall<std::vector<Batch>>> prefetch_;
 };
+
+/// Whether a batch has proved so much larger than was meant that it should not wait beside others.
+inline bool is_heavy(const Batch& batch, BatchSize size) { return batch.bytes() > 4 * size.bytes; }
 
 }  // namespace riffle::store

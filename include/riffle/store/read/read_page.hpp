@@ -6,17 +6,18 @@
 #include "riffle/model/page.hpp"
 #include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/read/row.hpp"
+#include "riffle/store/read/row_stream.hpp"
 
 namespace riffle::store {
 
 /// Writes a row as one JSON value.
 using RowWriter = std::function<void(json::Writer&, const Layout&, const Row&)>;
 
-/// Told where a page is likely to end, between fetching its rows and writing them.
-using EndListener = std::function<void(Position)>;
+Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move);
 
-Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move,
-               const EndListener& on_likely_end = {});
+/// From a stream that stands at the move's start. It is left at the start of the next page.
+Page read_page_from(RowStream& stream, Link& link, const Collection& collection, const Walk& walk,
+                    const Move& move);
 
 /// With the rows in another form.
 Page read_page_as(Link& link, const Collection& collection, const Walk& walk, const Move& move,

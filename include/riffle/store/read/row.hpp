@@ -8,6 +8,8 @@ namespace riffle::store {
 struct Row {
   bson::View document;
   Location location;
+  /// It is only an index entry, which marks how far a search has come.
+  bool is_placeholder = false;
 };
 
 struct OwnedRow {

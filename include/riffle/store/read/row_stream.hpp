@@ -1,74 +1,72 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <limits>
-#include <optional>
-#include <vector>
+#include <memory>
 
 #include "riffle/codec/predicate.hpp"
 #include "riffle/model/page.hpp"
-#include "riffle/store/read/prefetch.hpp"
-#include "riffle/store/read/range_reader.hpp"
+#include "riffle/store/read/orders/row_source.hpp"
 
 namespace riffle::store {
 
-/// The documents of a selection, in order, from a start. Every read is made of this.
+/// The documents of a selection, in order, from a start. The collection and the selection must
+/// outlive it.
 class RowStream {
 public:
-  static constexpr std::size_t everything = std::numeric_limits<std::size_t>::max() / 2;
+  /// For a reader that will take every row.
+  static constexpr Demand everything{.rows = std::numeric_limits<std::size_t>::max() / 2,
+                                     .goes_on = true};
 
-  /// `wanted` is how many rows the caller expects to take. It sizes the batches. A stream of
-  /// `everything` in one range fetches each batch ahead, and so has the link to itself.
+  /// Listed nodes are merged by time, and any other selection comes in storage order.
   RowStream(Link& link, const Collection& collection, const Selection& selection, Order order,
-            std::size_t wanted, const Start& start = {});
+            Demand demand, const Start& start = {});
+  /// Every row, with each node's rows together and in order of time. Listed nodes keep their order.
+  static RowStream node_by_node(Link& link, const Collection& collection,
+                                const Selection& selection);
+
   RowStream(const RowStream&) = delete;
   RowStream& operator=(const RowStream&) = delete;
+
+  /// Goes on in another job.
+  void resume(Link& link, Demand demand);
 
   /// The next document, selected or not; null at the end. It is valid until the next call.
   const Row* next_document();
   /// Whether that document is a row of the selection.
-  bool is_selected() const { return selected_; }
+  bool is_selected() const { return is_selected_; }
+  /// Makes the next call give that document again.
+  void put_back() { is_put_back_ = true; }
+
   /// The next selected row; null at the end.
   const Row* next_row();
 
-  /// How many misfits, and rows that fail the filter, have been passed.
+  /// How many misfits, rows that fail the filter and placeholders this job has passed.
   std::size_t rejected() const { return rejected_; }
 
   Position position_of(bson::View document) const;
-  /// Before any is taken: where the first `count` rows are likely to end, if more follow them.
-  std::optional<Position> likely_end(std::size_t count) const;
+
+  const RowSource& source() const { return *source_; }
 
 private:
-  const Layout& layout() const { return *source_.collection.layout; }
-  void open_readers(const Start& start);
-  void open_node(const std::string& node, const Start& start);
-  void open_all(const Start& start);
-  Window window_from(const Start& start, const std::string* node) const;
-  void check_suits(const Position& position) const;
-  void read_first_batches();
-  std::size_t batch_for(const RangeReader& reader) const;
-  void step(RangeReader& reader);
-  void prefetch_after(const RangeReader& reader);
+  RowStream(Link& link, const Collection& collection, const Selection& selection);
+
   void judge(const Row& row);
-  auto comes_later() const;
 
   const Selection& selection_;
+  Window window_;
   codec::Predicate where_;
-  RangeReader::Source source_;
+  Reading reading_;
   std::uint32_t scope_;
-  std::vector<RangeReader> readers_;
-  /// The readers that have a document waiting, as a heap.
-  std::vector<RangeReader*> waiting_;
-  /// The reader whose document was last returned.
-  RangeReader* current_ = nullptr;
-  std::size_t wanted_;
-  std::size_t passed_over_ = 0;
+  std::unique_ptr<RowSource> source_;
+
+  Demand demand_;
+  const Row* row_ = nullptr;
+  bool is_selected_ = false;
+  bool is_put_back_ = false;
   std::size_t rejected_ = 0;
   std::size_t unchecked_bytes_ = 0;
-  bool selected_ = false;
-  bool prefetches_ = false;
-  /// Last, because its thread uses `source_`.
-  std::optional<Prefetch> prefetch_;
 };
 
 }  // namespace riffle::store

@@ -7,14 +7,15 @@
 
 namespace riffle {
 
-/// Keeps one sample of a run. `Rule::replaces(later, chosen)` says when a later one is preferred.
+/// Keeps one sample of a run. `Rule::replaces(added, chosen)` says when one that is added later is
+/// preferred.
 template <class Rule>
 class ChosenSample {
 public:
   static constexpr std::string_view name = Rule::name;
 
   void add(const Sample& sample) {
-    if (!chosen_ || Rule::replaces(sample.value, chosen_->value)) chosen_ = sample;
+    if (!chosen_ || Rule::replaces(sample, *chosen_)) chosen_ = sample;
   }
 
   void merge(const ChosenSample& later) {
@@ -32,22 +33,30 @@ private:
 
 struct Lowest {
   static constexpr std::string_view name = "min";
-  static bool replaces(const Number& later, const Number& chosen) { return later < chosen; }
+  static bool replaces(const Sample& added, const Sample& chosen) {
+    return added.value == chosen.value ? added.time < chosen.time : added.value < chosen.value;
+  }
 };
 
 struct Highest {
   static constexpr std::string_view name = "max";
-  static bool replaces(const Number& later, const Number& chosen) { return later > chosen; }
+  static bool replaces(const Sample& added, const Sample& chosen) {
+    return added.value == chosen.value ? added.time < chosen.time : added.value > chosen.value;
+  }
 };
 
 struct Earliest {
   static constexpr std::string_view name = "first";
-  static bool replaces(const Number& /*later*/, const Number& /*chosen*/) { return false; }
+  static bool replaces(const Sample& added, const Sample& chosen) {
+    return added.time < chosen.time;
+  }
 };
 
 struct Latest {
   static constexpr std::string_view name = "last";
-  static bool replaces(const Number& /*later*/, const Number& /*chosen*/) { return true; }
+  static bool replaces(const Sample& added, const Sample& chosen) {
+    return added.time >= chosen.time;
+  }
 };
 
 }  // namespace riffle

@@ -19,7 +19,7 @@ enum class Order : std::uint8_t { ascending, descending };
 /// Which reports to read, and how. A member that is left alone takes the server's default.
 struct Query {
   std::string collection;
-  /// Without a list, the whole collection. An empty list selects nothing.
+  /// Without a list or a `prefix`, the whole collection. An empty list selects nothing.
   std::optional<std::vector<std::string>> nodes;
   /// Times in any form that the server reads, such as `2021-01-13` or `now-15m`.
   std::string from;
@@ -32,6 +32,8 @@ struct Query {
   Order order = Order::ascending;
   /// Rows a page.
   std::optional<std::size_t> limit;
+  /// In place of `nodes`: every node that begins with this, however many there are.
+  std::optional<std::string> prefix;
 };
 
 /// Any op and its arguments. Text stays text: only a Json is sent as it is, after a check.

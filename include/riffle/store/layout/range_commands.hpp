@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "riffle/store/layout/layout.hpp"
+
+// The commands with which an ordinary collection is asked about many ranges at once. Each range is
+// a pipeline of its own in a chain of `$unionWith`, so each has its own seek and its own limit.
+namespace riffle::store {
+
+/// One where MongoDB has no `$unionWith`.
+std::size_t ranges_in_one_union(Link& link);
+
+/// `Layout::read`.
+std::vector<Batch> read_batches(Link& link, const MongoCollection& collection, const Layout& layout,
+                                Order order, std::span<const RangeRead> reads);
+
+/// Adds up how many documents each filter selects.
+std::int64_t count_matches(Link& link, const MongoCollection& collection,
+                           std::span<const bson::Document> filters);
+
+/// Deletes what any of the filters selects, and returns how many documents that was.
+std::int64_t delete_matches(Link& link, const MongoCollection& collection,
+                            std::span<const bson::Document> filters);
+
+}  // namespace riffle::store

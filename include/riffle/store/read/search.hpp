@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "riffle/model/selection.hpp"
+#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/read/row.hpp"
+
+namespace riffle::store {
+
+/// Where to look for something among one node's reports.
+struct Search {
+  /// Empty in a collection without nodes.
+  std::string_view node;
+  /// An empty one costs nothing.
+  Window window;
+};
+
+/// Takes the number of a search and its next report, and returns whether to go on with that search.
+using SearchVisit = std::function<bool(std::size_t, const Row&)>;
+
+/// Makes many searches together, in rounds of growing batches. Each gives its reports in `order`.
+void search(Link& link, const Collection& collection, std::span<const Search> searches, Order order,
+            const SearchVisit& visit);
+
+struct Newest {
+  std::optional<OwnedRow> report;
+  /// The moments at which it is the newest: up to the next report, if that is dated ahead.
+  Window holds{Instant::min(), Instant::max()};
+};
+
+/// Finds each node's newest report at or before `at`, and gives it to `take` with the node's
+/// number, in any order. It takes one round, unless there are reports after `at`.
+void find_newest(Link& link, const Collection& collection, std::span<const std::string_view> nodes,
+                 Instant at, const std::function<void(std::size_t, Newest)>& take);
+
+}  // namespace riffle::store

@@ -1,0 +1,68 @@
+#include "riffle/engine/latest/fleet_latest.hpp"
+
+#include "riffle/engine/latest/latest_reader.hpp"
+
+namespace riffle::engine {
+namespace {
+
+class LatestPage final : public store::NodeLister {
+public:
+  LatestPage(store::Link& link, LatestReader& reader, std::vector<LatestRow>& rows)
+      : link_(link), reader_(reader), rows_(rows) {}
+
+  void look_at(std::span<const std::string_view> nodes) override {
+    seen_.assign(nodes.size(), std::nullopt);
+    auto held = bytes_;
+    reader_.read(nodes, [&](LatestRow row) {
+      held += row.json.size();
+      link_.job().reserve_result(held);
+      const auto place = row.place;
+      seen_[place] = std::move(row);
+    });
+  }
+
+  bool is_listed(std::size_t number) const override { return seen_[number].has_value(); }
+
+  bool try_add(std::size_t number) override {
+    const auto& limits = link_.limits();
+    const auto with_row = bytes_ + seen_[number]->json.size();
+    if (!rows_.empty() && with_row > std::min(limits.page_bytes, limits.reply_bytes / 2)) {
+      return false;
+    }
+    bytes_ = with_row;
+    rows_.push_back(std::move(*seen_[number]));
+    return true;
+  }
+
+private:
+  store::Link& link_;
+  LatestReader& reader_;
+  std::vector<LatestRow>& rows_;
+  std::size_t bytes_ = 0;
+  std::vector<std::optional<LatestRow>> seen_;
+};
+
+}  // namespace
+
+FleetRows read_fleet_latest(store::Link& link, const store::Collection& collection,
+                            const LatestQuery& query, const store::NodeRange& range) {
+  collection.layout->check_prefix_given();
+  LatestReader reader{link, collection, query};
+  if (!query.ranking) {
+    FleetRows fleet;
+    LatestPage page{link, reader, fleet.rows};
+    fleet.end = store::page_nodes(link, collection, range, page);
+    return fleet;
+  }
+  LatestRows ranked{query.ranking};
+  store::visit_nodes(link, collection, range.prefix, [&](auto nodes) {
+    reader.read(nodes, [&](LatestRow row) {
+      ranked.add(std::move(row));
+      link.limits().check_reply_size(ranked.bytes());
+      link.job().reserve_result(ranked.bytes());
+    });
+  });
+  return {std::move(ranked).sorted()};
+}
+
+}  // namespace riffle::engine

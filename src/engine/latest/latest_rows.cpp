@@ -1,0 +1,70 @@
+#include "riffle/engine/latest/latest_rows.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "riffle/store/read/row_json.hpp"
+
+namespace riffle::engine {
+
+LatestRowMaker::LatestRowMaker(const LatestQuery& query)
+    : where_(query.where),
+      having_(query.having),
+      fields_(query.fields),
+      reply_bytes_(query.reply_bytes) {
+  if (query.ranking) rank_.emplace(std::span{&query.ranking->path, 1});
+}
+
+std::optional<LatestRow> LatestRowMaker::row_of(std::size_t place, const store::Layout& layout,
+                                                const store::Row& report,
+                                                std::optional<bson::View> times) {
+  const codec::Data data{report.document, layout.shape()};
+  if (!having_.holds_for(data)) return std::nullopt;
+  LatestRow row{place};
+  if (rank_) {
+    const auto rank = rank_of(data);
+    if (!rank) return std::nullopt;
+    row.rank = *rank;
+    row.node = report.location.node;
+  }
+  row.json.reserve(std::min(2 * report.document.bytes().size(), kibibyte));
+  json::Writer out{row.json};
+  out.object([&] {
+    store::write_row_members(out, layout, report, fields_);
+    if (times) fields_.write(out.key("times"), {*times, layout.shape()});
+  });
+  store::check_row_size(row.json.size(), reply_bytes_, layout, report.document);
+  return row;
+}
+
+std::optional<Number> LatestRowMaker::rank_of(const codec::Data& data) {
+  const auto matches = data.match(*rank_);
+  const auto number = matches.empty() ? std::nullopt : matches.front().member.number();
+  return number && std::isfinite(number->value()) ? number : std::nullopt;
+}
+
+void LatestRows::add(LatestRow row) {
+  bytes_ += row.json.size();
+  rows_.push_back(std::move(row));
+  if (!ranking_) return;
+  const auto order = std::bind_front(&LatestRows::precedes, this);
+  std::ranges::push_heap(rows_, order);
+  if (rows_.size() <= ranking_->limit) return;
+  std::ranges::pop_heap(rows_, order);
+  bytes_ -= rows_.back().json.size();
+  rows_.pop_back();
+}
+
+std::vector<LatestRow> LatestRows::sorted() && {
+  std::ranges::sort(rows_, std::bind_front(&LatestRows::precedes, this));
+  return std::move(rows_);
+}
+
+bool LatestRows::precedes(const LatestRow& a, const LatestRow& b) const {
+  if (!ranking_) return a.place < b.place;
+  if (a.rank == b.rank) return a.node < b.node;
+  return ranking_->order == Order::asc ? a.rank < b.rank : a.rank > b.rank;
+}
+
+}  // namespace riffle::engine

@@ -1,0 +1,33 @@
+#include "riffle/store/layout/batch.hpp"
+
+#include <algorithm>
+
+namespace riffle::store {
+
+bool Batch::add(const RangeRead& read, bson::View document) {
+  const bool is_first = received_++ == 0;
+  if (is_first && read.skips_low && read.range.index->key_of(document) == read.range.low) {
+    return true;
+  }
+  const auto bytes = document.bytes();
+  if (empty()) {
+    documents_.reserve(std::min(bytes.size() * read.limit(), read.size.bytes + bytes.size()));
+    ends_.reserve(read.limit());
+  } else if (documents_.size() >= read.size.bytes) {
+    return false;
+  }
+  documents_ += bytes;
+  ends_.push_back(documents_.size());
+  return documents_.size() < read.size.bytes;
+}
+
+void Batch::finish(const RangeRead& read) {
+  is_last_ = received_ < read.limit() && (empty() || documents_.size() < read.size.bytes);
+  // A range may have had far less than was asked for.
+  if (documents_.size() < documents_.capacity() / 2) {
+    documents_.shrink_to_fit();
+    ends_.shrink_to_fit();
+  }
+}
+
+}  // namespace riffle::store

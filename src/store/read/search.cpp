@@ -1,0 +1,101 @@
+#include "riffle/store/read/search.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "riffle/store/read/fetch.hpp"
+
+namespace riffle::store {
+namespace {
+
+constexpr std::size_t batch_growth = 4;
+constexpr std::size_t most_rows = 10'000;
+
+std::optional<KeyRange> range_for(const Layout& layout, const Search& search) {
+  layout.check_node_given(!search.node.empty());
+  const auto window = search.window.within({});
+  if (window.empty()) return std::nullopt;
+  return search.node.empty() ? layout.range_of_all(window) : layout.range_of(search.node, window);
+}
+
+/// Returns whether the search goes on.
+bool visit_batch(const Reading& reading, std::size_t search, const Batch& batch,
+                 const SearchVisit& visit) {
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    const Row row{batch[i], reading.layout().locate(batch[i])};
+    if (row.location.fits() && !visit(search, row)) return false;
+  }
+  return !batch.is_last();
+}
+
+Newest newest_of(const Row& row, Instant until = Instant::max()) {
+  return {OwnedRow{bson::Document{row.document}, row.location}, {row.location.time, until}};
+}
+
+}  // namespace
+
+void search(Link& link, const Collection& collection, std::span<const Search> searches, Order order,
+            const SearchVisit& visit) {
+  struct Open {
+    std::size_t search;
+    RangeCursor cursor;
+  };
+  const Reading reading{&link, collection, order};
+  std::vector<Open> open;
+  for (std::size_t i = 0; i < searches.size(); ++i) {
+    if (auto range = range_for(reading.layout(), searches[i])) {
+      open.push_back({i, {reading, std::move(*range)}});
+    }
+  }
+  for (BatchSize size{1, DocumentSizes::reply_bytes}; !open.empty();
+       size.rows = std::min(size.rows * batch_growth, most_rows)) {
+    auto round = std::exchange(open, {});
+    fetch_many(
+        reading, round.size(), [&](std::size_t i) { return round[i].cursor.next_read(size); },
+        [&](std::size_t i, const Batch& batch) {
+          round[i].cursor.pass(batch);
+          if (visit_batch(reading, round[i].search, batch, visit)) {
+            open.push_back(std::move(round[i]));
+          }
+        });
+  }
+}
+
+void find_newest(Link& link, const Collection& collection, std::span<const std::string_view> nodes,
+                 Instant at, const std::function<void(std::size_t, Newest)>& take) {
+  const auto after = at + Duration{1};
+  std::vector<Search> searches;
+  for (const auto node : nodes) searches.push_back({node, {}});
+  std::vector<bool> is_taken(nodes.size());
+  std::vector<Instant> next_times(nodes.size(), Instant::max());
+
+  // For the nodes that prove to have a report after `at`.
+  std::vector<Search> later;
+  for (const auto node : nodes) later.push_back({node, Window::none()});
+  auto earlier = later;
+
+  search(link, collection, searches, Order::desc, [&](std::size_t i, const Row& row) {
+    if (row.location.time > at) {
+      later[i].window = {.from = after};
+      earlier[i].window = {.to = after};
+    } else {
+      is_taken[i] = true;
+      take(i, newest_of(row));
+    }
+    return false;
+  });
+  search(link, collection, later, Order::asc, [&](std::size_t i, const Row& row) {
+    next_times[i] = row.location.time;
+    return false;
+  });
+  search(link, collection, earlier, Order::desc, [&](std::size_t i, const Row& row) {
+    is_taken[i] = true;
+    take(i, newest_of(row, next_times[i]));
+    return false;
+  });
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (!is_taken[i]) take(i, {.holds = {Instant::min(), next_times[i]}});
+  }
+}
+
+}  // namespace riffle::store
