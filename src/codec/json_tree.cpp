@@ -8,6 +8,7 @@
 
 #include "riffle/base/error.hpp"
 #include "riffle/base/limits.hpp"
+#include "riffle/base/text.hpp"
 
 namespace riffle::json {
 namespace {
@@ -28,7 +29,7 @@ bool Value::is_integer() const {
 std::optional<Value> Value::find(std::string_view key) const {
   if (!is(Kind::object)) return std::nullopt;
   for (const auto member : *this) {
-    if (member.key() == key) return member;
+    if (is_same_word(member.key(), key)) return member;
   }
   return std::nullopt;
 }

@@ -46,6 +46,11 @@ TEST_CASE_METHOD(BatcherRig, "puts gather while two commits run, until they are 
   CHECK_FALSE(batcher.take_commit());
 }
 
+TEST_CASE_METHOD(BatcherRig, "the puts of many sources are shared evenly among the commits") {
+  for (std::uint64_t source = 0; source < 1'500; ++source) add(source);
+  for (int commit = 0; commit < 3; ++commit) CHECK(take().puts.size() == 500);
+}
+
 TEST_CASE_METHOD(BatcherRig, "a source's next put waits for its last, and others pass it") {
   add(1);
   auto first = take();

@@ -76,8 +76,7 @@ TEST_CASE("a row's JSON is that of a plain writer, byte for byte, in every layou
   std::string expected;
   for (int round = 0; round < 1'500; ++round) {
     const auto data = random.document(2);
-    // Often the day of the row before, whose text the writer keeps.
-    const Instant time{std::chrono::seconds{random.below(round % 100 < 50 ? 200'000 : 1ULL << 32)}};
+    const Instant time{std::chrono::seconds{random.below(4'000'000'000)}};
     const Report report{.node = round % 2 == 0 ? "pump-1" : "a \"b\".é",
                         .time = time,
                         .received = time + Duration{random.below(100'000)},

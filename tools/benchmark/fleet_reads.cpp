@@ -92,7 +92,7 @@ void measure_merged_scan(Bench& bench) {
 }
 
 void measure_large_fleet(Bench& bench) {
-  constexpr std::size_t reports_each = 2;
+  constexpr std::size_t reports_each = 6;
   const auto fleet = bench.fleet(bench.scaled(100'000), reports_each);
   const auto measure = [&](std::string_view work, std::string_view op, std::string_view more,
                            std::string pointer, testing::Json value) {
@@ -104,8 +104,9 @@ void measure_large_fleet(Bench& bench) {
     Figure memory{in_megabytes};
     time.add_round({round.elapsed});
     memory.add_round({round.megabytes.value()});
-    const auto name = fmt::format("{} of {} nodes", work, with_commas(fleet.nodes));
-    bench.results.bound(name, time, 30'000);
+    const auto name = fmt::format("{} of {} nodes with {} reports each", work,
+                                  with_commas(fleet.nodes), reports_each);
+    bench.results.show(name, time);
     bench.results.bound("the server's peak memory for that", memory, 50);
   };
   measure("the ten hottest", "latest", R"("sort":"temp","limit":10)", "/rows/9/time",

@@ -58,6 +58,10 @@ void Results::compare(std::string_view work, const Figure& ours, std::string_vie
   }
 }
 
+void Results::show(std::string_view work, const Figure& ours) {
+  print(table_row({work, ours.text()}));
+}
+
 void Results::bound(std::string_view work, const Figure& ours, double limit) {
   print(table_row({work, ours.text(), "", "", fmt::format("≤ {} {}", limit, ours.unit().symbol),
                    verdict(ours.highest() <= limit)}));

@@ -41,6 +41,8 @@ public:
                    Target target = {}) {
     compare({}, figure, ours, theirs, target);
   }
+  /// For a figure that has no rival and no target.
+  void show(std::string_view work, const Figure& ours);
   /// For a figure that must not pass `limit` in any round.
   void bound(std::string_view work, const Figure& ours, double limit);
 

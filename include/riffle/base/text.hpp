@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <string>
@@ -22,6 +23,11 @@ std::optional<Number> to_number(std::string_view text) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc{} || end != text.end()) return std::nullopt;
   return number;
+}
+
+/// `a == b` for names of a few letters, which a call to `memcmp` would take longer to compare.
+inline bool is_same_word(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, [](char x, char y) { return x == y; });
 }
 
 /// Compares ASCII letters without regard to case.

@@ -5,18 +5,20 @@
 
 #include <fmt/format.h>
 
+#include "riffle/base/text.hpp"
+
 namespace riffle::api {
 namespace {
 
 std::string_view take_word(std::string_view& list) {
-  const auto word = list.substr(0, list.find(' '));
+  const auto word = std::string_view{list.begin(), std::ranges::find(list, ' ')};
   list.remove_prefix(std::min(word.size() + 1, list.size()));
   return word;
 }
 
 bool has_word(std::string_view list, std::string_view word) {
   while (!list.empty()) {
-    if (take_word(list) == word) return true;
+    if (is_same_word(take_word(list), word)) return true;
   }
   return false;
 }

@@ -12,7 +12,7 @@ namespace {
 // A commit takes no further put once it has this much.
 constexpr std::size_t commit_reports = 4'000;
 constexpr std::size_t commit_bytes = 8 * mebibyte;
-/// With this much it takes no further source, so that one commit is read while others are stored.
+/// With this much it takes no further source, however many puts there are.
 constexpr std::size_t reports_of_many_sources = 1'000;
 
 bool is_settled(const store::Write& write) { return write.outcome.has_value(); }
@@ -62,11 +62,15 @@ std::optional<Commit> Batcher::take_commit() {
   auto commit = gather();
   if (commit.puts.empty()) return std::nullopt;
   ++commits_;
+  committing_puts_ += commit.puts.size();
   for (const auto& put : commit.puts) committing_.insert(put->source);
   return commit;
 }
 
 Commit Batcher::gather() {
+  // An even part of all the puts, so that some are read or answered while others are stored.
+  const auto part = std::clamp((waiting_.size() + committing_puts_) / commits_at_once_,
+                               puts_worth_a_commit, reports_of_many_sources);
   Commit commit;
   std::size_t bytes = 0;
   auto next = waiting_.begin();
@@ -76,7 +80,7 @@ Commit Batcher::gather() {
       ++next;
       continue;
     }
-    const bool takes_other_sources = commit.writes.size() < reports_of_many_sources;
+    const bool takes_other_sources = commit.writes.size() < part;
     if (!takes_other_sources && put->source != commit.puts.back()->source) break;
     if (!put->is_abandoned()) {
       for (const auto& item : put->items) commit.writes.push_back({&item.report, put->on_conflict});
@@ -89,7 +93,10 @@ Commit Batcher::gather() {
 }
 
 void Batcher::finish(Commit commit, const std::optional<Error>& failure) {
-  if (!commit.is_remainder) --commits_;
+  if (!commit.is_remainder) {
+    --commits_;
+    committing_puts_ -= commit.puts.size();
+  }
   std::map<std::uint64_t, Commit> remainders;
   std::span rest{commit.writes};
   for (auto& put : commit.puts) {

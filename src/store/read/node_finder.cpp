@@ -11,32 +11,48 @@ namespace {
 constexpr std::size_t nodes_at_first = 8;
 constexpr std::size_t nodes_at_most = 125;
 
-std::optional<OwnedRow> first_report_in(const Reading& reading, const KeyRange& range) {
+/// Nodes with no more documents than this are quicker to read through than to seek.
+constexpr std::size_t few_documents = 4;
+
+struct Found {
+  std::vector<OwnedRow> nodes;
+  bool is_at_end = false;
+};
+
+/// Reads straight on, for as long as that gives new nodes. Only misfits keep it from the first.
+Found read_through(const Reading& reading, const KeyRange& range, std::size_t count) {
   RangeReader reader{reading, range};
-  for (std::size_t misfits = 0; reader.advance({misfits, mebibyte}); ++misfits) {
-    const auto& row = reader.row();
-    if (row.location.fits()) return OwnedRow{range.index->key_of(row.document), row.location};
+  std::vector<OwnedRow> nodes;
+  for (std::size_t read = 0; nodes.size() < count; ++read) {
+    if (!nodes.empty() && read > few_documents * nodes.size()) break;
+    // The first batch shows whether the nodes are so small, and the second is for all the rest.
+    const auto rows = nodes.empty() ? std::max(read, count > 1 ? few_documents + 1 : 1)
+                                    : few_documents * (count - nodes.size());
+    if (!reader.advance({rows, mebibyte})) return {std::move(nodes), true};
+    const auto& [document, location, is_placeholder] = reader.row();
+    if (location.fits() && (nodes.empty() || location.node != nodes.back().location.node)) {
+      nodes.push_back({range.index->key_of(document), location});
+    }
   }
-  return std::nullopt;
+  return {std::move(nodes)};
 }
 
 /// Up to `count` nodes from the start of `rest`, which is the end of `whole`.
 std::vector<OwnedRow> find_nodes(const Reading& reading, const KeyRange& whole,
                                  const KeyRange& rest, std::size_t count) {
-  auto first = first_report_in(reading, rest);
-  if (!first) return {};
+  auto [nodes, is_at_end] = read_through(reading, rest, count);
+  if (is_at_end) return std::move(nodes);
   const auto& layout = reading.layout();
   auto entries = layout.following_nodes(*reading.link, reading.collection, whole, reading.order,
-                                        first->document, count - 1);
+                                        nodes.back().document, count - nodes.size());
   reading.link->job().note_round_trips(entries.size());
-  std::vector<OwnedRow> nodes{std::move(*first)};
   for (auto& entry : entries) {
     auto location = layout.locate(entry);
     // What follows a misfit was sought from the wrong place.
     if (!location.fits()) break;
     nodes.push_back({std::move(entry), std::move(location)});
   }
-  return nodes;
+  return std::move(nodes);
 }
 
 /// Whether both entries begin with text, and that of `a` comes first.

@@ -32,7 +32,7 @@ class Batcher {
 public:
   /// A commit costs MongoDB as much as hundreds of reports do. So while fewer puts than this wait,
   /// only `small_commits_at_once` may be under way.
-  static constexpr std::size_t puts_worth_a_commit = 500;
+  static constexpr std::size_t puts_worth_a_commit = 300;
   static constexpr std::size_t small_commits_at_once = 2;
 
   explicit Batcher(std::size_t commits_at_once) : commits_at_once_(commits_at_once) {}
@@ -59,8 +59,9 @@ private:
   std::list<Commit> remainders_;
   /// The sources with a put in a commit.
   std::unordered_set<std::uint64_t> committing_;
-  /// Under way, without remainders.
+  // Under way, without remainders.
   std::size_t commits_ = 0;
+  std::size_t committing_puts_ = 0;
 };
 
 }  // namespace riffle::engine

@@ -9,7 +9,7 @@
 
 namespace riffle::store {
 
-/// Finds the nodes of a collection in storage order. It examines an entry or two of each, however
+/// Finds the nodes of a collection in storage order. It examines a few entries of each, however
 /// many reports they have.
 class NodeFinder {
 public:

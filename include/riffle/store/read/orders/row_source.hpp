@@ -15,9 +15,10 @@ struct Demand {
   /// It will go on beyond those rows, so more should be fetched while it works on them.
   bool goes_on = false;
 
-  /// For a range that is read alone. One that is fetched ahead has two batches at a time.
+  /// For a range that is read alone. Where batches follow one another they are smaller, so that
+  /// malloc reuses their memory and does not ask the kernel for it anew.
   BatchSize of_one_range() const {
-    return {rows, std::min(bytes, DocumentSizes::reply_bytes / (goes_on ? 2 : 1))};
+    return {rows, std::min(bytes, DocumentSizes::reply_bytes / (goes_on ? 4 : 1))};
   }
 };
 
