@@ -41,6 +41,7 @@ api = declare_dependency(
       'ops/put.cpp',
       'ops/stats.cpp',
       'ops/table.cpp',
+      'ops/undefine.cpp',
       'ops/watch.cpp',
       'pending_put.cpp',
       'reply.cpp',

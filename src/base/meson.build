@@ -5,6 +5,7 @@ base = declare_dependency(
       'duration.cpp',
       'error.cpp',
       'file.cpp',
+      'iso_form.cpp',
       'limits.cpp',
       'log.cpp',
       'text.cpp',

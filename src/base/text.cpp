@@ -25,8 +25,14 @@ bool disturbs_layout(char32_t character) {
 }  // namespace
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : int{c}; };
+  const auto lower = [](char c) { return to_lower_case(c); };
   return std::ranges::equal(a, b, {}, lower, lower);
+}
+
+std::string to_lower_case(std::string_view text) {
+  std::string lowered{text};
+  for (auto& c : lowered) c = to_lower_case(c);
+  return lowered;
 }
 
 std::optional<char32_t> take_character(std::string_view& text) {

@@ -166,6 +166,12 @@ Instant TimeReader::from_number(std::string_view digits, TimeUse use, std::strin
                                      cite(digits)));
 }
 
+std::optional<Instant> read_iso_time(std::string_view text) {
+  const auto iso = to_iso_time(text);
+  if (!iso) return std::nullopt;
+  return iso->offset ? iso->at_offset() : Instant{iso->local.time_since_epoch()};
+}
+
 std::optional<Instant> to_exact_instant(std::string_view text) {
   const auto iso = to_iso_time(text);
   if (!iso || !iso->offset || !iso->exact) return std::nullopt;

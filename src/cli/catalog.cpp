@@ -25,7 +25,10 @@ std::optional<CollectionShape> shape_of(Remote& remote, const std::string& colle
   const auto found = reply["collections"].elements();
   if (found.empty()) return std::nullopt;
   const auto definition = found.front()["definition"];
-  if (definition.is_null()) return CollectionShape{};
+  if (definition.is_null()) {
+    const bool is_series = found.front()["type"].string() == "timeseries";
+    return is_series ? CollectionShape{"timeseries", true} : CollectionShape{};
+  }
   return CollectionShape{
       .layout = definition["layout"].string(),
       .keeps_milliseconds = definition["precision"].string() == "ms",

@@ -52,6 +52,20 @@ std::span<const Command> commands() {
        .summary = "Show reports as they arrive",
        .examples = "riffle watch --coll weather --resume-file weather.position",
        .declare = declare_watch},
+      {.name = "define",
+       .summary = "Create or adopt a collection, or set how long it keeps reports",
+       .examples = "riffle define --coll events --layout timeseries --retain 90d\n"
+                   "riffle define --coll old --layout index --node-field meta.id --time-field ts",
+       .declare = declare_define},
+      {.name = "undefine",
+       .summary = "Forget a collection's definition, deleting no report",
+       .examples = "riffle undefine --coll old",
+       .declare = declare_undefine},
+      {.name = "delete",
+       .summary = "Delete reports, and show how many",
+       .examples = "riffle delete --coll weather --node JFK --from 2013-01-01 --to 2013-02-01\n"
+                   "riffle delete --coll weather --node JFK --all --dry-run",
+       .declare = declare_delete},
       {.name = "oid",
        .summary = "Convert an ObjectId to its time, or a time to its lowest ObjectId",
        .examples = "riffle oid 5c0f21fe4f644bd639fbbde7\n"

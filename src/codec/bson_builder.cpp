@@ -84,6 +84,14 @@ void Builder::add(std::string_view key, const Array& array) {
 
 void Builder::add(std::string_view key, ObjectId id) { add_bytes(BSON_TYPE_OID, key, id.bytes); }
 
+void Builder::add(std::string_view key, Binary binary) {
+  const auto size = static_cast<std::uint32_t>(binary.bytes.size());
+  auto* value = add_element(BSON_TYPE_BINARY, key, sizeof size + 1 + size);
+  std::memcpy(value, &size, sizeof size);
+  value[sizeof size] = static_cast<char>(binary.subtype);
+  std::ranges::copy(binary.bytes, value + sizeof size + 1);
+}
+
 void Builder::add(std::string_view key, MinKey /*lowest*/) {
   add_element(BSON_TYPE_MINKEY, key, 0);
 }

@@ -25,6 +25,12 @@ std::optional<std::string> Element::decimal_text() const {
   return text.data();
 }
 
+std::optional<std::string_view> Element::uuid() const {
+  constexpr std::string_view length_and_subtype{"\x10\0\0\0\x04", 5};
+  if (!is(BSON_TYPE_BINARY) || !value_bytes().starts_with(length_and_subtype)) return std::nullopt;
+  return value_bytes().substr(length_and_subtype.size());
+}
+
 View Element::members() const {
   return is(BSON_TYPE_DOCUMENT) || is(BSON_TYPE_ARRAY) ? View{part(value_, end_)} : View{};
 }

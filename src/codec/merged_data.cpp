@@ -3,13 +3,6 @@
 #include <algorithm>
 
 namespace riffle::codec {
-namespace {
-
-bool leads_into(std::string_view path, std::string_view key) {
-  return path.starts_with(key) && (path.size() == key.size() || path[key.size()] == '.');
-}
-
-}  // namespace
 
 MergedData::MergedData(const Fields& paths) : paths_(paths ? &*paths : nullptr) {
   if (paths) open_paths_.assign(paths->begin(), paths->end());
@@ -18,7 +11,7 @@ MergedData::MergedData(const Fields& paths) : paths_(paths ? &*paths : nullptr) 
 void MergedData::add_earlier(const Data& data, Instant time) {
   for (const auto& member : data.document) {
     const auto key = member.key();
-    const auto leads_here = [key](std::string_view path) { return leads_into(path, key); };
+    const auto leads_here = [key](std::string_view path) { return lies_within(path, key); };
     if (data.shape.owns(key)) continue;
     if (paths_ == nullptr || std::ranges::any_of(open_paths_, leads_here)) {
       add_member(root_, member, time);

@@ -10,6 +10,8 @@ Scalar to_scalar(const bson::Element& element) {
   if (element.is(BSON_TYPE_UTF8)) return std::string{*element.text()};
   if (element.is(BSON_TYPE_BOOL)) return bson_iter_bool(element.get());
   if (element.is(BSON_TYPE_NULL)) return nullptr;
+  if (const auto date = element.date()) return *date;
+  if (const auto id = element.object_id()) return ObjectIdValue{std::string{*id}};
   return Compound{};
 }
 

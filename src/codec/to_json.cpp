@@ -98,6 +98,24 @@ void write_rare(json::Writer& out, const bson::Element& element) {
   }
 }
 
+std::string_view type_name(const bson::Element& element) {
+  if (element.text()) return "text";
+  if (element.uuid()) return "a UUID";
+  switch (element.type()) {
+    case BSON_TYPE_INT32:
+    case BSON_TYPE_INT64: return "an integer";
+    case BSON_TYPE_DOUBLE: return "a double";
+    case BSON_TYPE_DECIMAL128: return "a decimal";
+    case BSON_TYPE_DATE_TIME: return "a date";
+    case BSON_TYPE_TIMESTAMP: return "a timestamp";
+    case BSON_TYPE_OID: return "an ObjectId";
+    case BSON_TYPE_DOCUMENT: return "an object";
+    case BSON_TYPE_ARRAY: return "an array";
+    case BSON_TYPE_BINARY: return "binary data";
+    default: return "a value";
+  }
+}
+
 }  // namespace
 
 void write_value(json::Writer& out, const bson::Element& element) {
@@ -114,6 +132,14 @@ void write_value(json::Writer& out, const bson::Element& element) {
     case BSON_TYPE_OID: wrap(out, "$oid", to_hex(*element.object_id())); break;
     default: write_rare(out, element); break;
   }
+}
+
+std::string describe_value(const bson::Element& element) {
+  std::string text;
+  json::Writer out{text};
+  write_value(out, element);
+  if (element.text()) text = *element.text();
+  return std::string{type_name(element)} + " such as " + cite(text);
 }
 
 void write_object(json::Writer& out, bson::View document) {

@@ -9,6 +9,7 @@ std::partial_ordering compare(const Scalar& a, const Scalar& b) {
   if (a.index() != b.index()) return std::partial_ordering::unordered;
   if (const auto* number = std::get_if<Number>(&a)) return *number <=> std::get<Number>(b);
   if (const auto* text = std::get_if<std::string>(&a)) return *text <=> std::get<std::string>(b);
+  if (const auto* date = std::get_if<Instant>(&a)) return *date <=> std::get<Instant>(b);
   return std::partial_ordering::unordered;
 }
 

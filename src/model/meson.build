@@ -15,6 +15,8 @@ model = declare_dependency(
       'page.cpp',
       'path_matcher.cpp',
       'position.cpp',
+      'series_key.cpp',
+      'uuid.cpp',
     ),
     dependencies: [base, boost, zlib],
   ),

@@ -11,12 +11,17 @@ namespace {
 
 const auto& every_layout() {
   static const std::array layouts{
-      store::make_layout({}), store::make_layout({.precision = Precision::ms}),
+      store::make_layout({}),
+      store::make_layout({.precision = Precision::ms}),
       store::make_layout(
           {LayoutKind::index, Precision::ms, "n", "t", NodeType::string, TimeType::date}),
       store::make_layout(
           {LayoutKind::index, Precision::ms, "n", "t", NodeType::integer, TimeType::s}),
-      store::make_layout({.layout = LayoutKind::oid, .node_field = "n"})};
+      store::make_layout({.layout = LayoutKind::oid, .node_field = "n"}),
+      store::make_layout({LayoutKind::index, Precision::ms, "n", "t", NodeType::object_id,
+                          TimeType::iso, IsoForm::of("2000-01-01T00:00:00.000+02:00")}),
+      store::make_layout(
+          {LayoutKind::timeseries, Precision::ms, "n", "t", NodeType::uuid, TimeType::date})};
   return layouts;
 }
 
@@ -60,6 +65,7 @@ Texts bookmark_seeds() {
           bson::object("_id", "a%2Eb.1610525904").release(),
           bson::object("_id", "é.1610525904250").release(),
           bson::object("n", "a", "t", Instant{Duration{1}}, "_id", id).release(),
+          bson::object("n", id, "t", "2021-01-13T08:18:24.250+02:00", "_id", 1).release(),
           bson::object("n", 7, "t", 1610525904.25, "_id", bson::array(1, "a")).release(),
           bson::object("n", 7.0, "t", std::int64_t{1610525904}, "_id", nullptr).release()};
 }

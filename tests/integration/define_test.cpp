@@ -112,12 +112,12 @@ TEST_CASE_METHOD(Stack, "collations, views and newer definitions are told apart"
   CHECK(wire.code(R"({"op":"page","coll":"folded"})") == "layout_mismatch");
   CHECK(numbers_in(wire.ok(R"({"op":"page","coll":"view","node":"a"})")) == Numbers{1, 2});
   check_is_not_written(wire, "view");
-  database.command(parse(R"({"update":"_riffle","updates":[{"q":{},"u":{"$set":{"format":2}}}]})"));
+  database.command(parse(R"({"update":"_riffle","updates":[{"q":{},"u":{"$set":{"format":3}}}]})"));
   CHECK(wire.code("define") == "unsupported");
   CHECK(wire.ok("collections").at("collections").as_array().size() == 3);
 }
 
-TEST_CASE_METHOD(Stack, "a time-series collection is not written") {
+TEST_CASE_METHOD(Stack, "a time-series collection without a metaField is not written") {
   skip_before_mongodb(5, "time-series collections");
   database.command(parse(R"({"create":"series","timeseries":{"timeField":"t"}})"));
   check_is_not_written(wire, "series");

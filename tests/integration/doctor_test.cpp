@@ -120,6 +120,13 @@ TEST_CASE_METHOD(Clinic, "doctor names the define that a collection needs", "[do
        R"("layout":"index","node_field":"deviceId","time_field":"at")"},
       {R"({"sensor":"a","bytes":2000000000,"ts":1610525904000})",
        R"("layout":"index","node_field":"sensor","time_field":"ts")"},
+      {R"({"owner":"x","device":{"$oid":"5c0f21fe4f644bd639fbbde7"},"time":"2021-01-13 08:18:24"})",
+       R"("layout":"index","node_field":"device","time_field":"time")"},
+      {R"({"uuid":{"$binary":{"base64":"ABEiM0RVRneImaq7zN3u/w==","subType":"04"}},"t":1610525904,
+           "updatedAt":{"$date":"2021-01-13T08:18:24Z"}})",
+       R"("layout":"index","node_field":"uuid","time_field":"t")"},
+      {R"({"metadata":{"sensorType":"x","sensorId":5},"reading":{"when":"2021-01-13T08:18:24Z"}})",
+       R"("layout":"index","node_field":"metadata.sensorId","time_field":"reading.when")"},
       {R"({"station":"a","temp":7})", R"("layout":"oid","node_field":"station")"},
       {R"({"humidity":7,"a.b":"x"})", R"("layout":"oid")"},
   }));
@@ -130,6 +137,46 @@ TEST_CASE_METHOD(Clinic, "doctor names the define that a collection needs", "[do
   wire.ok(checkup.prescription());
   CHECK(wire.ok(R"({"op":"page","coll":"c"})").at("rows").as_array().size() == 1);
   CHECK(doctor().status == 0);
+}
+
+TEST_CASE_METHOD(Clinic, "doctor never suggests oid for documents that have a time", "[doctor]") {
+  const auto [document, advice] = GENERATE(table<std::string, std::string>({
+      {R"({"device":"a","time":"13/01/2021 08:18"})",
+       "'time' holds text such as '13/01/2021 08:18'"},
+      {R"({"device":"a","ts":1610525904000000})", "'ts' holds an integer"},
+      {R"({"device":{"$binary":{"base64":"AAAA","subType":"03"}},"ts":1610525904})",
+       "'device' holds binary data"},
+      {R"({"temp":7.5,"at":{"$date":"2021-01-13T08:18:24Z"}})", "no field names a device"},
+  }));
+  database.insert("c", boost::json::array(1, parse(document)));
+  const auto checkup = doctor();
+  CHECK(checkup.status == 1);
+  CHECK_THAT(checkup.text, ContainsSubstring(advice) && !ContainsSubstring(R"("op":"define")"));
+}
+
+TEST_CASE_METHOD(Clinic, "doctor finds a time that the layout oid ignores", "[doctor]") {
+  database.insert("c", parse(R"([{"device":"a","time":"2021-01-13T08:18:24Z"}])"));
+  wire.ok(R"({"op":"define","coll":"c","layout":"oid"})");
+  const auto checkup = doctor();
+  CHECK(checkup.status == 1);
+  wire.ok(R"({"op":"undefine","coll":"c"})");
+  wire.ok(checkup.prescription());
+  CHECK(doctor().status == 0);
+}
+
+TEST_CASE_METHOD(Clinic, "doctor says how to copy out an array of samples", "[doctor]") {
+  const std::string samples = GENERATE(R"([{"ts":1610525904,"v":1},{"ts":1610525905,"v":2}])",
+                                       "[[1610525904,1],[1610525905,2]]");
+  database.insert("c", parse(R"([{"sensor":"a","day":"2021-01-13","samples":)" + samples + "}]"));
+  const auto text = doctor().text;
+  CHECK_THAT(text, ContainsSubstring("copied out") && !ContainsSubstring(R"("op":"define")"));
+  const auto start = text.find(".aggregate(") + std::string_view{".aggregate("}.size();
+  const auto pipeline = parse(text.substr(start, text.find(")\n", start) - start));
+  database.command(boost::json::object{
+      {"aggregate", "c"}, {"pipeline", pipeline}, {"cursor", boost::json::object{}}});
+  wire.ok(doctor({"--coll", "c_samples"}).prescription());
+  const auto rows = wire.ok(R"({"op":"page","coll":"c_samples","node":"a"})").at("rows");
+  CHECK(rows.at(1).at("time") == "2021-01-13T08:18:25.000Z");
 }
 
 TEST_CASE_METHOD(Clinic, "doctor goes on past collections that riffle refuses", "[doctor]") {

@@ -9,15 +9,60 @@
 #include <catch2/generators/catch_generators_range.hpp>
 #include <fmt/core.h>
 
+#include "needs.hpp"
 #include "support/spread.hpp"
 
 namespace riffle::testing {
 namespace {
 
 constexpr std::int64_t model_seconds = 40;
-const std::vector<std::string> awkward_nodes{"a", "a.1", "a-1", "ab",  "a%",
-                                             "1", "10",  "é",   "$gt", "a b"};
-const std::vector<std::string> awkward_prefixes{"", "a", "a.", "a%", "a%2", "1", "é", "z"};
+
+using Texts = std::vector<std::string>;
+
+struct Naming {
+  Texts nodes;
+  Texts prefixes;
+  /// Values of the node field that are close to those nodes without being any.
+  std::string_view near_misses;
+};
+
+const Naming awkward_texts{{"a", "a.1", "a-1", "ab", "a%", "1", "10", "é", "$gt", "a b"},
+                           {"", "a", "a.", "a%", "a%2", "1", "é", "z"},
+                           R"(["","a\u0001",1,{"a":1},null])"};
+const Naming awkward_object_ids{
+    {"000000000000000000000000", "0000000000000000000000ff", "000000000000000000000100",
+     "a00000000000000000000000", "afffffffffffffffffffffff", "b00000000000000000000000",
+     "ffffffffffffffffffffffff"},
+    {"", "0", "0000000000000000000000", "a", "f", "ffffffffffffffffffffffff", "z"},
+    R"(["a00000000000000000000000",false,{"$binary":{"base64":"","subType":"00"}}])"};
+const Naming awkward_uuids{
+    {"00000000-0000-0000-0000-000000000000", "a0000000-0000-4000-8000-000000000001",
+     "a0000000-0fff-4000-8000-000000000000", "a0000000-1000-4000-8000-000000000000",
+     "b0000000-0000-4000-8000-000000000000", "ffffffff-ffff-ffff-ffff-ffffffffffff"},
+    {"", "a", "a0000000-", "a0000000-0", "a00000000", "f"},
+    R"([{"$binary":{"base64":"AAAAAAAAAAAAAAAAAAAAAA==","subType":"03"}},
+                       {"$binary":{"base64":"AAAAAAAAAAAAAAAAAAAAAA==","subType":"05"}},
+                       {"$binary":{"base64":"AAAA","subType":"04"}}])"};
+
+/// The shapes in which other programs keep their collections.
+const Texts adopted_shapes{
+    R"({"op":"define","layout":"index","node_field":"m.id","node_type":"objectid","time_field":"m.t"})",
+    R"({"op":"define","layout":"index","node_field":"m.id","time_type":"iso"})",
+    R"({"op":"define","layout":"oid","node_field":"m.id","node_type":"uuid"})",
+    R"({"op":"define","layout":"timeseries","node_field":"m.id"})",
+    R"({"op":"define","layout":"timeseries","node_type":"uuid"})",
+};
+
+void set_at(Object& object, std::string_view path, const Json& value) {
+  const auto dot = path.find('.');
+  auto& member = object[path.substr(0, dot)];
+  if (dot == std::string_view::npos) {
+    member = value;
+  } else {
+    set_at(member.is_object() ? member.as_object() : member.emplace_object(), path.substr(dot + 1),
+           value);
+  }
+}
 
 struct Fact {
   std::string node;
@@ -30,15 +75,29 @@ struct Fact {
 class Model {
 public:
   explicit Model(const std::string& definition) : random_(definition.size()) {
-    define_reports(stack, definition);
-    shape_ = wire.ok(definition).at("definition");
+    const bool is_adopted = std::ranges::count(adopted_shapes, definition) > 0;
+    if (!is_adopted) define_reports(stack, definition);
+    shape_ =
+        wire.ok(definition, {{"shard", stack.database.deployment().is_sharded()}}).at("definition");
     for (std::int64_t n = 0; n < 250; ++n) put(n);
-    add_misfits();
+    if (is_adopted) {
+      add_near_misses();
+    } else {
+      add_misfits();
+    }
+    stack.database.insert("reports", misfits);
   }
+
+  const Naming& naming() const {
+    if (shape_.at("node_type") == "uuid") return awkward_uuids;
+    return shape_.at("node_type") == "objectid" ? awkward_object_ids : awkward_texts;
+  }
+
+  bool is_series() const { return shape_.at("layout") == "timeseries"; }
 
   std::int64_t below(std::size_t end) { return static_cast<std::int64_t>(random_() % end); }
 
-  const std::string& random_prefix() { return awkward_prefixes[below(awkward_prefixes.size())]; }
+  const std::string& random_prefix() { return naming().prefixes[below(naming().prefixes.size())]; }
 
   /// With nodes, with a prefix, or where it may, with neither.
   Object random_selection(bool needs_nodes) {
@@ -60,10 +119,11 @@ public:
     std::ranges::copy_if(facts, std::back_inserter(rows),
                          [&](const Fact& fact) { return is_selected(fact, selection); });
     const bool by_time = selection.contains("nodes");
-    const bool by_node = by_time || shape_.at("layout") == "index" ||
+    const bool by_node = by_time || shape_.at("layout") == "index" || is_series() ||
                          (shape_.at("layout") == "oid" && selection.contains("prefix"));
     std::ranges::sort(rows, {}, [&](const Fact& fact) {
-      return std::tuple{by_time ? fact.second : 0, by_node ? fact.node : "", fact.key};
+      return std::tuple{by_time ? fact.second : 0, by_node ? fact.node : "",
+                        is_series() ? fact.second : 0, fact.key};
     });
     return rows;
   }
@@ -74,13 +134,14 @@ public:
   List misfits;
 
 private:
-  const std::string& random_node() { return awkward_nodes[below(awkward_nodes.size())]; }
+  const std::string& random_node() { return naming().nodes[below(naming().nodes.size())]; }
 
   void put(std::int64_t n) {
     Fact fact{.node = random_node(), .second = below(model_seconds), .n = n};
+    // Where the node is nested, this gives it several values of the object that it lies in.
+    const Object data{{"n", n}, {"m", Object{{"channel", n % 3}}}};
     const auto reply =
-        wire.ask(R"({"op":"put"})",
-                 {{"node", fact.node}, {"time", fact.second}, {"data", Object{{"n", n}}}});
+        wire.ask(R"({"op":"put"})", {{"node", fact.node}, {"time", fact.second}, {"data", data}});
     if (reply.at("ok") == false) return;
     fact.key = text_of(reply.at("key"));
     facts.push_back(fact);
@@ -99,7 +160,32 @@ private:
       misfits.push_back(Object{{"_id", id}, {"nodeId", List{"a", "ab"}}, {"measureDate", i}});
       misfits.push_back(Object{{"_id", i}, {"nodeId", "ab"}, {"measureDate", List{i, i + 1}}});
     }
-    stack.database.insert("reports", misfits);
+  }
+
+  /// Copies of stored documents, each with one field spoilt.
+  void add_near_misses() {
+    const auto stored = stack.database.find("reports");
+    const auto spoil = [&](std::string_view path, const Json& value) {
+      for (int i = 0; i < 10; ++i) {
+        auto document = stored[below(stored.size())].as_object();
+        document["_id"] =
+            Object{{"$oid", fmt::format("{:08x}{:016x}", below(model_seconds), misfits.size())}};
+        set_at(document, path, value);
+        misfits.push_back(document);
+      }
+    };
+    const auto node_field = text_of(shape_.at("node_field"));
+    const auto near_misses = parse(naming().near_misses);
+    for (const auto& value : near_misses.as_array()) spoil(node_field, value);
+    if (shape_.at("time_type") == "iso") {
+      for (const auto* time :
+           {"1970-01-01T00:00:10Z", "1970-01-01T00:00:1x.000Z", "1970-01-01T00:00:10.000+01:00"}) {
+        spoil("measureDate", time);
+      }
+    }
+    if (stack.database.deployment().is_sharded()) return;
+    const auto top = node_field.substr(0, node_field.find('.'));
+    spoil(top, List(1, stored.front().at(top)));
   }
 
   static bool is_selected(const Fact& fact, const Object& selection) {
@@ -246,6 +332,7 @@ void check_latest_of_prefix(Model& model) {
 void check_delete(Model& model) {
   auto selection = model.random_selection(true);
   if (selection.contains("prefix")) return;
+  if (model.is_series() && !model.stack.database.deployment().is_at_least(7)) return;
   selection.erase("where");
   selection["from"] = model.below(model_seconds);
   selection["to"] = selection["from"].as_int64() + model.below(4);
@@ -269,14 +356,13 @@ void check_nodes_and_latest(Model& model) {
               model.select({{"nodes", List(1, entry.at("node"))}}).back().n);
     }
   }
-  REQUIRE(listed == std::set(awkward_nodes.begin(), awkward_nodes.end()));
+  REQUIRE(listed == std::set(model.naming().nodes.begin(), model.naming().nodes.end()));
 }
 
-TEST_CASE("every op agrees with a plain list, in every layout") {
-  const auto definition = GENERATE(from_range(every_layout));
+void check_every_op(const std::string& definition, int rounds) {
   CAPTURE(definition);
   Model model{definition};
-  for (int round = 0; round < 40; ++round) {
+  for (int round = 0; round < rounds; ++round) {
     check_walks(model);
     check_aggregate(model);
     check_aggregate_by_node(model);
@@ -285,6 +371,16 @@ TEST_CASE("every op agrees with a plain list, in every layout") {
     if (round % 10 == 0) check_nodes_and_latest(model);
   }
   CHECK(model.stack.database.find("reports").size() == model.facts.size() + model.misfits.size());
+}
+
+TEST_CASE("every op agrees with a plain list, in every layout") {
+  check_every_op(GENERATE(from_range(every_layout)), 40);
+}
+
+TEST_CASE("every op agrees with a plain list, in the shapes of other programs") {
+  const auto definition = GENERATE(from_range(adopted_shapes));
+  if (parse(definition).at("layout") == "timeseries") skip_before_mongodb(6, "time-series layout");
+  check_every_op(definition, 25);
 }
 
 }  // namespace

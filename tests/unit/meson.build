@@ -19,6 +19,7 @@ unit_tests = executable(
     'layers_test.cpp',
     'paths_test.cpp',
     'row_writer_test.cpp',
+    'shapes_test.cpp',
     'time_test.cpp',
     'watch_test.cpp',
     'worker_quotas_test.cpp',

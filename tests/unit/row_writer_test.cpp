@@ -84,11 +84,10 @@ TEST_CASE("a row's JSON is that of a plain writer, byte for byte, in every layou
     const auto document = layout->to_document({&report});
     json::Writer out{written};
     store::write_row(out, *layout, {document, layout->locate(document)}, all);
-    expected +=
-        fmt::format(R"({}{{"key":{},"node":{},"time":{},"received":{},"data":{}}})",
-                    expected.empty() ? "" : ",",
-                    plain_json(layout->key_of(*document.view().begin())), plain_json(report.node),
-                    plain_json(report.time), plain_json(report.received), plain_json(data.view()));
+    expected += fmt::format(R"({}{{"key":{},"node":{},"time":{},"received":{},"data":{}}})",
+                            expected.empty() ? "" : ",", plain_json(layout->key_of(document)),
+                            plain_json(report.node), plain_json(report.time),
+                            plain_json(report.received), plain_json(data.view()));
     REQUIRE(written == expected);
     if (round % 3 == 0) written = expected = "";
   }

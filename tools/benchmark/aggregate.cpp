@@ -35,30 +35,6 @@ void verify_agreement(const testing::Json& reply, bson::View grouped, FieldNames
   }
 }
 
-void compare_aggregates(Bench& bench, FieldNames fields, Target target) {
-  const auto& fleet = bench.history();
-  const auto rows = bench.history_per_node();
-  const auto riffle = bench.riffle();
-  auto client = riffle.connect();
-  Floor floor{bench.uri(), fleet.collection};
-  const auto pipeline = group_pipeline(fleet, fields);
-  const auto grouped = floor.aggregate_to_one(pipeline);
-  const Exchange aggregate{request_line("agg", fleet.collection,
-                                        fmt::format(R"("node":"{}","fields":["{}"])", fleet.node(0),
-                                                    fmt::join(fields, R"(",")"))),
-                           [&](const auto& reply) { verify_agreement(reply, grouped, fields); },
-                           rows};
-  const auto group = [&] {
-    return bench.time_each(1, rows, [&](auto /*once*/) { floor.aggregate_to_one(pipeline); });
-  };
-  const auto records =
-      take_turns(bench.rounds(), {playing("riffle", client, {aggregate}), {"`$group`", group}});
-  const auto work = fmt::format("`agg`: min, max and avg of {} of 6 fields, {} rows", fields.size(),
-                                with_commas(rows));
-  bench.results.compare(work, &Record::latency, records[0], records[1], target);
-  bench.results.add_costs(fmt::format("`agg` of {}", fields.size()), records);
-}
-
 /// Stores so many values as reports of so many fields, and returns the `agg` of them all.
 Exchange aggregate_of_fields(Bench& bench, std::size_t values, std::size_t field_count) {
   const Fleet fleet{.collection = bench.define("key"), .nodes = 1};
@@ -84,6 +60,30 @@ Exchange aggregate_of_fields(Bench& bench, std::size_t values, std::size_t field
 
 }  // namespace
 
+void compare_with_group(Bench& bench, const Fleet& fleet, FieldNames fields, Target target) {
+  const auto rows = bench.history_per_node();
+  const auto riffle = bench.riffle();
+  auto client = riffle.connect();
+  Floor floor{bench.uri(), fleet.collection};
+  const auto pipeline = group_pipeline(fleet, fields);
+  const auto grouped = floor.aggregate_to_one(pipeline);
+  const Exchange aggregate{request_line("agg", fleet.collection,
+                                        fmt::format(R"("node":"{}","fields":["{}"])", fleet.node(0),
+                                                    fmt::join(fields, R"(",")"))),
+                           [&](const auto& reply) { verify_agreement(reply, grouped, fields); },
+                           rows};
+  const auto group = [&] {
+    return bench.time_each(1, rows, [&](auto /*once*/) { floor.aggregate_to_one(pipeline); });
+  };
+  const auto records =
+      take_turns(bench.rounds(), {playing("riffle", client, {aggregate}), {"`$group`", group}});
+  const auto* layout = fleet.is_series ? "`timeseries`: " : "";
+  const auto work = fmt::format("{}`agg`: min, max and avg of {} of 6 fields, {} rows", layout,
+                                fields.size(), with_commas(rows));
+  bench.results.compare(work, &Record::latency, records[0], records[1], target);
+  bench.results.add_costs(fmt::format("{}`agg` of {}", layout, fields.size()), records);
+}
+
 void measure_wide_aggregate(Bench& bench) {
   const auto values = bench.scaled(1'000'000);
   const auto wide = aggregate_of_fields(bench, values, 1'000);
@@ -99,8 +99,9 @@ void measure_wide_aggregate(Bench& bench) {
 }
 
 void measure_aggregate(Bench& bench) {
-  compare_aggregates(bench, reading_names, speed_at_least(3));
-  compare_aggregates(bench, FieldNames{reading_names}.first(1), speed_at_least(1.2));
+  compare_with_group(bench, bench.history(), reading_names, speed_at_least(3));
+  compare_with_group(bench, bench.history(), FieldNames{reading_names}.first(1),
+                     speed_at_least(1.2));
 }
 
 }  // namespace riffle::benchmark

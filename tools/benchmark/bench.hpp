@@ -68,6 +68,11 @@ private:
 /// A contender that plays the same script in every round.
 Contender playing(std::string name, Generator& generator, Script script, std::size_t window = 1);
 
+/// One node's `agg` of these fields against `$group`. The fleet has `history_per_node` reports
+/// each.
+void compare_with_group(Bench& bench, const Fleet& fleet, std::span<const std::string_view> fields,
+                        Target target);
+
 using Measure = void(Bench& bench);
 
 Measure measure_page, measure_scan;
@@ -76,6 +81,7 @@ Measure measure_merge, measure_nodes, measure_ties;
 Measure measure_distant_fleet, measure_merged_scan, measure_large_fleet;
 Measure measure_puts, measure_single_put, measure_cached_puts, measure_large_puts;
 Measure measure_layouts, measure_back_ends;
+Measure measure_series, measure_series_puts;
 Measure measure_disk;
 Measure measure_aggregate, measure_wide_aggregate, measure_contention;
 Measure measure_latest, measure_sweep;

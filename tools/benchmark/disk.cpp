@@ -63,6 +63,7 @@ void measure_disk(Bench& bench) {
   compare("`key` with `retain`", bytes_of_a_report(bench, R"({"op":"define","retain":"3000w"})"));
   compare("`key`, not clustered", bytes_of_a_report(bench, "define", false));
   compare("`index`", bytes_of_a_report(bench, R"({"op":"define","layout":"index"})"));
+  compare("`timeseries`", bytes_of_a_report(bench, R"({"op":"define","layout":"timeseries"})"));
   compare("`oid`",
           bytes_of_a_report(bench, R"({"op":"define","layout":"oid","node_field":"nodeId"})"));
 }

@@ -6,12 +6,18 @@
 
 #include "riffle/base/text.hpp"
 #include "riffle/codec/json_writer.hpp"
+#include "riffle/model/object_id.hpp"
 
 namespace riffle::benchmark {
 namespace {
 
 constexpr std::size_t first_second = 1'700'000'000;
 constexpr std::string_view node_prefix = "device-";
+
+std::uint64_t scattered(std::uint64_t number) {
+  const auto bits = (number + 1) * 0x9E3779B97F4A7C15U;
+  return (bits ^ (bits >> 31U)) * 0xBF58476D1CE4E5B9U;
+}
 
 }  // namespace
 
@@ -38,8 +44,7 @@ std::string Fleet::key(std::size_t report) const {
 
 // Scattered, so that MongoDB's compression has no easier time than with real readings.
 double Fleet::reading(std::size_t report, std::size_t field) {
-  auto bits = (report * reading_names.size() + field + 1) * 0x9E3779B97F4A7C15U;
-  bits = (bits ^ (bits >> 31U)) * 0xBF58476D1CE4E5B9U;
+  const auto bits = scattered(report * reading_names.size() + field);
   return static_cast<double>((bits >> 32U) % 10'000) / 10;
 }
 
@@ -54,7 +59,13 @@ std::string Fleet::readings_text(std::size_t report) {
 
 bson::Document Fleet::document(std::size_t report) const {
   bson::Builder document;
-  add_pairs(document, "_id", key(report), "nodeId", node(report), "createTime", wall_time());
+  if (is_series) {
+    const auto id = object_id_at(time(report), scattered(report));
+    add_pairs(document, "_id", bson::ObjectId{id}, "measureDate", time(report));
+  } else {
+    document.add("_id", key(report));
+  }
+  add_pairs(document, "nodeId", node(report), "createTime", wall_time());
   for (std::size_t field = 0; const auto name : reading_names) {
     document.add(name, reading(report, field++));
   }

@@ -26,6 +26,8 @@ struct Fleet {
   std::size_t nodes = 0;
   /// Every report has the first one's time. Their keys still differ.
   bool is_tied = false;
+  /// Its collection has the `timeseries` layout.
+  bool is_series = false;
 
   std::size_t report_of(std::size_t node, std::size_t second) const {
     return second * nodes + node;
@@ -41,7 +43,7 @@ struct Fleet {
   /// The readings, as the members of a JSON object.
   static std::string readings_text(std::size_t report);
 
-  /// As `put` stores it in the `key` layout.
+  /// As `put` stores it in the `key` or the `timeseries` layout.
   bson::Document document(std::size_t report) const;
   /// The whole request, with its newline.
   std::string put_line(std::size_t report) const;

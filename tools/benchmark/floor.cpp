@@ -28,7 +28,7 @@ Floor::Floor(const std::string& uri, const std::string& collection)
   const auto* database = mongoc_uri_get_database(mongoc_client_get_uri(client_.get()));
   collection_.reset(mongoc_client_get_collection(client_.get(), database, collection.c_str()));
   // Connects now, so that no timed call has to.
-  fetch({}, page_options(1));
+  fetch({}, bson::object("limit", 1));
 }
 
 std::size_t Floor::fetch(bson::View filter, bson::View options) {
@@ -112,6 +112,10 @@ Documents documents_of(const Fleet& fleet, Span reports) {
 
 // The slash comes just after the dot.
 bson::Document filter_from(const Fleet& fleet, std::size_t report) {
+  if (fleet.is_series) {
+    return bson::object("nodeId", fleet.node(report), "measureDate",
+                        bson::object("$gte", fleet.time(report)));
+  }
   return bson::object("_id",
                       bson::object("$gte", fleet.key(report), "$lt", fleet.node(report) + '/'));
 }

@@ -15,7 +15,10 @@ inline constexpr std::size_t requests_in_flight = 16;
 class Intake {
 public:
   explicit Intake(Bench& bench, std::string_view layout = "key", std::size_t nodes = 100)
-      : bench_(bench), fleet_{bench.define(layout), nodes} {}
+      : bench_(bench),
+        fleet_{.collection = bench.define(layout),
+               .nodes = nodes,
+               .is_series = layout == "timeseries"} {}
 
   const Fleet& fleet() const { return fleet_; }
 
@@ -34,6 +37,14 @@ public:
                     std::size_t window = requests_in_flight) {
     return {std::move(name),
             [=, this, &generator] { return generator.play(next_puts(count), window); }};
+  }
+
+  /// Likewise the floor of that.
+  Contender inserting(TwoThreads& floor, std::size_t count) {
+    return {"floor, two threads of `insert_many`", [this, &floor, count] {
+              const auto documents = next_documents(count);
+              return bench_.time_floor(count, [&] { floor.insert(documents); });
+            }};
   }
 
   void finish() const {

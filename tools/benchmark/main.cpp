@@ -28,6 +28,8 @@ constexpr auto scenarios = std::to_array<Scenario>({
     {"latest", "warm latest against queries and the peer", measure_latest},
     {"busy", "small pages beside an import and an aggregate, and alone", measure_contention},
     {"layouts", "pages and puts in the index and oid layouts", measure_layouts},
+    {"series", "pages and agg in a time-series collection against find and $group", measure_series},
+    {"series-puts", "puts into a time-series collection against insert_many", measure_series_puts},
     {"io", "io_uring against epoll", measure_back_ends},
     {"merge", "documents examined in a walk over 100 nodes", measure_merge},
     {"distant", "requests about 1,000 nodes, with MongoDB 2 ms away", measure_distant_fleet},

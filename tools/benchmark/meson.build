@@ -24,6 +24,7 @@ executable(
     'round.cpp',
     'scaling.cpp',
     'script.cpp',
+    'series.cpp',
     'transfer.cpp',
     'variants.cpp',
     'watchers.cpp',

@@ -11,13 +11,6 @@ Round play_puts(const Gateway& riffle, const Script& puts) {
   return riffle.connect(writing_connections).play(puts, requests_in_flight);
 }
 
-Contender inserting(Bench& bench, Intake& intake, TwoThreads& floor, std::size_t count) {
-  return {"floor, two threads of `insert_many`", [&bench, &intake, &floor, count] {
-            const auto documents = intake.next_documents(count);
-            return bench.time_floor(count, [&] { floor.insert(documents); });
-          }};
-}
-
 /// As `play_puts`, while a dashboard asks for every node's latest report ten times a second.
 Round play_puts_under_dashboard(const Gateway& riffle, const Fleet& fleet, const Script& puts) {
   const auto request =
@@ -51,10 +44,9 @@ void measure_puts(Bench& bench) {
   auto to_peer = peer.connect(writing_connections);
   TwoThreads floor{bench.uri(), intake.fleet().collection};
   const auto records = warm_up_and_take_turns(
-      bench.rounds(),
-      {intake.putting("riffle", to_riffle, count), inserting(bench, intake, floor, count),
-       intake.putting("peer", to_peer, std::max<std::size_t>(count / 20, 2'000)),
-       intake.putting("riffle, 128 in flight", to_flooded, count, deep_pipeline)});
+      bench.rounds(), {intake.putting("riffle", to_riffle, count), intake.inserting(floor, count),
+                       intake.putting("peer", to_peer, std::max<std::size_t>(count / 20, 2'000)),
+                       intake.putting("riffle, 128 in flight", to_flooded, count, deep_pipeline)});
   intake.finish();
   auto& results = bench.results;
   results.compare("single `put`s, 64 connections with 16 in flight", &Record::rate, records[0],
@@ -80,7 +72,7 @@ void measure_large_puts(Bench& bench) {
   const auto measure = [&](std::string_view cache) {
     const auto records = warm_up_and_take_turns(
         bench.long_rounds(),
-        {intake.putting("riffle", to_riffle, count), inserting(bench, intake, floor, count)});
+        {intake.putting("riffle", to_riffle, count), intake.inserting(floor, count)});
     const auto work =
         fmt::format("single `put`s from {} nodes, {}", with_commas(intake.fleet().nodes), cache);
     bench.results.compare(work, &Record::rate, records[0], records[1]);

@@ -36,6 +36,12 @@ line *help* for its ops. Every command takes *--help*, which lists all its optio
 *watch*
 	Show reports as they arrive.
 
+*define*, *undefine*
+	Create or adopt a collection, or forget its definition.
+
+*delete*
+	Delete the reports of some nodes between two times, all of theirs, or one by its key.
+
 *oid*
 	Convert an ObjectId to its time, or a time to its lowest ObjectId.
 

@@ -33,6 +33,12 @@ inline bool is_same_word(std::string_view a, std::string_view b) {
 /// Compares ASCII letters without regard to case.
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 
+// These change ASCII letters only.
+constexpr char to_lower_case(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+std::string to_lower_case(std::string_view text);
+
 /// Removes the first character from `text`, which must not be empty, and returns it. A byte that
 /// begins no UTF-8 character is removed alone, and gives nothing.
 std::optional<char32_t> take_character(std::string_view& text);

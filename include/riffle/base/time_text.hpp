@@ -21,6 +21,9 @@ struct TimeReader {
   static Instant from_number(std::string_view digits, TimeUse use, std::string_view field);
 };
 
+/// Reads an ISO 8601 time, rounding down to a millisecond. Without an offset it is UTC.
+std::optional<Instant> read_iso_time(std::string_view text);
+
 /// Reads an ISO 8601 time that has a UTC offset and is a whole number of milliseconds.
 std::optional<Instant> to_exact_instant(std::string_view text);
 

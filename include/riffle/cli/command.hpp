@@ -45,6 +45,8 @@ Action action_of(Options& options) {
 // Each is defined in the file named after its command.
 Declare declare_agg;
 Declare declare_count;
+Declare declare_define;
+Declare declare_delete;
 Declare declare_doctor;
 Declare declare_export;
 Declare declare_import;
@@ -54,6 +56,7 @@ Declare declare_oid;
 Declare declare_page;
 Declare declare_plot;
 Declare declare_serve;
+Declare declare_undefine;
 Declare declare_watch;
 
 struct Command {

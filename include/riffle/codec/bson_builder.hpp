@@ -40,6 +40,11 @@ struct ObjectId {
   std::string_view bytes;
 };
 
+struct Binary {
+  bson_subtype_t subtype;
+  std::string_view bytes;
+};
+
 struct MinKey {};
 
 /// A document in the form that libbson and libmongoc write to.
@@ -76,6 +81,7 @@ public:
   void add(std::string_view key, View object);
   void add(std::string_view key, const Array& array);
   void add(std::string_view key, ObjectId id);
+  void add(std::string_view key, Binary binary);
   void add(std::string_view key, MinKey lowest);
   /// The element's value, under another key.
   void add(std::string_view key, const Element& element);

@@ -67,6 +67,8 @@ public:
   std::optional<std::string_view> object_id() const {
     return is(BSON_TYPE_OID) ? std::optional{part(value_, end_)} : std::nullopt;
   }
+  /// The 16 bytes of a binary of subtype 4.
+  std::optional<std::string_view> uuid() const;
   /// An object's members or an array's items; otherwise empty.
   View members() const;
 

@@ -18,6 +18,9 @@ void write_value(json::Writer& out, const bson::Element& element);
   }
 }
 
+/// For messages: its type and its value, as in `a number such as '7'`.
+std::string describe_value(const bson::Element& element);
+
 void write_object(json::Writer& out, bson::View document);
 
 }  // namespace riffle::codec

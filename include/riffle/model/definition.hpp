@@ -5,21 +5,24 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "riffle/base/iso_form.hpp"
 #include "riffle/base/time.hpp"
 #include "riffle/model/names.hpp"
+#include "riffle/model/selection.hpp"
 
 namespace riffle {
 
-enum class LayoutKind : std::uint8_t { key, index, oid };
+enum class LayoutKind : std::uint8_t { key, index, oid, timeseries };
 enum class Precision : std::uint8_t { s, ms };
-enum class NodeType : std::uint8_t { string, integer };
-enum class TimeType : std::uint8_t { date, s, ms };
+enum class NodeType : std::uint8_t { string, integer, object_id, uuid };
+enum class TimeType : std::uint8_t { date, s, ms, iso };
 
-inline constexpr Names<LayoutKind, 3> layout_names{{"key", "index", "oid"}};
+inline constexpr Names<LayoutKind, 4> layout_names{{"key", "index", "oid", "timeseries"}};
 inline constexpr Names<Precision, 2> precision_names{{"s", "ms"}};
-inline constexpr Names<NodeType, 2> node_type_names{{"string", "int"}};
-inline constexpr Names<TimeType, 3> time_type_names{{"date", "s", "ms"}};
+inline constexpr Names<NodeType, 4> node_type_names{{"string", "int", "objectid", "uuid"}};
+inline constexpr Names<TimeType, 4> time_type_names{{"date", "s", "ms", "iso"}};
 
 inline constexpr std::string_view id_field = "_id";
 inline constexpr std::string_view received_field = "createTime";
@@ -35,12 +38,24 @@ struct Shape {
   std::optional<std::string> time_field;
   std::optional<NodeType> node_type = NodeType::string;
   std::optional<TimeType> time_type;
+  /// For the time type `iso`.
+  std::optional<IsoForm> time_form;
 
-  /// Whether a document's field is the layout's own, and so no part of the report's data.
+  /// Whether a flat document's field is the layout's own, and so no part of the report's data.
   [[gnu::always_inline]] bool owns(std::string_view field) const {
     return field == id_field || field == received_field || field == node_field ||
            field == time_field;
   }
+
+  /// The node field and the time field, where they lie inside objects.
+  std::vector<std::string> nested_fields() const;
+
+  /// A put's time is rounded down to a multiple of this.
+  Duration tick() const;
+
+  /// A node, or the start of one, as rows have it. An ObjectId or a UUID is in lower case.
+  std::string spelling_of(std::string_view node) const;
+  Selection spelling_of(Selection selection) const;
 
   /// Every part, as in `index/ms, node_field nodeId (string), time_field measureDate (date)`.
   /// It is for people, and may be reworded.
@@ -59,11 +74,26 @@ struct Retention {
 
   /// Throws `bad_request`.
   static Retention parse(std::string_view text);
+  static Retention of(std::optional<std::chrono::seconds> length);
+
+  /// Whether the `retain` of a definition says the same, perhaps in another unit.
+  bool is_same_as(std::string_view recorded) const;
 };
 
 struct Definition {
   Shape shape;
   std::string retain = Retention{}.text;
+  /// It was made for an earlier collection of the same name.
+  bool is_leftover = false;
+};
+
+/// The types that a shape gets where its request names none.
+struct FieldTypes {
+  NodeType node = NodeType::string;
+  TimeType time = TimeType::date;
+  std::optional<IsoForm> time_form;
+
+  static FieldTypes of(const Shape& shape);
 };
 
 /// What a `define` asks for. Whatever it leaves out is absent.
@@ -81,9 +111,8 @@ struct DefinitionRequest {
   /// Whether it asks only for `retain` or `shard`, and so suits a definition of any shape.
   bool leaves_shape_open() const;
 
-  /// With the defaults filled in, and the given types where the request has none.
-  /// Throws `bad_request` for a part that does not suit the layout.
-  Shape shape(NodeType usual_node_type, TimeType usual_time_type) const;
+  /// With the defaults filled in. Throws `bad_request` for a part that does not suit the layout.
+  Shape shape(const FieldTypes& usual = {}) const;
 };
 
 /// Throws `bad_request`, naming `field`, unless clients may use a collection of this name.

@@ -7,16 +7,24 @@
 #include <variant>
 #include <vector>
 
+#include "riffle/base/time.hpp"
 #include "riffle/model/number.hpp"
 
 namespace riffle {
 
-/// An object, an array, a date and so on: a value that no scalar equals.
+/// An object, an array, binary data and so on: a value that no scalar equals.
 struct Compound {
   friend bool operator==(Compound /*a*/, Compound /*b*/) { return false; }
 };
 
-using Scalar = std::variant<Compound, std::nullptr_t, bool, Number, std::string>;
+struct ObjectIdValue {
+  std::string bytes;
+
+  friend bool operator==(const ObjectIdValue&, const ObjectIdValue&) = default;
+};
+
+using Scalar =
+    std::variant<Compound, std::nullptr_t, bool, Number, std::string, Instant, ObjectIdValue>;
 
 enum class Relation : std::uint8_t { eq, ne, gt, gte, lt, lte, in, exists };
 

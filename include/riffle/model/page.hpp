@@ -73,7 +73,7 @@ struct Page {
   std::optional<Position> last;
   bool has_prev = false;
   bool has_next = false;
-  /// No new report later than this can belong on the page.
+  /// No put from this time on can belong on the page.
   Instant horizon = Instant::max();
 };
 

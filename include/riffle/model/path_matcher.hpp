@@ -13,6 +13,11 @@
 
 namespace riffle {
 
+/// Whether `path` is `outer`, or leads into it.
+inline bool lies_within(std::string_view path, std::string_view outer) {
+  return path.starts_with(outer) && (path.size() == outer.size() || path[outer.size()] == '.');
+}
+
 /// A list of different paths, prepared for looking up.
 class PathIndex {
 public:

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "riffle/codec/extended_json.hpp"
 #include "riffle/codec/to_bson.hpp"
 #include "riffle/model/report.hpp"
 
@@ -10,7 +11,33 @@ namespace {
 
 constexpr Names<Relation, 8> relation_names{{"eq", "ne", "gt", "gte", "lt", "lte", "in", "exists"}};
 
-Scalar read_scalar(json::Value value, std::string_view field) {
+/// Whether it is `{"$date":…}` or `{"$oid":…}`.
+bool is_wrapped(json::Value value) {
+  return value.is(json::Kind::object) && value.size() == 1 &&
+         (value.find("$date") || value.find("$oid"));
+}
+
+/// A `$date` is what a row would show, or text in any form that a request's time may have.
+Scalar read_wrapped(json::Value value, std::string_view field, const TimeReader& times) {
+  const auto date = value.find("$date");
+  if (date && date->is(json::Kind::string))
+    return times.from_text(date->text(), TimeUse::bound, field);
+  if (const auto count =
+          date && date->is_integer() ? to_number<std::int64_t>(date->text()) : std::nullopt) {
+    return Instant{Duration{*count}};
+  }
+  bson::Builder holder;
+  if (!codec::add_wrapped(holder, "", value)) {
+    throw bad_field(field,
+                    date ? "has a $date that is no time" : "has an $oid that is not 24 hex digits");
+  }
+  const auto element = *holder.view().begin();
+  if (date) return *element.date();
+  return ObjectIdValue{std::string{*element.object_id()}};
+}
+
+Scalar read_scalar(json::Value value, std::string_view field, const Request& request) {
+  if (is_wrapped(value)) return read_wrapped(value, field, request.times);
   switch (value.kind()) {
     case json::Kind::null: return nullptr;
     case json::Kind::boolean: return value.is_true();
@@ -18,12 +45,14 @@ Scalar read_scalar(json::Value value, std::string_view field) {
     case json::Kind::number:
       if (const auto number = codec::to_exact_number(value)) return *number;
       throw bad_field(field, "has a number that does not fit in 64 bits");
-    default: throw bad_field(field, "must be a number, a string, true, false or null");
+    default:
+      throw bad_field(field, "must be a number, a string, true, false, null, a $date or an $oid");
   }
 }
 
 Condition read_test(std::string_view path, json::Value test, std::string_view outer,
-                    const Limits& limits) {
+                    const Request& request) {
+  const auto& limits = request.limits;
   const auto field = fmt::format("{}.{}", outer, test.key());
   Condition condition{std::string{path}, Arguments::choose(test.key(), outer, relation_names)};
   if (condition.relation == Relation::in) {
@@ -33,29 +62,32 @@ Condition read_test(std::string_view path, json::Value test, std::string_view ou
                   field}
           .at_limit("list_items");
     }
-    for (const auto item : test) condition.operands.push_back(read_scalar(item, field));
+    for (const auto item : test) condition.operands.push_back(read_scalar(item, field, request));
     return condition;
   }
   if (condition.relation == Relation::exists && !test.is(json::Kind::boolean)) {
     throw bad_field(field, "must be true or false");
   }
   const bool orders = condition.relation >= Relation::gt && condition.relation <= Relation::lte;
-  if (orders && !test.is(json::Kind::number) && !test.is(json::Kind::string)) {
-    throw bad_field(field, "must be a number or a string");
+  const bool is_date = is_wrapped(test) && test.find("$date");
+  if (orders && !test.is(json::Kind::number) && !test.is(json::Kind::string) && !is_date) {
+    throw bad_field(field, "must be a number, a string or a $date");
   }
-  condition.operands.push_back(read_scalar(test, field));
+  condition.operands.push_back(read_scalar(test, field, request));
   return condition;
 }
 
-void read_tests(Filter& filter, json::Value member, std::string_view outer, const Limits& limits) {
+void read_tests(Filter& filter, json::Value member, std::string_view outer,
+                const Request& request) {
   const auto field = fmt::format("{}.{}", outer, member.key());
-  if (!member.is(json::Kind::object)) {
-    filter.push_back({std::string{member.key()}, Relation::eq, {read_scalar(member, field)}});
+  if (!member.is(json::Kind::object) || is_wrapped(member)) {
+    filter.push_back(
+        {std::string{member.key()}, Relation::eq, {read_scalar(member, field, request)}});
     return;
   }
   if (member.size() == 0) throw bad_field(field, "has no test");
   if (member.repeated_key()) throw bad_field(field, "has a test twice");
-  for (const auto test : member) filter.push_back(read_test(member.key(), test, field, limits));
+  for (const auto test : member) filter.push_back(read_test(member.key(), test, field, request));
 }
 
 }  // namespace
@@ -113,7 +145,7 @@ Filter read_filter(const Request& request, std::string_view field) {
   if (const auto path = tests->repeated_key()) {
     throw bad_field(fmt::format("{}.{}", field, *path), "is given twice");
   }
-  for (const auto member : *tests) read_tests(filter, member, field, request.limits);
+  for (const auto member : *tests) read_tests(filter, member, field, request);
   return filter;
 }
 

@@ -1,7 +1,7 @@
 #include "riffle/api/ops/definition_json.hpp"
 #include "riffle/api/ops/handlers.hpp"
 #include "riffle/codec/to_json.hpp"
-#include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/catalog/sharding.hpp"
 
 namespace riffle::api {
@@ -19,10 +19,9 @@ std::vector<Described> describe_collections(store::Link& link,
                                             const std::optional<std::string>& name) {
   std::vector<Described> all;
   for (const auto& listing : store::all_listings(link, name)) {
-    auto& described =
-        all.emplace_back(Described{listing, store::find_shard_key(link, listing.name)});
+    auto& described = all.emplace_back(Described{listing, store::find_shard_key(link, listing)});
     try {
-      described.definition = store::read_definition(link, listing);
+      described.definition = store::find_definition(link, listing);
     } catch (const Error& error) {
       if (error.code() != Code::unsupported) throw;
       described.error = error;

@@ -10,7 +10,9 @@ void write_definition(json::Writer& out, const Definition& definition) {
     out.member("node_field", shape.node_field).member("time_field", shape.time_field);
     out.member("node_type", node_type_names[shape.node_type]);
     out.member("time_type", time_type_names[shape.time_type]);
+    if (shape.time_form) out.member("time_form", shape.time_form->example());
     out.member("retain", definition.retain);
+    if (definition.is_leftover) out.member("leftover", true);
   });
 }
 

@@ -4,26 +4,71 @@
 
 #include "riffle/api/arguments/selection.hpp"
 #include "riffle/api/ops/handlers.hpp"
+#include "riffle/store/read/lookup.hpp"
 
 namespace riffle::api {
+namespace {
 
-Task<> handlers::erase(Client& client, const Request& request, Responder& responder) {
-  const store::Erasure erasure{.selection = read_selection(request),
-                               .dry_run = request.arguments.flag("dry_run")};
-  const auto from = required(erasure.selection.from, "from");
-  required(erasure.selection.to, "to");
-
-  std::vector<Change> changes;
-  for (const auto& node : erasure.selection.nodes.value_or(Nodes(1))) {
-    changes.push_back({Change::Kind::erase, node, from});
+void refuse_beside(const Request& request, std::string_view field,
+                   std::initializer_list<std::string_view> others) {
+  for (const auto other : others) {
+    if (request.arguments.find(other)) {
+      throw bad_field(other, "cannot be given with " + std::string{field});
+    }
   }
-  // Also after an error, by which time some may have been deleted.
+}
+
+/// Runs a delete, and tells of `changes` even after an error, by which time some may be gone.
+Task<std::int64_t> run_erasure(Client& client, const Request& request, std::vector<Change> changes,
+                               auto work) {
   const boost::scope::scope_exit publish{
       [&] { client.engine().changes.publish(request.collection, changes); }};
+  co_return co_await client.run_on_collection(Priority::long_running, request, work);
+}
 
-  const auto deleted = co_await client.run_on_collection(
-      Priority::long_running, request,
+Task<std::int64_t> erase_one(Client& client, const Request& request, std::string key) {
+  refuse_beside(request, "key", {"node", "nodes", "from", "to"});
+  if (request.arguments.flag("all")) throw bad_field("all", "cannot be given with key");
+  const bool dry_run = request.arguments.flag("dry_run");
+  const auto report = co_await client.run_on_collection(
+      Priority::quick, request,
+      [key](auto& link, auto& collection) { return store::find_by_key(link, *collection, key); });
+  std::vector<Change> changes;
+  if (report)
+    changes.push_back({Change::Kind::erase, report->location.node, report->location.time});
+  co_return co_await run_erasure(client, request, std::move(changes),
+                                 [key, dry_run](auto& link, auto& collection) {
+                                   return store::erase_by_key(link, *collection, key, dry_run);
+                                 });
+}
+
+Task<std::int64_t> erase_many(Client& client, const Request& request) {
+  const store::Erasure erasure{.selection = read_selection(request),
+                               .all = request.arguments.flag("all"),
+                               .dry_run = request.arguments.flag("dry_run")};
+  const auto& selection = erasure.selection;
+  if (erasure.all) {
+    refuse_beside(request, "all", {"from", "to"});
+    if (!selection.nodes) throw bad_field("node", "is required with all");
+  } else {
+    required(selection.from, "from");
+    required(selection.to, "to");
+  }
+  std::vector<Change> changes;
+  for (const auto& node : selection.nodes.value_or(Nodes(1))) {
+    changes.push_back({Change::Kind::erase, node, selection.from.value_or(first_time)});
+  }
+  co_return co_await run_erasure(
+      client, request, std::move(changes),
       [erasure](auto& link, auto& collection) { return store::erase(link, *collection, erasure); });
+}
+
+}  // namespace
+
+Task<> handlers::erase(Client& client, const Request& request, Responder& responder) {
+  const auto key = request.arguments.text("key");
+  const auto deleted =
+      co_await (key ? erase_one(client, request, std::string{*key}) : erase_many(client, request));
   responder.reply([&](json::Writer& out) { out.member("deleted", deleted); });
 }
 

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "riffle/codec/json_writer.hpp"
+#include "riffle/cli/commands/adoption_advice.hpp"
+#include "riffle/store/layout/fields/node_field.hpp"
+#include "riffle/store/layout/fields/time_field.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -11,25 +13,6 @@ using store::Examination;
 using store::Flaw;
 using store::IndexHealth;
 using store::ShardKey;
-
-/// The request that defines a collection so, ready to send.
-std::string define_request(const std::string& collection, const Shape& shape,
-                           const std::optional<std::string>& retain = {}) {
-  std::string request;
-  json::Writer out{request};
-  out.object([&] {
-    out.member("op", "define").member("coll", collection);
-    out.member("layout", layout_names[shape.layout]);
-    if (shape.layout == LayoutKind::key) {
-      out.member("precision", precision_names[shape.precision]);
-    } else if (shape.node_field) {
-      out.member("node_field", shape.node_field);
-    }
-    if (shape.time_field) out.member("time_field", shape.time_field);
-    if (retain) out.member("retain", retain);
-  });
-  return request;
-}
 
 Finding explain_key_flaw(Flaw flaw, Precision precision) {
   const int digits = precision == Precision::s ? 10 : 13;
@@ -59,25 +42,18 @@ Finding explain_field_flaw(Flaw flaw, const Shape& shape) {
     return Finding{fmt::format("{} missing, or not {}", cite(field), wanted),
                    "set that field in each, or delete them"};
   };
-  if (flaw == Flaw::node) {
-    return explain(*shape.node_field, shape.node_type == NodeType::integer
-                                          ? "an integer"
-                                          : "printable text of 1 to 200 bytes");
-  }
-  if (flaw == Flaw::time) {
-    const auto type = shape.time_type == TimeType::date
-                          ? "a date"
-                          : fmt::format("a number of {}", *time_type_names[shape.time_type]);
-    return explain(*shape.time_field, type + " from 1970 to 2106");
-  }
+  if (flaw == Flaw::node) return explain(*shape.node_field, store::describe(*shape.node_type));
+  if (flaw == Flaw::time) return explain(*shape.time_field, store::TimeField{shape}.describe());
   return {"an _id that is not an ObjectId", "insert each again under one, and delete the old one"};
 }
 
 void add_misfits(std::vector<Finding>& problems, const Examination& found) {
-  const auto shape = found.shape();
+  const auto& shape = found.shape;
   for (const auto& [flaw, cases] : found.misfits) {
-    // Under the suggested definition these would be no flaws.
-    if (found.suggestion && (flaw == Flaw::id_shape || flaw == Flaw::time)) continue;
+    // Under another layout these would be no flaws.
+    const bool has_advice = found.guess.shape || found.guess.time_field || found.guess.samples;
+    if (found.needs_definition && has_advice && (flaw == Flaw::id_shape || flaw == Flaw::time))
+      continue;
     const auto cause = shape.layout == LayoutKind::key ? explain_key_flaw(flaw, shape.precision)
                                                        : explain_field_flaw(flaw, shape);
     problems.push_back(
@@ -87,49 +63,41 @@ void add_misfits(std::vector<Finding>& problems, const Examination& found) {
 }
 
 Finding explain_index(const std::string& collection, const Examination& found) {
-  const auto index = fmt::format(
-      "the index {{{}}}", fmt::join(store::make_layout(found.shape())->index().fields(), ", "));
-  const auto build = "send " + define_request(collection, found.shape());
+  const auto index =
+      fmt::format("the index {{{}}}",
+                  fmt::join(store::make_layout(found.shape)->stored_index().fields(), ", "));
+  const auto build = "send " + define_request(collection, found.shape);
   if (found.index == IndexHealth::missing) {
-    return {index + " is missing, partial or hidden, so reads fail", build};
+    const auto* effect = found.shape.layout == LayoutKind::timeseries ? "are slow" : "fail";
+    return {index + " is missing, partial or hidden, so reads " + effect, build};
   }
   return {
       index + " is multikey: it has held an array, so MongoDB sorts every page in memory",
       "delete or mend each document with an array in those fields, drop the index, and " + build};
 }
 
-Finding explain_lack_of_definition(const store::Listing& listing, const Examination& found) {
-  const std::string what = "it has no definition and is not keyed NODE.SECONDS, so reads fail";
-  if (found.suggestion) {
-    return {what, "if these are the right fields, send " +
-                      define_request(listing.name, *found.suggestion)};
-  }
-  return {what, listing.is_ordinary()
-                    ? "no layout suits it; if it holds reports, bring them in with riffle import"
-                    : "only an ordinary collection can be defined; copy it into one"};
-}
-
 std::optional<Finding> explain_shard_key(const Examination& found) {
   if (!found.shard_key || found.needs_definition) return std::nullopt;
-  const auto fit = found.shard_key->fit_for(found.shape());
+  const auto fit = found.shard_key->fit_for(found.shape);
   if (fit == ShardKey::Fit::sound) return std::nullopt;
   const auto* effect = fit == ShardKey::Fit::doubles_reports
                            ? "a put can miss the shard that has its key, and store it twice"
                            : "a page of one node goes to every shard";
   return Finding{fmt::format("under the shard key {}, {}", found.shard_key->describe(), effect),
                  fmt::format("reshard it by {}, and then send its define again",
-                             ShardKey::best_for(found.shape()).describe())};
+                             ShardKey::best_for(found.shape).describe())};
 }
 
 std::vector<Finding> problems_in(const store::Listing& listing, const Examination& found) {
   std::vector<Finding> problems;
   if (found.needs_definition) problems.push_back(explain_lack_of_definition(listing, found));
+  if (const auto finding = explain_ignored_time(listing, found)) problems.push_back(*finding);
   if (found.index != IndexHealth::sound) problems.push_back(explain_index(listing.name, found));
   if (found.actual_retention) {
     const auto& retain = found.definition->retain;
     problems.push_back({fmt::format("retain is {}, but by its indexes MongoDB keeps documents {}",
                                     retain, *found.actual_retention),
-                        "send " + define_request(listing.name, found.shape(), retain)});
+                        "send " + define_request(listing.name, found.shape, retain)});
   }
   if (const auto finding = explain_shard_key(found)) problems.push_back(*finding);
   add_misfits(problems, found);
@@ -139,21 +107,42 @@ std::vector<Finding> problems_in(const store::Listing& listing, const Examinatio
                         "latest passes over each until its time comes",
                         found.future.ids});
   }
+  if (found.distant.count > 0) {
+    problems.push_back(
+        {counted(found.distant.count, "document") +
+             " dated before 1970 or after 2038-01-19, which slows every page, and "
+             "on MongoDB 6.0 and 7.0 stops expiry",
+         "set the devices' clocks, and copy the other documents into a new collection",
+         found.distant.ids});
+  }
   return problems;
 }
 
 std::vector<Finding> notes_on(const store::Listing& listing, const Examination& found) {
-  if (!listing.is_ordinary()) return {{"riffle does not write to a view or a time series"}};
-  if (listing.clustered || found.needs_definition || found.shape().layout != LayoutKind::key) {
-    return {};
+  if (listing.type == "view") return {{"riffle does not write to a view"}};
+  std::vector<Finding> notes;
+  if (found.definition && found.definition->is_leftover) {
+    notes.push_back(
+        {"its definition is left over from an earlier collection of this name, as after "
+         "a restore, and would not follow a rename",
+         "to make it its own, send " + define_request(listing.name, found.shape)});
   }
-  return {{"a clustered collection would be smaller, and faster to page",
-           "on MongoDB 6.0 or later, riffle export and riffle import into a new collection"}};
+  if (listing.is_ordinary() && !listing.clustered && !found.needs_definition &&
+      found.shape.layout == LayoutKind::key) {
+    notes.push_back(
+        {"a clustered collection would be smaller, and faster to page",
+         "on MongoDB 6.0 or later, riffle export and riffle import into a new collection"});
+  }
+  return notes;
 }
 
 std::string summary_of(const store::Listing& listing, const Examination& found) {
-  const auto* undefined = found.needs_definition ? "no definition" : "no definition, read as key/s";
-  const auto layout = found.definition ? "layout " + found.shape().describe() : undefined;
+  std::string layout = "no definition";
+  if (found.definition) {
+    layout = "layout " + found.shape.describe();
+  } else if (!found.needs_definition) {
+    layout += ", read as " + (found.shape == Shape{} ? "key/s" : found.shape.describe());
+  }
   const auto* clustering = listing.clustered ? "clustered" : "not clustered";
   const auto sharding = found.shard_key ? "; sharded by " + found.shard_key->describe() : "";
   return fmt::format("{}; {}{}; {}", layout, listing.is_ordinary() ? clustering : listing.type,

@@ -96,7 +96,7 @@ struct ImportCommand {
   void declare_storage(Options& options) {
     options.add(shape.layout, {.name = "--layout",
                                .help = "Of a new collection; index keeps several rows an instant",
-                               .choices = {"key", "index", "oid"}});
+                               .choices = {"key", "index", "oid", "timeseries"}});
     options.add(shape.precision,
                 {.name = "--precision", .help = "Of a new collection", .choices = {"s", "ms"}});
     options.add(on_conflict, {.name = "--on-conflict",

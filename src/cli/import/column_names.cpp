@@ -4,6 +4,8 @@
 #include <initializer_list>
 #include <string>
 
+#include "riffle/base/text.hpp"
+
 namespace riffle::cli {
 namespace {
 
@@ -14,7 +16,7 @@ std::string squeezed(std::string_view name) {
   std::string letters{name.starts_with('_') ? "_" : ""};
   for (const char c : name) {
     if (std::string_view{" _-./#@"}.find(c) != std::string_view::npos) continue;
-    letters += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    letters += to_lower_case(c);
   }
   return letters;
 }

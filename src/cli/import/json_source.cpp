@@ -7,6 +7,7 @@
 #include "riffle/cli/import/json_reader.hpp"
 #include "riffle/cli/import/source.hpp"
 #include "riffle/cli/json_path.hpp"
+#include "riffle/cli/stored_id.hpp"
 #include "riffle/cli/trim.hpp"
 #include "riffle/client/error.hpp"
 
@@ -39,7 +40,17 @@ Json unwrapped(Json value) {
                                                                  : value;
 }
 
+/// Extended JSON has had two forms of binary data.
+std::optional<std::string> uuid_in(Json value) {
+  const auto binary = value["$binary"];
+  const auto base64 = binary.is_object() ? binary["base64"] : binary;
+  const auto subtype = binary.is_object() ? binary["subType"] : value["$type"];
+  if (!base64.is_string() || !subtype.is_string()) return std::nullopt;
+  return uuid_of_binary(base64.string(), subtype.string());
+}
+
 std::string scalar_text(Json value) {
+  if (auto uuid = value.is_object() ? uuid_in(value) : std::nullopt) return std::move(*uuid);
   value = unwrapped(value);
   if (value.is_null() || value.is_object() || value.is_array()) return {};
   return value.is_string() ? value.string() : std::string{value.text()};

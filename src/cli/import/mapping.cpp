@@ -8,6 +8,7 @@
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/stored_id.hpp"
 #include "riffle/model/key.hpp"
+#include "riffle/model/series_key.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -20,6 +21,7 @@ ShapeHint hint_from(std::span<const Column> columns, bool is_export) {
   if (const auto parts = to_key_parts(keys->samples.front())) {
     return parts->precision == Precision::ms ? ShapeHint{.precision = "ms"} : ShapeHint{};
   }
+  if (is_export && SeriesKey::from_text(keys->samples.front())) return {.layout = "timeseries"};
   if (!is_export || !time_of_object_id(keys->samples.front())) return {};
   const auto nodes = std::ranges::find(columns, "node", &Column::name);
   return {.layout = nodes->samples.empty() ? "oid" : "index"};
@@ -98,8 +100,9 @@ void Mapping::address(const RoleValues& values, Reading& reading) {
 std::string Mapping::node_of(const RoleValues& values) const {
   if (fixed_node_) return *fixed_node_;
   if (values.node.empty() && !is_export_) throw no_value("node", *roles_.node);
+  if (is_export_) return values.node;
   const bool is_key = roles_.node == id_column && roles_.time.front() == id_column;
-  return is_key ? required_key(values.node).node : values.node;
+  return is_key ? required_key(values.node).node : without_id_wrapper(values.node);
 }
 
 ParsedTime Mapping::time_of(const RoleValues& values) {

@@ -88,6 +88,10 @@ private:
       const auto found = store.catalog.look_up(link, name);
       if (expected && !expected->is_same_as(*found)) throw collection_replaced();
       read_stream(link, found, detail, after, [&](StreamBatch batch) {
+        // No event tells that a definition has been forgotten.
+        store.catalog.with(link, name, store::Use::read, [&](const auto& present) {
+          if (!present->is_same_as(*found)) throw collection_replaced();
+        });
         deliver([this, batch = std::move(batch)] { receive(batch); });
       });
     };

@@ -24,6 +24,16 @@ std::size_t LatestCache::Entry::bytes() const {
          (newest ? document_bytes(*newest) : 0);
 }
 
+std::size_t LatestCache::IgnoringCase::operator()(const Name& name) const {
+  auto hash = std::hash<const Partition*>{}(name.first);
+  for (const char c : name.second) hash = hash * 131 + static_cast<unsigned char>(to_lower_case(c));
+  return hash;
+}
+
+bool LatestCache::IgnoringCase::operator()(const Name& a, const Name& b) const {
+  return a.first == b.first && equal_ignoring_case(a.second, b.second);
+}
+
 LatestCache::Partition* LatestCache::partition_of(const std::string& collection) {
   const auto found = partitions_.find(collection);
   return found == partitions_.end() ? nullptr : &found->second;
@@ -39,7 +49,7 @@ std::optional<LatestCache::Hit> LatestCache::find(const std::string& collection,
                                                   std::string_view node, Instant at,
                                                   Clock::time_point now) {
   const auto entry = entry_by<ByNode>(partition_of(collection), node);
-  const bool is_known = entry != entries_.end() && entry->newest;
+  const bool is_known = entry != entries_.end() && entry->newest && entry->node == node;
   if (!is_known || !entry->newest->holds.contains(at) || !is_trusted(*entry, now)) {
     ++counts_.misses;
     return std::nullopt;
@@ -94,7 +104,7 @@ void LatestCache::fill(const store::CollectionPtr& collection, std::string_view 
   counts_.bytes -= entry->bytes();
   entries_.modify(entry, [&](Entry& filled) {
     if (newest.report) {
-      filled.key = collection->layout->key_of(*newest.report->document.view().find(id_field));
+      filled.key = collection->layout->key_of(newest.report->document);
     }
     filled.newest = std::move(newest);
     filled.read_began = read_began;

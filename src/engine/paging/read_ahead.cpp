@@ -23,8 +23,7 @@ Instant earliest_effect(const Change& change) {
 }
 
 bool is_spoiled(const Page& page, std::optional<Instant> earliest_write) {
-  // A time may be stored as the start of its second.
-  return earliest_write && *earliest_write - std::chrono::seconds{1} < page.horizon;
+  return earliest_write && *earliest_write < page.horizon;
 }
 
 }  // namespace

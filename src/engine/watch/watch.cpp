@@ -1,6 +1,7 @@
 #include "riffle/engine/watch/watch.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "riffle/store/read/row_json.hpp"
 
@@ -99,7 +100,12 @@ std::size_t Watch::add_row(std::string& rows, const ChangeLog::Entry& entry) {
 void Watch::confirm(const store::Collection& collection) {
   if (query_.nodes) collection.layout->check_node_given(true);
   if (query_.prefix) collection.layout->check_prefix_given();
-  is_confirmed_ = true;
+  if (std::exchange(is_confirmed_, true)) return;
+  const auto& shape = collection.layout->shape();
+  if (query_.prefix) query_.prefix = shape.spelling_of(*query_.prefix);
+  if (!query_.nodes) return;
+  for (const auto& node : std::exchange(*query_.nodes, {}))
+    query_.nodes->insert(shape.spelling_of(node));
 }
 
 void Watch::on_read(const store::ChangeBatch& batch, Clock::time_point now) {

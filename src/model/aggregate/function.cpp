@@ -18,6 +18,11 @@ constexpr Function function(std::string_view name) {
           }};
 }
 
+constexpr Function from_totals(Function function) {
+  function.follows_from_totals = true;
+  return function;
+}
+
 using Minimum = ChosenSample<Lowest>;
 using Maximum = ChosenSample<Highest>;
 using First = ChosenSample<Earliest>;
@@ -25,10 +30,10 @@ using Last = ChosenSample<Latest>;
 
 /// The one table that feeds `agg`, its errors and the command line.
 constexpr std::array function_table{
-    function<Minimum, &Minimum::value>("min"),
-    function<Maximum, &Maximum::value>("max"),
-    function<Sum, &Sum::mean>("avg"),
-    function<Sum, &Sum::total>("sum"),
+    from_totals(function<Minimum, &Minimum::value>("min")),
+    from_totals(function<Maximum, &Maximum::value>("max")),
+    from_totals(function<Sum, &Sum::mean>("avg")),
+    from_totals(function<Sum, &Sum::total>("sum")),
     function<First, &First::value>("first"),
     function<Last, &Last::value>("last"),
     function<Deviation, &Deviation::of_sample>("stddev"),

@@ -53,6 +53,12 @@ Partial Partial::deserialize(std::string_view bytes, const Functions& functions)
   return partial;
 }
 
+void Partial::add_totals(const Totals& totals) {
+  if (totals.count == 0) return;
+  count_ += totals.count;
+  for (const auto& accumulator : accumulators_) accumulator->add_totals(totals);
+}
+
 void Partial::merge(const Partial& later) {
   count_ += later.count_;
   ignored_ += later.ignored_;

@@ -2,7 +2,7 @@
 
 namespace riffle {
 
-std::span<Partial> Pool::add_row(Instant time) {
+std::span<Partial> Pool::add_rows(Instant time, std::size_t rows) {
   if (last_used_ == nullptr || !last_used_->times.contains(time)) {
     const auto later = buckets_.upper_bound(time);
     if (later != buckets_.begin() && std::prev(later)->second.times.contains(time)) {
@@ -13,7 +13,7 @@ std::span<Partial> Pool::add_row(Instant time) {
       last_used_ = &buckets_.emplace(bucket.times.from, std::move(bucket)).first->second;
     }
   }
-  ++last_used_->rows;
+  last_used_->rows += rows;
   return last_used_->partials;
 }
 

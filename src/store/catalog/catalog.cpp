@@ -1,9 +1,14 @@
 #include "riffle/store/catalog/catalog.hpp"
 
+#include <thread>
+
 #include <fmt/core.h>
 
 #include "riffle/store/catalog/define.hpp"
 #include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/catalog/fit.hpp"
+#include "riffle/store/catalog/leftovers.hpp"
+#include "riffle/store/catalog/retention.hpp"
 
 namespace riffle::store {
 namespace {
@@ -13,34 +18,62 @@ constexpr Duration trusted_for = std::chrono::seconds{1};
 Listing listing_for(Link& link, const std::string& name, Use use) {
   if (auto listing = find_listing(link, name)) return std::move(*listing);
   if (use == Use::write_or_create) return create_collection(link, name, Shape{});
-  throw Error{Code::no_collection,
-              fmt::format("there is no collection {} in the database {}; collections lists those "
-                          "there are, and define creates one",
-                          cite(name), cite(link.database().name())),
-              "coll"};
+  throw no_such_collection(link, name);
 }
 
-/// Whether an undefined collection has any documents. Throws if it has, and none is a report.
-bool has_keyed_reports(Link& link, const Listing& listing) {
-  const auto documents = sample(link, listing.name);
-  if (documents.empty() || make_layout({})->count_fitting(documents) > 0) {
-    return !documents.empty();
-  }
-  throw Error{Code::layout_mismatch,
-              fmt::format("{} has no definition, and its documents are not keyed NODE.SECONDS; "
-                          "define it with the layout it has (index, oid, or key with precision "
-                          "ms), or run riffle doctor",
-                          cite(listing.name)),
-              "coll"};
+Error needs_definition(const Listing& listing) {
+  const auto* advice =
+      listing.series
+          ? "its metaField does not hold a plain node; define it with the layout timeseries and "
+            "the path of its node_field"
+          : "its documents are not keyed NODE.SECONDS; define it with the layout it has (index, "
+            "oid, or key with precision ms)";
+  return {
+      Code::layout_mismatch,
+      fmt::format("{} has no definition, and {}, or run riffle doctor", cite(listing.name), advice),
+      "coll"};
+}
+
+/// Finds the layout of a collection that has no definition of its own, and returns whether that may
+/// be remembered. An empty collection may yet be given any layout, so it is neither remembered nor
+/// written to without a definition.
+bool infer_layout(Link& link, Collection& collection, Use use) {
+  const auto& listing = collection.listing;
+  const auto documents = sample(link, listing);
+  if (!collection.namesakes.empty()) collection.definition = find_leftover(link, listing);
+  const auto shape = collection.definition ? collection.definition->shape
+                                           : shape_without_definition(link, listing, documents);
+  collection.obstacle = obstacle_to(link, listing, completed_for(listing, {}).shape());
+  if (use != Use::read) collection.check_writable();
+  if (!shape) throw needs_definition(listing);
+  collection.obstacle = obstacle_to(link, listing, *shape);
+  collection.layout = make_layout(*shape);
+  if (!documents.empty()) return true;
+  if (use == Use::read) return false;
+
+  const auto retain =
+      collection.definition ? collection.definition->retain : current_retention(link, listing).text;
+  collection.definition = claim_definition(link, listing, {*shape, retain});
+  collection.layout = make_layout(collection.definition->shape);
+  collection.layout->stored_index().build(link, collection);
+  return true;
 }
 
 }  // namespace
+
+Error no_such_collection(const Link& link, const std::string& name) {
+  return {Code::no_collection,
+          fmt::format("there is no collection {} in the database {}; collections lists those "
+                      "there are, and define creates one",
+                      cite(name), cite(link.database().name())),
+          "coll"};
+}
 
 CollectionPtr Catalog::find(Link& link, const std::string& name, Use use) {
   const auto now = Clock::now();
   const auto [known, trusted_until] = remembered(name);
   if (known && now < trusted_until) {
-    if (use != Use::read) check_writable(known->listing);
+    if (use != Use::read) known->check_writable();
     return known;
   }
 
@@ -49,19 +82,23 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use) {
   const auto& listing = collection->listing;
   const bool is_known = known && known->listing.identity == listing.identity;
   if (is_known) collection->sizes = known->sizes;
-  if (use != Use::read) check_writable(listing);
   check_uncollated(listing);
+  bool is_settled = true;
   collection->definition = read_definition(link, listing);
-  // An empty collection may yet be given any layout, so it is neither remembered nor written to
-  // without a definition.
-  bool is_settled = collection->definition || (is_known && !known->definition) ||
-                    has_keyed_reports(link, listing);
-  if (!is_settled && use != Use::read) {
-    collection->definition = claim_definition(link, listing, {});
-    is_settled = true;
+  if (collection->definition) {
+    collection->layout = make_layout(collection->definition->shape);
+  } else {
+    collection->namesakes = definitions_named(link, name);
+    if (is_known && !known->has_own_definition() && known->namesakes == collection->namesakes) {
+      collection->definition = known->definition;
+      collection->obstacle = known->obstacle;
+      collection->layout = known->layout;
+    } else {
+      is_settled = infer_layout(link, *collection, use);
+    }
   }
-  collection->layout = make_layout(collection->definition.value_or(Definition{}).shape);
-  collection->index_name = collection->layout->index().name_in(link, name);
+  if (use != Use::read) collection->check_writable();
+  collection->index_name = collection->layout->stored_index().name_in(link, name);
 
   const std::scoped_lock lock{mutex_};
   collection->sizes->age(now);
@@ -81,5 +118,7 @@ void Catalog::distrust(const std::string& name) {
     found->second.trusted_until = {};
   }
 }
+
+void Catalog::wait_for_other_servers() { std::this_thread::sleep_for(trusted_for); }
 
 }  // namespace riffle::store

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "riffle/base/duration.hpp"
-
 namespace riffle::store {
 namespace {
 
@@ -31,22 +29,33 @@ std::optional<ArrivalIndex> find_arrival_index(Link& link, const std::string& co
   return found;
 }
 
+void set_expiry(Link& link, const MongoCollection& series, const Retention& retention) {
+  const auto change = retention.length
+                          ? bson::object("expireAfterSeconds", retention.length->count())
+                          : bson::object("expireAfterSeconds", "off");
+  if (retention.length && *retention.length > wall_time() - first_time) {
+    throw bad_field("retain", "cannot reach back before 1970 in a time-series collection");
+  }
+  series.command(link, "collMod", change);
+}
+
 }  // namespace
 
-Retention current_retention(Link& link, const std::string& collection) {
-  const auto index = find_arrival_index(link, collection);
-  if (!index || !index->expires_after) return {};
-  return {to_text(*index->expires_after), index->expires_after};
+Retention current_retention(Link& link, const Listing& listing) {
+  if (listing.series) return Retention::of(listing.series->expires_after);
+  const auto index = find_arrival_index(link, listing.name);
+  return Retention::of(index ? index->expires_after : std::nullopt);
 }
 
 void check_nothing_expires(Link& link, const MongoCollection& collection,
                            const Retention& retention) {
-  const auto current = current_retention(link, collection.name()).length;
+  const auto current = current_retention(link, collection.listing).length;
   if (!retention.length || (current && *current <= *retention.length)) return;
-  const auto expiring =
-      link.count(collection.name(),
-                 bson::object(received_field, bson::object("$lt", wall_time() - *retention.length)),
-                 collection.guard);
+  const auto& series = collection.listing.series;
+  const auto field = series ? std::string_view{series->time_field} : received_field;
+  const auto expiring = link.count(
+      collection.name(), bson::object(field, bson::object("$lt", wall_time() - *retention.length)),
+      collection.guard);
   if (expiring == 0) return;
   throw Error{Code::conflict,
               fmt::format("retain {} would expire {} stored document{}; send confirm:true to go on",
@@ -55,6 +64,10 @@ void check_nothing_expires(Link& link, const MongoCollection& collection,
 }
 
 void apply_retention(Link& link, const MongoCollection& collection, const Retention& retention) {
+  if (collection.listing.series) {
+    set_expiry(link, collection, retention);
+    return;
+  }
   const auto index = find_arrival_index(link, collection.name());
   if ((index ? index->expires_after : std::nullopt) == retention.length) return;
   if (index && !(index->expires_after && retention.length)) {
@@ -74,8 +87,8 @@ void apply_retention(Link& link, const MongoCollection& collection, const Retent
     collection.command(link, "collMod", bson::object("index", change));
     return;
   }
-  const auto created = bson::object("key", bson::object(received_field, 1), "name", "riffle_retain",
-                                    "expireAfterSeconds", seconds);
+  const auto created = bson::object("key", bson::object(received_field, 1), "name",
+                                    retention_index_name, "expireAfterSeconds", seconds);
   collection.command(link, "createIndexes", bson::object("indexes", bson::array(created)));
 }
 

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "riffle/model/path_matcher.hpp"
+
 namespace riffle::store {
 namespace {
 
@@ -16,11 +18,19 @@ std::string namespace_of(const Link& link, const std::string& collection) {
   return link.database().name() + '.' + collection;
 }
 
-ShardKey to_shard_key(bson::View pattern) {
+/// MongoDB records the key of a time-series collection as fields of its buckets.
+std::string field_of_reports(std::string_view field, const Listing& listing) {
+  constexpr std::string_view meta = "meta";
+  if (!listing.series) return std::string{field};
+  if (!lies_within(field, meta)) return listing.series->time_field;
+  return listing.series->meta_field.value_or("").append(field.substr(meta.size()));
+}
+
+ShardKey to_shard_key(bson::View pattern, const Listing& listing) {
   ShardKey key;
   for (const auto& field : pattern) {
-    key.fields.emplace_back(field.key());
-    if (field.text()) key.hashed_field = field.key();
+    key.fields.push_back(field_of_reports(field.key(), listing));
+    if (field.text()) key.hashed_field = key.fields.back();
   }
   return key;
 }
@@ -49,12 +59,17 @@ void ensure_hashed_index(Link& link, const std::string& collection, const ShardK
 // copy, a node's reports lie together, and even one node's can be split. Without nodes, that would
 // send every new report to the last shard.
 ShardKey ShardKey::best_for(const Shape& shape) {
+  // MongoDB advises against the time in the key of a time-series collection.
+  if (shape.layout == LayoutKind::timeseries) return {{*shape.node_field}};
   ShardKey key{make_layout(shape)->index().fields()};
   if (!shape.node_field) key.hashed_field = id_field;
   return key;
 }
 
 ShardKey::Fit ShardKey::fit_for(const Shape& shape) const {
+  if (shape.layout == LayoutKind::timeseries) {
+    return fields.front() == shape.node_field ? Fit::sound : Fit::scatters_reads;
+  }
   const auto address = best_for(shape).fields;
   const auto is_in_address = [&](auto& field) { return std::ranges::count(address, field) > 0; };
   if (!std::ranges::all_of(fields, is_in_address)) return Fit::doubles_reports;
@@ -82,15 +97,16 @@ std::string ShardKey::describe() const {
   return fmt::format("{{{}}}", fmt::join(parts, ", "));
 }
 
-std::optional<ShardKey> find_shard_key(Link& link, const std::string& collection) try {
+std::optional<ShardKey> find_shard_key(Link& link, const Listing& listing) try {
   if (link.server().kind != Server::Kind::router) return std::nullopt;
+  const auto collection = std::string{listing.series ? buckets_prefix : ""} + listing.name;
   // MongoDB 4 lists dropped collections too, and 8 those that were moved whole.
   const auto untrue = bson::object("$ne", true);
   const auto reply = find_in_config(link, bson::object(id_field, namespace_of(link, collection),
                                                        "dropped", untrue, "unsplittable", untrue));
   const auto pattern =
       reply.view().members("cursor").members("firstBatch").members("0").members("key");
-  return pattern.empty() ? std::nullopt : std::optional{to_shard_key(pattern)};
+  return pattern.empty() ? std::nullopt : std::optional{to_shard_key(pattern, listing)};
 } catch (const MongoError& error) {
   if (!error.is(ServerCode::unauthorized)) throw;
   return std::nullopt;
@@ -103,13 +119,13 @@ void check_is_cluster(Link& link) {
               "shard"};
 }
 
-void check_shard_key(Link& link, const std::string& collection, const ShardKey& wanted) {
-  const auto standing = find_shard_key(link, collection);
+void check_shard_key(Link& link, const Listing& listing, const ShardKey& wanted) {
+  const auto standing = find_shard_key(link, listing);
   if (!standing || standing == wanted) return;
   throw Error{Code::conflict,
               fmt::format("{} is already sharded by {}, and this layout's key is {}; leave shard "
                           "out to keep it so, or reshard it in MongoDB",
-                          cite(collection), standing->describe(), wanted.describe()),
+                          cite(listing.name), standing->describe(), wanted.describe()),
               "shard"};
 }
 

@@ -112,14 +112,15 @@ bool ChangeReader::add_event(ChangeBatch& batch, bson::View event, Change::Kind 
   const auto& layout = *collection_->layout;
   const auto address = event.members("documentKey");
   // An update has no document if that has been deleted since.
-  const auto document = event.members("fullDocument");
+  auto flat = layout.flatten(event.members("fullDocument"));
+  const auto document = flat.view();
   auto location = layout.locate(layout.locates_by_id() ? address : document);
   const bool fits = location.fits();
 
   Change change{kind};
   if (fits) change.node = location.node;
   if (!layout.locates_by_id() && kind != Change::Kind::insert) {
-    change.key = layout.key_of(*address.find(id_field));
+    change.key = layout.key_of(address);
   } else {
     change.time = location.time;
   }
@@ -129,7 +130,7 @@ bool ChangeReader::add_event(ChangeBatch& batch, bson::View event, Change::Kind 
   collection_->sizes->note(document.bytes().size());
   if (!fits) return false;
   ReportEvent report{ChangeStream::token_of(event), kind == Change::Kind::insert,
-                     OwnedRow{bson::Document{document}, std::move(location)}};
+                     OwnedRow{std::move(flat), std::move(location)}};
   json::Writer out{report.json};
   codec::Projection all;
   write_event(out, layout, report, all);
@@ -137,9 +138,8 @@ bool ChangeReader::add_event(ChangeBatch& batch, bson::View event, Change::Kind 
   return true;
 }
 
-/// Misfits in a collection that had no definition may be the reports of the one it has now.
+/// Misfits may be the reports of a definition that the collection has only just been given.
 void ChangeReader::check_layout_stands() const {
-  if (collection_->definition) return;
   const auto definition = read_definition(link_, collection_->listing);
   if (definition && definition->shape != collection_->layout->shape()) {
     throw Error{Code::unavailable, "the collection has just been defined"};

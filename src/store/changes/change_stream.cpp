@@ -20,7 +20,10 @@ std::uint32_t server_for_stream(Link& link, const MongoCollection& collection) {
                 "one member does"};
   }
   if (!collection.listing.is_ordinary()) {
-    throw Error{Code::unsupported, "only an ordinary collection can be watched", "coll"};
+    throw Error{Code::unsupported,
+                "MongoDB has no change stream for a view or a time-series collection, so it cannot "
+                "be watched",
+                "coll"};
   }
   return server.id;
 }

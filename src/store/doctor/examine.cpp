@@ -1,9 +1,9 @@
 #include "riffle/store/doctor/examine.hpp"
 
 #include "riffle/codec/to_json.hpp"
-#include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/catalog/retention.hpp"
-#include "riffle/store/doctor/guess_shape.hpp"
+#include "riffle/store/layout/series/series.hpp"
 
 namespace riffle::store {
 namespace {
@@ -20,48 +20,52 @@ void add_case(Cases& cases, bson::View document) {
   }
 }
 
+/// Whether a document of a time-series collection has a time that MongoDB handles slowly.
+bool is_distant(bson::View document, const SeriesOptions& series) {
+  const auto field = document.find(series.time_field);
+  const auto time = field ? field->date() : std::nullopt;
+  return time && (*time < first_time || *time > last_series_time);
+}
+
 void examine_documents(Link& link, const Listing& listing, const Layout& layout, Instant now,
                        Examination& found) {
   const auto address_only = bson::object("projection", layout.index().pattern());
-  link.find(listing.name, {}, address_only, [&](bson::View document) {
+  link.find(listing.name, {}, address_only, layout.flattening([&](bson::View document) {
     ++found.documents;
-    if (const auto location = layout.locate(document); !location.fits()) {
-      add_case(found.misfits[location.flaw], document);
-    } else if (location.time > now + tolerated_clock_error) {
+    const auto location = layout.locate(document);
+    if (!location.fits()) add_case(found.misfits[location.flaw], document);
+    if (listing.series && is_distant(document, *listing.series)) {
+      add_case(found.distant, document);
+    } else if (location.fits() && location.time > now + tolerated_clock_error) {
       add_case(found.future, document);
     }
     return true;
-  });
-}
-
-void examine_definition(Link& link, const Listing& listing, const Layout& layout,
-                        Examination& found) {
-  found.index = layout.index().health(link, listing.name);
-  const auto actual = current_retention(link, listing.name);
-  if (actual.length != Retention::parse(found.definition->retain).length) {
-    found.actual_retention = actual.text;
-  }
-}
-
-void examine_lack_of_definition(Link& link, const Listing& listing, const Layout& layout,
-                                Examination& found) {
-  const auto documents = sample(link, listing.name);
-  found.needs_definition = !documents.empty() && layout.count_fitting(documents) == 0;
-  if (found.needs_definition && listing.is_ordinary()) found.suggestion = guess_shape(documents);
+  }));
 }
 
 }  // namespace
 
 Examination examine(Link& link, const Listing& listing, Instant now) {
   check_uncollated(listing);
-  Examination found{.definition = read_definition(link, listing),
-                    .shard_key = find_shard_key(link, listing.name)};
-  const auto layout = make_layout(found.shape());
+  Examination found{.definition = find_definition(link, listing),
+                    .shard_key = find_shard_key(link, listing)};
+  const auto documents = sample(link, listing);
   if (found.definition) {
-    examine_definition(link, listing, *layout, found);
+    found.shape = found.definition->shape;
+    const auto actual = current_retention(link, listing);
+    if (!actual.is_same_as(found.definition->retain)) found.actual_retention = actual.text;
   } else {
-    examine_lack_of_definition(link, listing, *layout, found);
+    const auto shape = shape_without_definition(link, listing, documents);
+    found.needs_definition = !shape;
+    found.shape = shape.value_or(Shape{});
   }
+  if (found.needs_definition)
+    found.obstacle = obstacle_to(link, listing, completed_for(listing, {}).shape());
+  if (!found.obstacle && (found.needs_definition || found.shape.layout == LayoutKind::oid)) {
+    found.guess = guess_shape(listing, documents);
+  }
+  const auto layout = make_layout(found.shape);
+  found.index = layout->stored_index().health(link, listing.name);
   examine_documents(link, listing, *layout, now, found);
   return found;
 }

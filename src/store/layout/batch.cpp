@@ -23,11 +23,19 @@ bool Batch::add(const RangeRead& read, bson::View document) {
 
 void Batch::finish(const RangeRead& read) {
   is_last_ = received_ < read.limit() && (empty() || documents_.size() < read.size.bytes);
-  // A range may have had far less than was asked for.
-  if (documents_.size() < documents_.capacity() / 2) {
-    documents_.shrink_to_fit();
-    ends_.shrink_to_fit();
-  }
+  trim();
+}
+
+void Batch::mark_last() {
+  is_last_ = true;
+  trim();
+}
+
+// A range may have had far less than was asked for.
+void Batch::trim() {
+  if (documents_.size() >= documents_.capacity() / 2) return;
+  documents_.shrink_to_fit();
+  ends_.shrink_to_fit();
 }
 
 }  // namespace riffle::store

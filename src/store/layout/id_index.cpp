@@ -22,7 +22,8 @@ public:
 
   void build(Link& /*link*/, const MongoCollection& /*collection*/) const override {}
 
-  std::string name_in(Link& /*link*/, const std::string& /*collection*/) const override {
+  std::optional<std::string> name_in(Link& /*link*/,
+                                     const std::string& /*collection*/) const override {
     return "_id_";
   }
 

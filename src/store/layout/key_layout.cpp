@@ -1,14 +1,39 @@
 #include <algorithm>
+#include <limits>
 
 #include <fmt/core.h>
 
 #include "riffle/model/key.hpp"
+#include "riffle/model/object_id.hpp"
 #include "riffle/store/layout/layouts.hpp"
 #include "riffle/store/layout/ordinary_layout.hpp"
 #include "riffle/store/mongo/link.hpp"
 
 namespace riffle::store {
 namespace {
+
+void check_has_no_escape(std::string_view node) {
+  if (node.find(escaped_dot) == std::string_view::npos) return;
+  throw bad_field("node", "cannot contain %2E in the key layout, where that stands for a dot");
+}
+
+/// Passes the documents whose `nodeId` is one of these nodes, as text or as an integer.
+bson::Document names_one_of(std::span<const std::string> nodes) {
+  const Shape as_text;
+  const Shape as_integer{.node_type = NodeType::integer};
+  return bson::object("$or", bson::array(NodeField{as_text}.filter_of(nodes),
+                                         NodeField{as_integer}.filter_of(nodes)));
+}
+
+/// Of the keys that begin with `stem` and a dot, passes those with digits alone after that, and
+/// those of documents that name the node.
+bson::Document filter_of_keys(const std::string& stem, const std::string& node) {
+  const auto pattern =
+      fmt::format(R"(\A(?:[^.]*\.){{{}}}[0-9]+\z)", std::ranges::count(stem, '.') + 1);
+  const auto has_digits = bson::object(id_field, bson::object("$regex", pattern));
+  return bson::object(id_field, bson::object("$gte", stem + '.', "$lt", stem + '/'), "$or",
+                      bson::array(has_digits, names_one_of({&node, 1})));
+}
 
 /// The `_id` is the node and the time, so there is one report for each node and tick.
 class KeyLayout final : public OrdinaryLayout {
@@ -28,7 +53,27 @@ public:
   }
 
   KeyRange range_of_nodes(std::string_view prefix) const override {
-    return OrdinaryLayout::range_of_nodes(escape_node(prefix));
+    return range_between(bounds_of_text(id_field, escape_node(prefix)));
+  }
+
+  // Only the `_id` has an index, so a misfit is looked for where one can be sought: among the keys
+  // that begin with the node and a dot, and among the numbers and ObjectIds.
+  std::vector<bson::Document> filters_of_nodes(std::span<const std::string> nodes) const override {
+    std::vector<bson::Document> filters;
+    for (const auto& node : nodes) {
+      check_has_no_escape(node);
+      filters.push_back(filter_of_keys(escape_node(node), node));
+      if (escape_node(node) != node) filters.push_back(filter_of_keys(node, node));
+    }
+    const auto add_ids_between = [&](const auto& low, const auto& high) {
+      const auto ids = bson::object(id_field, bson::object("$gte", low, "$lte", high));
+      filters.push_back(bson::object("$and", bson::array(ids, names_one_of(nodes))));
+    };
+    constexpr auto infinity = std::numeric_limits<double>::infinity();
+    add_ids_between(-infinity, infinity);
+    add_ids_between(bson::ObjectId{std::string(object_id_bytes, '\x00')},
+                    bson::ObjectId{std::string(object_id_bytes, '\xFF')});
+    return filters;
   }
 
   void create(Link& link, const std::string& name) const override {
@@ -42,17 +87,19 @@ public:
 
   bool locates_by_id() const override { return true; }
 
-  std::string key_of(const bson::Element& id) const override { return std::string{*id.text()}; }
+  std::string key_of(bson::View document) const override {
+    return std::string{document.text(id_field)};
+  }
 
-  void write_key(json::Writer& out, const bson::Element& id) const override {
-    out.value(id.text());
+  void write_key(json::Writer& out, bson::View document) const override {
+    out.value(document.find(id_field)->text());
   }
 
 protected:
-  void add_address(bson::Builder& document, const Report& report,
+  void add_address(bson::Builder& document, const Report& report, bson::View /*data*/,
                    unsigned /*attempt*/) const override {
     document.add(id_field, key(report.node, report.time));
-    add_node(document, report.node);
+    node_field().add(document, report.node);
   }
 
   std::optional<bson::Document> id_of(std::string_view key) const override {
@@ -95,9 +142,7 @@ protected:
 
 private:
   std::string key(std::string_view node, Instant time) const {
-    if (node.find(escaped_dot) != std::string_view::npos) {
-      throw bad_field("node", "cannot contain %2E in the key layout, where that stands for a dot");
-    }
+    check_has_no_escape(node);
     return to_key(node, time, shape().precision);
   }
 

@@ -11,6 +11,7 @@ std::unique_ptr<Layout> make_layout(const Shape& shape) {
     case LayoutKind::key: return make_key_layout(shape);
     case LayoutKind::index: return make_index_layout(shape);
     case LayoutKind::oid: return make_oid_layout(shape);
+    case LayoutKind::timeseries: return make_series_layout(shape);
   }
   throw std::logic_error{"a shape has no layout"};
 }
@@ -27,8 +28,13 @@ void Layout::check_prefix_given() const {
 }
 
 std::size_t Layout::count_fitting(const std::vector<bson::Document>& documents) const {
-  return std::ranges::count_if(documents,
-                               [this](bson::View document) { return locate(document).fits(); });
+  return std::ranges::count_if(
+      documents, [this](bson::View document) { return locate(flatten(document)).fits(); });
+}
+
+Link::Visit Layout::flattening(Link::Visit visit) const {
+  if (nested_.empty()) return visit;
+  return [this, visit = std::move(visit)](bson::View stored) { return visit(flatten(stored)); };
 }
 
 }  // namespace riffle::store

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "riffle/model/definition.hpp"
+#include "riffle/store/layout/fields/node_field.hpp"
 #include "riffle/store/layout/index.hpp"
 #include "riffle/store/mongo/link.hpp"
 
@@ -17,6 +18,11 @@ bool plan_affirms(bson::View plan, std::string_view flag) {
   return affirms;
 }
 
+/// For a missing index it is one that MongoDB will refuse.
+std::string hint_for(const MongoCollection& collection) {
+  return collection.index_name.value_or(std::string{own_index_name});
+}
+
 void check_hint(const MongoError& error, const MongoCollection& collection) {
   if (!error.is(ServerCode::bad_value)) return;
   throw Error{
@@ -27,7 +33,8 @@ void check_hint(const MongoError& error, const MongoCollection& collection) {
 
 class NodeIndex final : public Index {
 public:
-  using Index::Index;
+  NodeIndex(std::vector<std::string> fields, bson::View fit_filter)
+      : Index(std::move(fields)), fit_filter_(with_scalars(fit_filter)) {}
 
   void build(Link& link, const MongoCollection& collection) const override {
     // riffle's own is asked for again, since that waits for a build which is still under way.
@@ -50,8 +57,8 @@ public:
     }
   }
 
-  std::string name_in(Link& link, const std::string& collection) const override {
-    return find_in(link, collection).value_or(std::string{own_index_name});
+  std::optional<std::string> name_in(Link& link, const std::string& collection) const override {
+    return find_in(link, collection);
   }
 
   // Only the query planner tells whether an index is multikey.
@@ -64,23 +71,14 @@ public:
     return plan_affirms(plan, "isMultiKey") ? IndexHealth::multikey : IndexHealth::sound;
   }
 
-  // An array is indexed under each of its items, and a decimal can equal an integer node.
-  bson::Document fit_filter() const override {
-    bson::Builder filter;
-    for (const auto& field : fields()) {
-      const auto types =
-          field == node_field() ? bson::array("array", "decimal") : bson::array("array");
-      if (field != id_field) filter.add(field, bson::object("$not", bson::object("$type", types)));
-    }
-    return filter.document();
-  }
+  bson::Document fit_filter() const override { return fit_filter_; }
 
   // `min` and `max` do the bounding, since they cross the types of `_id`.
   void scan(Link& link, const MongoCollection& collection, const KeyBounds& bounds, Order order,
             std::size_t limit, const Visit& visit) const override {
     bson::Builder options;
     options.add_all(scan_options(collection, order, limit));
-    add_pairs(options, "hint", collection.index_name, "min", bounds.low, "max", bounds.high);
+    add_pairs(options, "hint", hint_for(collection), "min", bounds.low, "max", bounds.high);
     try {
       link.find(collection.name(), scan_filter(bounds), options.view(), visit);
     } catch (const MongoError& error) {
@@ -115,7 +113,7 @@ public:
                  const Visit& visit) const override {
     bson::Builder options;
     options.add_all(collection.guard);
-    options.add("hint", collection.index_name);
+    options.add("hint", hint_for(collection));
     try {
       link.aggregate(collection.name(), pipeline, options.view(), visit, collection.sizes.get());
     } catch (const MongoError& error) {
@@ -126,6 +124,15 @@ public:
 
 private:
   const std::string& node_field() const { return fields().front(); }
+
+  bson::Document with_scalars(bson::View filter) const {
+    bson::Builder all;
+    for (const auto& field : fields()) {
+      if (field != id_field) all.push(scalar_filter(field, field == node_field()));
+    }
+    if (!filter.empty()) all.push(filter);
+    return bson::object("$and", all.array());
+  }
 
   /// Whether a bound lies between two documents of one time, which only their `_id`s order.
   bool splits_instant(bson::View bound) const {
@@ -168,12 +175,14 @@ private:
     return ascending == fields() && (locale.empty() || locale == "simple") &&
            !description.find("partialFilterExpression") && description.integer("hidden") == 0;
   }
+
+  bson::Document fit_filter_;
 };
 
 }  // namespace
 
-std::unique_ptr<Index> make_node_index(std::vector<std::string> fields) {
-  return std::make_unique<NodeIndex>(std::move(fields));
+std::unique_ptr<Index> make_node_index(std::vector<std::string> fields, bson::View fit_filter) {
+  return std::make_unique<NodeIndex>(std::move(fields), fit_filter);
 }
 
 }  // namespace riffle::store

@@ -28,7 +28,7 @@ public:
     const auto bytes = id ? id->object_id() : std::nullopt;
     if (!bytes) return {.flaw = Flaw::id_shape};
     const auto time = time_of_object_id(*bytes);
-    auto node = has_nodes() ? node_in(document) : "";
+    auto node = has_nodes() ? node_field().in(document) : "";
     if (!node) return {.time = time, .flaw = Flaw::node};
     return {std::move(*node), time};
   }
@@ -44,16 +44,17 @@ public:
   bool locates_by_id() const override { return !has_nodes(); }
 
 protected:
-  void add_address(bson::Builder& document, const Report& report, unsigned attempt) const override {
+  void add_address(bson::Builder& document, const Report& report, bson::View data,
+                   unsigned attempt) const override {
     const auto time = std::chrono::floor<std::chrono::seconds>(report.time);
-    const codec::Data data{bson::View{report.data}, shape()};
-    document.add(id_field, bson::ObjectId{derived_id(report.node, time, data, attempt)});
-    if (has_nodes()) add_required_node(document, report.node);
+    const auto node = shape().spelling_of(report.node);
+    document.add(id_field, bson::ObjectId{derived_id(node, time, {data, shape()}, attempt)});
+    if (has_nodes()) node_field().add_required(document, report.node);
   }
 
   std::optional<bson::Document> lowest(std::string_view node, Instant time) const override {
     bson::Builder key;
-    if (!add_node(key, node)) return std::nullopt;
+    if (!node_field().add(key, node)) return std::nullopt;
     add_lowest_id(key, time);
     return key.document();
   }

@@ -1,8 +1,5 @@
 #include "riffle/store/layout/ordinary_layout.hpp"
 
-#include <cmath>
-#include <limits>
-
 #include <fmt/core.h>
 
 #include "riffle/codec/to_bson.hpp"
@@ -15,27 +12,19 @@
 namespace riffle::store {
 namespace {
 
-std::optional<std::string> integer_text(const bson::Element& element) {
-  const auto number = element.is(BSON_TYPE_DECIMAL128) ? std::nullopt : element.number();
-  if (!number || std::trunc(number->value()) != number->value() || number->value() < -0x1p63L ||
-      number->value() >= 0x1p63L) {
-    return std::nullopt;
-  }
-  return std::to_string(number->integer());
-}
-
-/// The lowest entry of `index` whose first field is `first`.
-bson::Document lowest_entry(const Index& index, const auto& first) {
+/// The lowest entry of `index` that begins with the one member of `first`.
+bson::Document lowest_entry(const Index& index, bson::View first) {
   bson::Builder key;
-  key.add(index.fields().front(), first);
+  key.add_all(first);
   for (const auto& field : std::span{index.fields()}.subspan(1)) key.add(field, bson::MinKey{});
   return key.document();
 }
 
-bool names_node(const bson::Element& field, const std::string& node) {
-  const auto number = field.number();
-  return number ? number->is_integer() && std::to_string(number->integer()) == node
-                : field.text() == node;
+bool names_node(const bson::Element& field, const std::string& node, const Shape& shape) {
+  if (const auto number = field.number()) {
+    return number->is_integer() && std::to_string(number->integer()) == node;
+  }
+  return field.text() == node || NodeField{shape}.read(field) == shape.spelling_of(node);
 }
 
 bool has_own_field(bson::View data, const Shape& shape) {
@@ -44,24 +33,30 @@ bool has_own_field(bson::View data, const Shape& shape) {
   return found;
 }
 
-void add_data(bson::Builder& document, const Report& report, const Shape& shape) {
-  if (const bson::View data{report.data}; !has_own_field(data, shape)) {
+Error own_field_error(std::string_view field) {
+  return bad_field(fmt::format("data.{}", field),
+                   "is one of the layout's own fields; give it another name");
+}
+
+void add_data(bson::Builder& document, bson::View data, const std::string& node,
+              const Shape& shape) {
+  if (!has_own_field(data, shape)) {
     document.add_all(data);
     return;
   }
-  for (const auto& field : bson::View{report.data}) {
+  for (const auto& field : data) {
     if (!shape.owns(field.key())) {
       document.add(field.key(), field);
-    } else if (field.key() != shape.node_field || !names_node(field, report.node)) {
-      throw bad_field(fmt::format("data.{}", field.key()),
-                      "is one of the layout's own fields; give it another name");
+    } else if (field.key() != shape.node_field || !names_node(field, node, shape)) {
+      throw own_field_error(field.key());
     }
   }
 }
 
 }  // namespace
 
-std::string OrdinaryLayout::key_of(const bson::Element& id) const {
+std::string OrdinaryLayout::key_of(bson::View document) const {
+  const auto id = *document.find(id_field);
   if (const auto bytes = id.object_id()) return to_hex(*bytes);
   std::string key;
   json::Writer out{key};
@@ -85,20 +80,17 @@ std::optional<bson::Document> OrdinaryLayout::id_of(std::string_view key) const 
 std::optional<KeyRange> OrdinaryLayout::range_of(std::string_view node, Window window) const {
   auto low = lowest(node, std::min(window.from, end_of_time));
   if (!low || window.empty()) return std::nullopt;
-  return KeyRange{{std::move(*low), *lowest(node, window.to), true}, &index(), std::string{node}};
+  return KeyRange{
+      {std::move(*low), *lowest(node, window.to), true}, &index(), shape().spelling_of(node)};
 }
 
-// In BSON's order, strings come just after numbers, and objects just after strings.
 KeyRange OrdinaryLayout::range_of_nodes(std::string_view prefix) const {
-  const auto between = [this](const auto& low, const auto& high) {
-    return KeyRange{{lowest_entry(index(), low), lowest_entry(index(), high)}, &index()};
-  };
-  if (shape().node_type == NodeType::integer) {
-    return between(std::numeric_limits<std::int64_t>::min(), "");
-  }
-  if (prefix.empty()) return between("", bson::View{});
-  // No UTF-8 text has the byte FF.
-  return between(prefix, std::string{prefix} + '\xFF');
+  return range_between(node_field().bounds_of(prefix));
+}
+
+KeyRange OrdinaryLayout::range_between(
+    const std::pair<bson::Document, bson::Document>& bounds) const {
+  return {{lowest_entry(index(), bounds.first), lowest_entry(index(), bounds.second)}, &index()};
 }
 
 KeyRange OrdinaryLayout::range_of_all(Window /*window*/) const { return range_of_nodes(""); }
@@ -123,8 +115,10 @@ std::vector<bson::Document> OrdinaryLayout::following_nodes(Link& link,
                                                             std::size_t count) const {
   if (count == 0 || !SkipScan::is_possible(link, collection)) return {};
   const auto filter = bson::object("$and", bson::array(nodes.filter(), fit_filter()));
-  return SkipScan{index(), order, filter, is_past_previous(order)}.run(link, collection, entry,
-                                                                       count);
+  auto entries =
+      SkipScan{index(), order, filter, is_past_previous(order)}.run(link, collection, entry, count);
+  for (auto& stored : entries) stored = flatten(stored);
+  return entries;
 }
 
 bson::Document OrdinaryLayout::is_past_previous(Order order) const {
@@ -141,10 +135,10 @@ std::optional<bson::Document> OrdinaryLayout::find(Link& link, const MongoCollec
   // An `_id` is unique only within a shard, so a misfit may have it too.
   std::optional<bson::Document> found;
   link.find(collection.name(), bson::object(id_field, bson::object("$eq", id)), collection.guard,
-            [&](bson::View document) {
+            flattening([&](bson::View document) {
               if (locate(document).fits()) found.emplace(document);
               return !found;
-            });
+            }));
   return found;
 }
 
@@ -152,10 +146,20 @@ bson::Document OrdinaryLayout::to_document(const Write& write) const {
   const auto& report = *write.report;
   check_node_given(!report.node.empty());
   check_on_conflict(write.on_conflict);
+  const bson::View data{report.data};
+  if (nested_fields().empty()) return flat_document(write, data);
+  for (const auto& path : nested_fields()) {
+    if (data.find(path)) throw own_field_error(path);
+  }
+  return codec::nest(flat_document(write, flatten(data)), nested_fields());
+}
+
+bson::Document OrdinaryLayout::flat_document(const Write& write, bson::View data) const {
+  const auto& report = *write.report;
   bson::Builder document;
-  add_address(document, report, write.attempt);
-  document.add(received_field, report.received);
-  add_data(document, report, shape());
+  add_address(document, report, data, write.attempt);
+  if (shape().time_field != received_field) document.add(received_field, report.received);
+  add_data(document, data, report.node, shape());
   return document.document();
 }
 
@@ -175,46 +179,22 @@ void OrdinaryLayout::write(Link& link, const MongoCollection& collection, std::s
   write_by_id(link, collection, *this, rule, writes, comparing_time);
 }
 
-std::vector<bson::Document> OrdinaryLayout::report_filters(std::span<const KeyRange> ranges) const {
-  std::vector<bson::Document> filters;
-  for (const auto& range : ranges) {
-    filters.push_back(bson::object("$and", bson::array(range.filter(), fit_filter())));
+bson::Document OrdinaryLayout::filter_of_reports(const KeyRange& range) const {
+  return bson::object("$and", bson::array(range.filter(), fit_filter()));
+}
+
+// The whole entry, because an `_id` is unique only within a shard.
+bson::Document OrdinaryLayout::filter_of_report(bson::View document) const {
+  bson::Builder filter;
+  for (const auto& field : index().fields()) {
+    filter.add(field, bson::object("$eq", document.find(field)));
   }
-  return filters;
+  return filter.document();
 }
 
-std::int64_t OrdinaryLayout::count(Link& link, const MongoCollection& collection,
-                                   std::span<const KeyRange> ranges) const {
-  return count_matches(link, collection, report_filters(ranges));
-}
-
-std::int64_t OrdinaryLayout::erase(Link& link, const MongoCollection& collection,
-                                   std::span<const KeyRange> ranges) const {
-  return delete_matches(link, collection, report_filters(ranges));
-}
-
-bool OrdinaryLayout::add_node(bson::Builder& document, std::string_view node) const {
-  if (shape().node_type == NodeType::string) {
-    document.add(*shape().node_field, node);
-    return true;
-  }
-  const auto integer = to_number<std::int64_t>(node);
-  if (!integer || std::to_string(*integer) != node) return false;
-  document.add_compact(*shape().node_field, *integer);
-  return true;
-}
-
-void OrdinaryLayout::add_required_node(bson::Builder& document, std::string_view node) const {
-  if (add_node(document, node)) return;
-  throw bad_field("node", fmt::format("must be an integer in this collection, not {}", cite(node)));
-}
-
-std::optional<std::string> OrdinaryLayout::node_in(bson::View document) const {
-  const auto field = document.find(*shape().node_field);
-  if (!field) return std::nullopt;
-  if (shape().node_type == NodeType::integer) return integer_text(*field);
-  const auto text = field->text();
-  return text && is_node(*text) ? std::optional{std::string{*text}} : std::nullopt;
+std::vector<bson::Document> OrdinaryLayout::filters_of_nodes(
+    std::span<const std::string> nodes) const {
+  return {node_field().filter_of(nodes)};
 }
 
 }  // namespace riffle::store

@@ -11,26 +11,16 @@ constexpr std::size_t pipelines_in_union = 125;
 /// Documents are read no further than this, however wrong their sizes were guessed.
 constexpr std::size_t most_bytes = 2 * DocumentSizes::reply_bytes;
 
-bson::Array union_of(const MongoCollection& collection, std::span<const bson::Array> pipelines) {
-  bson::Builder stages;
-  for (const auto& stage : pipelines.front().items.view()) stages.push(stage);
-  for (const auto& pipeline : pipelines.subspan(1)) {
-    stages.push(
-        bson::object("$unionWith", bson::object("coll", collection.name(), "pipeline", pipeline)));
-  }
-  return stages.array();
-}
-
-void read_alone(Link& link, const MongoCollection& collection, Order order, RangeRead read,
-                Batch& batch) {
+void read_alone(Link& link, const MongoCollection& collection, const Layout& layout, Order order,
+                RangeRead read, Batch& batch) {
   auto& sizes = *collection.sizes;
   read.size.rows = std::min(read.size.rows, sizes.documents_in_reply());
   if (read.range.low != read.range.high) {
     read.range.index->scan(link, collection, read.range, order, read.limit(),
-                           [&](bson::View document) {
+                           layout.flattening([&](bson::View document) {
                              sizes.note(document.bytes().size());
                              return batch.add(read, document);
-                           });
+                           }));
   }
   batch.finish(read);
 }
@@ -62,7 +52,8 @@ public:
       bytes += document.bytes().size();
       return bytes < most_bytes || is_all_empty();
     };
-    layout.index().aggregate(link, collection_, union_of(collection_, pipelines_), visit);
+    layout.index().aggregate(link, collection_, union_of(collection_, pipelines_),
+                             layout.flattening(visit));
     if (bytes >= most_bytes && !is_all_empty()) return;
     for (const auto& [node, part] : parts_) part.batch.finish(part.read);
   }
@@ -89,13 +80,34 @@ std::size_t ranges_in_one_union(Link& link) {
   return link.server().is_at_least(Release::v4_4) ? pipelines_in_union : 1;
 }
 
+bson::Array union_of(const MongoCollection& collection, std::span<const bson::Array> pipelines) {
+  bson::Builder stages;
+  for (const auto& stage : pipelines.front().items.view()) stages.push(stage);
+  for (const auto& pipeline : pipelines.subspan(1)) {
+    stages.push(
+        bson::object("$unionWith", bson::object("coll", collection.name(), "pipeline", pipeline)));
+  }
+  return stages.array();
+}
+
+std::vector<std::span<const bson::Document>> split_for_commands(
+    Link& link, std::span<const bson::Document> filters) {
+  const auto most = filters.size() > 1 ? ranges_in_one_union(link) : 1;
+  std::vector<std::span<const bson::Document>> commands;
+  while (!filters.empty()) {
+    commands.push_back(filters.first(std::min(most, filters.size())));
+    filters = filters.subspan(commands.back().size());
+  }
+  return commands;
+}
+
 std::vector<Batch> read_batches(Link& link, const MongoCollection& collection, const Layout& layout,
                                 Order order, std::span<const RangeRead> reads) {
   std::vector<Batch> batches(reads.size());
   Union together{collection, order};
   for (std::size_t i = 0, bytes = 0; i < reads.size() && bytes < DocumentSizes::reply_bytes; ++i) {
     if (reads.size() > 1 && together.try_add(reads[i], batches[i])) continue;
-    read_alone(link, collection, order, reads[i], batches[i]);
+    read_alone(link, collection, layout, order, reads[i], batches[i]);
     bytes += batches[i].bytes();
   }
   together.read(link, layout);

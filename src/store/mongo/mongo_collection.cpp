@@ -1,6 +1,7 @@
 #include "riffle/store/mongo/mongo_collection.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -12,6 +13,17 @@ namespace {
 constexpr int sampled_at_each_end = 50;
 constexpr std::size_t sampled_bytes_at_each_end = 2 * mebibyte;
 
+std::optional<SeriesOptions> series_in(bson::View options) {
+  const auto fields = options.members("timeseries");
+  if (fields.empty()) return std::nullopt;
+  SeriesOptions series{std::string{fields.text("timeField")}};
+  if (fields.find("metaField")) series.meta_field = fields.text("metaField");
+  if (options.find("expireAfterSeconds")) {
+    series.expires_after = std::chrono::seconds{options.integer("expireAfterSeconds")};
+  }
+  return series;
+}
+
 Listing to_listing(bson::View entry) {
   const auto options = entry.members("options");
   const auto locale = options.members("collation").text("locale");
@@ -19,10 +31,39 @@ Listing to_listing(bson::View entry) {
           .type = std::string{entry.text("type")},
           .identity = bson::object(id_field, entry.members("info").find("uuid")),
           .clustered = options.find("clusteredIndex").has_value(),
-          .collated = !locale.empty() && locale != "simple"};
+          .collated = !locale.empty() && locale != "simple",
+          .series = series_in(options)};
+}
+
+/// In order of name. A time-series collection gets the UUID of its buckets.
+std::vector<Listing> list(Link& link, const std::optional<std::string>& name) {
+  bson::Builder filter;
+  if (name) {
+    filter.add("name",
+               bson::object("$in", bson::array(*name, std::string{buckets_prefix} + *name)));
+  }
+  std::map<std::string, Listing> all;
+  link.list_collections(filter.view(), [&all](bson::View entry) {
+    all.emplace(entry.text("name"), to_listing(entry));
+    return true;
+  });
+  std::vector<Listing> listings;
+  for (const auto& [own_name, listing] : all) {
+    if (own_name.starts_with(buckets_prefix)) continue;
+    listings.push_back(listing);
+    const auto buckets = all.find(std::string{buckets_prefix} + own_name);
+    if (listing.series && buckets != all.end()) listings.back().identity = buckets->second.identity;
+  }
+  return listings;
 }
 
 }  // namespace
+
+void MongoCollection::check_still_there(Link& link) const {
+  const auto present = find_listing(link, name());
+  if (present && present->identity == listing.identity) return;
+  throw MongoError{ServerCode::collection_uuid_mismatch, "the collection has been replaced"};
+}
 
 void MongoCollection::command(Link& link, std::string_view verb, bson::View arguments) const {
   bson::Builder command;
@@ -41,46 +82,36 @@ MongoCollection guarded(Link& link, Listing listing) {
 }
 
 std::optional<Listing> find_listing(Link& link, const std::string& name) {
-  std::optional<Listing> listing;
-  link.list_collections(bson::object("name", name), [&listing](bson::View entry) {
-    listing = to_listing(entry);
-    return false;
-  });
-  return listing;
+  auto listings = list(link, name);
+  if (listings.empty()) return std::nullopt;
+  return std::move(listings.front());
 }
 
 std::vector<Listing> all_listings(Link& link, const std::optional<std::string>& name) {
-  std::vector<Listing> listings;
-  link.list_collections(bson::object("name", name), [&listings](bson::View entry) {
-    if (!is_reserved_collection(entry.text("name"))) listings.push_back(to_listing(entry));
-    return true;
-  });
-  std::ranges::sort(listings, {}, &Listing::name);
+  auto listings = list(link, name);
+  std::erase_if(listings, [](const Listing& each) { return is_reserved_collection(each.name); });
   return listings;
 }
 
-std::vector<bson::Document> sample(Link& link, const std::string& name) {
+// A time-series collection has no index on `_id`.
+std::vector<bson::Document> sample(Link& link, const Listing& listing) {
   std::vector<bson::Document> documents;
   for (const int direction : {1, -1}) {
+    bson::Builder options;
+    if (!listing.series) {
+      options.add("sort", bson::object(id_field, direction));
+    } else if (link.server().is_at_least(Release::v6_0)) {
+      options.add("hint", bson::object("$natural", direction));
+    }
+    options.add("limit", sampled_at_each_end);
     std::size_t bytes = 0;
-    const auto options =
-        bson::object("sort", bson::object(id_field, direction), "limit", sampled_at_each_end);
-    link.find(name, {}, options, [&](bson::View document) {
+    link.find(listing.name, {}, options.view(), [&](bson::View document) {
       documents.emplace_back(document);
       bytes += document.bytes().size();
       return bytes < sampled_bytes_at_each_end;
     });
   }
   return documents;
-}
-
-void check_writable(const Listing& listing) {
-  if (listing.is_ordinary()) return;
-  throw Error{
-      Code::unsupported,
-      fmt::format("{} is a {}; riffle defines and writes only ordinary collections",
-                  cite(listing.name), listing.type == "view" ? "view" : "time-series collection"),
-      "coll"};
 }
 
 void check_uncollated(const Listing& listing) {

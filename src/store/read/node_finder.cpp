@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "riffle/codec/bson_order.hpp"
 #include "riffle/store/read/range_reader.hpp"
 
 namespace riffle::store {
@@ -55,13 +56,6 @@ std::vector<OwnedRow> find_nodes(const Reading& reading, const KeyRange& whole,
   return std::move(nodes);
 }
 
-/// Whether both entries begin with text, and that of `a` comes first.
-bool begins_earlier(bson::View a, bson::View b) {
-  const auto first = (*a.begin()).text();
-  const auto second = (*b.begin()).text();
-  return first && second && *first < *second;
-}
-
 }  // namespace
 
 NodeFinder::NodeFinder(const Reading& reading, std::string_view prefix)
@@ -75,7 +69,7 @@ bool NodeFinder::start_past(std::string_view node) {
   if (!own) return false;
   if (reading_.order == Order::desc) {
     rest_.high = std::move(own->low);
-  } else if (!begins_earlier(own->high, whole_.low)) {
+  } else if (std::is_gteq(compare(own->high.view(), whole_.low.view()))) {
     rest_.low = std::move(own->high);
   }
   return true;

@@ -28,7 +28,8 @@ std::size_t nodes_that_fit(const Collection& collection) {
 NodePageEnd page_nodes(Link& link, const Collection& collection, const NodeRange& range,
                        NodeLister& lister) {
   const Reading reading{&link, collection, Order::asc};
-  NodeFinder finder{reading, range.prefix};
+  const auto prefix = collection.layout->shape().spelling_of(range.prefix);
+  NodeFinder finder{reading, prefix};
   if (range.after && !finder.start_past(*range.after)) {
     throw bad_field("after", "must be the last of an earlier reply");
   }
@@ -43,10 +44,10 @@ NodePageEnd page_nodes(Link& link, const Collection& collection, const NodeRange
     if (end.last && (unlisted >= unlisted_nodes_per_page || Clock::now() > stop_at)) {
       return {end.last, true};
     }
-    lister.look_at(nodes_with_prefix(entries, range.prefix));
+    lister.look_at(nodes_with_prefix(entries, prefix));
     for (std::size_t number = 0; const auto& entry : entries) {
       const auto& node = entry.location.node;
-      const bool has_prefix = node.starts_with(range.prefix);
+      const bool has_prefix = node.starts_with(prefix);
       if (has_prefix && lister.is_listed(number)) {
         if (listed == range.limit || !lister.try_add(number)) return {end.last, true};
         ++listed;
@@ -59,8 +60,9 @@ NodePageEnd page_nodes(Link& link, const Collection& collection, const NodeRange
   }
 }
 
-void visit_nodes(Link& link, const Collection& collection, const std::string& prefix,
+void visit_nodes(Link& link, const Collection& collection, const std::string& given_prefix,
                  const std::function<void(std::span<const std::string_view>)>& visit) {
+  const auto prefix = collection.layout->shape().spelling_of(given_prefix);
   const Reading reading{&link, collection, Order::asc};
   NodeFinder finder{reading, prefix};
   while (true) {

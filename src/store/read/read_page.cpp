@@ -114,14 +114,14 @@ bool fill_page(PageBuilder& page, RowStream& stream, const Link& link) {
   return false;
 }
 
-/// The time at the later edge of the span that a page has crossed.
+/// The end of the span that a page has crossed. A put's time may be rounded down into that.
 Instant horizon_of(const Page& page, const Move& move, Order order, const Layout& layout) {
   const auto next = onward(move, page);
   const auto* edge =
       next ? std::get_if<Past>(order == Order::asc ? &next->start : &move.start) : nullptr;
   if (edge == nullptr) return Instant::max();
   const auto location = layout.locate(bson::View{edge->position.place});
-  return location.fits() ? location.time : Instant::max();
+  return location.fits() ? location.time + layout.shape().tick() : Instant::max();
 }
 
 bool has_rows_behind(Link& link, const Collection& collection, const Walk& walk, const Move& move) {

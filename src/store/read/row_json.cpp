@@ -7,7 +7,7 @@ namespace riffle::store {
 void write_row_members(json::Writer& out, const Layout& layout, const Row& row,
                        codec::Projection& fields) {
   using json::Raw;
-  layout.write_key(out.key(Raw{R"("key":)"}), *row.document.find(id_field));
+  layout.write_key(out.key(Raw{R"("key":)"}), row.document);
   out.key(Raw{R"("node":)"});
   if (layout.has_nodes()) {
     out.value(row.location.node);
@@ -31,7 +31,7 @@ void check_row_size(std::size_t json_bytes, std::size_t reply_bytes, const Layou
   throw Error{Code::too_large,
               fmt::format("the row with the key {} is {} bytes of JSON, and a reply may have {}; "
                           "leave its large fields out with fields, or raise max-reply-bytes",
-                          cite(layout.key_of(*document.find(id_field))), json_bytes, reply_bytes)}
+                          cite(layout.key_of(document)), json_bytes, reply_bytes)}
       .at_limit("reply_bytes");
 }
 

@@ -15,26 +15,26 @@ constexpr std::size_t bytes_between_checks = 64 * kibibyte;
 
 RowStream::RowStream(Link& link, const Collection& collection, const Selection& selection,
                      Order order, Demand demand, const Start& start)
-    : selection_(selection),
+    : selection_(collection.layout->shape().spelling_of(selection)),
       window_(selection.window()),
-      where_(selection.where),
+      where_(selection_.where),
       reading_{&link, collection, order},
-      scope_(scope_for(collection, selection)),
+      scope_(scope_for(collection, selection_)),
       demand_(demand) {
   if (const auto* at = std::get_if<At>(&start)) {
     // Bounds can only leave a position out, so set out past its neighbour on the other side.
     RowStream behind{link, collection, selection, reversed(order), {}, Past{at->position}};
     const auto* neighbour = behind.next_document();
-    source_ = open_source(reading_, selection,
+    source_ = open_source(reading_, selection_,
                           neighbour == nullptr ? Start{} : Past{position_of(neighbour->document)});
   } else {
-    source_ = open_source(reading_, selection, start);
+    source_ = open_source(reading_, selection_, start);
   }
 }
 
 RowStream::RowStream(Link& link, const Collection& collection, const Selection& selection)
     : RowStream(link, collection, selection, Order::asc, everything) {
-  if (selection.nodes) source_ = std::make_unique<NodeByNode>(reading_, window_, *selection.nodes);
+  if (selection.nodes) source_ = std::make_unique<NodeByNode>(reading_, window_, *selection_.nodes);
 }
 
 RowStream RowStream::node_by_node(Link& link, const Collection& collection,

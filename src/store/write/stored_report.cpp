@@ -40,11 +40,13 @@ StoredReport::StoredReport(const Layout& layout, bson::View stored, std::size_t 
 }
 
 bool StoredReport::is_same_report(bson::View other) const {
-  const auto here = layout_.locate(document_);
-  const auto there = layout_.locate(other);
+  const auto own = layout_.flatten(document_);
+  const auto offered = layout_.flatten(other);
+  const auto here = layout_.locate(own);
+  const auto there = layout_.locate(offered);
   return here.fits() && here.node == there.node && here.time == there.time &&
-         codec::Data{document_, layout_.shape()}.canonical() ==
-             codec::Data{other, layout_.shape()}.canonical();
+         codec::Data{own, layout_.shape()}.canonical() ==
+             codec::Data{offered, layout_.shape()}.canonical();
 }
 
 void StoredReport::replace(bson::View offered) {

@@ -6,8 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include <fmt/core.h>
-
+#include "riffle/store/write/attempt.hpp"
 #include "riffle/store/write/bulk.hpp"
 
 namespace riffle::store {
@@ -22,27 +21,6 @@ using Rivals = std::pmr::vector<Write*>;
 
 /// A document that riffle made begins with its `_id`.
 bson::Element id_in(bson::View document) { return *document.begin(); }
-
-/// Gives an unsettled write its document. False if it is settled, by that or before.
-bool prepare(Write& write, const Layout& layout) {
-  try {
-    if (!write.outcome) write.document = layout.to_document(write);
-  } catch (const Error& error) {
-    write.outcome = error;
-  }
-  return !write.outcome;
-}
-
-Error refusal(const MongoError& error) {
-  if (!error.is_fault_of_document()) return {error.code(), error.what()};
-  // Only the words tell, since an insert gives this refusal a general code.
-  if (std::string_view{error.what()}.find("prefixed field") != std::string_view::npos) {
-    return {Code::unsupported,
-            fmt::format("a key that begins with $ needs MongoDB 5.0 or later. {}", error.what()),
-            "data"};
-  }
-  return {Code::bad_request, fmt::format("the report was refused by {}", error.what()), "data"};
-}
 
 /// One attempt at every write that has no outcome: an insert of all, a read of the documents
 /// that were in the way, and an update of those that change.
@@ -178,7 +156,7 @@ private:
   }
 
   void settle(Write& write, Status status) const {
-    write.outcome = Receipt{status, layout_.key_of(id_in(write.document))};
+    write.outcome = Receipt{status, layout_.key_of(write.document)};
   }
 
   Link& link_;

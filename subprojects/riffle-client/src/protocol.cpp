@@ -42,10 +42,11 @@ void append_on_one_line(std::string& out, Json value) {
 bool is_repeatable(const Request& request) {
   static constexpr auto harmless = std::to_array<std::string_view>(
       {"agg", "clients", "collections", "count", "define", "get", "help", "info", "latest", "nodes",
-       "oid", "open", "page", "ping", "stats"});
+       "oid", "open", "page", "ping", "stats", "undefine"});
   const auto json = request.json();
   const auto op = lower_case(json["op"]);
   if (op == "put") return has_fixed_times(json);
+  if (op == "delete" && (json["all"].is_true() || !json["key"].is_null())) return true;
   if (op == "delete") return is_fixed_time(json["from"]) && is_fixed_time(json["to"]);
   if (op == "next" || op == "prev") return !json["cursor"].is_null() && !json["seq"].is_null();
   return std::ranges::find(harmless, op) != harmless.end();

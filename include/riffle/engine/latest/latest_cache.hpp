@@ -103,6 +103,13 @@ private:
     std::size_t bytes() const;
   };
 
+  /// A change to a node that is an ObjectId or a UUID must reach its entry, in whichever letter
+  /// case either has it. So nodes that differ only in case take turns in one entry.
+  struct IgnoringCase {
+    std::size_t operator()(const Name& name) const;
+    bool operator()(const Name& a, const Name& b) const;
+  };
+
   struct ByNode;
   struct ByKey;
 
@@ -111,7 +118,8 @@ private:
       Entry, boost::multi_index::indexed_by<
                  boost::multi_index::sequenced<>,
                  boost::multi_index::hashed_unique<boost::multi_index::tag<ByNode>,
-                                                   boost::multi_index::key<&Entry::node_name>>,
+                                                   boost::multi_index::key<&Entry::node_name>,
+                                                   IgnoringCase, IgnoringCase>,
                  boost::multi_index::hashed_non_unique<boost::multi_index::tag<ByKey>,
                                                        boost::multi_index::key<&Entry::key_name>>>>;
 

@@ -17,6 +17,11 @@ public:
 
   Window containing(Instant time) const;
 
+  Period every() const { return every_; }
+  const Zone& zone() const { return zone_; }
+  /// The UTC offset that fixed lengths are aligned to.
+  Duration offset() const { return offset_; }
+
 private:
   /// Counts days or months from the first bucket's start.
   std::int64_t calendar_step_of(Instant time) const;

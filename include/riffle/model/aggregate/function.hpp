@@ -14,6 +14,8 @@ struct Function {
   std::string_view state_name;
   std::unique_ptr<Accumulator> (*make_accumulator)();
   Figure (*figure_of)(const Accumulator&);
+  /// Whether the Totals of some samples are enough to give it.
+  bool follows_from_totals = false;
 };
 
 using Functions = std::vector<const Function*>;

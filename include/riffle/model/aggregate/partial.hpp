@@ -30,6 +30,9 @@ public:
     for (const auto& accumulator : accumulators_) accumulator->add(sample);
   }
 
+  /// Each of its functions must follow from totals.
+  void add_totals(const Totals& totals);
+
   /// Counts a value that is no number.
   void ignore() { ++ignored_; }
 

@@ -13,8 +13,8 @@ class Pool {
 public:
   explicit Pool(const Aggregate& aggregate) : aggregate_(aggregate) {}
 
-  /// Counts a row, and returns the partials that its fields go to.
-  std::span<Partial> add_row(Instant time);
+  /// Counts some rows in the bucket of `time`, and returns the partials that their fields go to.
+  std::span<Partial> add_rows(Instant time, std::size_t rows = 1);
 
   /// How many buckets have a row.
   std::size_t size() const { return buckets_.size(); }

@@ -15,6 +15,8 @@ namespace riffle::store {
 /// What a collection is wanted for.
 enum class Use : std::uint8_t { read, write, write_or_create };
 
+Error no_such_collection(const Link& link, const std::string& name);
+
 /// Remembers for a second how each collection is laid out, so that a page is one round trip.
 class Catalog {
 public:
@@ -39,6 +41,9 @@ public:
 
   /// Makes the next use of the collection look it up.
   void distrust(const std::string& name);
+
+  /// Returns once no server trusts what it had looked up before the call.
+  static void wait_for_other_servers();
 
 private:
   struct Entry {

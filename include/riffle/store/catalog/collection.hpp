@@ -10,9 +10,19 @@ namespace riffle::store {
 
 /// A collection that can be read as reports.
 struct Collection : MongoCollection {
-  /// Absent for one that is read as `key`/`s` for lack of a definition.
+  /// Absent for one that can be read without.
   std::optional<Definition> definition;
   std::shared_ptr<const Layout> layout;
+  /// Why it cannot be written, if it cannot.
+  std::optional<Error> obstacle;
+  /// If it has no definition of its own: those with its name, on which its layout depends.
+  std::vector<bson::Document> namesakes;
+
+  bool has_own_definition() const { return definition && !definition->is_leftover; }
+
+  void check_writable() const {
+    if (obstacle) throw Error{*obstacle};
+  }
 
   bool is_same_as(const Collection& other) const {
     return listing.identity == other.listing.identity && layout->shape() == other.layout->shape();

@@ -1,16 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <string>
-#include <vector>
 
 #include "riffle/model/definition.hpp"
 #include "riffle/store/catalog/catalog.hpp"
 
 namespace riffle::store {
-
-/// Of the types that the request leaves open, those under which most of `documents` fit.
-Shape best_shape(const DefinitionRequest& request, const std::vector<bson::Document>& documents);
 
 /// Creates the collection for `shape`, unless someone else just has.
 Listing create_collection(Link& link, const std::string& name, const Shape& shape);

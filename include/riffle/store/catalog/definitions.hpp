@@ -1,9 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "riffle/model/definition.hpp"
-#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/mongo/mongo_collection.hpp"
 
 // The collection `_riffle`, which holds one definition for each collection's UUID.
 namespace riffle::store {
@@ -12,11 +14,24 @@ namespace riffle::store {
 void check_can_read(Link& link);
 
 /// Throws `unsupported` for a format that this version does not know.
+Definition decode_definition(bson::View stored, const std::string& collection);
+
+/// The one under the collection's UUID. Throws likewise.
 std::optional<Definition> read_definition(Link& link, const Listing& listing);
+
+/// Those that were made for a name, as they are stored, the newest first.
+std::vector<bson::Document> definitions_named(Link& link, const std::string& name);
 
 /// Stores `definition` unless there is one, and returns the one that stands.
 Definition claim_definition(Link& link, const Listing& listing, const Definition& definition);
 
-void record_retention(Link& link, const Listing& listing, const Retention& retention);
+/// Records its `retain`, and makes it the newest for the name that the collection has now.
+void renew_definition(Link& link, const Listing& listing,
+                      const std::optional<Retention>& retention);
+
+/// Stores the newest definition for a name, which belongs to no collection.
+void announce_definition(Link& link, const std::string& name, const Shape& shape);
+
+void forget_definition(Link& link, const bson::Element& id);
 
 }  // namespace riffle::store

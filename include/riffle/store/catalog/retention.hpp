@@ -5,10 +5,12 @@
 #include "riffle/model/definition.hpp"
 #include "riffle/store/mongo/mongo_collection.hpp"
 
-// Retention is a TTL index on the time of arrival.
+// Retention is a TTL index on the time of arrival, or a time-series collection's own expiry.
 namespace riffle::store {
 
-Retention current_retention(Link& link, const std::string& collection);
+inline constexpr std::string_view retention_index_name = "riffle_retain";
+
+Retention current_retention(Link& link, const Listing& listing);
 
 /// Throws `conflict` if the change would expire documents that are stored now.
 void check_nothing_expires(Link& link, const MongoCollection& collection,

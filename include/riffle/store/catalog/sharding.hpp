@@ -35,12 +35,12 @@ struct ShardKey {
 };
 
 /// Nothing if the collection is not sharded, or if this user may not read the database `config`.
-std::optional<ShardKey> find_shard_key(Link& link, const std::string& collection);
+std::optional<ShardKey> find_shard_key(Link& link, const Listing& listing);
 
 /// Throws `unsupported` unless MongoDB is a sharded cluster.
 void check_is_cluster(Link& link);
 /// Throws `conflict` if the collection is sharded by another key.
-void check_shard_key(Link& link, const std::string& collection, const ShardKey& wanted);
+void check_shard_key(Link& link, const Listing& listing, const ShardKey& wanted);
 
 /// Harmless to repeat. A key that is not hashed must have its index already.
 void shard_collection(Link& link, const std::string& collection, const ShardKey& key);

@@ -8,6 +8,7 @@
 
 #include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/catalog/sharding.hpp"
+#include "riffle/store/doctor/guess_shape.hpp"
 
 namespace riffle::store {
 
@@ -22,20 +23,23 @@ struct Cases {
 struct Examination {
   std::optional<Definition> definition;
   std::optional<ShardKey> shard_key;
+  /// The one that it is read with.
+  Shape shape;
   std::size_t documents = 0;
   std::map<Flaw, Cases> misfits;
   /// Reports dated later than a fast clock would explain.
   Cases future;
+  /// Documents of a time-series collection that are dated before 1970 or after January 2038.
+  Cases distant;
   IndexHealth index = IndexHealth::sound;
   /// How long MongoDB keeps documents, if that is not what the definition says.
   std::optional<std::string> actual_retention;
   /// It has no definition, and cannot be read without one.
   bool needs_definition = false;
-  /// A shape that would make it readable.
-  std::optional<Shape> suggestion;
-
-  /// The one that it is read with.
-  Shape shape() const { return definition.value_or(Definition{}).shape; }
+  /// Why it cannot be given one either.
+  std::optional<Error> obstacle;
+  /// If it needs a definition, or has the layout `oid`.
+  Guess guess;
 };
 
 /// Only reads. Throws for a collection that riffle refuses whatever its documents are.

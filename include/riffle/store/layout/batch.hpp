@@ -52,8 +52,12 @@ public:
   bool add(const RangeRead& read, bson::View document);
   /// MongoDB has given all that it had within the read's limit.
   void finish(const RangeRead& read);
+  /// In place of that, for a layout that knows by other means that the range has nothing more.
+  void mark_last();
 
 private:
+  void trim();
+
   std::string documents_;
   std::vector<std::size_t> ends_;
   std::size_t received_ = 0;

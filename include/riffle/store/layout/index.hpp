@@ -45,7 +45,7 @@ public:
   Index& operator=(const Index&) = delete;
   virtual ~Index() = default;
 
-  /// They are ascending, and the last is always `_id`.
+  /// They are ascending. In an order of rows, the last is `_id`.
   const std::vector<std::string>& fields() const { return fields_; }
   bson::Document pattern(Order order = Order::asc) const;
   /// The document's entry in the index.
@@ -53,8 +53,8 @@ public:
 
   /// Makes sure that the collection has it, and waits until it is built.
   virtual void build(Link& link, const MongoCollection& collection) const = 0;
-  /// What a query's hint should call it.
-  virtual std::string name_in(Link& link, const std::string& collection) const = 0;
+  /// What a query's hint should call it. Nothing if the collection lacks it.
+  virtual std::optional<std::string> name_in(Link& link, const std::string& collection) const = 0;
   virtual IndexHealth health(Link& link, const std::string& collection) const = 0;
 
   /// Reads up to `limit` documents from one end of the bounds, in one round trip.
@@ -93,8 +93,9 @@ struct KeyRange : KeyBounds {
 /// The index on `_id`, which every ordinary collection has.
 std::unique_ptr<Index> make_id_index();
 
-/// A secondary index on a node field, any further fields, and `_id`.
-std::unique_ptr<Index> make_node_index(std::vector<std::string> fields);
+/// A secondary index on a node field and some further ones. Documents that do not pass
+/// `fit_filter` are never read through it.
+std::unique_ptr<Index> make_node_index(std::vector<std::string> fields, bson::View fit_filter = {});
 
 /// Whether MongoDB's comparisons take two values to be of one type.
 inline bool are_comparable(const bson::Element& a, const bson::Element& b) {

@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "riffle/codec/json_writer.hpp"
+#include "riffle/codec/nesting.hpp"
+#include "riffle/model/aggregate/aggregate.hpp"
 #include "riffle/model/definition.hpp"
 #include "riffle/model/report.hpp"
 #include "riffle/store/layout/batch.hpp"
@@ -48,12 +50,22 @@ struct Write {
   bool updates_alone = false;
 };
 
+/// What MongoDB has made of the reports in a span of time. The spans of one node do not overlap.
+struct FoldedSpan {
+  /// Empty if the aggregate combines its nodes.
+  std::string node;
+  Window times;
+  std::size_t rows = 0;
+  /// One for each field. Absent if a value was of a kind that MongoDB folds otherwise than riffle.
+  std::optional<std::vector<Totals>> totals;
+};
+
 /// How a collection keeps reports: where a document has its node and time, and which commands
 /// create the collection, and read, write and erase its reports. A layout holds no state beyond its
 /// shape, so threads can use one together.
 class Layout {
 public:
-  explicit Layout(Shape shape) : shape_(std::move(shape)) {}
+  explicit Layout(Shape shape) : shape_(std::move(shape)), nested_(shape_.nested_fields()) {}
   Layout(const Layout&) = delete;
   Layout& operator=(const Layout&) = delete;
   virtual ~Layout() = default;
@@ -67,21 +79,32 @@ public:
   /// Throws `bad_request` unless the collection has nodes.
   void check_prefix_given() const;
 
+  /// Of documents as they are stored.
   std::size_t count_fitting(const std::vector<bson::Document>& documents) const;
+
+  // Whatever else takes or gives a document has it flat: see codec/nesting.hpp.
+
+  bson::Document flatten(bson::View stored) const {
+    return nested_.empty() ? bson::Document{stored} : codec::flatten(stored, nested_);
+  }
+  /// A visitor of stored documents, which passes them on flat.
+  Link::Visit flattening(Link::Visit visit) const;
 
   // Addresses
 
   /// Orders documents node by node, and by time within a node.
   virtual const Index& index() const = 0;
+  /// The index that MongoDB keeps for that order.
+  virtual const Index& stored_index() const { return index(); }
   /// Also reads a document's entry in `index()`.
   virtual Location locate(bson::View document) const = 0;
   /// Whether `locate` needs nothing but the `_id`, which is all that the event of a delete has.
   virtual bool locates_by_id() const = 0;
 
   /// A row's `key`, which is the text that `find` takes.
-  virtual std::string key_of(const bson::Element& id) const = 0;
-  virtual void write_key(json::Writer& out, const bson::Element& id) const {
-    out.value(key_of(id));
+  virtual std::string key_of(bson::View document) const = 0;
+  virtual void write_key(json::Writer& out, bson::View document) const {
+    out.value(key_of(document));
   }
 
   /// Where one node's reports lie. Nothing if there can be none.
@@ -90,6 +113,18 @@ public:
   virtual KeyRange range_of_nodes(std::string_view prefix) const = 0;
   /// The whole collection in storage order. Unless it is `by_time`, the window is not applied.
   virtual KeyRange range_of_all(Window window) const = 0;
+
+  // Filters, for counting and deleting
+
+  /// Passes the documents in a range that is `by_time`, less the misfits.
+  virtual bson::Document filter_of_reports(const KeyRange& range) const = 0;
+  /// Passes the document of one report.
+  virtual bson::Document filter_of_report(bson::View document) const = 0;
+  /// Between them, they pass each document of these nodes once, misfits too.
+  virtual std::vector<bson::Document> filters_of_nodes(
+      std::span<const std::string> nodes) const = 0;
+  /// Whether a row can be stored more than once, so that counting documents would not count rows.
+  virtual bool may_have_copies() const { return false; }
 
   // Commands
 
@@ -114,7 +149,7 @@ public:
   virtual std::optional<bson::Document> find(Link& link, const MongoCollection& collection,
                                              std::string_view key) const = 0;
 
-  /// Throws `bad_request` if the layout cannot hold the report.
+  /// As it is stored. Throws `bad_request` if the layout cannot hold the report.
   virtual bson::Document to_document(const Write& write) const = 0;
 
   /// Stores reports durably, with the effect of storing them one by one, and gives each its
@@ -125,16 +160,25 @@ public:
   virtual void write(Link& link, const MongoCollection& collection, std::span<Write> writes,
                      Clock::duration comparing_time) const = 0;
 
-  // These two take ranges that are `by_time`, as many as one command can be about. They leave out
-  // misfits, and return how many reports there were.
+  /// Throws if riffle cannot delete in this collection.
+  virtual void check_can_erase(Link& /*link*/, const MongoCollection& /*collection*/) const {}
 
-  virtual std::int64_t count(Link& link, const MongoCollection& collection,
-                             std::span<const KeyRange> ranges) const = 0;
-  virtual std::int64_t erase(Link& link, const MongoCollection& collection,
-                             std::span<const KeyRange> ranges) const = 0;
+  /// Whether MongoDB folds this aggregate faster than riffle can fetch its rows.
+  virtual bool can_fold(const Aggregate& /*aggregate*/) const { return false; }
+  /// Has MongoDB fold some nodes' reports, for an aggregate that it can. Nothing if it gives up.
+  virtual std::optional<std::vector<FoldedSpan>> fold(Link& /*link*/,
+                                                      const MongoCollection& /*collection*/,
+                                                      std::span<const std::string> /*nodes*/,
+                                                      const Aggregate& /*aggregate*/) const {
+    return std::nullopt;
+  }
+
+protected:
+  const std::vector<std::string>& nested_fields() const { return nested_; }
 
 private:
   Shape shape_;
+  std::vector<std::string> nested_;
 };
 
 std::unique_ptr<Layout> make_layout(const Shape& shape);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "riffle/store/layout/fields/node_field.hpp"
 #include "riffle/store/layout/layout.hpp"
 #include "riffle/store/write/write_by_id.hpp"
 
@@ -19,11 +20,15 @@ public:
       : Layout(std::move(shape)), index_(std::move(index)) {}
 
   const Index& index() const final { return *index_; }
-  std::string key_of(const bson::Element& id) const override;
+  std::string key_of(bson::View document) const override;
 
   std::optional<KeyRange> range_of(std::string_view node, Window window) const final;
   KeyRange range_of_nodes(std::string_view prefix) const override;
   KeyRange range_of_all(Window window) const override;
+
+  bson::Document filter_of_reports(const KeyRange& range) const final;
+  bson::Document filter_of_report(bson::View document) const final;
+  std::vector<bson::Document> filters_of_nodes(std::span<const std::string> nodes) const override;
 
   void create(Link& link, const std::string& name) const override;
   std::size_t ranges_in_command(Link& link) const final;
@@ -37,17 +42,14 @@ public:
   bson::Document to_document(const Write& write) const final;
   void write(Link& link, const MongoCollection& collection, std::span<Write> writes,
              Clock::duration comparing_time) const final;
-  std::int64_t count(Link& link, const MongoCollection& collection,
-                     std::span<const KeyRange> ranges) const final;
-  std::int64_t erase(Link& link, const MongoCollection& collection,
-                     std::span<const KeyRange> ranges) const final;
 
 protected:
   /// The lowest entry of the index for `node` at or after `time`.
   virtual std::optional<bson::Document> lowest(std::string_view node, Instant time) const = 0;
 
-  /// Adds the `_id`, the node and the time. A later `attempt` gives the next id to try.
-  virtual void add_address(bson::Builder& document, const Report& report,
+  /// Adds the `_id`, the node and the time. `data` is the report's, made flat. A later `attempt`
+  /// gives the next id to try.
+  virtual void add_address(bson::Builder& document, const Report& report, bson::View data,
                            unsigned attempt) const = 0;
 
   /// `{_id: …}` for a row's `key`.
@@ -65,15 +67,13 @@ protected:
   /// See TakenIdRule.
   virtual std::optional<Status> on_taken_id(StoredReport& stored, const Write& write) const;
 
-  // For layouts that keep the node in a field.
+  NodeField node_field() const { return NodeField{shape()}; }
 
-  /// False if the collection's nodes are integers and this is not one.
-  bool add_node(bson::Builder& document, std::string_view node) const;
-  void add_required_node(bson::Builder& document, std::string_view node) const;
-  std::optional<std::string> node_in(bson::View document) const;
+  /// The entries of the index whose first field lies between these two values.
+  KeyRange range_between(const std::pair<bson::Document, bson::Document>& bounds) const;
 
 private:
-  std::vector<bson::Document> report_filters(std::span<const KeyRange> ranges) const;
+  bson::Document flat_document(const Write& write, bson::View data) const;
 
   std::unique_ptr<Index> index_;
 };

@@ -6,14 +6,21 @@
 
 #include "riffle/store/layout/layout.hpp"
 
-// The commands with which an ordinary collection is asked about many ranges at once. Each range is
+// The commands with which a collection is asked about many ranges at once. Each range is
 // a pipeline of its own in a chain of `$unionWith`, so each has its own seek and its own limit.
 namespace riffle::store {
 
 /// One where MongoDB has no `$unionWith`.
 std::size_t ranges_in_one_union(Link& link);
 
-/// `Layout::read`.
+/// One pipeline that gives the documents of each of these in turn.
+bson::Array union_of(const MongoCollection& collection, std::span<const bson::Array> pipelines);
+
+/// In groups that `count_matches` and `delete_matches` can take.
+std::vector<std::span<const bson::Document>> split_for_commands(
+    Link& link, std::span<const bson::Document> filters);
+
+/// `Layout::read`, for an ordinary collection.
 std::vector<Batch> read_batches(Link& link, const MongoCollection& collection, const Layout& layout,
                                 Order order, std::span<const RangeRead> reads);
 

@@ -45,6 +45,7 @@ enum class ServerCode : std::uint16_t {
   history_lost = 286,
   collection_uuid_mismatch = 361,
   duplicate_key = 11000,
+  unknown_time_zone = 40485,
   min_not_before_max = 51175,
 };
 

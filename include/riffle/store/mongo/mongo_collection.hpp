@@ -11,6 +11,16 @@
 
 namespace riffle::store {
 
+/// The options of a time-series collection.
+struct SeriesOptions {
+  std::string time_field;
+  std::optional<std::string> meta_field;
+  std::optional<std::chrono::seconds> expires_after;
+};
+
+/// MongoDB keeps a time-series collection's data, UUID and shard key under this and its name.
+inline constexpr std::string_view buckets_prefix = "system.buckets.";
+
 /// What MongoDB says of a collection.
 struct Listing {
   std::string name;
@@ -21,6 +31,7 @@ struct Listing {
   bool clustered = false;
   /// Its strings do not compare byte by byte.
   bool collated = false;
+  std::optional<SeriesOptions> series;
 
   bool is_ordinary() const { return type == "collection"; }
 };
@@ -28,8 +39,8 @@ struct Listing {
 /// What a command needs to know of the collection that it is sent to.
 struct MongoCollection {
   Listing listing;
-  /// Of the index that orders its reports.
-  std::string index_name;
+  /// Of the index that orders its reports, if it has that.
+  std::optional<std::string> index_name;
   /// Options that make a command fail if the name has passed to another collection.
   bson::Document guard;
   /// The earlier and later lookups of the same collection have the same one.
@@ -41,6 +52,10 @@ struct MongoCollection {
   bool seeks_for_each_or(Link& link) const {
     return !listing.clustered || link.server().is_at_least(Release::v8_0);
   }
+
+  /// Fails as a guard would. It stands in for one in a time-series collection, which can have none,
+  /// and where an insert after a drop would create an ordinary collection.
+  void check_still_there(Link& link) const;
 
   /// Sends `verb` with these arguments and the guard, as `Link::write_command` does.
   void command(Link& link, std::string_view verb, bson::View arguments) const;
@@ -55,10 +70,7 @@ std::optional<Listing> find_listing(Link& link, const std::string& name);
 std::vector<Listing> all_listings(Link& link, const std::optional<std::string>& name = {});
 
 /// Some documents from both ends of a collection.
-std::vector<bson::Document> sample(Link& link, const std::string& name);
-
-/// Throws `unsupported` for a view or a time-series collection.
-void check_writable(const Listing& listing);
+std::vector<bson::Document> sample(Link& link, const Listing& listing);
 
 /// Throws `layout_mismatch` for a collection with a collation.
 void check_uncollated(const Listing& listing);

@@ -41,8 +41,8 @@ public:
 NodePageEnd page_nodes(Link& link, const Collection& collection, const NodeRange& range,
                        NodeLister& lister);
 
-/// Gives every node that begins with `prefix`, a group at a time.
-void visit_nodes(Link& link, const Collection& collection, const std::string& prefix,
+/// Gives every node that begins with the prefix, a group at a time.
+void visit_nodes(Link& link, const Collection& collection, const std::string& given_prefix,
                  const std::function<void(std::span<const std::string_view>)>& visit);
 
 }  // namespace riffle::store

@@ -11,8 +11,7 @@
 
 namespace riffle::store {
 
-/// The documents of a selection, in order, from a start. The collection and the selection must
-/// outlive it.
+/// The documents of a selection, in order, from a start. The collection must outlive it.
 class RowStream {
 public:
   /// For a reader that will take every row.
@@ -54,7 +53,7 @@ private:
 
   void judge(const Row& row);
 
-  const Selection& selection_;
+  Selection selection_;
   Window window_;
   codec::Predicate where_;
   Reading reading_;

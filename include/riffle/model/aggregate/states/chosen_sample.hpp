@@ -18,6 +18,13 @@ public:
     if (!chosen_ || Rule::replaces(sample, *chosen_)) chosen_ = sample;
   }
 
+  /// The sample then has no time.
+  void add_totals(const Totals& totals)
+    requires requires { Rule::choice_of(totals); }
+  {
+    add({Rule::choice_of(totals)});
+  }
+
   void merge(const ChosenSample& later) {
     if (later.chosen_) add(*later.chosen_);
   }
@@ -33,6 +40,7 @@ private:
 
 struct Lowest {
   static constexpr std::string_view name = "min";
+  static Number choice_of(const Totals& totals) { return totals.min; }
   static bool replaces(const Sample& added, const Sample& chosen) {
     return added.value == chosen.value ? added.time < chosen.time : added.value < chosen.value;
   }
@@ -40,6 +48,7 @@ struct Lowest {
 
 struct Highest {
   static constexpr std::string_view name = "max";
+  static Number choice_of(const Totals& totals) { return totals.max; }
   static bool replaces(const Sample& added, const Sample& chosen) {
     return added.value == chosen.value ? added.time < chosen.time : added.value > chosen.value;
   }

@@ -23,6 +23,11 @@ public:
     }
   }
 
+  void add_totals(const Totals& totals) {
+    add({totals.sum});
+    count_ += totals.count - 1;
+  }
+
   void merge(const Sum& later) {
     count_ += later.count_;
     integers_ += later.integers_;

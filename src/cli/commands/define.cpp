@@ -1,0 +1,69 @@
+#include "riffle/cli/command.hpp"
+#include "riffle/cli/display/output.hpp"
+#include "riffle/cli/query_options.hpp"
+#include "riffle/cli/remote.hpp"
+#include "riffle/cli/server_options.hpp"
+#include "riffle/model/definition.hpp"
+
+namespace riffle::cli {
+namespace {
+
+Option choice(std::string name, std::string help, const auto& names) {
+  return {.name = std::move(name),
+          .help = std::move(help),
+          .choices = {names.words.begin(), names.words.end()}};
+}
+
+struct DefineCommand {
+  QueryOptions target;
+  std::optional<std::string> layout;
+  std::optional<std::string> precision;
+  std::optional<std::string> node_field;
+  std::optional<std::string> time_field;
+  std::optional<std::string> node_type;
+  std::optional<std::string> time_type;
+  std::optional<std::string> retain;
+  bool confirm = false;
+  bool shard = false;
+  ServerOptions server;
+
+  void declare(Options& options) {
+    target.declare_collection(options);
+    options.add(layout, choice("--layout", "Where documents keep the node and time", layout_names));
+    options.add(precision, choice("--precision", "Of the times in keys", precision_names));
+    options.add(node_field, {"--node-field", "PATH", "The field that names the device"});
+    options.add(time_field, {"--time-field", "PATH", "The field that has the reading's time"});
+    options.add(node_type, choice("--node-type", "Else what the documents hold", node_type_names));
+    options.add(time_type, choice("--time-type", "Else what the documents hold", time_type_names));
+    options.add(retain, {"--retain", "DURATION", "How long to keep reports: 90d, or forever"});
+    options.add(confirm, {.name = "--confirm", .help = "Go on even if stored reports will expire"});
+    options.add(shard, {.name = "--shard", .help = "Shard the collection"});
+    server.declare(options);
+  }
+
+  Exit run() const {
+    client::Request request{"define", target.query()};
+    const auto set = [&request](std::string_view field, const std::optional<std::string>& value) {
+      if (value) request.set(field, *value);
+    };
+    set("layout", layout);
+    set("precision", precision);
+    set("node_field", node_field);
+    set("time_field", time_field);
+    set("node_type", node_type);
+    set("time_type", time_type);
+    set("retain", retain);
+    request.set("confirm", confirm).set("shard", shard);
+    const auto reply = Remote{server.settings()}.call(request);
+    Output output;
+    output.line(printable(reply["definition"].text()));
+    output.flush();
+    return Exit::done;
+  }
+};
+
+}  // namespace
+
+Action declare_define(Options& options) { return action_of<DefineCommand>(options); }
+
+}  // namespace riffle::cli

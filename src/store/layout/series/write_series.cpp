@@ -1,0 +1,156 @@
+// A time-series collection has no unique index, so a resend is found by looking for it.
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "riffle/store/layout/fields/node_field.hpp"
+#include "riffle/store/layout/range_commands.hpp"
+#include "riffle/store/layout/series/series.hpp"
+#include "riffle/store/write/attempt.hpp"
+#include "riffle/store/write/bulk.hpp"
+#include "riffle/store/write/stored_report.hpp"
+
+namespace riffle::store {
+namespace {
+
+/// A node's reports that are further apart are looked for separately, so that MongoDB does not
+/// unpack all that lies between them.
+constexpr Duration longest_gap = std::chrono::hours{2};
+/// Nodes whose reports begin and end this close together are looked for as one.
+constexpr Duration alike_times = std::chrono::minutes{1};
+
+/// Some writes, and where their first copies would be.
+struct Probe {
+  Window times;
+  std::vector<std::string> nodes;
+  std::vector<const Write*> writes;
+};
+
+std::vector<Probe> probes_by_node(std::vector<Write*> writes) {
+  std::ranges::sort(writes, {},
+                    [](auto* write) { return std::tie(write->report->node, write->report->time); });
+  std::vector<Probe> probes;
+  for (const auto* write : writes) {
+    const auto& report = *write->report;
+    if (probes.empty() || probes.back().nodes.front() != report.node ||
+        report.time - probes.back().times.to > longest_gap) {
+      probes.push_back({{.from = report.time}, {report.node}});
+    }
+    probes.back().times.to = report.time + Duration{1};
+    probes.back().writes.push_back(write);
+  }
+  return probes;
+}
+
+std::vector<Probe> probes_for(std::vector<Write*> writes) {
+  std::map<std::pair<std::int64_t, std::int64_t>, Probe> alike;
+  for (auto& probe : probes_by_node(std::move(writes))) {
+    const auto [from, to] = probe.times;
+    const std::pair slots{from.time_since_epoch() / alike_times,
+                          to.time_since_epoch() / alike_times};
+    auto& joint = alike.try_emplace(slots, Probe{probe.times}).first->second;
+    joint.times = {std::min(joint.times.from, from), std::max(joint.times.to, to)};
+    joint.nodes.push_back(std::move(probe.nodes.front()));
+    std::ranges::copy(probe.writes, std::back_inserter(joint.writes));
+  }
+  std::vector<Probe> probes;
+  probes.reserve(alike.size());
+  for (auto& [slots, probe] : alike) probes.push_back(std::move(probe));
+  return probes;
+}
+
+/// One attempt at every write that has no outcome: a look, and an insert of what was not found. Of
+/// writes with one `_id`, only the first is inserted, and the next round finds it for the others.
+class SeriesRound {
+public:
+  explicit SeriesRound(const Series& series) : series_(series) {}
+
+  void run(std::span<Write> writes) {
+    std::vector<Write*> firsts;
+    for (auto& write : writes) {
+      if (!prepare(write, series_.layout)) continue;
+      series_.collection.sizes->note(write.document.view().bytes().size());
+      auto& rivals = unmet_[id_of(write).value_bytes()];
+      if (rivals.empty()) firsts.push_back(&write);
+      rivals.push_back(&write);
+    }
+    look_for(probes_for(firsts));
+    std::erase_if(firsts,
+                  [this](auto* write) { return !unmet_.contains(id_of(*write).value_bytes()); });
+    insert(firsts);
+  }
+
+private:
+  static bson::Element id_of(const Write& write) { return *write.document.view().begin(); }
+
+  void look_for(const std::vector<Probe>& probes) {
+    auto& link = series_.link;
+    const NodeField field{series_.layout.shape()};
+    std::vector<bson::Array> pipelines;
+    for (const auto& probe : probes) {
+      bson::Builder ids;
+      for (const auto* write : probe.writes) ids.push(id_of(*write));
+      const auto has_id = bson::object(id_field, bson::object("$in", ids.array()));
+      pipelines.push_back(bson::array(series_.match(field.filter_of(probe.nodes), probe.times),
+                                      bson::object("$match", has_id)));
+    }
+    for (std::span rest{pipelines}; !rest.empty();) {
+      const auto some = rest.first(std::min(rest.size(), ranges_in_one_union(link)));
+      link.aggregate(series_.collection.name(), union_of(series_.collection, some),
+                     link.durable_read(), std::bind_front(&SeriesRound::meet, this),
+                     series_.collection.sizes.get());
+      rest = rest.subspan(some.size());
+    }
+  }
+
+  bool meet(bson::View stored) {
+    const auto rivals = unmet_.extract(stored.find(id_field)->value_bytes());
+    if (!rivals) return true;
+    const StoredReport report{series_.layout, stored, series_.link.limits().report_bytes};
+    for (auto* write : rivals.mapped()) {
+      series_.link.job().checkpoint();
+      if (report.is_same_report(write->document)) {
+        settle(*write, Status::unchanged);
+      } else {
+        ++write->attempt;  // Another report has this id, so try the next one.
+      }
+    }
+    return true;
+  }
+
+  void insert(const std::vector<Write*>& writes) const {
+    if (writes.empty()) return;
+    std::vector<bson::View> documents;
+    documents.reserve(writes.size());
+    for (const auto* write : writes) documents.push_back(write->document);
+    series_.collection.check_still_there(series_.link);
+    const auto errors = insert_each(series_.link, series_.collection, documents);
+    for (std::size_t i = 0; i < writes.size(); ++i) {
+      if (errors[i]) {
+        writes[i]->outcome = refusal(*errors[i]);
+      } else {
+        settle(*writes[i], Status::stored);
+      }
+    }
+  }
+
+  void settle(Write& write, Status status) const {
+    const auto& layout = series_.layout;
+    write.outcome = Receipt{status, layout.key_of(layout.flatten(write.document))};
+  }
+
+  const Series& series_;
+  /// The writes of each `_id` that no stored document has been seen to have.
+  std::unordered_map<std::string_view, std::vector<Write*>> unmet_;
+};
+
+}  // namespace
+
+void write_series(const Series& series, std::span<Write> writes) {
+  while (std::ranges::any_of(writes, [](const Write& write) { return !write.outcome; })) {
+    SeriesRound{series}.run(writes);
+  }
+}
+
+}  // namespace riffle::store
