@@ -79,11 +79,10 @@ std::string cite(std::string_view text) {
 
 std::string to_hex(std::string_view bytes) {
   constexpr std::string_view digits = "0123456789abcdef";
-  std::string hex;
-  hex.reserve(bytes.size() * 2);
-  for (const unsigned char byte : bytes) {
-    hex += digits[byte >> 4];
-    hex += digits[byte & 0xF];
+  std::string hex(bytes.size() * 2, '0');
+  for (auto digit = hex.begin(); const unsigned char byte : bytes) {
+    *digit++ = digits[byte >> 4];
+    *digit++ = digits[byte & 0xF];
   }
   return hex;
 }

@@ -69,6 +69,7 @@ store = declare_dependency(
       'write/erase.cpp',
       'write/stored_report.cpp',
       'write/write_by_id.cpp',
+      'write/write_in_halves.cpp',
       'write/write_reports.cpp',
     ),
     dependencies: [codec, mongoc, openssl],

@@ -33,6 +33,19 @@ struct BatcherRig {
   int answered = 0;
 };
 
+TEST_CASE_METHOD(BatcherRig, "only a full commit starts in a pause, or then beside another") {
+  batcher.pause();
+  add(0);
+  CHECK_FALSE(batcher.take_commit());
+  batcher.resume();
+  const auto first = take();
+  for (std::uint64_t source = 1; source < 4'000; ++source) add(source);
+  CHECK_FALSE(batcher.take_commit());
+  batcher.pause();
+  add(4'000);
+  CHECK(take().puts.size() == 4'000);
+}
+
 TEST_CASE_METHOD(BatcherRig, "puts gather while two commits run, until they are worth a third") {
   add(1);
   const auto first = take();

@@ -6,9 +6,10 @@
 namespace riffle::benchmark {
 namespace {
 
-constexpr std::size_t pages_in_round = 20;
+constexpr std::size_t pages_in_round = 40;
+constexpr std::size_t rows_between_pages = 73;
 
-/// One node's page that begins or ends at a report.
+/// One node's page, which begins at a report.
 struct SeriesPage {
   std::size_t edge = 0;
   bool is_descending = false;
@@ -40,16 +41,21 @@ Exchange exchange_for(const Fleet& fleet, SeriesPage page, testing::Wire& wire) 
   return {request_line("page", fleet.collection, arguments), check, page_rows};
 }
 
-Contender bare_find(Bench& bench, Floor& floor, const Fleet& fleet, SeriesPage page) {
+Contender bare_find(Bench& bench, Floor& floor, const Fleet& fleet,
+                    const std::vector<SeriesPage>& pages) {
   const auto limit = static_cast<std::int64_t>(page_rows);
+  const bool is_descending = pages.front().is_descending;
   const auto options =
-      bson::object("sort", bson::object(default_time_field, page.is_descending ? -1 : 1), "limit",
-                   limit, "batchSize", limit + 1);
-  const auto filter =
-      bson::object(default_node_field, fleet.node(page.edge), default_time_field,
-                   bson::object(page.is_descending ? "$lte" : "$gte", fleet.time(page.edge)));
-  const auto fetch = [&floor, filter, options](std::size_t /*repeat*/) {
-    verify(floor.fetch(filter, options) == page_rows, "the floor's page is short");
+      bson::object("sort", bson::object(default_time_field, is_descending ? -1 : 1), "limit", limit,
+                   "batchSize", limit + 1);
+  Documents filters;
+  for (const auto& page : pages) {
+    const auto times = bson::object(is_descending ? "$lte" : "$gte", fleet.time(page.edge));
+    filters.push_back(
+        bson::object(default_node_field, fleet.node(page.edge), default_time_field, times));
+  }
+  const auto fetch = [&floor, filters, options](std::size_t page) {
+    verify(floor.fetch(filters[page], options) == page_rows, "the floor's page is short");
   };
   return {"`find` sorted by time",
           [&bench, fetch] { return bench.time_each(pages_in_round, page_rows, fetch); }};
@@ -61,17 +67,23 @@ void compare_series_pages(Bench& bench, const Fleet& fleet, bool is_descending) 
   testing::Wire wire{riffle.port()};
   Floor floor{bench.uri(), fleet.collection};
   const auto total = bench.history_per_node();
-  const auto page_after = [&](std::size_t rows) {
-    return SeriesPage{fleet.report_of(0, is_descending ? total - 1 - rows : rows), is_descending};
+  // They begin at many places within MongoDB's buckets, on which their cost depends.
+  const auto pages_after = [&](std::size_t rows) {
+    std::vector<SeriesPage> pages;
+    for (; pages.size() < pages_in_round; rows += rows_between_pages) {
+      pages.push_back({fleet.report_of(0, is_descending ? total - 1 - rows : rows), is_descending});
+    }
+    return pages;
   };
-  const auto paging = [&](std::string name, SeriesPage page) {
-    return playing(std::move(name), client,
-                   Script(pages_in_round, exchange_for(fleet, page, wire)));
+  const auto paging = [&](std::string name, const std::vector<SeriesPage>& pages) {
+    Script script;
+    for (const auto& page : pages) script.push_back(exchange_for(fleet, page, wire));
+    return playing(std::move(name), client, std::move(script));
   };
-  const auto middle = page_after(total / 2);
+  const auto middle = pages_after(total / 2);
   const auto records = warm_up_and_take_turns(
-      bench.rounds(), {paging("near the start", page_after(page_rows)), paging("riffle", middle),
-                       paging("riffle", page_after(total - 2 * page_rows)),
+      bench.rounds(), {paging("near the start", pages_after(page_rows)), paging("riffle", middle),
+                       paging("riffle", pages_after(total - 4 * page_rows)),
                        bare_find(bench, floor, fleet, middle)});
   const auto work =
       fmt::format("`timeseries`: {} `page`", is_descending ? "descending" : "ascending");

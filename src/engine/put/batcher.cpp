@@ -57,8 +57,7 @@ std::optional<Commit> Batcher::take_commit() {
     remainders_.pop_front();
     return remainder;
   }
-  const bool is_small = waiting_.size() < puts_worth_a_commit;
-  if (commits_ >= (is_small ? small_commits_at_once : commits_at_once_)) return std::nullopt;
+  if (commits_ >= commits_allowed()) return std::nullopt;
   auto commit = gather();
   if (commit.puts.empty()) return std::nullopt;
   ++commits_;
@@ -67,10 +66,20 @@ std::optional<Commit> Batcher::take_commit() {
   return commit;
 }
 
+std::size_t Batcher::commits_allowed() const {
+  if (has_costly_commits_) {
+    if (waiting_.size() >= commit_reports) return commits_at_once_;
+    return is_paused_ ? 0 : 1;
+  }
+  return waiting_.size() < puts_worth_a_commit ? small_commits_at_once : commits_at_once_;
+}
+
 Commit Batcher::gather() {
   // An even part of all the puts, so that some are read or answered while others are stored.
-  const auto part = std::clamp((waiting_.size() + committing_puts_) / commits_at_once_,
-                               puts_worth_a_commit, reports_of_many_sources);
+  const auto even_part = (waiting_.size() + committing_puts_) / commits_at_once_;
+  const auto part = has_costly_commits_
+                        ? commit_reports
+                        : std::clamp(even_part, puts_worth_a_commit, reports_of_many_sources);
   Commit commit;
   std::size_t bytes = 0;
   auto next = waiting_.begin();

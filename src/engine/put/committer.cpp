@@ -11,6 +11,8 @@ namespace {
 
 /// How long one commit may spend comparing reports with stored ones.
 constexpr Duration comparing_time{250};
+/// After a costly commit.
+constexpr Duration longest_pause{10};
 
 /// Of every report, since even one that failed may have been stored.
 std::vector<Change> changes_by(const Commit& commit) {
@@ -60,7 +62,7 @@ void Committer::schedule(Queues::iterator queue) {
   asio::post(reactor_, [this, queue] {
     queue->second.is_scheduled = false;
     start_commits(queue);
-    if (queue->second.running.empty()) queues_.erase(queue);
+    if (queue->second.running.empty() && !queue->second.pause) queues_.erase(queue);
   });
 }
 
@@ -77,20 +79,37 @@ void Committer::start(Queues::iterator queue, const std::shared_ptr<Commit>& com
   runtime::JobOptions options{
       .priority = commit->is_remainder ? runtime::Priority::slow : runtime::Priority::commit,
       .deadline = commit->deadline,
-      .on_done = [this, queue, job, commit] { finish(queue, job, std::move(*commit)); }};
+      .on_done = [this, queue, job, commit, began = Clock::now()] {
+        finish(queue, job, std::move(*commit), Clock::now() - began);
+      }};
   auto work = [&catalog = store_.catalog, collection = queue->first, use = use_,
                commit](store::Link& link) {
-    store::write_reports(link, catalog, collection, use, commit->writes, comparing_time);
-    return std::monostate{};
+    return store::write_reports(link, catalog, collection, use, commit->writes, comparing_time);
   };
   job->emplace(workers_.submit(std::move(options), store_.job(std::move(work))));
 }
 
-void Committer::finish(Queues::iterator queue, Running::iterator job, Commit commit) {
+void Committer::finish(Queues::iterator queue, Running::iterator job, Commit commit,
+                       Clock::duration taken) {
   changes_.publish(queue->first, changes_by(commit));
-  queue->second.batcher.finish(std::move(commit), (*job)->error());
+  const auto error = (*job)->error();
+  const bool was_costly = !error && (*job)->get();
+  if (was_costly) pause(queue, std::min<Clock::duration>(taken / 8, longest_pause));
+  queue->second.batcher.finish(std::move(commit), error);
   queue->second.running.erase(job);
   schedule(queue);
+}
+
+// So that the clients which have just been answered can join those that wait, in one commit.
+void Committer::pause(Queues::iterator queue, Clock::duration length) {
+  if (queue->second.pause) return;
+  queue->second.batcher.pause();
+  queue->second.pause.emplace(reactor_, length).async_wait([this, queue](auto error) {
+    if (error) return;
+    queue->second.pause.reset();
+    queue->second.batcher.resume();
+    schedule(queue);
+  });
 }
 
 }  // namespace riffle::engine

@@ -1,5 +1,7 @@
 #include "riffle/store/write/write_reports.hpp"
 
+#include "riffle/store/write/write_in_halves.hpp"
+
 namespace riffle::store {
 namespace {
 
@@ -20,19 +22,24 @@ bool refuse_unfit(std::span<Write> writes, const Layout& layout) {
 
 }  // namespace
 
-void write_reports(Link& link, Catalog& catalog, const std::string& collection, Use use,
+bool write_reports(Link& link, Catalog& catalog, const std::string& collection, Use use,
                    std::span<Write> writes, Clock::duration comparing_time) {
   const auto write_all = [&](const CollectionPtr& found) {
-    found->layout->write(link, *found, writes, comparing_time);
+    const bool is_costly = found->layout->has_costly_commits();
+    if (is_costly) {
+      write_in_halves(link, found, writes, comparing_time);
+    } else {
+      found->layout->write(link, *found, writes, comparing_time);
+    }
+    return is_costly;
   };
   try {
-    catalog.with(link, collection, Use::write, write_all);
-    return;
+    return catalog.with(link, collection, Use::write, write_all);
   } catch (const Error& error) {
     if (error.code() != Code::no_collection || use != Use::write_or_create) throw;
   }
   // No collection is created for reports that it would refuse.
-  if (refuse_unfit(writes, *make_layout({}))) catalog.with(link, collection, use, write_all);
+  return refuse_unfit(writes, *make_layout({})) && catalog.with(link, collection, use, write_all);
 }
 
 }  // namespace riffle::store

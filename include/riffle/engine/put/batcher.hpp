@@ -25,9 +25,9 @@ struct Commit {
 
 /// Decides which of one collection's puts are committed together, and when. It does no I/O.
 ///
-/// It never waits for more: whatever gathers while commits are under way becomes the next one. A
-/// source is in one commit at a time, which keeps its order. A commit may come back with writes
-/// that it had no time for. Those become a commit for each source, which holds up no other.
+/// Whatever gathers while commits are under way becomes the next one. A source is in one commit at
+/// a time, which keeps its order. A commit may come back with writes that it had no time for. Those
+/// become a commit for each source, which holds up no other.
 class Batcher {
 public:
   /// A commit costs MongoDB as much as hundreds of reports do. So while fewer puts than this wait,
@@ -36,6 +36,11 @@ public:
   static constexpr std::size_t small_commits_at_once = 2;
 
   explicit Batcher(std::size_t commits_at_once) : commits_at_once_(commits_at_once) {}
+
+  /// For a collection in which a commit costs as much as thousands of reports. Only a full commit
+  /// may start until `resume`, and from then on only a full one may start beside another.
+  void pause() { has_costly_commits_ = is_paused_ = true; }
+  void resume() { is_paused_ = false; }
 
   /// Returns whether enough puts have gathered to start a commit without reading on.
   bool add(std::shared_ptr<Put> put);
@@ -52,9 +57,12 @@ public:
   bool is_idle() const { return waiting_.empty() && committing_.empty(); }
 
 private:
+  std::size_t commits_allowed() const;
   Commit gather();
 
   std::size_t commits_at_once_;
+  bool has_costly_commits_ = false;
+  bool is_paused_ = false;
   std::list<std::shared_ptr<Put>> waiting_;
   std::list<Commit> remainders_;
   /// The sources with a put in a commit.

@@ -5,7 +5,8 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <variant>
+
+#include <boost/asio/steady_timer.hpp>
 
 #include "riffle/engine/changes/change_bus.hpp"
 #include "riffle/engine/metrics/histogram.hpp"
@@ -32,12 +33,14 @@ public:
   const Histogram& commit_sizes() const { return commit_sizes_; }
 
 private:
-  using Running = std::list<std::optional<runtime::Future<std::monostate>>>;
+  using Running = std::list<std::optional<runtime::Future<bool>>>;
 
   struct Queue {
     Batcher batcher;
     Running running;
     bool is_scheduled = false;
+    /// Present while the batcher is paused.
+    std::optional<asio::steady_timer> pause;
   };
 
   using Queues = std::map<std::string, Queue>;
@@ -45,7 +48,8 @@ private:
   void schedule(Queues::iterator queue);
   void start_commits(Queues::iterator queue);
   void start(Queues::iterator queue, const std::shared_ptr<Commit>& commit);
-  void finish(Queues::iterator queue, Running::iterator job, Commit commit);
+  void finish(Queues::iterator queue, Running::iterator job, Commit commit, Clock::duration taken);
+  void pause(Queues::iterator queue, Clock::duration length);
 
   asio::any_io_executor reactor_;
   runtime::WorkerPool& workers_;

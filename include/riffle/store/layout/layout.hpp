@@ -160,6 +160,9 @@ public:
   virtual void write(Link& link, const MongoCollection& collection, std::span<Write> writes,
                      Clock::duration comparing_time) const = 0;
 
+  /// Whether a commit costs much for each of its nodes, however few reports it has of them.
+  virtual bool has_costly_commits() const { return false; }
+
   /// Throws if riffle cannot delete in this collection.
   virtual void check_can_erase(Link& /*link*/, const MongoCollection& /*collection*/) const {}
 

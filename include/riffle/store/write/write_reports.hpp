@@ -8,8 +8,9 @@
 
 namespace riffle::store {
 
-/// `Layout::write` on the collection of that name, which `use` may allow it to create.
-void write_reports(Link& link, Catalog& catalog, const std::string& collection, Use use,
+/// `Layout::write` on the collection of that name, which `use` may allow it to create. Returns
+/// whether its layout `has_costly_commits`.
+bool write_reports(Link& link, Catalog& catalog, const std::string& collection, Use use,
                    std::span<Write> writes, Clock::duration comparing_time);
 
 }  // namespace riffle::store

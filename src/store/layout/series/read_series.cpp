@@ -39,7 +39,10 @@ public:
       // One instant has more documents than were asked for, and any of them may come first.
       const auto instant = bounds_of_instant(sorter.instant());
       TieSorter ties{read, order_, batch};
-      run(pipeline_for(instant, std::nullopt), std::bind_front(&TieSorter::add, &ties));
+      run(pipeline_for(instant, std::nullopt), [&](bson::View document) {
+        series_.link.job().checkpoint();
+        return ties.add(document);
+      });
       ties.close_instant();
       if (!batch.empty()) return;
       if (order_ == Order::asc) {
@@ -82,7 +85,6 @@ private:
 
   void run(const bson::Array& pipeline, const Link::Visit& visit) const {
     series_.aggregate(pipeline, series_.layout.flattening([&](bson::View document) {
-      series_.link.job().checkpoint();
       return document.find(id_field) ? visit(document) : visit(with_id(document));
     }));
   }

@@ -117,6 +117,9 @@ public:
     write_series({link, collection, *this}, writes);
   }
 
+  // MongoDB unpacks a bucket of each node for the look, and rewrites it for the insert.
+  bool has_costly_commits() const override { return true; }
+
   void check_can_erase(Link& link, const MongoCollection& collection) const override {
     if (!link.server().is_at_least(Release::v7_0)) {
       throw Error{Code::unsupported, "delete needs MongoDB 7.0 in a time-series collection"};

@@ -75,7 +75,7 @@ public:
       if (rivals.empty()) firsts.push_back(&write);
       rivals.push_back(&write);
     }
-    look_for(probes_for(firsts));
+    compare_with_stored(those_with_stored_ids(firsts));
     std::erase_if(firsts,
                   [this](auto* write) { return !unmet_.contains(id_of(*write).value_bytes()); });
     insert(firsts);
@@ -84,22 +84,45 @@ public:
 private:
   static bson::Element id_of(const Write& write) { return *write.document.view().begin(); }
 
-  void look_for(const std::vector<Probe>& probes) {
+  /// Asks for ids alone, which spares MongoDB unpacking the readings of every bucket.
+  std::vector<Write*> those_with_stored_ids(const std::vector<Write*>& writes) const {
+    const auto only_ids = [](const Probe& /*any*/) {
+      return bson::object("$project", bson::object(id_field, 1));
+    };
+    std::vector<Write*> found;
+    look_for(writes, only_ids, [&](bson::View stored) {
+      const auto id = stored.find(id_field);
+      const auto rivals = id ? unmet_.find(id->value_bytes()) : unmet_.end();
+      if (rivals != unmet_.end()) found.push_back(rivals->second.front());
+      return true;
+    });
+    return found;
+  }
+
+  void compare_with_stored(const std::vector<Write*>& writes) {
+    const auto with_their_ids = [](const Probe& probe) {
+      bson::Builder ids;
+      for (const auto* write : probe.writes) ids.push(id_of(*write));
+      return bson::object("$match", bson::object(id_field, bson::object("$in", ids.array())));
+    };
+    look_for(writes, with_their_ids, std::bind_front(&SeriesRound::meet, this),
+             series_.collection.sizes.get());
+  }
+
+  /// Visits what `last_stage` makes of the documents at the writes' nodes and times.
+  void look_for(const std::vector<Write*>& writes, bson::Document (*last_stage)(const Probe&),
+                const Link::Visit& visit, DocumentSizes* sizes = nullptr) const {
     auto& link = series_.link;
     const NodeField field{series_.layout.shape()};
     std::vector<bson::Array> pipelines;
-    for (const auto& probe : probes) {
-      bson::Builder ids;
-      for (const auto* write : probe.writes) ids.push(id_of(*write));
-      const auto has_id = bson::object(id_field, bson::object("$in", ids.array()));
-      pipelines.push_back(bson::array(series_.match(field.filter_of(probe.nodes), probe.times),
-                                      bson::object("$match", has_id)));
+    for (const auto& probe : probes_for(writes)) {
+      pipelines.push_back(
+          bson::array(series_.match(field.filter_of(probe.nodes), probe.times), last_stage(probe)));
     }
     for (std::span rest{pipelines}; !rest.empty();) {
       const auto some = rest.first(std::min(rest.size(), ranges_in_one_union(link)));
       link.aggregate(series_.collection.name(), union_of(series_.collection, some),
-                     link.durable_read(), std::bind_front(&SeriesRound::meet, this),
-                     series_.collection.sizes.get());
+                     link.durable_read(), visit, sizes);
       rest = rest.subspan(some.size());
     }
   }

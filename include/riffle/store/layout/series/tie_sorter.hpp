@@ -2,20 +2,20 @@
 
 #include <map>
 #include <optional>
+#include <string>
 
 #include "riffle/store/layout/batch.hpp"
 
 namespace riffle::store {
 
 /// Fills a batch from documents that come in order of node and time, but in any order within one
-/// instant. It puts those ties in order of `_id`, keeps one of any that share an `_id`, and leaves
-/// out what lies outside the read's range. It holds no more than the batch can take, and does no
-/// I/O.
+/// instant. It puts those ties in order of `_id`, keeps one of any that share an `_id`, and cuts
+/// the instants at the ends of the read's range. It holds no more than the batch can take, and does
+/// no I/O.
 class TieSorter {
 public:
   /// Both must outlive it.
-  TieSorter(const RangeRead& read, Order order, Batch& batch)
-      : read_(read), batch_(batch), ties_(Precedes{order}) {}
+  TieSorter(const RangeRead& read, Order order, Batch& batch);
 
   /// Returns whether there is room for more.
   bool add(bson::View document);
@@ -25,7 +25,7 @@ public:
 
   std::size_t received() const { return received_; }
   /// The index entry of a document of the last instant.
-  bson::View instant() const { return instant_; }
+  bson::Document instant() const;
 
 private:
   struct Precedes {
@@ -33,14 +33,23 @@ private:
     bool operator()(bson::View a, bson::View b) const;
   };
 
+  std::optional<Instant> time_of(bson::View document) const;
+  bool has_same_node(bson::View document) const;
+  bool has_room() const;
   bool is_in_range(bson::View entry) const;
-  void keep(bson::Document entry, bson::View document);
+  void sort_in(bson::View document);
 
   const RangeRead& read_;
   Batch& batch_;
+  std::optional<Instant> low_time_;
+  std::optional<Instant> high_time_;
   std::size_t received_ = 0;
-  bson::Document instant_;
-  /// The documents of the last instant, by their entries.
+  /// The last instant's time, and its first document.
+  std::optional<Instant> time_;
+  std::string first_;
+  /// That document has no tie so far, and belongs in the batch. Most are so, and need no sorting.
+  bool is_alone_ = false;
+  /// Otherwise, the documents of the last instant, by their entries.
   std::map<bson::Document, bson::Document, Precedes> ties_;
   std::size_t tie_bytes_ = 0;
   /// The first entry that there was no room for. No later one may take its place.
