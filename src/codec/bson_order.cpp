@@ -26,10 +26,16 @@ std::weak_ordering compare_types(const Element& a, const Element& b) {
   return a.type() == b.type() ? std::weak_ordering::equivalent : rank_of(a) <=> rank_of(b);
 }
 
+/// What is absent comes first.
+std::weak_ordering compare_presence(bool has_a, bool has_b) {
+  if (has_a == has_b) return std::weak_ordering::equivalent;
+  return has_a ? std::weak_ordering::greater : std::weak_ordering::less;
+}
+
 /// NaN is the lowest number.
 std::weak_ordering compare_numbers(Number a, Number b) {
   if (std::isnan(a.value()) || std::isnan(b.value())) {
-    return std::isnan(b.value()) <=> std::isnan(a.value());
+    return compare_presence(!std::isnan(a.value()), !std::isnan(b.value()));
   }
   if (a == b) return std::weak_ordering::equivalent;
   return a < b ? std::weak_ordering::less : std::weak_ordering::greater;
@@ -58,7 +64,7 @@ std::weak_ordering compare(View a, View b) {
     if (const auto order = (*left).key() <=> (*right).key(); std::is_neq(order)) return order;
     if (const auto order = compare(*left, *right); std::is_neq(order)) return order;
   }
-  return (left != View::end()) <=> (right != View::end());
+  return compare_presence(left != View::end(), right != View::end());
 }
 
 }  // namespace riffle::bson

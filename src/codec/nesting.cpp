@@ -24,7 +24,9 @@ void take_out(bson::View object, const std::string& prefix, Paths paths, bson::B
     const bool ends_here = path != paths.end() && path->size() == prefix.size() + key.size();
     if (path == paths.end()) {
       rest.add(key, member);
-    } else if (key.find('.') != std::string_view::npos) {
+      continue;
+    }
+    if (key.find('.') != std::string_view::npos) {
       // A key with a dot is no step. At the top level it would pass for the field itself.
       if (!ends_here || !prefix.empty()) rest.add(key, member);
     } else if (ends_here) {

@@ -80,8 +80,10 @@ TEST_CASE_METHOD(Stack, "undefine lets a collection be defined anew while server
   };
   latest_time();
   if (!database.deployment().is_standalone() && !database.deployment().is_sharded()) {
-    eventually("the stream is current",
-               [&] { return !other.ok("stats").at("cache").at("lag_ms").is_null(); });
+    eventually("the stream is current", [&] {
+      latest_time();
+      return !other.ok("stats").at("cache").at("lag_ms").is_null();
+    });
   }
   std::this_thread::sleep_for(std::chrono::milliseconds{1'100});
   CHECK(latest_time() != "2021-01-13T08:18:24.000Z");

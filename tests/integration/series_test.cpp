@@ -224,7 +224,7 @@ TEST_CASE_METHOD(SeriesStack, "what MongoDB folds is what the rows would give") 
     data["odd"] = random() % 25 == 0 ? odd[random() % odd.size()] : Json(n + 1);
     if (n == 300) data["o.x"] = -1;
     reports.push_back(Object{{"node", fmt::format("n{}", random() % 3)},
-                             {"time", before_spring + n * 600},
+                             {"time", before_spring + std::int64_t{600} * n},
                              {"data", data}});
   }
   for (const auto* name : {"reports", "plain"})

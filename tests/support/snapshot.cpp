@@ -49,6 +49,8 @@ List documents_in(const Database& database, const std::string& name) {
   const Object order{{name == definitions ? "collection" : "_id", 1}};
   auto documents = exact_batch(database, {{"find", name}, {"sort", order}, {"batchSize", 10'000}});
   if (name != definitions) return documents;
+  // Like the UUID, this time differs from one run to the next.
+  for (auto& definition : documents) definition.as_object().stable_erase("defined");
   for (const auto& [collection, listing] : listings_by_name(database)) {
     for (auto& definition : documents) {
       if (definition.at("_id") == listing.at("info").at("uuid")) definition.at("_id") = collection;

@@ -36,6 +36,11 @@ double bytes_on_disk(const testing::Database& database) {
          stats.at("totalFreeStorageSize").to_number<double>();
 }
 
+void keep_old_versions(const Bench& bench, int seconds) {
+  bench.database().deployment().administer(
+      object{{"setParameter", 1}, {"minSnapshotHistoryWindowInSeconds", seconds}});
+}
+
 Figure bytes_of_a_report(const Bench& bench, std::string_view define, bool is_clustered = true) {
   const testing::Database database{bench.database().deployment()};
   const testing::Server server{database.uri()};
@@ -56,16 +61,19 @@ Figure bytes_of_a_report(const Bench& bench, std::string_view define, bool is_cl
 }  // namespace
 
 void measure_disk(Bench& bench) {
-  const auto key = bytes_of_a_report(bench, "define");
-  const auto compare = [&](std::string_view layout, const Figure& bytes) {
-    bench.results.compare(fmt::format("disk for a report: {}", layout), bytes, "`key`", key);
+  // Or the replaced index entries of the last five minutes would count, which here is all of them.
+  keep_old_versions(bench, 0);
+  const auto show = [&](std::string_view layout, const Figure& bytes) {
+    bench.results.show(fmt::format("disk for a report: {}", layout), bytes);
   };
-  compare("`key` with `retain`", bytes_of_a_report(bench, R"({"op":"define","retain":"3000w"})"));
-  compare("`key`, not clustered", bytes_of_a_report(bench, "define", false));
-  compare("`index`", bytes_of_a_report(bench, R"({"op":"define","layout":"index"})"));
-  compare("`timeseries`", bytes_of_a_report(bench, R"({"op":"define","layout":"timeseries"})"));
-  compare("`oid`",
-          bytes_of_a_report(bench, R"({"op":"define","layout":"oid","node_field":"nodeId"})"));
+  show("`key`", bytes_of_a_report(bench, "define"));
+  show("`key` with `retain`", bytes_of_a_report(bench, R"({"op":"define","retain":"3000w"})"));
+  show("`key`, not clustered", bytes_of_a_report(bench, "define", false));
+  show("`index`", bytes_of_a_report(bench, R"({"op":"define","layout":"index"})"));
+  show("`timeseries`", bytes_of_a_report(bench, R"({"op":"define","layout":"timeseries"})"));
+  show("`oid`",
+       bytes_of_a_report(bench, R"({"op":"define","layout":"oid","node_field":"nodeId"})"));
+  keep_old_versions(bench, 300);
 }
 
 }  // namespace riffle::benchmark

@@ -8,10 +8,8 @@
 namespace riffle::cli {
 namespace {
 
-Option choice(std::string name, std::string help, const auto& names) {
-  return {.name = std::move(name),
-          .help = std::move(help),
-          .choices = {names.words.begin(), names.words.end()}};
+Option choice(const char* name, const char* help, const auto& names) {
+  return {.name = name, .help = help, .choices = {names.words.begin(), names.words.end()}};
 }
 
 struct DefineCommand {

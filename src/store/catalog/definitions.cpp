@@ -132,6 +132,10 @@ Definition claim_definition(Link& link, const Listing& listing, const Definition
 
 void renew_definition(Link& link, const Listing& listing,
                       const std::optional<Retention>& retention) {
+  const auto named = definitions_named(link, listing.name);
+  const bool is_newest = !named.empty() && named.front().view().find(id_field)->uuid() ==
+                                               listing.identity.view().find(id_field)->uuid();
+  if (is_newest && !retention) return;
   bson::Builder changes;
   add_pairs(changes, "collection", listing.name, "defined", newest_time_for(link, listing.name));
   if (retention) changes.add("retain", retention->text);

@@ -57,7 +57,7 @@ std::size_t likelihood_as_time(std::string_view /*path*/, const bson::Element& v
   const bool is_surely_time = value.date() || value.is(BSON_TYPE_TIMESTAMP) || IsoForm::of(text);
   const bool may_be_time =
       is_epoch(value) || std::ranges::count_if(text, is_digit) >= digits_of_a_date;
-  if (!is_surely_time && !(may_be_time && by_name > 0)) return 0;
+  if (!is_surely_time && (!may_be_time || by_name == 0)) return 0;
   if (likelihood_of_name(name, bookkeeping_words) > 0) return 1;
   return 2 * by_name + (is_surely_time ? 2 : 1);
 }

@@ -18,7 +18,8 @@ void RowFolder::add(const Row& row, std::span<Partial> partials) {
 
 void RowFolder::add_all(const Selection& selection, Pool& pool) {
   auto stream = RowStream::node_by_node(link_, collection_, selection);
-  for (std::size_t buckets = 0; const auto* row = stream.next_row();) {
+  std::size_t buckets = 0;
+  while (const auto* row = stream.next_row()) {
     add(*row, pool.add_rows(row->location.time));
     if (std::exchange(buckets, pool.size()) != pool.size()) reserve_memory(pool);
   }

@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "riffle/model/path_matcher.hpp"
 #include "riffle/store/layout/fields/node_field.hpp"
 #include "riffle/store/layout/series/series.hpp"
 

@@ -77,10 +77,10 @@ void MergedByTime::fetch(std::span<Input* const> inputs, BatchSize size) {
 /// used, and in few commands, however the nodes interleave.
 void MergedByTime::refill(Input& dry, const Demand& demand) {
   dry.has_run_dry = true;
-  std::size_t dry_inputs = 0;
-  std::size_t given = 0;
+  std::size_t dry_inputs = 1;
+  std::size_t given = dry.given;
   for (const auto& input : inputs_) {
-    if (!input.has_run_dry) continue;
+    if (!input.has_run_dry || &input == &dry) continue;
     ++dry_inputs;
     given += input.given;
   }
