@@ -127,6 +127,12 @@ TEST_CASE_METHOD(Clinic, "doctor names the define that a collection needs", "[do
        R"("layout":"index","node_field":"uuid","time_field":"t")"},
       {R"({"metadata":{"sensorType":"x","sensorId":5},"reading":{"when":"2021-01-13T08:18:24Z"}})",
        R"("layout":"index","node_field":"metadata.sensorId","time_field":"reading.when")"},
+      {R"({"device_ids":{"device_id":"a","app":{"application_id":"x"}},"at":1610525904})",
+       R"("layout":"index","node_field":"device_ids.device_id","time_field":"at")"},
+      {R"({"deviceInfo":{"deviceProfileId":"p","deviceName":"n","devEui":"e"},"at":1610525904})",
+       R"("layout":"index","node_field":"deviceInfo.devEui","time_field":"at")"},
+      {R"({"id":"message","mac":"aa:bb","at":1610525904})",
+       R"("layout":"index","node_field":"mac","time_field":"at")"},
       {R"({"station":"a","temp":7})", R"("layout":"oid","node_field":"station")"},
       {R"({"humidity":7,"a.b":"x"})", R"("layout":"oid")"},
   }));
@@ -152,6 +158,19 @@ TEST_CASE_METHOD(Clinic, "doctor never suggests oid for documents that have a ti
   const auto checkup = doctor();
   CHECK(checkup.status == 1);
   CHECK_THAT(checkup.text, ContainsSubstring(advice) && !ContainsSubstring(R"("op":"define")"));
+}
+
+TEST_CASE_METHOD(Clinic, "doctor says what its advice would lose", "[doctor]") {
+  const auto [documents, warning] = GENERATE(table<std::string, std::string>({
+      {R"([{"node":"a","time":"2021-01-13T08:18+01:00"},{"node":"a","time":"2021-01-14T08:18+01:00"},
+           {"node":"a","time":"2021-07-13T08:18+02:00"}])",
+       "34% of the documents sampled would not fit"},
+      {R"([{"node":"a","date":"2021-01-13","clock":"08:18"}])", "'date' has only days"},
+      {R"([{"node":"a","ts":1610525904,"heard":[{"time":1610525904,"rssi":-80}]}])",
+       "with the node_field 'node' and the time_field 'ts'"},
+  }));
+  database.insert("c", parse(documents));
+  CHECK_THAT(doctor().text, ContainsSubstring(warning));
 }
 
 TEST_CASE_METHOD(Clinic, "doctor finds a time that the layout oid ignores", "[doctor]") {

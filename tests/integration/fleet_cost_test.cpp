@@ -1,5 +1,7 @@
 // What a request about many nodes costs MongoDB.
 
+#include <thread>
+
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 #include <fmt/core.h>
@@ -45,8 +47,9 @@ struct Fleet : Stack {
     const auto done = database.work("reports", action);
     CAPTURE(what, done.commands, done.examined);
     CHECK(done.examined > 0);
-    CHECK(done.examined <= most.examined);
     const auto& deployment = database.deployment();
+    // Before 8.0, a seek in a clustered collection looks at two documents for one.
+    CHECK(done.examined <= most.examined * (deployment.is_at_least(8) ? 1 : 2));
     if (deployment.is_at_least(8) && !deployment.is_sharded())
       CHECK(done.commands <= most.commands);
   }
@@ -136,19 +139,28 @@ TEST_CASE("a latest that runs out of time keeps what it had read") {
   const Server server{proxy.uri(database.name())};
   Wire wire{server.port()};
   put_fleet(wire, 1'000, 1);
-  const auto cache = [&] { return wire.ok("stats").at("cache"); };
+  const auto hits = [&] { return wire.ok("stats").at_pointer("/cache/hits").as_int64(); };
   // With a stream, entries last however long this test takes.
   List strangers;
   for (int i = 0; i < 100; ++i) strangers.emplace_back(i);
-  wire.ok(R"({"op":"latest"})", {{"nodes", strangers}});
-  eventually("the stream is current", [&] { return !cache().at("lag_ms").is_null(); });
+  const auto hits_of_strangers = [&] {
+    const auto before = hits();
+    wire.ok(R"({"op":"latest"})", {{"nodes", strangers}});
+    return hits() - before;
+  };
+  eventually("entries outlast their second", [&] {
+    hits_of_strangers();
+    std::this_thread::sleep_for(std::chrono::milliseconds{1'100});
+    return hits_of_strangers() == 100;
+  });
+  const auto earlier_hits = hits();
 
   const Object listed{{"nodes", node_names(1'000)}};
   proxy.on_next(node_name(999), [] { return Proxy::Fate::go_silent; });
   CHECK(wire.code(R"({"op":"latest","timeout":"2s"})", listed) == "timeout");
-  CHECK(cache().at("hits") == 0);
+  CHECK(hits() == earlier_hits);
   CHECK(numbers_in(wire.ok(R"({"op":"latest"})", listed)).size() == 1'000);
-  CHECK(cache().at("hits").as_int64() >= 500);
+  CHECK(hits() - earlier_hits >= 500);
 }
 
 TEST_CASE_METHOD(Defined<ShellStack>,

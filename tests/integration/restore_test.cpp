@@ -74,6 +74,16 @@ TEST_CASE_METHOD(Restoring, "a restored database needs no repair") {
   }
 }
 
+TEST_CASE_METHOD(Restoring, "a define of another shape overrides a leftover, and its index") {
+  wire.ok(R"({"op":"define","layout":"index","node_field":"a","time_field":"t","time_type":"s"})");
+  recreate(parse(R"([{"a":"x","b":"y","t":1}])").as_array());
+  database.command(parse(R"({"createIndexes":"reports",
+    "indexes":[{"key":{"a":1,"t":1,"_id":1},"name":"riffle_order"}]})"));
+  CHECK(definition_of().at("leftover") == true);
+  wire.ok(R"({"op":"define","layout":"index","node_field":"b","time_field":"t"})");
+  CHECK(wire.ok("page").at_pointer("/rows/0/node") == "y");
+}
+
 TEST_CASE_METHOD(Restoring, "the newest leftover applies, where the documents fit") {
   wire.ok(R"({"op":"define","precision":"ms"})");
   recreate({});

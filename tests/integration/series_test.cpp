@@ -132,7 +132,9 @@ TEST_CASE_METHOD(SeriesStack, "readings of one instant that have no _id are all 
   CHECK(numbers == Numbers{1, 2});
   const auto row = wire.ok(R"({"op":"latest","node":"a"})").at("row");
   CHECK(wire.ok(R"({"op":"get"})", {{"key", row.at("key")}}).at("row") == row);
-  CHECK(wire.code(R"({"op":"delete"})", {{"key", row.at("key")}}) == "unsupported");
+  // `mongos` gives an `_id` to every document that passes through it.
+  const auto* expected = database.deployment().is_sharded() ? "ok" : "unsupported";
+  CHECK(wire.code(R"({"op":"delete"})", {{"key", row.at("key")}}) == expected);
 }
 
 TEST_CASE_METHOD(SeriesStack, "a put to a time series looks for its first copy") {

@@ -51,7 +51,7 @@ Task<std::int64_t> erase_many(Client& client, const Request& request) {
     refuse_beside(request, "all", {"from", "to"});
     if (!selection.nodes) throw bad_field("node", "is required with all");
   } else {
-    required(selection.from, "from");
+    if (!selection.from) throw bad_field("from", "is required, unless all or key is given");
     required(selection.to, "to");
   }
   std::vector<Change> changes;

@@ -28,16 +28,51 @@ std::string copying_command(const std::string& collection, const store::SampleAr
                      as_json(collection + "_samples"));
 }
 
+/// What would be lost under the guessed shape. Each warning ends where the advice can follow.
+std::string warnings_for(const store::Guess& guess) {
+  const auto& shape = guess.shape.value();
+  std::string warnings;
+  if (guess.percent_of_misfits > 0) {
+    warnings += fmt::format(
+        "{}% of the documents sampled would not fit, and no read would "
+        "return them",
+        guess.percent_of_misfits);
+    if (shape.time_form) {
+      warnings += fmt::format("; if {} has several forms or offsets, first convert it to a date",
+                              cite(*shape.time_field));
+    }
+    warnings += ". Otherwise, ";
+  }
+  if (shape.tick() >= std::chrono::days{1}) {
+    warnings += fmt::format(
+        "{} has only days; if the time of day is in another field, first join "
+        "the two in a date. Otherwise, ",
+        cite(*shape.time_field));
+  }
+  return warnings;
+}
+
+/// An array may also be a part of one report, such as the gateways that heard it.
+std::string alternative_to_copying(const store::Guess& guess) {
+  if (!guess.node_field || !guess.time_field || guess.refusal) return {};
+  return fmt::format(
+      " (unless each is one report, which you can define as index, with the "
+      "node_field {} and the time_field {})",
+      cite(*guess.node_field), cite(*guess.time_field));
+}
+
 std::string remedy_for(const store::Listing& listing, const store::Guess& guess) {
   if (guess.shape) {
-    return "if these are the right fields, send " + define_request(listing.name, *guess.shape);
+    return warnings_for(guess) + "if these are the right fields, send " +
+           define_request(listing.name, *guess.shape);
   }
   if (guess.samples) {
     return fmt::format(
         "each document holds an array of samples in {}, and a report must be one "
-        "document, so the samples must be copied out. Run doctor again after this, "
+        "document, so the samples must be copied out{}. Run doctor again after this, "
         "in mongosh: {}",
-        cite(guess.samples->path), copying_command(listing.name, *guess.samples));
+        cite(guess.samples->path), alternative_to_copying(guess),
+        copying_command(listing.name, *guess.samples));
   }
   if (guess.refusal) return *guess.refusal + ". Convert that field, and run doctor again";
   if (guess.time_field && guess.node_field) {

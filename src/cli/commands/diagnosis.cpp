@@ -43,7 +43,15 @@ Finding explain_field_flaw(Flaw flaw, const Shape& shape) {
                    "set that field in each, or delete them"};
   };
   if (flaw == Flaw::node) return explain(*shape.node_field, store::describe(*shape.node_type));
-  if (flaw == Flaw::time) return explain(*shape.time_field, store::TimeField{shape}.describe());
+  if (flaw == Flaw::time) {
+    auto finding = explain(*shape.time_field, store::TimeField{shape}.describe());
+    if (shape.time_form) {
+      finding.remedy =
+          "write each in that form; or convert the field to a date in every document, "
+          "and undefine and define the collection";
+    }
+    return finding;
+  }
   return {"an _id that is not an ObjectId", "insert each again under one, and delete the old one"};
 }
 

@@ -1,5 +1,7 @@
 #include "riffle/store/catalog/define.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "riffle/store/catalog/definitions.hpp"
@@ -7,6 +9,7 @@
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/catalog/sharding.hpp"
+#include "riffle/store/catalog/undefine.hpp"
 
 namespace riffle::store {
 namespace {
@@ -27,6 +30,10 @@ void check_unchanged(const Listing& listing, const Shape& standing,
                           "new collection, or undefine this one first",
                           cite(listing.name), standing.describe()),
               "layout"};
+}
+
+bool have_same_index(const Shape& a, const Shape& b) {
+  return make_layout(a)->stored_index().fields() == make_layout(b)->stored_index().fields();
 }
 
 Shape adopted_shape(Link& link, const Listing& listing, const DefinitionRequest& asked) {
@@ -61,14 +68,16 @@ Definition define(Link& link, Catalog& catalog, const std::string& name,
   const auto collection = guarded(link, listing);
 
   auto definition = find_definition(link, listing);
-  const bool overrides_leftover =
-      definition && definition->is_leftover && !agrees_with(definition->shape, listing, request);
-  if (overrides_leftover) definition.reset();
+  std::optional<Definition> overridden;
+  if (definition && definition->is_leftover && !agrees_with(definition->shape, listing, request)) {
+    overridden = std::exchange(definition, std::nullopt);
+  }
   if (definition) check_unchanged(listing, definition->shape, request);
   const auto shape = definition ? definition->shape : adopted_shape(link, listing, request);
   const auto layout = make_layout(shape);
   if (request.retain && !request.confirm) check_nothing_expires(link, collection, *request.retain);
   if (request.shard) check_shard_key(link, listing, ShardKey::best_for(shape));
+  if (overridden && !have_same_index(overridden->shape, shape)) drop_order_index(link, listing);
   // An existing collection gets its index first, so that no read finds a definition without it.
   if (existing) layout->stored_index().build(link, collection);
   if (!definition || definition->is_leftover) {
@@ -83,7 +92,7 @@ Definition define(Link& link, Catalog& catalog, const std::string& name,
   }
   renew_definition(link, listing, request.retain);
   catalog.distrust(name);
-  if (overrides_leftover) Catalog::wait_for_other_servers();
+  if (overridden) Catalog::wait_for_other_servers();
   if (request.shard) shard_collection(link, name, ShardKey::best_for(definition->shape));
   return *definition;
 }

@@ -8,22 +8,20 @@
 namespace riffle::store {
 namespace {
 
-/// A sharded collection keeps the index that orders its reports, since its shard key may need it.
-void drop_own_indexes(Link& link, const Listing& listing) {
-  const bool is_sharded = find_shard_key(link, listing).has_value();
-  std::vector<std::string> own;
+void drop_index(Link& link, const Listing& listing, std::string_view name) {
+  bool exists = false;
   link.list_indexes(listing.name, [&](bson::View index) {
-    const auto name = index.text("name");
-    if (name == retention_index_name || (name == own_index_name && !is_sharded)) {
-      own.emplace_back(name);
-    }
-    return true;
+    exists = index.text("name") == name;
+    return !exists;
   });
-  const auto collection = guarded(link, listing);
-  for (const auto& name : own) collection.command(link, "dropIndexes", bson::object("index", name));
+  if (exists) guarded(link, listing).command(link, "dropIndexes", bson::object("index", name));
 }
 
 }  // namespace
+
+void drop_order_index(Link& link, const Listing& listing) {
+  if (!find_shard_key(link, listing)) drop_index(link, listing, own_index_name);
+}
 
 std::size_t undefine(Link& link, Catalog& catalog, const std::string& name) {
   const auto listing = find_listing(link, name);
@@ -37,7 +35,10 @@ std::size_t undefine(Link& link, Catalog& catalog, const std::string& name) {
   catalog.distrust(name);
   const auto forgotten = leftovers.size() + (is_defined ? 1 : 0);
   if (forgotten > 0) Catalog::wait_for_other_servers();
-  if (listing && listing->type != "view") drop_own_indexes(link, *listing);
+  if (listing && listing->type != "view") {
+    drop_index(link, *listing, retention_index_name);
+    drop_order_index(link, *listing);
+  }
   catalog.distrust(name);
   return forgotten;
 }

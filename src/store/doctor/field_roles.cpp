@@ -15,7 +15,10 @@ using Likelihood = std::size_t (*)(std::string_view path, const bson::Element& v
 
 // Parts of names, the likeliest first.
 constexpr auto node_words = std::to_array<std::string_view>(
-    {"node", "device", "sensor", "station", "meter", "serial", "host"});
+    {"node", "device", "sensor", "station", "meter", "entity", "serial", "host"});
+/// A field with one of these in its name is what many devices have in common.
+constexpr auto category_words = std::to_array<std::string_view>(
+    {"type", "model", "profile", "group", "class", "tenant", "application", "version"});
 constexpr auto time_words = std::to_array<std::string_view>({"measure", "stamp", "time", "date"});
 /// A time with one of these in its name is rather about the document than about the reading.
 constexpr auto bookkeeping_words = std::to_array<std::string_view>(
@@ -66,10 +69,13 @@ std::size_t likelihood_as_time(std::string_view /*path*/, const bson::Element& v
 std::size_t likelihood_as_node(std::string_view path, const bson::Element& value) {
   if (likelihood_as_time(path, value) > 0) return 0;
   const auto name = value.key();
-  const bool is_id = ends_in_any(name, {"id", "uuid", "eui", "mac", "imei"});
+  if (likelihood_of_name(name, category_words) > 0) return value.text() ? 1 : 0;
+  const bool is_hardware_id = ends_in_any(name, {"eui", "mac", "imei"});
+  const bool is_id = is_hardware_id || ends_in_any(name, {"id", "uuid"});
   // In `device.id`, the object says what the id is of.
   const auto telling_part = is_id || name == "name" ? path : name;
-  const auto by_name = likelihood_of_name(telling_part, node_words) + (is_id ? 2 : 0);
+  const auto by_name =
+      likelihood_of_name(telling_part, node_words) + (is_id ? 2 : 0) + (is_hardware_id ? 2 : 0);
   if (value.text() || value.object_id() || value.is(BSON_TYPE_BINARY)) return by_name + 1;
   const auto number = value.number();
   return number && std::trunc(number->value()) == number->value() ? by_name : 0;

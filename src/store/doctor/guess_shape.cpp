@@ -69,7 +69,10 @@ Guess guess_shape(const Listing& listing, const Documents& documents) {
     // A document with a key is one report, whatever it holds.
     if (samples && request.layout != LayoutKind::key) break;
     guess.shape = shape_that_most_fit(request, documents);
-    if (guess.shape) return guess;
+    if (!guess.shape) continue;
+    guess.percent_of_misfits =
+        100 - 100 * make_layout(*guess.shape)->count_fitting(documents) / documents.size();
+    return guess;
   }
   guess.samples = samples;
   if (guess.node_field && guess.time_field) {

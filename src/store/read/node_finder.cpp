@@ -9,7 +9,7 @@
 namespace riffle::store {
 namespace {
 
-constexpr std::size_t nodes_at_first = 8;
+constexpr std::size_t nodes_at_first = 4;
 constexpr std::size_t nodes_at_most = 125;
 
 /// Nodes with no more documents than this are quicker to read through than to seek.
@@ -41,7 +41,8 @@ Found read_through(const Reading& reading, const KeyRange& range, std::size_t co
 /// Up to `count` nodes from the start of `rest`, which is the end of `whole`.
 std::vector<OwnedRow> find_nodes(const Reading& reading, const KeyRange& whole,
                                  const KeyRange& rest, std::size_t count) {
-  auto [nodes, is_at_end] = read_through(reading, rest, count);
+  // Finding out whether the nodes are small pays only if many are wanted.
+  auto [nodes, is_at_end] = read_through(reading, rest, count > nodes_at_first ? count : 1);
   if (is_at_end) return std::move(nodes);
   const auto& layout = reading.layout();
   auto entries = layout.following_nodes(*reading.link, reading.collection, whole, reading.order,

@@ -11,4 +11,7 @@ namespace riffle::store {
 /// Returns how many definitions that was, once no server goes by them any more.
 std::size_t undefine(Link& link, Catalog& catalog, const std::string& name);
 
+/// Drops the index that riffle made to order the reports, unless a shard key may need it.
+void drop_order_index(Link& link, const Listing& listing);
+
 }  // namespace riffle::store

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 
@@ -19,6 +20,8 @@ struct SampleArray {
 struct Guess {
   /// The most telling shape that more than half of them fit. It is never `oid` if they have a time.
   std::optional<Shape> shape;
+  /// Of the documents, rounded up.
+  std::size_t percent_of_misfits = 0;
   std::optional<std::string> node_field;
   std::optional<std::string> time_field;
   /// Without a shape: why `define` would refuse those two fields, if it would.
