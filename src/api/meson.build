@@ -2,6 +2,7 @@ api = declare_dependency(
   link_with: static_library(
     'api',
     files(
+      'arguments/aggregate.cpp',
       'arguments/arguments.cpp',
       'arguments/selection.cpp',
       'client/client.cpp',

@@ -35,6 +35,10 @@ constexpr Duration longest_period = std::chrono::years{1000};
 
 std::optional<Duration> Period::length() const {
   if (unit > Unit::week) return std::nullopt;
+  return typical_length();
+}
+
+Duration Period::typical_length() const {
   return count * unit_names.at(static_cast<std::size_t>(unit)).typical;
 }
 

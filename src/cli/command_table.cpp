@@ -37,7 +37,8 @@ std::span<const Command> commands() {
        .declare = declare_count},
       {.name = "agg",
        .summary = "Show the minimum, maximum, mean and more of fields",
-       .examples = "riffle agg --coll weather --node JFK --field temp --every 1mo",
+       .examples = "riffle agg --coll weather --node JFK --field temp --every 1mo\n"
+                   "riffle agg --coll pumps --field state --fn durations --every 1d",
        .declare = declare_agg},
       {.name = "nodes",
        .summary = "List the nodes, and when each last reported",
@@ -46,7 +47,8 @@ std::span<const Command> commands() {
       {.name = "plot",
        .summary = "Draw a field over time, on the terminal or as SVG",
        .examples = "riffle plot --coll weather --node JFK --field temp\n"
-                   "riffle plot --coll weather --field temp --svg temp.svg",
+                   "riffle plot --coll weather --field temp --svg temp.svg\n"
+                   "riffle plot --coll meters --field kwh --fn increase --every 1d",
        .declare = declare_plot},
       {.name = "watch",
        .summary = "Show reports as they arrive",

@@ -30,6 +30,7 @@ cli = declare_dependency(
       'display/terminal.cpp',
       'export/csv_form.cpp',
       'export/csv_writer.cpp',
+      'figure_options.cpp',
       'file.cpp',
       'import/byte_stream.cpp',
       'import/column_names.cpp',

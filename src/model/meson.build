@@ -2,12 +2,15 @@ model = declare_dependency(
   link_with: static_library(
     'model',
     files(
-      'aggregate/aggregate.cpp',
       'aggregate/archive.cpp',
       'aggregate/buckets.cpp',
+      'aggregate/filler.cpp',
       'aggregate/function.cpp',
+      'aggregate/grouper.cpp',
+      'aggregate/line.cpp',
       'aggregate/partial.cpp',
       'aggregate/pool.cpp',
+      'aggregate/states/ranks.cpp',
       'definition.cpp',
       'filter.cpp',
       'key.cpp',

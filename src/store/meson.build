@@ -50,6 +50,7 @@ store = declare_dependency(
       'read/fold_rows.cpp',
       'read/list_nodes.cpp',
       'read/lookup.cpp',
+      'read/neighbours.cpp',
       'read/node_finder.cpp',
       'read/node_pages.cpp',
       'read/open_source.cpp',

@@ -110,6 +110,26 @@ TEST_CASE_METHOD(Defined<ShellStack>,
   CHECK(shell.run("riffle plot --field absent").status == 1);
 }
 
+TEST_CASE_METHOD(ShellStack, "agg shows lists a value a line, and plot draws any number") {
+  wire.ok(R"({"op":"put","node":"a","time":"1970-01-01","data":{"kwh":0,"state":"on"}})");
+  wire.ok(R"({"op":"put","node":"a","time":"1970-01-02","data":{"kwh":5,"state":"off"}})");
+  wire.ok(R"({"op":"put","node":"a","time":"1970-01-04","data":{"kwh":25,"state":"on"}})");
+  CHECK(shell.on_terminal("riffle agg --field state --combine --fn durations --fn counts") ==
+        "field  count  ignored  value  durations  counts\n"
+        "state      0        3  off       172800       1\n"
+        "state                  on         86400       2\n");
+  CHECK(shell.run("riffle agg --field kwh --fn p101").status == 2);
+  CHECK(shell.run("riffle plot --field kwh --fn counts").status == 2);
+
+  const auto lines = shell.ok("riffle plot --field kwh --fn increase --every 1d").lines();
+  CHECK_THAT(lines.at(1), ContainsSubstring("10") && ContainsSubstring("┤"));
+  CHECK(lines.back() == "line: increase of each 1d; time in UTC");
+  // Three days make one line. A range without a report has its part of that.
+  const std::string svg = "riffle plot --field kwh --fn increase --every 1d --svg -";
+  CHECK(shell.ok(svg + " | grep '<polyline' | grep -o , | wc -l").out == "3\n");
+  CHECK(shell.ok(svg + " --from 1970-01-03 --to 1970-01-04 | grep -c '<circle'").out == "1\n");
+}
+
 TEST_CASE("the commands keep within a server's lowered limits") {
   ShellStack stack{{"--max-page-rows=3", "--max-batch-reports=2", "--max-list-items=2"}};
   const auto& shell = stack.shell;

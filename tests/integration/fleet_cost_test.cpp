@@ -78,6 +78,15 @@ TEST_CASE_METHOD(Fleet, "a thousand nodes are read in a few commands") {
     const auto reply = wire.ok(R"({"op":"agg","fields":["n"],"combine":true})", listed);
     CHECK(reply.at("groups").at(0).at("rows") == 12'000);
   });
+  // Each of the two neighbours is one small read.
+  for (const auto& nodes : {listed, Object{{"prefix", "n"}}}) {
+    check_work("increase", {60, 8'200}, [&] {
+      const auto reply = wire.ok(
+          R"({"op":"agg","fields":["n"],"fns":["increase"],"from":2700,"to":3900,"combine":true})",
+          nodes);
+      CHECK(reply.at_pointer("/groups/0/values/n/increase") == 2'000);
+    });
+  }
   check_work("dry delete", {40, 15'000}, [&] {
     const auto reply = wire.ok(R"({"op":"delete","from":0,"to":"now","dry_run":true})", listed);
     CHECK(reply.at("deleted") == 12'000);

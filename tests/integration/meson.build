@@ -14,6 +14,8 @@ integration_tests = executable(
     'doctor_test.cpp',
     'erase_test.cpp',
     'export_test.cpp',
+    'figures_model_test.cpp',
+    'figures_test.cpp',
     'fleet_cost_test.cpp',
     'fleet_test.cpp',
     'http_test.cpp',

@@ -13,16 +13,31 @@
 namespace riffle {
 namespace {
 
-Functions every_function() {
-  Functions functions;
-  for (const auto name : function_names()) functions.push_back(find_function(name));
+MemoryAccount& unlimited() {
+  static MemoryAccount memory{[](std::size_t /*bytes*/) {}};
+  return memory;
+}
+
+/// Without those that keep their values.
+Functions stored_functions() {
+  auto functions = function_table();
+  std::erase_if(functions, [](const Function& function) {
+    return function.state_name == "ranks" || function.name == "counts" ||
+           function.name == "durations";
+  });
   return functions;
 }
 
+Partial stored_partial_of(auto... values) {
+  Partial partial{stored_functions(), unlimited()};
+  (partial.add(Sample{Number{values}}), ...);
+  return partial;
+}
+
 Partial partial_of(auto... values) {
-  Partial partial{every_function()};
+  Partial partial{function_table(), unlimited()};
   Instant time;
-  (partial.add({Number{values}, time += Duration{1}}), ...);
+  (partial.add(Sample{Number{values}, time += Duration{1}}), ...);
   return partial;
 }
 
@@ -31,13 +46,14 @@ Figure figure_of(const Partial& partial, std::string_view name) {
 }
 
 double real_of(const Partial& partial, std::string_view name) {
-  return std::get<double>(figure_of(partial, name));
+  const auto figure = figure_of(partial, name);
+  const auto* integer = std::get_if<WideInteger>(&figure);
+  return integer == nullptr ? std::get<double>(figure) : static_cast<double>(*integer);
 }
 
 /// Few different values, so that there are ties. Some are huge and close together.
 Number random_value(std::mt19937& random, std::int64_t base) {
   const auto small = static_cast<std::int64_t>(random() % 9) - 4;
-  if (random() % 20 == 0) return Number{std::numeric_limits<double>::infinity()};
   if (base == 0 && random() % 2 == 0) return Number{static_cast<double>(small) / 3};
   return Number{base + small};
 }
@@ -45,29 +61,31 @@ Number random_value(std::mt19937& random, std::int64_t base) {
 void require_same_figures(const Partial& merged, const Partial& whole) {
   REQUIRE(merged.count() == whole.count());
   REQUIRE(merged.ignored() == whole.ignored());
-  for (const auto name : function_names()) {
+  for (const auto& function : stored_functions()) {
+    const auto& name = function.name;
     INFO(name);
     const auto expected = figure_of(whole, name);
-    if (const auto* real = std::get_if<double>(&expected)) {
-      REQUIRE_THAT(real_of(merged, name), Catch::Matchers::WithinAbs(*real, 1e-14));
+    if (std::holds_alternative<double>(expected) || (name == "increase" && whole.count() > 0)) {
+      REQUIRE_THAT(real_of(merged, name), Catch::Matchers::WithinAbs(real_of(whole, name), 1e-14));
     } else {
       REQUIRE((figure_of(merged, name) == expected));
     }
   }
 }
 
-std::string bucket_of(std::string_view time, std::string_view every, std::string_view zone) {
+std::string bucket_of(std::string_view time, std::string_view every, std::string_view zone,
+                      Duration offset = {}, bool wall_clock = false) {
   const auto instant = *to_exact_instant(time);
   const auto bucket =
-      Buckets{*to_period(every), Zone::named(zone, "tz"), instant}.containing(instant);
+      Buckets{*to_period(every), {Zone::named(zone, "tz"), instant, offset, wall_clock}}.containing(
+          instant);
   return to_text(bucket.from).substr(0, 16) + " " + to_text(bucket.to - bucket.from);
 }
 
-TEST_CASE("a partial counts integers and doubles together, and only finite ones") {
+TEST_CASE("a partial counts integers and doubles together") {
   CHECK(real_of(partial_of(-5L, -2.5), "max") == -2.5);
-  const auto partial = partial_of(1L, std::numeric_limits<double>::quiet_NaN(), 2.5, 4L);
+  const auto partial = partial_of(1L, 2.5, 4L);
   CHECK(partial.count() == 3);
-  CHECK(partial.ignored() == 1);
   CHECK(real_of(partial, "avg") == 2.5);
   CHECK(real_of(partial, "stddev") == 1.5);
   CHECK(std::holds_alternative<std::monostate>(figure_of(partial_of(1L), "stddev")));
@@ -89,29 +107,108 @@ TEST_CASE("the partials of any split, stored and merged, give the figures of one
   for (int round = 0; round < 500; ++round) {
     const auto base = round % 2 == 0 ? 0 : std::numeric_limits<std::int64_t>::min() + 4;
     auto whole = partial_of();
-    auto merged = partial_of();
+    auto merged = stored_partial_of();
     Instant time;
     for (auto parts = random() % 5; parts > 0; --parts) {
-      auto part = partial_of();
+      auto part = stored_partial_of();
       for (auto samples = random() % 6; samples > 0; --samples) {
         const Sample sample{random_value(random, base), time += Duration{random() % 2}};
-        part.add(sample);
-        whole.add(sample);
+        for (auto* partial : {&part, &whole}) {
+          partial->add(sample);
+          if (sample.value.value() == 1) partial->ignore();
+          partial->add(Rise{sample.value.value() - base});
+          partial->add(Segment{sample.value.value() - base, Duration{samples}});
+        }
       }
-      merged.merge(Partial::deserialize(part.serialize(), every_function()));
+      merged.merge(Partial::deserialize(part.serialize(), stored_functions(), unlimited()));
     }
     require_same_figures(merged, whole);
   }
 }
 
 TEST_CASE("a stored partial keeps every digit, and says when it lacks a state or is cut short") {
-  const auto bytes = partial_of(1.5e308, 1.5e308, 1.0).serialize();
-  auto sum = Partial::deserialize(bytes, {find_function("sum")});
+  const auto bytes = stored_partial_of(1.5e308, 1.5e308, 1.0).serialize();
+  auto sum = Partial::deserialize(bytes, {*find_function("sum")}, unlimited());
   sum.merge(partial_of(-1.5e308, -1.5e308));
   CHECK(real_of(sum, "sum") == 1);
-  CHECK_THROWS_AS(Partial::deserialize(sum.serialize(), {find_function("min")}), Error);
+  CHECK_THROWS_AS(Partial::deserialize(sum.serialize(), {*find_function("min")}, unlimited()),
+                  Error);
   for (std::size_t size = 0; size < bytes.size(); ++size) {
-    REQUIRE_THROWS_AS(Partial::deserialize(bytes.substr(0, size), every_function()), Error);
+    REQUIRE_THROWS_AS(Partial::deserialize(bytes.substr(0, size), stored_functions(), unlimited()),
+                      Error);
+  }
+}
+
+TEST_CASE("a percentile is exact, among integers and doubles alike") {
+  const auto partial = partial_of(4L, 2.0, 1L, 3.0);
+  CHECK(real_of(partial, "median") == 2.5);
+  CHECK(real_of(partial, "p95") == 3.85);
+  CHECK(real_of(partial, "P0") == 1);
+  CHECK(real_of(partial, "p100.0") == 4);
+  constexpr auto odd = (1L << 53) + 1;
+  CHECK((figure_of(partial_of(0x1p53, odd, 0x1p54), "median") == Figure{WideInteger{odd}}));
+  CHECK(real_of(partial_of(-1.5e308, 1.5e308), "median") == 0);
+  for (const auto* name : {"p", "p101", "p100.01", "p-1", "p+1", "p1e1", "p.5", "p5.", "p1.2.3",
+                           "p 5", "p0.000000000000000001"}) {
+    CAPTURE(name);
+    CHECK_FALSE(find_function(name));
+  }
+}
+
+TEST_CASE("the memory that values take is given back") {
+  std::size_t peak = 0;
+  MemoryAccount memory{[&peak](std::size_t bytes) { peak = bytes; }};
+  Partial partial{function_table(), memory};
+  const auto fill_and_clear = [&] {
+    for (std::int64_t n = 0; n < 500; ++n) {
+      partial.add(Sample{Number{n}});
+      partial.add(Occurrence{std::string(n, 'x')});
+    }
+    partial.clear();
+    return peak;
+  };
+  const auto first = fill_and_clear();
+  CHECK(first > 500 * 8 + 500 * 499 / 2);
+  CHECK(fill_and_clear() == first);
+}
+
+TEST_CASE("an offset and the wall clock move edges on the local clock") {
+  using namespace std::chrono_literals;
+  const auto* const york = "America/New_York";
+  CHECK(bucket_of("2013-03-10T08:00Z", "1d", york, 6h) == "2013-03-09T11:00 23h");
+  CHECK(bucket_of("2013-03-10T12:00Z", "1d", york, 150min) == "2013-03-10T07:00 1410m");
+  CHECK(bucket_of("2024-03-14T00:00Z", "1mo", "UTC", 14 * 24h) == "2024-02-15T00:00 29d");
+  CHECK(bucket_of("2024-05-01T12:10Z", "1h", "UTC", 15min) == "2024-05-01T11:15 1h");
+  CHECK(bucket_of("2013-03-10T08:00Z", "6h", york, 0h, true) == "2013-03-10T05:00 5h");
+  CHECK(bucket_of("2013-11-03T08:00Z", "8h", york, 6h, true) == "2013-11-03T02:00 9h");
+  CHECK(bucket_of("2013-11-03T06:30Z", "1h", york, 0h, true) == "2013-11-03T05:00 2h");
+  CHECK(bucket_of("2013-11-03T06:40Z", "15m", york, 0h, true) == "2013-11-03T06:30 15m");
+}
+
+TEST_CASE("buckets of any alignment meet end to end, through changes of clocks") {
+  std::mt19937 random{2};
+  const auto pick = [&random](std::initializer_list<const char*> all) {
+    return std::data(all)[random() % all.size()];
+  };
+  for (int round = 0; round < 300; ++round) {
+    const auto* zone =
+        pick({"America/New_York", "America/St_Johns", "Australia/Lord_Howe", "Pacific/Apia"});
+    const auto* every = pick({"20m", "45m", "1h", "2h", "8h", "24h", "1d", "1w", "1mo"});
+    const auto start = *to_exact_instant(
+        pick({"2006-10-28T00:00Z", "2006-04-01T00:00Z", "2011-12-29T00:00Z", "1970-01-01T00:00Z"}));
+    const std::chrono::minutes offset{random() % 2 == 0 ? 0 : random() % 60 * 30};
+    const bool wall_clock = random() % 2 == 0;
+    CAPTURE(zone, every, to_text(start), offset.count(), wall_clock);
+    const Buckets buckets{*to_period(every), {Zone::named(zone, "tz"), start, offset, wall_clock}};
+    auto bucket = buckets.containing(start);
+    for (auto time = start; time < start + std::chrono::days{3}; time += std::chrono::minutes{5}) {
+      if (time >= bucket.to) {
+        const auto next = buckets.containing(bucket.to);
+        REQUIRE(next.from == bucket.to);
+        bucket = next;
+      }
+      if (!bucket.contains(time) || buckets.containing(time) != bucket) FAIL(to_text(time));
+    }
   }
 }
 

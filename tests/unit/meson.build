@@ -17,6 +17,7 @@ unit_tests = executable(
     'import_time_test.cpp',
     'latest_cache_test.cpp',
     'layers_test.cpp',
+    'line_test.cpp',
     'paths_test.cpp',
     'row_writer_test.cpp',
     'shapes_test.cpp',

@@ -83,7 +83,7 @@ Measure measure_puts, measure_single_put, measure_cached_puts, measure_large_put
 Measure measure_layouts, measure_back_ends;
 Measure measure_series, measure_series_puts;
 Measure measure_disk;
-Measure measure_aggregate, measure_wide_aggregate, measure_contention;
+Measure measure_aggregate, measure_wide_aggregate, measure_figures, measure_contention;
 Measure measure_latest, measure_sweep;
 Measure measure_watchers;
 Measure measure_transfer, measure_large_transfer;

@@ -9,6 +9,7 @@ executable(
     'depth.cpp',
     'disk.cpp',
     'figure.cpp',
+    'figures.cpp',
     'fleet.cpp',
     'fleet_reads.cpp',
     'floor.cpp',

@@ -18,6 +18,8 @@ struct Period {
 
   /// Days taken as 24 hours. Months and years have no fixed length.
   std::optional<Duration> length() const;
+  /// With months and years of their mean length.
+  Duration typical_length() const;
 };
 
 /// Nothing if `text` is not a period, or is longer than a thousand years.

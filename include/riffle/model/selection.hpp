@@ -19,6 +19,7 @@ struct Window {
   static Window none() { return {first_time, first_time}; }
 
   bool empty() const { return from >= to; }
+  Duration length() const { return to - from; }
   bool contains(Instant time) const { return from <= time && time < to; }
   Window within(const Window& other) const {
     return {std::max(from, other.from), std::min(to, other.to)};

@@ -166,17 +166,4 @@ Selection read_selection(const Request& request) {
   return selection;
 }
 
-Functions choose_functions(const std::vector<std::string>& names, std::string_view field,
-                           std::span<const std::string_view> allowed) {
-  Functions functions;
-  for (const auto& name : names) {
-    const auto* function = find_function(name);
-    if (function == nullptr || std::ranges::count(allowed, function->name) == 0) {
-      throw Arguments::not_one_of(allowed, name, field);
-    }
-    if (std::ranges::count(functions, function) == 0) functions.push_back(function);
-  }
-  return functions;
-}
-
 }  // namespace riffle::api

@@ -1,6 +1,7 @@
+#include "riffle/api/arguments/aggregate.hpp"
+
 #include <fmt/format.h>
 
-#include "riffle/api/arguments/selection.hpp"
 #include "riffle/api/ops/figure_json.hpp"
 #include "riffle/api/ops/handlers.hpp"
 #include "riffle/store/read/read_aggregate.hpp"
@@ -8,44 +9,11 @@
 namespace riffle::api {
 namespace {
 
-constexpr Names<Fill, 3> fill_names{{"empty", "previous", "linear"}};
-
-Functions read_functions(const Request& request) {
-  const auto names = request.arguments.texts("fns", request.limits.list_items);
-  return choose_functions(names.value_or(std::vector<std::string>{"min", "max", "avg"}), "fns",
-                          function_names());
-}
-
-std::optional<Buckets> read_buckets(const Request& request, const Selection& selection) {
-  const auto text = request.arguments.text("every");
-  if (!text) return std::nullopt;
-  const auto period = to_period(*text);
-  if (!period || period->count == 0) {
-    throw bad_field(
-        "every", "must be a whole number above 0 and one of ms s m h d w mo y, and not too long");
-  }
-  return Buckets{*period, request.times.zone, selection.from.value_or(request.times.now)};
-}
-
-Aggregate read_aggregate_request(const Request& request) {
-  Aggregate aggregate{.selection = read_selection(request),
-                      .fields = required(read_fields(request), "fields"),
-                      .functions = read_functions(request),
-                      .fill = request.arguments.choice("fill", fill_names),
-                      .combine = request.arguments.flag("combine")};
-  const auto& selection = aggregate.selection;
-  aggregate.buckets = read_buckets(request, selection);
-  if (aggregate.fill && !(aggregate.buckets && selection.from && selection.to)) {
-    throw bad_field("fill", "needs every, from and to");
-  }
-  return aggregate;
-}
-
 void write_summary(json::Writer& out, const Aggregate& aggregate, const FieldSummary& field) {
   out.object([&] {
     out.member("count", field.count).member("ignored", field.ignored);
     for (std::size_t i = 0; i < field.figures.size(); ++i) {
-      std::visit(FigureWriter{out.key(aggregate.functions[i]->name)}, field.figures[i]);
+      std::visit(FigureWriter{out.key(aggregate.functions[i].name)}, field.figures[i]);
     }
   });
 }
@@ -89,7 +57,7 @@ std::string groups_of(store::Link& link, const store::Collection& collection,
 Task<> handlers::aggregate(Client& client, const Request& request, Responder& responder) {
   const auto groups = co_await client.run_on_collection(
       Priority::long_running, request,
-      [aggregate = read_aggregate_request(request)](auto& link, auto& collection) {
+      [aggregate = read_aggregate(request)](auto& link, auto& collection) {
         return groups_of(link, *collection, aggregate);
       });
   client.check_reply_size(groups.size());

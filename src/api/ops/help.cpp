@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "riffle/api/ops/handlers.hpp"
+#include "riffle/model/aggregate/function.hpp"
 
 namespace riffle::api {
 namespace {
@@ -15,6 +16,12 @@ void write_op(json::Writer& out, const Op& op) {
   out.member("example", json::Raw{op.example});
 }
 
+void write_functions(json::Writer& out) {
+  out.key("fns").object([&] {
+    for (const auto& function : function_table()) out.member(function.name, function.summary);
+  });
+}
+
 }  // namespace
 
 Task<> handlers::help(Client& /*client*/, const Request& request, Responder& responder) {
@@ -26,6 +33,7 @@ Task<> handlers::help(Client& /*client*/, const Request& request, Responder& res
   responder.reply([op](json::Writer& out) {
     if (op != nullptr) {
       write_op(out, *op);
+      if (op->handle == handlers::aggregate) write_functions(out);
       return;
     }
     out.member("usage",

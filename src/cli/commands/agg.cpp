@@ -1,6 +1,7 @@
 #include "riffle/cli/catalog.hpp"
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/display/listing.hpp"
+#include "riffle/cli/figure_options.hpp"
 #include "riffle/cli/query_options.hpp"
 #include "riffle/cli/server_options.hpp"
 #include "riffle/model/aggregate/function.hpp"
@@ -11,8 +12,9 @@ namespace {
 struct AggCommand {
   QueryOptions selection;
   std::vector<std::string> functions;
-  std::optional<std::string> every;
+  FigureOptions figures;
   std::optional<std::string> fill;
+  std::optional<std::string> fill_by;
   bool combine = false;
   bool json = false;
   ServerOptions server;
@@ -24,20 +26,23 @@ struct AggCommand {
                                    .required = true});
     selection.declare_selection(options);
     selection.declare_range(options);
-    const auto names = function_names();
-    options.add(functions, {.name = "--fn",
-                            .help = "A figure; repeat it for several; else min, max and avg",
-                            .choices = {names.begin(), names.end()}});
-    options.add(every, {"--every", "PERIOD", "The length of a bucket: 15m, 1d, 1mo, ..."});
+    options.add(functions, {"--fn", "NAME",
+                            "A figure: " + function_names() +
+                                ". Repeat it for several; else min, max and avg"});
+    figures.declare(options);
     options.add(fill, {.name = "--fill",
                        .help = "Keep empty buckets; needs --every, --from and --to",
                        .choices = {"empty", "previous", "linear"}});
+    options.add(fill_by, {.name = "--fill-by",
+                          .help = "Fill buckets without rows, or each field without a sample",
+                          .choices = {"bucket", "field"}});
     options.add(combine, {"--combine", "", "Pool the nodes"});
     declare_json(options, json);
     server.declare(options);
   }
 
   Exit run() const {
+    as_usage([this] { return functions_named(functions, "--fn"); });
     Listing listing{json, selection.display_zone()};
     Remote remote{server.settings()};
     const auto list = [&](const client::Query& query) {
@@ -68,8 +73,9 @@ struct AggCommand {
   client::Request request_for(const client::Query& query) const {
     client::Request request{"agg", query};
     if (!functions.empty()) request.set("fns", functions);
-    if (every) request.set("every", *every);
+    figures.add_to(request);
     if (fill) request.set("fill", *fill);
+    if (fill_by) request.set("fill_by", *fill_by);
     if (combine) request.set("combine", true);
     return request;
   }

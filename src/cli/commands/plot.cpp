@@ -7,11 +7,13 @@
 #include "riffle/cli/catalog.hpp"
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/display/output.hpp"
+#include "riffle/cli/figure_options.hpp"
 #include "riffle/cli/filled_page.hpp"
 #include "riffle/cli/plot/axes.hpp"
 #include "riffle/cli/plot/drawing.hpp"
 #include "riffle/cli/query_options.hpp"
 #include "riffle/cli/server_options.hpp"
+#include "riffle/model/aggregate/function.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -48,19 +50,21 @@ std::optional<Instant> edge_of(Remote& remote, client::Query query, client::Orde
 }
 
 /// An end that is not given is that of the reports, but no later than now: one wrong clock would
-/// squeeze all the rest into a corner.
-void set_range(Chart& chart, Remote& remote, client::Query query) {
+/// squeeze all the rest into a corner. A line ends at the last report, and so leaves it out.
+void set_range(Chart& chart, Remote& remote, const client::Query& given, bool is_of_line) {
   const TimeReader reader{chart.zone, wall_time()};
   const auto bound = [&](const std::string& text, std::string_view flag) {
     return as_usage([&] { return reader.from_text(text, TimeUse::bound, flag); });
   };
-  const auto given = query;
-  if (query.to.empty()) query.to = "now";
-  const auto first = edge_of(remote, query, client::Order::ascending);
-  const auto last = edge_of(remote, query, client::Order::descending);
-  if (!first || !last) throw nothing_to_plot(chart.field);
-  chart.from = given.from.empty() ? *first : bound(given.from, "--from");
-  chart.to = given.to.empty() ? *last + Duration{1} : bound(given.to, "--to");
+  const auto edge = [&](client::Order order) {
+    auto query = given;
+    if (query.to.empty()) query.to = "now";
+    if (const auto time = edge_of(remote, query, order)) return *time;
+    throw nothing_to_plot(chart.field);
+  };
+  chart.from = given.from.empty() ? edge(client::Order::ascending) : bound(given.from, "--from");
+  chart.to = given.to.empty() ? edge(client::Order::descending) + Duration{is_of_line ? 0 : 1}
+                              : bound(given.to, "--to");
   chart.to = std::max(chart.to, chart.from + Duration{1});
 }
 
@@ -70,31 +74,38 @@ std::string as_fixed_period(Duration bucket) {
   return fmt::format("{}h", bucket / std::chrono::hours{1});
 }
 
-void add_series_to(Chart& chart, Remote& remote, client::Query query) {
-  query.from = to_text(chart.from);
-  query.to = to_text(chart.to);
-  const auto reply =
-      remote.call(client::Request{"agg", query}.set("every", as_fixed_period(chart.bucket)));
-  std::map<std::string, std::vector<Point>> points;
-  for (const auto group : reply["groups"].elements()) {
-    const auto figures = group["values"][chart.field];
-    const auto mean = figures["avg"].number();
-    if (!mean) continue;
-    points[group["node"].string()].push_back(
-        {client::Row{group}.time() + chart.bucket / 2,
-         static_cast<std::size_t>(figures["count"].integer().value_or(1)),
-         figures["min"].number().value_or(*mean), *mean, figures["max"].number().value_or(*mean)});
+std::optional<Point> point_of(const Chart& chart, client::Json group) {
+  const auto figures = group["values"][chart.field];
+  const auto value = figures[chart.figure.value_or("avg")].number();
+  if (!value) return std::nullopt;
+  return Point{client::Row{group}.time() + chart.bucket / 2,
+               static_cast<std::size_t>(figures["count"].integer().value_or(1)),
+               figures["min"].number().value_or(*value), *value,
+               figures["max"].number().value_or(*value)};
+}
+
+Function function_to_draw(const std::string& name) {
+  auto function = as_usage([&] { return functions_named({&name, 1}, "--fn").front(); });
+  if (!function.is_number) {
+    throw UsageError{fmt::format("{} is no number, so it cannot be drawn", function.name)};
   }
-  if (points.empty()) throw nothing_to_plot(chart.field);
-  for (const auto& node : query.nodes.value_or(std::vector<std::string>{""})) {
-    if (std::ranges::count(chart.series, node, &Series::node) > 0) continue;
-    chart.series.push_back({node, split_at_gaps(points[node], chart.bucket)});
+  return function;
+}
+
+Duration typical_length_of(const std::string& every) {
+  const auto period = to_period(every);
+  if (!period) {
+    throw UsageError{
+        fmt::format("--every must be a period such as 15m, 1d or 1mo, not {}", cite(every))};
   }
+  return period->typical_length();
 }
 
 struct PlotCommand {
   std::string field;
   QueryOptions selection;
+  std::optional<std::string> function_name;
+  FigureOptions figures;
   std::optional<std::string> svg;
   ServerOptions server;
 
@@ -103,6 +114,9 @@ struct PlotCommand {
                 {.name = "--field", .value = "PATH", .help = "What to plot", .required = true});
     selection.declare_selection(options);
     selection.declare_range(options);
+    options.add(function_name,
+                {"--fn", "NAME", "A figure of agg to draw; else the mean, with min and max"});
+    figures.declare(options);
     options.add(svg, {"--svg", "FILE", "Draw it as SVG; - is standard output"});
     server.declare(options);
   }
@@ -119,14 +133,43 @@ struct PlotCommand {
 
   Chart fetch(std::size_t buckets) const {
     const auto zone = selection.display_zone();
+    const auto function =
+        function_name ? std::optional{function_to_draw(*function_name)} : std::nullopt;
+    const bool is_of_line = function && function->is_of_line();
     Remote remote{server.settings()};
     auto query = listing_nodes(remote, naming_all_nodes(remote, selection.query()));
     query.fields = {field};
     Chart chart{.field = field, .zone = zone ? *zone : defaults_of(remote).zone};
-    set_range(chart, remote, query);
-    chart.bucket = round_part_of(chart.to - chart.from, buckets);
-    add_series_to(chart, remote, query);
+    if (function) chart.figure = function->name;
+    chart.every = figures.every;
+    set_range(chart, remote, query, is_of_line);
+    chart.bucket = chart.every ? typical_length_of(*chart.every)
+                               : round_part_of(chart.to - chart.from, buckets);
+    auto points = points_by_node(chart, remote, query);
+    const auto split = is_of_line ? split_at_missing_buckets : split_at_gaps;
+    for (const auto& node : query.nodes.value_or(std::vector<std::string>{""})) {
+      if (std::ranges::count(chart.series, node, &Series::node) > 0) continue;
+      chart.series.push_back({node, split(points[node], chart.bucket)});
+    }
     return chart;
+  }
+
+  std::map<std::string, std::vector<Point>> points_by_node(const Chart& chart, Remote& remote,
+                                                           client::Query query) const {
+    query.from = to_text(chart.from);
+    query.to = to_text(chart.to);
+    client::Request request{"agg", query};
+    figures.add_to(request);
+    if (!chart.every) request.set("every", as_fixed_period(chart.bucket));
+    if (chart.figure) request.set("fns", std::vector{*chart.figure});
+    const auto reply = remote.call(request);
+    std::map<std::string, std::vector<Point>> points;
+    for (const auto group : reply["groups"].elements()) {
+      if (const auto point = point_of(chart, group))
+        points[group["node"].string()].push_back(*point);
+    }
+    if (points.empty()) throw nothing_to_plot(chart.field);
+    return points;
   }
 };
 

@@ -1,5 +1,9 @@
 #include "riffle/cli/display/listing.hpp"
 
+#include <map>
+#include <utility>
+#include <vector>
+
 #include <fmt/core.h>
 
 #include "riffle/base/time_text.hpp"
@@ -8,6 +12,32 @@
 namespace riffle::cli {
 
 using client::Json;
+
+namespace {
+
+/// What the figures that are lists say of one value.
+struct ValueLine {
+  Json value;
+  /// By the figure's name.
+  std::vector<std::pair<std::string, Json>> amounts;
+};
+
+std::vector<ValueLine> value_lines(Json figures) {
+  std::vector<ValueLine> lines;
+  std::map<std::string_view, std::size_t> line_of_value;
+  for (const auto& [name, figure] : figures.members()) {
+    if (!figure.text().starts_with('[')) continue;
+    for (const auto entry : figure.elements()) {
+      const auto [known, is_new] = line_of_value.try_emplace(entry["value"].text(), lines.size());
+      if (is_new) lines.push_back({entry["value"]});
+      const auto count = entry["count"];
+      lines[known->second].amounts.emplace_back(name, count.is_null() ? entry["seconds"] : count);
+    }
+  }
+  return lines;
+}
+
+}  // namespace
 
 void declare_json(Options& options, bool& json) {
   options.add(json, {"--json", "", "Print JSON Lines on a terminal too"});
@@ -32,9 +62,19 @@ void Listing::add_group(Json group) {
     return;
   }
   for (const auto& [field, figures] : group["values"].members()) {
-    begin_row(group);
-    table_.set_text("field", field);
-    for (const auto& [name, figure] : figures.members()) add_figure(name, figure);
+    const auto begin_line = [&] {
+      begin_row(group);
+      table_.set_text("field", field);
+    };
+    begin_line();
+    for (const auto& [name, figure] : figures.members()) {
+      if (!figure.text().starts_with('[')) add_figure(name, figure);
+    }
+    for (bool is_first = true; const auto& line : value_lines(figures)) {
+      if (!std::exchange(is_first, false)) begin_line();
+      table_.set("value", line.value);
+      for (const auto& [name, amount] : line.amounts) add_figure(name, amount);
+    }
   }
 }
 

@@ -19,10 +19,7 @@ Duration usual_interval(const std::vector<Point>& points) {
   return intervals.empty() ? Duration{0} : intervals[(intervals.size() - 1) / 2];
 }
 
-}  // namespace
-
-std::vector<Run> split_at_gaps(const std::vector<Point>& points, Duration bucket) {
-  const auto longest_step = bucket + usual_interval(points) * 3 / 2;
+std::vector<Run> split(const std::vector<Point>& points, Duration longest_step) {
   std::vector<Run> runs;
   for (const auto& point : points) {
     if (runs.empty() || point.time - runs.back().back().time > longest_step) runs.emplace_back();
@@ -31,8 +28,19 @@ std::vector<Run> split_at_gaps(const std::vector<Point>& points, Duration bucket
   return runs;
 }
 
+}  // namespace
+
+std::vector<Run> split_at_gaps(const std::vector<Point>& points, Duration bucket) {
+  return split(points, bucket + usual_interval(points) * 3 / 2);
+}
+
+std::vector<Run> split_at_missing_buckets(const std::vector<Point>& points, Duration bucket) {
+  return split(points, bucket * 3 / 2);
+}
+
 std::string Chart::caption() const {
-  return fmt::format("line: mean of each {}; band: min to max; time in {}", to_text(bucket),
+  return fmt::format("line: {} of each {}; {}time in {}", figure.value_or("mean"),
+                     every.value_or(to_text(bucket)), figure ? "" : "band: min to max; ",
                      zone.name());
 }
 

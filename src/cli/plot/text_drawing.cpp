@@ -50,7 +50,7 @@ private:
     };
     for (const auto& run : series.runs) {
       for (const auto* previous = run.data(); const auto& point : run) {
-        canvas.shade(at(point, point.min), axis_.place_of(point.max));
+        if (!chart_.figure) canvas.shade(at(point, point.min), axis_.place_of(point.max));
         canvas.draw_line(at(*previous, previous->mean), at(point, point.mean));
         previous = &point;
       }

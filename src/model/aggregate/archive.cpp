@@ -29,6 +29,10 @@ void ArchiveWriter::write(long double real) {
   (*this)(static_cast<std::uint64_t>(exponent), mantissa);
 }
 
+void ArchiveWriter::write(Duration duration) {
+  write(static_cast<std::uint64_t>(duration.count()));
+}
+
 void ArchiveWriter::write(Number number) {
   const auto bits = number.is_integer()
                         ? static_cast<std::uint64_t>(number.integer())
@@ -38,7 +42,7 @@ void ArchiveWriter::write(Number number) {
 
 void ArchiveWriter::write(const std::optional<Sample>& sample) {
   write(sample.has_value());
-  if (sample) (*this)(sample->value, static_cast<std::uint64_t>(epoch_milliseconds(sample->time)));
+  if (sample) (*this)(sample->value, sample->time.time_since_epoch());
 }
 
 void ArchiveWriter::write(std::string_view text) {
@@ -74,6 +78,10 @@ void ArchiveReader::read(long double& real) {
   real = std::ldexp(std::ldexp(static_cast<long double>(mantissa), -126), exponent);
 }
 
+void ArchiveReader::read(Duration& duration) {
+  duration = Duration{static_cast<std::int64_t>(take_word())};
+}
+
 void ArchiveReader::read(Number& number) {
   bool is_integer = false;
   std::uint64_t bits = 0;
@@ -87,8 +95,9 @@ void ArchiveReader::read(std::optional<Sample>& sample) {
   read(is_present);
   sample.reset();
   if (!is_present) return;
-  read(sample.emplace().value);
-  sample->time = Instant{Duration{static_cast<std::int64_t>(take_word())}};
+  Duration since_1970{};
+  (*this)(sample.emplace().value, since_1970);
+  sample->time = Instant{since_1970};
 }
 
 void ArchiveReader::read(std::string_view& text) { text = take(take_word()); }

@@ -1,50 +1,82 @@
 #include "riffle/model/aggregate/buckets.hpp"
 
+#include <numeric>
+
 namespace riffle {
 namespace {
 
+constexpr Duration one_hour = std::chrono::hours{1};
+constexpr Duration one_day = std::chrono::days{1};
 constexpr std::chrono::year_month first_month = std::chrono::year{1970} / 1;
 constexpr std::chrono::local_days first_day{first_month / 1};
 constexpr std::chrono::local_days first_monday{std::chrono::year{1969} / 12 / 29};
 
-std::int64_t round_down(std::int64_t value, std::int64_t step) {
-  return value - (value % step + step) % step;
+std::int64_t divide_down(std::int64_t value, std::int64_t divisor) {
+  return value / divisor - (value % divisor < 0 ? 1 : 0);
 }
 
-std::int64_t calendar_steps(Period period) {
-  if (period.unit == Unit::week) return period.count * 7;
+std::int64_t months_in(Period period) {
   return period.unit == Unit::year ? period.count * 12 : period.count;
+}
+
+LocalTime origin_of(Period period) { return period.unit == Unit::week ? first_monday : first_day; }
+
+bool divides(Duration part, Duration whole) { return whole % part == Duration{0}; }
+
+/// Parts of an hour keep to the wall clock by themselves, and the hour that repeats has its own.
+bool has_fixed_length(Period every, bool wall_clock) {
+  if (every.unit >= Unit::day) return false;
+  return !wall_clock || (*every.length() < one_hour && divides(*every.length(), one_hour));
 }
 
 }  // namespace
 
+Buckets::Buckets(Period every, const Alignment& alignment)
+    : every_(every),
+      zone_(alignment.zone),
+      offset_(alignment.offset),
+      utc_offset_(zone_.offset_at(alignment.reference)),
+      has_fixed_length_(has_fixed_length(every, alignment.wall_clock)) {}
+
+bool Buckets::suits_wall_clock(Period every) {
+  return every.unit >= Unit::day || divides(*every.length(), one_day);
+}
+
 Window Buckets::containing(Instant time) const {
-  if (every_.unit < Unit::day) {
-    const auto length = *every_.length();
-    const Instant local{Duration{round_down(epoch_milliseconds(time + offset_), length.count())}};
-    return {local - offset_, local - offset_ + length};
+  const auto local =
+      has_fixed_length_ ? LocalTime{time.time_since_epoch() + utc_offset_} : zone_.to_local(time);
+  auto number = number_at(local - offset_);
+  Window bucket{instant_of_start(number), instant_of_start(number + 1)};
+  // Where clocks go back across an edge, earlier times return after the next bucket has begun.
+  while (bucket.to <= time) bucket = {bucket.to, instant_of_start(++number + 1)};
+  return bucket;
+}
+
+std::optional<Duration> Buckets::grain() const {
+  if (every_.unit >= Unit::day && offset_ == Duration{0}) return std::nullopt;
+  const auto length = every_.length().value_or(one_day).count();
+  const auto grain = std::gcd(length, (offset_ - utc_offset_).count());
+  return Duration{has_fixed_length_ ? grain : std::gcd(grain, one_hour.count())};
+}
+
+std::int64_t Buckets::number_at(LocalTime time) const {
+  if (const auto length = every_.length()) {
+    return divide_down((time - origin_of(every_)).count(), length->count());
   }
-  const auto steps = calendar_steps(every_);
-  auto step = round_down(calendar_step_of(time), steps);
-  // Where clocks go back across midnight, yesterday's date returns after today has begun.
-  if (start_of_calendar_step(step + steps) <= time) step += steps;
-  return {start_of_calendar_step(step), start_of_calendar_step(step + steps)};
+  const std::chrono::year_month_day date{std::chrono::floor<std::chrono::days>(time)};
+  return divide_down((date.year() / date.month() - first_month).count(), months_in(every_));
 }
 
-std::int64_t Buckets::calendar_step_of(Instant time) const {
-  const auto day = std::chrono::floor<std::chrono::days>(zone_.to_local(time));
-  if (every_.unit == Unit::day) return (day - first_day).count();
-  if (every_.unit == Unit::week) return (day - first_monday).count();
-  const std::chrono::year_month_day date{day};
-  return (date.year() / date.month() - first_month).count();
+LocalTime Buckets::start_of(std::int64_t number) const {
+  if (const auto length = every_.length()) return origin_of(every_) + number * *length;
+  const std::chrono::months months{number * months_in(every_)};
+  return std::chrono::local_days{(first_month + months) / 1};
 }
 
-Instant Buckets::start_of_calendar_step(std::int64_t step) const {
-  using namespace std::chrono;
-  const auto day = every_.unit >= Unit::month
-                       ? local_days{(first_month + months{step}) / 1}
-                       : (every_.unit == Unit::week ? first_monday : first_day) + days{step};
-  return *zone_.to_instant(day, TimeUse::bound);
+Instant Buckets::instant_of_start(std::int64_t number) const {
+  const auto local = start_of(number) + offset_;
+  if (has_fixed_length_) return Instant{local.time_since_epoch() - utc_offset_};
+  return *zone_.to_instant(local, TimeUse::bound);
 }
 
 }  // namespace riffle

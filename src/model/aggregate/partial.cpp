@@ -15,10 +15,10 @@ Error lacks_state(std::string_view name) {
 
 }  // namespace
 
-Partial::Partial(const Functions& functions) {
-  for (const auto* function : functions) {
-    if (find(function->state_name) == nullptr) {
-      accumulators_.push_back(function->make_accumulator());
+Partial::Partial(const Functions& functions, MemoryAccount& memory) {
+  for (const auto& function : functions) {
+    if (find(function.state_name) == nullptr) {
+      accumulators_.push_back(function.make_accumulator(memory));
     }
   }
 }
@@ -35,8 +35,9 @@ std::string Partial::serialize() const {
   return archive.bytes();
 }
 
-Partial Partial::deserialize(std::string_view bytes, const Functions& functions) {
-  Partial partial{functions};
+Partial Partial::deserialize(std::string_view bytes, const Functions& functions,
+                             MemoryAccount& memory) {
+  Partial partial{functions, memory};
   ArchiveReader archive{bytes};
   archive(partial.count_, partial.ignored_);
   std::map<std::string_view, std::string_view> states;

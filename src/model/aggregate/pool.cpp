@@ -2,30 +2,31 @@
 
 namespace riffle {
 
-std::span<Partial> Pool::add_rows(Instant time, std::size_t rows) {
-  if (last_used_ == nullptr || !last_used_->times.contains(time)) {
-    const auto later = buckets_.upper_bound(time);
-    if (later != buckets_.begin() && std::prev(later)->second.times.contains(time)) {
-      last_used_ = &std::prev(later)->second;
-    } else {
-      Bucket bucket{aggregate_};
-      if (aggregate_.buckets) bucket.times = aggregate_.buckets->containing(time);
-      last_used_ = &buckets_.emplace(bucket.times.from, std::move(bucket)).first->second;
-    }
+Bucket& Pool::find_or_add(Instant time) {
+  const auto later = buckets_.upper_bound(time);
+  if (later != buckets_.begin() && std::prev(later)->second.times.contains(time)) {
+    return std::prev(later)->second;
   }
-  last_used_->rows += rows;
-  return last_used_->partials;
+  charge_.add(bucket_bytes());
+  Bucket bucket{aggregate_, memory_};
+  if (aggregate_.buckets) bucket.times = aggregate_.buckets->containing(time);
+  return buckets_.emplace_hint(later, bucket.times.from, std::move(bucket))->second;
 }
 
-std::size_t Pool::bytes() const {
+std::size_t Pool::bucket_bytes() const {
   constexpr std::size_t accumulator_bytes = 112;
   const auto partial_bytes = sizeof(Partial) + aggregate_.functions.size() * accumulator_bytes;
-  return size() * (2 * sizeof(Bucket) + aggregate_.fields.size() * partial_bytes);
+  return 2 * sizeof(Bucket) + aggregate_.fields.size() * partial_bytes;
 }
 
-void Pool::pour_into(Grouper& grouper) && {
-  while (!buckets_.empty())
-    grouper.add_bucket(std::move(buckets_.extract(buckets_.begin()).mapped()));
+void Pool::pour(const GroupSink& emit) {
+  last_used_ = nullptr;
+  Grouper grouper{aggregate_, memory_, emit};
+  while (!buckets_.empty()) {
+    charge_.release(bucket_bytes());
+    grouper.add_bucket(buckets_.extract(buckets_.begin()).mapped());
+  }
+  grouper.finish();
 }
 
 }  // namespace riffle

@@ -1,41 +1,39 @@
 #include "riffle/store/read/fold_rows.hpp"
 
-#include <fmt/core.h>
-
-#include "riffle/store/read/row_stream.hpp"
+#include <cmath>
 
 namespace riffle::store {
 
-void RowFolder::add(const Row& row, std::span<Partial> partials) {
-  for (const auto& match : codec::Data{row.document, collection_.layout->shape()}.match(fields_)) {
-    if (const auto number = match.member.number()) {
-      partials[match.path].add({*number, row.location.time});
+std::optional<Number> finite_number_in(const bson::Element& element) {
+  auto number = element.number();
+  if (number && !std::isfinite(number->value())) number.reset();
+  return number;
+}
+
+std::optional<PlainValue> plain_value_in(const bson::Element& element) {
+  if (element.is(BSON_TYPE_BOOL)) return element.as<std::uint8_t>() != 0;
+  if (const auto text = element.text()) return std::string{*text};
+  return finite_number_in(element);
+}
+
+void RowFolder::add(const Row& row, std::span<Partial> partials, std::span<Line> lines) {
+  const auto time = row.location.time;
+  for (const auto& match : codec::Data{row.document, shape_}.match(fields_)) {
+    auto& partial = partials[match.path];
+    if (const auto number = finite_number_in(match.member)) {
+      const Sample sample{*number, time};
+      partial.add(sample);
+      if (!lines.empty()) lines[match.path].add(sample);
     } else if (!match.member.is(BSON_TYPE_NULL)) {
-      partials[match.path].ignore();
+      partial.ignore();
+    }
+    if (!needs_occurrences_ && !needs_spells_) continue;
+    if (auto value = plain_value_in(match.member)) {
+      Occurrence occurrence{std::move(*value), time};
+      if (needs_occurrences_) partial.add(occurrence);
+      if (needs_spells_) lines[match.path].add(std::move(occurrence));
     }
   }
-}
-
-void RowFolder::add_all(const Selection& selection, Pool& pool) {
-  auto stream = RowStream::node_by_node(link_, collection_, selection);
-  std::size_t buckets = 0;
-  while (const auto* row = stream.next_row()) {
-    add(*row, pool.add_rows(row->location.time));
-    if (std::exchange(buckets, pool.size()) != pool.size()) reserve_memory(pool);
-  }
-}
-
-void RowFolder::reserve_memory(const Pool& pool) const {
-  const auto& limits = link_.limits();
-  if (pool.size() > limits.aggregate_groups || pool.bytes() > limits.result_bytes) {
-    throw Error{Code::too_large,
-                fmt::format("the aggregate would pass {} groups, or {} bytes while they are "
-                            "combined; use a longer every, a shorter range or fewer fields",
-                            limits.aggregate_groups, limits.result_bytes),
-                "every"}
-        .at_limit("aggregate_groups");
-  }
-  link_.job().reserve_result(pool.bytes());
 }
 
 }  // namespace riffle::store

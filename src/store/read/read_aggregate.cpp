@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "riffle/store/read/fold_rows.hpp"
+#include "riffle/store/read/neighbours.hpp"
 #include "riffle/store/read/node_pages.hpp"
 #include "riffle/store/read/row_stream.hpp"
 
@@ -24,6 +27,19 @@ Window unfolded_times(std::span<const FoldedSpan> spans) {
   return std::ranges::any_of(spans, is_cut) ? Window{} : times;
 }
 
+void check_memory(Link& link, std::size_t bytes) {
+  if (const auto most = link.limits().result_bytes; bytes > most) {
+    throw Error{
+        Code::too_large,
+        fmt::format("the aggregate would hold more than {} bytes (max-result-bytes) in its "
+                    "buckets, or in the values that percentiles, counts and durations keep; "
+                    "use a shorter range, fewer fields or another every",
+                    most)}
+        .at_limit("result_bytes");
+  }
+  link.job().reserve_result(bytes);
+}
+
 class Fold {
 public:
   Fold(Link& link, const Collection& collection, const Aggregate& aggregate,
@@ -33,7 +49,9 @@ public:
         aggregate_(aggregate),
         selection_(collection.layout->shape().spelling_of(aggregate.selection)),
         visit_(visit),
-        rows_(link, collection, aggregate) {}
+        rows_(collection, aggregate),
+        memory_(std::bind_front(check_memory, std::ref(link))),
+        pool_(aggregate, memory_) {}
 
   /// For rows that come in order of time, whatever their nodes.
   void as_one_series() {
@@ -46,9 +64,8 @@ public:
 
   /// For any number of nodes together. Every bucket stays open until the last node has been read.
   void as_pool() {
-    Pool pool{aggregate_};
-    rows_.add_all(selection_, pool);
-    emit(std::nullopt, std::move(pool));
+    pool_rows(selection_);
+    pour_pool(std::nullopt);
   }
 
   /// A listed node has its groups even without a row.
@@ -69,65 +86,103 @@ public:
   }
   void node_by_node() { node_by_node(selection_); }
 
-  void in_mongodb() {
-    if (!aggregate_.combine) {
-      visit_groups_of_nodes(std::bind_front(&Fold::each_in_mongodb, this));
+  /// Each node has its own lines, even where they are pooled.
+  void along_lines() {
+    if (!selection_.nodes && !selection_.prefix) {
+      trace_lines({""}, selection_);
+      pour_pool(std::nullopt);
       return;
     }
-    Pool pool{aggregate_};
-    visit_groups_of_nodes([&](const Nodes& nodes) {
+    // Pooled rows of one instant are to come in page order.
+    if (selection_.nodes && aggregate_.combine) std::ranges::sort(*selection_.nodes);
+    visit_groups_of_nodes(Neighbours::most_nodes(aggregate_), [this](const Nodes& nodes) {
+      trace_lines(nodes, selection_of(nodes, {}));
+    });
+    if (aggregate_.combine) pour_pool(std::nullopt);
+  }
+
+  void in_mongodb() {
+    const auto most = collection_.layout->ranges_in_command(link_);
+    if (!aggregate_.combine) {
+      visit_groups_of_nodes(most, std::bind_front(&Fold::each_in_mongodb, this));
+      return;
+    }
+    visit_groups_of_nodes(most, [&](const Nodes& nodes) {
       if (const auto spans = collection_.layout->fold(link_, collection_, nodes, aggregate_)) {
-        add_spans(nodes, *spans, pool);
+        pool_spans(nodes, *spans);
       } else {
-        rows_.add_all(selection_of(nodes, {}), pool);
+        pool_rows(selection_of(nodes, {}));
       }
     });
-    emit(std::nullopt, std::move(pool));
+    pour_pool(std::nullopt);
   }
 
 private:
-  /// As many at a time as one command can be about.
-  void visit_groups_of_nodes(const std::function<void(const Nodes&)>& visit) const {
+  void visit_groups_of_nodes(std::size_t most,
+                             const std::function<void(const Nodes&)>& visit) const {
+    const auto visit_in_groups = [&](auto rest) {
+      while (!rest.empty()) {
+        const auto some = rest.first(std::min(most, rest.size()));
+        visit({some.begin(), some.end()});
+        rest = rest.subspan(some.size());
+      }
+    };
     if (selection_.prefix) {
-      visit_nodes(link_, collection_, *selection_.prefix, [&](auto nodes) {
-        if (!nodes.empty()) visit({nodes.begin(), nodes.end()});
-      });
-      return;
+      visit_nodes(link_, collection_, *selection_.prefix, visit_in_groups);
+    } else {
+      visit_in_groups(std::span{*selection_.nodes});
     }
-    const auto most = collection_.layout->ranges_in_command(link_);
-    for (std::span rest{*selection_.nodes}; !rest.empty();) {
-      const auto some = rest.first(std::min(most, rest.size()));
-      visit({some.begin(), some.end()});
-      rest = rest.subspan(some.size());
+  }
+
+  /// `selection` is of these nodes.
+  void trace_lines(const Nodes& nodes, const Selection& selection) {
+    using enum Neighbours::Side;
+    const Neighbours earlier{link_, collection_, aggregate_, nodes, before, memory_};
+    const Neighbours later{link_, collection_, aggregate_, nodes, after, memory_};
+    std::vector<Line> lines;
+    while (lines.size() < aggregate_.fields.size()) {
+      lines.emplace_back(aggregate_, lines.size(), pool_, memory_);
+    }
+    auto stream = RowStream::node_by_node(link_, collection_, selection);
+    const auto* row = stream.next_row();
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      link_.job().checkpoint();
+      earlier.add_to(lines, i);
+      for (; row != nullptr && row->location.node == nodes[i]; row = stream.next_row()) {
+        rows_.add(*row, pool_.add_rows(row->location.time), lines);
+      }
+      later.add_to(lines, i);
+      for (auto& line : lines) line.finish();
+      if (selection.nodes && !aggregate_.combine) pour_pool_of(nodes[i]);
     }
   }
 
   void each_in_mongodb(const Nodes& nodes) {
-    const bool needs_rows = selection_.prefix.has_value();
     auto spans = collection_.layout->fold(link_, collection_, nodes, aggregate_);
     if (!spans) {
-      node_by_node(selection_of(nodes, {}), needs_rows);
+      node_by_node(selection_of(nodes, {}), selection_.prefix.has_value());
       return;
     }
     std::ranges::sort(*spans, {}, &FoldedSpan::node);
     for (const auto& node : nodes) {
-      const auto own = std::ranges::equal_range(*spans, node, {}, &FoldedSpan::node);
-      if (own.empty() && needs_rows) continue;
-      Pool pool{aggregate_};
-      add_spans({node}, own, pool);
-      emit(node, std::move(pool));
+      pool_spans({node}, std::ranges::equal_range(*spans, node, {}, &FoldedSpan::node));
+      pour_pool_of(node);
     }
   }
 
-  void add_spans(const Nodes& nodes, std::span<const FoldedSpan> spans, Pool& pool) {
+  void pool_spans(const Nodes& nodes, std::span<const FoldedSpan> spans) {
     const auto unfolded = unfolded_times(spans);
     for (const auto& span : spans) {
       if (unfolded.contains(span.times.from)) continue;
-      const auto partials = pool.add_rows(span.times.from, span.rows);
+      const auto partials = pool_.add_rows(span.times.from, span.rows);
       for (std::size_t i = 0; i < partials.size(); ++i) partials[i].add_totals((*span.totals)[i]);
-      rows_.reserve_memory(pool);
     }
-    if (!unfolded.empty()) rows_.add_all(selection_of(nodes, unfolded), pool);
+    if (!unfolded.empty()) pool_rows(selection_of(nodes, unfolded));
+  }
+
+  void pool_rows(const Selection& selection) {
+    auto stream = RowStream::node_by_node(link_, collection_, selection);
+    while (const auto* row = stream.next_row()) rows_.add(*row, pool_.add_rows(row->location.time));
   }
 
   Selection selection_of(const Nodes& nodes, Window times) const {
@@ -135,14 +190,19 @@ private:
     return {.nodes = nodes, .from = window.from, .to = window.to};
   }
 
-  Grouper grouper_for(std::optional<std::string_view> node) const {
-    return {aggregate_, [this, node](const Group& group) { visit_(node, group); }};
+  GroupSink sink_for(std::optional<std::string_view> node) const {
+    return [this, node](const Group& group) { visit_(node, group); };
   }
 
-  void emit(std::optional<std::string_view> node, Pool pool) const {
-    auto grouper = grouper_for(node);
-    std::move(pool).pour_into(grouper);
-    grouper.finish();
+  Grouper grouper_for(std::optional<std::string_view> node) {
+    return {aggregate_, memory_, sink_for(node)};
+  }
+
+  void pour_pool(std::optional<std::string_view> node) { pool_.pour(sink_for(node)); }
+
+  /// A node that only a prefix selects is left out if it has nothing.
+  void pour_pool_of(std::string_view node) {
+    if (!selection_.prefix || !pool_.empty()) pour_pool(node);
   }
 
   Link& link_;
@@ -151,6 +211,9 @@ private:
   Selection selection_;
   const GroupVisit& visit_;
   RowFolder rows_;
+  MemoryAccount memory_;
+  /// For the ways that cannot close a bucket when a later row comes.
+  Pool pool_;
 };
 
 }  // namespace
@@ -159,9 +222,15 @@ void read_aggregate(Link& link, const Collection& collection, const Aggregate& a
                     const GroupVisit& visit) {
   const auto& selection = aggregate.selection;
   const bool names_nodes = selection.nodes || selection.prefix;
-  if (!selection.prefix) collection.layout->check_node_given(names_nodes);
+  if (selection.prefix) {
+    collection.layout->check_prefix_given();
+  } else {
+    collection.layout->check_node_given(names_nodes);
+  }
   Fold fold{link, collection, aggregate, visit};
-  if (collection.layout->can_fold(aggregate)) {
+  if (aggregate.needs_line()) {
+    fold.along_lines();
+  } else if (collection.layout->can_fold(aggregate)) {
     fold.in_mongodb();
   } else if (names_nodes && !aggregate.combine) {
     fold.node_by_node();

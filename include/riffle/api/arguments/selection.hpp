@@ -4,7 +4,6 @@
 #include <string>
 
 #include "riffle/api/request.hpp"
-#include "riffle/model/aggregate/function.hpp"
 #include "riffle/model/selection.hpp"
 
 namespace riffle::api {
@@ -24,9 +23,5 @@ std::string checked_prefix(std::string_view prefix);
 Filter read_filter(const Request& request, std::string_view field);
 Fields read_fields(const Request& request);
 Selection read_selection(const Request& request);
-
-/// The functions with these names, without repeats. Each must be one of `allowed`.
-Functions choose_functions(const std::vector<std::string>& names, std::string_view field,
-                           std::span<const std::string_view> allowed);
 
 }  // namespace riffle::api

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,9 @@ using Run = std::vector<Point>;
 /// Breaks the points where the silence is half again as long as is usual between reports.
 std::vector<Run> split_at_gaps(const std::vector<Point>& points, Duration bucket);
 
+/// Breaks the points wherever a bucket has none.
+std::vector<Run> split_at_missing_buckets(const std::vector<Point>& points, Duration bucket);
+
 struct Series {
   std::string node;
   std::vector<Run> runs;
@@ -37,6 +41,10 @@ struct Chart {
   Duration bucket;
   Zone zone;
   std::vector<Series> series;
+  /// What the line shows. Without it, that is the mean, in a band from the minimum to the maximum.
+  std::optional<std::string> figure;
+  /// The buckets' period, if it was chosen. `bucket` is then their typical length.
+  std::optional<std::string> every;
 
   /// What the line and the band show, and the zone.
   std::string caption() const;

@@ -4,37 +4,24 @@
 #include <memory>
 #include <stdexcept>
 #include <string_view>
-#include <variant>
 
 #include "riffle/model/aggregate/archive.hpp"
+#include "riffle/model/aggregate/figure.hpp"
+#include "riffle/model/aggregate/memory_account.hpp"
 
 namespace riffle {
 
-/// One result of an aggregate: null, a number or a time.
-using Figure = std::variant<std::monostate, WideInteger, double, Instant>;
-
-inline Figure to_figure(Number number) {
-  if (number.is_integer()) return WideInteger{number.integer()};
-  return static_cast<double>(number.value());
-}
-
-/// All that is known of a run of samples that something else has folded.
-struct Totals {
-  std::uint64_t count = 0;
-  Number min;
-  Number max;
-  Number sum;
-};
-
-/// What must be remembered of a run of samples to give some figures. Each node's samples are added
-/// in order of time. Merging with the run that follows gives what adding its samples would have
-/// given. `serialize` passes every member to an ArchiveWriter or an ArchiveReader.
+/// What must be remembered of a run of inputs to give some figures. It has an `add` for its kind of
+/// input, which comes in order of time for each node. Merging with the run that follows gives what
+/// adding that run's inputs would have given.
+///
+/// A state of a fixed size has `serialize`, which passes every member to an ArchiveWriter or an
+/// ArchiveReader. One that grows is constructed from a MemoryAccount, and cannot be stored.
 template <class State>
-concept AccumulatorState = requires(State state, const Sample& sample, ArchiveReader reader) {
+concept AccumulatorState = requires(State state, const State& later) {
   { State::name } -> std::convertible_to<std::string_view>;
-  state.add(sample);
-  state.merge(State{});
-  State::serialize(state, reader);
+  { State::input } -> std::convertible_to<Input>;
+  state.merge(later);
 };
 
 /// Any AccumulatorState.
@@ -44,7 +31,14 @@ public:
 
   /// It marks the state in an archive.
   virtual std::string_view name() const = 0;
+
+  // A state passes over the kinds of input that are not its own.
   virtual void add(const Sample& sample) = 0;
+  virtual void add(const Occurrence& occurrence) = 0;
+  virtual void add(const Rise& rise) = 0;
+  virtual void add(const Segment& segment) = 0;
+  virtual void add(const Spell& spell) = 0;
+
   /// Only for the state of a function that `follows_from_totals`. They must not be empty.
   virtual void add_totals(const Totals& totals) = 0;
   /// `later` must have the same name.
@@ -57,14 +51,24 @@ public:
 template <AccumulatorState State>
 class AccumulatorOf final : public Accumulator {
 public:
-  static std::unique_ptr<Accumulator> make() { return std::make_unique<AccumulatorOf>(); }
+  static constexpr bool grows = std::constructible_from<State, MemoryAccount&>;
+
+  explicit AccumulatorOf(MemoryAccount& memory) : memory_(memory) {}
+
+  static std::unique_ptr<Accumulator> make(MemoryAccount& memory) {
+    return std::make_unique<AccumulatorOf>(memory);
+  }
 
   static const State& state_in(const Accumulator& accumulator) {
     return static_cast<const AccumulatorOf&>(accumulator).state_;
   }
 
   std::string_view name() const override { return State::name; }
-  void add(const Sample& sample) override { state_.add(sample); }
+  void add(const Sample& sample) override { offer(sample); }
+  void add(const Occurrence& occurrence) override { offer(occurrence); }
+  void add(const Rise& rise) override { offer(rise); }
+  void add(const Segment& segment) override { offer(segment); }
+  void add(const Spell& spell) override { offer(spell); }
   void add_totals(const Totals& totals) override {
     if constexpr (requires { state_.add_totals(totals); }) {
       state_.add_totals(totals);
@@ -73,12 +77,33 @@ public:
     }
   }
   void merge(const Accumulator& later) override { state_.merge(state_in(later)); }
-  void clear() override { state_ = {}; }
-  void save(ArchiveWriter& archive) const override { State::serialize(state_, archive); }
-  void load(ArchiveReader& archive) override { State::serialize(state_, archive); }
+  void clear() override { state_ = empty_state(); }
+  void save(ArchiveWriter& archive) const override { serialize(state_, archive); }
+  void load(ArchiveReader& archive) override { serialize(state_, archive); }
 
 private:
-  State state_;
+  State empty_state() const {
+    if constexpr (grows) {
+      return State{memory_};
+    } else {
+      return {};
+    }
+  }
+
+  void offer(const auto& input) {
+    if constexpr (requires { state_.add(input); }) state_.add(input);
+  }
+
+  static void serialize(auto& state, auto& archive) {
+    if constexpr (grows) {
+      throw std::logic_error{"a figure that keeps its values cannot be stored"};
+    } else {
+      State::serialize(state, archive);
+    }
+  }
+
+  MemoryAccount& memory_;
+  State state_ = empty_state();
 };
 
 }  // namespace riffle

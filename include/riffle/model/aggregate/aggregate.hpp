@@ -1,20 +1,33 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "riffle/model/aggregate/buckets.hpp"
-#include "riffle/model/aggregate/partial.hpp"
+#include "riffle/model/aggregate/function.hpp"
 #include "riffle/model/selection.hpp"
 
 namespace riffle {
 
 enum class Fill : std::uint8_t { empty, previous, linear };
+
+/// What is filled: a bucket without rows, or each field without a sample in a bucket.
+enum class FillBy : std::uint8_t { bucket, field };
+
+enum class Between : std::uint8_t { hold, linear };
+
+/// How samples are joined into a line.
+struct LineRules {
+  Between between = Between::hold;
+  Duration max_gap = std::chrono::days{90};
+  /// No value holds past it.
+  Instant now = end_of_time;
+};
 
 struct Aggregate {
   Selection selection;
@@ -23,7 +36,14 @@ struct Aggregate {
   std::optional<Buckets> buckets;
   /// Needs `buckets`, and both bounds of the selection.
   std::optional<Fill> fill;
+  FillBy fill_by = FillBy::bucket;
+  LineRules line;
   bool combine = false;
+
+  bool needs(Input input) const {
+    return std::ranges::count(functions, input, &Function::input) > 0;
+  }
+  bool needs_line() const { return std::ranges::any_of(functions, &Function::is_of_line); }
 };
 
 struct FieldSummary {
@@ -41,42 +61,6 @@ struct Group {
   std::vector<FieldSummary> fields;
 };
 
-/// The rows of one span of time, as far as they have been folded.
-struct Bucket {
-  explicit Bucket(const Aggregate& aggregate);
-
-  Window times;
-  std::size_t rows = 0;
-  /// One for each of the aggregate's fields.
-  std::vector<Partial> partials;
-};
-
-/// Turns one series of rows, in order of time, into groups. Each is handed on once it is
-/// complete, so only two are ever held.
-class Grouper {
-public:
-  Grouper(const Aggregate& aggregate, std::function<void(const Group&)> emit);
-
-  /// Counts a row, and returns the partials that its fields go to.
-  std::span<Partial> add_row(Instant time);
-
-  /// Takes all the rows of the next bucket at once.
-  void add_bucket(Bucket bucket);
-
-  void finish();
-
-private:
-  Group open_group() const;
-  void close_group();
-  void fill_until(Instant end, const Group* next);
-  Group filler(Instant time, const Group* next) const;
-
-  const Aggregate& aggregate_;
-  std::function<void(const Group&)> emit_;
-  Bucket bucket_;
-  std::optional<Group> previous_;
-  /// Buckets before this one have been emitted.
-  Instant filled_to_;
-};
+using GroupSink = std::function<void(const Group&)>;
 
 }  // namespace riffle

@@ -5,17 +5,10 @@
 #include <string>
 #include <string_view>
 
-#include "riffle/base/time.hpp"
-#include "riffle/model/number.hpp"
+#include "riffle/model/aggregate/inputs.hpp"
 
 // The bytes of a partial figure. They are the same on every machine, and read back exactly.
 namespace riffle {
-
-/// One finite number of a field, and when it was measured.
-struct Sample {
-  Number value;
-  Instant time;
-};
 
 class ArchiveWriter {
 public:
@@ -28,6 +21,7 @@ private:
   void write(std::uint64_t integer);
   void write(WideInteger integer);
   void write(long double real);
+  void write(Duration duration);
   void write(Number number);
   void write(const std::optional<Sample>& sample);
   void write(std::string_view text);
@@ -49,6 +43,7 @@ private:
   void read(std::uint64_t& integer);
   void read(WideInteger& integer);
   void read(long double& real);
+  void read(Duration& duration);
   void read(Number& number);
   void read(std::optional<Sample>& sample);
   /// The text is a view of the bytes.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "riffle/base/duration.hpp"
 #include "riffle/base/zone.hpp"
@@ -8,28 +9,47 @@
 
 namespace riffle {
 
-/// Cuts time into buckets of one period: by the calendar from days up, else of a fixed length.
+/// Where the edges of buckets lie.
+struct Alignment {
+  Zone zone;
+  /// Fixed lengths are aligned to the UTC offset that `zone` has then.
+  Instant reference;
+  /// Moves every edge later on the local clock.
+  Duration offset{};
+  /// Parts of a day start at the same local times every day. See `Buckets::suits_wall_clock`.
+  bool wall_clock = false;
+};
+
+/// Cuts time into buckets of one period: by the calendar from days up, and otherwise of a fixed
+/// length or by the wall clock.
 class Buckets {
 public:
-  /// Fixed lengths are aligned to the UTC offset that `zone` has at `reference`.
-  Buckets(Period every, Zone zone, Instant reference)
-      : every_(every), zone_(zone), offset_(zone.offset_at(reference)) {}
+  Buckets(Period every, const Alignment& alignment);
+
+  /// Whether buckets of this period can start at the same local times every day.
+  static bool suits_wall_clock(Period every);
 
   Window containing(Instant time) const;
 
   Period every() const { return every_; }
   const Zone& zone() const { return zone_; }
-  /// The UTC offset that fixed lengths are aligned to.
-  Duration offset() const { return offset_; }
+
+  /// A length whose multiples since 1970 include the edges, unless clocks change by part of an
+  /// hour. Nothing where every edge is a local midnight.
+  std::optional<Duration> grain() const;
 
 private:
-  /// Counts days or months from the first bucket's start.
-  std::int64_t calendar_step_of(Instant time) const;
-  Instant start_of_calendar_step(std::int64_t step) const;
+  /// Buckets are numbered from the one that 1970 begins in, on the local clock less the offset.
+  std::int64_t number_at(LocalTime time) const;
+  LocalTime start_of(std::int64_t number) const;
+  Instant instant_of_start(std::int64_t number) const;
 
   Period every_;
   Zone zone_;
   Duration offset_;
+  /// The zone's, at the reference.
+  Duration utc_offset_;
+  bool has_fixed_length_;
 };
 
 }  // namespace riffle

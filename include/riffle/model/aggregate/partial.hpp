@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -14,26 +13,25 @@ namespace riffle {
 /// A partial aggregate: what some functions need to know of one field's values over a span of time.
 class Partial {
 public:
-  explicit Partial(const Functions& functions);
+  Partial(const Functions& functions, MemoryAccount& memory);
 
   /// Reads what `serialize` wrote for these functions, or for more. Throws `internal` otherwise.
-  static Partial deserialize(std::string_view bytes, const Functions& functions);
+  static Partial deserialize(std::string_view bytes, const Functions& functions,
+                             MemoryAccount& memory);
+  /// Not for functions that keep their values.
   std::string serialize() const;
 
-  /// A value that is not finite is ignored.
-  void add(const Sample& sample) {
-    if (!std::isfinite(sample.value.value())) {
-      ignore();
-      return;
-    }
-    ++count_;
-    for (const auto& accumulator : accumulators_) accumulator->add(sample);
+  /// Takes any kind of input, and counts the samples.
+  template <class Added>
+  void add(const Added& input) {
+    if constexpr (std::same_as<Added, Sample>) ++count_;
+    for (const auto& accumulator : accumulators_) accumulator->add(input);
   }
 
   /// Each of its functions must follow from totals.
   void add_totals(const Totals& totals);
 
-  /// Counts a value that is no number.
+  /// Counts a value that is no finite number.
   void ignore() { ++ignored_; }
 
   /// Takes in the span that follows this one. It must have been made for these functions, or more.

@@ -2,32 +2,46 @@
 
 #include <map>
 #include <span>
-#include <vector>
 
-#include "riffle/model/aggregate/aggregate.hpp"
+#include "riffle/model/aggregate/grouper.hpp"
 
 namespace riffle {
 
-/// Gathers rows that come in any order of time into their buckets.
+/// Gathers what comes in any order of time into its buckets.
 class Pool {
 public:
-  explicit Pool(const Aggregate& aggregate) : aggregate_(aggregate) {}
+  Pool(const Aggregate& aggregate, MemoryAccount& memory)
+      : aggregate_(aggregate), memory_(memory), charge_(memory) {}
+
+  /// The bucket that `time` lies in. From then on it has a group, even if it gets no row.
+  Bucket& bucket_at(Instant time) {
+    if (last_used_ == nullptr || !last_used_->times.contains(time)) last_used_ = &find_or_add(time);
+    return *last_used_;
+  }
 
   /// Counts some rows in the bucket of `time`, and returns the partials that their fields go to.
-  std::span<Partial> add_rows(Instant time, std::size_t rows = 1);
+  std::span<Partial> add_rows(Instant time, std::size_t rows = 1) {
+    auto& bucket = bucket_at(time);
+    bucket.rows += rows;
+    return bucket.partials;
+  }
 
-  /// How many buckets have a row.
-  std::size_t size() const { return buckets_.size(); }
-  /// An estimate of the memory held.
-  std::size_t bytes() const;
+  bool empty() const { return buckets_.empty(); }
 
-  void pour_into(Grouper& grouper) &&;
+  /// Gives its groups in order of time, and is empty afterwards.
+  void pour(const GroupSink& emit);
 
 private:
+  Bucket& find_or_add(Instant time);
+  /// An estimate, without the values that states keep.
+  std::size_t bucket_bytes() const;
+
   const Aggregate& aggregate_;
+  MemoryAccount& memory_;
   /// By their starts.
   std::map<Instant, Bucket> buckets_;
   Bucket* last_used_ = nullptr;
+  MemoryCharge charge_;
 };
 
 }  // namespace riffle

@@ -1,32 +1,36 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "riffle/codec/data.hpp"
-#include "riffle/model/aggregate/pool.hpp"
+#include "riffle/model/aggregate/line.hpp"
 #include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/read/row.hpp"
 
 namespace riffle::store {
 
+/// Nothing for any other value.
+std::optional<Number> finite_number_in(const bson::Element& element);
+std::optional<PlainValue> plain_value_in(const bson::Element& element);
+
 /// Adds rows to the figures of an aggregate. What it is given must outlive it.
 class RowFolder {
 public:
-  RowFolder(Link& link, const Collection& collection, const Aggregate& aggregate)
-      : link_(link), collection_(collection), fields_(aggregate.fields) {}
+  RowFolder(const Collection& collection, const Aggregate& aggregate)
+      : shape_(collection.layout->shape()),
+        fields_(aggregate.fields),
+        needs_occurrences_(aggregate.needs(Input::occurrence)),
+        needs_spells_(aggregate.needs(Input::spell)) {}
 
-  void add(const Row& row, std::span<Partial> partials);
-
-  /// Adds every row of a selection.
-  void add_all(const Selection& selection, Pool& pool);
-
-  /// Throws `too_large` if the pool has grown too far.
-  void reserve_memory(const Pool& pool) const;
+  /// There is a partial for each field, and also a line if the aggregate needs them.
+  void add(const Row& row, std::span<Partial> partials, std::span<Line> lines = {});
 
 private:
-  Link& link_;
-  const Collection& collection_;
+  const Shape& shape_;
   codec::BsonPathMatcher fields_;
+  bool needs_occurrences_;
+  bool needs_spells_;
 };
 
 }  // namespace riffle::store

@@ -32,15 +32,13 @@ bool is_plain_path(const std::string& path, const Shape& shape) {
 /// Spans of time that should each lie within a bucket. Whether they do is checked afterwards, since
 /// MongoDB has its own copy of the time zones.
 bson::Document span_of(const std::string& time, const Buckets& buckets) {
-  const auto unit = buckets.every().unit;
   bson::Builder span;
   span.add("date", time);
-  if (unit < Unit::day) {
-    const auto bin = std::gcd(buckets.every().length()->count(),
-                              epoch_milliseconds(origin_of_bins + buckets.offset()));
+  if (const auto grain = buckets.grain()) {
+    const auto bin = std::gcd(grain->count(), epoch_milliseconds(origin_of_bins));
     add_pairs(span, "unit", "millisecond", "binSize", bin);
   } else {
-    add_pairs(span, "unit", unit < Unit::month ? "day" : "month", "timezone",
+    add_pairs(span, "unit", buckets.every().unit < Unit::month ? "day" : "month", "timezone",
               buckets.zone().name());
   }
   return bson::object("$dateTrunc", span.view());

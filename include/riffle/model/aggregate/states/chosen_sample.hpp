@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "riffle/model/aggregate/accumulator.hpp"
+#include "riffle/model/aggregate/figure.hpp"
 
 namespace riffle {
 
@@ -13,6 +13,7 @@ template <class Rule>
 class ChosenSample {
 public:
   static constexpr std::string_view name = Rule::name;
+  static constexpr Input input = Input::sample;
 
   void add(const Sample& sample) {
     if (!chosen_ || Rule::replaces(sample, *chosen_)) chosen_ = sample;

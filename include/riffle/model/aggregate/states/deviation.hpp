@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "riffle/model/aggregate/accumulator.hpp"
+#include "riffle/model/aggregate/figure.hpp"
 
 namespace riffle {
 
@@ -13,6 +13,7 @@ namespace riffle {
 class Deviation {
 public:
   static constexpr std::string_view name = "deviation";
+  static constexpr Input input = Input::sample;
 
   void add(const Sample& sample) {
     if (count_++ == 0) origin_ = sample.value.value();

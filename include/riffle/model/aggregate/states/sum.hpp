@@ -1,17 +1,18 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <string_view>
 
-#include "riffle/model/aggregate/accumulator.hpp"
+#include "riffle/model/aggregate/figure.hpp"
+#include "riffle/model/aggregate/states/compensated_sum.hpp"
 
 namespace riffle {
 
-/// Adds integers exactly, and doubles by Neumaier's compensated summation.
+/// Adds integers exactly, and doubles with compensation.
 class Sum {
 public:
   static constexpr std::string_view name = "sum";
+  static constexpr Input input = Input::sample;
 
   void add(const Sample& sample) {
     ++count_;
@@ -19,7 +20,7 @@ public:
       integers_ += sample.value.integer();
     } else {
       has_reals_ = true;
-      add_real(sample.value.value());
+      reals_.add(sample.value.value());
     }
   }
 
@@ -32,12 +33,12 @@ public:
     count_ += later.count_;
     integers_ += later.integers_;
     has_reals_ |= later.has_reals_;
-    add_real(later.reals_);
-    compensation_ += later.compensation_;
+    reals_.merge(later.reals_);
   }
 
   static void serialize(auto& self, auto& archive) {
-    archive(self.count_, self.integers_, self.has_reals_, self.reals_, self.compensation_);
+    archive(self.count_, self.integers_, self.has_reals_);
+    CompensatedSum::serialize(self.reals_, archive);
   }
 
   Figure total() const {
@@ -51,21 +52,12 @@ public:
   }
 
 private:
-  void add_real(long double value) {
-    const auto sum = reals_ + value;
-    compensation_ +=
-        std::abs(reals_) >= std::abs(value) ? (reals_ - sum) + value : (value - sum) + reals_;
-    reals_ = sum;
-  }
-
-  long double sum() const { return static_cast<long double>(integers_) + reals_ + compensation_; }
+  long double sum() const { return static_cast<long double>(integers_) + reals_.value(); }
 
   std::uint64_t count_ = 0;
   bool has_reals_ = false;
   WideInteger integers_ = 0;
-  long double reals_ = 0;
-  /// What the additions to `reals_` have rounded away.
-  long double compensation_ = 0;
+  CompensatedSum reals_;
 };
 
 }  // namespace riffle

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "riffle/api/arguments/selection.hpp"
+#include "riffle/model/aggregate/aggregate.hpp"
+
+namespace riffle::api {
+
+/// The fields of an `agg`. Throws `bad_request`.
+Aggregate read_aggregate(const Request& request);
+
+}  // namespace riffle::api
