@@ -18,9 +18,9 @@ namespace {
 constexpr std::size_t most_percentile_decimals = 17;
 
 template <class State, class... Parameters>
-Function function(std::string name, Figure (State::*figure)(Parameters...) const,
+Function function(std::string_view name, Figure (State::*figure)(Parameters...) const,
                   std::string_view summary, Parameters... parameters) {
-  return {.name = std::move(name),
+  return {.name = std::string{name},
           .summary = summary,
           .state_name = State::name,
           .input = State::input,

@@ -1,6 +1,7 @@
 #include "riffle/store/read/read_aggregate.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -120,18 +121,19 @@ public:
 private:
   void visit_groups_of_nodes(std::size_t most,
                              const std::function<void(const Nodes&)>& visit) const {
-    const auto visit_in_groups = [&](auto rest) {
-      while (!rest.empty()) {
-        const auto some = rest.first(std::min(most, rest.size()));
-        visit({some.begin(), some.end()});
-        rest = rest.subspan(some.size());
+    Nodes group;
+    const auto take = [&](const auto& nodes) {
+      for (const auto& node : nodes) {
+        group.emplace_back(node);
+        if (group.size() == most) visit(std::exchange(group, {}));
       }
     };
     if (selection_.prefix) {
-      visit_nodes(link_, collection_, *selection_.prefix, visit_in_groups);
+      visit_nodes(link_, collection_, *selection_.prefix, take);
     } else {
-      visit_in_groups(std::span{*selection_.nodes});
+      take(*selection_.nodes);
     }
+    if (!group.empty()) visit(group);
   }
 
   /// `selection` is of these nodes.
