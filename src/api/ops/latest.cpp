@@ -11,7 +11,7 @@ namespace riffle::api {
 namespace {
 
 using engine::LatestQuery;
-using engine::LatestRow;
+using engine::LatestRows;
 
 constexpr Duration usual_lookback = std::chrono::days{30};
 
@@ -62,20 +62,19 @@ LatestQuery read_latest_query(const Request& request) {
           .reply_bytes = request.limits.reply_bytes};
 }
 
-void write_rows(json::Writer& out, const std::vector<LatestRow>& rows) {
+void write_rows(json::Writer& out, const LatestRows& rows) {
   out.key("rows").array([&] {
-    for (const auto& row : rows) out.value(json::Raw{row.json});
+    for (std::size_t i = 0; i < rows.size(); ++i) out.value(json::Raw{rows.json_of(i)});
   });
 }
 
 /// One value for each of so many nodes, which is null where there is no row.
-void write_in_places(json::Writer& out, std::span<const LatestRow> rows, std::size_t nodes) {
-  for (std::size_t place = 0; place < nodes; ++place) {
-    if (rows.empty() || rows.front().place != place) {
-      out.value(nullptr);
+void write_in_places(json::Writer& out, const LatestRows& rows, std::size_t nodes) {
+  for (std::size_t place = 0, next = 0; place < nodes; ++place) {
+    if (next < rows.size() && rows.place_of(next) == place) {
+      out.value(json::Raw{rows.json_of(next++)});
     } else {
-      out.value(json::Raw{rows.front().json});
-      rows = rows.subspan(1);
+      out.value(nullptr);
     }
   }
 }
@@ -95,7 +94,7 @@ Task<> answer_for_fleet(Client& client, const Request& request, Responder& respo
 }
 
 Task<> add_misses(Client& client, const Request& request, const LatestQuery& query,
-                  std::vector<engine::CacheMiss> misses, engine::LatestRows& rows) {
+                  std::vector<engine::CacheMiss> misses, LatestRows& rows) {
   auto& engine = client.engine();
   engine.cache_streams.consider(query.collection);
   const auto memory = client.hold(rows.bytes() + std::span{misses}.size_bytes());
@@ -111,7 +110,7 @@ Task<> add_misses(Client& client, const Request& request, const LatestQuery& que
       [query, misses = std::move(misses), keep](auto& link, auto& collection) {
         return engine::read_misses(link, collection, query, misses, keep);
       });
-  for (auto& row : std::move(found).sorted()) rows.add(std::move(row));
+  rows.add_all(std::move(found));
 }
 
 }  // namespace
@@ -127,14 +126,14 @@ Task<> handlers::latest(Client& client, const Request& request, Responder& respo
   auto nodes = listed ? std::move(*listed) : Nodes(1);
   if (query.ranking) nodes = without_repeats(std::move(nodes));
 
-  engine::LatestRows found{query.ranking};
-  auto misses = engine::answer_from_cache(client.engine().latest_cache, query, nodes, found);
+  LatestRows rows{query.ranking};
+  auto misses = engine::answer_from_cache(client.engine().latest_cache, query, nodes, rows);
   // An empty list still goes to MongoDB, to learn whether there is such a collection.
   if (!misses.empty() || nodes.empty()) {
-    co_await add_misses(client, request, query, std::move(misses), found);
+    co_await add_misses(client, request, query, std::move(misses), rows);
   }
-  client.check_reply_size(found.bytes());
-  const auto rows = std::move(found).sorted();
+  client.check_reply_size(rows.bytes());
+  rows.sort();
   responder.reply([&](json::Writer& out) {
     if (query.ranking) {
       write_rows(out, rows);

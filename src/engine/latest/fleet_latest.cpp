@@ -7,12 +7,12 @@ namespace {
 
 class LatestPage final : public store::NodeLister {
 public:
-  LatestPage(store::Link& link, LatestReader& reader, std::vector<LatestRow>& rows)
+  LatestPage(store::Link& link, LatestReader& reader, LatestRows& rows)
       : link_(link), reader_(reader), rows_(rows) {}
 
   void look_at(std::span<const std::string_view> nodes) override {
     seen_.assign(nodes.size(), std::nullopt);
-    auto held = bytes_;
+    auto held = rows_.bytes();
     reader_.read(nodes, [&](LatestRow row) {
       held += row.json.size();
       link_.job().reserve_result(held);
@@ -25,20 +25,18 @@ public:
 
   bool try_add(std::size_t number) override {
     const auto& limits = link_.limits();
-    const auto with_row = bytes_ + seen_[number]->json.size();
-    if (!rows_.empty() && with_row > std::min(limits.page_bytes, limits.reply_bytes / 2)) {
+    const auto with_row = rows_.bytes() + seen_[number]->json.size();
+    if (rows_.size() > 0 && with_row > std::min(limits.page_bytes, limits.reply_bytes / 2)) {
       return false;
     }
-    bytes_ = with_row;
-    rows_.push_back(std::move(*seen_[number]));
+    rows_.add(std::move(*seen_[number]));
     return true;
   }
 
 private:
   store::Link& link_;
   LatestReader& reader_;
-  std::vector<LatestRow>& rows_;
-  std::size_t bytes_ = 0;
+  LatestRows& rows_;
   std::vector<std::optional<LatestRow>> seen_;
 };
 
@@ -62,7 +60,8 @@ FleetRows read_fleet_latest(store::Link& link, const store::Collection& collecti
       link.job().reserve_result(ranked.bytes());
     });
   });
-  return {std::move(ranked).sorted()};
+  ranked.sort();
+  return {std::move(ranked)};
 }
 
 }  // namespace riffle::engine

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 #include "riffle/store/read/row_json.hpp"
 
@@ -45,23 +46,41 @@ std::optional<Number> LatestRowMaker::rank_of(const codec::Data& data) {
 }
 
 void LatestRows::add(LatestRow row) {
+  rows_.push_back({row.place, text_.size(), row.json.size(), std::move(row.node), row.rank});
   bytes_ += row.json.size();
-  rows_.push_back(std::move(row));
+  if (text_.empty()) {
+    text_ = std::move(row.json);
+  } else {
+    text_ += row.json;
+  }
   if (!ranking_) return;
   const auto order = std::bind_front(&LatestRows::precedes, this);
   std::ranges::push_heap(rows_, order);
   if (rows_.size() <= ranking_->limit) return;
   std::ranges::pop_heap(rows_, order);
-  bytes_ -= rows_.back().json.size();
+  bytes_ -= rows_.back().size;
   rows_.pop_back();
+  if (text_.size() > bytes_ + bytes_ / 2) compact();
 }
 
-std::vector<LatestRow> LatestRows::sorted() && {
-  std::ranges::sort(rows_, std::bind_front(&LatestRows::precedes, this));
-  return std::move(rows_);
+void LatestRows::add_all(LatestRows other) {
+  if (other.bytes() > bytes()) std::swap(*this, other);
+  for (std::size_t i = 0; i < other.size(); ++i) {
+    auto& row = other.rows_[i];
+    add({row.place, std::string{other.json_of(i)}, std::move(row.node), row.rank});
+  }
 }
 
-bool LatestRows::precedes(const LatestRow& a, const LatestRow& b) const {
+void LatestRows::sort() { std::ranges::sort(rows_, std::bind_front(&LatestRows::precedes, this)); }
+
+void LatestRows::compact() {
+  std::string kept;
+  kept.reserve(bytes_);
+  for (auto& row : rows_) kept.append(text_, std::exchange(row.offset, kept.size()), row.size);
+  text_ = std::move(kept);
+}
+
+bool LatestRows::precedes(const Entry& a, const Entry& b) const {
   if (!ranking_) return a.place < b.place;
   if (a.rank == b.rank) return a.node < b.node;
   return ranking_->order == Order::asc ? a.rank < b.rank : a.rank > b.rank;

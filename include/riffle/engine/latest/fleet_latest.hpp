@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "riffle/engine/latest/latest_rows.hpp"
 #include "riffle/store/read/node_pages.hpp"
@@ -11,7 +10,8 @@
 namespace riffle::engine {
 
 struct FleetRows {
-  std::vector<LatestRow> rows;
+  /// In their order.
+  LatestRows rows;
   /// Absent for a ranking, which has no pages.
   std::optional<store::NodePageEnd> end;
 };

@@ -45,23 +45,46 @@ private:
 };
 
 /// The rows of one reply. With a ranking, it keeps only those that are among the first so far.
+///
+/// Their JSON lies in one string. A large one goes back to the system when it is freed, whereas the
+/// memory of many smaller ones would stay with the thread that made them.
 class LatestRows {
 public:
-  explicit LatestRows(std::optional<Ranking> ranking) : ranking_(std::move(ranking)) {}
+  explicit LatestRows(std::optional<Ranking> ranking = {}) : ranking_(std::move(ranking)) {}
 
   void add(LatestRow row);
+  /// `other` must have the same ranking.
+  void add_all(LatestRows other);
+
+  /// By rank, or without a ranking by place. No row may be added afterwards.
+  void sort();
+
+  std::size_t size() const { return rows_.size(); }
   /// Of their JSON.
   std::size_t bytes() const { return bytes_; }
-
-  /// In order of rank, or without a ranking in order of place.
-  std::vector<LatestRow> sorted() &&;
+  std::size_t place_of(std::size_t index) const { return rows_[index].place; }
+  std::string_view json_of(std::size_t index) const {
+    return std::string_view{text_}.substr(rows_[index].offset, rows_[index].size);
+  }
 
 private:
-  bool precedes(const LatestRow& a, const LatestRow& b) const;
+  struct Entry {
+    std::size_t place;
+    // Of its JSON, in `text_`.
+    std::size_t offset;
+    std::size_t size;
+    std::string node;
+    Number rank;
+  };
+
+  bool precedes(const Entry& a, const Entry& b) const;
+  /// Closes the holes that rows have left by dropping out of the ranking.
+  void compact();
 
   std::optional<Ranking> ranking_;
   /// With a ranking, a heap whose top is the last.
-  std::vector<LatestRow> rows_;
+  std::vector<Entry> rows_;
+  std::string text_;
   std::size_t bytes_ = 0;
 };
 
