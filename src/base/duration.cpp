@@ -56,7 +56,9 @@ std::optional<Period> to_period(std::string_view text) {
 Duration parse_duration(std::string_view text, std::string_view field) {
   if (const auto period = to_period(text); period && period->length()) return *period->length();
   throw bad_field(
-      field, fmt::format("must be a whole number and one of ms s m h d w, not {}", cite(text)));
+      field,
+      fmt::format("must be a whole number and one of ms s m h d w, of up to 1000 years, not {}",
+                  cite(text)));
 }
 
 std::string to_text(Duration duration) {

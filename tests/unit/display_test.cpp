@@ -71,6 +71,14 @@ TEST_CASE("a plot breaks at a silence, and not between sparse reports") {
   CHECK(runs[0].size() == 3);
 }
 
+TEST_CASE("a month that is longer than most is no gap") {
+  std::vector<Point> monthly;
+  for (const int day : {0, 31, 59, 90, 151}) monthly.push_back({Instant{day * 24h}, 700});
+  const auto runs = split_at_gaps(monthly, std::chrono::months{1});
+  REQUIRE(runs.size() == 2);
+  CHECK(runs[0].size() == 4);
+}
+
 TEST_CASE("axes are labelled at round places") {
   auto chart = day_chart(97);
   CHECK(labels_of(ValueAxis{chart, 5}.ticks()) == Drawn{"0", "20", "40", "60", "80", "100"});

@@ -135,6 +135,7 @@ struct PlotCommand {
     const auto zone = selection.display_zone();
     const auto function =
         function_name ? std::optional{function_to_draw(*function_name)} : std::nullopt;
+    if (figures.wall_clock && !figures.every) throw UsageError{"--wall-clock needs --every"};
     const bool is_of_line = function && function->is_of_line();
     Remote remote{server.settings()};
     auto query = listing_nodes(remote, naming_all_nodes(remote, selection.query()));
@@ -167,6 +168,12 @@ struct PlotCommand {
     for (const auto group : reply["groups"].elements()) {
       if (const auto point = point_of(chart, group))
         points[group["node"].string()].push_back(*point);
+    }
+    if (points.empty() && chart.figure) {
+      throw Error{
+          Code::bad_request,
+          fmt::format("no bucket there has a finite {} of {}; riffle agg shows what each has",
+                      *chart.figure, cite(chart.field))};
     }
     if (points.empty()) throw nothing_to_plot(chart.field);
     return points;

@@ -1,5 +1,6 @@
 #include "riffle/cli/display/listing.hpp"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 #include <vector>
@@ -70,9 +71,13 @@ void Listing::add_group(Json group) {
     for (const auto& [name, figure] : figures.members()) {
       if (!figure.text().starts_with('[')) add_figure(name, figure);
     }
-    for (bool is_first = true; const auto& line : value_lines(figures)) {
+    const auto lines = value_lines(figures);
+    // Beside other kinds, strings keep their quotes.
+    const bool are_strings =
+        std::ranges::all_of(lines, [](const ValueLine& line) { return line.value.is_string(); });
+    for (bool is_first = true; const auto& line : lines) {
       if (!std::exchange(is_first, false)) begin_line();
-      table_.set("value", line.value);
+      table_.set_text("value", are_strings ? line.value.string() : std::string{line.value.text()});
       for (const auto& [name, amount] : line.amounts) add_figure(name, amount);
     }
   }

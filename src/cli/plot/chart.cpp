@@ -31,7 +31,8 @@ std::vector<Run> split(const std::vector<Point>& points, Duration longest_step) 
 }  // namespace
 
 std::vector<Run> split_at_gaps(const std::vector<Point>& points, Duration bucket) {
-  return split(points, bucket + usual_interval(points) * 3 / 2);
+  // Half a bucket at least, since those of the calendar vary in length.
+  return split(points, bucket + std::max(usual_interval(points) * 3, bucket) / 2);
 }
 
 std::vector<Run> split_at_missing_buckets(const std::vector<Point>& points, Duration bucket) {
