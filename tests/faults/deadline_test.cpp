@@ -51,7 +51,11 @@ TEST_CASE_METHOD(Stack, "every op is answered by its deadline while MongoDB is f
     for (std::size_t i = 0; i < mob.wires.size(); ++i) {
       send_with_timeout(mob.wires[i], requests_for_mongodb.at(i), "700ms");
     }
-    for (auto& client : mob.wires) CHECK(client.read().at("error").at("code") == "timeout");
+    for (std::size_t i = 0; i < mob.wires.size(); ++i) {
+      const auto reply = mob.wires[i].read();
+      CAPTURE(requests_for_mongodb.at(i), reply);
+      CHECK(reply.at("error").at("code") == "timeout");
+    }
     CHECK(wire.ok(R"({"op":"info","timeout":"100ms"})").at("mongo").at("state") == "slow");
     CHECK(wire.code("ping") == "ok");
     CHECK(figure(wire, "/queues/busy") == figure(wire, "/queues/workers"));

@@ -13,7 +13,7 @@ class Frozen {
 public:
   explicit Frozen(const Process& process = Deployment::shared().front().process())
       : process_(process) {
-    process_.signal(SIGSTOP);
+    process_.freeze();
   }
   Frozen(const Frozen&) = delete;
   Frozen& operator=(const Frozen&) = delete;

@@ -85,7 +85,7 @@ TEST_CASE_METHOD(ClientStack, "pipelined puts keep their order across a restart"
 TEST_CASE_METHOD(ClientStack, "the window bounds what is on the wire") {
   await(client.call(client::Request{"ping"}));
   for (int n = 0; n < 20; ++n) std::ignore = client.put(batch_of_one(n, n));
-  server.process().signal(SIGSTOP);
+  server.process().freeze();
   context.restart();
   context.run_for(std::chrono::milliseconds{100});
   server.process().signal(SIGCONT);

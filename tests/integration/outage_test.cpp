@@ -1,6 +1,5 @@
 #include <boost/scope/scope_exit.hpp>
 #include <catch2/catch_test_macros.hpp>
-#include <sys/wait.h>
 
 #include "support/spread.hpp"
 
@@ -37,10 +36,8 @@ TEST_CASE("with MongoDB frozen, requests time out, the queue fills, and ping is 
   put_seconds(wire, "a", 1, 1);
   {
     const auto& mongod = Deployment::shared().front().process();
-    mongod.signal(SIGSTOP);
+    mongod.freeze();
     const boost::scope::scope_exit thaw{[&] { mongod.signal(SIGCONT); }};
-    // On a busy machine, its threads stop some time after the signal.
-    REQUIRE(waitpid(mongod.id(), nullptr, WUNTRACED) == mongod.id());
     CHECK(wire.code(R"({"op":"page","timeout":"300ms"})") == "timeout");
     CHECK(wire.code(one_put, {{"timeout", "100ms"}}) == "timeout");
     CHECK(wire.code("page") == "overloaded");

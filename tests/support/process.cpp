@@ -52,6 +52,14 @@ void Process::signal(int number) const {
   if (!status_) kill(id_, number);
 }
 
+void Process::freeze() const {
+  signal(SIGSTOP);
+  siginfo_t state{};
+  if (waitid(P_PID, id_, &state, WSTOPPED | WEXITED | WNOWAIT) != 0) {
+    throw std::system_error{errno, std::system_category()};
+  }
+}
+
 bool Process::reap(int options) {
   if (int status = 0; !status_ && waitpid(id_, &status, options) == id_) {
     status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);

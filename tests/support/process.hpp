@@ -36,6 +36,8 @@ public:
 
   pid_t id() const { return id_; }
   void signal(int number) const;
+  /// Returns once all its threads have stopped, which on a busy machine is well after the signal.
+  void freeze() const;
   /// The exit status, or 128 and the number of the signal that ended it.
   int wait();
   bool has_ended();
