@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "riffle/base/duration.hpp"
+#include "riffle/base/time_text.hpp"
+
 namespace riffle::cli {
 
 using client::Request;
@@ -29,10 +32,17 @@ std::optional<CollectionShape> shape_of(Remote& remote, const std::string& colle
     const bool is_series = found.front()["type"].string() == "timeseries";
     return is_series ? CollectionShape{"timeseries", true} : CollectionShape{};
   }
-  return CollectionShape{
+  CollectionShape shape{
       .layout = definition["layout"].string(),
       .keeps_milliseconds = definition["precision"].string() == "ms",
       .has_nodes = definition["layout"].string() != "oid" || !definition["node_field"].is_null()};
+  if (const auto summaries = definition["summaries"]; !summaries.is_null()) {
+    shape.slot = parse_duration(summaries["every"].string(), "summaries.every");
+    if (!summaries["retain"].is_null()) {
+      shape.final_before = to_exact_instant(definition["horizon"].string()).value_or(first_time);
+    }
+  }
+  return shape;
 }
 
 client::Query naming_all_nodes(Remote& remote, client::Query query) {

@@ -55,8 +55,9 @@ std::span<const Command> commands() {
        .examples = "riffle watch --coll weather --resume-file weather.position",
        .declare = declare_watch},
       {.name = "define",
-       .summary = "Create or adopt a collection, or set how long it keeps reports",
+       .summary = "Create or adopt a collection, or set its retention and summaries",
        .examples = "riffle define --coll events --layout timeseries --retain 90d\n"
+                   "riffle define --coll meters --summaries\n"
                    "riffle define --coll old --layout index --node-field meta.id --time-field ts",
        .declare = declare_define},
       {.name = "undefine",

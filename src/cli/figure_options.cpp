@@ -12,6 +12,7 @@ void FigureOptions::declare(Options& options) {
                         .choices = {"hold", "linear"}});
   options.add(max_gap,
               {"--max-gap", "DURATION", "The longest silence that the line crosses; else 90d"});
+  options.add(fresh, {"--fresh", "", "Read the reports, not their summaries"});
 }
 
 void FigureOptions::add_to(client::Request& request) const {
@@ -20,6 +21,7 @@ void FigureOptions::add_to(client::Request& request) const {
   if (wall_clock) request.set("wall_clock", true);
   if (between) request.set("between", *between);
   if (max_gap) request.set("max_gap", *max_gap);
+  if (fresh) request.set("fresh", true);
 }
 
 }  // namespace riffle::cli

@@ -92,6 +92,11 @@ void Builder::add(std::string_view key, Binary binary) {
   std::ranges::copy(binary.bytes, value + sizeof size + 1);
 }
 
+void Builder::add(std::string_view key, Timestamp timestamp) {
+  std::memcpy(add_element(BSON_TYPE_TIMESTAMP, key, sizeof timestamp), &timestamp,
+              sizeof timestamp);
+}
+
 void Builder::add(std::string_view key, MinKey /*lowest*/) {
   add_element(BSON_TYPE_MINKEY, key, 0);
 }

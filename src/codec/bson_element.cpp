@@ -1,6 +1,7 @@
 #include "riffle/codec/bson_element.hpp"
 
 #include <array>
+#include <cmath>
 #include <cstdlib>
 
 #include "riffle/codec/bson_view.hpp"
@@ -23,6 +24,17 @@ std::optional<std::string> Element::decimal_text() const {
   std::array<char, BSON_DECIMAL128_STRING> text{};
   bson_decimal128_to_string(&decimal, text.data());
   return text.data();
+}
+
+std::optional<Number> Element::finite_number() const {
+  auto value = number();
+  if (value && !std::isfinite(value->value())) value.reset();
+  return value;
+}
+
+std::optional<std::string_view> Element::binary() const {
+  if (!is(BSON_TYPE_BINARY)) return std::nullopt;
+  return value_bytes().substr(length_bytes + 1);
 }
 
 std::optional<std::string_view> Element::uuid() const {

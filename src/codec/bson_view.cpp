@@ -57,6 +57,21 @@ std::int64_t View::integer(std::string_view key) const {
   return element ? bson_iter_as_int64(element->get()) : 0;
 }
 
+std::string_view View::binary(std::string_view key) const {
+  const auto element = find(key);
+  return element ? element->binary().value_or("") : "";
+}
+
+std::optional<Instant> View::date(std::string_view key) const {
+  const auto element = find(key);
+  return element ? element->date() : std::nullopt;
+}
+
+std::uint64_t View::timestamp(std::string_view key) const {
+  const auto element = find(key);
+  return element && element->is(BSON_TYPE_TIMESTAMP) ? element->as<std::uint64_t>() : 0;
+}
+
 View View::members(std::string_view key) const {
   const auto element = find(key);
   return element ? element->members() : View{};

@@ -8,6 +8,7 @@ Engine::Engine(const asio::any_io_executor& executor, Settings given)
       store(store::Uri{settings.mongo}, limits()),
       result_memory(limits().result_bytes),
       write_memory(limits().write_bytes),
+      followers(executor, store, settings.summary_lag),
       workers(executor, settings.workers, result_memory),
       streams(executor, store, changes),
       committer(executor, workers, store, changes, write_memory, settings),
@@ -19,6 +20,7 @@ Engine::Engine(const asio::any_io_executor& executor, Settings given)
       searching_watches(executor) {
   changes.subscribe(std::bind_front(&LatestCache::apply, &latest_cache));
   changes.subscribe(std::bind_front(&ReadAhead::apply, &read_ahead));
+  changes.subscribe(std::bind_front(&Followers::apply, &followers));
 }
 
 void Engine::sweep() {
@@ -28,15 +30,17 @@ void Engine::sweep() {
   latest_cache.sweep();
   if (is_stopping) {
     cache_streams.stop_all();
+    followers.stop_all();
   } else {
     cache_streams.sweep();
+    followers.sweep();
   }
   streams.sweep();
 }
 
 bool Engine::is_idle() const {
   return workers.load().busy == 0 && write_memory.used() == 0 && feeds.is_idle() &&
-         streams.is_idle() && store.database.side_threads().is_idle();
+         streams.is_idle() && followers.is_idle() && store.database.side_threads().is_idle();
 }
 
 }  // namespace riffle::engine

@@ -16,6 +16,8 @@ engine = declare_dependency(
       'paging/read_ahead.cpp',
       'put/batcher.cpp',
       'put/committer.cpp',
+      'summary/follower.cpp',
+      'summary/followers.cpp',
       'watch/change_log.cpp',
       'watch/feed.cpp',
       'watch/watch.cpp',

@@ -1,12 +1,10 @@
 #include "riffle/model/definition.hpp"
 
-#include <limits>
 #include <set>
 #include <utility>
 
 #include <fmt/core.h>
 
-#include "riffle/base/duration.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/model/key.hpp"
 #include "riffle/model/path_matcher.hpp"
@@ -14,8 +12,6 @@
 namespace riffle {
 namespace {
 
-// MongoDB holds a TTL in 32 bits: a little over 68 years.
-constexpr std::chrono::seconds longest_retention{std::numeric_limits<std::int32_t>::max()};
 constexpr std::size_t name_bytes = 180;
 
 bool is_plain_name(std::string_view name) {
@@ -134,33 +130,14 @@ std::string Shape::identity() const {
   return text;
 }
 
-Retention Retention::parse(std::string_view text) {
-  if (equal_ignoring_case(text, Retention{}.text)) return {};
-  const auto period = to_period(text);
-  const auto length = period ? period->length() : std::nullopt;
-  if (!length || period->unit < Unit::hour || period->count == 0 || *length > longest_retention) {
-    throw bad_field("retain", "must be hours, days or weeks up to 68 years (90d), or forever");
-  }
-  return {std::string{text}, std::chrono::floor<std::chrono::seconds>(*length)};
-}
-
-Retention Retention::of(std::optional<std::chrono::seconds> length) {
-  return length ? Retention{to_text(*length), length} : Retention{};
-}
-
-bool Retention::is_same_as(std::string_view recorded) const {
-  const auto period = to_period(recorded);
-  return length == (period ? period->length() : std::nullopt);
-}
-
 FieldTypes FieldTypes::of(const Shape& shape) {
   return {shape.node_type.value_or(NodeType::string), shape.time_type.value_or(TimeType::date),
           shape.time_form};
 }
 
 bool DefinitionRequest::leaves_shape_open() const {
-  return (retain || shard) && !layout && !precision && !node_field && !time_field && !node_type &&
-         !time_type;
+  return (!keeping.empty() || shard) && !layout && !precision && !node_field && !time_field &&
+         !node_type && !time_type;
 }
 
 Shape DefinitionRequest::shape(const FieldTypes& usual) const {

@@ -16,6 +16,7 @@ support = declare_dependency(
       'shell.cpp',
       'snapshot.cpp',
       'spread.cpp',
+      'summaries.cpp',
       'transcript.cpp',
       'wire.cpp',
     ),

@@ -9,8 +9,9 @@ namespace {
 
 using boost::json::object;
 
-MongoProcess make_member() {
-  return {"mongod", {"--replSet=riffle", "--wiredTigerCacheSizeGB=0.25", "--oplogSize=256"}};
+MongoProcess make_member(std::vector<std::string> flags) {
+  flags.insert(flags.end(), {"--replSet=riffle", "--wiredTigerCacheSizeGB=0.25"});
+  return {"mongod", flags};
 }
 
 bool is_catching_up(const MongoProcess& member) {
@@ -21,7 +22,8 @@ bool is_catching_up(const MongoProcess& member) {
 
 }  // namespace
 
-ReplicaSet::ReplicaSet() : members_{make_member(), make_member(), make_member()} {
+ReplicaSet::ReplicaSet(const std::vector<std::string>& flags)
+    : members_{make_member(flags), make_member(flags), make_member(flags)} {
   boost::json::array hosts;
   for (auto& member : members_) {
     member.start();

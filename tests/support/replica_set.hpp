@@ -15,7 +15,8 @@ namespace riffle::testing {
 class ReplicaSet : public Deployment {
 public:
   /// Returns once there is a primary and two secondaries.
-  ReplicaSet();
+  ReplicaSet() : ReplicaSet(std::vector<std::string>{"--oplogSize=256"}) {}
+  explicit ReplicaSet(const std::vector<std::string>& flags);
 
   /// Names every member, so that a driver follows a failover.
   std::string uri(std::string_view database) const override;

@@ -61,7 +61,8 @@ Json Wire::ask(std::string_view line) {
 
 Json Wire::ask(std::string_view request, const boost::json::object& more) {
   if (more.empty()) return ask(request);
-  auto whole = parse(request).as_object();
+  auto whole =
+      request.starts_with('{') ? parse(request).as_object() : boost::json::object{{"op", request}};
   for (const auto& [key, value] : more) whole[key] = value;
   return ask(serialize(whole));
 }

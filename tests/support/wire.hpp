@@ -27,7 +27,7 @@ public:
   Json read() { return parse(read_line().value()); }
 
   Json ask(std::string_view line);
-  /// Sends `request`, with the members of `more` added.
+  /// Sends `request`, which may be just the name of an op, with the members of `more` added.
   Json ask(std::string_view request, const boost::json::object& more);
   /// As `ask`, but throws unless the reply is a success.
   Json ok(std::string_view request, const boost::json::object& more = {});

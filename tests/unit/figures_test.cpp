@@ -21,11 +21,22 @@ MemoryAccount& unlimited() {
 /// Without those that keep their values.
 Functions stored_functions() {
   auto functions = function_table();
-  std::erase_if(functions, [](const Function& function) {
-    return function.state_name == "ranks" || function.name == "counts" ||
-           function.name == "durations";
-  });
+  std::erase_if(functions, [](const Function& function) { return !function.follows_from_runs; });
   return functions;
+}
+
+std::string bytes_of(const Run& run) {
+  std::string bytes;
+  ArchiveWriter archive{bytes, first_time};
+  run.save(archive);
+  return bytes;
+}
+
+Run run_in(std::string_view bytes) {
+  ArchiveReader archive{bytes, first_time};
+  Run run;
+  run.load(archive);
+  return run;
 }
 
 Partial stored_partial_of(auto... values) {
@@ -102,41 +113,48 @@ TEST_CASE("integers stay exact, and sums and deviations stable") {
   CHECK(real_of(partial_of(1.5e308, 1.5e308), "avg") == 1.5e308);
 }
 
-TEST_CASE("the partials of any split, stored and merged, give the figures of one pass") {
+TEST_CASE("the parts of any split, merged or stored as runs, give the figures of one pass") {
   std::mt19937 random{1};
   for (int round = 0; round < 500; ++round) {
     const auto base = round % 2 == 0 ? 0 : std::numeric_limits<std::int64_t>::min() + 4;
     auto whole = partial_of();
     auto merged = stored_partial_of();
+    auto from_runs = stored_partial_of();
     Instant time;
     for (auto parts = random() % 5; parts > 0; --parts) {
       auto part = stored_partial_of();
+      Run run;
       for (auto samples = random() % 6; samples > 0; --samples) {
         const Sample sample{random_value(random, base), time += Duration{random() % 2}};
-        for (auto* partial : {&part, &whole}) {
-          partial->add(sample);
-          if (sample.value.value() == 1) partial->ignore();
+        const auto add_to = [&sample](auto& figures) {
+          figures.add(sample);
+          if (sample.value.value() == 1) figures.ignore();
+        };
+        add_to(part);
+        add_to(whole);
+        add_to(run);
+        for (auto* partial : {&part, &whole, &from_runs}) {
           partial->add(Rise{sample.value.value() - base});
           partial->add(Segment{sample.value.value() - base, Duration{samples}});
         }
       }
-      merged.merge(Partial::deserialize(part.serialize(), stored_functions(), unlimited()));
+      merged.merge(part);
+      from_runs.add(run_in(bytes_of(run)));
     }
     require_same_figures(merged, whole);
+    require_same_figures(from_runs, whole);
   }
 }
 
-TEST_CASE("a stored partial keeps every digit, and says when it lacks a state or is cut short") {
-  const auto bytes = stored_partial_of(1.5e308, 1.5e308, 1.0).serialize();
-  auto sum = Partial::deserialize(bytes, {*find_function("sum")}, unlimited());
-  sum.merge(partial_of(-1.5e308, -1.5e308));
+TEST_CASE("a stored run keeps every digit, and says when it is cut short") {
+  Run run;
+  for (const double value : {1.5e308, 1.5e308, 1.0}) run.add({Number{value}});
+  const auto bytes = bytes_of(run);
+  auto sum = stored_partial_of(-1.5e308, -1.5e308);
+  sum.add(run_in(bytes));
   CHECK(real_of(sum, "sum") == 1);
-  CHECK_THROWS_AS(Partial::deserialize(sum.serialize(), {*find_function("min")}, unlimited()),
-                  Error);
-  for (std::size_t size = 0; size < bytes.size(); ++size) {
-    REQUIRE_THROWS_AS(Partial::deserialize(bytes.substr(0, size), stored_functions(), unlimited()),
-                      Error);
-  }
+  for (std::size_t size = 0; size < bytes.size(); ++size)
+    REQUIRE_THROWS_AS(run_in(bytes.substr(0, size)), Error);
 }
 
 TEST_CASE("a percentile is exact, among integers and doubles alike") {

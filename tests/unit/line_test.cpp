@@ -86,23 +86,27 @@ TEST_CASE("the partials of any split of the time, merged, give every figure of o
   }
 }
 
-TEST_CASE("runs of samples, stored apart and joined end to start, give the line of one pass") {
+TEST_CASE("runs of samples, joined end to start, give the line of one pass") {
   std::mt19937 random{4};
   MemoryAccount memory{[](std::size_t /*bytes*/) {}};
   const std::vector<std::string> names{"increase", "integral", "covered", "time_avg"};
   for (int round = 0; round < 500; ++round) {
     const auto samples = random_samples(random);
     const auto aggregate = aggregate_of(functions_named(names, "fns"), round);
-    Partial merged{aggregate.functions, memory};
-    for (std::size_t begin = 0; begin < samples.size();) {
-      const auto run = std::span{samples}.subspan(begin).first(
-          std::min<std::size_t>(1 + random() % 5, samples.size() - begin));
-      if (begin > 0) merged.merge(partial_of(aggregate, {samples[begin - 1], run.front()}, memory));
-      const auto stored = partial_of(aggregate, {run.begin(), run.end()}, memory).serialize();
-      merged.merge(Partial::deserialize(stored, aggregate.functions, memory));
-      begin += run.size();
+    Pool pool{aggregate, memory};
+    auto& joined = pool.bucket_at(first_time).partials.front();
+    Line line{aggregate, 0, pool, memory};
+    for (auto next = samples.begin(); next != samples.end();) {
+      Run run;
+      do {
+        run.add(*next++);
+      } while (next != samples.end() && next->time - run.last().time <= aggregate.line.max_gap &&
+               random() % 4 > 0);
+      joined.add(run);
+      line.add(run);
     }
-    require_same_figures(merged, partial_of(aggregate, samples, memory), aggregate.functions);
+    line.finish();
+    require_same_figures(joined, partial_of(aggregate, samples, memory), aggregate.functions);
   }
 }
 

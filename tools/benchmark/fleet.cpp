@@ -32,7 +32,9 @@ std::string Fleet::node(std::size_t report) const {
   return fmt::format("{}{:05}", node_prefix, report % nodes);
 }
 
-std::size_t Fleet::second(std::size_t report) const { return first_second + report / nodes; }
+std::size_t Fleet::second(std::size_t report) const {
+  return first_second + report / nodes * step_seconds;
+}
 
 Instant Fleet::time(std::size_t report) const {
   return Instant{std::chrono::seconds{second(is_tied ? 0 : report)}};

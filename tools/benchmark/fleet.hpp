@@ -20,7 +20,7 @@ struct Span {
   std::size_t end() const { return first + count; }
 };
 
-/// Made-up reports, numbered in order of arrival: every node reports in turn, once a second.
+/// Made-up reports, numbered in order of arrival: every node reports in turn.
 struct Fleet {
   std::string collection;
   std::size_t nodes = 0;
@@ -28,6 +28,8 @@ struct Fleet {
   bool is_tied = false;
   /// Its collection has the `timeseries` layout.
   bool is_series = false;
+  /// Between the reports of one node. Only with 1 do `report_of` and `report_at` hold.
+  std::size_t step_seconds = 1;
 
   std::size_t report_of(std::size_t node, std::size_t second) const {
     return second * nodes + node;

@@ -22,6 +22,11 @@ public:
     return {port_, {process_.id(), mongod_}, connections};
   }
 
+  /// Times `work`, in which it is to move so many rows.
+  Round time(std::size_t rows, const std::function<void()>& work) const {
+    return Workers{process_.id(), mongod_}.time(rows, work);
+  }
+
 private:
   std::vector<std::string> with_flags(std::vector<std::string> command,
                                       const std::string& uri) const;

@@ -14,11 +14,13 @@ inline constexpr std::size_t requests_in_flight = 16;
 /// A collection that the contenders add to in turn, each with reports that are new.
 class Intake {
 public:
-  explicit Intake(Bench& bench, std::string_view layout = "key", std::size_t nodes = 100)
+  explicit Intake(Bench& bench, std::string_view layout = "key", std::size_t nodes = 100,
+                  std::size_t step_seconds = 1)
       : bench_(bench),
         fleet_{.collection = bench.define(layout),
                .nodes = nodes,
-               .is_series = layout == "timeseries"} {}
+               .is_series = layout == "timeseries",
+               .step_seconds = step_seconds} {}
 
   const Fleet& fleet() const { return fleet_; }
 

@@ -26,6 +26,7 @@ executable(
     'scaling.cpp',
     'script.cpp',
     'series.cpp',
+    'summaries.cpp',
     'transfer.cpp',
     'variants.cpp',
     'watchers.cpp',

@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# The sample fleet of tools/run: a week of made-up weather, up to now.
+# The sample fleet of tools/run: a week of made-up weather, and a year of a meter, up to now.
 
 sample_stations=12
 sample_step=600
 sample_day=86400
+sample_meter_step=900
 
 # sample_report STATION SECONDS
 # The readings follow from the arguments alone, so a fill that was cut short can be repeated.
@@ -29,14 +30,39 @@ sample_put() {
   printf ']}\n'
 }
 
+# meter_put FIRST_SECONDS LAST_SECONDS
+# A counter of energy, which runs faster by day than by night, and in winter than in summer.
+meter_put() {
+  awk -v first="$1" -v last="$2" -v step="$sample_meter_step" -v day="$sample_day" 'BEGIN {
+    turn = 2 * atan2(0, -1)
+    printf "{\"op\":\"put\",\"reports\":["
+    for (time = first; time <= last; time += step) {
+      days = time / day
+      kwh = 12 * (days - 19000) + 290 * sin(turn * days / 365.25) - 0.9 * sin(turn * days)
+      printf "%s{\"node\":\"meter-1\",\"time\":%.0f,\"data\":{\"kwh\":%.3f}}",
+        time == first ? "" : ",", time, kwh
+    }
+    print "]}"
+  }'
+}
+
+# sample_requests: a put may have 10,000 reports, so the year goes in five parts.
+sample_requests() {
+  local station part last=$((EPOCHSECONDS / sample_meter_step * sample_meter_step))
+  for ((station = 1; station <= sample_stations; ++station)); do sample_put "$station"; done
+  for ((part = 73 * sample_day, last -= 4 * part; last <= EPOCHSECONDS; last += part)); do
+    meter_put $((last - part + sample_meter_step)) "$last"
+  done
+  echo '{"op":"define","summaries":true}'
+}
+
 # store_sample HOST PORT
 store_sample() {
-  local station reply
-  say "Storing a week of sample reports for station-1 to station-$sample_stations"
-  for ((station = 1; station <= sample_stations; ++station)); do
-    reply=$(sample_put "$station" | nc -N "$1" "$2")
-    [[ $reply == '{"ok":true'* ]] || die "the sample was not stored: ${reply:0:300}"
-  done
+  local replies refusal
+  say "Storing a week of reports for station-1 to station-$sample_stations, and a year for meter-1"
+  replies=$(sample_requests | nc -N "$1" "$2")
+  refusal=$(grep -v -m 1 '^ *{ *"ok":true' <<<"$replies") || true
+  [[ -z $refusal && $replies == *'"summaries"'* ]] || die "the sample was not stored: ${refusal:0:300}"
 }
 
 # shard_sample HOST PORT MONGOS_PORT: the balancer would leave so little data on one shard.

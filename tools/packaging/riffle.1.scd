@@ -37,7 +37,7 @@ line *help* for its ops. Every command takes *--help*, which lists all its optio
 	Show reports as they arrive.
 
 *define*, *undefine*
-	Create or adopt a collection, or forget its definition.
+	Create or adopt a collection, set its retention and summaries, or forget its definition.
 
 *delete*
 	Delete the reports of some nodes between two times, all of theirs, or one by its key.

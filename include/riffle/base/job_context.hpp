@@ -1,6 +1,8 @@
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
+#include <mutex>
 #include <stop_token>
 #include <utility>
 
@@ -30,6 +32,14 @@ public:
   /// computes.
   virtual void checkpoint() {
     if (is_over()) throw out_of_time();
+  }
+
+  /// Ends early if nobody wants the job any more, and then passes a checkpoint.
+  void sleep_for(Clock::duration length) {
+    std::mutex mutex;
+    std::unique_lock lock{mutex};
+    std::condition_variable_any{}.wait_for(lock, cancelled_, length, [] { return false; });
+    checkpoint();
   }
 
   /// The job has asked another machine so many more questions.

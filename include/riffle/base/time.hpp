@@ -19,6 +19,11 @@ inline constexpr Instant end_of_time{std::chrono::seconds{1LL << 32}};
 constexpr bool is_report_time(Instant time) { return time >= first_time && time < end_of_time; }
 constexpr std::int64_t epoch_milliseconds(Instant time) { return time.time_since_epoch().count(); }
 
+inline constexpr Duration day_length = std::chrono::days{1};
+
+/// In UTC.
+constexpr Instant start_of_day(Instant time) { return std::chrono::floor<std::chrono::days>(time); }
+
 Instant wall_time();
 
 inline constexpr std::size_t time_text_bytes = 32;

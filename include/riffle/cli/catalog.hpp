@@ -26,6 +26,10 @@ struct CollectionShape {
   std::string layout = "key";
   bool keeps_milliseconds = false;
   bool has_nodes = true;
+  /// The length of its summaries' slots, if it has any.
+  std::optional<Duration> slot;
+  /// Before this, it may have summaries in place of reports.
+  Instant final_before = first_time;
 };
 
 /// Nothing if there is no such collection.

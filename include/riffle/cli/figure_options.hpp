@@ -18,6 +18,7 @@ struct FigureOptions {
   bool wall_clock = false;
   std::optional<std::string> between;
   std::optional<std::string> max_gap;
+  bool fresh = false;
 };
 
 }  // namespace riffle::cli

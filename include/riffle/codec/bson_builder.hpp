@@ -45,6 +45,10 @@ struct Binary {
   std::string_view bytes;
 };
 
+struct Timestamp {
+  std::uint64_t value;
+};
+
 struct MinKey {};
 
 /// A document in the form that libbson and libmongoc write to.
@@ -82,6 +86,7 @@ public:
   void add(std::string_view key, const Array& array);
   void add(std::string_view key, ObjectId id);
   void add(std::string_view key, Binary binary);
+  void add(std::string_view key, Timestamp timestamp);
   void add(std::string_view key, MinKey lowest);
   /// The element's value, under another key.
   void add(std::string_view key, const Element& element);

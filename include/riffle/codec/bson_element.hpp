@@ -59,6 +59,8 @@ public:
   }
   /// A decimal becomes the nearest double.
   std::optional<Number> number() const;
+  /// Nothing for an infinity or a NaN either.
+  std::optional<Number> finite_number() const;
   std::optional<std::string> decimal_text() const;
   std::optional<Instant> date() const {
     if (!is(BSON_TYPE_DATE_TIME)) return std::nullopt;
@@ -67,6 +69,8 @@ public:
   std::optional<std::string_view> object_id() const {
     return is(BSON_TYPE_OID) ? std::optional{part(value_, end_)} : std::nullopt;
   }
+  /// The bytes of a binary of any subtype.
+  std::optional<std::string_view> binary() const;
   /// The 16 bytes of a binary of subtype 4.
   std::optional<std::string_view> uuid() const;
   /// An object's members or an array's items; otherwise empty.

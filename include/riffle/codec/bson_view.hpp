@@ -48,6 +48,10 @@ public:
   // For MongoDB's replies: the value of a member, or zero or empty if it has none of that type.
   std::string_view text(std::string_view key) const;
   std::int64_t integer(std::string_view key) const;
+  std::string_view binary(std::string_view key) const;
+  std::optional<Instant> date(std::string_view key) const;
+  /// A BSON timestamp, as MongoDB's cluster time is: seconds in the high half.
+  std::uint64_t timestamp(std::string_view key) const;
   View members(std::string_view key) const;
 
   friend bool operator==(View, View) = default;

@@ -10,6 +10,7 @@
 #include "riffle/engine/paging/read_ahead.hpp"
 #include "riffle/engine/put/committer.hpp"
 #include "riffle/engine/settings.hpp"
+#include "riffle/engine/summary/followers.hpp"
 #include "riffle/engine/watch/feed.hpp"
 #include "riffle/runtime/turnstile.hpp"
 
@@ -38,6 +39,8 @@ struct Engine {
   Budget result_memory;
   /// Here, because a put counts against it until the last worker has let go of the put.
   Budget write_memory;
+  /// Before the workers, whose jobs use it.
+  Followers followers;
   runtime::WorkerPool workers;
 
   ChangeBus changes;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 
 #include "riffle/base/limits.hpp"
@@ -15,6 +16,8 @@ struct Settings {
   std::size_t workers = 8;
   bool auto_create = true;
   Duration slow_request = std::chrono::seconds{1};
+  /// How far behind other programs' writes the summaries that it uses may be. Absent for the usual.
+  std::optional<Duration> summary_lag;
   Limits limits;
 };
 

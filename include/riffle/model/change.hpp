@@ -25,6 +25,8 @@ struct Change {
   Instant time = first_time;
   /// The key of a report that was changed or erased, if the node that it had before is not known.
   std::optional<std::string> key;
+  /// This server has made it. Otherwise a change stream has brought it.
+  bool is_own = true;
 };
 
 }  // namespace riffle

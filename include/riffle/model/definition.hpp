@@ -9,6 +9,7 @@
 
 #include "riffle/base/iso_form.hpp"
 #include "riffle/base/time.hpp"
+#include "riffle/model/keeping.hpp"
 #include "riffle/model/names.hpp"
 #include "riffle/model/selection.hpp"
 
@@ -29,6 +30,7 @@ inline constexpr std::string_view received_field = "createTime";
 inline constexpr std::string_view default_node_field = "nodeId";
 inline constexpr std::string_view default_time_field = "measureDate";
 inline constexpr std::string_view reserved_prefix = "_riffle";
+inline constexpr std::string_view companion_prefix = "_riffle.";
 
 /// How a collection's documents are reports. What a layout has no use for is absent.
 struct Shape {
@@ -67,24 +69,20 @@ struct Shape {
   friend bool operator==(const Shape&, const Shape&) = default;
 };
 
-/// How long reports are kept after they arrive.
-struct Retention {
-  std::string text = "forever";
-  std::optional<std::chrono::seconds> length;
-
-  /// Throws `bad_request`.
-  static Retention parse(std::string_view text);
-  static Retention of(std::optional<std::chrono::seconds> length);
-
-  /// Whether the `retain` of a definition says the same, perhaps in another unit.
-  bool is_same_as(std::string_view recorded) const;
-};
-
 struct Definition {
   Shape shape;
-  std::string retain = Retention{}.text;
+  Keeping keeping;
   /// It was made for an earlier collection of the same name.
   bool is_leftover = false;
+  /// Where it needs a maintainer: the collection that has its summaries, and the maintainer's
+  /// state.
+  std::string companion;
+  /// riffle has turned the collection's pre-images on, and so is to turn them off.
+  bool owns_pre_images = false;
+  /// When it was last changed by a `define`. Those of the first release do not say.
+  std::optional<Instant> defined;
+
+  friend bool operator==(const Definition&, const Definition&) = default;
 };
 
 /// The types that a shape gets where its request names none.
@@ -104,11 +102,11 @@ struct DefinitionRequest {
   std::optional<std::string> time_field;
   std::optional<NodeType> node_type;
   std::optional<TimeType> time_type;
-  std::optional<Retention> retain;
+  KeepingRequest keeping;
   bool confirm = false;
   bool shard = false;
 
-  /// Whether it asks only for `retain` or `shard`, and so suits a definition of any shape.
+  /// Whether it asks only for what is kept or for `shard`, and so suits a definition of any shape.
   bool leaves_shape_open() const;
 
   /// With the defaults filled in. Throws `bad_request` for a part that does not suit the layout.

@@ -8,6 +8,7 @@ namespace riffle {
 
 /// Wide enough for any sum of 64-bit integers.
 __extension__ using WideInteger = __int128;
+__extension__ using UnsignedWideInteger = unsigned __int128;
 
 /// An integer or a double. The two compare exactly, and an integer stays one.
 class Number {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "riffle/base/time.hpp"
@@ -21,11 +22,20 @@ struct Window {
   bool empty() const { return from >= to; }
   Duration length() const { return to - from; }
   bool contains(Instant time) const { return from <= time && time < to; }
+  /// `other` must not be empty.
+  bool covers(const Window& other) const { return from <= other.from && other.to <= to; }
+  bool overlaps(const Window& other) const { return !within(other).empty(); }
   Window within(const Window& other) const {
     return {std::max(from, other.from), std::min(to, other.to)};
   }
 
   friend bool operator==(const Window&, const Window&) = default;
+};
+
+/// Some times of one node. The node is empty in a collection that has none.
+struct NodeWindow {
+  std::string_view node;
+  Window window;
 };
 
 using Nodes = std::vector<std::string>;

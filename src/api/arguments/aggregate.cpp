@@ -68,7 +68,8 @@ Aggregate read_aggregate(const Request& request) {
                       .fields = required(read_fields(request), "fields"),
                       .functions = read_functions(request),
                       .line = read_line_rules(request),
-                      .combine = request.arguments.flag("combine")};
+                      .combine = request.arguments.flag("combine"),
+                      .fresh = request.arguments.flag("fresh")};
   aggregate.buckets = read_buckets(request, aggregate.selection);
   read_fill(request, aggregate);
   for (const auto& function : aggregate.functions) {

@@ -32,6 +32,10 @@ Exposition& Exposition::sample(std::uint64_t value, std::string_view labels) {
   return *this;
 }
 
+void Exposition::sample(Duration value) {
+  line("", "", std::chrono::duration<double>{value}.count());
+}
+
 void Exposition::sample(const engine::Histogram& values, double per_unit, std::string_view labels) {
   const auto up_to = [labels](auto end) {
     return fmt::format(R"({}{}le="{}")", labels, labels.empty() ? "" : ",", end);

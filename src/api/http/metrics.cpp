@@ -87,6 +87,32 @@ void expose_live(Exposition& out, const Service& service) {
       .sample(service.engine.feeds.live_streams(), label("feeds", "watch"));
 }
 
+// No collection is named, since whoever may scrape need not be allowed to know of it.
+void expose_summaries(Exposition& out, const Service& service) {
+  std::map<std::string_view, std::uint64_t> by_state;
+  std::int64_t maintained = 0;
+  std::int64_t rows_built = 0;
+  std::int64_t due_days = 0;
+  Duration lag{0};
+  for (const auto& [collection, status] : service.engine.followers.statuses()) {
+    ++by_state[engine::summary_state_names[status.state]];
+    if (status.is_maintainer) ++maintained;
+    rows_built += status.rows_built.value_or(0);
+    due_days += status.due_days;
+    lag = std::max(lag, status.lag.value_or(lag));
+  }
+  out.gauge("summary_collections", "Collections with summaries, by their state.");
+  for (const auto state : engine::summary_state_names.words)
+    out.sample(by_state[state], label("state", state));
+  out.gauge("summary_leases", "Collections whose summaries this server maintains.")
+      .sample(maintained);
+  out.gauge("summary_build_reports", "Reports that the builds under way have read.")
+      .sample(rows_built);
+  out.gauge("summary_due_days", "Days of nodes that wait to be summarised again.").sample(due_days);
+  out.gauge("summary_lag_seconds", "The age of the oldest write that any summaries may lack.")
+      .sample(lag);
+}
+
 }  // namespace
 
 Task<> handlers::metrics(Client& client, const Request& /*request*/, Responder& responder) {
@@ -98,6 +124,7 @@ Task<> handlers::metrics(Client& client, const Request& /*request*/, Responder& 
   expose_queues(out, service);
   expose_cursors(out, service.engine.cursors.counts());
   expose_live(out, service);
+  expose_summaries(out, service);
   responder.send(std::move(out).text());
   co_return;
 }

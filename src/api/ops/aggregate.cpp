@@ -4,7 +4,7 @@
 
 #include "riffle/api/ops/figure_json.hpp"
 #include "riffle/api/ops/handlers.hpp"
-#include "riffle/store/read/read_aggregate.hpp"
+#include "riffle/store/summary/read/answer.hpp"
 
 namespace riffle::api {
 namespace {
@@ -30,13 +30,18 @@ void write_group(json::Writer& out, const Aggregate& aggregate,
   });
 }
 
-std::string groups_of(store::Link& link, const store::Collection& collection,
-                      const Aggregate& aggregate) {
+struct Groups {
+  std::string json;
+  std::size_t rows_read = 0;
+};
+
+Groups groups_of(store::Link& link, const store::Collection& collection, const Aggregate& aggregate,
+                 const OwnWrites* own_writes) {
   const auto& limits = link.limits();
   std::string groups;
   json::Writer out{groups};
   std::size_t count = 0;
-  store::read_aggregate(link, collection, aggregate, [&](auto node, const Group& group) {
+  const auto add = [&](auto node, const Group& group) {
     if (++count > limits.aggregate_groups || groups.size() > limits.reply_bytes) {
       throw Error{Code::too_large,
                   fmt::format("the aggregate would pass {} groups or {} bytes; use a longer every "
@@ -48,20 +53,43 @@ std::string groups_of(store::Link& link, const store::Collection& collection,
     write_group(out, aggregate, node, group);
     // Its capacity, since the text is held twice each time that grows.
     link.job().reserve_result(groups.capacity());
-  });
-  return groups;
+  };
+  const auto rows_read = store::answer_aggregate(link, collection, aggregate, own_writes, add);
+  return {std::move(groups), rows_read};
+}
+
+bool would_gain_from_summaries(const store::Collection& collection, const Aggregate& aggregate) {
+  return !collection.keeping().summaries && collection.listing.is_ordinary() &&
+         aggregate.can_use_slots_of(SummarySettings::shortest_slot);
 }
 
 }  // namespace
 
 Task<> handlers::aggregate(Client& client, const Request& request, Responder& responder) {
-  const auto groups = co_await client.run_on_collection(
-      Priority::long_running, request,
-      [aggregate = read_aggregate(request)](auto& link, auto& collection) {
-        return groups_of(link, *collection, aggregate);
-      });
-  client.check_reply_size(groups.size());
-  responder.reply([&](json::Writer& out) { out.key("groups").array_of({groups}); });
+  // A request may run out of time before its job has noticed.
+  const auto lacks_summaries = std::make_shared<std::atomic<bool>>(false);
+  const auto read = [&followers = client.engine().followers, aggregate = read_aggregate(request),
+                     lacks_summaries](auto& link, auto& collection) {
+    *lacks_summaries = would_gain_from_summaries(*collection, aggregate);
+    return groups_of(link, *collection, aggregate,
+                     followers.own_writes_if_trusted(*collection).get());
+  };
+  Groups groups;
+  try {
+    groups = co_await client.run_on_collection(Priority::long_running, request, read);
+  } catch (const Error& error) {
+    if (error.code() != Code::timeout || !*lacks_summaries) throw;
+    throw Error{
+        Code::timeout,
+        fmt::format("{}; with summaries, agg would not have to read every report, and a define "
+                    "with summaries:true turns them on",
+                    error.what())};
+  }
+  client.check_reply_size(groups.json.size());
+  responder.reply([&](json::Writer& out) {
+    out.key("groups").array_of({groups.json});
+    out.member("rows_read", groups.rows_read);
+  });
 }
 
 }  // namespace riffle::api

@@ -13,9 +13,10 @@ struct Described {
   std::optional<Definition> definition;
   /// Why its definition cannot be read.
   std::optional<Error> error;
+  std::optional<engine::SummaryState> summary_state;
 };
 
-std::vector<Described> describe_collections(store::Link& link,
+std::vector<Described> describe_collections(store::Link& link, engine::Followers& followers,
                                             const std::optional<std::string>& name) {
   std::vector<Described> all;
   for (const auto& listing : store::all_listings(link, name)) {
@@ -26,12 +27,17 @@ std::vector<Described> describe_collections(store::Link& link,
       if (error.code() != Code::unsupported) throw;
       described.error = error;
     }
+    if (const auto& definition = described.definition;
+        definition && definition->keeping.summaries) {
+      described.summary_state =
+          followers.state_of(link, {{listing}, definition, store::make_layout(definition->shape)});
+    }
   }
   return all;
 }
 
 void write_described(json::Writer& out, const Described& described) {
-  const auto& [listing, shard_key, definition, error] = described;
+  const auto& [listing, shard_key, definition, error, summary_state] = described;
   out.member("name", listing.name).member("type", listing.type);
   out.member("clustered", listing.clustered).key("shard_key");
   if (shard_key) {
@@ -45,6 +51,15 @@ void write_described(json::Writer& out, const Described& described) {
   } else {
     out.value(nullptr);
   }
+  out.key("summaries");
+  if (summary_state) {
+    out.object([&] {
+      write_summary_settings(out, *described.definition->keeping.summaries);
+      out.member("state", engine::summary_state_names[described.summary_state]);
+    });
+  } else {
+    out.value(nullptr);
+  }
   if (error) write_error(out, *error, false);
 }
 
@@ -53,7 +68,9 @@ void write_described(json::Writer& out, const Described& described) {
 Task<> handlers::collections(Client& client, const Request& request, Responder& responder) {
   const std::optional<std::string> name{request.arguments.text("name")};
   auto all = co_await client.run(Priority::quick, request.deadline,
-                                 [name](auto& link) { return describe_collections(link, name); });
+                                 [&followers = client.engine().followers, name](auto& link) {
+                                   return describe_collections(link, followers, name);
+                                 });
   std::erase_if(all, [&](auto& each) { return !client.grant().covers(each.listing.name); });
   responder.reply([&](json::Writer& out) {
     out.key("collections").array([&] {

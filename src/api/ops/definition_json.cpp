@@ -1,6 +1,13 @@
 #include "riffle/api/ops/definition_json.hpp"
 
+#include "riffle/base/duration.hpp"
+
 namespace riffle::api {
+
+void write_summary_settings(json::Writer& out, const SummarySettings& settings) {
+  out.member("every", to_text(settings.every));
+  out.member("retain", settings.retain ? std::optional{settings.retain->text} : std::nullopt);
+}
 
 void write_definition(json::Writer& out, const Definition& definition) {
   const auto& shape = definition.shape;
@@ -11,7 +18,15 @@ void write_definition(json::Writer& out, const Definition& definition) {
     out.member("node_type", node_type_names[shape.node_type]);
     out.member("time_type", time_type_names[shape.time_type]);
     if (shape.time_form) out.member("time_form", shape.time_form->example());
-    out.member("retain", definition.retain);
+    const auto& keeping = definition.keeping;
+    // MongoDB itself expires a time-series collection, and does so by time.
+    const auto retain_by =
+        shape.layout == LayoutKind::timeseries ? RetainBy::time : keeping.retain_by;
+    out.member("retain", keeping.retain.text).member("retain_by", retain_by_names[retain_by]);
+    if (keeping.summaries)
+      out.key("summaries").object([&] { write_summary_settings(out, *keeping.summaries); });
+    if (keeping.expiry.horizon > first_time) out.member("horizon", keeping.expiry.horizon);
+    if (keeping.awaits_confirm) out.member("awaits_confirm", true);
     if (definition.is_leftover) out.member("leftover", true);
   });
 }

@@ -19,14 +19,14 @@ void refuse_beside(const Request& request, std::string_view field,
 }
 
 /// Runs a delete, and tells of `changes` even after an error, by which time some may be gone.
-Task<std::int64_t> run_erasure(Client& client, const Request& request, std::vector<Change> changes,
-                               auto work) {
+Task<store::Erased> run_erasure(Client& client, const Request& request, std::vector<Change> changes,
+                                auto work) {
   const boost::scope::scope_exit publish{
       [&] { client.engine().changes.publish(request.collection, changes); }};
   co_return co_await client.run_on_collection(Priority::long_running, request, work);
 }
 
-Task<std::int64_t> erase_one(Client& client, const Request& request, std::string key) {
+Task<store::Erased> erase_one(Client& client, const Request& request, std::string key) {
   refuse_beside(request, "key", {"node", "nodes", "from", "to"});
   if (request.arguments.flag("all")) throw bad_field("all", "cannot be given with key");
   const bool dry_run = request.arguments.flag("dry_run");
@@ -42,7 +42,7 @@ Task<std::int64_t> erase_one(Client& client, const Request& request, std::string
                                  });
 }
 
-Task<std::int64_t> erase_many(Client& client, const Request& request) {
+Task<store::Erased> erase_many(Client& client, const Request& request) {
   const store::Erasure erasure{.selection = read_selection(request),
                                .all = request.arguments.flag("all"),
                                .dry_run = request.arguments.flag("dry_run")};
@@ -69,7 +69,10 @@ Task<> handlers::erase(Client& client, const Request& request, Responder& respon
   const auto key = request.arguments.text("key");
   const auto deleted =
       co_await (key ? erase_one(client, request, std::string{*key}) : erase_many(client, request));
-  responder.reply([&](json::Writer& out) { out.member("deleted", deleted); });
+  responder.reply([&](json::Writer& out) {
+    out.member("deleted", deleted.documents);
+    if (deleted.final_slots > 0) out.member("deleted_slots", deleted.final_slots);
+  });
 }
 
 }  // namespace riffle::api

@@ -73,6 +73,20 @@ void write_live(json::Writer& out, const Service& service) {
   });
 }
 
+void write_summaries(json::Writer& out, const Client& client) {
+  out.key("summaries").object([&] {
+    for (const auto& [collection, status] : client.engine().followers.statuses()) {
+      if (!client.grant().covers(collection)) continue;
+      out.key(collection).object([&] {
+        out.member("state", engine::summary_state_names[status.state]);
+        out.member("maintainer", status.is_maintainer).member("rows_built", status.rows_built);
+        out.member("lag_ms", status.lag ? std::optional{status.lag->count()} : std::nullopt);
+        out.member("due_days", status.due_days);
+      });
+    }
+  });
+}
+
 }  // namespace
 
 Task<> handlers::stats(Client& client, const Request& /*request*/, Responder& responder) {
@@ -84,6 +98,7 @@ Task<> handlers::stats(Client& client, const Request& /*request*/, Responder& re
     write_queues(out, service);
     write_live(out, service);
     write_cursors(out, service);
+    write_summaries(out, client);
   });
   co_return;
 }

@@ -7,17 +7,16 @@
 namespace riffle::api {
 
 Task<> handlers::undefine(Client& client, const Request& request, Responder& responder) {
-  // Nothing that it forgets needs confirming, but the field must still be true or false.
-  request.arguments.flag("confirm");
+  const bool confirm = request.arguments.flag("confirm");
   // Also after an error, by which time the definition may be gone.
   const boost::scope::scope_exit publish{[&] {
     const Change change{Change::Kind::define};
     client.engine().changes.publish(request.collection, {&change, 1});
   }};
-  const auto forgotten =
-      co_await client.run(Priority::long_running, request.deadline,
-                          [&catalog = client.engine().store.catalog, name = request.collection](
-                              store::Link& link) { return store::undefine(link, catalog, name); });
+  const auto forgotten = co_await client.run(
+      Priority::long_running, request.deadline,
+      [&catalog = client.engine().store.catalog, name = request.collection,
+       confirm](store::Link& link) { return store::undefine(link, catalog, name, confirm); });
   responder.reply([&](json::Writer& out) { out.member("forgotten", forgotten); });
 }
 

@@ -9,17 +9,21 @@ namespace {
 
 struct CountCommand {
   QueryOptions selection;
+  bool fresh = false;
   ServerOptions server;
 
   void declare(Options& options) {
     selection.declare_selection(options);
     selection.declare_range(options);
+    options.add(fresh, {"--fresh", "", "Count the reports, not their summaries"});
     server.declare(options);
   }
 
   Exit run() const {
     Remote remote{server.settings()};
-    const auto reply = remote.call(client::Request{"count", selection.query()});
+    client::Request request{"count", selection.query()};
+    if (fresh) request.set("fresh", true);
+    const auto reply = remote.call(request);
     Output output;
     output.line(reply["count"].text());
     output.flush();

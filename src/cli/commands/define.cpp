@@ -3,6 +3,7 @@
 #include "riffle/cli/query_options.hpp"
 #include "riffle/cli/remote.hpp"
 #include "riffle/cli/server_options.hpp"
+#include "riffle/codec/json_writer.hpp"
 #include "riffle/model/definition.hpp"
 
 namespace riffle::cli {
@@ -21,6 +22,11 @@ struct DefineCommand {
   std::optional<std::string> node_type;
   std::optional<std::string> time_type;
   std::optional<std::string> retain;
+  std::optional<std::string> retain_by;
+  bool summaries = false;
+  bool no_summaries = false;
+  std::optional<std::string> summaries_every;
+  std::optional<std::string> summaries_retain;
   bool confirm = false;
   bool shard = false;
   ServerOptions server;
@@ -34,9 +40,33 @@ struct DefineCommand {
     options.add(node_type, choice("--node-type", "Else what the documents hold", node_type_names));
     options.add(time_type, choice("--time-type", "Else what the documents hold", time_type_names));
     options.add(retain, {"--retain", "DURATION", "How long to keep reports: 90d, or forever"});
-    options.add(confirm, {.name = "--confirm", .help = "Go on even if stored reports will expire"});
+    options.add(retain_by,
+                choice("--retain-by", "What a report's age is counted from", retain_by_names));
+    options.add(summaries, {.name = "--summaries", .help = "Keep summaries, which make agg fast"});
+    options.add(summaries_every,
+                {"--summaries-every", "DURATION", "The length of their slots; else 1h"});
+    options.add(summaries_retain, {"--summaries-retain", "DURATION",
+                                   "How long to keep them, if longer than reports"});
+    options.add(
+        no_summaries,
+        {.name = "--no-summaries", .help = "Delete the summaries", .excludes = "--summaries"});
+    options.add(confirm, {.name = "--confirm",
+                          .help = "Go on even if stored reports or summaries will be lost"});
     options.add(shard, {.name = "--shard", .help = "Shard the collection"});
     server.declare(options);
+  }
+
+  void add_summaries(client::Request& request) const {
+    if (!summaries_every && !summaries_retain) {
+      if (summaries || no_summaries) request.set("summaries", summaries);
+      return;
+    }
+    if (no_summaries)
+      throw UsageError{"--no-summaries excludes --summaries-every and --summaries-retain"};
+    std::string settings;
+    json::Writer out{settings};
+    out.object([&] { out.member("every", summaries_every).member("retain", summaries_retain); });
+    request.set("summaries", client::Json{settings});
   }
 
   Exit run() const {
@@ -51,11 +81,14 @@ struct DefineCommand {
     set("node_type", node_type);
     set("time_type", time_type);
     set("retain", retain);
+    set("retain_by", retain_by);
+    add_summaries(request);
     request.set("confirm", confirm).set("shard", shard);
     const auto reply = Remote{server.settings()}.call(request);
     Output output;
     output.line(printable(reply["definition"].text()));
     output.flush();
+    if (const auto warning = reply["warning"].string(); !warning.empty()) note("{}", warning);
     return Exit::done;
   }
 };

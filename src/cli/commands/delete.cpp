@@ -1,3 +1,4 @@
+
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/display/output.hpp"
 #include "riffle/cli/query_options.hpp"
@@ -43,6 +44,8 @@ struct DeleteCommand {
     Output output;
     output.line(reply["deleted"].text());
     output.flush();
+    if (const auto slots = reply["deleted_slots"].integer())
+      note("and final slots of summaries: {}", *slots);
     if (dry_run) note("nothing was deleted, because of --dry-run");
     return Exit::done;
   }

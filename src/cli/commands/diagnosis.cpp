@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "riffle/base/duration.hpp"
 #include "riffle/cli/commands/adoption_advice.hpp"
 #include "riffle/store/layout/fields/node_field.hpp"
 #include "riffle/store/layout/fields/time_field.hpp"
@@ -96,17 +97,67 @@ std::optional<Finding> explain_shard_key(const Examination& found) {
                              ShardKey::best_for(found.shape).describe())};
 }
 
+Finding explain_retention(const std::string& collection, const Examination& found) {
+  const auto& keeping = found.definition->keeping;
+  if (keeping.retain_by == RetainBy::time) {
+    return {fmt::format("retain is by time, but a TTL index deletes documents {} after they arrive",
+                        *found.actual_retention),
+            "drop that index"};
+  }
+  return {fmt::format("retain is {}, but by its indexes MongoDB keeps documents {}",
+                      keeping.retain.text, *found.actual_retention),
+          "send " + define_request(collection, found.shape, keeping.retain.text)};
+}
+
+void add_summary_problems(std::vector<Finding>& problems, const std::string& collection,
+                          const Examination& found) {
+  constexpr std::chrono::minutes longest_sound_lag{1};
+  const auto& health = *found.summaries;
+  if (health.lacks_pre_images) {
+    problems.push_back(
+        {"its pre-images are turned off, so every update or delete has its summaries built anew",
+         "send " + define_request(collection, found.shape)});
+  }
+  if (health.lag > longest_sound_lag) {
+    problems.push_back(
+        {fmt::format("its summaries are {} behind, so agg reads every report",
+                     to_text(*health.lag)),
+         "start a riffle server, or look in its log for why it cannot maintain them"});
+  }
+  if (health.oversized_days > 0) {
+    problems.push_back(
+        {counted(health.oversized_days, "day") +
+             " with too many fields for a summary, whose reports are read as rows and are "
+             "kept while summaries are",
+         "have the devices send fewer different fields"});
+  }
+}
+
+std::string describe_summaries(const Examination& found) {
+  if (!found.summaries) return "";
+  const auto& health = *found.summaries;
+  const auto progress =
+      health.rows_built
+          ? fmt::format("being built, {} read", counted(*health.rows_built, "report"))
+          : fmt::format("{}s behind, {} due", health.lag.value_or(std::chrono::seconds{0}).count(),
+                        counted(health.due_days, "day"));
+  return fmt::format("; summaries every {} ({})",
+                     to_text(found.definition->keeping.summaries->every), progress);
+}
+
 std::vector<Finding> problems_in(const store::Listing& listing, const Examination& found) {
   std::vector<Finding> problems;
   if (found.needs_definition) problems.push_back(explain_lack_of_definition(listing, found));
   if (const auto finding = explain_ignored_time(listing, found)) problems.push_back(*finding);
   if (found.index != IndexHealth::sound) problems.push_back(explain_index(listing.name, found));
-  if (found.actual_retention) {
-    const auto& retain = found.definition->retain;
-    problems.push_back({fmt::format("retain is {}, but by its indexes MongoDB keeps documents {}",
-                                    retain, *found.actual_retention),
-                        "send " + define_request(listing.name, found.shape, retain)});
+  if (found.actual_retention) problems.push_back(explain_retention(listing.name, found));
+  if (found.definition && found.definition->keeping.awaits_confirm) {
+    problems.push_back(
+        {"retention by time is waiting, since its definition was left over from an "
+         "earlier collection of this name",
+         "to let reports expire again, run riffle define with --retain-by time --confirm"});
   }
+  if (found.summaries) add_summary_problems(problems, listing.name, found);
   if (const auto finding = explain_shard_key(found)) problems.push_back(*finding);
   add_misfits(problems, found);
   if (found.future.count > 0) {
@@ -153,8 +204,8 @@ std::string summary_of(const store::Listing& listing, const Examination& found) 
   }
   const auto* clustering = listing.clustered ? "clustered" : "not clustered";
   const auto sharding = found.shard_key ? "; sharded by " + found.shard_key->describe() : "";
-  return fmt::format("{}; {}{}; {}", layout, listing.is_ordinary() ? clustering : listing.type,
-                     sharding, counted(found.documents, "document"));
+  return fmt::format("{}; {}{}; {}{}", layout, listing.is_ordinary() ? clustering : listing.type,
+                     sharding, counted(found.documents, "document"), describe_summaries(found));
 }
 
 }  // namespace

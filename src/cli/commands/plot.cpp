@@ -49,23 +49,59 @@ std::optional<Instant> edge_of(Remote& remote, client::Query query, client::Orde
   return rows.empty() ? std::nullopt : std::optional{rows.front().time()};
 }
 
-/// An end that is not given is that of the reports, but no later than now: one wrong clock would
-/// squeeze all the rest into a corner. A line ends at the last report, and so leaves it out.
-void set_range(Chart& chart, Remote& remote, const client::Query& given, bool is_of_line) {
+/// From the start of the first day that has a final slot to the end of the last.
+std::optional<Window> final_days(Remote& remote, client::Query query, Instant final_before) {
+  if (final_before == first_time) return std::nullopt;
+  query.from.clear();
+  query.to = to_text(final_before);
+  query.zone = "UTC";
+  const auto reply =
+      remote.call(client::Request{"agg", query}.set("every", "1d").set("combine", true));
+  const auto days = reply["groups"].elements();
+  if (days.empty()) return std::nullopt;
+  return Window{client::Row{days.front()}.time(), client::Row{days.back()}.time() + day_length};
+}
+
+/// An end that is not given is that of the reports or their summaries, but no later than now: one
+/// wrong clock would squeeze all the rest into a corner. A line ends at the last report, and so
+/// leaves it out.
+void set_range(Chart& chart, Remote& remote, const client::Query& given, bool is_of_line,
+               Instant final_before) {
   const TimeReader reader{chart.zone, wall_time()};
   const auto bound = [&](const std::string& text, std::string_view flag) {
     return as_usage([&] { return reader.from_text(text, TimeUse::bound, flag); });
   };
+  const bool has_open_end = given.from.empty() || given.to.empty();
+  const auto days = has_open_end ? final_days(remote, given, final_before) : std::nullopt;
   const auto edge = [&](client::Order order) {
+    if (days && order == client::Order::ascending) return days->from;
     auto query = given;
     if (query.to.empty()) query.to = "now";
     if (const auto time = edge_of(remote, query, order)) return *time;
+    if (days) return days->to - Duration{1};
     throw nothing_to_plot(chart.field);
   };
   chart.from = given.from.empty() ? edge(client::Order::ascending) : bound(given.from, "--from");
   chart.to = given.to.empty() ? edge(client::Order::descending) + Duration{is_of_line ? 0 : 1}
                               : bound(given.to, "--to");
   chart.to = std::max(chart.to, chart.from + Duration{1});
+}
+
+/// Makes the buckets whole slots, unless the range has too few of those and still has its reports.
+/// Returns the offset by which buckets then start on slots, in a zone such as India's.
+Duration fit_to_slots(Chart& chart, const CollectionShape& shape) {
+  constexpr int enough_points = 100;
+  const auto slot = *shape.slot;
+  const auto round_up = [slot](Duration length) {
+    return (length + slot - Duration{1}) / slot * slot;
+  };
+  const bool has_final_slots = chart.from < shape.final_before;
+  if (has_final_slots) chart.from -= chart.from.time_since_epoch() % slot;
+  if (chart.to < shape.final_before) chart.to = Instant{round_up(chart.to.time_since_epoch())};
+  const bool is_short = chart.bucket < slot && chart.to - chart.from < enough_points * slot;
+  if (chart.every || (is_short && !has_final_slots)) return {};
+  chart.bucket = round_up(chart.bucket);
+  return (chart.zone.offset_at(chart.from) + day_length) % slot;
 }
 
 // In hours at most, because buckets of days vary in length.
@@ -143,10 +179,15 @@ struct PlotCommand {
     Chart chart{.field = field, .zone = zone ? *zone : defaults_of(remote).zone};
     if (function) chart.figure = function->name;
     chart.every = figures.every;
-    set_range(chart, remote, query, is_of_line);
+    const bool can_use_slots =
+        query.where.empty() && !figures.fresh && (!function || function->follows_from_runs);
+    const auto shape = (can_use_slots ? shape_of(remote, query.collection) : std::nullopt)
+                           .value_or(CollectionShape{});
+    set_range(chart, remote, query, is_of_line, shape.final_before);
     chart.bucket = chart.every ? typical_length_of(*chart.every)
                                : round_part_of(chart.to - chart.from, buckets);
-    auto points = points_by_node(chart, remote, query);
+    const auto offset = shape.slot ? fit_to_slots(chart, shape) : Duration{0};
+    auto points = points_by_node(chart, remote, query, offset);
     const auto split = is_of_line ? split_at_missing_buckets : split_at_gaps;
     for (const auto& node : query.nodes.value_or(std::vector<std::string>{""})) {
       if (std::ranges::count(chart.series, node, &Series::node) > 0) continue;
@@ -156,12 +197,14 @@ struct PlotCommand {
   }
 
   std::map<std::string, std::vector<Point>> points_by_node(const Chart& chart, Remote& remote,
-                                                           client::Query query) const {
+                                                           client::Query query,
+                                                           Duration offset) const {
     query.from = to_text(chart.from);
     query.to = to_text(chart.to);
     client::Request request{"agg", query};
     figures.add_to(request);
     if (!chart.every) request.set("every", as_fixed_period(chart.bucket));
+    if (!figures.offset && offset > Duration{0}) request.set("offset", to_text(offset));
     if (chart.figure) request.set("fns", std::vector{*chart.figure});
     const auto reply = remote.call(request);
     std::map<std::string, std::vector<Point>> points;

@@ -54,6 +54,8 @@ std::vector<Setting> setting_table(Chosen& chosen) {
       {"tls-key", Path{&server.tls_key}, "Its private key, in PEM"},
       {"log-level", &chosen.log_level, "The least that is logged: debug, info, warning or error"},
       {"slow-request", &service.slow_request, "A request that takes this long is logged"},
+      {"summary-lag", &service.summary_lag,
+       "How long summaries may lack others' writes; else 5s, or 30s through mongos"},
   };
   for (const auto& entry : api::limit_table) {
     table.push_back(limit_setting(entry, service.limits));

@@ -9,15 +9,20 @@ namespace {
 
 struct UndefineCommand {
   QueryOptions target;
+  bool confirm = false;
   ServerOptions server;
 
   void declare(Options& options) {
     target.declare_collection(options);
+    options.add(confirm,
+                {.name = "--confirm", .help = "Go on even if final summaries will be lost"});
     server.declare(options);
   }
 
   Exit run() const {
-    const auto reply = Remote{server.settings()}.call(client::Request{"undefine", target.query()});
+    client::Request request{"undefine", target.query()};
+    request.set("confirm", confirm);
+    const auto reply = Remote{server.settings()}.call(request);
     if (reply["forgotten"].integer() == 0) note("it had no definition");
     return Exit::done;
   }

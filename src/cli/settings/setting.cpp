@@ -48,6 +48,8 @@ struct SettingReader {
     if (*duration == Duration{0} || *duration > longest_setting) throw not_a("from 1ms to 365d");
   }
 
+  void operator()(std::optional<Duration>* duration) const { (*this)(&duration->emplace()); }
+
   void operator()(Zone* zone) const { *zone = Zone::named(text, source); }
 
   void operator()(log::Level* level) const {
@@ -113,6 +115,9 @@ struct SettingWriter {
 
   void operator()(const bool* flag) { out.value(*flag); }
   void operator()(const Duration* duration) { out.value(to_text(*duration)); }
+  void operator()(const std::optional<Duration>* duration) {
+    out.value(*duration ? to_text(**duration) : "");
+  }
   void operator()(const Zone* zone) { out.value(zone->name()); }
   void operator()(const log::Level* level) { out.value(level_names[*level]); }
   void operator()(Setting::Count count) { out.value(*count.value); }
@@ -124,6 +129,9 @@ struct SettingWriter {
 struct SettingLabel {
   std::string_view operator()(const bool* /*flag*/) const { return ""; }
   std::string_view operator()(const Duration* /*duration*/) const { return "DURATION"; }
+  std::string_view operator()(const std::optional<Duration>* /*duration*/) const {
+    return "DURATION";
+  }
   std::string_view operator()(const Zone* /*zone*/) const { return "ZONE"; }
   std::string_view operator()(const log::Level* /*level*/) const { return "LEVEL"; }
   std::string_view operator()(Setting::Count /*count*/) const { return "N"; }

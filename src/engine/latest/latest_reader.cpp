@@ -69,14 +69,14 @@ void LatestReader::read_newest(NodeList nodes, const TakeRow& take,
   find_passing(searches, take_report);
 }
 
-std::vector<store::Search> LatestReader::searches_of(NodeList nodes) const {
-  std::vector<store::Search> searches;
+std::vector<NodeWindow> LatestReader::searches_of(NodeList nodes) const {
+  std::vector<NodeWindow> searches;
   for (const auto node : nodes) searches.push_back({node, {.to = query_.at + Duration{1}}});
   return searches;
 }
 
 /// The newest report of each search that passes `where`.
-void LatestReader::find_passing(std::span<const store::Search> searches, const TakeReport& take) {
+void LatestReader::find_passing(std::span<const NodeWindow> searches, const TakeReport& take) {
   store::search(link_, collection_, searches, Order::desc, [&](auto place, const store::Row& row) {
     if (!maker_.passes_where(layout_, row.document)) return true;
     take(place, row);
@@ -101,7 +101,7 @@ void LatestReader::read_merged(NodeList nodes, std::size_t first_place, const Ta
     link_.job().reserve_result(bytes);
   };
 
-  std::vector<store::Search> earlier;
+  std::vector<NodeWindow> earlier;
   for (const auto node : nodes) earlier.push_back({node, Window::none()});
   find_passing(searches_of(nodes), [&](std::size_t i, const store::Row& row) {
     auto& merge = merges[i].emplace(Merge{{own_fields(row.document, layout_.shape()), row.location},

@@ -41,8 +41,7 @@ std::optional<LatestRow> LatestRowMaker::row_of(std::size_t place, const store::
 
 std::optional<Number> LatestRowMaker::rank_of(const codec::Data& data) {
   const auto matches = data.match(*rank_);
-  const auto number = matches.empty() ? std::nullopt : matches.front().member.number();
-  return number && std::isfinite(number->value()) ? number : std::nullopt;
+  return matches.empty() ? std::nullopt : matches.front().member.finite_number();
 }
 
 void LatestRows::add(LatestRow row) {

@@ -6,7 +6,6 @@ namespace riffle {
 namespace {
 
 constexpr Duration one_hour = std::chrono::hours{1};
-constexpr Duration one_day = std::chrono::days{1};
 constexpr std::chrono::year_month first_month = std::chrono::year{1970} / 1;
 constexpr std::chrono::local_days first_day{first_month / 1};
 constexpr std::chrono::local_days first_monday{std::chrono::year{1969} / 12 / 29};
@@ -39,7 +38,7 @@ Buckets::Buckets(Period every, const Alignment& alignment)
       has_fixed_length_(has_fixed_length(every, alignment.wall_clock)) {}
 
 bool Buckets::suits_wall_clock(Period every) {
-  return every.unit >= Unit::day || divides(*every.length(), one_day);
+  return every.unit >= Unit::day || divides(*every.length(), day_length);
 }
 
 Window Buckets::containing(Instant time) const {
@@ -54,7 +53,7 @@ Window Buckets::containing(Instant time) const {
 
 std::optional<Duration> Buckets::grain() const {
   if (every_.unit >= Unit::day && offset_ == Duration{0}) return std::nullopt;
-  const auto length = every_.length().value_or(one_day).count();
+  const auto length = every_.length().value_or(day_length).count();
   const auto grain = std::gcd(length, (offset_ - utc_offset_).count());
   return Duration{has_fixed_length_ ? grain : std::gcd(grain, one_hour.count())};
 }

@@ -25,9 +25,11 @@ Function function(std::string_view name, Figure (State::*figure)(Parameters...) 
           .state_name = State::name,
           .input = State::input,
           .make_accumulator = AccumulatorOf<State>::make,
-          .figure_of = [figure, parameters...](const Accumulator& accumulator) {
-            return (AccumulatorOf<State>::state_in(accumulator).*figure)(parameters...);
-          }};
+          .figure_of =
+              [figure, parameters...](const Accumulator& accumulator) {
+                return (AccumulatorOf<State>::state_in(accumulator).*figure)(parameters...);
+              },
+          .follows_from_runs = !AccumulatorOf<State>::grows};
 }
 
 Function from_totals(Function function) {

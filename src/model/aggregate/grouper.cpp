@@ -16,7 +16,7 @@ Grouper::Grouper(const Aggregate& aggregate, MemoryAccount& memory, GroupSink em
   if (aggregate.fill) filler_.emplace(aggregate, memory, group_of(bucket_), emit_);
 }
 
-std::span<Partial> Grouper::add_row(Instant time) {
+std::span<Partial> Grouper::add_rows(Instant time, std::size_t rows) {
   if (aggregate_.buckets && (bucket_.rows == 0 || time >= bucket_.times.to)) {
     if (bucket_.rows > 0) {
       add_bucket(bucket_);
@@ -25,7 +25,7 @@ std::span<Partial> Grouper::add_row(Instant time) {
     }
     bucket_.times = aggregate_.buckets->containing(time);
   }
-  ++bucket_.rows;
+  bucket_.rows += rows;
   return bucket_.partials;
 }
 

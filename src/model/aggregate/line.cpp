@@ -36,6 +36,21 @@ void Line::add(const Sample& sample) {
   last_sample_ = sample;
 }
 
+void Line::add(const Run& run) {
+  if (run.count() == 0) return;
+  add(run.first());
+  if (run.count() == 1) return;
+  last_sample_ = run.last();
+  auto& partial = pool_.bucket_at(run.first().time).partials[field_];
+  const auto& inner = run.line();
+  if (needs_rises_) partial.add(Rise{inner.rise});
+  if (const auto length = run.last().time - run.first().time;
+      needs_segments_ && length > Duration{0}) {
+    const auto area = rules_.between == Between::hold ? inner.held_area : inner.sloped_area;
+    partial.add(Segment{area / length.count(), length});
+  }
+}
+
 void Line::add(Occurrence occurrence) {
   if (last_occurrence_) hold(*last_occurrence_, occurrence.time);
   charge_.resize(text_bytes_of(occurrence.value));
@@ -52,8 +67,7 @@ void Line::finish() {
 }
 
 void Line::add_rise(const Sample& earlier, const Sample& later) {
-  const bool was_reset = later.value < earlier.value;
-  const auto amount = later.value.value() - (was_reset ? 0 : earlier.value.value());
+  const auto amount = rise_between(earlier.value, later.value).amount;
   const auto length = later.time - earlier.time;
   // A rise within one instant belongs to that millisecond.
   const Window times{earlier.time, earlier.time + std::max(length, Duration{1})};

@@ -1,7 +1,5 @@
 #include "riffle/model/aggregate/partial.hpp"
 
-#include <map>
-
 #include <fmt/core.h>
 
 #include "riffle/base/error.hpp"
@@ -23,35 +21,11 @@ Partial::Partial(const Functions& functions, MemoryAccount& memory) {
   }
 }
 
-// The two counts, and then the name and the bytes of each state.
-std::string Partial::serialize() const {
-  ArchiveWriter archive;
-  archive(count_, ignored_);
-  for (const auto& accumulator : accumulators_) {
-    ArchiveWriter state;
-    accumulator->save(state);
-    archive(accumulator->name(), std::string_view{state.bytes()});
-  }
-  return archive.bytes();
-}
-
-Partial Partial::deserialize(std::string_view bytes, const Functions& functions,
-                             MemoryAccount& memory) {
-  Partial partial{functions, memory};
-  ArchiveReader archive{bytes};
-  archive(partial.count_, partial.ignored_);
-  std::map<std::string_view, std::string_view> states;
-  while (!archive.at_end()) {
-    std::string_view name;
-    archive(name);
-    archive(states[name]);
-  }
-  for (const auto& accumulator : partial.accumulators_) {
-    if (!states.contains(accumulator->name())) throw lacks_state(accumulator->name());
-    ArchiveReader state{states.at(accumulator->name())};
-    accumulator->load(state);
-  }
-  return partial;
+void Partial::add(const Run& run) {
+  ignored_ += run.ignored();
+  if (run.count() == 0) return;
+  count_ += run.count();
+  for (const auto& accumulator : accumulators_) accumulator->add(run);
 }
 
 void Partial::add_totals(const Totals& totals) {

@@ -8,7 +8,6 @@
 #include "riffle/store/catalog/definitions.hpp"
 #include "riffle/store/catalog/fit.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
-#include "riffle/store/catalog/retention.hpp"
 
 namespace riffle::store {
 namespace {
@@ -51,9 +50,7 @@ bool infer_layout(Link& link, Collection& collection, Use use) {
   if (!documents.empty()) return true;
   if (use == Use::read) return false;
 
-  const auto retain =
-      collection.definition ? collection.definition->retain : current_retention(link, listing).text;
-  collection.definition = claim_definition(link, listing, {*shape, retain});
+  collection.definition = adopt_definition(link, listing, *shape, collection.definition);
   collection.layout = make_layout(collection.definition->shape);
   collection.layout->stored_index().build(link, collection);
   return true;
@@ -79,6 +76,7 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use) {
 
   auto collection =
       std::make_shared<Collection>(Collection{guarded(link, listing_for(link, name, use))});
+  collection->looked_up = now;
   const auto& listing = collection->listing;
   const bool is_known = known && known->listing.identity == listing.identity;
   if (is_known) collection->sizes = known->sizes;

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "riffle/store/catalog/change_keeping.hpp"
 #include "riffle/store/catalog/definitions.hpp"
 #include "riffle/store/catalog/fit.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
@@ -25,11 +26,12 @@ bool agrees_with(const Shape& standing, const Listing& listing, const Definition
 void check_unchanged(const Listing& listing, const Shape& standing,
                      const DefinitionRequest& request) {
   if (agrees_with(standing, listing, request)) return;
-  throw Error{Code::conflict,
-              fmt::format("{} is already defined as {}; only retain and shard can change, so use a "
-                          "new collection, or undefine this one first",
-                          cite(listing.name), standing.describe()),
-              "layout"};
+  throw Error{
+      Code::conflict,
+      fmt::format("{} is already defined as {}; only what it keeps and shard can change, so use a "
+                  "new collection, or undefine this one first",
+                  cite(listing.name), standing.describe()),
+      "layout"};
 }
 
 bool have_same_index(const Shape& a, const Shape& b) {
@@ -43,6 +45,60 @@ Shape adopted_shape(Link& link, const Listing& listing, const DefinitionRequest&
   auto shape = best_shape(request, documents);
   if (!is_fit_for(shape, documents)) throw explain_mismatch(listing.name, request, documents);
   return shape;
+}
+
+/// No collection is created for a request that would then be refused.
+Listing create_for(Link& link, const std::string& name, const DefinitionRequest& request) {
+  requested_keeping(link, request.shape(), {}, request);
+  return create_collection(link, name, request.shape());
+}
+
+/// Nothing if someone else has changed the definition meanwhile.
+std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::string& name,
+                                  const DefinitionRequest& request) {
+  const auto existing = find_listing(link, name);
+  Collection collection{guarded(link, existing ? *existing : create_for(link, name, request))};
+  const auto& listing = collection.listing;
+  check_uncollated(listing);
+
+  auto found = find_definition(link, listing);
+  std::optional<Definition> overridden;
+  if (found && found->is_leftover && !agrees_with(found->shape, listing, request)) {
+    overridden = std::exchange(found, std::nullopt);
+  }
+  if (found) check_unchanged(listing, found->shape, request);
+  const auto standing =
+      found ? *found
+            : Definition{adopted_shape(link, listing, request), {current_retention(link, listing)}};
+  const auto& shape = standing.shape;
+  collection.definition = standing;
+  collection.layout = make_layout(shape);
+  const auto& index = collection.layout->stored_index();
+
+  const auto wanted = requested_keeping(link, shape, standing.keeping, request);
+  check_ttl_change(link, collection, standing.keeping, wanted, request);
+  if (request.shard) check_shard_key(link, listing, ShardKey::best_for(shape));
+
+  if (overridden && !have_same_index(overridden->shape, shape)) drop_order_index(link, listing);
+  // An existing collection gets its index first, so that no read finds a definition without it.
+  if (existing) {
+    index.build(link, collection);
+    collection.index_name = index.name_in(link, name);
+    if (!request.confirm) check_nothing_is_lost(link, collection, wanted);
+  }
+  if (!found || found->is_leftover) {
+    collection.definition = adopt_definition(link, listing, shape, found);
+    if (collection.definition->shape != shape || collection.keeping() != standing.keeping)
+      return std::nullopt;
+  }
+  if (!existing) index.build(link, collection);
+
+  auto definition = change_keeping(link, catalog, collection, wanted, request.keeping);
+  if (!definition) return std::nullopt;
+  if (overridden) Catalog::wait_for_other_servers();
+  if (request.shard) shard_collection(link, name, ShardKey::best_for(shape));
+  auto warning = warning_about(link, listing, wanted, request.keeping);
+  return Defined{std::move(*definition), std::move(warning)};
 }
 
 }  // namespace
@@ -59,42 +115,12 @@ Listing create_collection(Link& link, const std::string& name, const Shape& shap
   throw Error{Code::unavailable, fmt::format("{} was dropped as it was created", cite(name))};
 }
 
-Definition define(Link& link, Catalog& catalog, const std::string& name,
-                  const DefinitionRequest& request) {
+Defined define(Link& link, Catalog& catalog, const std::string& name,
+               const DefinitionRequest& request) {
   if (request.shard) check_is_cluster(link);
-  const auto existing = find_listing(link, name);
-  const auto listing = existing ? *existing : create_collection(link, name, request.shape());
-  check_uncollated(listing);
-  const auto collection = guarded(link, listing);
-
-  auto definition = find_definition(link, listing);
-  std::optional<Definition> overridden;
-  if (definition && definition->is_leftover && !agrees_with(definition->shape, listing, request)) {
-    overridden = std::exchange(definition, std::nullopt);
+  while (true) {
+    if (auto defined = try_define(link, catalog, name, request)) return std::move(*defined);
   }
-  if (definition) check_unchanged(listing, definition->shape, request);
-  const auto shape = definition ? definition->shape : adopted_shape(link, listing, request);
-  const auto layout = make_layout(shape);
-  if (request.retain && !request.confirm) check_nothing_expires(link, collection, *request.retain);
-  if (request.shard) check_shard_key(link, listing, ShardKey::best_for(shape));
-  if (overridden && !have_same_index(overridden->shape, shape)) drop_order_index(link, listing);
-  // An existing collection gets its index first, so that no read finds a definition without it.
-  if (existing) layout->stored_index().build(link, collection);
-  if (!definition || definition->is_leftover) {
-    const auto retain = definition ? definition->retain : current_retention(link, listing).text;
-    definition = claim_definition(link, listing, {shape, retain});
-    check_unchanged(listing, definition->shape, request);
-  }
-  if (!existing) make_layout(definition->shape)->stored_index().build(link, collection);
-  if (request.retain) {
-    apply_retention(link, collection, *request.retain);
-    definition->retain = request.retain->text;
-  }
-  renew_definition(link, listing, request.retain);
-  catalog.distrust(name);
-  if (overridden) Catalog::wait_for_other_servers();
-  if (request.shard) shard_collection(link, name, ShardKey::best_for(definition->shape));
-  return *definition;
 }
 
 }  // namespace riffle::store

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "riffle/base/duration.hpp"
 #include "riffle/store/mongo/link.hpp"
 
 namespace riffle::store {
@@ -14,10 +15,14 @@ constexpr const char* definitions_collection = "_riffle";
 constexpr int newest_format = 2;
 
 /// The lowest that can hold it, so that older servers go on reading what they can.
-int format_for(const Shape& shape) {
+int format_for(const Definition& definition) {
+  const auto& shape = definition.shape;
+  const auto& keeping = definition.keeping;
+  const auto retain = to_period(keeping.retain.text);
   const bool needs_second = shape.layout == LayoutKind::timeseries ||
                             shape.node_type > NodeType::integer || shape.time_form ||
-                            !shape.nested_fields().empty();
+                            !shape.nested_fields().empty() || keeping.needs_maintainer() ||
+                            keeping.expiry != Expiry{} || (retain && retain->unit == Unit::year);
   return needs_second ? 2 : 1;
 }
 
@@ -44,16 +49,30 @@ std::optional<Shape> decode_shape(bson::View stored) {
       shape.layout == LayoutKind::index || shape.layout == LayoutKind::timeseries;
   if (!has_node && (shape.layout != LayoutKind::oid || shape.node_field)) return std::nullopt;
   if (!has_time && needs_time) return std::nullopt;
-  // A later format 2 may hold what this version would ignore.
-  if (stored.integer("format") != format_for(shape)) return std::nullopt;
   return shape;
 }
 
-/// Definitions of the first release have no such time, and are the oldest.
-Instant time_defined(bson::View stored) {
-  const auto time = stored.find("defined");
-  return time ? time->date().value_or(first_time) : first_time;
+std::optional<Keeping> decode_keeping(bson::View stored) {
+  const auto retain_by = retain_by_names.find(text_in(stored, "retain_by").value_or("arrival"));
+  if (!retain_by) return std::nullopt;
+  const auto time = [stored](std::string_view key) {
+    return stored.date(key).value_or(first_time);
+  };
+  Keeping keeping{.retain = Retention::recorded_as(stored.text("retain")),
+                  .retain_by = *retain_by,
+                  .expiry = {time("horizon"), time("expired_before"), time("final_from")},
+                  .awaits_confirm = stored.integer("awaits_confirm") != 0};
+  if (const auto summaries = stored.members("summaries"); !summaries.empty()) {
+    auto& settings = keeping.summaries.emplace(Duration{summaries.integer("every")});
+    if (!SummarySettings::can_be_slot(settings.every)) return std::nullopt;
+    if (summaries.find("retain"))
+      settings.retain = Retention::recorded_as(summaries.text("retain"));
+  }
+  return keeping;
 }
+
+/// Definitions of the first release have no such time, and are the oldest.
+Instant time_defined(bson::View stored) { return stored.date("defined").value_or(first_time); }
 
 /// Later than every other of that name, even if the server that made one had a fast clock.
 Instant newest_time_for(Link& link, const std::string& name) {
@@ -62,29 +81,69 @@ Instant newest_time_for(Link& link, const std::string& name) {
   return std::max(wall_time(), time_defined(others.front()) + Duration{1});
 }
 
+/// A time that has not moved yet is left out.
+bson::Document encode_expiry(const Expiry& expiry) {
+  const auto if_moved = [](Instant time) {
+    return time > first_time ? std::optional{time} : std::nullopt;
+  };
+  return bson::object("horizon", if_moved(expiry.horizon), "expired_before",
+                      if_moved(expiry.expired_before), "final_from", if_moved(expiry.final_from));
+}
+
+void add_keeping(bson::Builder& stored, const Keeping& keeping) {
+  stored.add("retain", keeping.retain.text);
+  if (keeping.retain_by != RetainBy::arrival)
+    stored.add("retain_by", retain_by_names[keeping.retain_by]);
+  if (const auto& summaries = keeping.summaries) {
+    const auto retain = summaries->retain ? std::optional{summaries->retain->text} : std::nullopt;
+    stored.add("summaries", bson::object("every", summaries->every.count(), "retain", retain));
+  }
+  stored.add_all(encode_expiry(keeping.expiry));
+  if (keeping.awaits_confirm) stored.add("awaits_confirm", true);
+}
+
 bson::Document encode_definition(Link& link, const std::string& name,
                                  const Definition& definition) {
   const auto& shape = definition.shape;
   bson::Builder stored;
-  add_pairs(stored, "format", format_for(shape), "collection", name);
+  add_pairs(stored, "format", format_for(definition), "collection", name);
   add_pairs(stored, "layout", layout_names[shape.layout]);
   add_pairs(stored, "precision", precision_names[shape.precision]);
   add_pairs(stored, "node_field", shape.node_field, "time_field", shape.time_field);
   add_pairs(stored, "node_type", node_type_names[shape.node_type]);
   add_pairs(stored, "time_type", time_type_names[shape.time_type]);
   if (shape.time_form) stored.add("time_form", shape.time_form->example());
-  add_pairs(stored, "retain", definition.retain, "defined", newest_time_for(link, name));
+  add_keeping(stored, definition.keeping);
+  if (!definition.companion.empty()) stored.add("companion", definition.companion);
+  if (definition.owns_pre_images) stored.add("owns_pre_images", true);
+  stored.add("defined", std::max(newest_time_for(link, name),
+                                 definition.defined.value_or(first_time) + Duration{1}));
   return stored.document();
 }
 
-/// Returns whether a definition was found or made.
-bool update_definition(Link& link, bson::View filter, bson::View update, bool upsert) {
-  Reply reply;
-  const auto result = reply.checked(mongoc_collection_update_one(
-      link.open(definitions_collection).get(), bson::Borrowed{filter}.get(),
-      bson::Borrowed{update}.get(), bson::Borrowed{bson::object("upsert", upsert)}.get(),
-      &reply.document, &reply.error));
-  return result.view().integer("matchedCount") + result.view().integer("upsertedCount") > 0;
+/// An update that keeps nothing but the `_id`.
+bson::Document replacement_with(bson::View stored) {
+  return bson::array(bson::object("$replaceWith", bson::object("$literal", stored))).items;
+}
+
+/// Passes the collection's definition for as long as neither a `define` nor expiry changes it.
+bson::Document filter_of_standing(const Listing& listing, const Definition& standing) {
+  bson::Builder filter;
+  filter.add_all(listing.identity);
+  const auto add = [&filter](std::string_view key, Instant time) {
+    filter.add(key, time > first_time ? bson::object("$eq", time) : bson::object("$exists", false));
+  };
+  add("defined", standing.defined.value_or(first_time));
+  add("horizon", standing.keeping.expiry.horizon);
+  add("expired_before", standing.keeping.expiry.expired_before);
+  add("final_from", standing.keeping.expiry.final_from);
+  return filter.document();
+}
+
+bool is_newest_of_its_name(Link& link, const Listing& listing) {
+  const auto named = definitions_named(link, listing.name);
+  return !named.empty() && named.front().view().find(id_field)->uuid() ==
+                               listing.identity.view().find(id_field)->uuid();
 }
 
 }  // namespace
@@ -93,10 +152,26 @@ void check_can_read(Link& link) {
   link.find_one(definitions_collection, bson::object(id_field, nullptr));
 }
 
-Definition decode_definition(bson::View stored, const std::string& collection) {
-  if (auto shape = decode_shape(stored)) {
-    return {std::move(*shape), text_in(stored, "retain").value_or(Retention{}.text)};
+std::optional<Definition> try_decode_definition(bson::View stored) {
+  auto shape = decode_shape(stored);
+  auto keeping = decode_keeping(stored);
+  if (!shape || !keeping) return std::nullopt;
+  Definition definition{.shape = std::move(*shape),
+                        .keeping = std::move(*keeping),
+                        .owns_pre_images = stored.integer("owns_pre_images") != 0,
+                        .defined = stored.date("defined")};
+  if (definition.keeping.needs_maintainer()) {
+    definition.companion = stored.text("companion");
+    // riffle drops a companion, so it must not be anyone else's collection.
+    if (!definition.companion.starts_with(companion_prefix)) return std::nullopt;
   }
+  // A later format 2 may hold what this version would ignore.
+  if (stored.integer("format") != format_for(definition)) return std::nullopt;
+  return definition;
+}
+
+Definition decode_definition(bson::View stored, const std::string& collection) {
+  if (auto definition = try_decode_definition(stored)) return std::move(*definition);
   throw Error{Code::unsupported,
               fmt::format("the definition of {} is damaged or from a newer riffle: it has format "
                           "{}, and this version reads formats up to {}",
@@ -104,9 +179,9 @@ Definition decode_definition(bson::View stored, const std::string& collection) {
               "coll"};
 }
 
-std::optional<Definition> read_definition(Link& link, const Listing& listing) {
+std::optional<Definition> read_definition(Link& link, const Listing& listing, bson::View options) {
   if (listing.identity.view().empty()) return std::nullopt;
-  const auto stored = link.find_one(definitions_collection, listing.identity);
+  const auto stored = link.find_one(definitions_collection, listing.identity, options);
   if (!stored) return std::nullopt;
   return decode_definition(*stored, listing.name);
 }
@@ -126,29 +201,39 @@ std::vector<bson::Document> definitions_named(Link& link, const std::string& nam
 // MongoDB retries an upsert by `_id` that loses a race, so exactly one claim takes effect.
 Definition claim_definition(Link& link, const Listing& listing, const Definition& definition) {
   const auto stored = encode_definition(link, listing.name, definition);
-  update_definition(link, listing.identity, bson::object("$setOnInsert", stored), true);
+  link.update_one(definitions_collection, listing.identity, bson::object("$setOnInsert", stored),
+                  bson::object("upsert", true));
   return read_definition(link, listing).value_or(definition);
 }
 
-void renew_definition(Link& link, const Listing& listing,
-                      const std::optional<Retention>& retention) {
-  const auto named = definitions_named(link, listing.name);
-  const bool is_newest = !named.empty() && named.front().view().find(id_field)->uuid() ==
-                                               listing.identity.view().find(id_field)->uuid();
-  if (is_newest && !retention) return;
-  bson::Builder changes;
-  add_pairs(changes, "collection", listing.name, "defined", newest_time_for(link, listing.name));
-  if (retention) changes.add("retain", retention->text);
-  if (update_definition(link, listing.identity, bson::object("$set", changes.view()), false))
-    return;
-  throw Error{Code::unavailable,
-              fmt::format("the definition of {} was removed meanwhile", cite(listing.name))};
+bool replace_definition(Link& link, const Listing& listing, const Definition& standing,
+                        const Definition& changed) {
+  if (changed == standing && is_newest_of_its_name(link, listing)) return true;
+  return link.update_one(definitions_collection, filter_of_standing(listing, standing),
+                         replacement_with(encode_definition(link, listing.name, changed)));
+}
+
+bson::Document expiry_update(const Listing& listing, const Definition& standing,
+                             const Expiry& expiry) {
+  const auto statement = bson::object("q", filter_of_standing(listing, standing), "u",
+                                      bson::object("$set", encode_expiry(expiry)));
+  return bson::object("update", definitions_collection, "updates", bson::array(statement));
+}
+
+std::vector<bson::Document> definitions_with_companions(Link& link) {
+  std::vector<bson::Document> found;
+  link.find(definitions_collection, bson::object("companion", bson::object("$exists", true)), {},
+            [&found](bson::View stored) {
+              found.emplace_back(stored);
+              return true;
+            });
+  return found;
 }
 
 void announce_definition(Link& link, const std::string& name, const Shape& shape) {
-  const auto replacement = bson::object("$literal", encode_definition(link, name, {shape}));
-  const auto pipeline = bson::array(bson::object("$replaceWith", replacement));
-  update_definition(link, bson::object(id_field, name), pipeline.items, true);
+  link.update_one(definitions_collection, bson::object(id_field, name),
+                  replacement_with(encode_definition(link, name, {shape})),
+                  bson::object("upsert", true));
 }
 
 void forget_definition(Link& link, const bson::Element& id) {

@@ -30,8 +30,13 @@ std::optional<Definition> find_leftover(Link& link, const Listing& listing) {
   if (obstacle_to(link, listing, shape) || !is_fit_for(shape, sample(link, listing))) {
     return std::nullopt;
   }
-  const auto actual = current_retention(link, listing);
-  if (!actual.is_same_as(definition.retain)) definition.retain = actual.text;
+  auto& keeping = definition.keeping;
+  if (keeping.retain_by == RetainBy::time) {
+    keeping.awaits_confirm = true;
+  } else if (auto actual = current_retention(link, listing);
+             actual.length != keeping.retain.length) {
+    keeping.retain = std::move(actual);
+  }
   definition.is_leftover = true;
   return definition;
 }
@@ -39,6 +44,20 @@ std::optional<Definition> find_leftover(Link& link, const Listing& listing) {
 std::optional<Definition> find_definition(Link& link, const Listing& listing) {
   if (auto own = read_definition(link, listing)) return own;
   return find_leftover(link, listing);
+}
+
+Definition adopt_definition(Link& link, const Listing& listing, const Shape& shape,
+                            const std::optional<Definition>& leftover) {
+  const auto wanted = leftover ? *leftover : Definition{shape, {current_retention(link, listing)}};
+  auto standing = claim_definition(link, listing, wanted);
+  if (standing.companion.empty()) return standing;
+  // Else a later collection of this name could come to share the companion.
+  for (const auto& stored : leftovers_among(link, definitions_named(link, listing.name))) {
+    if (stored.view().text("companion") == standing.companion) {
+      forget_definition(link, *stored.view().find(id_field));
+    }
+  }
+  return standing;
 }
 
 void supersede_leftovers(Link& link, const std::string& name, const Shape& shape) {

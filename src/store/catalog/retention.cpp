@@ -57,10 +57,27 @@ void check_nothing_expires(Link& link, const MongoCollection& collection,
       collection.name(), bson::object(field, bson::object("$lt", wall_time() - *retention.length)),
       collection.guard);
   if (expiring == 0) return;
-  throw Error{Code::conflict,
-              fmt::format("retain {} would expire {} stored document{}; send confirm:true to go on",
-                          retention.text, expiring, expiring == 1 ? "" : "s"),
-              "retain"};
+  throw needs_confirm("retain", retention.text + " would expire", expiring, "stored document");
+}
+
+void check_no_other_ttl(Link& link, const Listing& listing) {
+  link.list_indexes(listing.name, [](bson::View index) {
+    if (!index.find("expireAfterSeconds") || index.text("name") == retention_index_name)
+      return true;
+    throw Error{Code::conflict,
+                fmt::format("the TTL index {} would delete reports before riffle does; drop it "
+                            "first, or keep retain_by arrival",
+                            cite(index.text("name"))),
+                "retain_by"};
+  });
+}
+
+Error needs_confirm(std::string_view field, std::string_view effect, std::int64_t count,
+                    std::string_view noun) {
+  return {Code::conflict,
+          fmt::format("{} {} {} {}{}; send confirm:true to go on", field, effect, count, noun,
+                      count == 1 ? "" : "s"),
+          field};
 }
 
 void apply_retention(Link& link, const MongoCollection& collection, const Retention& retention) {

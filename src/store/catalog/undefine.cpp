@@ -1,44 +1,73 @@
 #include "riffle/store/catalog/undefine.hpp"
 
+#include "riffle/store/catalog/change_keeping.hpp"
 #include "riffle/store/catalog/definitions.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/catalog/sharding.hpp"
+#include "riffle/store/summary/companion.hpp"
 
 namespace riffle::store {
 namespace {
 
-void drop_index(Link& link, const Listing& listing, std::string_view name) {
-  bool exists = false;
-  link.list_indexes(listing.name, [&](bson::View index) {
-    exists = index.text("name") == name;
-    return !exists;
-  });
-  if (exists) guarded(link, listing).command(link, "dropIndexes", bson::object("index", name));
+/// One that cannot be read is left out, and so keeps its companion.
+std::vector<Definition> decode_leftovers(const std::vector<bson::Document>& leftovers) {
+  std::vector<Definition> definitions;
+  for (const auto& stored : leftovers) {
+    if (auto definition = try_decode_definition(stored))
+      definitions.push_back(std::move(*definition));
+  }
+  return definitions;
+}
+
+void check_no_final_slots(Link& link, const Definition& definition) {
+  const auto days = definition.keeping.final_times();
+  if (days.empty()) return;
+  const auto count = count_slots(link, definition.companion, filter_of_all_days(days));
+  if (count > 0) throw needs_confirm("coll", "would lose", count, "final slot");
+}
+
+/// After a restore, a definition of another name may have the same one.
+void drop_unless_named(Link& link, const std::string& companion) {
+  if (companion.empty()) return;
+  for (const auto& stored : definitions_with_companions(link)) {
+    if (stored.view().text("companion") == companion) return;
+  }
+  drop_companion(link, companion);
 }
 
 }  // namespace
 
 void drop_order_index(Link& link, const Listing& listing) {
-  if (!find_shard_key(link, listing)) drop_index(link, listing, own_index_name);
+  if (!find_shard_key(link, listing)) drop_index(link, guarded(link, listing), own_index_name);
 }
 
-std::size_t undefine(Link& link, Catalog& catalog, const std::string& name) {
+std::size_t undefine(Link& link, Catalog& catalog, const std::string& name, bool confirm) {
   const auto listing = find_listing(link, name);
   const auto leftovers = leftovers_among(link, definitions_named(link, name));
   if (!listing && leftovers.empty()) throw no_such_collection(link, name);
-  const bool is_defined = listing && read_definition(link, *listing);
+  const auto own = listing ? read_definition(link, *listing) : std::nullopt;
+  auto definitions = decode_leftovers(leftovers);
+  if (own) definitions.push_back(*own);
+  if (!confirm) {
+    for (const auto& definition : definitions) check_no_final_slots(link, definition);
+  }
 
   // The leftovers go first, or one would apply for a moment.
   for (const auto& leftover : leftovers) forget_definition(link, *leftover.view().find(id_field));
-  if (is_defined) forget_definition(link, *listing->identity.view().begin());
+  if (own) forget_definition(link, *listing->identity.view().begin());
   catalog.distrust(name);
-  const auto forgotten = leftovers.size() + (is_defined ? 1 : 0);
+  const auto forgotten = leftovers.size() + (own ? 1 : 0);
   if (forgotten > 0) Catalog::wait_for_other_servers();
   if (listing && listing->type != "view") {
-    drop_index(link, *listing, retention_index_name);
+    const auto collection = guarded(link, *listing);
+    drop_index(link, collection, retention_index_name);
     drop_order_index(link, *listing);
+    if (listing->has_pre_images && std::ranges::any_of(definitions, &Definition::owns_pre_images)) {
+      set_pre_images(link, collection, false);
+    }
   }
+  for (const auto& definition : definitions) drop_unless_named(link, definition.companion);
   catalog.distrust(name);
   return forgotten;
 }

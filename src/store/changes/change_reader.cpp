@@ -52,8 +52,6 @@ std::optional<Change::Kind> kind_of(bson::View event) {
   return std::nullopt;
 }
 
-std::uint64_t seconds_of(std::uint64_t cluster_time) { return cluster_time >> 32; }
-
 void append_batch(ChangeBatch& batch, ChangeBatch later) {
   std::ranges::move(later.changes, std::back_inserter(batch.changes));
   std::ranges::move(later.reports, std::back_inserter(batch.reports));
@@ -102,7 +100,7 @@ ChangeBatch ChangeReader::take_batch() {
     position_ = std::move(end);
   }
   batch.to = position_;
-  batch.is_in_future = seconds_of(position_.cluster_time()) > seconds_of(stream_.time_of_cluster());
+  batch.is_in_future = stream_.is_in_future(position_);
   batch.has_more = batch.is_dropped || stream_.is_batch_full();
   return batch;
 }
@@ -117,7 +115,7 @@ bool ChangeReader::add_event(ChangeBatch& batch, bson::View event, Change::Kind 
   auto location = layout.locate(layout.locates_by_id() ? address : document);
   const bool fits = location.fits();
 
-  Change change{kind};
+  Change change{.kind = kind, .is_own = false};
   if (fits) change.node = location.node;
   if (!layout.locates_by_id() && kind != Change::Kind::insert) {
     change.key = layout.key_of(address);

@@ -32,6 +32,10 @@ bson::Array pipeline_for(const ChangeStream::Request& request) {
   bson::Builder options;
   if (request.after) options.add("resumeAfter", request.after->to_bson());
   if (request.looks_up_updates) options.add("fullDocument", "updateLookup");
+  if (request.has_images) {
+    add_pairs(options, "fullDocument", "whenAvailable", "fullDocumentBeforeChange",
+              "whenAvailable");
+  }
   bson::Builder pipeline;
   pipeline.push(bson::object("$changeStream", options.view()));
   for (const auto& stage : request.stages.items.view()) pipeline.push(stage);
@@ -54,10 +58,8 @@ ChangeStream::ChangeStream(Link& link, const MongoCollection& collection, const 
     : link_(link),
       name_(collection.name()),
       batch_events_(request.batch_events),
-      server_(server_for_stream(link, collection)) {
-  bson_error_t error;
-  session_.reset(mongoc_client_start_session(link.client(), nullptr, &error));
-  if (!session_) throw MongoError{error};
+      server_(server_for_stream(link, collection)),
+      session_(link) {
   send(bson::object("aggregate", name_, "pipeline", pipeline_for(request), "cursor",
                     bson::object("batchSize", batch_events_)));
   if (request.after && link.server().kind == Server::Kind::router) {
@@ -83,12 +85,8 @@ void ChangeStream::fetch(Duration max_wait, std::int32_t batch_events) {
 }
 
 bool ChangeStream::try_send(bson::View command, Reply& reply) {
-  bson::Writable options;
-  BSON_APPEND_INT32(options.get(), "serverId", static_cast<std::int32_t>(server_));
-  return mongoc_client_session_append(session_.get(), options.get(), &reply.error) &&
-         mongoc_client_command_with_opts(link_.client(), link_.database().name().c_str(),
-                                         bson::Borrowed{command}.get(), nullptr, options.get(),
-                                         &reply.document, &reply.error);
+  return session_.try_send(command, bson::object("serverId", static_cast<std::int32_t>(server_)),
+                           reply);
 }
 
 void ChangeStream::send(bson::View command) {
@@ -131,12 +129,13 @@ ResumeToken ChangeStream::token_of(bson::View event) {
 }
 
 std::uint64_t ChangeStream::time_of_cluster() const {
-  std::uint32_t seconds = -1;
-  std::uint32_t increment = 0;
-  if (const auto time = reply_.view().members("$clusterTime").find("clusterTime")) {
-    bson_iter_timestamp(time->get(), &seconds, &increment);
-  }
-  return std::uint64_t{seconds} << 32 | increment;
+  const auto time = reply_.view().members("$clusterTime").timestamp("clusterTime");
+  return time == 0 ? UINT64_MAX : time;
+}
+
+bool ChangeStream::is_in_future(const ResumeToken& place) const {
+  const auto seconds_of = [](std::uint64_t cluster_time) { return cluster_time >> 32; };
+  return seconds_of(place.cluster_time()) > seconds_of(time_of_cluster());
 }
 
 }  // namespace riffle::store

@@ -4,6 +4,8 @@
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/layout/series/series.hpp"
+#include "riffle/store/summary/companion.hpp"
+#include "riffle/store/summary/state.hpp"
 
 namespace riffle::store {
 namespace {
@@ -43,6 +45,25 @@ void examine_documents(Link& link, const Listing& listing, const Layout& layout,
   }));
 }
 
+SummaryHealth examine_summaries(Link& link, const Listing& listing, const Definition& definition,
+                                Instant now) {
+  const Collection collection{{listing}, definition, make_layout(definition.shape)};
+  const auto progress = read_state(link, definition.companion).value_or(MaintainerState{}).progress;
+  SummaryHealth health{.lacks_pre_images =
+                           !collection.layout->locates_by_id() && !listing.has_pre_images};
+  if (!progress.is_built_for(collection))
+    health.rows_built = progress.building.value_or(BuildPlace{}).rows;
+  if (!progress.checkpoint.empty()) {
+    const Instant reached{std::chrono::seconds{progress.checkpoint.cluster_time() >> 32}};
+    health.lag = std::chrono::floor<std::chrono::seconds>(
+        std::max(link.server_time() - reached, Duration{0}));
+  }
+  health.due_days = count_stale_days(link, definition.companion,
+                                     {.from = definition.keeping.expiry.expired_before}, now);
+  health.oversized_days = link.count(definition.companion, bson::object("due", never_due), {});
+  return health;
+}
+
 }  // namespace
 
 Examination examine(Link& link, const Listing& listing, Instant now) {
@@ -53,7 +74,11 @@ Examination examine(Link& link, const Listing& listing, Instant now) {
   if (found.definition) {
     found.shape = found.definition->shape;
     const auto actual = current_retention(link, listing);
-    if (!actual.is_same_as(found.definition->retain)) found.actual_retention = actual.text;
+    const auto& keeping = found.definition->keeping;
+    const auto expected = keeping.retain_by == RetainBy::arrival ? keeping.retain : Retention{};
+    if (actual.length != expected.length) found.actual_retention = actual.text;
+    if (keeping.summaries)
+      found.summaries = examine_summaries(link, listing, *found.definition, now);
   } else {
     const auto shape = shape_without_definition(link, listing, documents);
     found.needs_definition = !shape;

@@ -22,6 +22,13 @@ void Layout::check_node_given(bool given) const {
                   given ? "must be left out: this collection has no node field" : "is required");
 }
 
+std::optional<KeyRange> Layout::range_for(const NodeWindow& times) const {
+  check_node_given(!times.node.empty());
+  const auto window = times.window.within({});
+  if (window.empty()) return std::nullopt;
+  return times.node.empty() ? range_of_all(window) : range_of(times.node, window);
+}
+
 void Layout::check_prefix_given() const {
   if (!has_nodes())
     throw bad_field("prefix", "must be left out: this collection has no node field");

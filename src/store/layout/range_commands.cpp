@@ -1,7 +1,7 @@
 #include "riffle/store/layout/range_commands.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+#include <map>
 
 namespace riffle::store {
 namespace {
@@ -28,34 +28,36 @@ void read_alone(Link& link, const MongoCollection& collection, const Layout& lay
 /// The ranges that share a command.
 class Union {
 public:
-  Union(const MongoCollection& collection, Order order) : collection_(collection), order_(order) {}
+  Union(const MongoCollection& collection, const Layout& layout, Order order)
+      : collection_(collection), layout_(layout), order_(order) {}
 
   /// False if this read cannot be part of it.
   bool try_add(const RangeRead& read, Batch& batch) {
     const auto& range = read.range;
-    if (range.low == range.high || parts_.contains(range.node)) return false;
+    const Place start{range.node, layout_.locate(range.low).time};
+    if (range.low == range.high || parts_.contains(start)) return false;
     const auto filter = range.index->filter_of(collection_, range, order_, read.is_among_ties);
     if (!filter) return false;
     pipelines_.push_back(bson::array(
         bson::object("$match", *filter), bson::object("$sort", range.index->pattern(order_)),
         bson::object("$limit", static_cast<std::int64_t>(read.limit()))));
-    parts_.emplace(range.node, Part{read, batch});
+    parts_.emplace(start, Part{read, batch});
     return true;
   }
 
-  void read(Link& link, const Layout& layout) {
+  void read(Link& link) {
     if (parts_.empty()) return;
     std::size_t bytes = 0;
     const auto visit = [&](bson::View document) {
-      const auto part = parts_.find(layout.locate(document).node);
-      if (part != parts_.end()) part->second.batch.add(part->second.read, document);
+      if (const auto* part = part_at(layout_.locate(document)))
+        part->batch.add(part->read, document);
       bytes += document.bytes().size();
       return bytes < most_bytes || is_all_empty();
     };
-    layout.index().aggregate(link, collection_, union_of(collection_, pipelines_),
-                             layout.flattening(visit));
+    layout_.index().aggregate(link, collection_, union_of(collection_, pipelines_),
+                              layout_.flattening(visit));
     if (bytes >= most_bytes && !is_all_empty()) return;
-    for (const auto& [node, part] : parts_) part.batch.finish(part.read);
+    for (const auto& [start, part] : parts_) part.batch.finish(part.read);
   }
 
 private:
@@ -64,14 +66,26 @@ private:
     Batch& batch;
   };
 
+  /// A node and a time.
+  using Place = std::pair<std::string_view, Instant>;
+
+  /// The last of the node's that starts no later, or else its first.
+  const Part* part_at(const Location& location) const {
+    auto part = parts_.upper_bound({location.node, location.time});
+    if (part != parts_.begin() && std::prev(part)->first.first == location.node) --part;
+    return part != parts_.end() && part->first.first == location.node ? &part->second : nullptr;
+  }
+
   bool is_all_empty() const {
     return std::ranges::all_of(parts_, [](const auto& part) { return part.second.batch.empty(); });
   }
 
   const MongoCollection& collection_;
+  const Layout& layout_;
   Order order_;
   std::vector<bson::Array> pipelines_;
-  std::unordered_map<std::string_view, Part> parts_;
+  /// By where their ranges start.
+  std::map<Place, Part> parts_;
 };
 
 }  // namespace
@@ -104,13 +118,13 @@ std::vector<std::span<const bson::Document>> split_for_commands(
 std::vector<Batch> read_batches(Link& link, const MongoCollection& collection, const Layout& layout,
                                 Order order, std::span<const RangeRead> reads) {
   std::vector<Batch> batches(reads.size());
-  Union together{collection, order};
+  Union together{collection, layout, order};
   for (std::size_t i = 0, bytes = 0; i < reads.size() && bytes < DocumentSizes::reply_bytes; ++i) {
     if (reads.size() > 1 && together.try_add(reads[i], batches[i])) continue;
     read_alone(link, collection, layout, order, reads[i], batches[i]);
     bytes += batches[i].bytes();
   }
-  together.read(link, layout);
+  together.read(link);
   return batches;
 }
 

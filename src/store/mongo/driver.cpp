@@ -21,8 +21,12 @@ constexpr std::array passing_codes{6,     7,     24,    43,    63,    89,   91, 
                                    384,   402,   433,   449,   462,   8000, 9001, 10107, 11600,
                                    11601, 11602, 13388, 13435, 13436, 14031};
 
-constexpr std::array<std::string_view, 4> passing_labels{
-    "RetryableError", "RetryableWriteError", "SystemOverloadedError", "ResumableChangeStreamError"};
+constexpr std::array<std::string_view, 6> passing_labels{"RetryableError",
+                                                         "RetryableWriteError",
+                                                         "SystemOverloadedError",
+                                                         "ResumableChangeStreamError",
+                                                         "TransientTransactionError",
+                                                         "UnknownTransactionCommitResult"};
 
 /// From here up, a code is only the number of an assertion in MongoDB's source.
 constexpr std::int64_t first_unnamed_code = 20'000;

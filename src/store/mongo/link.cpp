@@ -69,6 +69,18 @@ bson::Document Link::durable_read() const {
   return bson::object("readConcern", bson::object("level", majority ? "majority" : "local"));
 }
 
+bson::Document Link::majority_write() const {
+  return bson::object("writeConcern",
+                      bson::object("w", "majority", "wtimeout", time_left().count()));
+}
+
+bson::Document majority_read(std::optional<std::uint64_t> after) {
+  bson::Builder concern;
+  concern.add("level", "majority");
+  if (after) concern.add("afterClusterTime", bson::Timestamp{*after});
+  return bson::object("readConcern", concern.view());
+}
+
 Server Link::server() {
   bson_error_t error;
   const Handle<mongoc_server_description_t, mongoc_server_description_destroy> description{
@@ -88,6 +100,10 @@ Server Link::server() {
 
 std::string Link::server_version() {
   return std::string{read_command(bson::object("buildInfo", 1)).view().text("version")};
+}
+
+Instant Link::server_time() {
+  return read_command(bson::object("isMaster", 1)).view().date("localTime").value();
 }
 
 bson::Document Link::read_command(bson::View command) {
@@ -151,9 +167,13 @@ void Link::aggregate(const std::string& collection, const bson::Array& pipeline,
   });
 }
 
-std::optional<bson::Document> Link::find_one(const std::string& collection, bson::View filter) {
+std::optional<bson::Document> Link::find_one(const std::string& collection, bson::View filter,
+                                             bson::View options) {
+  bson::Builder all_options;
+  all_options.add_all(options);
+  all_options.add("limit", 1);
   std::optional<bson::Document> found;
-  find(collection, filter, bson::object("limit", 1), [&found](bson::View document) {
+  find(collection, filter, all_options.view(), [&found](bson::View document) {
     found.emplace(document);
     return false;
   });
@@ -167,6 +187,15 @@ std::int64_t Link::count(const std::string& collection, bson::View filter, bson:
       nullptr, &reply.document, &reply.error);
   if (count < 0) throw reply.failure();
   return count;
+}
+
+bool Link::update_one(const std::string& collection, bson::View filter, bson::View update,
+                      bson::View options) {
+  Reply reply;
+  const auto result = reply.checked(mongoc_collection_update_one(
+      open(collection).get(), bson::Borrowed{filter}.get(), bson::Borrowed{update}.get(),
+      bson::Borrowed{options}.get(), &reply.document, &reply.error));
+  return result.view().integer("matchedCount") + result.view().integer("upsertedCount") > 0;
 }
 
 std::int64_t Link::delete_many(const std::string& collection, bson::View filter,

@@ -27,12 +27,14 @@ std::optional<SeriesOptions> series_in(bson::View options) {
 Listing to_listing(bson::View entry) {
   const auto options = entry.members("options");
   const auto locale = options.members("collation").text("locale");
-  return {.name = std::string{entry.text("name")},
-          .type = std::string{entry.text("type")},
-          .identity = bson::object(id_field, entry.members("info").find("uuid")),
-          .clustered = options.find("clusteredIndex").has_value(),
-          .collated = !locale.empty() && locale != "simple",
-          .series = series_in(options)};
+  return {
+      .name = std::string{entry.text("name")},
+      .type = std::string{entry.text("type")},
+      .identity = bson::object(id_field, entry.members("info").find("uuid")),
+      .clustered = options.find("clusteredIndex").has_value(),
+      .collated = !locale.empty() && locale != "simple",
+      .series = series_in(options),
+      .has_pre_images = options.members("changeStreamPreAndPostImages").integer("enabled") != 0};
 }
 
 /// In order of name. A time-series collection gets the UUID of its buckets.
@@ -65,6 +67,14 @@ void MongoCollection::check_still_there(Link& link) const {
   throw MongoError{ServerCode::collection_uuid_mismatch, "the collection has been replaced"};
 }
 
+// A read without a filter goes to every shard.
+std::uint64_t MongoCollection::newest_write(Link& link) const {
+  const auto find =
+      bson::object("find", name(), "projection", bson::object(id_field, 1), "limit", 1,
+                   "singleBatch", true, "readConcern", bson::object("level", "local"));
+  return link.read_command(find).view().timestamp("operationTime");
+}
+
 void MongoCollection::command(Link& link, std::string_view verb, bson::View arguments) const {
   bson::Builder command;
   command.add(verb, name());
@@ -91,6 +101,15 @@ std::vector<Listing> all_listings(Link& link, const std::optional<std::string>& 
   auto listings = list(link, name);
   std::erase_if(listings, [](const Listing& each) { return is_reserved_collection(each.name); });
   return listings;
+}
+
+void drop_index(Link& link, const MongoCollection& collection, std::string_view name) {
+  bool exists = false;
+  link.list_indexes(collection.name(), [&](bson::View index) {
+    exists = index.text("name") == name;
+    return !exists;
+  });
+  if (exists) collection.command(link, "dropIndexes", bson::object("index", name));
 }
 
 // A time-series collection has no index on `_id`.

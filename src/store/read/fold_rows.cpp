@@ -1,26 +1,19 @@
 #include "riffle/store/read/fold_rows.hpp"
 
-#include <cmath>
-
 namespace riffle::store {
-
-std::optional<Number> finite_number_in(const bson::Element& element) {
-  auto number = element.number();
-  if (number && !std::isfinite(number->value())) number.reset();
-  return number;
-}
 
 std::optional<PlainValue> plain_value_in(const bson::Element& element) {
   if (element.is(BSON_TYPE_BOOL)) return element.as<std::uint8_t>() != 0;
   if (const auto text = element.text()) return std::string{*text};
-  return finite_number_in(element);
+  return element.finite_number();
 }
 
 void RowFolder::add(const Row& row, std::span<Partial> partials, std::span<Line> lines) {
+  ++count_;
   const auto time = row.location.time;
   for (const auto& match : codec::Data{row.document, shape_}.match(fields_)) {
     auto& partial = partials[match.path];
-    if (const auto number = finite_number_in(match.member)) {
+    if (const auto number = match.member.finite_number()) {
       const Sample sample{*number, time};
       partial.add(sample);
       if (!lines.empty()) lines[match.path].add(sample);

@@ -12,7 +12,7 @@ public:
 
   void look_at(std::span<const std::string_view> nodes) override {
     seen_.clear();
-    std::vector<Search> searches;
+    std::vector<NodeWindow> searches;
     for (const auto node : nodes) {
       seen_.push_back({std::string{node}});
       searches.push_back({node, {.to = query_.now + Duration{1}}});

@@ -30,29 +30,36 @@ bool needs_sample(const Aggregate& aggregate, Side side) {
 
 }  // namespace
 
-Neighbours::Neighbours(Link& link, const Collection& collection, const Aggregate& aggregate,
-                       std::span<const std::string> nodes, Side side, MemoryAccount& memory)
-    : fields_(aggregate.fields.size()), charge_(memory) {
-  const bool wants_sample = needs_sample(aggregate, side);
-  const bool wants_occurrence = aggregate.needs(Input::spell) && side == Side::before;
-  const auto wanted = (wants_sample ? fields_ : 0) + (wants_occurrence ? fields_ : 0);
-  const auto times = times_beside(aggregate, side);
-  if (wanted == 0 || times.empty()) return;
+Neighbours::Neighbours(const Aggregate& aggregate, std::span<const std::string> nodes, Side side,
+                       MemoryAccount& memory)
+    : fields_(aggregate.fields),
+      nodes_(nodes),
+      side_(side),
+      wants_sample_(needs_sample(aggregate, side)),
+      wants_occurrence_(aggregate.needs(Input::spell) && side == Side::before),
+      times_(wants_sample_ || wants_occurrence_ ? times_beside(aggregate, side) : Window::none()),
+      found_(times_.empty() ? 0 : nodes.size() * fields_.size()),
+      charge_(memory) {}
 
-  found_.resize(nodes.size() * fields_);
-  std::vector<std::size_t> missing(nodes.size(), wanted);
-  std::vector<Search> searches;
-  for (const auto& node : nodes) searches.push_back({node, times});
-  codec::BsonPathMatcher paths{aggregate.fields};
+std::size_t Neighbours::search_rows(Link& link, const Collection& collection, Window among) {
+  if (found_.empty()) return 0;
+  const auto wanted =
+      (wants_sample_ ? fields_.size() : 0) + (wants_occurrence_ ? fields_.size() : 0);
+  std::vector<std::size_t> missing(nodes_.size(), wanted);
+  std::vector<NodeWindow> searches;
+  for (const auto& node : nodes_) searches.push_back({node, times_.within(among)});
+  std::size_t rows_read = 0;
+  codec::BsonPathMatcher paths{fields_};
   const auto look_at = [&](std::size_t node, const Row& row) {
+    ++rows_read;
     for (const auto& match : codec::Data{row.document, collection.layout->shape()}.match(paths)) {
-      auto& found = found_[node * fields_ + match.path];
-      if (const auto number = finite_number_in(match.member);
-          number && wants_sample && !found.sample) {
+      auto& found = found_[node * fields_.size() + match.path];
+      if (const auto number = match.member.finite_number();
+          number && wants_sample_ && !found.sample) {
         found.sample = {*number, row.location.time};
         --missing[node];
       }
-      if (!wants_occurrence || found.occurrence) continue;
+      if (!wants_occurrence_ || found.occurrence) continue;
       if (auto value = plain_value_in(match.member)) {
         charge_.add(text_bytes_of(*value));
         found.occurrence = {std::move(*value), row.location.time};
@@ -61,7 +68,25 @@ Neighbours::Neighbours(Link& link, const Collection& collection, const Aggregate
     }
     return missing[node] > 0;
   };
-  search(link, collection, searches, side == Side::before ? Order::desc : Order::asc, look_at);
+  search(link, collection, searches, side_ == Side::before ? Order::desc : Order::asc, look_at);
+  return rows_read;
+}
+
+bool Neighbours::is_nearer(Instant time, const std::optional<Sample>& known) const {
+  return !known || (side_ == Side::before ? time >= known->time : time < known->time);
+}
+
+bool Neighbours::could_gain_from(std::size_t node, Window times) const {
+  if (!wants_sample_) return false;
+  const auto nearest = side_ == Side::before ? times.to - Duration{1} : times.from;
+  return std::ranges::any_of(
+      std::span{found_}.subspan(node * fields_.size(), fields_.size()),
+      [&](const OfField& found) { return is_nearer(nearest, found.sample); });
+}
+
+void Neighbours::offer(std::size_t node, std::size_t field, const Sample& sample) {
+  auto& known = found_[node * fields_.size() + field].sample;
+  if (is_nearer(sample.time, known)) known = sample;
 }
 
 std::size_t Neighbours::most_nodes(const Aggregate& aggregate) {
@@ -70,8 +95,8 @@ std::size_t Neighbours::most_nodes(const Aggregate& aggregate) {
 
 void Neighbours::add_to(std::span<Line> lines, std::size_t node) const {
   if (found_.empty()) return;
-  for (std::size_t field = 0; field < fields_; ++field) {
-    const auto& found = found_[node * fields_ + field];
+  for (std::size_t field = 0; field < fields_.size(); ++field) {
+    const auto& found = found_[node * fields_.size() + field];
     if (found.sample) lines[field].add(*found.sample);
     if (found.occurrence) lines[field].add(*found.occurrence);
   }

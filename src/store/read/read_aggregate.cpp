@@ -51,7 +51,7 @@ public:
         selection_(collection.layout->shape().spelling_of(aggregate.selection)),
         visit_(visit),
         rows_(collection, aggregate),
-        memory_(std::bind_front(check_memory, std::ref(link))),
+        memory_(aggregate_memory(link)),
         pool_(aggregate, memory_) {}
 
   /// For rows that come in order of time, whatever their nodes.
@@ -59,7 +59,7 @@ public:
     RowStream stream{link_, collection_, selection_, Order::asc, RowStream::everything};
     auto grouper = grouper_for(std::nullopt);
     while (const auto* row = stream.next_row())
-      rows_.add(*row, grouper.add_row(row->location.time));
+      rows_.add(*row, grouper.add_rows(row->location.time));
     grouper.finish();
   }
 
@@ -76,7 +76,7 @@ public:
     const auto fold_node = [&](const std::string& node) {
       auto grouper = grouper_for(node);
       for (; row != nullptr && row->location.node == node; row = stream.next_row()) {
-        rows_.add(*row, grouper.add_row(row->location.time));
+        rows_.add(*row, grouper.add_rows(row->location.time));
       }
       grouper.finish();
     };
@@ -118,6 +118,8 @@ public:
     pour_pool(std::nullopt);
   }
 
+  std::size_t rows_read() const { return rows_.count() + other_rows_; }
+
 private:
   void visit_groups_of_nodes(std::size_t most,
                              const std::function<void(const Nodes&)>& visit) const {
@@ -139,8 +141,9 @@ private:
   /// `selection` is of these nodes.
   void trace_lines(const Nodes& nodes, const Selection& selection) {
     using enum Neighbours::Side;
-    const Neighbours earlier{link_, collection_, aggregate_, nodes, before, memory_};
-    const Neighbours later{link_, collection_, aggregate_, nodes, after, memory_};
+    Neighbours earlier{aggregate_, nodes, before, memory_};
+    Neighbours later{aggregate_, nodes, after, memory_};
+    other_rows_ += earlier.search_rows(link_, collection_) + later.search_rows(link_, collection_);
     std::vector<Line> lines;
     while (lines.size() < aggregate_.fields.size()) {
       lines.emplace_back(aggregate_, lines.size(), pool_, memory_);
@@ -177,6 +180,7 @@ private:
     for (const auto& span : spans) {
       if (unfolded.contains(span.times.from)) continue;
       const auto partials = pool_.add_rows(span.times.from, span.rows);
+      other_rows_ += span.rows;
       for (std::size_t i = 0; i < partials.size(); ++i) partials[i].add_totals((*span.totals)[i]);
     }
     if (!unfolded.empty()) pool_rows(selection_of(nodes, unfolded));
@@ -213,6 +217,8 @@ private:
   Selection selection_;
   const GroupVisit& visit_;
   RowFolder rows_;
+  /// Neighbours, and those that MongoDB has folded.
+  std::size_t other_rows_ = 0;
   MemoryAccount memory_;
   /// For the ways that cannot close a bucket when a later row comes.
   Pool pool_;
@@ -220,15 +226,23 @@ private:
 
 }  // namespace
 
-void read_aggregate(Link& link, const Collection& collection, const Aggregate& aggregate,
-                    const GroupVisit& visit) {
+MemoryAccount aggregate_memory(Link& link) {
+  return MemoryAccount{std::bind_front(check_memory, std::ref(link))};
+}
+
+void check_names_nodes(const Layout& layout, const Selection& selection) {
+  if (selection.prefix) {
+    layout.check_prefix_given();
+  } else {
+    layout.check_node_given(selection.nodes.has_value());
+  }
+}
+
+std::size_t read_aggregate(Link& link, const Collection& collection, const Aggregate& aggregate,
+                           const GroupVisit& visit) {
   const auto& selection = aggregate.selection;
   const bool names_nodes = selection.nodes || selection.prefix;
-  if (selection.prefix) {
-    collection.layout->check_prefix_given();
-  } else {
-    collection.layout->check_node_given(names_nodes);
-  }
+  check_names_nodes(*collection.layout, selection);
   Fold fold{link, collection, aggregate, visit};
   if (aggregate.needs_line()) {
     fold.along_lines();
@@ -241,6 +255,7 @@ void read_aggregate(Link& link, const Collection& collection, const Aggregate& a
   } else {
     fold.as_one_series();
   }
+  return fold.rows_read();
 }
 
 }  // namespace riffle::store

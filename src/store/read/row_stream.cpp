@@ -34,7 +34,21 @@ RowStream::RowStream(Link& link, const Collection& collection, const Selection& 
 
 RowStream::RowStream(Link& link, const Collection& collection, const Selection& selection)
     : RowStream(link, collection, selection, Order::asc, everything) {
-  if (selection.nodes) source_ = std::make_unique<NodeByNode>(reading_, window_, *selection_.nodes);
+  if (!selection.nodes) return;
+  for (const auto& node : *selection_.nodes) ranges_.push_back({node, window_});
+  source_ = std::make_unique<NodeByNode>(reading_, ranges_);
+}
+
+RowStream::RowStream(Link& link, const Collection& collection, std::vector<NodeWindow> ranges)
+    : ranges_(std::move(ranges)),
+      where_(selection_.where),
+      reading_{&link, collection, Order::asc},
+      source_(std::make_unique<NodeByNode>(reading_, ranges_)),
+      demand_(everything) {}
+
+RowStream RowStream::range_by_range(Link& link, const Collection& collection,
+                                    std::vector<NodeWindow> ranges) {
+  return {link, collection, std::move(ranges)};
 }
 
 RowStream RowStream::node_by_node(Link& link, const Collection& collection,

@@ -11,13 +11,6 @@ namespace {
 constexpr std::size_t batch_growth = 4;
 constexpr std::size_t most_rows = 10'000;
 
-std::optional<KeyRange> range_for(const Layout& layout, const Search& search) {
-  layout.check_node_given(!search.node.empty());
-  const auto window = search.window.within({});
-  if (window.empty()) return std::nullopt;
-  return search.node.empty() ? layout.range_of_all(window) : layout.range_of(search.node, window);
-}
-
 /// Returns whether the search goes on.
 bool visit_batch(const Reading& reading, std::size_t search, const Batch& batch,
                  const SearchVisit& visit) {
@@ -34,8 +27,8 @@ Newest newest_of(const Row& row, Instant until = Instant::max()) {
 
 }  // namespace
 
-void search(Link& link, const Collection& collection, std::span<const Search> searches, Order order,
-            const SearchVisit& visit) {
+void search(Link& link, const Collection& collection, std::span<const NodeWindow> searches,
+            Order order, const SearchVisit& visit) {
   struct Open {
     std::size_t search;
     RangeCursor cursor;
@@ -43,7 +36,7 @@ void search(Link& link, const Collection& collection, std::span<const Search> se
   const Reading reading{&link, collection, order};
   std::vector<Open> open;
   for (std::size_t i = 0; i < searches.size(); ++i) {
-    if (auto range = range_for(reading.layout(), searches[i])) {
+    if (auto range = reading.layout().range_for(searches[i])) {
       open.push_back({i, {reading, std::move(*range)}});
     }
   }
@@ -64,13 +57,13 @@ void search(Link& link, const Collection& collection, std::span<const Search> se
 void find_newest(Link& link, const Collection& collection, std::span<const std::string_view> nodes,
                  Instant at, const std::function<void(std::size_t, Newest)>& take) {
   const auto after = at + Duration{1};
-  std::vector<Search> searches;
+  std::vector<NodeWindow> searches;
   for (const auto node : nodes) searches.push_back({node, {}});
   std::vector<bool> is_taken(nodes.size());
   std::vector<Instant> next_times(nodes.size(), Instant::max());
 
   // For the nodes that prove to have a report after `at`.
-  std::vector<Search> later;
+  std::vector<NodeWindow> later;
   for (const auto node : nodes) later.push_back({node, Window::none()});
   auto earlier = later;
 

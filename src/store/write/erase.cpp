@@ -2,6 +2,8 @@
 
 #include "riffle/store/layout/range_commands.hpp"
 #include "riffle/store/read/count.hpp"
+#include "riffle/store/summary/erase_slots.hpp"
+#include "riffle/store/summary/read/summary_nodes.hpp"
 
 namespace riffle::store {
 namespace {
@@ -21,27 +23,41 @@ std::int64_t erase_matches(Link& link, const Collection& collection,
   return total;
 }
 
+/// The filters pass the reports in the ranges.
+Erased erase_with_slots(Link& link, const Collection& collection,
+                        std::span<const bson::Document> filters, std::span<const NodeWindow> ranges,
+                        bool dry_run) {
+  check_cuts_no_slot(link, collection, ranges);
+  const auto documents = erase_matches(link, collection, filters, dry_run);
+  return {documents, erase_final_slots(link, collection, ranges, dry_run)};
+}
+
 }  // namespace
 
-std::int64_t erase(Link& link, const Collection& collection, const Erasure& erasure) {
+Erased erase(Link& link, const Collection& collection, const Erasure& erasure) {
   check_can_erase(link, collection);
   const auto& layout = *collection.layout;
   const auto& selection = erasure.selection;
   layout.check_node_given(selection.nodes.has_value());
   const auto filters =
       erasure.all ? layout.filters_of_nodes(*selection.nodes) : filters_of(layout, selection);
-  return erase_matches(link, collection, filters, erasure.dry_run);
+  const auto nodes = layout.shape().spelling_of(selection).nodes.value_or(Nodes(1));
+  return erase_with_slots(link, collection, filters, ranges_of(nodes, selection.window()),
+                          erasure.dry_run);
 }
 
-std::int64_t erase_by_key(Link& link, const Collection& collection, std::string_view key,
-                          bool dry_run) {
+Erased erase_by_key(Link& link, const Collection& collection, std::string_view key, bool dry_run) {
   check_can_erase(link, collection);
   const auto& layout = *collection.layout;
   const auto document = layout.find(link, collection, key);
-  if (!document) return 0;
+  if (!document) return {};
   const auto filter = layout.filter_of_report(*document);
-  const auto erased = erase_matches(link, collection, {&filter, 1}, dry_run);
-  if (erased > 0 || !layout.may_have_copies() || !layout.find(link, collection, key)) return erased;
+  const auto [node, time, flaw] = layout.locate(*document);
+  const NodeWindow range{node,
+                         flaw == Flaw::none ? Window{time, time + Duration{1}} : Window::none()};
+  const auto erased = erase_with_slots(link, collection, {&filter, 1}, {&range, 1}, dry_run);
+  if (erased.documents > 0 || !layout.may_have_copies() || !layout.find(link, collection, key))
+    return erased;
   throw Error{Code::unsupported,
               "this report is stored without an _id, so delete it with node, from and to", "key"};
 }

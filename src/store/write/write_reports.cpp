@@ -1,5 +1,8 @@
 #include "riffle/store/write/write_reports.hpp"
 
+#include <boost/scope/scope_exit.hpp>
+
+#include "riffle/store/write/horizon.hpp"
 #include "riffle/store/write/write_in_halves.hpp"
 
 namespace riffle::store {
@@ -25,6 +28,9 @@ bool refuse_unfit(std::span<Write> writes, const Layout& layout) {
 bool write_reports(Link& link, Catalog& catalog, const std::string& collection, Use use,
                    std::span<Write> writes, Clock::duration comparing_time) {
   const auto write_all = [&](const CollectionPtr& found) {
+    refuse_behind_horizon(*found, writes);
+    // Also after an error, by which time some may have their receipts.
+    const boost::scope::scope_exit check{[&] { check_landed_in_time(link, *found, writes); }};
     const bool is_costly = found->layout->has_costly_commits();
     if (is_costly) {
       write_in_halves(link, found, writes, comparing_time);

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "riffle/base/time.hpp"
 #include "riffle/engine/metrics/histogram.hpp"
 
 namespace riffle::api::http {
@@ -18,6 +19,8 @@ public:
   Exposition& histogram(std::string_view name, std::string_view help);
 
   Exposition& sample(std::uint64_t value, std::string_view labels = {});
+  /// In seconds.
+  void sample(Duration value);
   /// Values are divided by `per_unit`.
   void sample(const engine::Histogram& values, double per_unit, std::string_view labels = {});
 

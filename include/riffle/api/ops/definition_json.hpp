@@ -7,4 +7,7 @@ namespace riffle::api {
 
 void write_definition(json::Writer& out, const Definition& definition);
 
+/// As members of an object.
+void write_summary_settings(json::Writer& out, const SummarySettings& settings);
+
 }  // namespace riffle::api

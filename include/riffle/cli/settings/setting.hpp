@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -32,7 +33,8 @@ struct Setting {
   struct Uri {
     std::string* value;
   };
-  using Target = std::variant<bool*, Duration*, Zone*, log::Level*, Count, Path, Text, Uri>;
+  using Target = std::variant<bool*, Duration*, std::optional<Duration>*, Zone*, log::Level*, Count,
+                              Path, Text, Uri>;
 
   /// The flag without its dashes, and the key in a settings file.
   std::string_view name;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 
 #include "riffle/base/time.hpp"
 
@@ -20,18 +21,21 @@ public:
   };
 
   void observe(const Reply& reply) {
-    const bool is_caught_up = reply.read_up_to >= reply.newest_write;
-    const bool has_reached_awaited = reply.read_up_to >= awaited_.newest_write;
-    if (!is_caught_up && !has_reached_awaited) return;
-    current_at_ = is_caught_up ? reply.asked : awaited_.asked;
-    awaited_ = reply;
+    if (awaited_.size() == most_awaited) awaited_.pop_back();
+    awaited_.push_back(reply);
+    while (!awaited_.empty() && reply.read_up_to >= awaited_.front().newest_write) {
+      current_at_ = awaited_.front().asked;
+      awaited_.pop_front();
+    }
   }
 
   Clock::time_point current_at() const { return current_at_; }
 
 private:
-  /// The oldest reply whose newest write the stream may not have reached.
-  Reply awaited_;
+  static constexpr std::size_t most_awaited = 1'000;
+
+  /// The replies whose newest write the stream has not reached, the oldest first.
+  std::deque<Reply> awaited_;
   Clock::time_point current_at_;
 };
 

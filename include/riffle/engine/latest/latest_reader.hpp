@@ -27,8 +27,8 @@ public:
 private:
   using TakeReport = std::function<void(std::size_t, const store::Row&)>;
 
-  std::vector<store::Search> searches_of(NodeList nodes) const;
-  void find_passing(std::span<const store::Search> searches, const TakeReport& take);
+  std::vector<NodeWindow> searches_of(NodeList nodes) const;
+  void find_passing(std::span<const NodeWindow> searches, const TakeReport& take);
   void read_merged(NodeList nodes, std::size_t first_place, const TakeRow& take);
   TakeReport making_rows(const TakeRow& take);
 

@@ -5,9 +5,9 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "riffle/model/aggregate/archive.hpp"
 #include "riffle/model/aggregate/figure.hpp"
 #include "riffle/model/aggregate/memory_account.hpp"
+#include "riffle/model/aggregate/run.hpp"
 
 namespace riffle {
 
@@ -15,8 +15,8 @@ namespace riffle {
 /// input, which comes in order of time for each node. Merging with the run that follows gives what
 /// adding that run's inputs would have given.
 ///
-/// A state of a fixed size has `serialize`, which passes every member to an ArchiveWriter or an
-/// ArchiveReader. One that grows is constructed from a MemoryAccount, and cannot be stored.
+/// A state that grows is constructed from a MemoryAccount. One that a Run keeps has `serialize`,
+/// which passes every member to an ArchiveWriter or an ArchiveReader.
 template <class State>
 concept AccumulatorState = requires(State state, const State& later) {
   { State::name } -> std::convertible_to<std::string_view>;
@@ -29,7 +29,6 @@ class Accumulator {
 public:
   virtual ~Accumulator() = default;
 
-  /// It marks the state in an archive.
   virtual std::string_view name() const = 0;
 
   // A state passes over the kinds of input that are not its own.
@@ -38,14 +37,14 @@ public:
   virtual void add(const Rise& rise) = 0;
   virtual void add(const Segment& segment) = 0;
   virtual void add(const Spell& spell) = 0;
+  /// In place of its samples, of which it must have some. Not for a state that grows.
+  virtual void add(const Run& run) = 0;
 
   /// Only for the state of a function that `follows_from_totals`. They must not be empty.
   virtual void add_totals(const Totals& totals) = 0;
   /// `later` must have the same name.
   virtual void merge(const Accumulator& later) = 0;
   virtual void clear() = 0;
-  virtual void save(ArchiveWriter& archive) const = 0;
-  virtual void load(ArchiveReader& archive) = 0;
 };
 
 template <AccumulatorState State>
@@ -69,6 +68,13 @@ public:
   void add(const Rise& rise) override { offer(rise); }
   void add(const Segment& segment) override { offer(segment); }
   void add(const Spell& spell) override { offer(spell); }
+  void add(const Run& run) override {
+    if constexpr (grows) {
+      throw std::logic_error{"a figure needs more than a summary has"};
+    } else if constexpr (State::input == Input::sample) {
+      state_.merge(run.state<State>());
+    }
+  }
   void add_totals(const Totals& totals) override {
     if constexpr (requires { state_.add_totals(totals); }) {
       state_.add_totals(totals);
@@ -78,8 +84,6 @@ public:
   }
   void merge(const Accumulator& later) override { state_.merge(state_in(later)); }
   void clear() override { state_ = empty_state(); }
-  void save(ArchiveWriter& archive) const override { serialize(state_, archive); }
-  void load(ArchiveReader& archive) override { serialize(state_, archive); }
 
 private:
   State empty_state() const {
@@ -92,14 +96,6 @@ private:
 
   void offer(const auto& input) {
     if constexpr (requires { state_.add(input); }) state_.add(input);
-  }
-
-  static void serialize(auto& state, auto& archive) {
-    if constexpr (grows) {
-      throw std::logic_error{"a figure that keeps its values cannot be stored"};
-    } else {
-      State::serialize(state, archive);
-    }
   }
 
   MemoryAccount& memory_;

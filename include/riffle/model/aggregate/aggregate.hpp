@@ -39,11 +39,24 @@ struct Aggregate {
   FillBy fill_by = FillBy::bucket;
   LineRules line;
   bool combine = false;
+  /// No summary is to stand in for its rows.
+  bool fresh = false;
 
   bool needs(Input input) const {
     return std::ranges::count(functions, input, &Function::input) > 0;
   }
   bool needs_line() const { return std::ranges::any_of(functions, &Function::is_of_line); }
+  /// Whether the slots of summaries can answer it.
+  bool follows_from_runs() const {
+    return !fresh && selection.where.empty() &&
+           std::ranges::all_of(functions, &Function::follows_from_runs);
+  }
+
+  /// Whether its range and its buckets also have room for a slot of this length.
+  bool can_use_slots_of(Duration length) const {
+    return follows_from_runs() && selection.window().length() >= length &&
+           (!buckets || buckets->every().typical_length() >= length);
+  }
 };
 
 struct FieldSummary {

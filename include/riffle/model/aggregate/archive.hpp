@@ -7,14 +7,16 @@
 
 #include "riffle/model/aggregate/inputs.hpp"
 
-// The bytes of a partial figure. They are the same on every machine, and read back exactly.
+// The bytes of stored figures, as docs/stored-format.md describes them. They are the same on every
+// machine. Times are counted from an origin, so that they are short.
 namespace riffle {
 
+/// Appends to a string.
 class ArchiveWriter {
 public:
-  void operator()(const auto&... values) { (write(values), ...); }
+  ArchiveWriter(std::string& bytes, Instant origin) : bytes_(bytes), origin_(origin) {}
 
-  const std::string& bytes() const { return bytes_; }
+  void operator()(const auto&... values) { (write(values), ...); }
 
 private:
   void write(bool truth);
@@ -22,17 +24,21 @@ private:
   void write(WideInteger integer);
   void write(long double real);
   void write(Duration duration);
-  void write(Number number);
-  void write(const std::optional<Sample>& sample);
-  void write(std::string_view text);
+  void write(const Sample& sample);
+  /// It must be present.
+  void write(const std::optional<Sample>& sample) { write(sample.value()); }
 
-  std::string bytes_;
+  void put_varint(UnsignedWideInteger integer);
+  void put_word(std::uint64_t word);
+
+  std::string& bytes_;
+  Instant origin_;
 };
 
 /// Throws `internal` if the bytes end too soon.
 class ArchiveReader {
 public:
-  explicit ArchiveReader(std::string_view bytes) : bytes_(bytes) {}
+  ArchiveReader(std::string_view bytes, Instant origin) : bytes_(bytes), origin_(origin) {}
 
   void operator()(auto&... values) { (read(values), ...); }
 
@@ -44,15 +50,16 @@ private:
   void read(WideInteger& integer);
   void read(long double& real);
   void read(Duration& duration);
-  void read(Number& number);
-  void read(std::optional<Sample>& sample);
-  /// The text is a view of the bytes.
-  void read(std::string_view& text);
+  void read(Sample& sample);
+  void read(std::optional<Sample>& sample) { read(sample.emplace()); }
 
-  std::string_view take(std::size_t size);
+  const unsigned char* take(std::size_t size);
+  template <class Unsigned>
+  Unsigned take_varint();
   std::uint64_t take_word();
 
   std::string_view bytes_;
+  Instant origin_;
 };
 
 }  // namespace riffle

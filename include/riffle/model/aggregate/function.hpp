@@ -24,6 +24,8 @@ struct Function {
   bool is_number = true;
   /// Whether the Totals of some samples are enough to give it.
   bool follows_from_totals = false;
+  /// Likewise for the Run that a summary keeps.
+  bool follows_from_runs = false;
 
   bool is_of_line() const { return is_piece_of_line(input); }
 };

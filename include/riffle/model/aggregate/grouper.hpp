@@ -25,8 +25,8 @@ class Grouper {
 public:
   Grouper(const Aggregate& aggregate, MemoryAccount& memory, GroupSink emit);
 
-  /// Counts a row, and returns the partials that its fields go to.
-  std::span<Partial> add_row(Instant time);
+  /// Counts some rows in the bucket of `time`, and returns the partials that their fields go to.
+  std::span<Partial> add_rows(Instant time, std::size_t rows = 1);
 
   /// Takes the whole of the next bucket, in place of its rows one by one.
   void add_bucket(const Bucket& bucket);

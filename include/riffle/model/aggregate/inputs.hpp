@@ -41,6 +41,11 @@ struct Rise {
   long double amount = 0;
 };
 
+/// A counter that fell was reset, and has counted up from zero since.
+inline Rise rise_between(Number earlier, Number later) {
+  return {later < earlier ? later.value() : later.value() - earlier.value()};
+}
+
 /// A straight piece of the line.
 struct Segment {
   long double mean = 0;

@@ -16,6 +16,9 @@ public:
 
   /// For `increase` and the area. The value must be finite.
   void add(const Sample& sample);
+  /// In place of its samples, which must lie in one bucket, among the selected times, and before
+  /// now. None of its gaps may be longer than `max_gap`.
+  void add(const Run& run);
   /// For `durations`, whose line runs through strings and booleans too.
   void add(Occurrence occurrence);
 

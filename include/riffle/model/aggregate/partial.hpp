@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,18 +14,16 @@ class Partial {
 public:
   Partial(const Functions& functions, MemoryAccount& memory);
 
-  /// Reads what `serialize` wrote for these functions, or for more. Throws `internal` otherwise.
-  static Partial deserialize(std::string_view bytes, const Functions& functions,
-                             MemoryAccount& memory);
-  /// Not for functions that keep their values.
-  std::string serialize() const;
-
   /// Takes any kind of input, and counts the samples.
   template <class Added>
   void add(const Added& input) {
     if constexpr (std::same_as<Added, Sample>) ++count_;
     for (const auto& accumulator : accumulators_) accumulator->add(input);
   }
+
+  /// In place of the run's values. Each of its functions must follow from runs. The line between
+  /// the samples comes from a Line.
+  void add(const Run& run);
 
   /// Each of its functions must follow from totals.
   void add_totals(const Totals& totals);

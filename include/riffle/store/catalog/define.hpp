@@ -10,8 +10,13 @@ namespace riffle::store {
 /// Creates the collection for `shape`, unless someone else just has.
 Listing create_collection(Link& link, const std::string& name, const Shape& shape);
 
-/// Creates or adopts a collection, and returns its definition.
-Definition define(Link& link, Catalog& catalog, const std::string& name,
-                  const DefinitionRequest& request);
+struct Defined {
+  Definition definition;
+  std::optional<std::string> warning;
+};
+
+/// Creates or adopts a collection, or changes what it keeps.
+Defined define(Link& link, Catalog& catalog, const std::string& name,
+               const DefinitionRequest& request);
 
 }  // namespace riffle::store

@@ -13,11 +13,15 @@ namespace riffle::store {
 /// Throws unless MongoDB lets riffle read definitions, without which it can read nothing.
 void check_can_read(Link& link);
 
-/// Throws `unsupported` for a format that this version does not know.
+/// Nothing for one that is damaged, or has a format that this version does not know.
+std::optional<Definition> try_decode_definition(bson::View stored);
+
+/// Throws `unsupported` for such a one.
 Definition decode_definition(bson::View stored, const std::string& collection);
 
 /// The one under the collection's UUID. Throws likewise.
-std::optional<Definition> read_definition(Link& link, const Listing& listing);
+std::optional<Definition> read_definition(Link& link, const Listing& listing,
+                                          bson::View options = {});
 
 /// Those that were made for a name, as they are stored, the newest first.
 std::vector<bson::Document> definitions_named(Link& link, const std::string& name);
@@ -25,9 +29,18 @@ std::vector<bson::Document> definitions_named(Link& link, const std::string& nam
 /// Stores `definition` unless there is one, and returns the one that stands.
 Definition claim_definition(Link& link, const Listing& listing, const Definition& definition);
 
-/// Records its `retain`, and makes it the newest for the name that the collection has now.
-void renew_definition(Link& link, const Listing& listing,
-                      const std::optional<Retention>& retention);
+/// Stores `changed`, as the newest for the name that the collection has now. False if `standing`
+/// no longer stands.
+bool replace_definition(Link& link, const Listing& listing, const Definition& standing,
+                        const Definition& changed);
+
+/// An `update` command that moves a definition's expiry on, and finds nothing if `standing` no
+/// longer stands.
+bson::Document expiry_update(const Listing& listing, const Definition& standing,
+                             const Expiry& expiry);
+
+/// Those that name a companion, as they are stored.
+std::vector<bson::Document> definitions_with_companions(Link& link);
 
 /// Stores the newest definition for a name, which belongs to no collection.
 void announce_definition(Link& link, const std::string& name, const Shape& shape);

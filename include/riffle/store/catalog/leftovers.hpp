@@ -15,11 +15,17 @@ namespace riffle::store {
 std::vector<bson::Document> leftovers_among(Link& link, std::vector<bson::Document> definitions);
 
 /// The newest leftover of the collection's name, if the collection is empty or its documents fit.
-/// Its `retain` is what the collection has now, since a leftover changes nothing.
+/// A leftover deletes nothing: its `retain` by arrival is what the collection has now, and one by
+/// time awaits a confirmation.
 std::optional<Definition> find_leftover(Link& link, const Listing& listing);
 
 /// The collection's own definition, or else that leftover.
 std::optional<Definition> find_definition(Link& link, const Listing& listing);
+
+/// Gives a collection a definition of its own, unless it just got one, and returns the one that
+/// stands. It takes over what a leftover kept, and else has the collection's present retention.
+Definition adopt_definition(Link& link, const Listing& listing, const Shape& shape,
+                            const std::optional<Definition>& leftover);
 
 /// To be called before riffle creates a collection. Until it has its own definition, another
 /// request could take it for a restored one, so this makes `shape` the newest leftover.

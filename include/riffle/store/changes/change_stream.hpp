@@ -6,6 +6,7 @@
 
 #include "riffle/store/changes/resume_token.hpp"
 #include "riffle/store/mongo/mongo_collection.hpp"
+#include "riffle/store/mongo/session.hpp"
 
 namespace riffle::store {
 
@@ -20,6 +21,9 @@ public:
     std::optional<ResumeToken> after;
     /// Whether an update carries its document, at the cost of a read.
     bool looks_up_updates = false;
+    /// Whether an event carries its document as it was before and after, where MongoDB has kept
+    /// that.
+    bool has_images = false;
     /// The stages that follow `$changeStream`.
     bson::Array stages;
     std::int32_t batch_events = 1;
@@ -45,6 +49,8 @@ public:
 
   /// The cluster time of MongoDB's newest write.
   std::uint64_t time_of_cluster() const;
+  /// Whether MongoDB has not reached the place yet, as with a token from another deployment.
+  bool is_in_future(const ResumeToken& place) const;
 
 private:
   bson::View cursor() const { return reply_.view().members("cursor"); }
@@ -55,7 +61,7 @@ private:
   std::string name_;
   std::int32_t batch_events_;
   std::uint32_t server_;
-  Handle<mongoc_client_session_t, mongoc_client_session_destroy> session_;
+  Session session_;
   bson::Document reply_;
 };
 

@@ -19,6 +19,17 @@ struct Cases {
   std::vector<std::string> ids;
 };
 
+struct SummaryHealth {
+  /// While they are being built: how many reports have been read.
+  std::optional<std::int64_t> rows_built;
+  /// The age of their checkpoint, if they have one.
+  std::optional<std::chrono::seconds> lag;
+  /// How many days wait to be summarised again.
+  std::int64_t due_days = 0;
+  std::int64_t oversized_days = 0;
+  bool lacks_pre_images = false;
+};
+
 /// What a reading of every document in a collection has shown.
 struct Examination {
   std::optional<Definition> definition;
@@ -34,6 +45,7 @@ struct Examination {
   IndexHealth index = IndexHealth::sound;
   /// How long MongoDB keeps documents, if that is not what the definition says.
   std::optional<std::string> actual_retention;
+  std::optional<SummaryHealth> summaries;
   /// It has no definition, and cannot be read without one.
   bool needs_definition = false;
   /// Why it cannot be given one either.

@@ -109,6 +109,8 @@ public:
 
   /// Where one node's reports lie. Nothing if there can be none.
   virtual std::optional<KeyRange> range_of(std::string_view node, Window window) const = 0;
+  /// Likewise, also in a collection without nodes. Throws as `check_node_given` does.
+  std::optional<KeyRange> range_for(const NodeWindow& times) const;
   /// Where every node that begins with `prefix` lies. Other nodes may lie there too.
   virtual KeyRange range_of_nodes(std::string_view prefix) const = 0;
   /// The whole collection in storage order. Unless it is `by_time`, the window is not applied.
@@ -134,8 +136,9 @@ public:
   /// How many ranges one command can be about.
   virtual std::size_t ranges_in_command(Link& link) const = 0;
 
-  /// A batch for each read, of which there are no more than that. Several must each be of a node.
-  /// Where their documents prove large, some batches are left empty, but never all.
+  /// A batch for each read, of which there are no more than that. Several must each be of a node,
+  /// and not overlap. Where their documents prove large, some batches are left empty, but never
+  /// all.
   virtual std::vector<Batch> read(Link& link, const MongoCollection& collection, Order order,
                                   std::span<const RangeRead> reads) const = 0;
 

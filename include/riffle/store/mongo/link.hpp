@@ -60,6 +60,8 @@ public:
 
   Server server();
   std::string server_version();
+  /// By MongoDB's clock.
+  Instant server_time();
 
   /// Without the read concern, which only some commands take.
   bson::Document read_command(bson::View command);
@@ -69,11 +71,15 @@ public:
 
   void find(const std::string& collection, bson::View filter, bson::View options,
             const Visit& visit);
-  std::optional<bson::Document> find_one(const std::string& collection, bson::View filter);
+  std::optional<bson::Document> find_one(const std::string& collection, bson::View filter,
+                                         bson::View options = {});
   /// With `sizes`, it notes the size of each document, and asks for as many at once as suit those.
   void aggregate(const std::string& collection, const bson::Array& pipeline, bson::View options,
                  const Visit& visit, DocumentSizes* sizes = nullptr);
   std::int64_t count(const std::string& collection, bson::View filter, bson::View options);
+  /// Returns whether a document was found or made.
+  bool update_one(const std::string& collection, bson::View filter, bson::View update,
+                  bson::View options = {});
   std::int64_t delete_many(const std::string& collection, bson::View filter, bson::View options);
   void list_collections(bson::View filter, const Visit& visit);
   void list_indexes(const std::string& collection, const Visit& visit);
@@ -86,6 +92,8 @@ public:
 
   /// The read concern that sees only what an acknowledged write would have made durable.
   bson::Document durable_read() const;
+  /// The write concern under which no failover undoes a write, whatever the URI asks for.
+  bson::Document majority_write() const;
 
   mongoc_client_t* client() const { return client_; }
 
@@ -99,6 +107,10 @@ private:
   WaitPolicy wait_policy_;
   mongoc_client_t* client_ = nullptr;
 };
+
+/// The read concern that sees nothing which a failover can undo. With a cluster time, it waits
+/// until it can see all up to that.
+bson::Document majority_read(std::optional<std::uint64_t> after = {});
 
 /// The reply of a libmongoc call, which fills it in whether or not it succeeds.
 class Reply {

@@ -32,6 +32,8 @@ struct Listing {
   /// Its strings do not compare byte by byte.
   bool collated = false;
   std::optional<SeriesOptions> series;
+  /// MongoDB keeps each document as it was before a change, for change streams.
+  bool has_pre_images = false;
 
   bool is_ordinary() const { return type == "collection"; }
 };
@@ -57,6 +59,9 @@ struct MongoCollection {
   /// and where an insert after a drop would create an ordinary collection.
   void check_still_there(Link& link) const;
 
+  /// The cluster time of the newest write on any of the servers that hold the collection.
+  std::uint64_t newest_write(Link& link) const;
+
   /// Sends `verb` with these arguments and the guard, as `Link::write_command` does.
   void command(Link& link, std::string_view verb, bson::View arguments) const;
 };
@@ -68,6 +73,9 @@ std::optional<Listing> find_listing(Link& link, const std::string& name);
 
 /// Those that clients may use, in order of name. With `name`, only the one that has it.
 std::vector<Listing> all_listings(Link& link, const std::optional<std::string>& name = {});
+
+/// Does nothing if the collection has no index of that name.
+void drop_index(Link& link, const MongoCollection& collection, std::string_view name);
 
 /// Some documents from both ends of a collection.
 std::vector<bson::Document> sample(Link& link, const Listing& listing);

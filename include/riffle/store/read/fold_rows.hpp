@@ -11,7 +11,6 @@
 namespace riffle::store {
 
 /// Nothing for any other value.
-std::optional<Number> finite_number_in(const bson::Element& element);
 std::optional<PlainValue> plain_value_in(const bson::Element& element);
 
 /// Adds rows to the figures of an aggregate. What it is given must outlive it.
@@ -26,11 +25,15 @@ public:
   /// There is a partial for each field, and also a line if the aggregate needs them.
   void add(const Row& row, std::span<Partial> partials, std::span<Line> lines = {});
 
+  /// Of the rows that it has been given.
+  std::size_t count() const { return count_; }
+
 private:
   const Shape& shape_;
   codec::BsonPathMatcher fields_;
   bool needs_occurrences_;
   bool needs_spells_;
+  std::size_t count_ = 0;
 };
 
 }  // namespace riffle::store

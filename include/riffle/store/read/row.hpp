@@ -10,6 +10,10 @@ struct Row {
   Location location;
   /// It is only an index entry, which marks how far a search has come.
   bool is_placeholder = false;
+
+  bool lies_in(const NodeWindow& range) const {
+    return range.window.contains(location.time) && location.node == range.node;
+  }
 };
 
 struct OwnedRow {

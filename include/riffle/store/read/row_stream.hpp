@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <vector>
 
 #include "riffle/codec/predicate.hpp"
 #include "riffle/model/page.hpp"
@@ -24,6 +25,10 @@ public:
   /// Every row, with each node's rows together and in order of time. Listed nodes keep their order.
   static RowStream node_by_node(Link& link, const Collection& collection,
                                 const Selection& selection);
+  /// The rows of each range in turn. Those of one node must not overlap, and the nodes must be
+  /// spelt as rows have them, and outlive it.
+  static RowStream range_by_range(Link& link, const Collection& collection,
+                                  std::vector<NodeWindow> ranges);
 
   RowStream(const RowStream&) = delete;
   RowStream& operator=(const RowStream&) = delete;
@@ -50,14 +55,17 @@ public:
 
 private:
   RowStream(Link& link, const Collection& collection, const Selection& selection);
+  RowStream(Link& link, const Collection& collection, std::vector<NodeWindow> ranges);
 
   void judge(const Row& row);
 
   Selection selection_;
   Window window_;
+  /// Where they are read in turn.
+  std::vector<NodeWindow> ranges_;
   codec::Predicate where_;
   Reading reading_;
-  std::uint32_t scope_;
+  std::uint32_t scope_ = 0;
   std::unique_ptr<RowSource> source_;
 
   Demand demand_;

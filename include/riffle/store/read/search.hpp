@@ -11,20 +11,13 @@
 
 namespace riffle::store {
 
-/// Where to look for something among one node's reports.
-struct Search {
-  /// Empty in a collection without nodes.
-  std::string_view node;
-  /// An empty one costs nothing.
-  Window window;
-};
-
 /// Takes the number of a search and its next report, and returns whether to go on with that search.
 using SearchVisit = std::function<bool(std::size_t, const Row&)>;
 
 /// Makes many searches together, in rounds of growing batches. Each gives its reports in `order`.
-void search(Link& link, const Collection& collection, std::span<const Search> searches, Order order,
-            const SearchVisit& visit);
+/// One with an empty window costs nothing.
+void search(Link& link, const Collection& collection, std::span<const NodeWindow> searches,
+            Order order, const SearchVisit& visit);
 
 struct Newest {
   std::optional<OwnedRow> report;

@@ -5,7 +5,6 @@
 #include "riffle/model/selection.hpp"
 #include "riffle/store/catalog/collection.hpp"
 
-// Each of these returns how many documents were, or in a dry run would be, deleted.
 namespace riffle::store {
 
 struct Erasure {
@@ -15,9 +14,15 @@ struct Erasure {
   bool dry_run = false;
 };
 
-std::int64_t erase(Link& link, const Collection& collection, const Erasure& erasure);
+/// What was deleted, or in a dry run would be.
+struct Erased {
+  std::int64_t documents = 0;
+  std::int64_t final_slots = 0;
+};
 
-std::int64_t erase_by_key(Link& link, const Collection& collection, std::string_view key,
-                          bool dry_run);
+// Both throw `conflict` if they would cut a final slot.
+Erased erase(Link& link, const Collection& collection, const Erasure& erasure);
+
+Erased erase_by_key(Link& link, const Collection& collection, std::string_view key, bool dry_run);
 
 }  // namespace riffle::store

@@ -1,7 +1,7 @@
 #include "riffle/api/http/spring/body.hpp"
 #include "riffle/api/http/spring/read.hpp"
 #include "riffle/api/ops/figure_json.hpp"
-#include "riffle/store/read/read_aggregate.hpp"
+#include "riffle/store/summary/read/answer.hpp"
 
 namespace riffle::api::http {
 namespace {
@@ -53,10 +53,12 @@ std::string spring_figures_json(const Aggregate& aggregate, const Group& group) 
 Task<> handlers::spring_aggregate(Client& client, const Request& request, Responder& responder) {
   const SpringBody body{request};
   const auto aggregate = read_spring_aggregate(body);
-  const auto read = [aggregate](auto& link, auto& collection) {
+  const auto read = [&followers = client.engine().followers, aggregate](auto& link,
+                                                                        auto& collection) {
     Group whole;
-    store::read_aggregate(link, collection, aggregate,
-                          [&whole](auto /*node*/, const Group& group) { whole = group; });
+    store::answer_aggregate(link, collection, aggregate,
+                            followers.own_writes_if_trusted(collection).get(),
+                            [&whole](auto /*node*/, const Group& group) { whole = group; });
     return spring_figures_json(aggregate, whole);
   };
   return answer_with(client, request, responder,

@@ -74,8 +74,7 @@ bson::Document group_stage(const Series& series, const Aggregate& aggregate, boo
 }
 
 std::optional<Number> plain_number(const bson::Element& value) {
-  const auto number = value.is(BSON_TYPE_DECIMAL128) ? std::nullopt : value.number();
-  return number && std::isfinite(number->value()) ? number : std::nullopt;
+  return value.is(BSON_TYPE_DECIMAL128) ? std::nullopt : value.finite_number();
 }
 
 /// Reads the members that `group_stage` has for one field, and moves past them.

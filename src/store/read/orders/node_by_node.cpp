@@ -11,14 +11,14 @@ constexpr std::size_t group_growth = 8;
 
 }  // namespace
 
-NodeByNode::NodeByNode(const Reading& reading, Window window, std::span<const std::string> nodes)
-    : reading_(reading), window_(window), listed_(nodes) {}
+NodeByNode::NodeByNode(const Reading& reading, std::span<const NodeWindow> ranges)
+    : reading_(reading), listed_(ranges) {}
 
 NodeByNode::NodeByNode(const Reading& reading, Window window,
                        const std::optional<std::string>& node, NodeFinder finder,
                        std::string prefix)
-    : reading_(reading), window_(window), finder_(std::move(finder)), prefix_(std::move(prefix)) {
-  if (node) inputs_.push_back({reader_for(*node)});
+    : reading_(reading), finder_(std::move(finder)), window_(window), prefix_(std::move(prefix)) {
+  if (node) inputs_.push_back({reader_for({*node, window_})});
 }
 
 const Row* NodeByNode::next(const Demand& demand) {
@@ -47,8 +47,8 @@ std::size_t NodeByNode::bytes() const {
   return bytes;
 }
 
-std::optional<RangeReader> NodeByNode::reader_for(std::string_view node) const {
-  auto range = reading_.layout().range_of(node, window_);
+std::optional<RangeReader> NodeByNode::reader_for(const NodeWindow& times) const {
+  auto range = reading_.layout().range_for(times);
   if (!range) return std::nullopt;
   return RangeReader{reading_, std::move(*range)};
 }
@@ -78,13 +78,13 @@ void NodeByNode::open_group(const Demand& demand) {
 void NodeByNode::add_inputs(std::size_t expected) {
   if (!finder_) {
     const auto group = listed_.first(std::min(expected, listed_.size()));
-    for (const auto& node : group) inputs_.push_back({reader_for(node)});
+    for (const auto& times : group) inputs_.push_back({reader_for(times)});
     listed_ = listed_.subspan(group.size());
     return;
   }
   for (auto& entry : finder_->next(expected)) {
     const auto& node = entry.location.node;
-    auto reader = node.starts_with(prefix_) ? reader_for(node) : std::nullopt;
+    auto reader = node.starts_with(prefix_) ? reader_for({node, window_}) : std::nullopt;
     inputs_.push_back({std::move(reader), std::move(entry)});
   }
 }

@@ -23,11 +23,6 @@ public:
     area_.merge(later.area_);
   }
 
-  static void serialize(auto& self, auto& archive) {
-    archive(self.covered_);
-    CompensatedSum::serialize(self.area_, archive);
-  }
-
   Figure integral() const {
     if (covered_ == Duration{0}) return {};
     return static_cast<double>(area_.value() / Duration::period::den);

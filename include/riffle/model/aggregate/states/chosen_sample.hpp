@@ -32,6 +32,9 @@ public:
 
   static void serialize(auto& self, auto& archive) { archive(self.chosen_); }
 
+  /// One must have been added.
+  const Sample& sample() const { return *chosen_; }
+
   Figure value() const { return chosen_ ? to_figure(chosen_->value) : Figure{}; }
   Figure time() const { return chosen_ ? chosen_->time : Figure{}; }
 

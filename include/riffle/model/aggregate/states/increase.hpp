@@ -23,11 +23,6 @@ public:
     rises_.merge(later.rises_);
   }
 
-  static void serialize(auto& self, auto& archive) {
-    archive(self.has_line_);
-    CompensatedSum::serialize(self.rises_, archive);
-  }
-
   Figure total() const { return has_line_ ? whole_or_real(rises_.value()) : Figure{}; }
 
 private:

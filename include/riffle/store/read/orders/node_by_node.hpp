@@ -14,8 +14,8 @@ namespace riffle::store {
 /// fetched together, sized by what the nodes before them had.
 class NodeByNode final : public RowSource {
 public:
-  /// The list must outlive it.
-  NodeByNode(const Reading& reading, Window window, std::span<const std::string> nodes);
+  /// Each of these in turn. The list must outlive it.
+  NodeByNode(const Reading& reading, std::span<const NodeWindow> ranges);
   /// Those of `node`, if it is given, and then of the finder's nodes that begin with `prefix`. For
   /// a node of the finder's that has no such document, it gives a placeholder.
   NodeByNode(const Reading& reading, Window window, const std::optional<std::string>& node,
@@ -38,15 +38,16 @@ private:
     std::size_t most_of_a_node = 0;
   };
 
-  std::optional<RangeReader> reader_for(std::string_view node) const;
+  std::optional<RangeReader> reader_for(const NodeWindow& times) const;
   void open_group(const Demand& demand);
   void add_inputs(std::size_t expected);
 
   const Reading& reading_;
-  Window window_;
   /// Those that are not yet among the inputs.
-  std::span<const std::string> listed_;
+  std::span<const NodeWindow> listed_;
   std::optional<NodeFinder> finder_;
+  // For the finder's nodes.
+  Window window_;
   std::string prefix_;
 
   std::deque<Input> inputs_;

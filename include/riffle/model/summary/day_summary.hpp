@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <boost/range/irange.hpp>
+
+#include "riffle/model/aggregate/run.hpp"
+#include "riffle/model/selection.hpp"
+
+namespace riffle {
+
+/// One node's figures for each slot of one UTC day.
+struct DaySummary {
+  DaySummary(Instant start, Duration slot_length)
+      : day(start), every(slot_length), rows(day_length / every) {}
+
+  Window times() const { return {day, day + day_length}; }
+  Window times_of(std::size_t slot) const;
+  /// The time must lie in the day, or be its end.
+  std::size_t slot_at(Instant time) const { return (time - day) / every; }
+  /// The numbers of the slots that make up these times.
+  auto slots_in(Window whole) const {
+    return boost::irange(slot_at(whole.from), slot_at(whole.to));
+  }
+
+  bool has_rows() const;
+  /// Of the paths and their runs.
+  std::size_t bytes() const;
+
+  /// Empties the slots that lie wholly within the times, and returns how many of them had rows.
+  std::size_t erase(Window erased);
+
+  Instant day;
+  Duration every;
+  /// How many each slot has.
+  std::vector<std::uint64_t> rows;
+  /// For each path: the number of each slot in which it has values, and then their run.
+  std::map<std::string, std::string, std::less<>> runs;
+};
+
+/// Adds the run of a later slot to those of a path.
+void append_run(std::string& runs, Instant day, std::size_t slot, const Run& run);
+
+/// Reads the runs of one path, in order of time. The summary must outlive it.
+class RunReader {
+public:
+  RunReader(const DaySummary& summary, std::string_view path);
+
+  /// Null if the slot has no value of the path. No earlier slot can be asked for afterwards.
+  const Run* at(std::size_t slot);
+
+private:
+  ArchiveReader archive_;
+  /// The slot of `run_`.
+  std::optional<std::uint64_t> slot_;
+  Run run_;
+};
+
+}  // namespace riffle

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <bitset>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "riffle/model/keeping.hpp"
+#include "riffle/model/summary/day_summary.hpp"
+
+// Decides which of a node's times are answered by slots, and which must be read as rows.
+namespace riffle {
+
+/// Some of a day's slots, by their numbers.
+using SlotSet = std::bitset<day_length / SummarySettings::shortest_slot>;
+
+/// A day as it is stored, and what a request can do with it.
+struct PlannedDay {
+  const DaySummary* summary = nullptr;
+  /// From here to the end of the day, the reports have changed since they were summarised.
+  std::optional<Instant> stale_from;
+  /// The slots that would give the request what their rows would.
+  SlotSet usable;
+};
+
+struct Piece {
+  Window times;
+  /// Null for times that are to be read as rows. Otherwise `times` are whole slots of this day.
+  const DaySummary* summary = nullptr;
+};
+
+/// Pieces that do not overlap, in order of time. The times in none of them have no reports.
+///
+/// `days` are in order. `unknown` are times that the summaries may be wrong about, or do not have.
+/// Throws `history_lost` where a slot in `final_times` would have to be read as rows.
+std::vector<Piece> plan_pieces(Window wanted, std::span<const PlannedDay> days,
+                               std::vector<Window> unknown, Window final_times);
+
+}  // namespace riffle

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "riffle/store/catalog/collection.hpp"
+
+// What a `delete` does to final summaries. The others follow their reports by themselves. The
+// ranges are the same times of different nodes.
+namespace riffle::store {
+
+/// Throws `conflict` if a range has only a part of a slot that is final, or is about to be.
+void check_cuts_no_slot(Link& link, const Collection& collection,
+                        std::span<const NodeWindow> ranges);
+
+/// For when the reports in the ranges have been deleted. Returns how many slots with rows it has
+/// removed, or in a dry run would.
+std::int64_t erase_final_slots(Link& link, const Collection& collection,
+                               std::span<const NodeWindow> ranges, bool dry_run);
+
+}  // namespace riffle::store

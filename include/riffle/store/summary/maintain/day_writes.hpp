@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "riffle/store/summary/stored_day.hpp"
+
+namespace riffle::store {
+
+/// Gathers a maintainer's writes to days until it commits them. It remembers which days are stale,
+/// so that a device's reports do not each cost a write. It is of no use once a commit has failed.
+class DayWrites {
+public:
+  explicit DayWrites(std::string companion) : companion_(std::move(companion)) {}
+
+  /// The slot has changed, and the day is to be stale from there on.
+  void mark(const std::string& node, Window slot, Instant now);
+
+  /// If a slot of the day has just changed after its end, makes the day due later and returns true.
+  bool try_postpone(const StoredDay& day, Duration every, Instant now);
+
+  /// In place of what is stored. A day without reports is removed.
+  void store(const StoredDay& day);
+
+  /// Whether there is enough for one commit.
+  bool is_full() const { return bytes_ > bytes_in_commit; }
+
+  /// To be sent in order.
+  std::vector<bson::Document> take_commands();
+
+private:
+  static constexpr std::size_t bytes_in_commit = 4 * mebibyte;
+
+  struct Stale {
+    Instant from;
+    Instant changed_late = first_time;
+  };
+
+  using Key = std::pair<std::string, std::int64_t>;
+
+  static Key key_of(const std::string& node, Instant time) {
+    return {node, epoch_milliseconds(start_of_day(time))};
+  }
+  void remember(Key key, Stale stale);
+  void add(std::vector<bson::Document>& statements, bson::Document statement);
+
+  std::string companion_;
+  boost::unordered_flat_map<Key, Stale> stale_;
+  std::vector<bson::Document> updates_;
+  std::vector<bson::Document> deletes_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace riffle::store

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "riffle/store/summary/maintain/sweep.hpp"
+
+namespace riffle::store {
+
+/// Carries out retention by time. It moves the horizon, waits until every put that was let in has
+/// landed, has the days behind it summarised, records that they are final, and only then deletes.
+/// What it has done is stored in the definition, so a successor can begin at any point.
+class Expirer {
+public:
+  /// Returns whether it has more to do at once.
+  bool advance(const Step& step);
+
+private:
+  /// The wait for the puts that were let in before the horizon moved.
+  struct Landing {
+    Instant horizon;
+    Clock::time_point over;
+    /// The cluster time by which all had landed.
+    std::optional<std::uint64_t> newest_write;
+  };
+
+  bool has_all_landed(const Step& step);
+  bool finalise(const Step& step);
+  bool sweep(const Step& step);
+  void end_sweep(const Step& step);
+
+  std::optional<Landing> landing_;
+  std::optional<Sweep> sweep_;
+  Clock::duration sweeping_time_{};
+  /// What the last sweep went by.
+  Expiry swept_;
+  Clock::time_point next_sweep_;
+};
+
+}  // namespace riffle::store

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "riffle/store/read/row_stream.hpp"
+#include "riffle/store/summary/maintain/day_writes.hpp"
+#include "riffle/store/summary/maintain/lease.hpp"
+
+namespace riffle::store {
+
+/// What one step of a maintainer works with. No change is taken from the stream during a step, so
+/// whatever it reads is at least as new as the checkpoint, and any later change is still to come.
+struct Step {
+  Link& link;
+  /// With the definition as a majority has it now.
+  const Collection& collection;
+  Lease& lease;
+  Progress& progress;
+  DayWrites& writes;
+  Clock::time_point began = Clock::now();
+
+  const Keeping& keeping() const { return collection.keeping(); }
+  const std::string& companion() const { return collection.definition->companion; }
+
+  /// Whether it should commit and end, having been given so much time.
+  bool is_over(Duration length) const { return writes.is_full() || Clock::now() - began > length; }
+
+  void commit() const { lease.commit(progress, writes.take_commands()); }
+
+  /// The collection, for reads that see all up to the checkpoint, and nothing that can be undone.
+  Collection as_of_checkpoint() const;
+
+  /// A day without slots, of the present build.
+  StoredDay empty_day(const std::string& node, Instant day) const;
+
+  /// Adds the rows of the day to it, from `row` on, and has it stored. Leaves `row` at the first
+  /// that is of another day, and returns how many it has taken.
+  std::int64_t summarise(StoredDay day, RowStream& stream, const Row*& row) const;
+};
+
+}  // namespace riffle::store

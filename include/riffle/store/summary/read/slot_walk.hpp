@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "riffle/model/summary/own_writes.hpp"
+#include "riffle/model/summary/plan.hpp"
+#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/read/row.hpp"
+
+namespace riffle::store {
+
+/// Is given each node's reports in order of time, as slots or as rows. `range` is the number of the
+/// node's range.
+class SlotVisitor {
+public:
+  virtual ~SlotVisitor() = default;
+
+  /// The slots that would serve it as their rows would.
+  virtual SlotSet usable_slots(const DaySummary& /*summary*/) { return SlotSet{}.set(); }
+
+  virtual void begin_node(std::size_t /*range*/) {}
+  /// Of the slots in `times`, some may be without rows.
+  virtual void take_slots(const DaySummary& summary, Window times) = 0;
+  virtual void take_row(const Row& row) = 0;
+  virtual void end_node(std::size_t /*range*/) {}
+};
+
+/// Which summaries a request may go by.
+struct SummaryUse {
+  /// Null if those that are not final may be out of date, or are not wanted.
+  const OwnWrites* own_writes = nullptr;
+  /// Here the summaries stand in the place of the reports.
+  Window final_times = Window::none();
+};
+
+/// Goes through the reports of many nodes in a collection that has summaries. Both the summaries
+/// and the rows of many nodes share commands.
+class SlotWalk {
+public:
+  /// Only the runs of `paths` are fetched. What it is given must outlive it.
+  SlotWalk(Link& link, const Collection& collection, SummaryUse use,
+           std::span<const std::string> paths);
+
+  /// The ranges are of different nodes. Throws `history_lost` where the visitor cannot use a final
+  /// slot, or a range cuts one.
+  void walk(std::span<const NodeWindow> ranges, SlotVisitor& visitor);
+
+  const SummaryUse& use() const { return use_; }
+  std::size_t rows_read() const { return rows_read_; }
+
+private:
+  struct Leg;
+
+  /// Returns the bytes that it has read, which end early if they pass the limit of a batch.
+  std::size_t read_days(std::span<Leg> legs);
+  std::vector<Window> unknown_times(std::string_view node) const;
+  void visit(std::span<Leg> legs, SlotVisitor& visitor);
+
+  Link& link_;
+  const Collection& collection_;
+  SummaryUse use_;
+  /// The times for which summaries are read.
+  Window summarised_;
+  bson::Document projection_;
+  DocumentSizes sizes_;
+  std::size_t rows_read_ = 0;
+};
+
+}  // namespace riffle::store

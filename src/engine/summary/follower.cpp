@@ -1,0 +1,207 @@
+#include "riffle/engine/summary/follower.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <boost/scope/scope_exit.hpp>
+
+#include "riffle/base/log.hpp"
+#include "riffle/base/text.hpp"
+#include "riffle/store/summary/companion.hpp"
+
+namespace riffle::engine {
+namespace {
+
+using std::chrono::seconds;
+
+constexpr Duration usual_lag = seconds{5};
+/// On a quiet cluster, `mongos` passes changes on only once every shard has made a write of its
+/// own, which takes up to 20 s.
+constexpr Duration usual_lag_through_mongos = seconds{30};
+
+constexpr Duration longest_silence_of_follower = seconds{60};
+constexpr Duration wait_after_error = seconds{1};
+/// After an error that will not pass by itself, another server gets its turn.
+constexpr Duration wait_after_refusal = seconds{30};
+
+/// How long a follower rests between its steps.
+Duration pause_for(Duration allowed_lag, bool has_summaries) {
+  return has_summaries ? std::clamp(allowed_lag / 10, Duration{20}, Duration{500})
+                       : store::lease_time / 5;
+}
+
+/// Also those that are only waiting to have been quiet, but not those whose slot is still open.
+std::int64_t count_due_days(store::Link& link, const store::Collection& collection) {
+  return store::count_stale_days(link, collection.definition->companion,
+                                 {.from = collection.keeping().expiry.expired_before},
+                                 wall_time() + store::quiet_time);
+}
+
+}  // namespace
+
+Follower::Follower(store::Store& store, store::CollectionPtr collection,
+                   std::optional<Duration> allowed_lag)
+    : store_(store),
+      collection_(std::move(collection)),
+      chosen_lag_(allowed_lag),
+      owner_(store::unique_name()),
+      own_writes_(collection_->layout->shape()) {}
+
+void Follower::run(JobContext& job) {
+  if (collection_->keeping().awaits_confirm) {
+    log::warning(
+        "nothing expires in {} until a define has confirm:true, since its definition was left "
+        "over from an earlier collection",
+        cite(collection_->name()));
+  }
+  const boost::scope::scope_exit release{[this] { release_lease(); }};
+  while (true) {
+    try {
+      store::Link link{store_.database, job};
+      link.limit_silence(longest_silence_of_follower);
+      follow(link);
+      return;
+    } catch (const std::exception&) {
+      job.checkpoint();
+      note_failure(current_error());
+    }
+    job.sleep_for(wait_after_error);
+  }
+}
+
+void Follower::follow(store::Link& link) {
+  const bool is_router = link.server().kind == store::Server::Kind::router;
+  auto latest = found();
+  latest.allowed_lag = chosen_lag_.value_or(is_router ? usual_lag_through_mongos : usual_lag);
+  std::optional<store::Maintainer> maintainer;
+  while (const auto collection = look_up(link)) {
+    link.check_still_primary();
+    const auto progress_of_another = maintainer ? store::Progress{} : contend(link, maintainer);
+    const bool is_busy = maintainer && maintainer->step(*collection);
+    if (has_summaries()) {
+      latest.is_maintainer = maintainer.has_value();
+      observe(link, *collection, maintainer ? maintainer->progress() : progress_of_another, latest);
+      const std::scoped_lock lock{mutex_};
+      found_ = latest;
+    }
+    if (!is_busy) link.job().sleep_for(pause_for(latest.allowed_lag, has_summaries()));
+  }
+}
+
+/// Null if it is no longer the one that is followed.
+store::CollectionPtr Follower::look_up(store::Link& link) try {
+  auto present = store_.catalog.with(link, collection_->name(), store::Use::read, std::identity{});
+  return is_of(*present) ? present : nullptr;
+} catch (const Error& error) {
+  if (error.retry()) throw;
+  return nullptr;
+}
+
+/// Takes the lease if it is to be had, and returns the progress that is stored.
+store::Progress Follower::contend(store::Link& link, std::optional<store::Maintainer>& maintainer) {
+  const auto& companion = collection_->definition->companion;
+  const auto state = store::read_state(link, companion);
+  const auto now = Clock::now();
+  const auto beat = state ? std::optional{state->beat} : std::nullopt;
+  if (std::exchange(beat_, beat) != beat) beat_seen_ = now;
+  const bool is_abandoned = now - beat_seen_ > store::lease_time;
+
+  if (now < contends_from_) return state ? state->progress : store::Progress{};
+  if (!state) {
+    // Not at once, since a `define` or a restore may be about to write it.
+    if (is_abandoned) store::create_companion(link, companion);
+    return {};
+  }
+  if (is_abandoned || state->owner.empty() || state->owner == owner_) {
+    may_have_lease_ = true;
+    if (auto lease = store::Lease::try_take(link, companion, owner_, *state)) {
+      maintainer.emplace(link, *collection_, std::move(lease), state->progress);
+    }
+  }
+  return state->progress;
+}
+
+void Follower::observe(store::Link& link, const store::Collection& collection,
+                       const store::Progress& progress, Found& found) {
+  found.is_built = progress.is_built_for(collection);
+  found.rows_built = progress.building.value_or(store::BuildPlace{}).rows;
+  if (!found.is_built) return;
+
+  const auto asked = Clock::now();
+  watermark_.observe(
+      {asked, collection.newest_write(link) + 1, progress.checkpoint.cluster_time()});
+  if (watermark_.current_at() != Clock::time_point{}) found.current_at = watermark_.current_at();
+  own_writes_.forget_before(watermark_.current_at());
+  if (asked >= next_count_) {
+    found.due_days = count_due_days(link, collection);
+    next_count_ = asked + seconds{1};
+  }
+}
+
+void Follower::note_failure(const Error& error) {
+  {
+    const std::scoped_lock lock{mutex_};
+    found_.is_maintainer = false;
+  }
+  if (error.retry()) {
+    log::write(log::Level::debug,
+               fmt::format("maintaining {}: {}", cite(collection_->name()), error.what()));
+    return;
+  }
+  if (std::exchange(last_complaint_, error.what()) != error.what()) {
+    log::warning("this server cannot maintain the summaries or retention of {}: {}",
+                 cite(collection_->name()), error.what());
+  }
+  release_lease();
+  contends_from_ = Clock::now() + wait_after_refusal;
+}
+
+void Follower::release_lease() try {
+  if (!std::exchange(may_have_lease_, false) || !store_.database.is_up()) return;
+  JobContext job{Clock::now() + seconds{1}};
+  store::Link link{store_.database, job};
+  store::Lease::release(link, collection_->definition->companion, owner_);
+} catch (const Error& error) {
+  log::write(log::Level::debug, fmt::format("a lease is left to run out: {}", error.what()));
+}
+
+bool Follower::is_of(const store::Collection& collection) const {
+  return collection.is_same_as(*collection_) && collection.definition &&
+         collection.definition->companion == collection_->definition->companion;
+}
+
+Follower::Found Follower::found() const {
+  const std::scoped_lock lock{mutex_};
+  return found_;
+}
+
+bool Follower::is_trusted() const {
+  const auto known = found();
+  return known.is_built && known.current_at &&
+         Clock::now() - *known.current_at <= known.allowed_lag;
+}
+
+bool Follower::has_own_late_writes() const {
+  return own_writes_.has_any_before(collection_->keeping().summaries->slot_at(wall_time()).from);
+}
+
+SummaryStatus Follower::status() const {
+  const auto known = found();
+  SummaryStatus status{.is_maintainer = known.is_maintainer};
+  if (!known.is_built) {
+    status.rows_built = known.rows_built;
+    return status;
+  }
+  const bool is_current = is_trusted() && known.due_days == 0 && !has_own_late_writes();
+  status.state = is_current ? SummaryState::current : SummaryState::behind;
+  if (known.current_at) status.lag = std::chrono::floor<Duration>(Clock::now() - *known.current_at);
+  status.due_days = known.due_days;
+  return status;
+}
+
+// Own writes come first, since one that is forgotten afterwards has been marked by then.
+bool Follower::is_current(store::Link& link, const store::Collection& collection) const {
+  return is_trusted() && !has_own_late_writes() && count_due_days(link, collection) == 0;
+}
+
+}  // namespace riffle::engine

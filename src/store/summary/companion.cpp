@@ -1,0 +1,82 @@
+#include "riffle/store/summary/companion.hpp"
+
+#include <boost/uuid/random_generator.hpp>
+#include <boost/uuid/uuid_io.hpp>
+#include <fmt/core.h>
+
+namespace riffle::store {
+namespace {
+
+constexpr int most_stale_days_counted = 100'000;
+constexpr int most_stale_days_found = 1'000;
+constexpr std::size_t most_stale_bytes_found = 4 * mebibyte;
+
+bson::Document is_within(Window times) { return bson::object("$gte", times.from, "$lt", times.to); }
+
+}  // namespace
+
+std::string unique_name() { return to_string(boost::uuids::random_generator{}()); }
+
+std::string new_companion_name() { return std::string{companion_prefix} + unique_name(); }
+
+void create_companion(Link& link, const std::string& name) {
+  using bson::object;
+  const auto indexes =
+      bson::array(object("name", "node", "key", object("node", 1)),
+                  object("name", "day", "key", object("day", 1)),
+                  object("name", due_index, "key", object("due", 1, "day", 1),
+                         "partialFilterExpression", object("due", object("$exists", true))));
+  link.write_command(object("createIndexes", name, "indexes", indexes));
+  const auto first_state = object("$setOnInsert", object("beat", std::int64_t{0}));
+  link.update_one(name, object(id_field, state_id), first_state, object("upsert", true));
+}
+
+void drop_companion(Link& link, const std::string& name) try {
+  link.write_command(bson::object("drop", name));
+} catch (const MongoError& error) {
+  if (!error.is(ServerCode::namespace_not_found)) throw;
+}
+
+bson::Document filter_of_all_days(Window days) { return bson::object("day", is_within(days)); }
+
+std::int64_t count_slots(Link& link, const std::string& companion, bson::View filter) {
+  using bson::array;
+  using bson::object;
+  const auto with_rows =
+      object("input", object("$ifNull", array("$rows", array())), "cond", "$$this");
+  const auto total = object("$sum", object("$size", object("$filter", with_rows)));
+  const auto pipeline =
+      array(object("$match", filter), object("$group", object(id_field, nullptr, "slots", total)));
+  std::int64_t slots = 0;
+  link.aggregate(companion, pipeline, {}, [&slots](bson::View result) {
+    slots = result.integer("slots");
+    return true;
+  });
+  return slots;
+}
+
+bson::Document filter_of_stale_days(Window days, Instant due_by) {
+  return bson::object("due", bson::object("$lte", due_by), "day", is_within(days));
+}
+
+std::int64_t count_stale_days(Link& link, const std::string& companion, Window days,
+                              Instant due_by) {
+  return link.count(companion, filter_of_stale_days(days, due_by),
+                    bson::object("hint", due_index, "limit", most_stale_days_counted));
+}
+
+std::vector<StoredDay> find_stale_days(Link& link, const std::string& companion, Window days,
+                                       Instant due_by) {
+  std::vector<StoredDay> found;
+  std::size_t bytes = 0;
+  link.find(companion, filter_of_stale_days(days, due_by),
+            bson::object("hint", due_index, "limit", most_stale_days_found, "batchSize", 250),
+            [&](bson::View document) {
+              found.push_back(StoredDay::decode(document));
+              bytes += document.bytes().size();
+              return bytes < most_stale_bytes_found;
+            });
+  return found;
+}
+
+}  // namespace riffle::store

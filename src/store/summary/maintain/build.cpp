@@ -1,0 +1,92 @@
+#include "riffle/store/summary/maintain/build.hpp"
+
+#include <algorithm>
+
+#include "riffle/store/summary/maintain/nodes_after.hpp"
+
+namespace riffle::store {
+namespace {
+
+/// Nothing waits for the checkpoint during a build, and each step has to seek anew.
+constexpr Duration build_step_time = std::chrono::seconds{1};
+constexpr int days_checked_in_step = 5'000;
+
+/// A day that the build has not stored had no reports, whatever an earlier build found there.
+/// Returns whether all have been checked.
+bool mark_older_days(const Step& step, std::string& checked) {
+  using bson::object;
+  const auto& keeping = step.keeping();
+  const auto now = wall_time();
+  int count = 0;
+  const auto options = object("sort", object(id_field, 1), "limit", days_checked_in_step,
+                              "projection", object("node", 1, "day", 1, "build", 1));
+  step.link.find(
+      step.companion(), object(id_field, object("$gt", checked)), options, [&](bson::View stored) {
+        ++count;
+        checked = stored.text(id_field);
+        const auto day = stored.date("day");
+        if (day >= keeping.expiry.expired_before &&
+            stored.integer("build") != step.progress.build) {
+          step.writes.mark(std::string{stored.text("node")}, keeping.summaries->slot_at(*day), now);
+        }
+        return true;
+      });
+  return count < days_checked_in_step;
+}
+
+}  // namespace
+
+void Build::advance(const Step& step) {
+  auto& building = step.progress.building;
+  if (!building->checked) {
+    read_reports(step, *building);
+  } else if (mark_older_days(step, *building->checked)) {
+    building.reset();
+  }
+  step.commit();
+}
+
+void Build::read_reports(const Step& step, BuildPlace& place) {
+  const auto collection = step.as_of_checkpoint();
+  while (!step.is_over(build_step_time)) {
+    if (next_nodes_.empty()) {
+      for (auto& first : nodes_after(step.link, collection, place.node))
+        next_nodes_.push_back(std::move(first.node));
+    }
+    if (next_nodes_.empty() && (!place.node || place.from == end_of_time)) {
+      place.checked = "";
+      return;
+    }
+    read_nodes(step, collection, place);
+  }
+}
+
+/// Reads the rest of the present node and then the next ones, and stops only between days.
+void Build::read_nodes(const Step& step, const Collection& collection, BuildPlace& place) {
+  const auto kept_from = step.keeping().expiry.expired_before;
+  const auto present = place.node;
+  std::vector<NodeWindow> ranges;
+  if (present && place.from < end_of_time)
+    ranges.push_back({*present, {.from = std::max(place.from, kept_from)}});
+  for (const auto& node : next_nodes_) ranges.push_back({node, {.from = kept_from}});
+  place.node = ranges.back().node;
+  place.from = end_of_time;
+  {
+    auto stream = RowStream::range_by_range(step.link, collection, std::move(ranges));
+    for (const auto* row = stream.next_row(); row != nullptr;) {
+      place.rows += step.summarise(
+          step.empty_day(row->location.node, start_of_day(row->location.time)), stream, row);
+      if (row != nullptr && step.is_over(build_step_time)) {
+        place.node = row->location.node;
+        place.from = start_of_day(row->location.time);
+        break;
+      }
+    }
+  }
+  if (const auto reached = std::ranges::find(next_nodes_, *place.node);
+      reached != next_nodes_.end()) {
+    next_nodes_.erase(next_nodes_.begin(), std::next(reached));
+  }
+}
+
+}  // namespace riffle::store

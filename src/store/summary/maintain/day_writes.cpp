@@ -1,0 +1,76 @@
+#include "riffle/store/summary/maintain/day_writes.hpp"
+
+#include "riffle/model/definition.hpp"
+
+namespace riffle::store {
+namespace {
+
+/// Forgetting a stale day costs only a needless write.
+constexpr std::size_t most_days_remembered = 400'000;
+
+/// A statement is at most a day of `DayBuilder::most_bytes`, and a command may have 16 MiB.
+constexpr std::size_t bytes_in_write_command = 4 * mebibyte;
+
+void add_commands(std::vector<bson::Document>& commands, const std::string& verb,
+                  const std::string& companion, const std::vector<bson::Document>& statements) {
+  for (auto next = statements.begin(); next != statements.end();) {
+    bson::Builder some;
+    while (next != statements.end() && some.view().bytes().size() < bytes_in_write_command)
+      some.push(*next++);
+    commands.push_back(bson::object(verb, companion, verb + 's', some.array()));
+  }
+}
+
+}  // namespace
+
+void DayWrites::mark(const std::string& node, Window slot, Instant now) {
+  auto key = key_of(node, slot.from);
+  const bool is_late = slot.to <= now;
+  if (const auto known = stale_.find(key);
+      known != stale_.end() && known->second.from <= slot.from) {
+    if (is_late) known->second.changed_late = now;
+    return;
+  }
+  add(updates_, stale_mark(node, slot, now));
+  remember(std::move(key), {slot.from});
+}
+
+bool DayWrites::try_postpone(const StoredDay& day, Duration every, Instant now) {
+  const auto known = stale_.find(key_of(day.node, day.summary.day));
+  if (known == stale_.end() || now - known->second.changed_late >= quiet_time) return false;
+  const auto& [from, changed_late] = known->second;
+  add(updates_, stale_mark(day.node, {from, from + every}, changed_late));
+  return true;
+}
+
+void DayWrites::store(const StoredDay& day) {
+  auto key = key_of(day.node, day.summary.day);
+  stale_.erase(key);
+  if (day.stale_from && day.due != never_due) remember(std::move(key), {*day.stale_from});
+  if (day.stale_from || day.summary.has_rows()) {
+    add(updates_, replacement_by(day));
+  } else {
+    add(deletes_,
+        bson::object("q", bson::object(id_field, day_id(day.node, day.summary.day)), "limit", 1));
+  }
+}
+
+std::vector<bson::Document> DayWrites::take_commands() {
+  std::vector<bson::Document> commands;
+  add_commands(commands, "update", companion_, std::exchange(updates_, {}));
+  add_commands(commands, "delete", companion_, std::exchange(deletes_, {}));
+  bytes_ = 0;
+  return commands;
+}
+
+void DayWrites::remember(Key key, Stale stale) {
+  if (stale_.size() == most_days_remembered) stale_.clear();
+  stale_.insert_or_assign(std::move(key), stale);
+}
+
+void DayWrites::add(std::vector<bson::Document>& statements, bson::Document statement) {
+  bytes_ += statement.view().bytes().size();
+  statements.push_back(std::move(statement));
+}
+
+}  // namespace riffle::store

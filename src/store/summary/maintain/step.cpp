@@ -1,0 +1,49 @@
+#include "riffle/store/summary/maintain/step.hpp"
+
+#include "riffle/base/log.hpp"
+#include "riffle/base/text.hpp"
+#include "riffle/store/summary/maintain/day_builder.hpp"
+
+namespace riffle::store {
+namespace {
+
+constexpr std::int64_t rows_between_renewals = 1'000;
+
+}  // namespace
+
+Collection Step::as_of_checkpoint() const {
+  bson::Builder guard;
+  guard.add_all(collection.guard);
+  guard.add_all(majority_read(progress.checkpoint.cluster_time()));
+  auto seen = collection;
+  seen.guard = guard.document();
+  return seen;
+}
+
+StoredDay Step::empty_day(const std::string& node, Instant day) const {
+  return {.node = node, .summary = {day, keeping().summaries->every}, .build = progress.build};
+}
+
+std::int64_t Step::summarise(StoredDay day, RowStream& stream, const Row*& row) const {
+  const auto node = day.node;
+  const NodeWindow range{node, day.summary.times()};
+  // This server's clock may be behind MongoDB's, which the horizon follows.
+  const auto open_from =
+      std::max(keeping().summaries->slot_at(wall_time()).from, keeping().expiry.horizon);
+  DayBuilder builder{collection.layout->shape(), std::move(day), open_from};
+  std::int64_t rows = 0;
+  for (; row != nullptr && row->lies_in(range); row = stream.next_row()) {
+    builder.add(*row);
+    if (++rows % rows_between_renewals == 0) lease.keep_alive();
+  }
+  const auto summarised = std::move(builder).finish();
+  if (summarised.due == never_due) {
+    log::warning(
+        "the day from {} of node {} in {} has too many fields for a summary, so it is read as rows",
+        to_text(range.window.from), cite(node), cite(collection.name()));
+  }
+  writes.store(summarised);
+  return rows;
+}
+
+}  // namespace riffle::store

@@ -1,0 +1,74 @@
+#include "riffle/store/summary/stored_day.hpp"
+
+#include <fmt/core.h>
+
+#include "riffle/base/error.hpp"
+#include "riffle/model/definition.hpp"
+
+namespace riffle::store {
+
+StoredDay StoredDay::decode(bson::View document) {
+  const auto day = document.date("day");
+  const Duration every{document.find("every") ? document.integer("every") : day_length.count()};
+  if (!day || !SummarySettings::can_be_slot(every)) {
+    throw Error{Code::internal,
+                fmt::format("the summary {} is damaged", cite(document.text(id_field)))};
+  }
+  StoredDay stored{.node = std::string{document.text("node")},
+                   .summary = {*day, every},
+                   .stale_from = document.date("stale_from"),
+                   .due = document.date("due"),
+                   .build = document.integer("build")};
+  for (std::size_t slot = 0; const auto& count : document.members("rows")) {
+    stored.summary.rows.at(slot++) = count.number().value().integer();
+  }
+  for (const auto& field : document.members("fields")) {
+    stored.summary.runs.emplace(field.members().text("path"), field.members().binary("runs"));
+  }
+  return stored;
+}
+
+bson::Document StoredDay::encode() const {
+  bson::Builder rows;
+  for (const auto count : summary.rows) {
+    rows.add_compact(rows.next_index(), static_cast<std::int64_t>(count));
+  }
+  bson::Builder fields;
+  for (const auto& [path, runs] : summary.runs) {
+    fields.push(bson::object("path", path, "runs", bson::Binary{BSON_SUBTYPE_BINARY, runs}));
+  }
+  return bson::object(id_field, day_id(node, summary.day), "node", node, "day", summary.day,
+                      "every", summary.every.count(), "build", build, "stale_from", stale_from,
+                      "due", due, "rows", rows.array(), "fields", fields.array());
+}
+
+// No node has a tab, nor any character that sorts before it.
+std::string day_id(std::string_view node, Instant day) {
+  const auto time = to_text(day);
+  return fmt::format("{}\t{}", node, time.substr(0, time.find('T')));
+}
+
+bson::Document filter_of_days(const NodeWindow& range) {
+  return bson::object(id_field, bson::object("$gte", day_id(range.node, range.window.from), "$lte",
+                                             day_id(range.node, range.window.to - Duration{1})));
+}
+
+bson::Document replacement_by(const StoredDay& day) {
+  return bson::object("q", bson::object(id_field, day_id(day.node, day.summary.day)), "u",
+                      day.encode(), "upsert", true);
+}
+
+// It is due once its first stale slot has ended, and the day has then been quiet.
+bson::Document stale_mark(std::string_view node, Window slot, Instant now) {
+  using bson::array;
+  using bson::object;
+  const auto marked = object("node", object("$literal", node), "day", start_of_day(slot.from),
+                             "stale_from", object("$min", array("$stale_from", slot.from)));
+  const auto end_of_slot = object("$add", array("$stale_from", slot.length().count()));
+  const auto due =
+      object("$add", array(object("$max", array(now, end_of_slot)), quiet_time.count()));
+  return object("q", object(id_field, day_id(node, slot.from)), "u",
+                array(object("$set", marked), object("$set", object("due", due))), "upsert", true);
+}
+
+}  // namespace riffle::store

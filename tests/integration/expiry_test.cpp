@@ -1,0 +1,202 @@
+// Retention by time, and summaries that outlive their reports.
+
+#include <csignal>
+
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <fmt/core.h>
+
+#include "summarised.hpp"
+#include "support/spread.hpp"
+
+namespace riffle::testing {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+
+constexpr std::string_view keep_three_days = R"({"op":"define","retain":"3d","retain_by":"time"})";
+
+std::string text_of_second(std::int64_t second) {
+  return to_text(Instant{std::chrono::seconds{second}});
+}
+
+void await_documents(const Database& database, std::size_t count) {
+  eventually("the old reports are deleted",
+             [&] { return database.find("reports").size() == count; });
+}
+
+/// Node `a` has reports for the six days before today, and `gone` for the first of those.
+struct Expired : Summarised {
+  explicit Expired(std::string_view layout = R"({"op":"define"})") {
+    define_reports(*this, layout);
+    put_days("a", days_ago(6), 6);
+    put_days("gone", days_ago(6), 1);
+    figures_of_rows = agg(request).at("groups");
+    wire.ok(keep_three_days, {{"summaries", Object{{"retain", "1y"}}}, {"confirm", true}});
+    await_documents(database, 216);
+  }
+
+  std::int64_t rows_of(std::string_view node) {
+    const auto groups = agg({{"node", node}, {"fields", List{Json("n")}}}).at("groups").as_array();
+    return groups.empty() ? 0 : groups.at(0).at("rows").as_int64();
+  }
+
+  Object request{{"prefix", ""},
+                 {"fields", List{Json("n")}},
+                 {"fns", figures_of_slots()},
+                 {"every", "12h"},
+                 {"to", days_ago(0)}};
+  Json figures_of_rows;
+};
+
+TEST_CASE(
+    "retention by time deletes whole days, whoever wrote them, and its horizon never moves back") {
+  const std::string_view layout =
+      GENERATE(R"({"op":"define","retain":"9w"})", R"({"op":"define","layout":"oid"})");
+  Stack stack;
+  auto& wire = stack.wire;
+  wire.ok(layout);
+  const bool has_nodes = layout.find("oid") == std::string_view::npos;
+  const auto put_at = [&](std::int64_t second) {
+    return wire.ask(
+        has_nodes ? R"({"op":"put","node":"a","data":{}})" : R"({"op":"put","data":{}})",
+        {{"time", second}});
+  };
+  const auto horizon = days_ago(3);
+  for (const auto second : {horizon - 40 * day_s, horizon - 1, horizon})
+    REQUIRE(put_at(second).at("ok") == true);
+
+  CHECK_THAT(serialize(wire.ask(keep_three_days)),
+             ContainsSubstring("conflict") && ContainsSubstring("2 stored reports"));
+  CHECK(wire.ok(keep_three_days, {{"confirm", true}}).at_pointer("/definition/horizon") ==
+        text_of_second(horizon).c_str());
+  CHECK_THAT(serialize(stack.database.command(Object{{"listIndexes", "reports"}})),
+             !ContainsSubstring("riffle_retain"));
+  await_documents(stack.database, 1);
+
+  wire.ok(R"({"op":"define","retain":"1y"})");
+  CHECK_THAT(serialize(put_at(horizon - 1)),
+             ContainsSubstring("bad_request") && ContainsSubstring(text_of_second(horizon)));
+  CHECK(put_at(horizon + 1).at("ok") == true);
+
+  if (!has_nodes) return;
+  await_output(stack.server.process(), "expired reports of");
+  stack.database.insert("reports", List{Json(document_of("late", horizon - 5, {}))});
+  stack.server.process().signal(SIGTERM);
+  stack.server.process().wait();
+  stack.server.start();
+  await_output(stack.server.process(), "uncounted");
+  CHECK(stack.database.find("reports").size() == 2);
+}
+
+TEST_CASE(
+    "retention by time refuses another TTL index, and one by arrival warns if it would do "
+    "nothing") {
+  Stack stack;
+  stack.database.insert("reports", List{Json(document_of("a", 5, {}))});
+  CHECK_THAT(text_of(stack.wire.ok(R"({"op":"define","retain":"1y"})").at("warning")),
+             ContainsSubstring("createTime"));
+  stack.database.command(parse(
+      R"({"createIndexes":"reports","indexes":[{"key":{"at":1},"name":"theirs","expireAfterSeconds":9}]})"));
+  CHECK_THAT(serialize(stack.wire.ask(keep_three_days, {{"confirm", true}})),
+             ContainsSubstring("conflict") && ContainsSubstring("theirs"));
+  CHECK(stack.wire.ok("collections").at_pointer("/collections/0/definition/retain_by") ==
+        "arrival");
+}
+
+TEST_CASE("the figures of expired days stay as they were, and what needs their rows says so") {
+  const std::string_view layout =
+      GENERATE(R"({"op":"define"})", R"({"op":"define","layout":"index"})");
+  if (layout.find("index") != std::string_view::npos) skip_before_mongodb(6, "pre-images");
+  Expired expired{layout};
+  auto& wire = expired.wire;
+  const auto check_figures = [&] {
+    CHECK(difference_between(expired.agg(expired.request).at("groups"), expired.figures_of_rows) ==
+          "");
+  };
+  check_figures();
+  CHECK(wire.ok(R"({"op":"count","node":"a"})").at("count") == 216);
+
+  // Neither another program's late report nor a build with other slots touches them.
+  const bool is_indexed = layout.find("index") != std::string_view::npos;
+  expired.database.insert("reports",
+                          List{Json(document_of("a", days_ago(5) + 1, {{"n", -9}}, is_indexed))});
+  wire.ok(R"({"op":"define","summaries":{"every":"2h"},"confirm":true})");
+  check_figures();
+  await_summaries(wire);
+  check_figures();
+
+  constexpr std::string_view agg = R"({"op":"agg","node":"a","fields":["n"]})";
+  for (const auto& [field, value] : Object{{"where", parse(R"({"n":{"gt":1}})")},
+                                           {"fns", List{Json("p50")}},
+                                           {"fresh", true},
+                                           {"from", days_ago(5) + 60},
+                                           {"every", "30m"}}) {
+    CHECK_THAT(expired.refusal(agg, {{field, value}}, "history_lost"),
+               ContainsSubstring("slots of 1h") && ContainsSubstring(text_of_second(days_ago(3))));
+  }
+  CHECK(wire.ok(agg, {{"fresh", true}, {"from", days_ago(3)}}).at("rows_read") == 216);
+  CHECK_THAT(expired.shell.ok("riffle plot --field n --node gone --tz Asia/Kolkata --svg -").out,
+             ContainsSubstring("</svg>"));
+}
+
+TEST_CASE_METHOD(Expired, "delete removes final slots whole, and nothing else loses them unasked") {
+  constexpr std::string_view erase = R"({"op":"delete","node":"a"})";
+  const auto first = days_ago(6);
+  CHECK_THAT(refusal(erase, {{"from", first + 60}, {"to", days_ago(0)}}, "conflict"),
+             ContainsSubstring("cut the final slot"));
+  CHECK(rows_of("a") == 432);
+
+  Object range{{"from", first + 23 * hour_s}, {"to", first + 50 * hour_s}, {"dry_run", true}};
+  CHECK(wire.ok(erase, range).at("deleted_slots") == 27);
+  CHECK(rows_of("a") == 432);
+  range.erase("dry_run");
+  CHECK(wire.ok(erase, range).at("deleted_slots") == 27);
+  CHECK(rows_of("a") == 432 - 81);
+  CHECK(wire.ok(erase, {{"all", true}}) ==
+        parse(R"({"ok":true,"deleted":216,"deleted_slots":45})"));
+  CHECK(rows_of("a") == 0);
+
+  for (const auto* request : {R"({"op":"undefine"})", R"({"op":"define","summaries":false})",
+                              R"({"op":"define","summaries":{"retain":"5d"}})"}) {
+    CHECK_THAT(refusal(request, {}, "conflict"), ContainsSubstring("24 final slots"));
+  }
+  refusal(R"({"op":"define","retain_by":"arrival"})", {}, "bad_request");
+  CHECK(rows_of("gone") == 72);
+  wire.ok(R"({"op":"define","summaries":{"retain":"5d"},"confirm":true})");
+  eventually("the old summaries are deleted", [&] {
+    return database.find(companion_in(database), Object{{"node", "gone"}}).empty();
+  });
+  CHECK(rows_of("gone") == 0);
+}
+
+TEST_CASE(
+    "final summaries survive a restore, after which nothing expires until that is confirmed") {
+  if (!Deployment::shared().is_at_least(6) || Deployment::shared().is_sharded()) {
+    SKIP("the backup tools are for newer versions, and need other steps for a cluster");
+  }
+  Expired expired;
+  const Database copy;
+  expired.shell.ok(fmt::format(
+      "mongodump --quiet --uri '{}' --archive | mongorestore --quiet --uri '{}' --archive --nsFrom "
+      "'{}.*' --nsTo '{}.*'",
+      expired.database.uri(), copy.deployment().uri(""), expired.database.name(), copy.name()));
+  copy.insert("reports", List{Json(document_of("a", days_ago(5) + 1, {{"n", -9}}))});
+  Server server{copy.uri(), with_short_lag()};
+  Wire wire{server.port()};
+  await_summaries(wire);
+  CHECK(difference_between(wire.ok(R"({"op":"agg"})", expired.request).at("groups"),
+                           expired.figures_of_rows) == "");
+
+  await_output(server.process(), "until a define has confirm:true");
+  CHECK(wire.ok("collections").at_pointer("/collections/0/definition/awaits_confirm") == true);
+  CHECK_THAT(expired.shell.run("riffle doctor --mongo '" + copy.uri() + "'").out,
+             ContainsSubstring("retention by time is waiting"));
+  CHECK(wire.ok(keep_three_days).as_object().contains("warning"));
+  CHECK(copy.find("reports").size() == 217);
+  CHECK(!wire.ok(keep_three_days, {{"confirm", true}}).as_object().contains("warning"));
+  await_documents(copy, 216);
+}
+
+}  // namespace
+}  // namespace riffle::testing

@@ -1,0 +1,312 @@
+// Summaries that stand beside their reports.
+
+#include <csignal>
+#include <random>
+
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/generators/catch_generators_range.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <fmt/core.h>
+
+#include "summarised.hpp"
+#include "support/spread.hpp"
+
+namespace riffle::testing {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+
+/// 28 March 2024, three days before Europe's clocks went forward.
+constexpr std::int64_t spring_day = 1'711'584'000;
+
+Object daily_figures() {
+  return {{"node", "a"}, {"fields", List{"n"}}, {"fns", figures_of_slots()}, {"every", "1d"}};
+}
+
+/// Sparse fields, counters that reset, nested and dotted paths, and values that are no numbers.
+Object random_readings(std::mt19937& random) {
+  Object data;
+  if (random() % 5 > 0) data["n"] = static_cast<std::int64_t>(random() % 50);
+  if (random() % 3 == 0) data["t"] = static_cast<double>(random() % 1'000) / 7 - 20;
+  if (random() % 9 == 0) data["t"] = random() % 2 == 0 ? Json("off") : Json(nullptr);
+  if (random() % 2 == 0) data["air"] = Object{{"pm", static_cast<std::int64_t>(random() % 9)}};
+  if (random() % 7 == 0) data["air.pm"] = 0.5;
+  return data;
+}
+
+Object random_aggregate(std::mt19937& random) {
+  const auto one_of = [&random](const List& choices) {
+    return choices.at(random() % choices.size());
+  };
+  const auto some_time = [&random](std::int64_t day) {
+    const auto grain = random() % 2 == 0 ? hour_s : 1;
+    return spring_day + day * day_s +
+           static_cast<std::int64_t>(random() % (3 * day_s)) / grain * grain;
+  };
+  Object request{{"fields", List{"n", "t", "air.pm", "air", "absent"}},
+                 {"fns", random() % 3 == 0 ? List{"min", "max", "avg"} : figures_of_slots()},
+                 {"tz", one_of({"UTC", "Europe/Berlin", "Asia/Kolkata"})},
+                 {"every", one_of({nullptr, "1d", "6h", "90m", "1w"})},
+                 {"between", one_of({"hold", "linear"})},
+                 {"max_gap", one_of({nullptr, "20m", "3h"})},
+                 {"combine", random() % 3 == 0}};
+  const auto nodes = one_of({List{"b", "none", "a"}, List{Json("a")}, "a", ""});
+  request[nodes.is_array() ? "nodes" : "prefix"] = nodes;
+  if (random() % 4 == 0) return request;
+  request["from"] = some_time(-1);
+  request["to"] = some_time(3);
+  if (!request.at("every").is_null()) request["fill"] = one_of({nullptr, "previous", "linear"});
+  return request;
+}
+
+TEST_CASE_METHOD(Summarised,
+                 "any aggregate or count from summaries is the one that the rows give") {
+  const auto layout = GENERATE(from_range(every_layout));
+  INFO(layout);
+  if (!parse(layout).at("layout").as_string().starts_with("key"))
+    skip_before_mongodb(6, "pre-images");
+  define_reports(*this, layout);
+  std::mt19937 random{7};
+  for (const auto* node : {"a", "a.b", "b"}) {
+    List reports;
+    for (auto time = spring_day; time < spring_day + 5 * day_s;) {
+      reports.push_back(Object{{"node", node}, {"time", time}, {"data", random_readings(random)}});
+      time += 1 + static_cast<std::int64_t>(random() % (random() % 60 == 0 ? 2 * day_s : 1'500));
+    }
+    wire.ok("put", {{"reports", reports}});
+  }
+  summarise();
+
+  int without_rows = 0;
+  for (int round = 0; round < 60; ++round) {
+    const auto request = random_aggregate(random);
+    if (rows_read_for(request) == 0) ++without_rows;
+    Object count;
+    for (const auto* field : {"nodes", "prefix", "from", "to"}) {
+      if (request.contains(field)) count[field] = request.at(field);
+    }
+    const auto counted = wire.ok("count", count).at("count");
+    count["fresh"] = true;
+    REQUIRE(counted == wire.ok("count", count).at("count"));
+  }
+  CHECK(without_rows >= 3);
+}
+
+TEST_CASE_METHOD(Summarised, "only what slots cannot answer is read as rows") {
+  put_days("a", spring_day, 10);
+  summarise();
+  auto request = daily_figures();
+  CHECK(database.work("reports", [&] { agg(request); }).examined < 20);
+  CHECK(rows_read_for(request) == 0);
+  CHECK(wire.ok(R"({"op":"count","node":"a"})") ==
+        parse(R"({"ok":true,"count":720,"rows_read":0})"));
+
+  request["fns"] = List{Json("sum")};
+  request["from"] = spring_day + hour_s + 1;
+  CHECK(rows_read_for(request) == 2);
+  request.erase("from");
+  for (const auto& [field, value] :
+       Object{{"fresh", true}, {"fns", List{Json("p95")}}, {"every", "30m"}}) {
+    auto other = request;
+    other[field] = value;
+    CHECK(agg(other).at("rows_read") == 720);
+  }
+  request["fns"] = List{Json("integral")};
+  request["max_gap"] = "20m";
+  CHECK(rows_read_for(request) == 0);
+  request["max_gap"] = "19m";
+  CHECK(rows_read_for(request) == 720);
+}
+
+TEST_CASE_METHOD(Summarised, "a fleet's summaries are built and read in few commands") {
+  constexpr int nodes = 2'000;
+  List documents;
+  for (int node = 0; node < nodes; ++node)
+    documents.push_back(document_of(fmt::format("d{}", node), spring_day, {{"n", node}}));
+  database.insert("reports", documents);
+  summarise();
+  const Object request{{"prefix", "d"}, {"fields", List{Json("n")}}, {"combine", true}};
+  CHECK(rows_read_for(request) == 0);
+  // The maintainer sends some too, meanwhile.
+  CHECK(database.work(companion_in(database), [&] { agg(request); }).commands < 100);
+}
+
+TEST_CASE_METHOD(Summarised,
+                 "a late report, a change, a move and a delete count, whoever makes them") {
+  const bool is_indexed = GENERATE(false, true);
+  if (is_indexed) skip_before_mongodb(6, "pre-images");
+  wire.ok("define", {{"layout", is_indexed ? "index" : "key"}});
+  put_days("a", spring_day, 8);
+  summarise();
+  auto request = daily_figures();
+  request.erase("node");
+  request["prefix"] = "";
+
+  wire.ok(R"({"op":"put","node":"own","data":{"n":-5}})", {{"time", spring_day + 7}});
+  wire.ok(R"({"op":"delete","node":"a"})",
+          {{"from", spring_day + 7 * day_s + 9}, {"to", spring_day + 8 * day_s}});
+  CHECK(rows_read_for(request) < 100);
+
+  database.insert("reports",
+                  List{Json(document_of("a", spring_day + 5, {{"n", 1'000}}, is_indexed))});
+  update_where(database, "reports", parse(R"({"n":100})"), parse(R"({"$set":{"n":-100}})"));
+  delete_where(database, parse(R"({"n":{"$gte":144,"$lt":220}})"));
+  if (is_indexed) {
+    update_where(database, "reports", parse(R"({"n":300})"),
+                 Object{{"$set", Object{{"nodeId", "moved"},
+                                        {"measureDate", date_of(spring_day - day_s)}}}});
+  }
+  await_others_writes(wire);
+  rows_read_for(request);
+  await_summaries(wire);
+  CHECK(rows_read_for(request) == 0);
+}
+
+TEST_CASE_METHOD(Summarised,
+                 "the slot that is still open is read as rows, and leaves the summaries current") {
+  put_days("a", days_ago(2), 1);
+  wire.ok(R"({"op":"put","node":"a","time":"now+1h","data":{"n":1}})");
+  summarise();
+  CHECK(rows_read_for({{"node", "a"}, {"fields", List{Json("n")}}}) == 1);
+}
+
+TEST_CASE_METHOD(Summarised, "a day with too many fields is read as rows, and doctor says so") {
+  Object data{{"n", 1}};
+  for (int field = 0; field < 10'000; ++field) data[fmt::format("f{}", field)] = field;
+  put_days("a", spring_day, 2);
+  database.insert("reports", List{Json(document_of("a", spring_day + 1, data))});
+  summarise();
+  CHECK(rows_read_for(daily_figures()) == 73);
+  CHECK_THAT(
+      shell.run("riffle doctor --mongo '" + database.uri() + "'").out,
+      ContainsSubstring("1 day with too many fields") && ContainsSubstring("summaries every 1h"));
+}
+
+TEST_CASE_METHOD(Summarised,
+                 "summaries are built anew when a change cannot be placed, and follow a rename") {
+  skip_before_mongodb(6, "pre-images");
+  wire.ok(R"({"op":"define","layout":"index"})");
+  put_days("a", spring_day, 3);
+  summarise();
+  database.command(
+      parse(R"({"collMod":"reports","changeStreamPreAndPostImages":{"enabled":false}})"));
+  delete_where(database, parse(R"({"n":{"$lt":80}})"));
+  await_output(server.process(), "built anew, since MongoDB lacks the pre-image");
+  CHECK_THAT(shell.run("riffle doctor --mongo '" + database.uri() + "'").out,
+             ContainsSubstring("pre-images are turned off"));
+  await_summaries(wire);
+  CHECK(rows_read_for(daily_figures()) == 0);
+
+  database.deployment().administer(Object{{"renameCollection", database.name() + ".reports"},
+                                          {"to", database.name() + ".kept"}});
+  auto request = daily_figures();
+  request["coll"] = "kept";
+  eventually("they answer under the new name", [&] { return rows_read_for(request) == 0; });
+}
+
+TEST_CASE_METHOD(Summarised,
+                 "define keeps what it is not given, and asks before it changes the slots") {
+  put_days("a", spring_day, 1);
+  const auto summaries = [&] {
+    return wire.ok("collections").at_pointer("/collections/0/summaries");
+  };
+  CHECK(summaries().is_null());
+  summarise(Object{{"every", "2h"}});
+  wire.ok(R"({"op":"define","summaries":true,"retain":"2y"})");
+  CHECK(summaries() == parse(R"({"every":"2h","retain":null,"state":"current"})"));
+  CHECK(database.find("_riffle").at(0).at("format") == 2);
+
+  constexpr std::string_view finer = R"({"op":"define","summaries":{"every":"30m"}})";
+  CHECK_THAT(refusal(finer, {}, "conflict"), ContainsSubstring("12 slots"));
+  wire.ok(finer, {{"confirm", true}});
+  await_summaries(wire);
+  auto request = daily_figures();
+  request["every"] = "30m";
+  CHECK(rows_read_for(request) == 0);
+
+  wire.ok(R"({"op":"define","summaries":false,"retain":"forever"})");
+  CHECK(summaries().is_null());
+  CHECK(!has_companion());
+  CHECK(database.find("_riffle").at(0).at("format") == 1);
+  CHECK(agg(request).at("rows_read") == 72);
+}
+
+TEST_CASE_METHOD(Summarised, "undefine takes away the summaries and the pre-images") {
+  skip_before_mongodb(6, "pre-images");
+  const auto has_pre_images = [&] {
+    return serialize(database.command(parse(R"({"listCollections":1})")))
+               .find("PreAndPostImages") != std::string::npos;
+  };
+  wire.ok(R"({"op":"define","layout":"index","summaries":true})");
+  CHECK((has_pre_images() && has_companion()));
+  wire.ok("undefine");
+  CHECK((!has_pre_images() && !has_companion()));
+  eventually("nothing follows them",
+             [&] { return wire.ok("stats").at("summaries").as_object().empty(); });
+}
+
+TEST_CASE("settings of summaries that cannot be met are refused, and create nothing") {
+  Stack stack;
+  const auto refusal = [&stack](std::string_view fields) {
+    const auto error = stack.wire.ask(fmt::format(R"({{"op":"define",{}}})", fields)).at("error");
+    return text_of(error.at("code")) + ' ' + text_of(error.at("field"));
+  };
+  for (const auto* every : {"10m", "7h", "2d", "1mo", "soon"}) {
+    CHECK(refusal(fmt::format(R"("summaries":{{"every":"{}"}})", every)) ==
+          "bad_request summaries.every");
+  }
+  CHECK(refusal(R"("summaries":"1h")") == "bad_request summaries");
+  CHECK(refusal(R"("summaries":{"evry":"1h"})") == "bad_request summaries.evry");
+  CHECK(refusal(R"("summaries":{"retain":"68y"})") == "bad_request summaries.retain");
+  CHECK(refusal(R"("retain_by":"age")") == "bad_request retain_by");
+  CHECK(refusal(R"("layout":"timeseries","summaries":true)") == "unsupported summaries");
+  const auto& mongo = stack.database.deployment();
+  CHECK(refusal(R"("summaries":{"retain":"5y"})") ==
+        (mongo.is_standalone() ? "unsupported summaries" : "bad_request summaries.retain"));
+  if (!mongo.is_at_least(6))
+    CHECK(refusal(R"("layout":"index","summaries":true)") == "unsupported summaries");
+  CHECK(stack.wire.ok("collections").at("collections").as_array().empty());
+}
+
+TEST_CASE("a second server goes by the summaries, and takes over as soon as the first stops") {
+  skip_without_change_streams();
+  HttpStack stack{with_short_lag()};
+  put_seconds(stack.wire, "a", 1, 100);
+  stack.wire.ok(R"({"op":"define","summaries":true})");
+  await_summaries(stack.wire);
+  CHECK_THAT(curl(stack.url("/metrics")).body,
+             ContainsSubstring("\nriffle_summary_leases 1\n") &&
+                 ContainsSubstring("\nriffle_summary_lag_seconds "));
+
+  const Server second{stack.database.uri(), with_short_lag()};
+  Wire wire{second.port()};
+  await_summaries(wire);
+  const auto is_maintainer = [&] {
+    return wire.ok("stats").at_pointer("/summaries/reports/maintainer") == true;
+  };
+  CHECK(!is_maintainer());
+  CHECK(wire.ok(R"({"op":"count","node":"a"})").at("rows_read") == 0);
+
+  stack.server.process().signal(SIGTERM);
+  CHECK(stack.server.process().wait() == 0);
+  const auto state =
+      stack.database.find(companion_in(stack.database), Object{{"_id", "state"}}).at(0);
+  CHECK((text_of(state.at("owner")).empty() || is_maintainer()));
+  eventually("the second maintains them", is_maintainer);
+}
+
+TEST_CASE_METHOD(Summarised, "plot asks for buckets that slots can answer, also in India") {
+  put_days("a", spring_day, 20);
+  shell.ok("riffle define --summaries");
+  await_summaries(wire);
+  const auto examined = [&](const std::string& flags) {
+    return database.examined("reports", [&] {
+      shell.ok("riffle plot --field n --node a --tz Asia/Kolkata --svg - " + flags);
+    });
+  };
+  CHECK(examined("") < 100);
+  CHECK(examined("--fresh") >= 1'440);
+}
+
+}  // namespace
+}  // namespace riffle::testing

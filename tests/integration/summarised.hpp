@@ -1,0 +1,58 @@
+#pragma once
+
+#include <boost/json/serialize.hpp>
+#include <catch2/catch_test_macros.hpp>
+
+#include "needs.hpp"
+#include "support/shell.hpp"
+#include "support/summaries.hpp"
+
+namespace riffle::testing {
+
+/// A stack whose server soon hears of what others write.
+struct Summarised : ShellStack {
+  Summarised() : ShellStack(with_short_lag()) { skip_without_change_streams(); }
+
+  /// A report every 20 minutes, whose `n` counts from 0.
+  void put_days(std::string_view node, std::int64_t first_second, std::int64_t days) {
+    List reports;
+    for (std::int64_t n = 0; n < days * 72; ++n) {
+      reports.push_back(
+          Object{{"node", node}, {"time", first_second + n * 1'200}, {"data", Object{{"n", n}}}});
+      if (reports.size() == 720 || n + 1 == days * 72)
+        wire.ok("put", {{"reports", std::exchange(reports, {})}});
+    }
+  }
+
+  void summarise(const Json& settings = true) {
+    wire.ok("define", {{"summaries", settings}});
+    await_summaries(wire);
+  }
+
+  Json agg(const Object& request) { return wire.ok(R"({"op":"agg"})", request); }
+
+  /// Requires the answer that the rows give, and returns how many were read for it.
+  std::int64_t rows_read_for(Object request) {
+    INFO(serialize(request));
+    const auto answer = agg(request);
+    request["fresh"] = true;
+    REQUIRE(difference_between(answer.at("groups"), agg(request).at("groups")) == "");
+    return answer.at("rows_read").as_int64();
+  }
+
+  /// The message of a request that must fail with this code.
+  std::string refusal(std::string_view request, const Object& more, std::string_view code) {
+    const auto reply = wire.ask(request, more);
+    INFO(serialize(reply));
+    REQUIRE(reply.at("ok") == false);
+    REQUIRE(text_of(reply.at_pointer("/error/code")) == code);
+    return text_of(reply.at_pointer("/error/message"));
+  }
+
+  bool has_companion() const {
+    const auto listed = database.command(parse(R"({"listCollections":1,"nameOnly":true})"));
+    return serialize(listed).find("\"_riffle.") != std::string::npos;
+  }
+};
+
+}  // namespace riffle::testing
