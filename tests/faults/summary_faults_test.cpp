@@ -144,16 +144,13 @@ private:
 
   void write_through(Wire& wire) {
     const auto on_the_grid = first_second + below(days * 8L) * 3 * hour_s;
-    insist(wire, "put",
-           {{"node", some_node()},
-            {"time", some_time()},
-            {"data", readings()},
-            {"on_conflict", "replace"}});
-    insist(wire, "put",
-           {{"node", some_node()},
-            {"time", on_the_grid},
-            {"data", Object{{"t", below(9)}}},
-            {"on_conflict", "merge"}});
+    const auto put = [&](std::int64_t time, const Object& data, std::string_view on_conflict) {
+      Object request{{"node", some_node()}, {"time", time}, {"data", data}};
+      if (!is_indexed_) request["on_conflict"] = on_conflict;
+      insist(wire, "put", request);
+    };
+    put(some_time(), readings(), "replace");
+    put(on_the_grid, {{"t", below(9)}}, "merge");
     const auto from = some_time();
     if (below(3) == 0)
       insist(wire, "delete",

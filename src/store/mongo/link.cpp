@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "riffle/store/mongo/session.hpp"
+
 namespace riffle::store {
 namespace {
 
@@ -23,6 +25,24 @@ void visit_all(mongoc_cursor_t* made, const Link::Visit& visit) {
   if (mongoc_cursor_error_document(cursor.get(), &error, &reply))
     throw MongoError{error, bson::View{reply}};
 }
+
+/// The options of a `find` or an `aggregate`. The driver drops an `afterClusterTime` from them, and
+/// sends one only for a session, so then this holds a session for as long as the cursor lives.
+class ReadOptions {
+public:
+  ReadOptions(Link& link, bson::View options) : options_(link.timed(options)) {
+    const auto after = options.members("readConcern").timestamp("afterClusterTime");
+    if (after == 0) return;
+    session_.emplace(link).read_after(after);
+    options_ = session_->with(options_);
+  }
+
+  bson::View view() const { return options_; }
+
+private:
+  std::optional<Session> session_;
+  bson::Document options_;
+};
 
 }  // namespace
 
@@ -140,8 +160,9 @@ Link::CollectionHandle Link::open(const std::string& collection) {
 
 void Link::find(const std::string& collection, bson::View filter, bson::View options,
                 const Visit& visit) {
+  const ReadOptions read_options{*this, options};
   visit_all(mongoc_collection_find_with_opts(open(collection).get(), bson::Borrowed{filter}.get(),
-                                             bson::Borrowed{timed(options)}.get(), nullptr),
+                                             bson::Borrowed{read_options.view()}.get(), nullptr),
             visit);
 }
 
@@ -150,8 +171,9 @@ void Link::aggregate(const std::string& collection, const bson::Array& pipeline,
   // More than any pipeline without `sizes` gives, so that MongoDB closes its cursor at once.
   constexpr std::size_t usual_batch = 1'000;
   auto batch = sizes == nullptr ? usual_batch : sizes->documents_in_reply();
+  const ReadOptions read_options{*this, options};
   bson::Builder all_options;
-  all_options.add_all(timed(options));
+  all_options.add_all(read_options.view());
   all_options.add("batchSize", static_cast<std::int32_t>(batch));
   auto* const cursor = mongoc_collection_aggregate(
       open(collection).get(), MONGOC_QUERY_NONE, bson::Borrowed{pipeline.items}.get(),

@@ -10,13 +10,24 @@ Session::Session(Link& link) : link_(link) {
   if (!session_) throw MongoError{error};
 }
 
-bool Session::try_send(bson::View command, bson::View options, Reply& reply) {
+void Session::read_after(std::uint64_t cluster_time) {
+  mongoc_client_session_advance_operation_time(session_.get(), cluster_time >> 32,
+                                               static_cast<std::uint32_t>(cluster_time));
+}
+
+bson::Document Session::with(bson::View options) const {
   bson::Writable all_options;
   bson_concat(all_options.get(), bson::Borrowed{options}.get());
-  return mongoc_client_session_append(session_.get(), all_options.get(), &reply.error) &&
-         mongoc_client_command_with_opts(link_.client(), link_.database().name().c_str(),
-                                         bson::Borrowed{command}.get(), nullptr, all_options.get(),
-                                         &reply.document, &reply.error);
+  bson_error_t error;
+  if (!mongoc_client_session_append(session_.get(), all_options.get(), &error))
+    throw MongoError{error};
+  return bson::Document{all_options.view()};
+}
+
+bool Session::try_send(bson::View command, bson::View options, Reply& reply) {
+  return mongoc_client_command_with_opts(
+      link_.client(), link_.database().name().c_str(), bson::Borrowed{command}.get(), nullptr,
+      bson::Borrowed{with(options)}.get(), &reply.document, &reply.error);
 }
 
 std::int64_t Session::write(bson::View command) {

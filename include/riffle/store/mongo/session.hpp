@@ -15,6 +15,12 @@ public:
   /// By which `kill_session` can end it from elsewhere.
   bson::View id() const { return bson::View{mongoc_client_session_get_lsid(session_.get())}; }
 
+  /// Makes its reads wait until they can see all up to this cluster time.
+  void read_after(std::uint64_t cluster_time);
+
+  /// The driver's options for a call, with this session added.
+  bson::Document with(bson::View options) const;
+
   /// Returns whether the command has succeeded. `options` are the driver's.
   bool try_send(bson::View command, bson::View options, Reply& reply);
 
