@@ -176,6 +176,9 @@ TEST_CASE(
     SKIP("the backup tools are for newer versions, and need other steps for a cluster");
   }
   Expired expired;
+  // Or the copy's lease would have to run out first.
+  expired.server.process().signal(SIGTERM);
+  expired.server.process().wait();
   const Database copy;
   expired.shell.ok(fmt::format(
       "mongodump --quiet --uri '{}' --archive | mongorestore --quiet --uri '{}' --archive --nsFrom "
@@ -196,6 +199,36 @@ TEST_CASE(
   CHECK(copy.find("reports").size() == 217);
   CHECK(!wire.ok(keep_three_days, {{"confirm", true}}).as_object().contains("warning"));
   await_documents(copy, 216);
+}
+
+TEST_CASE_METHOD(Summarised,
+                 "reports that still wait for their final summaries are not given up unasked") {
+  put_days("a", days_ago(6), 1);
+  wire.ok(keep_three_days, {{"summaries", Object{{"retain", "1y"}}}, {"confirm", true}});
+  for (const auto& summaries : List{false, Object{{"retain", "4d"}}}) {
+    // On a slow machine they have become final slots by now.
+    CHECK_THAT(refusal("define", {{"summaries", summaries}}, "conflict"),
+               ContainsSubstring("72 expiring reports") || ContainsSubstring("24 final slots"));
+  }
+}
+
+TEST_CASE_METHOD(Expired, "an older definition neither rewrites final summaries nor shares them") {
+  auto older = database.find("_riffle").at(0).as_object();
+  update_where(database, "_riffle", Object{},
+               parse(R"({"$unset":{"expired_before":1},"$set":{"summaries.every":7200000}})"));
+  eventually("the days are final again",
+             [&] { return database.find("_riffle").at(0).as_object().contains("expired_before"); });
+  await_summaries(wire);
+  CHECK(difference_between(agg(request).at("groups"), figures_of_rows) == "");
+
+  older["_id"] = older["collection"] = "beside";
+  database.insert("_riffle", List{Json(older)});
+  database.insert("beside", List{Json(document_of("a", days_ago(5), {}))});
+  const auto beside = wire.ok("collections", {{"name", "beside"}}).at_pointer("/collections/0");
+  CHECK(beside.at_pointer("/definition/leftover") == true);
+  CHECK(beside.at("summaries").is_null());
+  wire.ok("undefine", {{"coll", "beside"}, {"confirm", true}});
+  CHECK(rows_of("gone") == 72);
 }
 
 }  // namespace

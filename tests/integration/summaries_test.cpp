@@ -183,7 +183,7 @@ TEST_CASE_METHOD(Summarised, "a day with too many fields is read as rows, and do
 }
 
 TEST_CASE_METHOD(Summarised,
-                 "summaries are built anew when a change cannot be placed, and follow a rename") {
+                 "summaries are built anew after a time without pre-images, and follow a rename") {
   skip_before_mongodb(6, "pre-images");
   wire.ok(R"({"op":"define","layout":"index"})");
   put_days("a", spring_day, 3);
@@ -191,10 +191,11 @@ TEST_CASE_METHOD(Summarised,
   database.command(
       parse(R"({"collMod":"reports","changeStreamPreAndPostImages":{"enabled":false}})"));
   delete_where(database, parse(R"({"n":{"$lt":80}})"));
-  await_output(server.process(), "built anew, since MongoDB lacks the pre-image");
+  await_output(server.process(), "wait for its pre-images");
+  CHECK(rows_read_for(daily_figures()) == 136);
   CHECK_THAT(shell.run("riffle doctor --mongo '" + database.uri() + "'").out,
              ContainsSubstring("pre-images are turned off"));
-  await_summaries(wire);
+  summarise();
   CHECK(rows_read_for(daily_figures()) == 0);
 
   database.deployment().administer(Object{{"renameCollection", database.name() + ".reports"},

@@ -60,7 +60,7 @@ struct SummarySettings {
 };
 
 /// How far retention by time has come. Each is the start of a UTC day, never moves back, and is no
-/// later than the one before it.
+/// later than the one before it. Unless summaries outlive their reports, all three move together.
 struct Expiry {
   /// No earlier report is taken.
   Instant horizon = first_time;

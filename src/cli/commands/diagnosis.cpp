@@ -114,9 +114,8 @@ void add_summary_problems(std::vector<Finding>& problems, const std::string& col
   constexpr std::chrono::minutes longest_sound_lag{1};
   const auto& health = *found.summaries;
   if (health.lacks_pre_images) {
-    problems.push_back(
-        {"its pre-images are turned off, so every update or delete has its summaries built anew",
-         "send " + define_request(collection, found.shape)});
+    problems.push_back({"its pre-images are turned off, so its summaries cannot be kept",
+                        "send " + define_request(collection, found.shape)});
   }
   if (health.lag > longest_sound_lag) {
     problems.push_back(

@@ -123,6 +123,7 @@ store::Progress Follower::contend(store::Link& link, std::optional<store::Mainta
 
 void Follower::observe(store::Link& link, const store::Collection& collection,
                        const store::Progress& progress, Found& found) {
+  found.settings = collection.keeping().summaries.value();
   found.is_built = progress.is_built_for(collection);
   found.rows_built = progress.building.value_or(store::BuildPlace{}).rows;
   if (!found.is_built) return;
@@ -182,7 +183,7 @@ bool Follower::is_trusted() const {
 }
 
 bool Follower::has_own_late_writes() const {
-  return own_writes_.has_any_before(collection_->keeping().summaries->slot_at(wall_time()).from);
+  return own_writes_.has_any_before(found().settings.slot_at(wall_time()).from);
 }
 
 SummaryStatus Follower::status() const {

@@ -60,6 +60,20 @@ void check_no_report_is_lost(Link& link, const Collection& collection, const Kee
   }
 }
 
+/// Reports behind the horizon wait for their summaries, which during a first build can take hours.
+void check_no_waiting_report_is_lost(Link& link, const Collection& collection,
+                                     const Keeping& wanted, Instant now) {
+  const auto& standing = collection.keeping();
+  if (!standing.has_lasting_summaries() || !wanted.expires_reports()) return;
+  const Window waiting{standing.expiry.expired_before, standing.horizon_at(now)};
+  const Window given_up{
+      standing.summaries->retain->kept_from(now),
+      wanted.has_lasting_summaries() ? wanted.summaries->retain->kept_from(now) : end_of_time};
+  if (const auto count = count_reports(link, collection, waiting.within(given_up)); count > 0) {
+    throw needs_confirm("summaries", "would no longer be kept for", count, "expiring report");
+  }
+}
+
 void check_no_slot_is_lost(Link& link, const Collection& collection, const Keeping& wanted,
                            Instant now) {
   const auto& standing = collection.keeping();
@@ -97,8 +111,8 @@ Definition with_keeping(Link& link, const Collection& collection, const Keeping&
   } else if (is_toggled || standing.companion.empty()) {
     changed.companion = new_companion_name();
   }
-  changed.owns_pre_images = wanted.summaries && !collection.layout->locates_by_id() &&
-                            (standing.owns_pre_images || !collection.listing.has_pre_images);
+  changed.owns_pre_images =
+      wanted.summaries && (standing.owns_pre_images || collection.lacks_pre_images());
   return changed;
 }
 
@@ -136,6 +150,7 @@ void check_nothing_is_lost(Link& link, const Collection& collection, const Keepi
   if (!wanted.needs_maintainer() && !collection.keeping().summaries) return;
   const auto now = link.server_time();
   check_no_report_is_lost(link, collection, wanted, now);
+  check_no_waiting_report_is_lost(link, collection, wanted, now);
   check_no_slot_is_lost(link, collection, wanted, now);
 }
 
@@ -165,8 +180,10 @@ std::optional<Definition> change_keeping(Link& link, Catalog& catalog, const Col
 std::optional<std::string> warning_about(Link& link, const Listing& listing, const Keeping& keeping,
                                          const KeepingRequest& request) {
   if (keeping.awaits_confirm) {
-    return "this definition was left over from an earlier collection, so nothing expires by time "
-           "until a define has confirm:true";
+    return fmt::format(
+        "this definition was left over from an earlier collection, so nothing expires by time "
+        "until a define has confirm:true. That deletes every report before {}, whatever retain is",
+        to_text(keeping.expiry.horizon));
   }
   if (keeping.has_lasting_summaries() &&
       keeping.summaries->retain->is_shorter_than(keeping.retain)) {

@@ -7,6 +7,17 @@
 #include "riffle/store/catalog/retention.hpp"
 
 namespace riffle::store {
+namespace {
+
+/// By the definition of a collection that exists.
+bool is_companion_in_use(Link& link, const std::string& companion) {
+  if (companion.empty()) return false;
+  auto naming = definitions_with_companions(link);
+  std::erase_if(naming, [&](bson::View stored) { return stored.text("companion") != companion; });
+  return leftovers_among(link, naming).size() < naming.size();
+}
+
+}  // namespace
 
 std::vector<bson::Document> leftovers_among(Link& link, std::vector<bson::Document> definitions) {
   if (definitions.empty()) return definitions;
@@ -30,6 +41,8 @@ std::optional<Definition> find_leftover(Link& link, const Listing& listing) {
   if (obstacle_to(link, listing, shape) || !is_fit_for(shape, sample(link, listing))) {
     return std::nullopt;
   }
+  // As when a collection was renamed, and then a dump with its old name was restored beside it.
+  if (is_companion_in_use(link, definition.companion)) definition = {definition.shape};
   auto& keeping = definition.keeping;
   if (keeping.retain_by == RetainBy::time) {
     keeping.awaits_confirm = true;

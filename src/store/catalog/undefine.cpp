@@ -59,6 +59,7 @@ std::size_t undefine(Link& link, Catalog& catalog, const std::string& name, bool
   catalog.distrust(name);
   const auto forgotten = leftovers.size() + (own ? 1 : 0);
   if (forgotten > 0) Catalog::wait_for_other_servers();
+  for (const auto& definition : definitions) drop_unless_named(link, definition.companion);
   if (listing && listing->type != "view") {
     const auto collection = guarded(link, *listing);
     drop_index(link, collection, retention_index_name);
@@ -67,7 +68,6 @@ std::size_t undefine(Link& link, Catalog& catalog, const std::string& name, bool
       set_pre_images(link, collection, false);
     }
   }
-  for (const auto& definition : definitions) drop_unless_named(link, definition.companion);
   catalog.distrust(name);
   return forgotten;
 }

@@ -49,8 +49,7 @@ SummaryHealth examine_summaries(Link& link, const Listing& listing, const Defini
                                 Instant now) {
   const Collection collection{{listing}, definition, make_layout(definition.shape)};
   const auto progress = read_state(link, definition.companion).value_or(MaintainerState{}).progress;
-  SummaryHealth health{.lacks_pre_images =
-                           !collection.layout->locates_by_id() && !listing.has_pre_images};
+  SummaryHealth health{.lacks_pre_images = collection.lacks_pre_images()};
   if (!progress.is_built_for(collection))
     health.rows_built = progress.building.value_or(BuildPlace{}).rows;
   if (!progress.checkpoint.empty()) {

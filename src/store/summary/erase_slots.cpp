@@ -66,7 +66,9 @@ std::optional<Definition> await_maintainer(Link& link, const Collection& collect
     if (!deleted_by) deleted_by = collection.newest_write(link);
     link.job().sleep_for(wait_between_looks);
     const auto state = read_state(link, definition->companion);
-    is_marked = state && state->progress.has_passed(*deleted_by);
+    // Without a checkpoint, a whole build is still to come.
+    is_marked =
+        !state || state->progress.checkpoint.empty() || state->progress.has_passed(*deleted_by);
   }
 }
 

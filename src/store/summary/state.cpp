@@ -26,6 +26,7 @@ Progress Progress::decode(bson::View stored) {
   Progress progress{.source = bson::Document{stored.members("source")},
                     .build = stored.integer("build"),
                     .checkpoint = ResumeToken::from_bson(stored.members("checkpoint")),
+                    .final_before = stored.date("final_before").value_or(first_time),
                     .swept_before = stored.date("swept_before").value_or(first_time)};
   if (stored.find("building")) progress.building = decode_build_place(stored.members("building"));
   return progress;
@@ -38,7 +39,8 @@ bson::Document Progress::encode() const {
     stored.add("building", bson::object("node", building->node, "from", building->from, "rows",
                                         building->rows, "checked", building->checked));
   }
-  add_pairs(stored, "checkpoint", checkpoint.to_bson(), "swept_before", swept_before);
+  add_pairs(stored, "checkpoint", checkpoint.to_bson(), "final_before", final_before,
+            "swept_before", swept_before);
   return stored.document();
 }
 

@@ -58,15 +58,18 @@ bson::Document replacement_by(const StoredDay& day) {
                       day.encode(), "upsert", true);
 }
 
-// It is due once its first stale slot has ended, and the day has then been quiet.
+// It is due once its first stale slot has ended, and the day has then been quiet. One that was too
+// large waits for the end of the day.
 bson::Document stale_mark(std::string_view node, Window slot, Instant now) {
   using bson::array;
   using bson::object;
   const auto marked = object("node", object("$literal", node), "day", start_of_day(slot.from),
                              "stale_from", object("$min", array("$stale_from", slot.from)));
-  const auto end_of_slot = object("$add", array("$stale_from", slot.length().count()));
+  const auto end_of_wait = object(
+      "$cond", array(object("$eq", array("$due", never_due)), start_of_day(slot.from) + day_length,
+                     object("$add", array("$stale_from", slot.length().count()))));
   const auto due =
-      object("$add", array(object("$max", array(now, end_of_slot)), quiet_time.count()));
+      object("$add", array(object("$max", array(now, end_of_wait)), quiet_time.count()));
   return object("q", object(id_field, day_id(node, slot.from)), "u",
                 array(object("$set", marked), object("$set", object("due", due))), "upsert", true);
 }

@@ -62,6 +62,7 @@ private:
     std::int64_t due_days = 0;
     std::optional<Clock::time_point> current_at;
     Duration allowed_lag{0};
+    SummarySettings settings;
   };
 
   void follow(store::Link& link);

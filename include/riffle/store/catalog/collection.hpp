@@ -26,6 +26,9 @@ struct Collection : MongoCollection {
     return definition ? definition->keeping : everything;
   }
 
+  /// A change stream would not say where a report was before it was changed or deleted.
+  bool lacks_pre_images() const { return !layout->locates_by_id() && !listing.has_pre_images; }
+
   bool has_own_definition() const { return definition && !definition->is_leftover; }
 
   void check_writable() const {

@@ -29,6 +29,9 @@ struct Progress {
   std::optional<BuildPlace> building;
   /// Every day that changed up to here is marked stale, or has been summarised since.
   ResumeToken checkpoint;
+  /// Earlier summaries are final. The definition says so too, but a restore can bring back an older
+  /// one.
+  Instant final_before = first_time;
   /// The reports before this have been deleted once.
   Instant swept_before = first_time;
 

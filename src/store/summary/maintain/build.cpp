@@ -9,7 +9,7 @@ namespace {
 
 /// Nothing waits for the checkpoint during a build, and each step has to seek anew.
 constexpr Duration build_step_time = std::chrono::seconds{1};
-constexpr int days_checked_in_step = 5'000;
+constexpr int days_checked_in_step = 2'000;
 
 /// A day that the build has not stored had no reports, whatever an earlier build found there.
 /// Returns whether all have been checked.
@@ -25,8 +25,7 @@ bool mark_older_days(const Step& step, std::string& checked) {
         ++count;
         checked = stored.text(id_field);
         const auto day = stored.date("day");
-        if (day >= keeping.expiry.expired_before &&
-            stored.integer("build") != step.progress.build) {
+        if (day >= step.live_days().from && stored.integer("build") != step.progress.build) {
           step.writes.mark(std::string{stored.text("node")}, keeping.summaries->slot_at(*day), now);
         }
         return true;
@@ -63,7 +62,7 @@ void Build::read_reports(const Step& step, BuildPlace& place) {
 
 /// Reads the rest of the present node and then the next ones, and stops only between days.
 void Build::read_nodes(const Step& step, const Collection& collection, BuildPlace& place) {
-  const auto kept_from = step.keeping().expiry.expired_before;
+  const auto kept_from = step.live_days().from;
   const auto present = place.node;
   std::vector<NodeWindow> ranges;
   if (present && place.from < end_of_time)

@@ -58,13 +58,14 @@ bool Expirer::has_all_landed(const Step& step) {
 bool Expirer::finalise(const Step& step) {
   if (!has_all_landed(step) || step.progress.building) return false;
   auto expiry = step.keeping().expiry;
-  const Window days{expiry.expired_before, expiry.horizon};
+  const auto days = step.live_days().within({.to = expiry.horizon});
   // In the same step, or a program that kept writing to those days could keep them from expiring.
   if (refresh_days_in(step, days) &&
       count_stale_days(step.link, step.companion(), days, last_due) > 0)
     return true;
   expiry.expired_before = expiry.horizon;
-  step.lease.commit_update(update_to(step, expiry));
+  step.progress.final_before = std::max(step.progress.final_before, expiry.horizon);
+  step.lease.commit_with_definition(step.progress, update_to(step, expiry));
   return true;
 }
 

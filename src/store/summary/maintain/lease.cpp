@@ -23,8 +23,9 @@ void abort_transaction_of(Link& link, const MaintainerState& state) try {
 
 std::unique_ptr<Lease> Lease::try_take(Link& link, const std::string& companion,
                                        const std::string& owner, const MaintainerState& state) {
-  abort_transaction_of(link, state);
   auto lease = std::make_unique<Lease>(link, companion, owner, state.beat + 1);
+  // The driver gives a session out again only if it has ended cleanly.
+  if (lease->session_.id() != state.session.view()) abort_transaction_of(link, state);
   const bool is_taken =
       link.update_one(companion, bson::object(id_field, state_id, "beat", state.beat),
                       beat_with(bson::object("owner", owner, "session", lease->session_.id())),
@@ -48,10 +49,10 @@ void Lease::commit(const Progress& progress, std::span<const bson::Document> com
   });
 }
 
-bool Lease::commit_update(bson::View command) {
-  bool is_found = false;
-  transact({}, [&] { is_found = session_.write(command) > 0; });
-  return is_found;
+void Lease::commit_with_definition(const Progress& progress, bson::View command) {
+  transact(bson::object("progress", progress.encode()), [&] {
+    if (session_.write(command) == 0) throw Error{Code::unavailable, "the definition has changed"};
+  });
 }
 
 void Lease::keep_alive() {

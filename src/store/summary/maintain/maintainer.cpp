@@ -19,9 +19,9 @@ Maintainer::Maintainer(Link& link, const Collection& collection, std::unique_ptr
 bool Maintainer::step(const Collection& present) {
   const auto collection = with_durable_definition(present);
   if (progress_.source != Progress::source_for(collection)) start_afresh(collection);
-  const auto next_step = [&] { return Step{link_, collection, *lease_, progress_, writes_}; };
+  const auto next_step = [&] { return Step{link_, collection, *lease_, progress_, writes_, log_}; };
 
-  if (!collection.keeping().summaries) {
+  if (!can_summarise(collection)) {
     next_step().commit();
     return expirer_.advance(next_step());
   }
@@ -38,6 +38,19 @@ bool Maintainer::step(const Collection& present) {
   return was_building || has_refreshed || is_expiring;
 }
 
+/// Without pre-images, every update or delete would start another build.
+bool Maintainer::can_summarise(const Collection& collection) {
+  if (!collection.keeping().summaries) return false;
+  const bool lacked_them = std::exchange(lacks_pre_images_, collection.lacks_pre_images());
+  if (lacks_pre_images_ && !lacked_them) {
+    log::warning(
+        "the summaries of {} wait for its pre-images; send its define again to turn them on",
+        cite(collection.name()));
+    start_afresh(collection);
+  }
+  return !lacks_pre_images_;
+}
+
 /// A predecessor may just have made days final, and a step must not act on what can be undone.
 Collection Maintainer::with_durable_definition(const Collection& present) {
   auto collection = present;
@@ -52,7 +65,7 @@ Collection Maintainer::with_durable_definition(const Collection& present) {
 
 /// From here on, no summary that is not final is believed until a build has vouched for it.
 void Maintainer::start_afresh(const Collection& collection) {
-  progress_ = {.source = Progress::source_for(collection)};
+  progress_ = {.source = Progress::source_for(collection), .final_before = progress_.final_before};
   if (collection.keeping().summaries) progress_.building.emplace();
   writes_ = DayWrites{collection.definition->companion};
   changes_.reset();
@@ -88,11 +101,13 @@ void Maintainer::mark_changes(const Step& step) {
   const auto now = wall_time();
   std::size_t uncounted = 0;
   changes_->read([&](const Location& place, bool is_insert) {
-    if (place.time >= keeping.expiry.expired_before) {
+    if (step.live_days().contains(place.time)) {
       writes_.mark(place.node, keeping.summaries->slot_at(place.time), now);
     } else if (is_insert) {
       ++uncounted;
     }
+    // Under the old checkpoint, since a mark can be repeated.
+    if (writes_.is_full()) step.commit();
   });
   // A later sweep says so itself, but the first cannot tell them from the rest.
   if (uncounted > 0 && progress_.swept_before < keeping.expiry.expired_before) {

@@ -49,8 +49,7 @@ void refresh(const Step& step, std::vector<StoredDay> days) {
 bool refresh_due_days(const Step& step) {
   const auto now = wall_time();
   const auto& keeping = step.keeping();
-  auto days =
-      find_stale_days(step.link, step.companion(), {.from = keeping.expiry.expired_before}, now);
+  auto days = find_stale_days(step.link, step.companion(), step.live_days(), now);
   if (days.empty()) return false;
   std::erase_if(days, [&](const StoredDay& day) {
     return step.writes.try_postpone(day, keeping.summaries->every, now);

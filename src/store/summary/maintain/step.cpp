@@ -38,9 +38,10 @@ std::int64_t Step::summarise(StoredDay day, RowStream& stream, const Row*& row) 
   }
   const auto summarised = std::move(builder).finish();
   if (summarised.due == never_due) {
-    log::warning(
-        "the day from {} of node {} in {} has too many fields for a summary, so it is read as rows",
-        to_text(range.window.from), cite(node), cite(collection.name()));
+    log.write(log::Level::warning,
+              fmt::format("the day from {} of node {} in {} has too many fields for a summary, so "
+                          "it is read as rows",
+                          to_text(range.window.from), cite(node), cite(collection.name())));
   }
   writes.store(summarised);
   return rows;

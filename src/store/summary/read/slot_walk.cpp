@@ -14,12 +14,6 @@ constexpr std::size_t most_summary_bytes = 4 * mebibyte;
 constexpr std::size_t most_legs = 250;
 constexpr std::size_t usual_bytes_of_path = 4 * kibibyte;
 
-Window times_summarised(const Collection& collection, const SummaryUse& use) {
-  if (use.own_writes == nullptr) return use.final_times;
-  const auto& expiry = collection.definition->keeping.expiry;
-  return {.from = use.final_times.empty() ? expiry.expired_before : use.final_times.from};
-}
-
 bson::Document projection_of_paths(std::span<const std::string> paths) {
   using bson::object;
   bson::Builder wanted;
@@ -31,6 +25,12 @@ bson::Document projection_of_paths(std::span<const std::string> paths) {
 }
 
 }  // namespace
+
+Window SummaryUse::times_summarised(const Collection& collection) const {
+  if (own_writes == nullptr) return final_times;
+  return {.from =
+              final_times.empty() ? collection.keeping().expiry.expired_before : final_times.from};
+}
 
 /// As much of one range as is in memory at once.
 struct SlotWalk::Leg {
@@ -48,7 +48,7 @@ SlotWalk::SlotWalk(Link& link, const Collection& collection, SummaryUse use,
     : link_(link),
       collection_(collection),
       use_(use),
-      summarised_(times_summarised(collection, use)),
+      summarised_(use.times_summarised(collection)),
       projection_(projection_of_paths(paths)) {
   sizes_.note(paths.size() * usual_bytes_of_path + kibibyte / 2);
 }

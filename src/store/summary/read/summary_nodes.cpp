@@ -58,8 +58,9 @@ Nodes selected_nodes(Link& link, const Collection& collection, const SummaryUse&
 
   const auto prefix = layout.shape().spelling_of(selection.prefix.value_or(""));
   const auto& definition = *collection.definition;
-  // A restore can bring back expired reports, of nodes that have no summary.
-  const bool has_every_node = use.own_writes != nullptr && !definition.keeping.awaits_confirm;
+  // Reports from before the first summary may still be there, of nodes that have no other.
+  const bool has_every_node =
+      use.own_writes != nullptr && use.times_summarised(collection).from == first_time;
   auto nodes = has_every_node ? use.own_writes->nodes_with_prefix(prefix) : std::nullopt;
   if (!nodes) {
     visit_nodes(link, collection, prefix, [&all = nodes.emplace()](auto some) {

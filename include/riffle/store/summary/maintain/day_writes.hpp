@@ -26,13 +26,16 @@ public:
   void store(const StoredDay& day);
 
   /// Whether there is enough for one commit.
-  bool is_full() const { return bytes_ > bytes_in_commit; }
+  bool is_full() const {
+    return bytes_ > bytes_in_commit || updates_.size() + deletes_.size() >= days_in_commit;
+  }
 
   /// To be sent in order.
   std::vector<bson::Document> take_commands();
 
 private:
   static constexpr std::size_t bytes_in_commit = 4 * mebibyte;
+  static constexpr std::size_t days_in_commit = 2'000;
 
   struct Stale {
     Instant from;

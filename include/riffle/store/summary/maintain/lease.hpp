@@ -36,8 +36,8 @@ public:
   /// Stores the progress together with the effects of these `update` and `delete` commands.
   void commit(const Progress& progress, std::span<const bson::Document> commands = {});
 
-  /// Sends an `update` command, and returns whether it has found anything.
-  bool commit_update(bson::View command);
+  /// Likewise with an `update` command that must find its definition, or nothing is stored.
+  void commit_with_definition(const Progress& progress, bson::View command);
 
   /// For work that takes long between commits. It writes only now and then.
   void keep_alive();

@@ -24,6 +24,7 @@ public:
   const Progress& progress() const { return progress_; }
 
 private:
+  bool can_summarise(const Collection& collection);
   Collection with_durable_definition(const Collection& present);
   void start_afresh(const Collection& collection);
   bool follow_changes(const Step& step);
@@ -38,6 +39,7 @@ private:
   std::optional<ChangedPlaces> changes_;
   Build build_;
   Expirer expirer_;
+  bool lacks_pre_images_ = false;
   log::Throttle log_;
 };
 

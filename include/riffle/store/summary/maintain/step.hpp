@@ -1,5 +1,6 @@
 #pragma once
 
+#include "riffle/base/log.hpp"
 #include "riffle/store/read/row_stream.hpp"
 #include "riffle/store/summary/maintain/day_writes.hpp"
 #include "riffle/store/summary/maintain/lease.hpp"
@@ -15,10 +16,16 @@ struct Step {
   Lease& lease;
   Progress& progress;
   DayWrites& writes;
+  log::Throttle& log;
   Clock::time_point began = Clock::now();
 
   const Keeping& keeping() const { return collection.keeping(); }
   const std::string& companion() const { return collection.definition->companion; }
+
+  /// The days whose summaries follow their reports. Earlier ones have expired.
+  Window live_days() const {
+    return {.from = std::max(keeping().expiry.expired_before, progress.final_before)};
+  }
 
   /// Whether it should commit and end, having been given so much time.
   bool is_over(Duration length) const { return writes.is_full() || Clock::now() - began > length; }

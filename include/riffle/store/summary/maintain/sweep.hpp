@@ -9,7 +9,8 @@
 namespace riffle::store {
 
 /// One pass over a collection that deletes the reports before `expired_before`, and then the
-/// summaries before `final_from`. Neither time moves back, so its deletes need no lease.
+/// summaries before `final_from`. Neither time moves back, and no day turns stale once it is final,
+/// so its deletes need no lease.
 class Sweep {
 public:
   explicit Sweep(const Expiry& expiry) : expiry_(expiry) {}

@@ -35,6 +35,9 @@ struct SummaryUse {
   const OwnWrites* own_writes = nullptr;
   /// Here the summaries stand in the place of the reports.
   Window final_times = Window::none();
+
+  /// The times for which summaries are read. At any other, the reports are.
+  Window times_summarised(const Collection& collection) const;
 };
 
 /// Goes through the reports of many nodes in a collection that has summaries. Both the summaries
@@ -63,7 +66,6 @@ private:
   Link& link_;
   const Collection& collection_;
   SummaryUse use_;
-  /// The times for which summaries are read.
   Window summarised_;
   bson::Document projection_;
   DocumentSizes sizes_;
