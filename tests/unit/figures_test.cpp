@@ -1,6 +1,7 @@
 #include <limits>
 #include <random>
 
+#include <boost/algorithm/hex.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 
@@ -9,6 +10,7 @@
 #include "riffle/base/time_text.hpp"
 #include "riffle/model/aggregate/buckets.hpp"
 #include "riffle/model/aggregate/partial.hpp"
+#include "riffle/model/summary/day_summary.hpp"
 
 namespace riffle {
 namespace {
@@ -25,18 +27,16 @@ Functions stored_functions() {
   return functions;
 }
 
-std::string bytes_of(const Run& run) {
-  std::string bytes;
-  ArchiveWriter archive{bytes, first_time};
-  run.save(archive);
+Runs bytes_of(const Run& run) {
+  Runs bytes;
+  append_run(bytes, first_time, 0, run);
   return bytes;
 }
 
-Run run_in(std::string_view bytes) {
-  ArchiveReader archive{bytes, first_time};
-  Run run;
-  run.load(archive);
-  return run;
+Run run_in(Runs bytes) {
+  DaySummary summary{first_time, day_length};
+  summary.runs["n"] = std::move(bytes);
+  return *RunReader{summary, "n"}.at(0);
 }
 
 Partial stored_partial_of(auto... values) {
@@ -153,8 +153,43 @@ TEST_CASE("a stored run keeps every digit, and says when it is cut short") {
   auto sum = stored_partial_of(-1.5e308, -1.5e308);
   sum.add(run_in(bytes));
   CHECK(real_of(sum, "sum") == 1);
-  for (std::size_t size = 0; size < bytes.size(); ++size)
-    REQUIRE_THROWS_AS(run_in(bytes.substr(0, size)), Error);
+  for (const auto part : {&Runs::totals, &Runs::details}) {
+    for (auto cut = bytes; (cut.*part).size() > 1;) {
+      (cut.*part).pop_back();
+      REQUIRE_THROWS_AS(run_in(cut), Error);
+    }
+  }
+}
+
+// Final summaries are data, so these bytes must never change.
+TEST_CASE("a run is stored as the manual describes") {
+  Run run;
+  run.add({Number{3L}, Instant{Duration{1}}});
+  run.add({Number{-0.5}, Instant{Duration{201}}});
+  run.ignore();
+  const auto hex = [](const std::string& bytes) { return boost::algorithm::hex(bytes); };
+  // Slot, count, ignored; lowest; highest; the sum's count, integers, flag, doubles and
+  // compensation.
+  CHECK(hex(bytes_of(run).totals) ==
+        "000201"
+        "C90100000000000000E0BF"
+        "010106"
+        "020601"
+        "E981020000000000000080"
+        "00");
+  // First; last; the deviation's count, 3, -1.75 and 6.125; the gap, and the line's -0.5, 600 and
+  // 250.
+  CHECK(hex(bytes_of(run).details) ==
+        "010106"
+        "C90100000000000000E0BF"
+        "02"
+        "EC810200000000000000C0"
+        "EB810200000000000000E0"
+        "EE810200000000000000C4"
+        "C801"
+        "E981020000000000000080"
+        "FC81020000000000000096"
+        "F8810200000000000000FA");
 }
 
 TEST_CASE("a percentile is exact, among integers and doubles alike") {

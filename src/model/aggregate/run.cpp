@@ -16,31 +16,42 @@ void Run::add(const Sample& sample) {
   std::apply([&sample](auto&... states) { (states.add(sample), ...); }, states_);
 }
 
-void Run::serialize_samples(auto& self, auto& archive) {
-  std::apply([&archive](auto&... states) { (states.serialize(states, archive), ...); },
-             self.states_);
+template <class... States>
+void Run::serialize_states(auto& self, auto& archive) {
+  (States::serialize(std::get<States>(self.states_), archive), ...);
+}
+
+void Run::serialize_totals(auto& self, auto& archive) {
+  serialize_states<ChosenSample<Lowest>, ChosenSample<Highest>, Sum>(self, archive);
+}
+
+void Run::serialize_details(auto& self, auto& archive) {
+  serialize_states<ChosenSample<Earliest>, ChosenSample<Latest>, Deviation>(self, archive);
   auto& line = self.line_;
   archive(line.longest_gap, line.rise, line.held_area, line.sloped_area);
 }
 
 // One sample says all there is to know, which keeps the summary of a slow device small.
-void Run::save(ArchiveWriter& archive) const {
-  archive(count_, ignored_);
-  if (count_ == 1) archive(first());
-  if (count_ > 1) serialize_samples(*this, archive);
+void Run::save(ArchiveWriter& totals, ArchiveWriter& details) const {
+  totals(count_, ignored_);
+  if (count_ == 1) totals(first());
+  if (count_ <= 1) return;
+  serialize_totals(*this, totals);
+  serialize_details(*this, details);
 }
 
-void Run::load(ArchiveReader& archive) {
-  archive(count_, ignored_);
+void Run::load(ArchiveReader& totals, ArchiveReader& details) {
+  totals(count_, ignored_);
   if (count_ > 1) {
-    serialize_samples(*this, archive);
+    serialize_totals(*this, totals);
+    if (!details.at_end()) serialize_details(*this, details);
     return;
   }
   Run few;
   few.ignored_ = ignored_;
   if (count_ == 1) {
     Sample only;
-    archive(only);
+    totals(only);
     few.add(only);
   }
   *this = few;

@@ -6,9 +6,10 @@
 namespace riffle {
 namespace {
 
-std::string_view runs_of(const DaySummary& summary, std::string_view path) {
+const Runs& runs_of(const DaySummary& summary, std::string_view path) {
+  static const Runs none;
   const auto found = summary.runs.find(path);
-  return found == summary.runs.end() ? std::string_view{} : found->second;
+  return found == summary.runs.end() ? none : found->second;
 }
 
 }  // namespace
@@ -24,7 +25,8 @@ bool DaySummary::has_rows() const {
 
 std::size_t DaySummary::bytes() const {
   std::size_t total = 0;
-  for (const auto& [path, bytes] : runs) total += path.size() + bytes.size();
+  for (const auto& [path, of_path] : runs)
+    total += path.size() + of_path.totals.size() + of_path.details.size();
   return total;
 }
 
@@ -34,32 +36,33 @@ std::size_t DaySummary::erase(Window erased) {
     if (erased.covers(times_of(slot)) && std::exchange(rows[slot], 0) > 0) ++emptied;
   }
   if (emptied == 0) return 0;
-  for (auto& [path, bytes] : runs) {
-    std::string kept;
+  for (auto& [path, of_path] : runs) {
+    Runs kept;
     RunReader reader{*this, path};
     for (std::size_t slot = 0; slot < rows.size(); ++slot) {
       const auto* run = reader.at(slot);
       if (run != nullptr && rows[slot] > 0) append_run(kept, day, slot, *run);
     }
-    bytes = std::move(kept);
+    of_path = std::move(kept);
   }
-  std::erase_if(runs, [](const auto& entry) { return entry.second.empty(); });
+  std::erase_if(runs, [](const auto& entry) { return entry.second.totals.empty(); });
   return emptied;
 }
 
-void append_run(std::string& runs, Instant day, std::size_t slot, const Run& run) {
-  ArchiveWriter archive{runs, day};
-  archive(std::uint64_t{slot});
-  run.save(archive);
+void append_run(Runs& runs, Instant day, std::size_t slot, const Run& run) {
+  ArchiveWriter totals{runs.totals, day};
+  ArchiveWriter details{runs.details, day};
+  totals(std::uint64_t{slot});
+  run.save(totals, details);
 }
 
 RunReader::RunReader(const DaySummary& summary, std::string_view path)
-    : archive_(runs_of(summary, path), summary.day) {}
+    : RunReader(runs_of(summary, path), summary.day) {}
 
 const Run* RunReader::at(std::size_t slot) {
-  while (slot_ < slot && !archive_.at_end()) {
-    archive_(slot_.emplace());
-    run_.load(archive_);
+  while (slot_ < slot && !totals_.at_end()) {
+    totals_(slot_.emplace());
+    run_.load(totals_, details_);
   }
   return slot_ == slot ? &run_ : nullptr;
 }

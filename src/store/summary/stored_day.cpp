@@ -1,11 +1,20 @@
 #include "riffle/store/summary/stored_day.hpp"
 
+#include <array>
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "riffle/base/error.hpp"
 #include "riffle/model/definition.hpp"
 
 namespace riffle::store {
+namespace {
+
+constexpr std::array parts_of_runs{std::pair{"totals", &Runs::totals},
+                                   std::pair{"details", &Runs::details}};
+
+}  // namespace
 
 StoredDay StoredDay::decode(bson::View document) {
   const auto day = document.date("day");
@@ -22,8 +31,11 @@ StoredDay StoredDay::decode(bson::View document) {
   for (std::size_t slot = 0; const auto& count : document.members("rows")) {
     stored.summary.rows.at(slot++) = count.number().value().integer();
   }
-  for (const auto& field : document.members("fields")) {
-    stored.summary.runs.emplace(field.members().text("path"), field.members().binary("runs"));
+  for (const auto& [key, part] : parts_of_runs) {
+    for (const auto& field : document.members(key)) {
+      stored.summary.runs[std::string{field.members().text("path")}].*part =
+          field.members().binary("runs");
+    }
   }
   return stored;
 }
@@ -33,13 +45,21 @@ bson::Document StoredDay::encode() const {
   for (const auto count : summary.rows) {
     rows.add_compact(rows.next_index(), static_cast<std::int64_t>(count));
   }
-  bson::Builder fields;
-  for (const auto& [path, runs] : summary.runs) {
-    fields.push(bson::object("path", path, "runs", bson::Binary{BSON_SUBTYPE_BINARY, runs}));
+  bson::Builder stored;
+  add_pairs(stored, id_field, day_id(node, summary.day), "node", node, "day", summary.day);
+  add_pairs(stored, "every", summary.every.count(), "build", build, "stale_from", stale_from, "due",
+            due);
+  stored.add("rows", rows.array());
+  for (const auto& [key, part] : parts_of_runs) {
+    bson::Builder fields;
+    for (const auto& [path, runs] : summary.runs) {
+      if (!(runs.*part).empty())
+        fields.push(
+            bson::object("path", path, "runs", bson::Binary{BSON_SUBTYPE_BINARY, runs.*part}));
+    }
+    stored.add(key, fields.array());
   }
-  return bson::object(id_field, day_id(node, summary.day), "node", node, "day", summary.day,
-                      "every", summary.every.count(), "build", build, "stale_from", stale_from,
-                      "due", due, "rows", rows.array(), "fields", fields.array());
+  return stored.document();
 }
 
 // No node has a tab, nor any character that sorts before it.

@@ -42,16 +42,27 @@ public:
     return std::get<State>(states_);
   }
 
-  void save(ArchiveWriter& archive) const;
-  /// In place of what it holds.
-  void load(ArchiveReader& archive);
+  // It is stored in two parts, so that the commonest figures fetch and decode only a third of it.
+  // The totals are the counts, the lowest and highest samples, and the sum. The rest are details.
+
+  static bool is_among_totals(std::string_view state_name) {
+    return state_name == ChosenSample<Lowest>::name || state_name == ChosenSample<Highest>::name ||
+           state_name == Sum::name;
+  }
+
+  void save(ArchiveWriter& totals, ArchiveWriter& details) const;
+
+  /// In place of what it holds. If `details` is at its end, only the totals may be used.
+  void load(ArchiveReader& totals, ArchiveReader& details);
 
 private:
-  static void serialize_samples(auto& self, auto& archive);
+  template <class... States>
+  static void serialize_states(auto& self, auto& archive);
+  static void serialize_totals(auto& self, auto& archive);
+  static void serialize_details(auto& self, auto& archive);
 
   std::uint64_t count_ = 0;
   std::uint64_t ignored_ = 0;
-  /// Their order is a stored format.
   std::tuple<ChosenSample<Earliest>, ChosenSample<Latest>, ChosenSample<Lowest>,
              ChosenSample<Highest>, Sum, Deviation>
       states_;

@@ -15,6 +15,14 @@
 
 namespace riffle {
 
+/// The runs of one path in a day, for each slot in which it has values.
+struct Runs {
+  /// Each slot's number, and then the totals of its run.
+  std::string totals;
+  /// Empty if they have not been fetched.
+  std::string details;
+};
+
 /// One node's figures for each slot of one UTC day.
 struct DaySummary {
   DaySummary(Instant start, Duration slot_length)
@@ -40,12 +48,12 @@ struct DaySummary {
   Duration every;
   /// How many each slot has.
   std::vector<std::uint64_t> rows;
-  /// For each path: the number of each slot in which it has values, and then their run.
-  std::map<std::string, std::string, std::less<>> runs;
+  /// By path.
+  std::map<std::string, Runs, std::less<>> runs;
 };
 
 /// Adds the run of a later slot to those of a path.
-void append_run(std::string& runs, Instant day, std::size_t slot, const Run& run);
+void append_run(Runs& runs, Instant day, std::size_t slot, const Run& run);
 
 /// Reads the runs of one path, in order of time. The summary must outlive it.
 class RunReader {
@@ -56,7 +64,11 @@ public:
   const Run* at(std::size_t slot);
 
 private:
-  ArchiveReader archive_;
+  RunReader(const Runs& runs, Instant day)
+      : totals_(runs.totals, day), details_(runs.details, day) {}
+
+  ArchiveReader totals_;
+  ArchiveReader details_;
   /// The slot of `run_`.
   std::optional<std::uint64_t> slot_;
   Run run_;

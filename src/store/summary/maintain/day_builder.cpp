@@ -87,7 +87,7 @@ void DayBuilder::end_slot() {
 StoredDay DayBuilder::finish() && {
   end_slot();
   auto& summary = day_.summary;
-  std::erase_if(summary.runs, [](const auto& entry) { return entry.second.empty(); });
+  std::erase_if(summary.runs, [](const auto& entry) { return entry.second.totals.empty(); });
   if (is_oversized_) {
     summary = {summary.day, summary.every};
     day_.stale_from = summary.day;

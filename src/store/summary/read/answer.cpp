@@ -32,7 +32,7 @@ void check_rows_remain(Link& link, const Collection& collection, const Selection
   if (times.empty()) return;
   const auto nodes = selected_nodes(link, collection, use, selection);
   SlotRefuser refuser;
-  SlotWalk{link, collection, use, {}}.walk(ranges_of(nodes, times), refuser);
+  SlotWalk{link, collection, use}.walk(ranges_of(nodes, times), refuser);
 }
 
 /// Reports or summaries may have been deleted while they were read. The error has the catalog look
@@ -92,7 +92,7 @@ Counted answer_count(Link& link, const Collection& collection, const Selection& 
   if (selection.nodes || selection.prefix) check_names_nodes(*collection.layout, selection);
   const SummaryUse use{own_writes};
   const auto nodes = selected_nodes(link, collection, use, selection);
-  SlotWalk walk{link, collection, use, {}};
+  SlotWalk walk{link, collection, use};
   SlotCounter counter;
   walk.walk(ranges_of(nodes, selection.window()), counter);
   check_nothing_expired(link, collection, selection.window());

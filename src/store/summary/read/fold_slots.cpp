@@ -9,6 +9,10 @@
 namespace riffle::store {
 namespace {
 
+bool needs_details(const Aggregate& aggregate) {
+  return !std::ranges::all_of(aggregate.functions, Run::is_among_totals, &Function::state_name);
+}
+
 class SlotFold final : public SlotVisitor {
 public:
   SlotFold(Link& link, const Collection& collection, const Aggregate& aggregate,
@@ -17,7 +21,7 @@ public:
         collection_(collection),
         aggregate_(aggregate),
         visit_(visit),
-        walk_(link, collection, use, aggregate.fields),
+        walk_(link, collection, use, aggregate.fields, needs_details(aggregate)),
         rows_(collection, aggregate),
         memory_(aggregate_memory(link)),
         pool_(aggregate, memory_) {

@@ -14,14 +14,20 @@ constexpr std::size_t most_summary_bytes = 4 * mebibyte;
 constexpr std::size_t most_legs = 250;
 constexpr std::size_t usual_bytes_of_path = 4 * kibibyte;
 
-bson::Document projection_of_paths(std::span<const std::string> paths) {
+bson::Document projection_of_paths(std::span<const std::string> paths, bool with_details) {
   using bson::object;
   bson::Builder wanted;
   for (const auto& path : paths) wanted.push(path);
   const auto is_wanted =
       object("$in", bson::array("$$this.path", object("$literal", wanted.array())));
-  return object("node", 1, "day", 1, "every", 1, "stale_from", 1, "rows", 1, "fields",
-                object("$filter", object("input", "$fields", "cond", is_wanted)));
+  bson::Builder projection;
+  add_pairs(projection, "node", 1, "day", 1, "every", 1, "stale_from", 1, "rows", 1);
+  const auto add_part = [&](const std::string& part) {
+    projection.add(part, object("$filter", object("input", '$' + part, "cond", is_wanted)));
+  };
+  add_part("totals");
+  if (with_details) add_part("details");
+  return projection.document();
 }
 
 }  // namespace
@@ -44,12 +50,12 @@ struct SlotWalk::Leg {
 };
 
 SlotWalk::SlotWalk(Link& link, const Collection& collection, SummaryUse use,
-                   std::span<const std::string> paths)
+                   std::span<const std::string> paths, bool with_details)
     : link_(link),
       collection_(collection),
       use_(use),
       summarised_(use.times_summarised(collection)),
-      projection_(projection_of_paths(paths)) {
+      projection_(projection_of_paths(paths, with_details)) {
   sizes_.note(paths.size() * usual_bytes_of_path + kibibyte / 2);
 }
 

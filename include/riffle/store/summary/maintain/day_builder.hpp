@@ -29,7 +29,7 @@ public:
 
 private:
   struct Column {
-    std::string* runs = nullptr;
+    Runs* runs = nullptr;
     Run run;
     /// The number of the last row that had the path.
     std::uint64_t last_row = 0;

@@ -44,9 +44,10 @@ struct SummaryUse {
 /// and the rows of many nodes share commands.
 class SlotWalk {
 public:
-  /// Only the runs of `paths` are fetched. What it is given must outlive it.
+  /// Only the runs of `paths` are fetched, and unless `with_details` only their totals. What it is
+  /// given must outlive it.
   SlotWalk(Link& link, const Collection& collection, SummaryUse use,
-           std::span<const std::string> paths);
+           std::span<const std::string> paths = {}, bool with_details = false);
 
   /// The ranges are of different nodes. Throws `history_lost` where the visitor cannot use a final
   /// slot, or a range cuts one.
