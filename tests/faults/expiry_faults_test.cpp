@@ -198,8 +198,7 @@ void try_expiry(const Deployment& mongo) {
   trial.check_final_summaries(codes);
 }
 
-TEST_CASE("expiry that is killed at each step, with puts racing it, loses no acknowledged report",
-          "[waits]") {
+TEST_CASE("expiry that is killed at each step, with puts racing it, loses no acknowledged report") {
   try_expiry(Mongod::shared());
 }
 

@@ -178,7 +178,8 @@ private:
     const auto answer = insist(wire, "agg", request);
     request["fresh"] = true;
     const auto from_rows = insist(wire, "agg", request);
-    REQUIRE(difference_between(answer.at("groups"), from_rows.at("groups")) == "");
+    REQUIRE_THAT(difference_between(answer.at("groups"), from_rows.at("groups")),
+                 Catch::Matchers::Equals(""));
     if (answer.at("rows_read").as_int64() < from_rows.at("rows_read").as_int64())
       ++answers_from_slots_;
   }
@@ -232,8 +233,7 @@ void try_summaries_on_a_replica_set(bool is_indexed) {
   CHECK(trial.answers_from_slots() >= 20);
 }
 
-TEST_CASE("summaries stay exact through a kill, a pause, a failover and a lost history",
-          "[waits]") {
+TEST_CASE("summaries stay exact through a kill, a pause, a failover and a lost history") {
   try_summaries_on_a_replica_set(true);
 }
 
@@ -250,8 +250,7 @@ TEST_CASE("summaries stay exact on a sharded cluster, also while chunks move", "
   CHECK(trial.answers_from_slots() >= 20);
 }
 
-TEST_CASE("a maintainer that is held up inside a transaction cannot overwrite its successor",
-          "[waits]") {
+TEST_CASE("a maintainer that is held up inside a transaction cannot overwrite its successor") {
   const Database database{Mongod::shared()};
   database.insert("reports", List{Json(document_of("a", 5, {{"n", 1}}))});
   Proxy proxy{Mongod::shared().port()};

@@ -168,7 +168,7 @@ TEST_CASE_METHOD(Stack, "retention expires nothing without being confirmed") {
   CHECK(seconds_kept() == 172'800);
   wire.ok(R"({"op":"define","retain":"forever"})");
   CHECK(seconds_kept().is_null());
-  for (const auto* retain : {"90m", "0d", "3600w", "1y"}) {
+  for (const auto* retain : {"90m", "0d", "3600w", "68y", "1mo"}) {
     CHECK(wire.code(R"({"op":"define"})", {{"retain", retain}}) == "bad_request");
   }
 }

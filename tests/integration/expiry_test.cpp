@@ -111,8 +111,9 @@ TEST_CASE("the figures of expired days stay as they were, and what needs their r
   Expired expired{layout};
   auto& wire = expired.wire;
   const auto check_figures = [&] {
-    CHECK(difference_between(expired.agg(expired.request).at("groups"), expired.figures_of_rows) ==
-          "");
+    CHECK_THAT(
+        difference_between(expired.agg(expired.request).at("groups"), expired.figures_of_rows),
+        Catch::Matchers::Equals(""));
   };
   check_figures();
   CHECK(wire.ok(R"({"op":"count","node":"a"})").at("count") == 216);
@@ -188,8 +189,9 @@ TEST_CASE(
   Server server{copy.uri(), with_short_lag()};
   Wire wire{server.port()};
   await_summaries(wire);
-  CHECK(difference_between(wire.ok(R"({"op":"agg"})", expired.request).at("groups"),
-                           expired.figures_of_rows) == "");
+  CHECK_THAT(difference_between(wire.ok(R"({"op":"agg"})", expired.request).at("groups"),
+                                expired.figures_of_rows),
+             Catch::Matchers::Equals(""));
 
   await_output(server.process(), "until a define has confirm:true");
   CHECK(wire.ok("collections").at_pointer("/collections/0/definition/awaits_confirm") == true);
@@ -214,12 +216,15 @@ TEST_CASE_METHOD(Summarised,
 
 TEST_CASE_METHOD(Expired, "an older definition neither rewrites final summaries nor shares them") {
   auto older = database.find("_riffle").at(0).as_object();
-  update_where(database, "_riffle", Object{},
-               parse(R"({"$unset":{"expired_before":1},"$set":{"summaries.every":7200000}})"));
+  update_where(
+      database, "_riffle", Object{},
+      parse(
+          R"({"$unset":{"expired_before":1,"final_from":1},"$set":{"summaries.every":7200000}})"));
   eventually("the days are final again",
              [&] { return database.find("_riffle").at(0).as_object().contains("expired_before"); });
   await_summaries(wire);
-  CHECK(difference_between(agg(request).at("groups"), figures_of_rows) == "");
+  CHECK_THAT(difference_between(agg(request).at("groups"), figures_of_rows),
+             Catch::Matchers::Equals(""));
 
   older["_id"] = older["collection"] = "beside";
   database.insert("_riffle", List{Json(older)});

@@ -2,6 +2,7 @@
 
 #include <boost/json/serialize.hpp>
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "needs.hpp"
 #include "support/shell.hpp"
@@ -36,7 +37,8 @@ struct Summarised : ShellStack {
     INFO(serialize(request));
     const auto answer = agg(request);
     request["fresh"] = true;
-    REQUIRE(difference_between(answer.at("groups"), agg(request).at("groups")) == "");
+    REQUIRE_THAT(difference_between(answer.at("groups"), agg(request).at("groups")),
+                 Catch::Matchers::Equals(""));
     return answer.at("rows_read").as_int64();
   }
 

@@ -31,7 +31,8 @@ bool are_close(const Json& actual, const Json& expected) {
 std::int64_t days_ago(std::int64_t count) { return start_of_today() - count * day_s; }
 
 Duration short_lag(const Deployment& mongo) {
-  return Duration{mongo.is_sharded() ? 5'000 : (is_sanitized ? 2'000 : 1'000)};
+  if (mongo.is_sharded()) return Duration{5'000};
+  return Duration{is_sanitized ? 2'000 : 1'000};
 }
 
 Words with_short_lag(const Deployment& mongo) {

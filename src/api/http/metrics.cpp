@@ -108,7 +108,7 @@ void expose_summaries(Exposition& out, const Service& service) {
       .sample(maintained);
   out.gauge("summary_build_reports", "Reports that the builds under way have read.")
       .sample(rows_built);
-  out.gauge("summary_due_days", "Days of nodes that wait to be summarised again.").sample(due_days);
+  out.gauge("summary_backlog", "Days of nodes that wait to be summarised again.").sample(due_days);
   out.gauge("summary_lag_seconds", "The age of the oldest write that any summaries may lack.")
       .sample(lag);
 }

@@ -158,7 +158,7 @@ void check_nothing_is_lost(Link& link, const Collection& collection, const Keepi
 std::optional<Definition> change_keeping(Link& link, Catalog& catalog, const Collection& collection,
                                          const Keeping& wanted, const KeepingRequest& request) {
   const auto& standing = *collection.definition;
-  const auto changed = with_keeping(link, collection, wanted);
+  auto changed = with_keeping(link, collection, wanted);
 
   if (wanted.retain_by == RetainBy::time) drop_index(link, collection, retention_index_name);
   if (sets_ttl(standing.keeping, wanted, request)) apply_retention(link, collection, wanted.retain);

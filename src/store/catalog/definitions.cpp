@@ -121,9 +121,15 @@ bson::Document encode_definition(Link& link, const std::string& name,
   return stored.document();
 }
 
-/// An update that keeps nothing but the `_id`.
-bson::Document replacement_with(bson::View stored) {
-  return bson::array(bson::object("$replaceWith", bson::object("$literal", stored))).items;
+/// The update that makes a definition `stored`, of which the shape is the same.
+bson::Document update_towards(bson::View stored) {
+  bson::Builder absent;
+  for (const auto* key :
+       {"retain_by", "summaries", "awaits_confirm", "companion", "owns_pre_images"}) {
+    if (!stored.find(key)) absent.add(key, true);
+  }
+  return absent.view().empty() ? bson::object("$set", stored)
+                               : bson::object("$set", stored, "$unset", absent.view());
 }
 
 /// Passes the collection's definition for as long as neither a `define` nor expiry changes it.
@@ -210,7 +216,7 @@ bool replace_definition(Link& link, const Listing& listing, const Definition& st
                         const Definition& changed) {
   if (changed == standing && is_newest_of_its_name(link, listing)) return true;
   return link.update_one(definitions_collection, filter_of_standing(listing, standing),
-                         replacement_with(encode_definition(link, listing.name, changed)));
+                         update_towards(encode_definition(link, listing.name, changed)));
 }
 
 bson::Document expiry_update(const Listing& listing, const Definition& standing,
@@ -231,8 +237,9 @@ std::vector<bson::Document> definitions_with_companions(Link& link) {
 }
 
 void announce_definition(Link& link, const std::string& name, const Shape& shape) {
-  link.update_one(definitions_collection, bson::object(id_field, name),
-                  replacement_with(encode_definition(link, name, {shape})),
+  const auto replacement = bson::object("$literal", encode_definition(link, name, {shape}));
+  const auto pipeline = bson::array(bson::object("$replaceWith", replacement));
+  link.update_one(definitions_collection, bson::object(id_field, name), pipeline.items,
                   bson::object("upsert", true));
 }
 

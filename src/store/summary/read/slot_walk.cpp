@@ -66,7 +66,8 @@ void SlotWalk::walk(std::span<const NodeWindow> ranges, SlotVisitor& visitor) {
     std::vector<Leg> legs;
     for (auto range = next; range < std::min(next + together, ranges.size()); ++range) {
       // Before the summaries are read: a write that is forgotten later is marked in them.
-      legs.push_back({range, ranges[range], .unknown = unknown_times(ranges[range].node)});
+      legs.push_back(
+          {.range = range, .part = ranges[range], .unknown = unknown_times(ranges[range].node)});
     }
     auto& first = legs.front();
     first.is_first = !resume_from;
@@ -124,6 +125,7 @@ void SlotWalk::visit(std::span<Leg> legs, SlotVisitor& visitor) {
   std::vector<NodeWindow> as_rows;
   for (auto& leg : legs) {
     std::vector<PlannedDay> days;
+    days.reserve(leg.days.size());
     for (const auto& day : leg.days) {
       days.push_back({&day.summary, day.stale_from, visitor.usable_slots(day.summary)});
     }
