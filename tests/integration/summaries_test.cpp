@@ -192,6 +192,7 @@ TEST_CASE_METHOD(Summarised,
       parse(R"({"collMod":"reports","changeStreamPreAndPostImages":{"enabled":false}})"));
   delete_where(database, parse(R"({"n":{"$lt":80}})"));
   await_output(server.process(), "wait for its pre-images");
+  await_others_writes(wire);
   CHECK(rows_read_for(daily_figures()) == 136);
   CHECK_THAT(shell.run("riffle doctor --mongo '" + database.uri() + "'").out,
              ContainsSubstring("pre-images are turned off"));
@@ -276,8 +277,8 @@ TEST_CASE("a second server goes by the summaries, and takes over as soon as the 
   stack.wire.ok(R"({"op":"define","summaries":true})");
   await_summaries(stack.wire);
   CHECK_THAT(curl(stack.url("/metrics")).body,
-             ContainsSubstring("\nriffle_summary_leases 1\n") &&
-                 ContainsSubstring("\nriffle_summary_lag_seconds "));
+             ContainsSubstring("\nriffle_summaries_maintained 1\n") &&
+                 ContainsSubstring("\nriffle_summaries_lag_seconds "));
 
   const Server second{stack.database.uri(), with_short_lag()};
   Wire wire{second.port()};

@@ -101,15 +101,16 @@ void expose_summaries(Exposition& out, const Service& service) {
     due_days += status.due_days;
     lag = std::max(lag, status.lag.value_or(lag));
   }
-  out.gauge("summary_collections", "Collections with summaries, by their state.");
+  out.gauge("summaries", "Collections with summaries, by their state.");
   for (const auto state : engine::summary_state_names.words)
     out.sample(by_state[state], label("state", state));
-  out.gauge("summary_leases", "Collections whose summaries this server maintains.")
+  out.gauge("summaries_maintained", "Collections whose summaries this server maintains.")
       .sample(maintained);
-  out.gauge("summary_build_reports", "Reports that the builds under way have read.")
+  out.gauge("summaries_build_reports", "Reports that the builds under way have read.")
       .sample(rows_built);
-  out.gauge("summary_backlog", "Days of nodes that wait to be summarised again.").sample(due_days);
-  out.gauge("summary_lag_seconds", "The age of the oldest write that any summaries may lack.")
+  out.gauge("summaries_backlog", "Days of nodes that wait to be summarised again.")
+      .sample(due_days);
+  out.gauge("summaries_lag_seconds", "The age of the oldest write that any summaries may lack.")
       .sample(lag);
 }
 
