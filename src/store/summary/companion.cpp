@@ -22,7 +22,7 @@ std::string new_companion_name() { return std::string{companion_prefix} + unique
 void create_companion(Link& link, const std::string& name) {
   using bson::object;
   const auto indexes =
-      bson::array(object("name", "node", "key", object("node", 1)),
+      bson::array(object("name", node_index, "key", object("node", 1, "day", 1)),
                   object("name", "day", "key", object("day", 1)),
                   object("name", due_index, "key", object("due", 1, "day", 1),
                          "partialFilterExpression", object("due", object("$exists", true))));

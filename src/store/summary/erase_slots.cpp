@@ -14,9 +14,9 @@ namespace {
 constexpr Duration wait_between_looks{100};
 
 bson::Document filter_of_each(std::span<const NodeWindow> ranges, Window times) {
-  bson::Builder any;
-  for (const auto& range : ranges) any.push(filter_of_days({range.node, times}));
-  return bson::object("$or", any.array());
+  std::vector narrowed(ranges.begin(), ranges.end());
+  for (auto& range : narrowed) range.window = times;
+  return filter_of_days(narrowed);
 }
 
 /// Visits each node's stored days of which `times` has only a part.

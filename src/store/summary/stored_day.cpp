@@ -1,5 +1,6 @@
 #include "riffle/store/summary/stored_day.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -68,9 +69,15 @@ std::string day_id(std::string_view node, Instant day) {
   return fmt::format("{}\t{}", node, time.substr(0, time.find('T')));
 }
 
-bson::Document filter_of_days(const NodeWindow& range) {
-  return bson::object(id_field, bson::object("$gte", day_id(range.node, range.window.from), "$lte",
-                                             day_id(range.node, range.window.to - Duration{1})));
+bson::Document filter_of_days(std::span<const NodeWindow> ranges) {
+  bson::Builder nodes;
+  auto times = ranges.front().window;
+  for (const auto& [node, window] : ranges) {
+    nodes.push(node);
+    times = {std::min(times.from, window.from), std::max(times.to, window.to)};
+  }
+  return bson::object("node", bson::object("$in", nodes.array()), "day",
+                      bson::object("$gte", start_of_day(times.from), "$lt", times.to));
 }
 
 bson::Document replacement_by(const StoredDay& day) {

@@ -13,6 +13,9 @@ namespace riffle::store {
 
 /// The `_id` of the maintainer's state.
 inline constexpr std::string_view state_id = "state";
+/// On `node` and `day`.
+inline constexpr std::string_view node_index = "node";
+
 /// On `due` and `day`, of the stale days alone.
 inline constexpr std::string_view due_index = "due";
 

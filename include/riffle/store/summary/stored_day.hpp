@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -37,8 +38,9 @@ struct StoredDay {
 /// The `_id`. A node's days lie together, in order.
 std::string day_id(std::string_view node, Instant day);
 
-/// Passes the node's days that overlap the window, which must not be empty.
-bson::Document filter_of_days(const NodeWindow& range);
+/// Passes the days of these nodes that overlap the times from the earliest of the ranges to the
+/// latest. MongoDB plans that far sooner than a range for each.
+bson::Document filter_of_days(std::span<const NodeWindow> ranges);
 
 /// A statement of an `update` command, which stores the day in place of what is there.
 bson::Document replacement_by(const StoredDay& day);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "riffle/store/read/row_stream.hpp"
+#include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/stored_day.hpp"
 
 namespace riffle::store {
@@ -11,7 +12,7 @@ namespace {
 
 /// Of the summaries that are held at once.
 constexpr std::size_t most_summary_bytes = 4 * mebibyte;
-constexpr std::size_t most_legs = 250;
+constexpr std::size_t most_legs = 1'000;
 constexpr std::size_t usual_bytes_of_path = 4 * kibibyte;
 
 bson::Document projection_of_paths(std::span<const std::string> paths, bool with_details) {
@@ -36,6 +37,11 @@ Window SummaryUse::times_summarised(const Collection& collection) const {
   if (own_writes == nullptr) return final_times;
   return {.from =
               final_times.empty() ? collection.keeping().expiry.expired_before : final_times.from};
+}
+
+// Looking for them would cost a seek for each node.
+bool SummaryUse::reads_expired_rows(const Collection& collection) const {
+  return times_summarised(collection).from > first_time && !collection.keeping().expires_reports();
 }
 
 /// As much of one range as is in memory at once.
@@ -90,7 +96,8 @@ void SlotWalk::walk(std::span<const NodeWindow> ranges, SlotVisitor& visitor) {
 
 std::vector<Window> SlotWalk::unknown_times(std::string_view node) const {
   if (summarised_.empty()) return {Window{}};
-  std::vector<Window> unknown{{.to = summarised_.from}, {.from = summarised_.to}};
+  std::vector<Window> unknown{{.from = summarised_.to}};
+  if (use_.reads_expired_rows(collection_)) unknown.push_back({.to = summarised_.from});
   if (use_.own_writes == nullptr) return unknown;
   for (const auto& times : use_.own_writes->times_of(node)) {
     unknown.push_back(times.within({.from = use_.final_times.to}));
@@ -100,16 +107,17 @@ std::vector<Window> SlotWalk::unknown_times(std::string_view node) const {
 
 std::size_t SlotWalk::read_days(std::span<Leg> legs) {
   std::map<std::string_view, Leg*> leg_of;
-  bson::Builder filters;
+  std::vector<NodeWindow> wanted;
   for (auto& leg : legs) {
     const auto times = leg.part.window.within(summarised_);
     if (times.empty()) continue;
-    filters.push(filter_of_days({leg.part.node, times}));
+    wanted.push_back({leg.part.node, times});
     leg_of.emplace(leg.part.node, &leg);
   }
-  if (leg_of.empty()) return 0;
-  const auto pipeline = bson::array(bson::object("$match", bson::object("$or", filters.array())),
-                                    bson::object("$sort", bson::object(id_field, 1)),
+  if (wanted.empty()) return 0;
+
+  const auto pipeline = bson::array(bson::object("$match", filter_of_days(wanted)),
+                                    bson::object("$sort", bson::object("node", 1, "day", 1)),
                                     bson::object("$project", projection_));
   std::size_t bytes = 0;
   const auto take = [&](bson::View document) {
@@ -117,7 +125,8 @@ std::size_t SlotWalk::read_days(std::span<Leg> legs) {
     bytes += document.bytes().size() + sizeof(StoredDay);
     return bytes <= most_summary_bytes;
   };
-  link_.aggregate(collection_.definition->companion, pipeline, {}, take, &sizes_);
+  link_.aggregate(collection_.definition->companion, pipeline, bson::object("hint", node_index),
+                  take, &sizes_);
   return bytes;
 }
 

@@ -59,8 +59,7 @@ Nodes selected_nodes(Link& link, const Collection& collection, const SummaryUse&
   const auto prefix = layout.shape().spelling_of(selection.prefix.value_or(""));
   const auto& definition = *collection.definition;
   // Reports from before the first summary may still be there, of nodes that have no other.
-  const bool has_every_node =
-      use.own_writes != nullptr && use.times_summarised(collection).from == first_time;
+  const bool has_every_node = use.own_writes != nullptr && !use.reads_expired_rows(collection);
   auto nodes = has_every_node ? use.own_writes->nodes_with_prefix(prefix) : std::nullopt;
   if (!nodes) {
     visit_nodes(link, collection, prefix, [&all = nodes.emplace()](auto some) {

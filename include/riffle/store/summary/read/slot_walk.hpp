@@ -36,8 +36,11 @@ struct SummaryUse {
   /// Here the summaries stand in the place of the reports.
   Window final_times = Window::none();
 
-  /// The times for which summaries are read. At any other, the reports are.
+  /// The times for which summaries are read.
   Window times_summarised(const Collection& collection) const;
+
+  /// Whether reports from before those times count. They do only if riffle is not deleting them.
+  bool reads_expired_rows(const Collection& collection) const;
 };
 
 /// Goes through the reports of many nodes in a collection that has summaries. Both the summaries
