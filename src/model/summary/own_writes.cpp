@@ -9,8 +9,7 @@ namespace {
 /// does not say where it ends.
 Window times_changed_by(const Change& change) {
   if (change.kind == Change::Kind::erase) return {.from = change.time};
-  const auto start = change.time - change.time.time_since_epoch() % SummarySettings::shortest_slot;
-  return {start, start + SummarySettings::shortest_slot};
+  return SummarySettings{.every = SummarySettings::shortest_slot}.slot_at(change.time);
 }
 
 }  // namespace
