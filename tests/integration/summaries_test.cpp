@@ -170,6 +170,16 @@ TEST_CASE_METHOD(Summarised,
   CHECK(rows_read_for({{"node", "a"}, {"fields", List{Json("n")}}}) == 1);
 }
 
+TEST_CASE_METHOD(Summarised,
+                 "a day whose names of fields would pass 8 MiB as stored is read as rows") {
+  Object data{{"n", 1}};
+  for (const char letter : {'a', 'b', 'c', 'd', 'e'}) data[std::string(1'000'000, letter)] = 1;
+  for (const int second : {1, 2})
+    database.insert("reports", List{Json(document_of("a", spring_day + second, data))});
+  summarise();
+  CHECK(rows_read_for(daily_figures()) == 2);
+}
+
 TEST_CASE_METHOD(Summarised, "a day with too many fields is read as rows, and doctor says so") {
   Object data{{"n", 1}};
   for (int field = 0; field < 10'000; ++field) data[fmt::format("f{}", field)] = field;

@@ -25,8 +25,11 @@ bool DaySummary::has_rows() const {
 
 std::size_t DaySummary::bytes() const {
   std::size_t total = 0;
-  for (const auto& [path, of_path] : runs)
-    total += path.size() + of_path.totals.size() + of_path.details.size();
+  for (const auto& [path, of_path] : runs) {
+    total += path.size() + of_path.totals.size();
+    // The path is stored again with its details.
+    if (!of_path.details.empty()) total += path.size() + of_path.details.size();
+  }
   return total;
 }
 
