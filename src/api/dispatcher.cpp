@@ -33,13 +33,15 @@ Request checked_request(const Client& client, const Op& op, Arguments arguments)
 
 }  // namespace
 
-Task<> dispatch(Client& client, const Op& op, json::Value arguments, Responder& responder) {
+Task<> dispatch(Client& client, const Op& op, json::Value arguments, Responder& responder,
+                std::string_view payload) {
   const auto& activity = begin_request(client, &op);
   try {
     // A pipelined request keeps none of its arguments, and is counted when it is answered.
     const bool is_pipelined = op.answer == Answer::pipelined;
     const auto memory = is_pipelined ? client.hold(0) : client.hold(arguments);
-    const auto request = checked_request(client, op, Arguments{arguments});
+    auto request = checked_request(client, op, Arguments{arguments});
+    request.payload = payload;
     co_await op.handle(client, request, responder);
     if (!is_pipelined) client.record(activity, std::nullopt, arguments);
   } catch (const std::exception&) {

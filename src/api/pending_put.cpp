@@ -46,34 +46,50 @@ void write_batch_outcome(json::Writer& out, const Put& put) {
 
 }  // namespace
 
-PendingPut::PendingPut(Client& client, const Request& request, std::string_view id,
-                       std::shared_ptr<Put> put, bool is_batch)
+PendingPut::PendingPut(Client& client, const Request& request, const std::string& collection,
+                       std::string_view id, std::shared_ptr<Put> put, bool is_batch)
     : put_(std::move(put)),
       id_(id),
       is_batch_(is_batch),
       activity_(*client.status().running),
       memory_(client.hold(id_.size() + bytes_of_failures(put_->failures))),
       bytes_(put_->bytes() + memory_.size()) {
-  put_->source = client.status().number;
+  put_->source = client.status().number * Put::lanes + put_->lane;
   put_->deadline = request.deadline;
   put_->on_done = [&event = client.waiter().event()] { event.notify(); };
   put_->is_done = put_->items.empty();
-  if (!put_->is_done) client.engine().committer.submit(request.collection, put_);
+  if (!put_->is_done) client.engine().committer.submit(collection, put_);
 }
 
 PendingPut::~PendingPut() {
   if (put_) put_->on_done = nullptr;
 }
 
-std::string PendingPut::finish(Client& client) {
+Task<> PendingPut::wait(Client& client) const {
+  while (!is_due()) co_await client.waiter().wait(Deadline::max(), deadline());
+}
+
+const Put& PendingPut::settle(Client& client) {
   if (!put_->is_done) {
     put_->error = Error{Code::timeout,
                         "the put ran out of time, and may yet be stored; it is safe to send again "
                         "with the same time"};
   }
   for (const auto& failure : put_->failures) client.engine().counters.record_refusal(failure.error);
+  return *put_;
+}
+
+std::string PendingPut::finish(Client& client) {
+  settle(client);
   client.record(activity_, failure_code());
   return reply_line(id_, [this](json::Writer& out) { write_outcome(out); });
+}
+
+std::optional<Code> PendingPut::cause() const {
+  for (const auto& failure : put_->failures) {
+    if (failure.error.retry()) return failure.error.code();
+  }
+  return failure_code();
 }
 
 std::optional<Code> PendingPut::failure_code() const {

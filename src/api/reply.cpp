@@ -1,14 +1,24 @@
 #include "riffle/api/reply.hpp"
 
+#include "riffle/api/arguments/arguments.hpp"
 #include "riffle/base/limits.hpp"
 
 namespace riffle::api {
-namespace {
 
-/// An error may cite a client's key, of any length.
-std::string_view bounded(std::string_view text) { return text.substr(0, kibibyte); }
+std::string id_of(json::Value request) {
+  const auto id = request.find("id");
+  if (id && id->is_integer()) return std::string{id->text()};
+  std::string text;
+  if (id && id->is(json::Kind::string)) json::Writer{text}.value(id->text());
+  return text;
+}
 
-}  // namespace
+std::string checked_id_of(json::Value request) {
+  auto id = id_of(request);
+  if (id.empty() && Arguments{request}.find("id"))
+    throw bad_field("id", "must be a string or an integer");
+  return id;
+}
 
 void write_error(json::Writer& out, const Error& error, bool retry) {
   out.key("error").object([&] {

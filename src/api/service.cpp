@@ -2,8 +2,10 @@
 
 namespace riffle::api {
 
-Service::Service(const asio::any_io_executor& executor, engine::Settings settings)
+Service::Service(const asio::any_io_executor& executor, engine::Settings settings,
+                 http::ApiSettings api)
     : engine(executor, std::move(settings)),
+      http_api(std::move(api)),
       input_memory(limits().input_bytes),
       output_memory(limits().output_bytes) {}
 

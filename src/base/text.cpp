@@ -44,6 +44,14 @@ std::optional<char32_t> take_character(std::string_view& text) {
   return character;
 }
 
+bool is_utf8(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return true;
+  while (!text.empty()) {
+    if (!take_character(text)) return false;
+  }
+  return true;
+}
+
 bool is_printable(std::string_view text) {
   // Asked of every row's node, which is nearly always ASCII.
   if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return true;

@@ -28,7 +28,6 @@ cli = declare_dependency(
       'display/screen_text.cpp',
       'display/table.cpp',
       'display/terminal.cpp',
-      'export/csv_form.cpp',
       'export/csv_writer.cpp',
       'figure_options.cpp',
       'file.cpp',
@@ -65,7 +64,7 @@ cli = declare_dependency(
       'stored_id.cpp',
     ),
     cpp_args: '-DRIFFLE_VERSION="@0@"'.format(meson.project_version()),
-    dependencies: [net, cli11, client, csv, toml, utf8proc, zlib],
+    dependencies: [net, cli11, client, csv, toml, utf8proc],
   ),
   dependencies: [model, client],
 )

@@ -4,10 +4,10 @@
 
 #include "riffle/base/duration.hpp"
 #include "riffle/base/text.hpp"
+#include "riffle/base/trim.hpp"
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/display/output.hpp"
 #include "riffle/cli/file.hpp"
-#include "riffle/cli/trim.hpp"
 
 namespace riffle::cli {
 namespace {

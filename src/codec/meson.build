@@ -8,6 +8,8 @@ codec = declare_dependency(
       'bson_element.cpp',
       'bson_order.cpp',
       'bson_view.cpp',
+      'csv/cells.cpp',
+      'csv/row_table.cpp',
       'data.cpp',
       'extended_json.cpp',
       'json_tree.cpp',
@@ -19,7 +21,7 @@ codec = declare_dependency(
       'to_bson.cpp',
       'to_json.cpp',
     ),
-    dependencies: [model, boost, bson, openssl],
+    dependencies: [model, boost, bson, client, csv, openssl],
   ),
   dependencies: [model, bson],
 )

@@ -91,6 +91,14 @@ bool is_zero_timestamp(const bson::Element& element) {
   return seconds == 0 && increment == 0;
 }
 
+void check_data_size(std::size_t size, std::string_view unit, const Limits& limits) {
+  if (size <= limits.report_bytes) return;
+  throw Error{Code::too_large,
+              fmt::format("data is {} {}; the limit is {} bytes", size, unit, limits.report_bytes),
+              "data"}
+      .at_limit("report_bytes");
+}
+
 void check_top_level(bson::View data, const Trail& trail) {
   for (const auto& element : data) {
     if (element.key().starts_with(reserved_prefix)) {
@@ -115,21 +123,16 @@ std::optional<Number> to_exact_number(json::Value number) {
 }
 
 bson::Document data_to_bson(json::Value data, const Limits& limits) {
-  const Trail trail{.key = "data", .depth_left = limits.data_depth};
-  const auto check_size = [&](std::size_t size, std::string_view unit) {
-    if (size <= limits.report_bytes) return;
-    throw Error{
-        Code::too_large,
-        fmt::format("data is {} {}; the limit is {} bytes", size, unit, limits.report_bytes),
-        trail.key}
-        .at_limit("report_bytes");
-  };
   // Each value takes a byte at least, and millions of them would take many times their text.
-  check_size(data.count_with_nested(), "values");
-  auto document = convert_members(data, trail);
-  check_size(document.view().bytes().size(), "bytes");
-  check_top_level(document, trail);
+  check_data_size(data.count_with_nested(), "values", limits);
+  auto document = convert_members(data, {.key = "data", .depth_left = limits.data_depth});
+  check_data(document, limits);
   return document;
+}
+
+void check_data(bson::View data, const Limits& limits) {
+  check_data_size(data.bytes().size(), "bytes", limits);
+  check_top_level(data, {.key = "data"});
 }
 
 bson::Document member_to_bson(std::string_view key, json::Value value) {

@@ -1,6 +1,7 @@
 #include <sstream>
 #include <utility>
 
+#include <boost/asio/experimental/awaitable_operators.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
@@ -9,142 +10,198 @@
 #include <fmt/core.h>
 
 #include "riffle/api/http/session.hpp"
+#include "riffle/api/http/spring/envelope.hpp"
 #include "riffle/net/conversation.hpp"
 
 namespace riffle::net {
 namespace {
 
 namespace http = boost::beast::http;
-
 using Parser = http::request_parser<http::string_body>;
 using api::http::HttpResponse;
+using api::http::Session;
 
 constexpr std::size_t header_bytes = 8 * kibibyte;
-constexpr std::size_t http_read_bytes = 4 * kibibyte;
+// What one read takes: the first for a head, and the second at most for a body.
+constexpr std::size_t head_read_bytes = 4 * kibibyte;
+constexpr std::size_t body_read_bytes = 128 * kibibyte;
 
 /// How a response goes on the wire.
 struct Manner {
   unsigned version = 11;
   bool keeps_alive = false;
   bool omits_body = false;
+
+  /// Without them, a stream ends with its connection.
+  bool has_chunks() const { return version >= 11; }
 };
 
-std::string serialized(const HttpResponse& response, Manner manner) {
+std::string head_text(const HttpResponse& response, Manner manner, bool is_stream) {
   http::response<http::empty_body> head{static_cast<http::status>(response.status), manner.version};
-  head.set(http::field::content_type, response.content_type);
-  if (!response.allow.empty()) head.set(http::field::allow, response.allow);
-  if (head.result() == http::status::unauthorized)
-    head.set(http::field::www_authenticate, "Bearer");
-  head.content_length(response.body.size());
+  if (head.result() != http::status::no_content) {
+    head.set(http::field::content_type, response.content_type);
+    if (!is_stream) head.content_length(response.body.size());
+  }
+  if (is_stream) head.chunked(manner.has_chunks());
+  for (const auto& [name, value] : response.headers) head.set(name, value);
   head.keep_alive(manner.keeps_alive);
   std::ostringstream text;
   text << head.base();
-  return manner.omits_body ? text.str() : text.str() + response.body;
+  return text.str();
 }
 
-Error unreadable(const boost::system::error_code& error, const Limits& limits) {
-  if (error == http::error::body_limit) {
-    return Error{Code::too_large, fmt::format("the body is over {} bytes", limits.http_body_bytes)}
-        .at_limit("http_body_bytes");
-  }
-  if (error == http::error::header_limit) {
-    return {Code::too_large, fmt::format("the headers are over {} bytes", header_bytes)};
-  }
-  return {Code::bad_request, "the request is not HTTP: " + error.message()};
+std::string serialized(HttpResponse response, Manner manner) {
+  auto head = head_text(response, manner, false);
+  if (manner.omits_body) return head;
+  return std::move(response.body.insert(0, head));
+}
+
+api::http::HttpRequest head_of(const Parser& parser) {
+  const auto& request = parser.get();
+  return {.method = request.method_string(),
+          .target = request.target(),
+          .host = request[http::field::host],
+          .origin = request[http::field::origin],
+          .authorization = request[http::field::authorization],
+          .accept = request[http::field::accept],
+          .content_encoding = request[http::field::content_encoding],
+          .last_event_id = request["Last-Event-ID"]};
 }
 
 /// Answers HTTP/1 requests, one at a time.
-class HttpConversation final : public Conversation {
+class HttpConversation final : public Conversation, api::http::Peer {
 public:
-  HttpConversation(Stream& stream, api::Service& service)
-      : stream_(stream), client_(service, stream.transport(), "http"), session_(client_) {}
+  HttpConversation(Stream& stream, api::Service& service) : Conversation(stream, service, "http") {}
 
   Task<> run() override {
-    for (bool keeps_alive = true; keeps_alive;) keeps_alive = co_await exchange();
+    using namespace asio::experimental::awaitable_operators;
+    co_await (answer_requests() && write_replies());
   }
 
-  void drain() override { stream_.stop_receiving(); }
-
-  void close() override {
-    stream_.close();
-    client_.waiter().mark_gone();
+  void probe() override {
+    if (!std::exchange(has_sent_ahead_, true)) write("H");
   }
-
-  const api::ClientStatus& status() const override { return client_.status(); }
 
 private:
-  const Limits& limits() const { return client_.service().limits(); }
+  Task<> answer_requests() {
+    do {
+      co_await exchange();
+      while (client().outbox().unsent_bytes() > 0 && !is_gone())
+        co_await client().waiter().event().wait();
+    } while (manner_.keeps_alive && !is_gone());
+    mark_all_answered();
+  }
 
-  /// Returns whether another may follow.
-  Task<bool> exchange() {
+  Task<> exchange() {
+    manner_ = {};
+    Session session{client(), *this};
+    std::optional<std::string> body;
+    try {
+      body = co_await read_request(session);
+    } catch (const Error& error) {
+      session.refuse_request(error);
+    }
+    if (body) co_await session.answer(std::move(*body));
+  }
+
+  /// Gives the session the head, and returns the body. Nothing if the peer has closed instead.
+  Task<std::optional<std::string>> read_request(Session& session) {
     Parser parser;
     parser.header_limit(header_bytes);
-    parser.body_limit(limits().http_body_bytes);
-    const auto error = co_await read_request(parser);
-    if (error == http::error::end_of_stream) co_return false;
-    if (!error) co_return co_await answer(parser.release());
-    co_await send(serialized(session_.refuse_request(unreadable(error, limits())), {}));
-    co_return false;
-  }
-
-  Task<boost::system::error_code> read_request(Parser& parser) {
-    bool has_invited_body = false;
-    while (!parser.is_done()) {
-      boost::system::error_code error = http::error::need_more;
-      if (input_.size() > 0) input_.consume(parser.put(input_.data(), error));
-      if (!error) continue;
-      // The parser's limits do not cover the line that begins a chunk.
-      if (input_.size() > 2 * header_bytes) co_return http::error::header_limit;
-      if (error != http::error::need_more) co_return error;
-      if (awaits_invitation(parser) && !std::exchange(has_invited_body, true)) {
-        co_await send("HTTP/1.1 100 Continue\r\n\r\n");
-      }
-      if (!co_await receive(parser)) co_return http::error::end_of_stream;
+    parser.body_limit(boost::none);
+    while (!parser.is_header_done()) {
+      if (!parse_some(parser, session) && !co_await receive(parser, head_read_bytes))
+        co_return std::nullopt;
     }
-    co_return boost::system::error_code{};
+    session.begin(head_of(parser));
+    if (!parser.is_done() && !co_await read_body(parser, session)) co_return std::nullopt;
+    auto& request = parser.get();
+    manner_ = {request.version(), request.keep_alive(), request.method() == http::verb::head};
+    co_return std::move(request.body());
   }
 
-  static bool awaits_invitation(const Parser& parser) {
-    return parser.is_header_done() &&
-           equal_ignoring_case(parser.get()[http::field::expect], "100-continue");
+  Task<bool> read_body(Parser& parser, const Session& session) {
+    if (parser.content_length().value_or(0) > session.body_bytes()) throw session.body_too_large();
+    parser.body_limit(session.body_bytes());
+    if (equal_ignoring_case(parser.get()[http::field::expect], "100-continue")) {
+      write("HTTP/1.1 100 Continue\r\n\r\n");
+    }
+    const auto& body = parser.get().body();
+    while (!parser.is_done()) {
+      if (parse_some(parser, session)) continue;
+      // A peer is given room only as it shows that it has something to send.
+      const auto memory = client().hold(body.size());
+      if (!co_await receive(parser, std::clamp(body.size(), head_read_bytes, body_read_bytes)))
+        co_return false;
+    }
+    input_.shrink_to_fit();
+    co_return true;
   }
 
-  Task<bool> receive(const Parser& parser) {
-    const auto room = input_.prepare(http_read_bytes);
-    const auto bytes = co_await stream_.read_some(
+  /// Returns false if the parser needs more input. Throws if the request cannot be read.
+  bool parse_some(Parser& parser, const Session& session) {
+    if (input_.size() == 0) return false;
+    boost::system::error_code error;
+    input_.consume(parser.put(input_.data(), error));
+    if (!error) return true;
+    if (error == http::error::body_limit) throw session.body_too_large();
+    // The parser's limits do not cover the line that begins a chunk.
+    if (error == http::error::header_limit || input_.size() > 2 * header_bytes) {
+      throw Error{Code::too_large, fmt::format("the headers are over {} bytes", header_bytes)};
+    }
+    if (error == http::error::need_more) return false;
+    throw Error{Code::bad_request, "the request is not HTTP: " + error.message()};
+  }
+
+  Task<bool> receive(const Parser& parser, std::size_t most) {
+    const auto room = input_.prepare(most);
+    const auto bytes = co_await stream().read_some(
         {static_cast<char*>(room.data()), room.size()},
         parser.got_some() ? Stream::Awaiting::rest : Stream::Awaiting::anything);
     input_.commit(bytes.value_or(0));
     co_return bytes > 0;
   }
 
-  Task<bool> answer(http::request<http::string_body> request) {
-    const bool is_head = request.method() == http::verb::head;
-    auto response = co_await session_.answer({.method = is_head ? "GET" : request.method_string(),
-                                              .target = request.target(),
-                                              .authorization = request[http::field::authorization],
-                                              .body = std::move(request.body())});
-    const bool is_last =
-        client_.is_dismissed() || (client_.service().engine.is_stopping && input_.size() == 0);
-    const Manner manner{request.version(), request.keep_alive() && !is_last, is_head};
-    auto text = serialized(std::exchange(response, {}), manner);
-    co_return co_await send(std::move(text)) && manner.keeps_alive;
+  void send(HttpResponse response) override {
+    if (is_last_response()) manner_.keeps_alive = false;
+    auto text = serialized(std::move(response), manner_);
+    if (std::exchange(has_sent_ahead_, false)) text.erase(0, 1);
+    write(std::move(text));
+  }
+
+  void begin_stream(HttpResponse response) override {
+    if (!manner_.has_chunks()) manner_.keeps_alive = false;
+    write(head_text(response, manner_, true));
+    send_part(std::move(response.body));
+  }
+
+  // An empty chunk would end the stream.
+  void send_part(std::string part) override {
+    if (part.empty()) return;
+    write(manner_.has_chunks() ? fmt::format("{:x}\r\n{}\r\n", part.size(), part)
+                               : std::move(part));
+  }
+
+  void end_stream(bool is_whole) override {
+    if (is_whole && manner_.has_chunks()) write("0\r\n\r\n");
+    if (!is_whole || is_last_response()) manner_.keeps_alive = false;
+  }
+
+  bool is_last_response() {
+    return client().is_dismissed() || (client().engine().is_stopping && input_.size() == 0);
   }
 
   /// Through the outbox, so that it counts against the server's memory until it is read.
-  Task<bool> send(std::string text) {
-    auto& outbox = client_.outbox();
-    outbox.add(std::move(text));
-    const auto chunks = outbox.take();
-    const bool is_sent = co_await stream_.write(chunks.front());
-    outbox.mark_sent(chunks.front().size());
-    co_return is_sent;
+  void write(std::string bytes) {
+    client().outbox().add(std::move(bytes));
+    wake_writer();
   }
 
-  Stream& stream_;
-  api::Client client_;
-  api::http::Session session_;
   boost::beast::flat_buffer input_;
+  /// Of the current request. Until that has been read, its response is the last.
+  Manner manner_;
+  /// The first letter of the next response has been sent.
+  bool has_sent_ahead_ = false;
 };
 
 }  // namespace
@@ -153,7 +210,10 @@ const Protocol http_protocol{
     .start = [](Stream& stream, api::Service& service) -> std::unique_ptr<Conversation> {
       return std::make_unique<HttpConversation>(stream, service);
     },
-    .refusal = [](const Error& error) { return serialized(api::http::failure(error), {}); },
+    .refusal =
+        [](const Error& error) {
+          return serialized(api::http::SpringFormat{}.refuse(error, {}), {});
+        },
     .connections = &Limits::http_connections,
     .limit_name = "http_connections"};
 

@@ -19,12 +19,10 @@ constexpr Duration connection_turn{2};
 class LineConversation final : public Conversation, api::lines::Peer {
 public:
   LineConversation(Stream& stream, api::Service& service)
-      : stream_(stream),
-        client_(service, stream.transport(), "lines"),
-        session_(client_, *this),
+      : Conversation(stream, service, "lines"),
+        session_(client(), *this),
         framer_(session_.line_bytes(), service.input_memory),
-        reader_(service.engine.reactor),
-        writer_(service.engine.reactor) {}
+        reader_(service.engine.reactor) {}
 
   Task<> run() override {
     using namespace asio::experimental::awaitable_operators;
@@ -33,54 +31,42 @@ public:
 
   void drain() override {
     is_draining_ = true;
-    stream_.stop_receiving();
-    wake_answerer();
+    Conversation::drain();
   }
 
   void close() override {
-    stream_.close();
-    client_.waiter().mark_gone();
+    Conversation::close();
     reader_.notify();
-    writer_.notify();
   }
 
-  const api::ClientStatus& status() const override { return client_.status(); }
-
   void probe() override {
-    client_.outbox().send_ahead();
+    client().outbox().send_ahead();
     wake_writer();
   }
 
 private:
   bool has_request() override { return framer_.has_frame(); }
-  void wake_writer() override { writer_.notify(); }
-  void wake_answerer() { client_.waiter().event().notify(); }
-  bool is_gone() { return client_.waiter().is_gone(); }
+  void on_reply() override { wake_writer(); }
 
   Task<> read_requests();
   Task<> answer_requests();
-  Task<> write_replies();
 
-  Stream& stream_;
-  api::Client client_;
   api::lines::Session session_;
   Framer framer_;
   runtime::Event reader_;
-  runtime::Event writer_;
   bool is_draining_ = false;
   bool has_read_all_ = false;
-  bool has_answered_all_ = false;
 };
 
 Task<> LineConversation::read_requests() {
-  while (!is_gone() && !has_read_all_ && !has_answered_all_) {
+  while (!is_gone() && !has_read_all_ && !has_answered_all()) {
     const auto room = framer_.has_frame() ? std::span<char>{} : framer_.prepare();
     if (framer_.has_frame()) {
       wake_answerer();
       co_await reader_.wait();
       continue;
     }
-    const auto bytes = co_await stream_.read_some(
+    const auto bytes = co_await stream().read_some(
         room, framer_.is_in_mid_line() ? Stream::Awaiting::rest : Stream::Awaiting::anything);
     if (bytes) {
       framer_.commit(*bytes);
@@ -96,26 +82,26 @@ Task<> LineConversation::read_requests() {
 
 Task<> LineConversation::answer_requests() {
   auto turn_began = Clock::now();
-  while (!is_gone() && !client_.is_dismissed()) {
+  while (!is_gone() && !client().is_dismissed()) {
     session_.answer_puts();
     if (!framer_.has_frame()) {
       if (has_read_all_ && !session_.has_puts()) break;
       reader_.notify();
     }
     if (!framer_.has_frame() || !session_.is_ready()) {
-      co_await client_.waiter().event().wait(session_.next_deadline());
+      co_await client().waiter().event().wait(session_.next_deadline());
       turn_began = Clock::now();
       continue;
     }
-    if (client_.status().last_request - turn_began > connection_turn) {
-      co_await asio::post(client_.service().engine.reactor, asio::deferred);
+    if (client().status().last_request - turn_began > connection_turn) {
+      co_await asio::post(client().service().engine.reactor, asio::deferred);
       turn_began = Clock::now();
       continue;
     }
     const auto frame = framer_.take();
     // The reader cannot run before the session has read the line. A guest's next line is not cut
     // yet, because this one may be the `auth` that allows it to be long.
-    if (!client_.is_guest() && !framer_.has_frame()) reader_.notify();
+    if (!client().is_guest() && !framer_.has_frame()) reader_.notify();
     if (const auto* line = std::get_if<std::string_view>(&frame)) {
       co_await session_.handle(*line);
     } else {
@@ -123,22 +109,9 @@ Task<> LineConversation::answer_requests() {
     }
     framer_.set_line_bytes(session_.line_bytes());
   }
-  has_answered_all_ = true;
-  stream_.refuse_input();
+  mark_all_answered();
+  stream().refuse_input();
   reader_.notify();
-  writer_.notify();
-}
-
-Task<> LineConversation::write_replies() {
-  auto& outbox = client_.outbox();
-  while (!is_gone() && (outbox.has_waiting() || !has_answered_all_)) {
-    if (!outbox.has_waiting()) co_await writer_.wait();
-    for (auto& chunk : outbox.take()) {
-      if (!is_gone() && !co_await stream_.write(chunk)) close();
-      outbox.mark_sent(std::exchange(chunk, {}).size());
-      wake_answerer();
-    }
-  }
 }
 
 }  // namespace

@@ -4,6 +4,7 @@ net = declare_dependency(
     files(
       'address.cpp',
       'certificate.cpp',
+      'conversation.cpp',
       'framer.cpp',
       'http_conversation.cpp',
       'line_conversation.cpp',

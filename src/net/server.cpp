@@ -72,7 +72,7 @@ public:
         secrets_(Secrets::load(settings_)),
         signals_(reactor, SIGTERM, SIGINT, SIGHUP),
         wake_(reactor),
-        service_(reactor, settings_.service),
+        service_(reactor, settings_.service, settings_.http_api),
         http_(http_protocol, open(sockets, true), secrets_.certificate, service_),
         lines_(line_protocol, open(sockets, false), secrets_.certificate, service_) {
     service_.replace_tokens(secrets_.tokens);

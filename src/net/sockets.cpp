@@ -55,6 +55,9 @@ std::vector<Socket> plan_sockets(const ServerSettings& settings) {
   if (std::ranges::none_of(sockets, &Socket::is_http) && !settings.http.empty()) {
     sockets.push_back({.endpoint = resolve_address(settings.http, "http"), .is_http = true});
   }
+  if (settings.http_api.is_on && std::ranges::none_of(sockets, &Socket::is_http)) {
+    throw bad_field("http-api", "needs --http HOST:PORT too, which says where to serve it");
+  }
   for (const auto& socket : sockets) check_guarded(socket, settings);
   return sockets;
 }

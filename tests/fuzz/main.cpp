@@ -14,7 +14,7 @@ namespace riffle::fuzz {
 namespace {
 
 constexpr std::array targets{&framing, &requests,  &json_to_bson, &bson_to_json,
-                             &times,   &bookmarks, &imports};
+                             &times,   &bookmarks, &imports,      &points};
 
 const Target* chosen = nullptr;
 

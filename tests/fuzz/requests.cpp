@@ -53,7 +53,7 @@ private:
   /// So a `watch` ends after its first line.
   bool has_request() override { return true; }
 
-  void wake_writer() override {
+  void on_reply() override {
     for (const auto& chunk : client_.outbox().take()) {
       require(chunk.ends_with('\n'), "a reply ends its line");
       std::istringstream lines{chunk};

@@ -23,7 +23,8 @@ struct Target {
   void (*check)(std::string_view input);
 };
 
-extern const Target framing, requests, json_to_bson, bson_to_json, times, bookmarks, imports;
+extern const Target framing, requests, json_to_bson, bson_to_json, times, bookmarks, imports,
+    points;
 
 /// Nothing catches what this throws, so libFuzzer keeps the input.
 inline void require(bool holds, std::string_view what) {

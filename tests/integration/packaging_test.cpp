@@ -28,7 +28,7 @@ TEST_CASE("the commented settings file has every setting, at its default", "[pac
   const auto [status, output] = with_packaging(R"(
     in_force() { "$riffle" serve --check "$@" | sed 's/ *# [^#]*$//'; }
     sed -n 's/^#\([a-z]\)/\1/p' "$packaging/riffle.toml" >all.toml
-    grep -Ev '^(http|tokens|tls-|summary-lag)' all.toml >defaults.toml
+    grep -Ev '^(http |http-origin|http-host|tokens|tls-|summary-lag)' all.toml >defaults.toml
     in_force >usual
     diff usual <(in_force --config defaults.toml)
     diff <(sed 's/^# //; s/ .*//' usual | sort) <(sed 's/ .*//' all.toml | sort))");

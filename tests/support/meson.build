@@ -4,6 +4,7 @@ support = declare_dependency(
     files(
       'cluster.cpp',
       'deployment.cpp',
+      'http_bridge.cpp',
       'mongo_process.cpp',
       'mongod.cpp',
       'operator.cpp',

@@ -1,7 +1,10 @@
 #include "support/server.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
+
+#include "support/http_bridge.hpp"
 
 namespace riffle::testing {
 
@@ -9,6 +12,11 @@ std::string riffle_binary() { return RIFFLE_BINARY; }
 
 Server::Server(std::string mongo_uri, std::vector<std::string> flags, std::string binary)
     : binary_(std::move(binary)), mongo_uri_(std::move(mongo_uri)), flags_(std::move(flags)) {
+  const auto sets_http = [](const auto& flag) { return flag.starts_with("--http"); };
+  if (converses_over_http() && std::ranges::none_of(flags_, sets_http)) {
+    flags_.push_back("--http=127.0.0.1:" + std::to_string(api_port_.emplace().number()));
+    flags_.emplace_back("--http-api");
+  }
   start();
 }
 
@@ -20,6 +28,10 @@ Server::~Server() {
   while (!process_->has_ended() && std::chrono::steady_clock::now() < give_up) {
     std::this_thread::sleep_for(std::chrono::milliseconds{10});
   }
+}
+
+Wire Server::connect() const {
+  return Wire{port(), api_port_ ? std::optional{api_port_->number()} : std::nullopt};
 }
 
 void Server::start() {

@@ -36,11 +36,15 @@ public:
   int port() const { return port_.number(); }
   std::string address() const { return "127.0.0.1:" + std::to_string(port()); }
 
+  /// A connection for the test's conversation, over the transport that this run is to use.
+  Wire connect() const;
+
 private:
   std::string binary_;
   std::string mongo_uri_;
   std::vector<std::string> flags_;
   ReservedPort port_;
+  std::optional<ReservedPort> api_port_;
   std::optional<Process> process_;
 };
 
@@ -50,7 +54,7 @@ struct Stack {
 
   Database database;
   Server server;
-  Wire wire{server.port()};
+  Wire wire = server.connect();
 };
 
 }  // namespace riffle::testing

@@ -9,9 +9,12 @@
 #include <netinet/tcp.h>
 #include <unistd.h>
 
+#include "support/http_bridge.hpp"
+
 namespace riffle::testing {
 
-Wire::Wire(int port) : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+Wire::Wire(int port, std::optional<int> api_port)
+    : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   const sockaddr_in address{
       .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
   const timeval timeout{.tv_sec = 60};
@@ -24,11 +27,17 @@ Wire::Wire(int port) : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
     close(socket_);
     throw std::system_error{error};
   }
+  if (api_port) bridge_ = std::make_unique<HttpBridge>(*api_port);
 }
 
 Wire::~Wire() { close(socket_); }
 
 void Wire::send(std::string_view bytes) const {
+  bridge_.reset();
+  write(bytes);
+}
+
+void Wire::write(std::string_view bytes) const {
   while (!bytes.empty()) {
     const auto sent =
         TEMP_FAILURE_RETRY(::send(socket_, bytes.begin(), bytes.size(), MSG_NOSIGNAL));
@@ -40,6 +49,11 @@ void Wire::send(std::string_view bytes) const {
 void Wire::half_close() const { shutdown(socket_, SHUT_WR); }
 
 std::optional<std::string> Wire::read_line() {
+  if (!bridged_.empty()) {
+    auto line = std::move(bridged_.front());
+    bridged_.pop_front();
+    return line;
+  }
   auto newline = received_.find('\n', consumed_);
   while (newline == std::string::npos) {
     received_.erase(0, std::exchange(consumed_, 0));
@@ -55,7 +69,8 @@ std::optional<std::string> Wire::read_line() {
 }
 
 Json Wire::ask(std::string_view line) {
-  send(std::string{line} + '\n');
+  if (bridge_) bridged_ = bridge_->carry(line);
+  if (bridged_.empty()) write(std::string{line} + '\n');
   return read();
 }
 

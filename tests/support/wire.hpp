@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,10 +10,14 @@
 
 namespace riffle::testing {
 
+class HttpBridge;
+
 /// A blocking connection to a port on loopback. A read that takes a minute throws.
 class Wire {
 public:
-  explicit Wire(int port);
+  /// Given the port of the same server's HTTP API, `ask` sends there whatever HTTP can carry, until
+  /// the test does something that only the line protocol can.
+  explicit Wire(int port, std::optional<int> api_port = {});
   Wire(const Wire&) = delete;
   Wire& operator=(const Wire&) = delete;
   ~Wire();
@@ -35,9 +41,14 @@ public:
   std::string code(std::string_view request, const boost::json::object& more = {});
 
 private:
+  void write(std::string_view bytes) const;
+
   int socket_;
   std::string received_;
   std::size_t consumed_ = 0;
+  mutable std::unique_ptr<HttpBridge> bridge_;
+  /// Replies that came over HTTP, and have not been read.
+  std::deque<std::string> bridged_;
 };
 
 }  // namespace riffle::testing

@@ -15,6 +15,7 @@ unit_tests = executable(
     'import_json_test.cpp',
     'import_table_test.cpp',
     'import_time_test.cpp',
+    'influx_test.cpp',
     'latest_cache_test.cpp',
     'layers_test.cpp',
     'line_test.cpp',

@@ -8,6 +8,11 @@ Gateway Bench::riffle(const std::string& mongo_uri) const {
   return {{testing::riffle_binary(), "serve"}, mongo_uri, mongod_id()};
 }
 
+Gateway Bench::riffle_with_api(int http_port) const {
+  const auto http = fmt::format("--http=127.0.0.1:{}", http_port);
+  return {{testing::riffle_binary(), "serve", http, "--http-api"}, uri(), mongod_id()};
+}
+
 // These two are from the root of the checkout, where tools/bench starts the benchmark.
 
 Gateway Bench::riffle_on_epoll() const {

@@ -31,6 +31,7 @@ public:
 
   Gateway riffle() const { return riffle(uri()); }
   Gateway riffle(const std::string& mongo_uri) const;
+  Gateway riffle_with_api(int http_port) const;
   Gateway riffle_on_epoll() const;
   Gateway peer() const;
   /// Times work that is done here, on bare libmongoc.
@@ -87,6 +88,7 @@ Measure measure_disk;
 Measure measure_aggregate, measure_wide_aggregate, measure_figures, measure_contention;
 Measure measure_latest, measure_sweep;
 Measure measure_watchers;
+Measure measure_http_page, measure_influx;
 Measure measure_transfer, measure_large_transfer;
 
 }  // namespace riffle::benchmark

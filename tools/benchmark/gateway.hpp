@@ -22,6 +22,9 @@ public:
     return {port_, {process_.id(), mongod_}, connections};
   }
 
+  /// To another of its ports.
+  Generator connect_to(int port) const { return {port, {process_.id(), mongod_}, 1}; }
+
   /// Times `work`, in which it is to move so many rows.
   Round time(std::size_t rows, const std::function<void()>& work) const {
     return Workers{process_.id(), mongod_}.time(rows, work);

@@ -28,6 +28,7 @@ void Generator::converse(const Script& script, std::size_t window) {
   };
   std::size_t answered = 0;
   const Connections::OnLine keep = [&](std::size_t connection, std::string_view line) {
+    if (line.ends_with('\r')) return;  // It is from the head of an HTTP response.
     transcripts_[connection].heard.push_back({line.size(), Clock::now()});
     transcripts_[connection].replies += line;
     ++answered;

@@ -48,6 +48,8 @@ constexpr auto scenarios = std::to_array<Scenario>({
     {"cached-puts", "puts with the latest cache in use, and without", measure_cached_puts},
     {"watch", "500 watchers of 1,000 reports a second", measure_watchers},
     {"transfer", "import and export against mongoimport and mongoexport", measure_transfer},
+    {"http", "a page over HTTP against the line protocol", measure_http_page},
+    {"influx", "batches in InfluxDB's line protocol against import", measure_influx},
     {"disk", "the disk that a report takes in each layout (only if named)", measure_disk, false},
     {"large-depth", "depth at ten million rows", measure_large_depth},
     {"large-transfer", "transfer's memory at ten million rows (only if named)",

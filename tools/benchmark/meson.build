@@ -15,6 +15,7 @@ executable(
     'floor.cpp',
     'gateway.cpp',
     'generator.cpp',
+    'http.cpp',
     'latest.cpp',
     'machine.cpp',
     'main.cpp',

@@ -26,7 +26,7 @@ inline constexpr auto limit_table = std::to_array<LimitEntry>({
     {"guest_line_bytes", "max-guest-line-bytes", &Limits::guest_line_bytes,
      "Bytes in one request before auth", 1024 * mebibyte},
     {"http_body_bytes", "max-http-body-bytes", &Limits::http_body_bytes,
-     "Bytes in the body of an HTTP request", 1024 * mebibyte},
+     "Bytes in the body of a request to the Spring routes", 1024 * mebibyte},
     {"report_bytes", "max-report-bytes", &Limits::report_bytes, "Bytes of one report's data",
      15 * mebibyte},
     {"data_depth", "max-data-depth", &Limits::data_depth, "Levels of nesting in data", 100},

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "riffle/api/responder.hpp"
 
@@ -20,12 +21,17 @@ struct Op {
   bool selects = false;
   /// Its other fields, with a space between each.
   std::string_view fields;
+  /// It changes what is stored, or a cursor, so over HTTP it needs a POST.
+  bool has_effect = false;
   /// Its fields are another service's. Unknown ones are let through, and the common ones not read.
   bool has_foreign_fields = false;
   Answer answer = Answer::single;
   std::string_view summary;
   /// The examples work when sent in the order of the table, on an empty database.
   std::string_view example;
+
+  /// Those of a selection, if it takes one, and then its own.
+  std::vector<std::string_view> field_names() const;
 };
 
 inline constexpr std::string_view common_fields = "op id coll tz timeout";
@@ -36,5 +42,6 @@ std::span<const Op> ops();
 
 /// Null if there is none of that name, in any letter case.
 const Op* find_op(std::string_view name);
+Error unknown_op(std::string_view name);
 
 }  // namespace riffle::api

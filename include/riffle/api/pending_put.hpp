@@ -14,8 +14,8 @@ namespace riffle::api {
 class PendingPut {
 public:
   /// Submits the put. `is_batch` says which form its reply has. Throws `overloaded`.
-  PendingPut(Client& client, const Request& request, std::string_view id,
-             std::shared_ptr<engine::Put> put, bool is_batch);
+  PendingPut(Client& client, const Request& request, const std::string& collection,
+             std::string_view id, std::shared_ptr<engine::Put> put, bool is_batch);
   PendingPut(PendingPut&&) noexcept = default;
   PendingPut& operator=(PendingPut&&) = delete;
   ~PendingPut();
@@ -28,8 +28,17 @@ public:
   const std::string& id() const { return id_; }
   std::size_t bytes() const { return bytes_; }
 
-  /// Once it is due: counts the request, and returns its reply.
+  /// Until it is due. Throws `timeout` if the client has gone.
+  Task<> wait(Client& client) const;
+
+  /// Once it is due: counts its refusals, and gives what became of it.
+  const engine::Put& settle(Client& client);
+  /// In place of that: also counts the request, and returns its reply.
   std::string finish(Client& client);
+
+  /// After either: the code that tells its sender what to do, if it failed. For a batch, that is
+  /// passing trouble if any report met some, and else `partial`.
+  std::optional<Code> cause() const;
 
 private:
   std::optional<Code> failure_code() const;

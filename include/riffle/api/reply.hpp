@@ -5,6 +5,8 @@
 #include <string_view>
 
 #include "riffle/base/error.hpp"
+#include "riffle/base/limits.hpp"
+#include "riffle/codec/json_tree.hpp"
 #include "riffle/codec/json_writer.hpp"
 
 namespace riffle::api {
@@ -22,6 +24,14 @@ std::string reply_line(std::string_view id, std::invocable<json::Writer&> auto w
   line += '\n';
   return line;
 }
+
+/// What a reply echoes of its request, as JSON. Empty if the request has no `id` that can be used.
+std::string id_of(json::Value request);
+/// Likewise, but throws `bad_request` for an `id` that cannot be used.
+std::string checked_id_of(json::Value request);
+
+/// An error may cite a client's key, of any length.
+inline std::string_view bounded(std::string_view text) { return text.substr(0, kibibyte); }
 
 /// Writes the member `error`.
 void write_error(json::Writer& out, const Error& error, bool retry);

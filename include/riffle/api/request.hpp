@@ -16,6 +16,8 @@ struct Request {
   void read_common_fields();
 
   Arguments arguments;
+  /// The body of an HTTP request, where that is not the arguments.
+  std::string_view payload;
   const Limits& limits;
   std::string collection;
   TimeReader times;

@@ -39,6 +39,9 @@ public:
   /// What a reply echoes, as JSON. Empty if there is nothing.
   virtual std::string_view id() const { return {}; }
 
+  /// Where a stream is to go on, if the transport itself has been told. Empty if not.
+  virtual std::string_view resume() const { return {}; }
+
   /// Whether an answer that has no end of its own should end now.
   virtual bool is_interrupted() const { return client_.engine().is_stopping; }
 

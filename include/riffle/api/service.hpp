@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "riffle/api/client/status.hpp"
+#include "riffle/api/http/settings.hpp"
 #include "riffle/base/budget.hpp"
 #include "riffle/base/log.hpp"
 #include "riffle/engine/engine.hpp"
@@ -13,7 +14,8 @@ namespace riffle::api {
 
 /// What all the clients of one server have in common. It is for the reactor's thread.
 struct Service {
-  Service(const asio::any_io_executor& executor, engine::Settings settings);
+  Service(const asio::any_io_executor& executor, engine::Settings settings,
+          http::ApiSettings api = {});
 
   bool is_short_of_memory_for_puts() const;
 
@@ -26,6 +28,7 @@ struct Service {
   const Limits& limits() const { return engine.limits(); }
 
   engine::Engine engine;
+  const http::ApiSettings http_api;
   Tokens tokens;
   std::list<ClientStatus*> clients;
   log::Throttle slow_log;

@@ -16,6 +16,14 @@ constexpr std::string_view without_byte_order_mark(std::string_view text) {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+/// Removes and returns what comes before the first `separator`, or all if there is none. The
+/// separator is removed too.
+constexpr std::string_view take_until(std::string_view& text, char separator) {
+  const auto taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
 /// The number that the whole of `text` spells, if it does and `Number` can hold it.
 template <class Number>
 std::optional<Number> to_number(std::string_view text) {
@@ -42,6 +50,8 @@ std::string to_lower_case(std::string_view text);
 /// Removes the first character from `text`, which must not be empty, and returns it. A byte that
 /// begins no UTF-8 character is removed alone, and gives nothing.
 std::optional<char32_t> take_character(std::string_view& text);
+
+bool is_utf8(std::string_view text);
 
 /// Whether `text` is UTF-8 without control characters.
 bool is_printable(std::string_view text);

@@ -12,6 +12,9 @@ namespace riffle::codec {
 /// A report's data. Throws an Error that names the field of any value that would not survive.
 bson::Document data_to_bson(json::Value data, const Limits& limits);
 
+/// The checks that are left for data that is BSON already: its size, and its top-level fields.
+void check_data(bson::View data, const Limits& limits);
+
 /// A document with the one member `key`. Throws likewise.
 bson::Document member_to_bson(std::string_view key, json::Value value);
 

@@ -69,6 +69,17 @@ struct Shape {
   friend bool operator==(const Shape&, const Shape&) = default;
 };
 
+/// What a sender of reports asks of their collection.
+struct WantedShape {
+  /// For a collection that the reports create, or are the first in.
+  Shape shape;
+  /// The reports are refused by a collection of another layout or precision.
+  bool is_required = false;
+};
+
+/// What `put` asks for.
+inline const WantedShape usual_shape;
+
 struct Definition {
   Shape shape;
   Keeping keeping;

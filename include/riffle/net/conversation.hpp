@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "riffle/api/client/client.hpp"
 #include "riffle/api/service.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/limits.hpp"
@@ -15,18 +16,40 @@ namespace riffle::net {
 /// One client's exchange over a stream, in some protocol.
 class Conversation {
 public:
+  Conversation(Stream& stream, api::Service& service, std::string_view protocol);
   virtual ~Conversation() = default;
 
   /// Ends once every request is answered, or the peer has gone.
   virtual Task<> run() = 0;
   /// Answers what has been received, and then ends.
-  virtual void drain() = 0;
-  virtual void close() = 0;
+  virtual void drain();
+  virtual void close();
 
-  virtual const api::ClientStatus& status() const = 0;
   /// A peer that has closed looks like one that has half-closed and awaits its replies, until it is
-  /// sent something. This does that, if the protocol has a way.
-  virtual void probe() {}
+  /// sent something. This sends the start of the next reply.
+  virtual void probe() = 0;
+
+  const api::ClientStatus& status() const { return client_.status(); }
+
+protected:
+  Stream& stream() const { return stream_; }
+  api::Client& client() { return client_; }
+  bool is_gone() { return client_.waiter().is_gone(); }
+
+  void wake_answerer() { client_.waiter().event().notify(); }
+  /// There is something in the outbox.
+  void wake_writer() { writer_.notify(); }
+
+  /// Writes what comes into the outbox, until all is answered and written, or the peer has gone.
+  Task<> write_replies();
+  void mark_all_answered();
+  bool has_answered_all() const { return has_answered_all_; }
+
+private:
+  Stream& stream_;
+  api::Client client_;
+  runtime::Event writer_;
+  bool has_answered_all_ = false;
 };
 
 /// What a listener speaks.

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "riffle/api/http/settings.hpp"
 #include "riffle/engine/settings.hpp"
 
 namespace riffle::net {
@@ -11,6 +12,7 @@ namespace riffle::net {
 struct ServerSettings {
   std::string listen = "127.0.0.1:7410";
   std::string http;
+  api::http::ApiSettings http_api;
   std::string tokens;
   std::string tls_cert;
   std::string tls_key;

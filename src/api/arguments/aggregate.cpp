@@ -9,11 +9,6 @@ constexpr Names<Fill, 3> fill_names{{"empty", "previous", "linear"}};
 constexpr Names<FillBy, 2> fill_by_names{{"bucket", "field"}};
 constexpr Names<Between, 2> between_names{{"hold", "linear"}};
 
-Functions read_functions(const Request& request) {
-  const auto names = request.arguments.texts("fns", request.limits.list_items);
-  return functions_named(names.value_or(std::vector<std::string>{"min", "max", "avg"}), "fns");
-}
-
 std::optional<Buckets> read_buckets(const Request& request, const Selection& selection) {
   const auto every = request.arguments.text("every");
   const auto offset = request.arguments.text("offset");
@@ -63,10 +58,15 @@ void read_fill(const Request& request, Aggregate& aggregate) {
 
 }  // namespace
 
+Functions read_functions(const Arguments& arguments, const Limits& limits) {
+  const auto names = arguments.texts("fns", limits.list_items);
+  return functions_named(names.value_or(std::vector<std::string>{"min", "max", "avg"}), "fns");
+}
+
 Aggregate read_aggregate(const Request& request) {
   Aggregate aggregate{.selection = read_selection(request),
                       .fields = required(read_fields(request), "fields"),
-                      .functions = read_functions(request),
+                      .functions = read_functions(request.arguments, request.limits),
                       .line = read_line_rules(request),
                       .combine = request.arguments.flag("combine"),
                       .fresh = request.arguments.flag("fresh")};

@@ -79,10 +79,7 @@ std::optional<std::size_t> Arguments::count(std::string_view field, std::size_t 
 std::optional<Instant> Arguments::time(std::string_view field, const TimeReader& reader,
                                        TimeUse use) const {
   const auto value = find(field);
-  if (!value) return std::nullopt;
-  if (value->is(json::Kind::number)) return TimeReader::from_number(value->text(), use, field);
-  if (value->is(json::Kind::string)) return reader.from_text(value->text(), use, field);
-  throw bad_field(field, "must be a time: a string or a number");
+  return value ? std::optional{read_time(*value, field, reader, use)} : std::nullopt;
 }
 
 std::optional<json::Value> Arguments::object(std::string_view field) const {
@@ -114,6 +111,13 @@ Error Arguments::not_one_of(std::span<const std::string_view> words, std::string
                             std::string_view field) {
   return bad_field(field,
                    fmt::format("must be one of {}, not {}", fmt::join(words, ", "), cite(given)));
+}
+
+Instant read_time(json::Value value, std::string_view field, const TimeReader& reader,
+                  TimeUse use) {
+  if (value.is(json::Kind::number)) return TimeReader::from_number(value.text(), use, field);
+  if (value.is(json::Kind::string)) return reader.from_text(value.text(), use, field);
+  throw bad_field(field, "must be a time: a string or a number");
 }
 
 std::vector<std::string> without_repeats(std::vector<std::string> texts) {

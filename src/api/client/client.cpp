@@ -70,6 +70,11 @@ void Client::authorize(Role needed, std::optional<std::string_view> collection) 
   }
 }
 
+std::size_t Client::request_bytes() const {
+  const auto& limits = service_.limits();
+  return is_guest() ? std::min(limits.guest_line_bytes, limits.line_bytes) : limits.line_bytes;
+}
+
 // No request counts for more than half the budget, so that even the largest is let in beside its
 // own line, but only one of its kind at a time.
 Budget::Permit Client::hold(std::size_t bytes) const {

@@ -1,12 +1,44 @@
 #include "riffle/api/http/routes.hpp"
 
 #include <algorithm>
-#include <array>
+#include <vector>
+
+#include "riffle/api/http/access.hpp"
+#include "riffle/api/http/influx/dialect.hpp"
+#include "riffle/api/http/spring/envelope.hpp"
+#include "riffle/api/http/v1/dialect.hpp"
+#include "riffle/api/http/web/files.hpp"
+#include "riffle/base/text.hpp"
 
 namespace riffle::api::http {
 namespace {
 
-constexpr std::string_view spring_base = "/dcp/reportQuery/dcpNodeReportedInfo";
+template <class Kind>
+std::unique_ptr<Format> make() {
+  return std::make_unique<Kind>();
+}
+
+std::optional<std::string> bearer_of(const HttpRequest& request) {
+  return credentials_of(request, "Bearer");
+}
+
+/// The arguments are the body of a POST, or else just `segment`.
+void read_plain_call(Call& call, const Op& /*op*/, const Limits& /*limits*/) {
+  if (call.request.method == "POST") {
+    call.take_body_as_arguments();
+  } else {
+    call.set_arguments([&](json::Writer& out) { out.member("segment", call.segment); });
+  }
+}
+
+constexpr Dialect text_dialect{make<TextFormat>, read_plain_call, bearer_of, false};
+constexpr Dialect metrics_dialect{make<PrometheusFormat>, read_plain_call, bearer_of, false};
+constexpr Dialect spring_dialect{make<SpringFormat>, read_plain_call, bearer_of, false};
+constexpr Dialect document_dialect{make<Format>, read_plain_call, bearer_of};
+constexpr Dialect op_dialect{make<Format>, read_op_call, bearer_of};
+constexpr Dialect ingest_dialect{make<Format>, read_ingest_call, bearer_of};
+constexpr Dialect influx_dialect{make<InfluxFormat>, read_influx_call, influx_token_of};
+constexpr Dialect web_dialect{make<TextFormat>, read_web_call, bearer_of};
 
 /// `name` is how counters, logs and `clients` show it.
 constexpr Op route_op(std::string_view name, Handler* handle, Role needs) {
@@ -17,37 +49,71 @@ constexpr Op route_op(std::string_view name, Handler* handle, Role needs) {
           .has_foreign_fields = true};
 }
 
-constexpr std::array route_table{
-    Route{"GET", "", "/healthz", Format::text,
-          route_op("http_healthz", handlers::health, Role::guest)},
-    Route{"GET", "", "/readyz", Format::text,
-          route_op("http_readyz", handlers::readiness, Role::guest)},
-    Route{"GET", "", "/metrics", Format::prometheus,
-          route_op("http_metrics", handlers::metrics, Role::guest)},
-    Route{"POST", spring_base, "/latest", Format::spring,
-          route_op("http_latest", handlers::spring_latest, Role::read)},
-    Route{"POST", spring_base, "/page", Format::spring,
-          route_op("http_page", handlers::spring_page, Role::read)},
-    Route{"POST", spring_base, "/aggregateData", Format::spring,
-          route_op("http_aggregate", handlers::spring_aggregate, Role::read)},
-    Route{"GET", spring_base, "/", Format::spring,
-          route_op("http_get", handlers::spring_get, Role::read)},
-};
+constexpr Op ingest_op{.name = "http_ingest",
+                       .handle = handlers::ingest,
+                       .needs = Role::write,
+                       .fields = "node time data on_conflict",
+                       .answer = Answer::pipelined};
+
+std::vector<Route> make_route_table() {
+  const std::string spring = "/dcp/reportQuery/dcpNodeReportedInfo/";
+  const auto influx_write = route_op("http_influx_write", handlers::influx_write, Role::write);
+  const auto web_file = route_op("http_web", handlers::web_file, Role::guest);
+  std::vector<Route> table{
+      {"GET", "/healthz", text_dialect, route_op("http_healthz", handlers::health, Role::guest)},
+      {"GET", "/readyz", text_dialect, route_op("http_readyz", handlers::readiness, Role::guest)},
+      {"GET", "/metrics", metrics_dialect,
+       route_op("http_metrics", handlers::metrics, Role::guest)},
+      {"POST", spring + "latest", spring_dialect,
+       route_op("http_latest", handlers::spring_latest, Role::read)},
+      {"POST", spring + "page", spring_dialect,
+       route_op("http_page", handlers::spring_page, Role::read)},
+      {"POST", spring + "aggregateData", spring_dialect,
+       route_op("http_aggregate", handlers::spring_aggregate, Role::read)},
+      {"GET", spring, spring_dialect, route_op("http_get", handlers::spring_get, Role::read)},
+      {"GET", "/v1/openapi.json", document_dialect,
+       route_op("http_openapi", handlers::openapi, Role::guest)},
+      {"POST", "/v1/ingest/", ingest_dialect, ingest_op},
+      {"POST", "/write", influx_dialect, influx_write},
+      {"POST", "/api/v2/write", influx_dialect, influx_write},
+      {"GET", "/ping", influx_dialect,
+       route_op("http_influx_ping", handlers::influx_ping, Role::guest)},
+      {"GET", "/", web_dialect, web_file},
+      {"GET", "/web/", web_dialect, web_file},
+  };
+  for (const auto& op : ops()) {
+    if (!is_served_over_http(op)) continue;
+    table.push_back({op.has_effect ? "POST" : "GET, POST", std::string{ops_path}.append(op.name),
+                     op_dialect, op});
+  }
+  return table;
+}
 
 bool matches(const Route& route, std::string_view path) {
-  if (!path.starts_with(route.base)) return false;
-  path.remove_prefix(route.base.size());
-  if (!route.path.ends_with('/')) return path == route.path;
+  if (!route.path.ends_with('/') || route.path == "/") return path == route.path;
   return path.starts_with(route.path) && path.size() > route.path.size() &&
          path.find('/', route.path.size()) == std::string_view::npos;
 }
 
 }  // namespace
 
+void Call::take_body_as_arguments() {
+  arguments.parse(without_byte_order_mark(body));
+  std::string{}.swap(body);
+  if (!arguments.root().is(json::Kind::object))
+    throw bad_field("the body", "must be a JSON object");
+}
+
+bool Route::allows(std::string_view method) const {
+  // The head of a stream is known only once the stream has begun.
+  if (method == "HEAD" && op.answer != Answer::stream) method = "GET";
+  return (method == "GET" || method == "POST") && methods.find(method) != std::string_view::npos;
+}
+
 const Route* find_route(std::string_view path) {
-  const auto* route =
-      std::ranges::find_if(route_table, [path](const Route& row) { return matches(row, path); });
-  return route == route_table.end() ? nullptr : route;
+  static const auto table = make_route_table();
+  const auto route = std::ranges::find_if(table, [path](auto& row) { return matches(row, path); });
+  return route == table.end() ? nullptr : &*route;
 }
 
 }  // namespace riffle::api::http

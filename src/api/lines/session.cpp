@@ -25,12 +25,6 @@ bool looks_like_http(std::string_view line) {
 
 }  // namespace
 
-std::size_t Session::line_bytes() const {
-  const auto& limits = client().service().limits();
-  if (!client().is_guest()) return limits.line_bytes;
-  return std::min(limits.guest_line_bytes, limits.line_bytes);
-}
-
 bool Session::is_ready() const {
   // A guest is held to one unsent reply, so that guests cannot use up the server's memory.
   if (client().is_guest()) return client().outbox().unsent_bytes() == 0;
@@ -52,7 +46,7 @@ Task<> Session::handle(std::string_view line) {
     }
     co_await dispatch(client(), *op, request_.root(), *this);
   } catch (const std::exception&) {
-    id_ = request_id();
+    id_ = id_of(request_.root());  // Of as much of the request as could be parsed.
     refuse(client(), op, current_error(), *this);
   }
   request_.shrink();
@@ -91,27 +85,15 @@ const Op& Session::read_request(std::string_view line) {
   if (!request_.root().is(json::Kind::object)) {
     throw Error{Code::bad_request, R"(a request is a JSON object, such as {"op":"help"})"};
   }
-  const Arguments arguments{request_.root()};
-  id_ = request_id();
-  if (id_.empty() && arguments.find("id")) throw bad_field("id", "must be a string or an integer");
-  const auto name = required(arguments.text("op"), "op");
+  id_ = checked_id_of(request_.root());
+  const auto name = required(Arguments{request_.root()}.text("op"), "op");
   if (const auto* op = find_op(name)) return *op;
-  throw Error{Code::unknown_op, fmt::format("there is no op {}; help lists them", cite(name)),
-              "op"};
-}
-
-/// Of as much of the request as could be parsed.
-std::string Session::request_id() const {
-  const auto id = request_.root().find("id");
-  if (id && id->is_integer()) return std::string{id->text()};
-  std::string text;
-  if (id && id->is(json::Kind::string)) json::Writer{text}.value(id->text());
-  return text;
+  throw unknown_op(name);
 }
 
 void Session::deliver(std::string text) {
   client().outbox().add(std::move(text));
-  peer_.wake_writer();
+  peer_.on_reply();
 }
 
 void Session::fail(const Error& error) { refusal_ = if_affordable(id_, error_line(id_, error)); }

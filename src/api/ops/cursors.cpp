@@ -24,7 +24,9 @@ std::string new_handle() {
 
 std::string read_handle(const Client& client, const Request& request) {
   std::string handle{request.arguments.text("cursor").value_or(client.last_cursor)};
-  if (handle.empty()) throw bad_field("cursor", "is required until this connection has used one");
+  if (handle.empty())
+    throw bad_field("cursor",
+                    "is required over HTTP, and otherwise until this connection has used one");
   return handle;
 }
 

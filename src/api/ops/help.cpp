@@ -9,9 +9,7 @@ namespace {
 void write_op(json::Writer& out, const Op& op) {
   out.member("op", op.name).member("summary", op.summary);
   out.key("fields").array([&] {
-    for (const auto list : {op.selects ? selection_fields : "", op.fields}) {
-      for (const auto field : words_of(list)) out.value(field);
-    }
+    for (const auto field : op.field_names()) out.value(field);
   });
   out.member("example", json::Raw{op.example});
 }

@@ -1,3 +1,7 @@
+#include "riffle/api/ops/put.hpp"
+
+#include <fmt/core.h>
+
 #include "riffle/api/arguments/selection.hpp"
 #include "riffle/api/ops/handlers.hpp"
 #include "riffle/codec/to_bson.hpp"
@@ -49,12 +53,33 @@ void read_batch(engine::Put& put, json::Value reports, const Request& request) {
 
 }  // namespace
 
+std::shared_ptr<engine::Put> begin_put(const Request& request) {
+  auto put = std::make_shared<engine::Put>();
+  put->on_conflict =
+      request.arguments.choice("on_conflict", on_conflict_names).value_or(OnConflict::reject);
+  return put;
+}
+
+void check_batch_has_room(std::size_t reports, const Limits& limits) {
+  if (reports < limits.batch_reports) return;
+  throw Error{Code::too_large,
+              fmt::format("the body has over {} reports, so none was stored; send fewer at a time",
+                          limits.batch_reports)}
+      .at_limit("batch_reports");
+}
+
+Task<> answer_put(Client& client, const Request& request, Responder& responder,
+                  std::shared_ptr<engine::Put> put, bool is_batch) {
+  PendingPut pending{client, request, request.collection, responder.id(), std::move(put), is_batch};
+  if (responder.defer(pending)) co_return;
+  co_await pending.wait(client);
+  responder.send(pending.finish(client));
+}
+
 Task<> handlers::put(Client& client, const Request& request, Responder& responder) {
   const auto& arguments = request.arguments;
   if (arguments.is_null("node")) throw bad_field("node", "cannot be null");
-  auto put = std::make_shared<engine::Put>();
-  put->on_conflict =
-      arguments.choice("on_conflict", on_conflict_names).value_or(OnConflict::reject);
+  auto put = begin_put(request);
   const auto reports = arguments.list("reports", request.limits.batch_reports, "batch_reports");
   if (reports) {
     read_batch(*put, *reports, request);
@@ -62,10 +87,7 @@ Task<> handlers::put(Client& client, const Request& request, Responder& responde
     put->items.push_back({0, read_report(arguments, request)});
   }
 
-  PendingPut pending{client, request, responder.id(), std::move(put), reports.has_value()};
-  if (responder.defer(pending)) co_return;
-  while (!pending.is_due()) co_await client.waiter().wait(Deadline::max(), pending.deadline());
-  responder.send(pending.finish(client));
+  return answer_put(client, request, responder, std::move(put), reports.has_value());
 }
 
 }  // namespace riffle::api

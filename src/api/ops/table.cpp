@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/core.h>
+
 #include "riffle/api/ops/handlers.hpp"
 #include "riffle/base/text.hpp"
 
@@ -13,6 +15,7 @@ constexpr std::array op_table{
        .handle = handlers::put,
        .needs = Role::write,
        .fields = "node time data reports on_conflict keep_received",
+       .has_effect = true,
        .answer = Answer::pipelined,
        .summary = "Store a report, or a list of reports, durably.",
        .example =
@@ -39,30 +42,35 @@ constexpr std::array op_table{
        .handle = handlers::open,
        .selects = true,
        .fields = "order limit fields after before",
+       .has_effect = true,
        .summary = "A first page, and a cursor to turn it with.",
        .example = R"({"op":"open","node":"pump-1","limit":5})"},
     Op{.name = "next",
        .handle = handlers::next,
        .uses_coll = false,
        .fields = "cursor limit seq",
+       .has_effect = true,
        .summary = "The page after the one last returned.",
        .example = R"({"op":"next"})"},
     Op{.name = "prev",
        .handle = handlers::prev,
        .uses_coll = false,
        .fields = "cursor limit seq",
+       .has_effect = true,
        .summary = "The page before the one last returned.",
        .example = R"({"op":"prev"})"},
     Op{.name = "seek",
        .handle = handlers::seek,
        .uses_coll = false,
        .fields = "cursor at limit seq",
+       .has_effect = true,
        .summary = "Move a cursor to the start, the end or a time.",
        .example = R"({"op":"seek","at":"2024-05-01"})"},
     Op{.name = "close",
        .handle = handlers::close,
        .uses_coll = false,
        .fields = "cursor",
+       .has_effect = true,
        .summary = "Forget a cursor.",
        .example = R"({"op":"close"})"},
     Op{.name = "scan",
@@ -99,6 +107,7 @@ constexpr std::array op_table{
        .handle = handlers::erase,
        .needs = Role::admin,
        .fields = "node nodes from to all key dry_run",
+       .has_effect = true,
        .summary =
            "Delete the reports of some nodes between two times, all of theirs, or one by its key.",
        .example = R"({"op":"delete","node":"pump-1","from":0,"to":"now-52w","dry_run":true})"},
@@ -107,6 +116,7 @@ constexpr std::array op_table{
        .needs = Role::admin,
        .fields = "layout precision node_field time_field node_type time_type retain retain_by "
                  "summaries confirm shard",
+       .has_effect = true,
        .summary = "Create, adopt or shard a collection, set how long it keeps reports, or turn "
                   "summaries on.",
        .example = R"({"op":"define","coll":"events","layout":"index","retain":"90d"})"},
@@ -114,6 +124,7 @@ constexpr std::array op_table{
        .handle = handlers::undefine,
        .needs = Role::admin,
        .fields = "confirm",
+       .has_effect = true,
        .summary = "Forget a collection's definition, and drop riffle's indexes and summaries. No "
                   "report is deleted.",
        .example = R"({"op":"undefine","coll":"events"})"},
@@ -169,7 +180,17 @@ constexpr std::array op_table{
 
 }  // namespace
 
+std::vector<std::string_view> Op::field_names() const {
+  auto names = words_of(selects ? selection_fields : "");
+  std::ranges::copy(words_of(fields), std::back_inserter(names));
+  return names;
+}
+
 std::span<const Op> ops() { return op_table; }
+
+Error unknown_op(std::string_view name) {
+  return {Code::unknown_op, fmt::format("there is no op {}; help lists them", cite(name)), "op"};
+}
 
 const Op* find_op(std::string_view name) {
   const auto* found = std::ranges::find_if(

@@ -15,15 +15,16 @@ std::uint32_t resume_scope(const Request& request) {
   return scope_of(request.collection + "\nwatch");
 }
 
-std::optional<store::ResumeToken> read_resume(const Request& request) {
-  const auto text = request.arguments.text("resume");
+std::optional<store::ResumeToken> read_resume(const Request& request, const Responder& responder) {
+  auto text = request.arguments.text("resume");
+  if (!responder.resume().empty()) text = responder.resume();
   if (!text) return std::nullopt;
   const auto position = from_bookmark(*text, "resume");
   if (position.scope == resume_scope(request)) return store::ResumeToken::from_text(position.place);
   throw Error{Code::bad_bookmark, "resume is not from a watch of this collection", "resume"};
 }
 
-engine::WatchQuery read_watch_query(const Request& request) {
+engine::WatchQuery read_watch_query(const Request& request, const Responder& responder) {
   engine::WatchQuery query{.collection = request.collection,
                            .prefix = read_prefix(request),
                            .where = read_filter(request, "where"),
@@ -31,14 +32,14 @@ engine::WatchQuery read_watch_query(const Request& request) {
                            .deadline = request.deadline,
                            .reply_bytes = request.limits.reply_bytes};
   if (const auto nodes = read_nodes(request)) query.nodes.emplace(nodes->begin(), nodes->end());
-  query.resume = read_resume(request);
+  query.resume = read_resume(request, responder);
   return query;
 }
 
 }  // namespace
 
 Task<> handlers::watch(Client& client, const Request& request, Responder& responder) {
-  engine::Watcher watcher{client.engine().feeds, read_watch_query(request),
+  engine::Watcher watcher{client.engine().feeds, read_watch_query(request, responder),
                           client.waiter().event()};
   const auto& watch = watcher.watch();
   const auto send = [&](std::string_view rows, bool has_more) {

@@ -2,8 +2,9 @@
 #include <map>
 #include <memory>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "riffle/api/http/access.hpp"
 #include "riffle/api/limit_table.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
@@ -32,8 +33,13 @@ Setting limit_setting(const api::LimitEntry& entry, Limits& limits) {
   return {entry.flag, &(limits.*std::get<Duration Limits::*>(entry.member)), entry.help};
 }
 
+void check_tag(std::string_view tag, std::string_view field) {
+  if (tag.empty()) throw bad_field(field, "has an empty name");
+}
+
 /// The one table that feeds the flags, the variables, the settings file and `--check`.
 std::vector<Setting> setting_table(Chosen& chosen) {
+  using List = Setting::List;
   using Path = Setting::Path;
   using Text = Setting::Text;
   auto& server = chosen.server;
@@ -42,6 +48,14 @@ std::vector<Setting> setting_table(Chosen& chosen) {
       {"listen", Text{&server.listen, "HOST:PORT", net::check_address}, "Where to listen"},
       {"http", Text{&server.http, "HOST:PORT", net::check_address},
        "Where to serve health, metrics and the Spring routes"},
+      {"http-api", &server.http_api.is_on,
+       "Also serve every op, webhooks, InfluxDB's writes and a web page there"},
+      {"http-origin", List{&server.http_api.origins, "SITE,...", api::http::check_origin},
+       "Sites whose pages may call that API"},
+      {"http-host", List{&server.http_api.hosts, "NAME,...", api::http::check_host},
+       "Names that it answers to without tokens, besides localhost"},
+      {"influx-node-tag", List{&server.http_api.influx_node_tags, "TAG,...", check_tag},
+       "The first of these tags that a point has names its node"},
       {"mongo", Setting::Uri{&service.mongo}, "MongoDB, and the database in it"},
       {"collection", Text{&service.collection, "NAME", check_collection_name},
        "For requests without coll"},
@@ -97,13 +111,19 @@ private:
     auto usual = setting.shown();
     std::erase(usual, '"');
     if (!usual.empty()) option.help += fmt::format(" (default {})", usual);
-    options.add(flags_[setting.name], option);
+    if (std::holds_alternative<Setting::List>(setting.target)) {
+      options.add(lists_[setting.name], option);
+    } else {
+      options.add(flags_[setting.name], option);
+    }
   }
 
   void override_setting(Setting& setting) {
     const char* variable = secure_getenv(setting.variable().c_str());
     if (const auto& text = flags_[setting.name]) {
       setting.set(*text, setting.flag());
+    } else if (const auto& texts = lists_[setting.name]; !texts.empty()) {
+      setting.set(fmt::format("{}", fmt::join(texts, ",")), setting.flag());
     } else if (const auto is_on = switches_[setting.name]) {
       setting.set(*is_on ? "true" : "false", setting.flag());
     } else if (variable != nullptr) {
@@ -125,6 +145,7 @@ private:
   std::optional<std::string> config_;
   bool check_ = false;
   std::map<std::string_view, std::optional<std::string>> flags_;
+  std::map<std::string_view, std::vector<std::string>> lists_;
   std::map<std::string_view, std::optional<bool>> switches_;
 };
 

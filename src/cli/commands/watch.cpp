@@ -1,11 +1,11 @@
 #include <filesystem>
 
+#include "riffle/base/trim.hpp"
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/display/listing.hpp"
 #include "riffle/cli/query_options.hpp"
 #include "riffle/cli/remote.hpp"
 #include "riffle/cli/server_options.hpp"
-#include "riffle/cli/trim.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -1,18 +1,13 @@
 #include "riffle/cli/export/csv_writer.hpp"
 
-#include <algorithm>
 #include <cstring>
 #include <utility>
 
-#include "riffle/base/error.hpp"
 #include "riffle/base/limits.hpp"
-#include "riffle/cli/export/csv_form.hpp"
 
 namespace riffle::cli {
 namespace {
 
-/// What a spreadsheet holds.
-constexpr std::size_t most_columns = 16'384;
 constexpr std::size_t spool_chunk_bytes = 256 * kibibyte;
 
 /// Goes before each line in the temporary file.
@@ -23,32 +18,20 @@ struct HeldLine {
 
 }  // namespace
 
-CsvWriter::CsvWriter(Output& output, const std::vector<std::string>& paths) : output_(output) {
-  for (const auto& path : paths) column_of(path, 0);
+CsvWriter::CsvWriter(Output& output, const std::vector<std::string>& paths)
+    : output_(output), table_(paths) {
   if (paths.empty()) {
     spool_ = File::temporary();
   } else {
-    paths_.emplace(fields_);
-    write_heading();
+    output_.line(table_.header());
   }
 }
 
 void CsvWriter::add(client::Json row) {
   line_.clear();
-  const auto members = row.members();
-  const auto member = [&](std::string_view name) {
-    const auto found = std::ranges::find(members, name, &client::Json::Member::name);
-    return found == members.end() ? client::Json{} : found->value;
-  };
-  for (const auto column : row_columns) {
-    append_label_cell(line_, member(column).string());
-    line_ += ',';
-  }
-  line_.pop_back();
-  place_fields(member("data"));
-  for (const auto cell : cells_) append_value_cell(line_ += ',', cell);
+  const auto fields = table_.append_row(line_, row);
   if (spool_) {
-    hold_line();
+    hold_line(fields);
   } else {
     output_.line(line_);
   }
@@ -58,7 +41,7 @@ void CsvWriter::finish() {
   if (!spool_) return;
   spool_->write(std::exchange(unspooled_, {}));
   spool_->seek(0);
-  write_heading();
+  output_.line(table_.header());
   std::string chunk(spool_chunk_bytes, '\0');
   for (auto bytes = spool_->read(chunk); !bytes.empty(); bytes = spool_->read(chunk)) {
     unspooled_ += bytes;
@@ -66,35 +49,8 @@ void CsvWriter::finish() {
   }
 }
 
-std::size_t CsvWriter::column_of(const std::string& field, std::size_t guess) {
-  if (guess < fields_.size() && fields_[guess] == field) return guess;
-  const auto [entry, is_new] = columns_.try_emplace(field, fields_.size());
-  if (is_new) fields_.push_back(field);
-  if (row_columns.size() + fields_.size() > most_columns) {
-    throw Error{Code::too_large,
-                fmt::format("the data needs more than {} columns; choose some with --field, or "
-                            "use --format jsonl",
-                            most_columns)};
-  }
-  return entry->second;
-}
-
-void CsvWriter::place_fields(client::Json data) {
-  if (paths_) {
-    cells_ = paths_->values_in(data);
-    return;
-  }
-  cells_.clear();
-  for (std::size_t next = 0; const auto& [name, value] : data.members()) {
-    const auto column = column_of(name, next);
-    if (column >= cells_.size()) cells_.resize(column + 1);
-    cells_[column] = value;
-    next = column + 1;
-  }
-}
-
-void CsvWriter::hold_line() {
-  const HeldLine held{line_.size(), cells_.size()};
+void CsvWriter::hold_line(std::size_t fields) {
+  const HeldLine held{line_.size(), fields};
   unspooled_.append(reinterpret_cast<const char*>(&held), sizeof held).append(line_);
   if (unspooled_.size() < spool_chunk_bytes) return;
   spool_->write(unspooled_);
@@ -107,17 +63,10 @@ void CsvWriter::release_lines() {
     std::memcpy(&held, rest.data(), sizeof held);
     if (rest.size() < sizeof held + held.bytes) break;
     line_ = rest.substr(sizeof held, held.bytes);
-    output_.line(line_.append(fields_.size() - held.fields, ','));
+    table_.pad(line_, held.fields);
+    output_.line(line_);
   }
   unspooled_.erase(0, unspooled_.size() - rest.size());
-}
-
-void CsvWriter::write_heading() {
-  line_.clear();
-  for (const auto column : row_columns) (line_ += column) += ',';
-  line_.pop_back();
-  for (const auto& field : fields_) append_csv(line_ += ',', heading_of(field));
-  output_.line(line_);
 }
 
 }  // namespace riffle::cli

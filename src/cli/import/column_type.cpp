@@ -4,7 +4,7 @@
 #include <initializer_list>
 
 #include "riffle/base/text.hpp"
-#include "riffle/cli/trim.hpp"
+#include "riffle/base/trim.hpp"
 #include "riffle/client/json.hpp"
 
 namespace riffle::cli {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "riffle/base/limits.hpp"
-#include "riffle/cli/trim.hpp"
+#include "riffle/base/trim.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -8,14 +8,14 @@
 #include <fmt/core.h>
 
 #include "riffle/base/text.hpp"
-#include "riffle/cli/export/csv_form.hpp"
+#include "riffle/base/trim.hpp"
 #include "riffle/cli/import/column_names.hpp"
 #include "riffle/cli/import/column_type.hpp"
 #include "riffle/cli/import/csv_parser.hpp"
 #include "riffle/cli/import/date_text.hpp"
 #include "riffle/cli/import/source.hpp"
 #include "riffle/cli/import/text_stream.hpp"
-#include "riffle/cli/trim.hpp"
+#include "riffle/codec/csv/cells.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -83,8 +83,9 @@ std::string name_of_column(const std::string& cell, std::size_t index, bool is_e
 Header header_at(std::span<const SampledRecord> from_here, char delimiter) {
   const auto& [line, cells] = from_here.front();
   Header header{.delimiter = delimiter, .line = line};
-  header.is_export = delimiter == ',' && cells.size() >= row_columns.size() &&
-                     std::equal(row_columns.begin(), row_columns.end(), cells.begin());
+  header.is_export =
+      delimiter == ',' && cells.size() >= codec::row_columns.size() &&
+      std::equal(codec::row_columns.begin(), codec::row_columns.end(), cells.begin());
   for (std::size_t i = 0; i < cells.size(); ++i) {
     auto& column = header.columns.emplace_back(name_of_column(cells[i], i, header.is_export));
     for (const auto& record : from_here.subspan(1)) {

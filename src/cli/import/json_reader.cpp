@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "riffle/cli/trim.hpp"
+#include "riffle/base/trim.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -2,14 +2,14 @@
 #include <deque>
 
 #include "riffle/base/text.hpp"
+#include "riffle/base/trim.hpp"
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/display/output.hpp"
 #include "riffle/cli/import/json_reader.hpp"
 #include "riffle/cli/import/source.hpp"
-#include "riffle/cli/json_path.hpp"
 #include "riffle/cli/stored_id.hpp"
-#include "riffle/cli/trim.hpp"
 #include "riffle/client/error.hpp"
+#include "riffle/codec/json_paths.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -115,7 +115,7 @@ struct JsonSample {
     auto paths = settings.time_columns;
     if (settings.node_column) paths.push_back(*settings.node_column);
     for (const auto& path : paths) {
-      if (const auto value = at_path(row, path); !value.is_null()) add(path, value);
+      if (const auto value = codec::at_path(row, path); !value.is_null()) add(path, value);
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the row fails when its turn comes
   }
@@ -185,7 +185,7 @@ public:
 private:
   Json value_at(Json row, const std::string& path) const {
     const auto member = std::ranges::find(members_, path, &Json::Member::name);
-    return member != members_.end() ? member->value : at_path(row, path);
+    return member != members_.end() ? member->value : codec::at_path(row, path);
   }
 
   const RoleValues& role_values(Json row) {

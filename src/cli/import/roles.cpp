@@ -5,11 +5,11 @@
 #include <fmt/format.h>
 
 #include "riffle/base/text.hpp"
+#include "riffle/base/trim.hpp"
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/import/column_names.hpp"
 #include "riffle/cli/import/date_text.hpp"
 #include "riffle/cli/stored_id.hpp"
-#include "riffle/cli/trim.hpp"
 #include "riffle/model/key.hpp"
 
 namespace riffle::cli {

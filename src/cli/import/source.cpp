@@ -1,7 +1,7 @@
 #include "riffle/cli/import/source.hpp"
 
 #include "riffle/base/text.hpp"
-#include "riffle/cli/trim.hpp"
+#include "riffle/base/trim.hpp"
 
 namespace riffle::cli {
 namespace {

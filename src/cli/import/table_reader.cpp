@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "riffle/cli/trim.hpp"
+#include "riffle/base/trim.hpp"
 
 namespace riffle::cli {
 

@@ -4,12 +4,12 @@
 #include <fmt/format.h>
 
 #include "riffle/base/text.hpp"
+#include "riffle/base/trim.hpp"
 #include "riffle/cli/command.hpp"
-#include "riffle/cli/export/csv_form.hpp"
 #include "riffle/cli/import/column_type.hpp"
 #include "riffle/cli/import/source.hpp"
 #include "riffle/cli/import/table_reader.hpp"
-#include "riffle/cli/trim.hpp"
+#include "riffle/codec/csv/cells.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -72,7 +72,7 @@ public:
     }
     rewritten_.clear();
     for (const auto& cell : cells) {
-      append_csv(rewritten_, cell);
+      codec::append_csv(rewritten_, cell);
       rewritten_ += header_.delimiter;
     }
     rewritten_.back() = '\n';
@@ -122,7 +122,7 @@ private:
       if (!name) continue;
       if (!names.insert(*name).second) throw UsageError{"two fields would be named " + cite(*name)};
       auto& field = fields_.emplace_back(Field{.place = place, .is_text = texts.contains(place)});
-      client::append_quoted(field.label, header_.is_export ? field_of(*name) : *name);
+      client::append_quoted(field.label, header_.is_export ? codec::field_of(*name) : *name);
       field.label += ':';
     }
   }
@@ -165,7 +165,7 @@ private:
 
   std::string_view label_at(std::optional<std::size_t> place) const {
     if (!place) return {};
-    if (header_.is_export) return label_of(reader_->cells()[*place]);
+    if (header_.is_export) return codec::label_of(reader_->cells()[*place]);
     const auto cell = trimmed(reader_->cells()[*place]);
     return is_missing(cell) ? "" : guarded_text(cell).value_or(cell);
   }
@@ -190,7 +190,7 @@ private:
   bool append_cell(std::string& data, const Field& field) const {
     const auto cell = reader_->cells()[field.place];
     if (!header_.is_export) return field.type.append(data, cell);
-    if (!cell.empty()) append_value_of(data, cell);
+    if (!cell.empty()) codec::append_value_of(data, cell);
     return !cell.empty();
   }
 

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "riffle/base/duration.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/limits.hpp"
+#include "riffle/base/trim.hpp"
 #include "riffle/codec/json_writer.hpp"
 #include "riffle/model/names.hpp"
 #include "riffle/store/mongo/uri.hpp"
@@ -79,6 +80,14 @@ struct SettingReader {
     *setting.value = text;
   }
 
+  void operator()(Setting::List list) const {
+    if (text.empty()) throw not_a("one value at least");
+    list.values->clear();
+    for (auto rest = text; !rest.empty();) {
+      list.check(list.values->emplace_back(trimmed(take_until(rest, ','))), source);
+    }
+  }
+
   void operator()(Setting::Uri uri) const {
     *uri.value = text;
     try {
@@ -123,6 +132,9 @@ struct SettingWriter {
   void operator()(Setting::Count count) { out.value(*count.value); }
   void operator()(Setting::Path path) { out.value(*path.value); }
   void operator()(Setting::Text text) { out.value(*text.value); }
+  void operator()(Setting::List list) {
+    out.value(fmt::format("{}", fmt::join(*list.values, ",")));
+  }
   void operator()(Setting::Uri uri) { out.value(without_passwords(*uri.value)); }
 };
 
@@ -137,6 +149,7 @@ struct SettingLabel {
   std::string_view operator()(Setting::Count /*count*/) const { return "N"; }
   std::string_view operator()(Setting::Path /*path*/) const { return "FILE"; }
   std::string_view operator()(Setting::Text text) const { return text.label; }
+  std::string_view operator()(Setting::List list) const { return list.label; }
   std::string_view operator()(Setting::Uri /*uri*/) const { return "URI"; }
 };
 

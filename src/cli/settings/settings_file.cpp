@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include "riffle/base/error.hpp"
@@ -30,6 +30,14 @@ std::string toml_text(const toml::node& value, std::string_view source) {
   throw bad_field(source, "must be a string, a whole number, true or false");
 }
 
+/// As `toml_text`, but an array stands for its items with commas between them.
+std::string toml_list(const toml::node& value, std::string_view source) {
+  if (!value.is_array()) return toml_text(value, source);
+  std::vector<std::string> items;
+  for (const auto& item : *value.as_array()) items.push_back(toml_text(item, source));
+  return fmt::format("{}", fmt::join(items, ","));
+}
+
 Setting& setting_for_key(std::string name, std::span<Setting> settings, std::string_view source) {
   std::ranges::replace(name, '_', '-');
   const auto found = std::ranges::find(settings, name, &Setting::name);
@@ -46,7 +54,8 @@ void read_settings_file(const std::string& path, std::span<Setting> settings) {
     const auto source = fmt::format("{} ({} line {})", key.str(), path, key.source().begin.line);
     auto& setting = setting_for_key(std::string{key.str()}, settings, source);
     if (!seen.insert(setting.name).second) throw bad_field(source, "is given twice");
-    setting.set(toml_text(value, source), source);
+    const bool is_list = std::holds_alternative<Setting::List>(setting.target);
+    setting.set(is_list ? toml_list(value, source) : toml_text(value, source), source);
     if (const auto* file = std::get_if<Setting::Path>(&setting.target)) {
       *file->value = folder / *file->value;
     }

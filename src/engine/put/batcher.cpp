@@ -92,7 +92,9 @@ Commit Batcher::gather() {
     const bool takes_other_sources = commit.writes.size() < part;
     if (!takes_other_sources && put->source != commit.puts.back()->source) break;
     if (!put->is_abandoned()) {
-      for (const auto& item : put->items) commit.writes.push_back({&item.report, put->on_conflict});
+      for (const auto& item : put->items) {
+        commit.writes.push_back({&item.report, put->on_conflict, put->wanted});
+      }
       bytes += put->bytes();
       join(commit, std::move(put));
     }

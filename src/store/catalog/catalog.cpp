@@ -14,9 +14,9 @@ namespace {
 
 constexpr Duration trusted_for = std::chrono::seconds{1};
 
-Listing listing_for(Link& link, const std::string& name, Use use) {
+Listing listing_for(Link& link, const std::string& name, Use use, const Shape& if_new) {
   if (auto listing = find_listing(link, name)) return std::move(*listing);
-  if (use == Use::write_or_create) return create_collection(link, name, Shape{});
+  if (use == Use::write_or_create) return create_collection(link, name, if_new);
   throw no_such_collection(link, name);
 }
 
@@ -36,12 +36,16 @@ Error needs_definition(const Listing& listing) {
 /// Finds the layout of a collection that has no definition of its own, and returns whether that may
 /// be remembered. An empty collection may yet be given any layout, so it is neither remembered nor
 /// written to without a definition.
-bool infer_layout(Link& link, Collection& collection, Use use) {
+bool infer_layout(Link& link, Collection& collection, Use use, const Shape& if_new) {
   const auto& listing = collection.listing;
   const auto documents = sample(link, listing);
   if (!collection.namesakes.empty()) collection.definition = find_leftover(link, listing);
-  const auto shape = collection.definition ? collection.definition->shape
-                                           : shape_without_definition(link, listing, documents);
+  std::optional<Shape> shape = if_new;
+  if (collection.definition) {
+    shape = collection.definition->shape;
+  } else if (!documents.empty() || !listing.is_ordinary()) {
+    shape = shape_without_definition(link, listing, documents);
+  }
   collection.obstacle = obstacle_to(link, listing, completed_for(listing, {}).shape());
   if (use != Use::read) collection.check_writable();
   if (!shape) throw needs_definition(listing);
@@ -66,7 +70,7 @@ Error no_such_collection(const Link& link, const std::string& name) {
           "coll"};
 }
 
-CollectionPtr Catalog::find(Link& link, const std::string& name, Use use) {
+CollectionPtr Catalog::find(Link& link, const std::string& name, Use use, const Shape& if_new) {
   const auto now = Clock::now();
   const auto [known, trusted_until] = remembered(name);
   if (known && now < trusted_until) {
@@ -75,7 +79,7 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use) {
   }
 
   auto collection =
-      std::make_shared<Collection>(Collection{guarded(link, listing_for(link, name, use))});
+      std::make_shared<Collection>(Collection{guarded(link, listing_for(link, name, use, if_new))});
   collection->looked_up = now;
   const auto& listing = collection->listing;
   const bool is_known = known && known->listing.identity == listing.identity;
@@ -92,7 +96,7 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use) {
       collection->obstacle = known->obstacle;
       collection->layout = known->layout;
     } else {
-      is_settled = infer_layout(link, *collection, use);
+      is_settled = infer_layout(link, *collection, use, if_new);
     }
   }
   if (use != Use::read) collection->check_writable();

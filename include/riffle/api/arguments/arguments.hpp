@@ -67,6 +67,8 @@ Value required(std::optional<Value> given, std::string_view field) {
   return std::move(*given);
 }
 
+Instant read_time(json::Value value, std::string_view field, const TimeReader& reader, TimeUse use);
+
 /// Keeps the first of each, in order.
 std::vector<std::string> without_repeats(std::vector<std::string> texts);
 

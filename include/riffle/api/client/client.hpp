@@ -42,6 +42,9 @@ public:
   /// The one check that every op and route passes. Throws `unauthorized` or `forbidden`.
   void authorize(Role needed, std::optional<std::string_view> collection = {}) const;
 
+  /// The longest request that it may send.
+  std::size_t request_bytes() const;
+
   /// Counts what a request holds while it waits against the server's memory for input. Throws
   /// `overloaded` if there is no room.
   [[nodiscard]] Budget::Permit hold(std::size_t bytes) const;

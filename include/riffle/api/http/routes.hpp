@@ -1,32 +1,74 @@
 #pragma once
 
-#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 
+#include "riffle/api/http/exchange.hpp"
+#include "riffle/api/http/format.hpp"
 #include "riffle/api/op.hpp"
 
 namespace riffle::api::http {
 
-/// What a route's replies and errors look like.
-enum class Format : std::uint8_t { spring, text, prometheus };
+/// One request on its way to an op.
+struct Call {
+  HttpRequest request;
+  /// What follows the route's path, still escaped.
+  std::string segment;
+  /// Unzipped. Whatever is left here once the arguments are read is the op's payload.
+  std::string body;
+  json::Tree arguments;
+  /// What the reply echoes, as JSON.
+  std::string id;
+  std::unique_ptr<Format> format;
 
-/// An op that is reached over HTTP. Its arguments are the body of a POST, or else `segment`.
+  /// Makes the arguments an object with these members.
+  void set_arguments(std::invocable<json::Writer&> auto write_members) {
+    std::string text;
+    json::Writer out{text};
+    out.object([&] { write_members(out); });
+    arguments.parse(text);
+  }
+
+  /// Makes the body the arguments. Throws unless it is a JSON object.
+  void take_body_as_arguments();
+};
+
+/// How a family of routes is asked and answered.
+struct Dialect {
+  std::unique_ptr<Format> (*make_format)();
+  /// Sets the call's arguments, and may choose another format.
+  void (*read)(Call& call, const Op& op, const Limits& limits);
+  /// The token that the request shows, if any.
+  std::optional<std::string> (*token_of)(const HttpRequest& request);
+  /// It needs `--http-api`, checks the site that calls, and takes bodies as long as a line.
+  bool is_api = true;
+};
+
 struct Route {
-  std::string_view method;
-  std::string_view base;
-  /// One that ends in a slash takes one more segment, which is given to the op still escaped.
-  std::string_view path;
-  Format format;
+  /// As an `Allow` header lists them.
+  std::string_view methods;
+  /// One that ends in a slash, except `/` itself, takes one more segment.
+  std::string path;
+  const Dialect& dialect;
   Op op;
+
+  bool allows(std::string_view method) const;
 };
 
 /// Null if there is none for this path.
 const Route* find_route(std::string_view path);
 
+/// Where each op is found, by its name.
+inline constexpr std::string_view ops_path = "/v1/";
+
 namespace handlers {
 
 Handler health, readiness, metrics;
 Handler spring_get, spring_latest, spring_page, spring_aggregate;
+Handler openapi, ingest, influx_write, influx_ping, web_file;
 
 }  // namespace handlers
+
 }  // namespace riffle::api::http

@@ -1,32 +1,62 @@
 #pragma once
 
+#include <cstddef>
+#include <optional>
 #include <string>
 
 #include "riffle/api/http/exchange.hpp"
 #include "riffle/api/http/routes.hpp"
+#include "riffle/api/responder.hpp"
 
 namespace riffle::api::http {
 
-/// One HTTP client, without the socket. Each request brings its own token.
+/// One HTTP request, from its head to the end of its response, without the socket. Each request
+/// brings its own token.
 class Session final : Responder {
 public:
-  explicit Session(Client& client) : Responder(client) {}
+  Session(Client& client, Peer& peer);
 
-  Task<HttpResponse> answer(HttpRequest request);
+  /// Finds the route, and checks who is asking, before any of the body is read.
+  void begin(HttpRequest request);
 
-  /// Answers a request that could not be read.
-  HttpResponse refuse_request(const Error& error);
+  /// The longest body that may follow, and the error for a longer one.
+  std::size_t body_bytes() const;
+  Error body_too_large() const;
+
+  Task<> answer(std::string body);
+
+  /// Answers a request that could not be read to its end.
+  void refuse_request(const Error& error);
 
 private:
   void fail(const Error& error) override;
+  std::string_view id() const override { return call_.id; }
+  std::string_view resume() const override { return call_.request.last_event_id; }
+  bool defer(PendingPut& put) override;
   void deliver(std::string text) override;
 
-  void read_arguments(const Route& route, std::string_view path, const HttpRequest& request);
-  void authenticate_bearer(std::string_view authorization);
+  bool is_api() const { return route_ != nullptr && route_->dialect.is_api; }
+  bool is_preflight() const { return is_api() && call_.request.method == "OPTIONS"; }
+  const Op* op() const { return route_ == nullptr ? nullptr : &route_->op; }
 
-  json::Tree arguments_;
-  Format format_ = Format::spring;
-  HttpResponse response_;
+  void admit();
+  void misroute(unsigned status, const Error& error);
+  void refuse_as_decided();
+  std::string unzipped(std::string body) const;
+  Task<> run(std::string body);
+  Task<> answer_put();
+  HttpResponse with_headers(HttpResponse response) const;
+
+  Peer& peer_;
+  Call call_;
+  const Route* route_ = nullptr;
+  /// For every response to this request.
+  Headers headers_;
+  /// The answer, if the head alone has decided on one. It is sent once the body has been read.
+  std::optional<Error> refusal_;
+  std::optional<HttpResponse> misrouted_;
+  std::optional<PendingPut> put_;
+  bool is_streaming_ = false;
 };
 
 }  // namespace riffle::api::http

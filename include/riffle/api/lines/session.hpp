@@ -17,7 +17,7 @@ public:
   /// Whether another request has arrived in full.
   virtual bool has_request() = 0;
   /// There is something in the outbox.
-  virtual void wake_writer() = 0;
+  virtual void on_reply() = 0;
 };
 
 /// One client of the line protocol, without the socket: lines go in, and replies come out in order.
@@ -27,7 +27,7 @@ public:
   Session(Client& client, Peer& peer) : Responder(client), peer_(peer) {}
 
   /// The longest line that may come next.
-  std::size_t line_bytes() const;
+  std::size_t line_bytes() const { return client().request_bytes(); }
 
   /// Whether another line may be handled now.
   bool is_ready() const;
@@ -53,7 +53,6 @@ private:
 
   [[noreturn]] void refuse_http();
   const Op& read_request(std::string_view line);
-  std::string request_id() const;
   std::string if_affordable(std::string_view id, std::string line);
   void note_oldest_put();
   Task<> finish_puts();

@@ -3,13 +3,12 @@
 #include <cstddef>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "riffle/cli/display/output.hpp"
 #include "riffle/cli/file.hpp"
-#include "riffle/cli/json_path.hpp"
 #include "riffle/client/json.hpp"
+#include "riffle/codec/csv/row_table.hpp"
 
 namespace riffle::cli {
 
@@ -23,17 +22,11 @@ public:
   void finish();
 
 private:
-  std::size_t column_of(const std::string& field, std::size_t guess);
-  void place_fields(client::Json data);
-  void hold_line();
+  void hold_line(std::size_t fields);
   void release_lines();
-  void write_heading();
 
   Output& output_;
-  std::vector<std::string> fields_;
-  std::unordered_map<std::string, std::size_t> columns_;
-  std::optional<JsonPaths> paths_;
-  std::vector<client::Json> cells_;
+  codec::RowTable table_;
   std::string line_;
   std::optional<File> spool_;
   std::string unspooled_;

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include <zlib.h>
-
+#include "riffle/base/gunzip.hpp"
 #include "riffle/cli/file.hpp"
 
 namespace riffle::cli {
@@ -22,20 +21,11 @@ public:
   bool is_readable_within(Duration wait) const;
 
 private:
-  struct EndInflation {
-    void operator()(z_stream* stream) const;
-  };
-
-  void begin();
-  std::string_view unzip();
-
   File* file_;
   std::string raw_;
   std::string_view unread_;
-  std::string unzipped_;
-  std::unique_ptr<z_stream, EndInflation> inflation_;
+  std::optional<Gunzip> gunzip_;
   bool begun_ = false;
-  bool in_member_ = false;
 };
 
 }  // namespace riffle::cli

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "riffle/base/log.hpp"
 #include "riffle/base/time.hpp"
@@ -29,12 +30,19 @@ struct Setting {
     /// Throws an Error that names `field`.
     void (*check)(std::string_view text, std::string_view field);
   };
+  /// Texts with commas between them. Its flag may also be repeated, and its key be an array.
+  struct List {
+    std::vector<std::string>* values;
+    std::string_view label;
+    /// For each text. Throws an Error that names `field`.
+    void (*check)(std::string_view text, std::string_view field);
+  };
   /// It may hold passwords.
   struct Uri {
     std::string* value;
   };
   using Target = std::variant<bool*, Duration*, std::optional<Duration>*, Zone*, log::Level*, Count,
-                              Path, Text, Uri>;
+                              Path, Text, List, Uri>;
 
   /// The flag without its dashes, and the key in a settings file.
   std::string_view name;

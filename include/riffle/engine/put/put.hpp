@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "riffle/base/budget.hpp"
+#include "riffle/model/definition.hpp"
 #include "riffle/model/report.hpp"
 
 namespace riffle::engine {
@@ -24,10 +25,16 @@ struct Put {
     Error error;
   };
 
-  /// The puts of one source take effect in order.
+  /// A client may divide its reports among so many lanes, which are committed side by side.
+  static constexpr std::size_t lanes = 2;
+
+  std::size_t lane = 0;
+  /// A client and a lane. The puts of one source take effect in order.
   std::uint64_t source = 0;
   Deadline deadline;
   OnConflict on_conflict = OnConflict::reject;
+  /// A constant, since a worker may read it after the request has ended.
+  const WantedShape* wanted = &usual_shape;
   /// The reports that passed the checks which need no collection. Workers read these.
   std::vector<Item> items;
   std::optional<Budget::Permit> memory;

@@ -21,22 +21,24 @@ Error no_such_collection(const Link& link, const std::string& name);
 class Catalog {
 public:
   /// Calls `work(const CollectionPtr&)`, and again if the collection was replaced since it was
-  /// looked up. Throws `no_collection`, `layout_mismatch` or `unsupported`.
-  auto with(Link& link, const std::string& name, Use use, auto work) {
+  /// looked up. Throws `no_collection`, `layout_mismatch` or `unsupported`. A collection that is
+  /// created, or is empty and has no definition, gets the shape `if_new`.
+  auto with(Link& link, const std::string& name, Use use, auto work,
+            const Shape& if_new = usual_shape.shape) {
     try {
-      return work(find(link, name, use));
+      return work(find(link, name, use, if_new));
     } catch (const MongoError& error) {
       if (!error.is(ServerCode::collection_uuid_mismatch)) throw;
     }
     distrust(name);
-    return work(find(link, name, use));
+    return work(find(link, name, use, if_new));
   }
 
   /// Asks MongoDB, whatever is remembered. A change stream needs this, since it can be opened on a
   /// collection that is gone.
   CollectionPtr look_up(Link& link, const std::string& name) {
     distrust(name);
-    return find(link, name, Use::read);
+    return find(link, name, Use::read, usual_shape.shape);
   }
 
   /// Makes the next use of the collection look it up.
@@ -51,7 +53,7 @@ private:
     Clock::time_point trusted_until;
   };
 
-  CollectionPtr find(Link& link, const std::string& name, Use use);
+  CollectionPtr find(Link& link, const std::string& name, Use use, const Shape& if_new);
   Entry remembered(const std::string& name);
 
   std::mutex mutex_;

@@ -37,6 +37,7 @@ struct Location {
 struct Write {
   const Report* report = nullptr;
   OnConflict on_conflict = OnConflict::reject;
+  const WantedShape* wanted = &usual_shape;
   /// Absent until it is settled.
   std::optional<Outcome> outcome;
 

@@ -1,9 +1,9 @@
 #include "riffle/store/read/lookup.hpp"
 
-#include "riffle/api/http/exchange.hpp"
 #include "riffle/api/http/spring/body.hpp"
 #include "riffle/api/http/spring/document.hpp"
 #include "riffle/api/http/spring/read.hpp"
+#include "riffle/api/http/url.hpp"
 
 namespace riffle::api::http {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "riffle/api/http/exchange.hpp"
+#include "riffle/api/http/spring/envelope.hpp"
 #include "riffle/store/mongo/link.hpp"
 
 namespace riffle::api::http {

@@ -9,7 +9,7 @@
 // How reports are spelled in exported CSV, both ways. A cell is empty for an absent field, JSON for
 // anything but a string, and otherwise text. An apostrophe goes before text that would be taken
 // for one of those, or for a formula.
-namespace riffle::cli {
+namespace riffle::codec {
 
 inline constexpr std::array<std::string_view, 4> row_columns{"key", "node", "time", "received"};
 
@@ -28,4 +28,4 @@ void append_value_cell(std::string& out, client::Json value);
 /// Appends the JSON that a cell, which must not be empty, stands for.
 void append_value_of(std::string& out, std::string_view cell);
 
-}  // namespace riffle::cli
+}  // namespace riffle::codec

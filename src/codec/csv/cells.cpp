@@ -1,14 +1,14 @@
-#include "riffle/cli/export/csv_form.hpp"
+#include "riffle/codec/csv/cells.hpp"
 
 #include <algorithm>
 
 #include <csv.h>
 
 #include "riffle/base/text.hpp"
-#include "riffle/cli/trim.hpp"
+#include "riffle/base/trim.hpp"
 #include "riffle/client/error.hpp"
 
-namespace riffle::cli {
+namespace riffle::codec {
 namespace {
 
 constexpr std::string_view field_prefix = "data.";
@@ -95,4 +95,4 @@ void append_value_of(std::string& out, std::string_view cell) {
   }
 }
 
-}  // namespace riffle::cli
+}  // namespace riffle::codec

@@ -4,7 +4,7 @@
 
 #include "riffle/base/text.hpp"
 
-namespace riffle::cli {
+namespace riffle {
 
 /// Without white space at either end, a spreadsheet's no-break spaces included.
 constexpr std::string_view trimmed(std::string_view text) {
@@ -19,4 +19,4 @@ constexpr std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-}  // namespace riffle::cli
+}  // namespace riffle

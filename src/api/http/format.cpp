@@ -1,0 +1,61 @@
+#include "riffle/api/http/format.hpp"
+
+#include <fmt/core.h>
+
+#include "riffle/api/reply.hpp"
+#include "riffle/client/json.hpp"
+
+namespace riffle::api::http {
+namespace {
+
+constexpr std::string_view plain_text = "text/plain; charset=utf-8";
+
+}  // namespace
+
+unsigned status_of(Code code) {
+  switch (code) {
+    case Code::bad_json:
+    case Code::bad_request:
+    case Code::bad_bookmark:
+    case Code::partial:
+    case Code::unsupported: return 400;
+    case Code::unauthorized: return 401;
+    case Code::forbidden: return 403;
+    case Code::unknown_op:
+    case Code::no_collection:
+    case Code::cursor_gone: return 404;
+    case Code::conflict:
+    case Code::layout_mismatch:
+    case Code::history_lost: return 409;
+    case Code::too_large: return 413;
+    case Code::internal: break;
+    case Code::overloaded:
+    case Code::unavailable: return 503;
+    case Code::timeout: return 504;
+  }
+  return 500;
+}
+
+HttpResponse Format::refuse(const Error& error, std::string_view id) const {
+  return {.status = status_of(error.code()), .body = error_line(id, error)};
+}
+
+// A reply ends in its only newline, and an empty line ends an event.
+HttpResponse EventFormat::respond(std::string reply) {
+  return {.content_type = "text/event-stream",
+          .body = fmt::format("id: {}\ndata: {}\n", client::Json{reply}["resume"].string(), reply)};
+}
+
+std::optional<std::string> EventFormat::last_part(const Error& error, std::string_view id) const {
+  return fmt::format("data: {}\n", error_line(id, error));
+}
+
+HttpResponse TextFormat::respond(std::string reply) {
+  return {.content_type = plain_text, .body = std::move(reply)};
+}
+
+HttpResponse TextFormat::refuse(const Error& error, std::string_view /*id*/) const {
+  return {status_of(error.code()), plain_text, fmt::format("{}\n", error.what())};
+}
+
+}  // namespace riffle::api::http

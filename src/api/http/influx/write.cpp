@@ -1,0 +1,155 @@
+// Stores points: puts for each measurement, all of which are under way at once.
+#include <array>
+#include <list>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "riffle/api/http/influx/point.hpp"
+#include "riffle/api/http/routes.hpp"
+#include "riffle/api/ops/put.hpp"
+#include "riffle/codec/to_bson.hpp"
+
+namespace riffle::api::http {
+namespace {
+
+/// In it, the points of one node and millisecond can merge.
+const WantedShape shape_for_points{.shape = {.precision = Precision::ms}, .is_required = true};
+
+std::chrono::nanoseconds read_precision(const Arguments& arguments) {
+  const auto text = *arguments.text("precision");
+  if (text.empty() || text == "ns" || text == "n") return std::chrono::nanoseconds{1};
+  if (text == "us" || text == "u" || text == "µ") return std::chrono::microseconds{1};
+  if (text == "ms") return std::chrono::milliseconds{1};
+  if (text == "s") return std::chrono::seconds{1};
+  if (text == "m") return std::chrono::minutes{1};
+  if (text == "h") return std::chrono::hours{1};
+  throw bad_field("precision", fmt::format("must be ns, us, ms, s, m or h, not {}", cite(text)));
+}
+
+/// The points that were not stored. A collector sends all again after a 503, and drops all after a
+/// 400, so the one that is told of is the first of the gravest kind.
+class FailedPoints {
+public:
+  void add(std::size_t line, const Error& error) {
+    ++count_;
+    const auto rank = rank_of(error);
+    if (told_ && std::pair{rank, line} >= std::pair{rank_of(*told_), line_}) return;
+    told_ = error;
+    line_ = line;
+  }
+
+  void add_those_of(const engine::Put& put) {
+    for (const auto& [line, error] : put.failures) add(line, error);
+    if (!put.error) return;
+    for (const auto& item : put.items) add(item.index, *put.error);
+  }
+
+  void throw_if_any(std::size_t points) const {
+    if (!told_) return;
+    const auto code = rank_of(*told_) == Rank::bad_line ? Code::partial : told_->code();
+    // Telegraf looks for the first two words.
+    throw Error{code, fmt::format("partial write: {} of {} points failed; line {}: {}", count_,
+                                  points, line_, told_->what())};
+  }
+
+private:
+  enum class Rank : std::uint8_t { passing_trouble, refusal, bad_line };
+
+  static Rank rank_of(const Error& error) {
+    if (error.retry()) return Rank::passing_trouble;
+    const bool is_refusal = error.code() == Code::forbidden || error.code() == Code::internal;
+    return is_refusal ? Rank::refusal : Rank::bad_line;
+  }
+
+  std::size_t count_ = 0;
+  std::size_t line_ = 0;
+  std::optional<Error> told_;
+};
+
+/// A collector waits for one batch before it sends the next, so a batch is itself divided among
+/// commits. A node keeps to one lane, and so its points keep their order.
+using Lanes = std::array<std::shared_ptr<engine::Put>, engine::Put::lanes>;
+
+Lanes make_lanes() {
+  Lanes lanes;
+  for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+    lanes.at(lane) = std::make_shared<engine::Put>(
+        engine::Put{.lane = lane, .on_conflict = OnConflict::merge, .wanted = &shape_for_points});
+  }
+  return lanes;
+}
+
+/// The puts that a body makes. An item's index is its line.
+class PointBatch {
+public:
+  PointBatch(const Client& client, const Request& request)
+      : client_(client), request_(request), unit_(read_precision(request.arguments)) {
+    PointSplitter splitter{without_byte_order_mark(request.payload)};
+    while (const auto point = splitter.next()) {
+      check_batch_has_room(points++, request.limits);
+      try {
+        add(point->line, Point::parse(point->text));
+      } catch (const Error& error) {
+        client.engine().counters.record_refusal(error);
+        failed.add(point->line, error);
+      }
+    }
+    if (puts.size() <= request.limits.list_items) return;
+    throw Error{Code::too_large,
+                fmt::format("the body has over {} measurements, so nothing was stored",
+                            request.limits.list_items)}
+        .at_limit("list_items");
+  }
+
+  std::size_t points = 0;
+  /// By collection.
+  std::map<std::string, Lanes> puts;
+  FailedPoints failed;
+
+private:
+  void add(std::size_t line, Point point) {
+    codec::check_data(point.fields, request_.limits);
+    const auto now = request_.times.now;
+    Report report{.node = point.node(client_.service().http_api.influx_node_tags),
+                  .time = point.time(unit_).value_or(now),
+                  .received = now,
+                  .data = std::move(point.fields).release()};
+    const auto lane = std::hash<std::string>{}(report.node) % engine::Put::lanes;
+    lanes_for(point.measurement).at(lane)->items.push_back({line, std::move(report)});
+  }
+
+  const Lanes& lanes_for(const std::string& collection) {
+    if (const auto found = puts.find(collection); found != puts.end()) return found->second;
+    check_collection_name(collection, "the measurement");
+    client_.authorize(Role::write, collection);
+    return puts[collection] = make_lanes();
+  }
+
+  const Client& client_;
+  const Request& request_;
+  std::chrono::nanoseconds unit_;
+};
+
+}  // namespace
+
+Task<> handlers::influx_write(Client& client, const Request& request, Responder& responder) {
+  PointBatch batch{client, request};
+  std::list<PendingPut> pending;
+  for (const auto& [collection, lanes] : batch.puts) {
+    for (const auto& put : lanes) pending.emplace_back(client, request, collection, "", put, true);
+  }
+  for (auto& put : pending) {
+    co_await put.wait(client);
+    batch.failed.add_those_of(put.settle(client));
+  }
+  batch.failed.throw_if_any(batch.points);
+  responder.send({});
+}
+
+Task<> handlers::influx_ping(Client& /*client*/, const Request& /*request*/, Responder& responder) {
+  responder.send({});
+  co_return;
+}
+
+}  // namespace riffle::api::http

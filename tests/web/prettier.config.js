@@ -1,0 +1,1 @@
+export default { printWidth: 100, singleQuote: true, objectWrap: 'collapse' };
