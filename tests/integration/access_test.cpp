@@ -4,6 +4,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "needs.hpp"
+#include "support/http_bridge.hpp"
 #include "support/operator.hpp"
 
 namespace riffle::testing {
@@ -175,7 +176,9 @@ TEST_CASE("an admin of some collections sees only the clients of its own token")
   stack.wire.ok(R"({"op":"auth","token":"everything"})");
   Wire tenant{stack.server.port()};
   tenant.ok(R"({"op":"auth","token":"some"})");
-  CHECK(stack.wire.ok("clients").at("clients").as_array().size() == 2);
+  // Over HTTP, the test's own client has a second connection.
+  CHECK(stack.wire.ok("clients").at("clients").as_array().size() ==
+        (converses_over_http() ? 3 : 2));
   const auto seen = tenant.ok("clients").at("clients").as_array();
   REQUIRE(seen.size() == 1);
   CHECK(seen.at(0).at("token_line") == 2);

@@ -52,14 +52,15 @@ TEST_CASE_METHOD(Stack, "a bad request names its cause and leaves the connection
 }
 
 TEST_CASE("an oversized line is skipped to its end") {
-  Stack stack{{"--max-line-bytes", "100"}};
+  const Stack stack{{"--max-line-bytes", "100"}};
+  Wire wire{stack.server.port()};
   const auto ping_of = [](std::size_t bytes) {
     return fmt::format(R"({{"op":"ping"{:{}}}})", "", bytes - 13);
   };
-  CHECK(stack.wire.code(ping_of(100) + '\r') == "ok");
-  CHECK(stack.wire.code(ping_of(101)) == "too_large");
-  CHECK(stack.wire.code(ping_of(3'000'000)) == "too_large");
-  CHECK(stack.wire.code("ping") == "ok");
+  CHECK(wire.code(ping_of(100) + '\r') == "ok");
+  CHECK(wire.code(ping_of(101)) == "too_large");
+  CHECK(wire.code(ping_of(3'000'000)) == "too_large");
+  CHECK(wire.code("ping") == "ok");
 }
 
 TEST_CASE_METHOD(Defined<>, "pipelined requests take effect as if run one by one") {

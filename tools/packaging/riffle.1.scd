@@ -61,6 +61,9 @@ force, the limits included.
 *--http* _HOST:PORT_
 	Serve /healthz, /readyz, /metrics and the Spring routes there.
 
+*--http-api*
+	Also serve every op under /v1, webhooks, InfluxDB's writes and a web page there.
+
 *--mongo* _URI_
 	MongoDB, and the database in it; mongodb://127.0.0.1:27017/riffle by default.
 
