@@ -85,6 +85,17 @@ std::string cite(std::string_view text) {
   return fmt::format("'{}{}'", printable(text), rest.empty() ? "" : "...");
 }
 
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return is_digit(c) || is_letter(c) ||
+           std::string_view{"_-.,/:"}.find(c) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string{text};
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? R"('\'')" : std::string(1, c);
+  return word + '\'';
+}
+
 std::string to_hex(std::string_view bytes) {
   constexpr std::string_view digits = "0123456789abcdef";
   std::string hex(bytes.size() * 2, '0');

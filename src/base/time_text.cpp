@@ -1,6 +1,7 @@
 #include "riffle/base/time_text.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
 
@@ -126,6 +127,17 @@ std::optional<Duration> to_distance_from_now(std::string_view text) {
   return text[3] == '-' ? -*period->length() : *period->length();
 }
 
+struct EpochUnit {
+  /// The power of ten that makes it milliseconds.
+  int shift;
+  /// In milliseconds.
+  std::int64_t end;
+};
+
+/// Milliseconds, microseconds and nanoseconds.
+constexpr auto finer_epoch_units = std::to_array<EpochUnit>(
+    {{0, 10'000'000'000'000}, {-3, 10'000'000'000'000}, {-6, INT64_MAX / 1'000'000 + 1}});
+
 Instant in_range(Instant time, TimeUse use, std::string_view field) {
   if (use == TimeUse::bound || is_report_time(time)) return time;
   throw bad_field(field, "must lie from 1970 up to 2106-02-07T06:28:15Z");
@@ -155,14 +167,19 @@ Instant TimeReader::from_text(std::string_view text, TimeUse use, std::string_vi
 
 Instant TimeReader::from_number(std::string_view digits, TimeUse use, std::string_view field) {
   if (const auto number = to_decimal(digits)) {
-    const auto whole = number->scaled(0);
-    if (whole < 10'000'000'000) return in_range(Instant{Duration{number->scaled(3)}}, use, field);
-    if (whole >= 100'000'000'000 && whole < 10'000'000'000'000) {
-      return in_range(Instant{Duration{whole}}, use, field);
+    if (number->scaled(0) < 10'000'000'000) {
+      return in_range(Instant{Duration{number->scaled(3)}}, use, field);
+    }
+    for (const auto [shift, end] : finer_epoch_units) {
+      const auto milliseconds = number->scaled(shift);
+      if (milliseconds >= 100'000'000'000 && milliseconds < end) {
+        return in_range(Instant{Duration{milliseconds}}, use, field);
+      }
     }
   }
-  throw bad_field(field, fmt::format("must be epoch seconds (below 10^10) or milliseconds (from "
-                                     "10^11 to below 10^13), not {}",
+  throw bad_field(field, fmt::format("must be epoch seconds (below 10^10), milliseconds (10^11 to "
+                                     "below 10^13), microseconds (10^14 to below 10^16) or "
+                                     "nanoseconds (10^17 to below 2^63), not {}",
                                      cite(digits)));
 }
 

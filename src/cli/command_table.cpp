@@ -12,7 +12,8 @@ std::span<const Command> commands() {
        .declare = declare_serve},
       {.name = "import",
        .summary = "Store the rows of a CSV, TSV or JSON Lines file",
-       .examples = "riffle import weather.csv --coll weather --node-column origin\n"
+       .examples = "riffle import weather.csv --node-column origin --dry-run\n"
+                   "riffle import weather.csv --coll weather --node-column origin\n"
                    "riffle import meter.csv --node meter-7 --tz Europe/Berlin --rejects failed.csv",
        .declare = declare_import},
       {.name = "export",

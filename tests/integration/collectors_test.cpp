@@ -32,6 +32,9 @@ TEST_CASE_METHOD(ApiStack, "without data, a webhook keeps all but the top-level 
   post("/v1/ingest/b?node=id", R"({"id":"x"})");
   const auto row = wire.ok("latest", {{"coll", "b"}, {"node", "x"}}).at("row");
   CHECK(row.at("time") == row.at("received"));
+  post("/v1/ingest/c?node=id",
+       R"([{"id":"x","n":1},{"id":"x","n":1},{"id":"x","n":2},{"id":"x","n":0}])");
+  CHECK(numbers_in(wire.ok("page", {{"coll", "c"}})) == Numbers{1, 1, 2, 0});
 }
 
 TEST_CASE_METHOD(ApiStack, "a webhook's bad message is named, and the others are stored",
@@ -96,6 +99,14 @@ TEST_CASE_METHOD(ApiStack, "a bad line makes a 400 that names it, and the others
              ContainsSubstring("1 of 3 points failed; line 3: ") && ContainsSubstring(cause));
   CHECK(rows_of("m").size() == 2);
   CHECK(rows_of("reports").size() == 1);
+}
+
+TEST_CASE("an idle server takes a batch that is larger than its memory for puts", "[http]") {
+  ApiStack stack{{"--max-write-bytes=1KiB"}};
+  std::string body;
+  for (int i = 0; i < 100; ++i) body += fmt::format("m{},host=h{} v=1\n", i % 2, i);
+  CHECK(stack.post("/write", body).status == 204);
+  CHECK(stack.rows_of("m1").size() == 50);
 }
 
 TEST_CASE("passing trouble is a 503, even beside a bad line", "[http]") {

@@ -89,6 +89,76 @@ TEST_CASE_METHOD(ShellStack, "an ambiguous table stores nothing") {
   CHECK(database.find("reports").empty());
 }
 
+TEST_CASE_METHOD(ShellStack, "the summary has the first and last time stored, and each judgement") {
+  shell.write(
+      "in.csv",
+      "node,time,v\na,2021-01-14,on\na,2021-01-13 08:00:00.5,off\na,2021-01-14,7\n,2030-01-01,x\n");
+  CHECK_THAT(
+      shell.run("riffle import in.csv").err,
+      ContainsSubstring(
+          "the first time is 2021-01-13T08:00:00.000Z, and the last 2021-01-14T00:00:00.000Z") &&
+          ContainsSubstring("--number v") && ContainsSubstring("--name-column"));
+}
+
+TEST_CASE_METHOD(ShellStack, "a dry run needs no server, and foretells what an import does") {
+  shell.write("in.csv",
+              "node,time,t,_riffle,spare\na,2021-01-13 08:00:00.5,1.5,,\na,2021-01-13 "
+              "08:00:00.7,2,,\nb,2021-01-14,ERR,,\n"
+              "b,2021-01-14,ERR,,\nc,never,1,,\nd,2021-01-15,1,other,\n" +
+                  std::string(201, 'e') + ",2021-01-15,1,,\n");
+  const std::string options =
+      GENERATE("", "--precision ms", "--layout index", "--on-conflict replace");
+  CAPTURE(options);
+  const auto dry = shell.run(
+      fmt::format("riffle import in.csv --dry-run --rejects dry.csv --server 127.0.0.1:{} {}",
+                  free_port(), options));
+  CHECK(wire.code("page") == "no_collection");
+  const auto real = shell.run("riffle import in.csv --rejects real.csv " + options);
+  CHECK(dry.status == 1);
+  CHECK(dry.out.ends_with(real.out));
+  CHECK(shell.ok("sort dry.csv").out == shell.ok("sort real.csv").out);
+  CHECK_THAT(dry.out, ContainsSubstring("node from 'node'; time from 'time'") &&
+                          ContainsSubstring("field 't': number (2), text (2)") &&
+                          ContainsSubstring("field 'spare': no values") &&
+                          ContainsSubstring(R"(row 'a' 2021-01-13T08:00:00.500Z {"t":1.5})") &&
+                          ContainsSubstring("and the last 2021-01-14T00:00:00.000Z"));
+  CHECK_THAT(dry.err, ContainsSubstring("line 6: time 'never'") && ContainsSubstring("line 7: ") &&
+                          ContainsSubstring("line 8: node"));
+}
+
+TEST_CASE_METHOD(ShellStack, "rows without a time are stored as they come through a pipe") {
+  const auto [options, first, second] = GENERATE(table<std::string, std::string, std::string>(
+      {{"", R"({"t":1.5})", R"({"t":2})"}, {"--columns t", "1.5", "2"}, {"", "t;u\n1,5;", "2;"}}));
+  Process import{shell.command(fmt::format(R"({{ echo '{}'
+    for _ in {{1..1200}}; do [[ -e go ]] || sleep 0.05; done
+    echo '{}'; }} | riffle import - --node a --time now {})",
+                                           first, second, options))};
+  eventually("the first row is stored", [&] { return !database.find("reports").empty(); });
+  shell.write("go", "");
+  CHECK(import.wait() == 0);
+  const auto rows = wire.ok("page", {{"from", "now-10m"}, {"node", "a"}}).at("rows").as_array();
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0].at("data") == parse(R"({"t":1.5})"));
+  CHECK(rows[1].at("data") == parse(R"({"t":2})"));
+}
+
+TEST_CASE_METHOD(ShellStack, "the options for a logger's file reach the reader, or are refused") {
+  shell.write(
+      "in.txt",
+      "station 7\nrubbish\n2021-01-13  t  -9999\n2021-01-13  rh 55\n2021-01-13  mode ---\n");
+  shell.ok(
+      "riffle import in.txt --node a --delimiter space --data-line 3 --columns time,what,value "
+      "--name-column what --value-column value --null -9999 --null ---");
+  CHECK(wire.ok("latest", {{"node", "a"}}).at("row").at("data") == parse(R"({"rh":55})"));
+  for (const auto* options :
+       {"--delimiter ab", "--header-line 0", "--header-line 2 --data-line 2", "--name-column a",
+        "--time now --time-column t", "--time then", "--rows a --columns b"}) {
+    CHECK(shell.run(std::string{"riffle import in.txt "} + options).status == 2);
+  }
+  CHECK_THAT(shell.ok("riffle export --format csv --tz Asia/Tokyo").err,
+             ContainsSubstring("are UTC"));
+}
+
 TEST_CASE("import reads local times in the server's zone unless told another") {
   ShellStack stack{{"--timezone", "+08:00", "--collection", "own"}};
   stack.shell.write("in.csv", "node,time\na,2021-01-13 16:18:24\n");

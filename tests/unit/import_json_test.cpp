@@ -64,5 +64,51 @@ TEST_CASE("an input with no rows is no fault") {
   CHECK(read_rows(GENERATE("", "\n\n", "[]", "node,time\n")).empty());
 }
 
+TEST_CASE("rows inside a document are offered, and read with --rows") {
+  const std::string rows = R"([{"time":1,"s":"]}"},{"time":2,"list":[{"time":9}]}])";
+  const auto document =
+      R"({"x":"\"list\":[","list":[7],"a":{"b":{"list":[8]},"list":)" + rows + "}}";
+  const Lines expected{R"(n 1970-01-01T00:00:01.000Z {"s":"]}"})",
+                       R"(n 1970-01-01T00:00:02.000Z {"list":[{"time":9}]})"};
+  CHECK_THROWS_WITH(read_rows(document, {.node = "n"}), ContainsSubstring("--rows a.list"));
+  CHECK(read_rows(document, {.node = "n", .rows = "a.list"}) == expected);
+  CHECK(read_rows(document + '\n' + document, {.node = "n", .rows = "a.list"}).size() == 4);
+  CHECK(read_rows("{\"r\": [\n{\"a\": " + rows + "}\n]}", {.node = "n", .rows = "r.a"}) ==
+        expected);
+  CHECK_THROWS_WITH(read_rows(document, {.rows = "a.none"}), ContainsSubstring("no array there"));
+  CHECK_THROWS_WITH(read_rows(R"({"a":[{"time":1},)", {.rows = "a"}),
+                    ContainsSubstring("ends inside"));
+  CHECK_THAT(notes_on(R"({"node":"n","time":1,"a":)" + rows + "}"), ContainsSubstring("--rows a"));
+}
+
+TEST_CASE("a document may be larger than a row may") {
+  std::string document = R"({"rows":[)";
+  const auto row = fmt::format(R"({{"time":1,"s":"{:x<100000}"}},)", "");
+  for (int i = 0; i < 140; ++i) document += row;
+  document.back() = ']';
+  CHECK_THROWS_WITH(read_times(document + '}'), ContainsSubstring("--rows"));
+  CHECK(read_times(document + '}', {.rows = "rows"}).size() == 140);
+}
+
+TEST_CASE("nested paths are offered where no member will do") {
+  const std::string row = R"({"m":{"ids":{"dev_eui":"a"},"at":"2021-01-13T00:00:00Z","t":4.5}})";
+  CHECK_THROWS_WITH(read_rows(row), ContainsSubstring("the candidates are 'm.at'."));
+  CHECK_THROWS_WITH(read_rows(row, {.time_columns = {"m.at"}}),
+                    ContainsSubstring("are 'm.ids.dev_eui'."));
+  CHECK_THROWS_WITH(read_rows("{}"), ContainsSubstring("no column is left"));
+}
+
+TEST_CASE("NaN is null, and --null and --number work on JSON's members") {
+  const std::string start = R"({"node":"a","time":1,)";
+  CHECK(read_rows(start + R"("v":NaN,"s":"NaN\" NaN"})")
+            .at(0)
+            .ends_with(R"({"v":null,"s":"NaN\" NaN"})"));
+  CHECK_THROWS_WITH(read_rows(start + R"("v":-Infinity})"), ContainsSubstring("--null Infinity"));
+  CHECK(read_rows(start + R"("v":-Infinity,"w":-999.0,"x":"2.50","y":"on","z":"3"})",
+                  {.numbers = {"x", "y"}, .nulls = {"Infinity", "-999"}})
+            .at(0)
+            .ends_with(R"({"v":null,"x":2.50,"y":"on","z":"3"})"));
+}
+
 }  // namespace
 }  // namespace riffle::cli

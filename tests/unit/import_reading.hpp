@@ -56,4 +56,23 @@ inline Lines read_rows(std::string_view bytes, const ReadSettings& settings = {}
   return rows;
 }
 
+/// The notes on an input's judgements, a line each.
+inline std::string notes_on(std::string_view bytes, const ReadSettings& settings = {}) {
+  TextStream text{file_holding(bytes), {}};
+  const auto source = open_source(text, settings);
+  std::string notes;
+  for (const auto& note : source->findings().notes) notes += note + '\n';
+  return notes;
+}
+
+/// The time of each row, or why it fails.
+inline Lines read_times(std::string_view bytes, ReadSettings settings = {}) {
+  settings.node = "a";
+  auto rows = read_rows(bytes, settings);
+  for (auto& row : rows) {
+    if (row.starts_with("a ")) row = row.substr(2, row.find(".000Z") - 2);
+  }
+  return rows;
+}
+
 }  // namespace riffle::cli

@@ -96,7 +96,6 @@ TEST_CASE("a table that can't be read with certainty is refused") {
   CHECK_THROWS_WITH(read_rows("node,time,v\na,2021-01-13,\"x\nb,2021-01-13,\"y\"\n"),
                     ContainsSubstring("line 2: a quote opens here"));
   CHECK_THROWS_WITH(read_rows("a,2021-01-13,1\nb,2021-01-13,2\n"), ContainsSubstring("no header"));
-  CHECK_THROWS_WITH(read_rows("node,time,v,v\n"), ContainsSubstring("two columns are named 'v'"));
   CHECK_THROWS_WITH(read_rows("device,sensor,time\na,b,2021-01-13\n"),
                     ContainsSubstring("'device', 'sensor'. Choose with --node-column"));
   CHECK_THROWS_WITH(read_rows("node,made,sold\na,2021-01-13,2021-01-14\n"),
@@ -130,8 +129,36 @@ TEST_CASE("a rejected row keeps its types when it is imported alone") {
   TextStream text{file_holding("node;time;code\na;2021-01-13;1234\nb;2021-01-13;0042\n"), {}};
   const auto source = open_source(text, {});
   REQUIRE(source->advance());
-  CHECK(read_rows(source->heading().append(source->text())) ==
+  CHECK(read_rows(source->findings().heading + std::string{source->text()}) ==
         Lines{R"(a 2021-01-13T00:00:00.000Z {"code":"1234"})"});
+}
+
+TEST_CASE("dashes, and whatever --null names, are no value") {
+  CHECK(typed_column({"---", "--.-", "---", "0,4"}, ';') == "- - - 0.4");
+  CHECK(typed_column({"----", "NAN"}) == "- -");
+  CHECK(typed_column({"None", "None"}) == R"("None" "None")");
+  CHECK(typed_column({"-200", "-200,0", "off", "off", "3"}, ';', {.nulls = {"-200", "off"}}) ==
+        "- - - - 3");
+  CHECK(typed_column({"20.5", "on", "off", "0042"}, ',', {.numbers = {"v"}}) ==
+        R"(20.5 "on" "off" 42)");
+}
+
+TEST_CASE("a type that was a judgement has a note, with the option that changes it") {
+  const auto notes = [](const Lines& cells, const ReadSettings& settings = {}) {
+    std::string table = "node,time,it's\n";
+    for (const auto& cell : cells) table += fmt::format("a,2021-01-13,\"{}\"\n", cell);
+    return notes_on(table, settings);
+  };
+  CHECK(notes({"1.5", "2", "NaN"}).empty());
+  CHECK(notes({"on", "off"}).empty());
+  CHECK_THAT(notes({"101,102,103"}),
+             ContainsSubstring("thousands") && ContainsSubstring(R"(--text 'it'\''s')"));
+  CHECK_THAT(notes({"1.234", "2,5"}),
+             ContainsSubstring("'1.234'") && ContainsSubstring("thousands"));
+  CHECK_THAT(notes({"1.5", "on", "off"}), ContainsSubstring("--number"));
+  CHECK_THAT(notes({"0042", "17"}), ContainsSubstring("--number"));
+  CHECK_THAT(notes({"1.5", "ERR"}), ContainsSubstring("1 kept as text"));
+  CHECK(notes({"101,102,103"}, {.texts = {"it's"}}).empty());
 }
 
 }  // namespace

@@ -2,7 +2,8 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "riffle/cli/import/time_parser.hpp"
+#include "riffle/cli/import/time/time_parser.hpp"
+#include "unit/import_reading.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -49,8 +50,8 @@ TEST_CASE("a format is read in the zone, unless it has an offset") {
   CHECK(imported_time("2024-07-01 12.00.05.25", "%Y-%m-%d %H.%M.%S.%f") ==
         "2024-07-01T12:00:05.250Z");
   CHECK(imported_time("12", "%s", "Asia/Tokyo") == "1970-01-01T00:00:12.000Z");
-  CHECK_THROWS_WITH(imported_time("27/10/24 01:30", "%d/%m/%y %H:%M", "Europe/London"),
-                    ContainsSubstring("twice"));
+  CHECK_THROWS_WITH(imported_time("31/03/24 01:30", "%d/%m/%y %H:%M", "Europe/London"),
+                    ContainsSubstring("not at all"));
   CHECK_THROWS_WITH(imported_time("31/02/2024", "%d/%m/%Y"), ContainsSubstring("does not fit"));
   CHECK_THROWS_WITH(imported_time("01/07", "%d/%m"), ContainsSubstring("year"));
 }
@@ -62,6 +63,87 @@ TEST_CASE("digits finer than a millisecond are noticed") {
   CHECK_FALSE(parser.from_text("13.01.2021").was_finer);
   CHECK(parser.from_number("1610525904123.5").was_finer);
   CHECK_FALSE(parser.from_number("1610525904.5").was_finer);
+}
+
+TEST_CASE("an offset may have a zone's name beside it, and an epoch any unit") {
+  const std::string_view text =
+      GENERATE("2021-01-13 21:18:24 CET+0100", "2021-01-13 21:18:24 +0100 CET",
+               "Wed Jan 13 2021 21:18:24 GMT+0100 (Central European Time)",
+               "2021-01-13T21:18:24+01:00[Europe/Oslo]", "2021 1 13 20 18 24", "1610569104000000",
+               "1610569104000000000");
+  CAPTURE(text);
+  CHECK(imported_time(text) == "2021-01-13T20:18:24.000Z");
+  CHECK(imported_time("1610569104000000", "%s") == "2021-01-13T20:18:24.000Z");
+  CHECK(TimeParser{Zone{}, {}}.from_text("1610569104123000001").was_finer);
+  CHECK_FALSE(TimeParser{Zone{}, {}}.from_text("1610569104123000").was_finer);
+}
+
+TEST_CASE("a stop over times names a format that reads the whole column") {
+  const auto [first, second, format, last_time] =
+      GENERATE(table<std::string, std::string, std::string, std::string>(
+          {{"2019110523", "2019110600", "%Y%m%d%H", "2019-11-06T00:00:00"},
+           {"20191105", "20191106", "%Y%m%d", "2019-11-06T00:00:00"},
+           {"20191105235900", "20191106000100", "%Y%m%d%H%M%S", "2019-11-06T00:01:00"},
+           {"2311052350", "2311060010", "%y%m%d%H%M", "2023-11-06T00:10:00"},
+           {"11/12/19 11:50 PM", "11/13/19 12:10 AM", "%m/%d/%y %I:%M %p", "2019-11-13T00:10:00"},
+           {"25/11/2019 23.50.00", "26/11/2019 00.10.00", "%d/%m/%Y %H.%M.%S",
+            "2019-11-26T00:10:00"},
+           {"20191105T235000+0100", "20191106T001000+0100", "%Y%m%dT%H%M%S%z",
+            "2019-11-05T23:10:00"},
+           {"2019_11_05-23_50", "2019_11_06-00_10", "%Y_%m_%d-%H_%M", "2019-11-06T00:10:00"},
+           {"05-Nov-19 23:50", "06-Nov-19 00:10", "%d-%b-%y %H:%M", "2019-11-06T00:10:00"}}));
+  const auto file = fmt::format("time,v\n{},1\n{},2\n", first, second);
+  CAPTURE(file);
+  CHECK_THROWS_WITH(read_times(file), ContainsSubstring(fmt::format("--time-format '{}'", format)));
+  CHECK(read_times(file, {.time_format = format}).at(1) == last_time);
+}
+
+TEST_CASE("digits are epoch numbers unless most of them can be dates") {
+  CHECK(read_times("time\n1709287200\n") == Lines{"2024-03-01T10:00:00"});
+  CHECK(read_times("time\n2021030100\n2021030160\n2021030190\n").at(0) == "2034-01-16T13:15:00");
+  CHECK(read_times("time\n2021030100\n", {.time_format = "%s"}).at(0) == "2034-01-16T13:15:00");
+  CHECK_THROWS_WITH(read_times("time\n2021030123\n2021030124\n2021039999\n"),
+                    ContainsSubstring("%Y%m%d%H"));
+  CHECK_THROWS_WITH(read_times(R"({"time":2021030100})"), ContainsSubstring("%Y%m%d%H"));
+}
+
+TEST_CASE("PM counts in a format that has %H") {
+  CHECK(read_times("time\n5.1.21 2:30 PM\n5.1.21 12:10 AM\n5.1.21 15:00 PM\n",
+                   {.time_format = "%d.%m.%y %H:%M %p"}) ==
+        Lines{"2021-01-05T14:30:00", "2021-01-05T00:10:00", "2021-01-05T15:00:00"});
+}
+
+TEST_CASE("a format with the day and the month the wrong way round stores nothing") {
+  CHECK_THROWS_WITH(read_times("time\n01/12/21\n01/13/21\n", {.time_format = "%d/%m/%y"}),
+                    ContainsSubstring("--time-format '%m/%d/%y'"));
+  CHECK(read_times("time\n13/01/21\n01/13/21\n", {.time_format = "%d/%m/%y"}).at(0) ==
+        "2021-01-13T00:00:00");
+}
+
+TEST_CASE("where no time fits, there is one message") {
+  CHECK_THROWS_WITH(
+      read_times("Date;Time;v\n25/11/2019;23.50.00;1\n25/11/2019;23.55.00;2\n"),
+      ContainsSubstring("no row's time can be read; line 2") && ContainsSubstring("%H.%M.%S"));
+  CHECK_THROWS_WITH(read_times("time,v\n45001.25,1\n"), ContainsSubstring("yyyy-mm-dd hh:mm:ss"));
+  CHECK_THROWS_WITH(read_times("time,v\n2021-01-13 08:00 EST,1\n"), ContainsSubstring("--tz"));
+}
+
+TEST_CASE("a zone in the time column's name counts, unless --tz is given") {
+  const auto read = [](std::string_view name, const ReadSettings& settings) {
+    return read_times(fmt::format("\"{}\",v\n2021-01-13 12:00,1\n", name), settings)
+        .at(0)
+        .substr(11, 5);
+  };
+  const auto tokyo = Zone::named("Asia/Tokyo", "tz");
+  CHECK(read("Date Time, GMT+05:30", {}) == "06:30");
+  CHECK(read("Zeit (UTC-3)", {}) == "15:00");
+  CHECK(read("stamp [Europe/Oslo]", {}) == "11:00");
+  CHECK(read("time_utc", {.usual_zone = tokyo}) == "12:00");
+  CHECK(read("Date/Time", {.usual_zone = tokyo}) == "03:00");
+  CHECK(read("Time (UTC)", {.zone = tokyo}) == "03:00");
+  CHECK_THROWS_WITH(read("Time (PST)", {}), ContainsSubstring("--tz=-08:00"));
+  CHECK(read("Time (PST)", {.zone = Zone::named("-08:00", "tz")}) == "20:00");
+  CHECK(read_times("Time (PST),v\n2021-01-13T12:00-08:00,1\n").at(0) == "2021-01-13T20:00:00");
 }
 
 }  // namespace

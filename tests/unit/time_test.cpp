@@ -43,7 +43,8 @@ TEST_CASE("an epoch number is read digit for digit") {
   CHECK(read_epoch("1610525904250.9") == "2021-01-13T08:18:24.250Z");
   CHECK(read_epoch("-0.0001", TimeUse::bound) == "1969-12-31T23:59:59.999Z");
   CHECK(read_epoch("4294967295") == "2106-02-07T06:28:15.000Z");
-  const auto* refused = GENERATE("4294967296", "-1", "10000000000", "99999999999", "1e13", "1e999");
+  const auto* refused = GENERATE("4294967296", "-1", "10000000000", "99999999999", "1e13",
+                                 "99999999999999", "1e16", "99999999999999999", "1e19", "1e999");
   CHECK_THROWS_AS(read_epoch(refused), Error);
 }
 

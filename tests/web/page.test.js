@@ -21,7 +21,9 @@ page.on('pageerror', (error) => offences.push(error.message));
 page.on('dialog', (dialog) => offences.push(dialog.message()));
 page.on('console', (line) => /Security Policy/.test(line.text()) && offences.push(line.text()));
 page.on('request', (request) => {
-  const isOwnRead = request.url().startsWith(address) && request.method() === 'GET';
+  const isOwnRead =
+    request.url().startsWith(address) &&
+    (request.method() === 'GET' || request.url().includes('v1/scan'));
   if (!isOwnRead && !request.url().startsWith('blob:')) offences.push(request.url());
 });
 
@@ -98,6 +100,7 @@ test('names and values stay text, and integers keep their digits', async () => {
   await shows('#state', '9007199254740993');
   await shows('#state div', /mode.*eco.*(hour|minutes) ago/);
   await topRowIs('9007199254740993');
+  await shows('figcaption', 'From 9007199254740993 to');
   await page.locator('.plot').hover();
   assert.equal(await page.locator('#columns img').count(), 0);
 });
@@ -169,6 +172,50 @@ test('new reports arrive live, also where the collection cannot be watched', asy
     await shows('#state', /level.*door.*ajar/);
     await shows('#total', '2 reports');
   }
+});
+
+test('a report that is late or a little ahead is in the state before the total', async () => {
+  const device = { coll: 'skewed', node: 'a' };
+  await send('put', { ...device, time: 'now-1m', data: { n: 1 } });
+  await page.route('**/v1/count?*', () => {}, { times: 1 });
+  await visit(device);
+  await shows('#live', /Live|Checked/);
+  await shows('#total', 'Counting…');
+  // On a standalone, the page learns only of the newest report up to now.
+  if ((await page.locator('#live').textContent()) !== 'Live') return;
+  await send('put', { ...device, time: 'now+10m', data: { n: 77 } });
+  await shows('#state', '77');
+  await send('put', { ...device, time: 'now-1h', data: { n: 0, late: 'yes' } });
+  await shows('#state', /77.*late.*yes/);
+});
+
+test('a device with hundreds of fields can be downloaded', async () => {
+  const data = Object.fromEntries(
+    Array.from({ length: 400 }, (_, i) => [`register_value_${i}`, i]),
+  );
+  await send('put', { coll: 'wide', node: 'a', data });
+  await visit({ coll: 'wide', node: 'a' });
+  await shows('#chart-note', 'Each point');
+  await Promise.all([page.waitForEvent('download'), press('Download this period as CSV')]);
+  await shows('#download-status', 'Downloaded 1 report.');
+});
+
+test('a hidden tab gives up its connection, and catches up when it is shown', async () => {
+  const setHidden = (value) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, 'hidden', { value, configurable: true });
+      document.dispatchEvent(new Event('visibilitychange'));
+    }, value);
+  const device = { coll: 'hidden', node: 'a' };
+  await send('put', { ...device, time: 'now-1m', data: { n: 1 } });
+  await visit(device);
+  await shows('#live', /Live|Checked/);
+  await setHidden(true);
+  await send('put', { ...device, data: { n: 88 } });
+  while (JSON.parse(await send('stats', {})).watch.watchers > 0) await page.waitForTimeout(100);
+  await setHidden(false);
+  await topRowIs('88');
+  await shows('#total', '2 reports');
 });
 
 test('it says when it is loading and when it has failed, and can try again', async () => {

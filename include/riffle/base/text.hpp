@@ -15,6 +15,7 @@ constexpr std::string_view without_byte_order_mark(std::string_view text) {
 }
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
 /// Removes and returns what comes before the first `separator`, or all if there is none. The
 /// separator is removed too.
@@ -62,6 +63,9 @@ std::string printable(std::string_view text);
 
 /// A client's text as a message cites it: printable, in quotes, and cut short if long.
 std::string cite(std::string_view text);
+
+/// A client's text as one word that can be pasted into a shell.
+std::string shell_word(std::string_view text);
 
 std::string to_hex(std::string_view bytes);
 std::optional<std::string> from_hex(std::string_view hex);

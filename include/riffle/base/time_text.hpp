@@ -17,7 +17,7 @@ struct TimeReader {
   /// ISO 8601, `now-15m`, or an epoch number of 9 digits or more.
   Instant from_text(std::string_view text, TimeUse use, std::string_view field) const;
 
-  /// The digits of a JSON number: epoch seconds or milliseconds, told apart by size.
+  /// The digits of a JSON number: epoch seconds or a finer unit, told apart by size.
   static Instant from_number(std::string_view digits, TimeUse use, std::string_view field);
 };
 

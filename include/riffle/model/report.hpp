@@ -18,6 +18,13 @@ inline bool is_node(std::string_view text) {
   return !text.empty() && text.size() <= node_bytes && is_printable(text);
 }
 
+/// Throws a `bad_request` that names `field`, unless `is_node`.
+inline void check_node(std::string_view text, std::string_view field) {
+  if (is_node(text)) return;
+  throw bad_field(
+      field, "must be 1 to " + std::to_string(node_bytes) + " bytes without control characters");
+}
+
 struct Report {
   /// Empty if none was given, which suits only a collection without nodes.
   std::string node;

@@ -97,9 +97,8 @@ std::string read_node(json::Value value, std::string_view field) {
     throw bad_field(field, field == "nodes" ? "must hold strings or integers"
                                             : "must be a string or an integer");
   }
-  if (is_node(value.text())) return std::string{value.text()};
-  throw bad_field(field,
-                  fmt::format("must be 1 to {} bytes without control characters", node_bytes));
+  check_node(value.text(), field);
+  return std::string{value.text()};
 }
 
 std::optional<Nodes> read_nodes(const Request& request) {

@@ -25,6 +25,8 @@ struct ExportCommand {
   }
 
   Exit run() const {
+    if (selection.zone)
+      note("the times that are written are UTC; --tz is only for reading --from and --to");
     Output output;
     if (format == "csv") {
       CsvWriter writer{output, selection.fields};

@@ -1,7 +1,9 @@
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/display/output.hpp"
 #include "riffle/cli/display/progress.hpp"
+#include "riffle/cli/import/dry_run.hpp"
 #include "riffle/cli/import/loader.hpp"
+#include "riffle/cli/import/read_options.hpp"
 #include "riffle/cli/import/target.hpp"
 #include "riffle/cli/query_options.hpp"
 #include "riffle/cli/server_options.hpp"
@@ -11,21 +13,40 @@ namespace {
 
 constexpr std::size_t rows_between_updates = 1'024;
 
-void print_summary(const Tally& tally) try {
+/// What goes with the counts: the times, and whatever the user may want done otherwise.
+std::vector<std::string> remarks_on(const Tally& tally, const Findings& findings) {
+  auto remarks = findings.notes;
   if (tally.conflicts > 0) {
-    note(
+    remarks.emplace_back(
         "to keep rows that share a node and a time, import into a new collection with --layout "
-        "index, or with --precision ms if they are only within the same second; to overwrite, "
-        "use --on-conflict replace or merge");
+        "index, or with --precision ms if they are only within the same second; if each is one "
+        "reading, join them with --name-column and --value-column; to overwrite, use "
+        "--on-conflict replace or merge");
   }
+  if (tally.earliest <= tally.latest) {
+    remarks.push_back(fmt::format("the first time is {}, and the last {}", to_text(tally.earliest),
+                                  to_text(tally.latest)));
+  }
+  return remarks;
+}
+
+std::string counts_of(const Tally& tally) {
+  return fmt::format("{} stored, {} unchanged, {}{} failed, {} times rounded", tally.stored,
+                     tally.unchanged,
+                     tally.updated > 0 ? fmt::format("{} updated, ", tally.updated) : "",
+                     tally.failed, tally.rounded);
+}
+
+// Standard output has only the counts, for scripts to read.
+void print_summary(const Tally& tally, const Findings& findings) try {
+  for (const auto& remark : remarks_on(tally, findings)) note("{}", remark);
   Output output;
-  output.line(fmt::format("{} stored, {} unchanged, {}{} failed, {} times rounded", tally.stored,
-                          tally.unchanged,
-                          tally.updated > 0 ? fmt::format("{} updated, ", tally.updated) : "",
-                          tally.failed, tally.rounded));
+  output.line(counts_of(tally));
   output.flush();
 } catch (const ClosedPipe&) {  // NOLINT(bugprone-empty-catch): the exit status must still tell
 }
+
+Exit exit_for(const Tally& tally) { return tally.failed == 0 ? Exit::done : Exit::failed; }
 
 std::unique_ptr<Source> survey_input(TextStream& text, const ReadSettings& settings) {
   Progress progress{"Checking"};
@@ -56,7 +77,8 @@ void load_rows(TextStream& text, Source& source, Loader& loader) {
 struct ImportCommand {
   std::string path;
   QueryOptions destination;
-  ReadSettings reading;
+  bool dry_run = false;
+  ReadOptions reading;
   std::optional<std::string> encoding;
   ShapeHint shape;
   std::string on_conflict = "reject";
@@ -69,28 +91,12 @@ struct ImportCommand {
                        .help = "CSV, TSV or JSON Lines, gzipped or not; - is standard input",
                        .required = true});
     destination.declare_collection(options);
-    declare_columns(options);
+    options.add(dry_run, {"--dry-run", "", "Show what would be stored; it needs no server"});
+    reading.declare(options);
+    destination.declare_zone(options);
+    options.add(encoding, {"--encoding", "NAME", "If not UTF-8: windows-1252, UTF-16, ..."});
     declare_storage(options);
     server.declare(options);
-  }
-
-  void declare_columns(Options& options) {
-    options.add(reading.node_column, {"--node-column", "C", "The column that names the node"});
-    options.add(reading.node, {.name = "--node",
-                               .value = "ID",
-                               .help = "The node of every row",
-                               .excludes = "--node-column"});
-    options.add(reading.time_columns,
-                {"--time-column", "C", "The column with the time; twice for a date and a time"});
-    options.add(reading.time_format, {"--time-format", "STRFTIME", "Such as '%d/%m/%Y %H:%M'"});
-    destination.declare_zone(options);
-    options.add(reading.renames, {"--rename", "OLD=NEW", "Store a column under another name"});
-    options.add(reading.drops, {"--drop", "C", "Leave a column out"});
-    options.add(reading.texts, {"--text", "C", "Keep a column as text, whatever it looks like"});
-    options.add(reading.decimal, {.name = "--decimal",
-                                  .help = "The decimal mark, where the file does not show it",
-                                  .choices = {"point", "comma"}});
-    options.add(encoding, {"--encoding", "NAME", "If not UTF-8: windows-1252, UTF-16, ..."});
   }
 
   void declare_storage(Options& options) {
@@ -106,22 +112,25 @@ struct ImportCommand {
   }
 
   Exit run() {
-    const auto zone = destination.display_zone();
+    auto settings = reading.settings();
+    settings.zone = destination.display_zone();
     TextStream text{open_input(), encoding};
-    Remote remote{server.settings()};
-    const auto defaults = defaults_of(remote);
-    reading.zone = zone.value_or(defaults.zone);
-    if (!destination.collection) destination.collection = defaults.collection;
-
-    const auto source = survey_input(text, reading);
-    Failures failures{rejects, encoding, source ? source->heading() : ""};
-    if (source) return load(remote, text, *source, failures);
-    print_summary({});
-    return Exit::done;
+    std::optional<Remote> remote;
+    if (!dry_run) {
+      const auto defaults = defaults_of(remote.emplace(server.settings()));
+      settings.usual_zone = defaults.zone;
+      if (!destination.collection) destination.collection = defaults.collection;
+    }
+    const auto source = survey_input(text, settings);
+    Failures failures{rejects, encoding, source ? source->findings().heading : ""};
+    if (!source) {
+      print_summary({}, {});
+      return Exit::done;
+    }
+    return remote ? load(*remote, text, *source, failures) : rehearse(text, *source, failures);
   }
 
   File open_input() const {
-    if (reading.node == "") throw UsageError{"--node is empty"};
     auto file = File::open(path);
     if (rejects && (file.is_at(*rejects) || rejects == "-")) {
       throw UsageError{"--rejects must be a file other than the one being imported"};
@@ -130,20 +139,43 @@ struct ImportCommand {
   }
 
   Exit load(Remote& remote, TextStream& text, Source& source, Failures& failures) const {
-    note("{}", source.description());
+    const auto& findings = source.findings();
+    note("{}", findings.description);
     const auto options = put_options();
-    const auto target =
-        prepare_collection(remote, options.collection, shape, source.mapping().hint());
+    const auto target = prepare_collection(remote, options.collection, shape, findings.hint);
     Loader loader{remote, options, target.keeps_milliseconds, failures};
     try {
       load_rows(text, source, loader);
     } catch (const std::exception&) {
-      print_summary(loader.tally());
-      note("the import stopped early; running it again is safe");
+      print_summary(loader.tally(), findings);
+      note("the import stopped early; {}", reading.settings().is_timed_now
+                                               ? "running it again would store its rows again"
+                                               : "running it again is safe");
       throw;
     }
-    print_summary(loader.tally());
-    return loader.tally().failed == 0 ? Exit::done : Exit::failed;
+    print_summary(loader.tally(), findings);
+    return exit_for(loader.tally());
+  }
+
+  Exit rehearse(const TextStream& text, Source& source, Failures& failures) const {
+    const auto& findings = source.findings();
+    DryRun rehearsal{findings, shape.layout || shape.precision ? shape : findings.hint,
+                     on_conflict == "reject", failures};
+    {
+      Progress progress{"Reading"};
+      for (std::size_t rows = 1; source.advance(); ++rows) {
+        rehearsal.add(source);
+        if (rows % rows_between_updates == 0) progress.update(rows, text.fraction_read());
+      }
+      rehearsal.finish();
+    }
+    Output output;
+    output.line(findings.description);
+    rehearsal.print(output);
+    for (const auto& remark : remarks_on(rehearsal.tally(), findings)) output.line(remark);
+    output.line("nothing was stored; a new collection would have " + counts_of(rehearsal.tally()));
+    output.flush();
+    return exit_for(rehearsal.tally());
   }
 
   client::PutOptions put_options() const {

@@ -45,6 +45,17 @@ bool is_usual_time_name(std::string_view name) {
                       {"at", "time", "date"});
 }
 
+bool is_usual_quantity_name(std::string_view name) {
+  return is_formed_of(
+      name,
+      {"_field", "field", "metric", "parameter", "variable", "quantity", "measurement", "element"},
+      {"", "name"});
+}
+
+bool is_usual_value_name(std::string_view name) {
+  return is_formed_of(name, {"_value", "value"}, {""});
+}
+
 bool may_be_node_name(std::string_view name) {
   const auto letters = squeezed(name);
   const Words endings{"id",   "name", "eui",      "mac",    "serial", "host",

@@ -24,11 +24,8 @@ Loader::Loader(Remote& remote, client::PutOptions options, bool keeps_millisecon
 
 void Loader::add(Source& source) {
   auto failure = pack(source);
-  const bool is_rounded =
-      reading_.time.was_finer ||
-      (!keeps_milliseconds_ && epoch_milliseconds(reading_.time.instant) % 1000 != 0);
   if (failures_.keeps_text()) open_.text += source.text();
-  open_.entries.push_back({source.line(), open_.text.size(), is_rounded, std::move(failure)});
+  open_.entries.push_back({source.line(), open_.text.size(), reading_.time, std::move(failure)});
   const auto bytes = std::max(batch_.bytes(), open_.text.size());
   if (bytes > 2 * parcel_bytes) {
     flush();
@@ -43,22 +40,17 @@ void Loader::flush() {
 }
 
 std::optional<std::string> Loader::pack(Source& source) {
-  const auto cause = [&](const std::exception& error) {
-    return encoding_fault(source.text()).value_or(error.what());
-  };
   try {
     source.read(reading_);
-  } catch (const AmbiguousDate& error) {
-    throw input_error(source.line(), error.what());
   } catch (const Error& error) {
-    return cause(error);
+    return cause_of_failure(source, error);
   }
   // On its own, so that if it is too much for one request it fails no other row.
   if (reading_.data.size() + reading_.node.size() >= parcel_bytes) send();
   try {
     batch_.add({reading_.node, reading_.time.instant, reading_.data, reading_.received});
   } catch (const client::Error& error) {
-    return cause(error);
+    return cause_of_failure(source, error);
   }
   return std::nullopt;
 }
@@ -85,9 +77,12 @@ void Loader::settle_oldest() {
     }
     const auto text = std::string_view{parcel.text}.substr(text_start, entry.text_end - text_start);
     text_start = entry.text_end;
-    if (entry.failure) failures_.add(entry.line, *entry.failure, text);
-    tally_.failed += entry.failure ? 1 : 0;
-    tally_.rounded += !entry.failure && entry.is_rounded ? 1 : 0;
+    if (entry.failure) {
+      failures_.add(entry.line, *entry.failure, text);
+      ++tally_.failed;
+    } else {
+      tally_.add_time(entry.time, keeps_milliseconds_);
+    }
   }
 }
 

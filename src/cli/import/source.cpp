@@ -2,6 +2,7 @@
 
 #include "riffle/base/text.hpp"
 #include "riffle/base/trim.hpp"
+#include "riffle/cli/import/regroup/regrouping.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -23,23 +24,33 @@ bool begins_as_json(std::string_view text) {
 }
 
 /// A pipe may give its bytes in any pieces. JSON is not waited for beyond its first row, which may
-/// be live; a table is read to its end before any row is sent, so waiting costs it nothing.
-bool shows_format(std::string_view text) {
+/// be live, and nor is a table whose rows are timed as they come. Any other table is read to its
+/// end before a row is sent, so waiting costs it nothing.
+bool shows_format(std::string_view text, const ReadSettings& settings) {
   if (trimmed(text).empty()) return false;
   if (text.size() >= sample_bytes) return true;
   const std::string_view rest{trimmed(text).begin(), text.end()};
-  return begins_as_json(text) && rest.find_first_of("}\r\n") != std::string_view::npos;
+  return (settings.is_timed_now || begins_as_json(text)) &&
+         rest.find_first_of("}\r\n") != std::string_view::npos;
 }
 
 }  // namespace
 
 std::unique_ptr<Source> open_source(TextStream& text, const ReadSettings& settings,
                                     const SurveyObserver& observer) {
-  while (!shows_format(text.ahead()) && text.read_more()) {
+  while (!shows_format(text.ahead(), settings) && text.read_more()) {
   }
   if (trimmed(text.ahead()).empty()) return nullptr;
-  return begins_as_json(text.ahead()) ? open_json(text, settings)
-                                      : open_table(text, settings, observer);
+  const bool is_json =
+      settings.rows || (!settings.describes_table() && begins_as_json(text.ahead()));
+  auto source = is_json ? open_json(text, settings) : open_table(text, settings, observer);
+  if (!source) return nullptr;
+  source = settling_repeated_hours(std::move(source));
+  return settings.name_column ? joining_readings(std::move(source)) : std::move(source);
+}
+
+std::string cause_of_failure(Source& source, const std::exception& error) {
+  return encoding_fault(source.text()).value_or(error.what());
 }
 
 std::optional<std::string> encoding_fault(std::string_view text) {

@@ -28,7 +28,7 @@ CollectionShape prepare_collection(Remote& remote, const std::string& collection
   if (wanted.layout == "oid" && needed.layout != "oid") define.set("node_field", "nodeId");
   remote.call(define);
   if (!was_asked) {
-    note("created {} with {}, as the rows' keys call for", cite(collection),
+    note("created {} with {}, as the rows call for", cite(collection),
          wanted.layout ? "--layout " + *wanted.layout : "--precision " + *wanted.precision);
   }
   return shape_of(remote, collection).value_or(CollectionShape{});

@@ -55,8 +55,12 @@ void append_csv(std::string& out, std::string_view text) {
   };
   if (std::ranges::none_of(text, is_special) && trimmed(text).size() == text.size()) {
     out += text;
-    return;
+  } else {
+    append_quoted_csv(out, text);
   }
+}
+
+void append_quoted_csv(std::string& out, std::string_view text) {
   const auto start = out.size();
   out.resize(start + 2 * text.size() + 2);
   out.resize(start + csv_write(&out[start], out.size() - start, text.data(), text.size()));

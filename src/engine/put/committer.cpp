@@ -39,11 +39,18 @@ Committer::Committer(asio::any_io_executor reactor, runtime::WorkerPool& workers
       use_(settings.auto_create ? store::Use::write_or_create : store::Use::write),
       commits_at_once_(std::max(Batcher::small_commits_at_once, settings.workers / 4) + 1) {}
 
-void Committer::submit(const std::string& collection, const std::shared_ptr<Put>& put) {
-  if (!put->memory.emplace(memory_).try_resize(put->bytes())) {
+void Committer::admit(std::span<const std::shared_ptr<Put>> puts) {
+  std::size_t bytes = 0;
+  for (const auto& put : puts) bytes += put->bytes();
+  if (!Budget::Permit{memory_}.can_grow(bytes)) {
     throw Error{Code::overloaded, "too many reports are waiting to be stored"}.at_limit(
         "write_bytes");
   }
+  for (const auto& put : puts) put->memory.emplace(memory_).resize(put->bytes());
+}
+
+void Committer::submit(const std::string& collection, const std::shared_ptr<Put>& put) {
+  if (!put->memory) admit({&put, 1});
   auto queue = queues_.find(collection);
   if (queue == queues_.end()) {
     queue = queues_.emplace(collection, Queue{Batcher{commits_at_once_}}).first;

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "riffle/cli/file.hpp"
-#include "riffle/cli/import/transcoder.hpp"
+#include "riffle/cli/import/input/transcoder.hpp"
 
 namespace riffle::cli {
 

@@ -9,22 +9,10 @@
 
 #include "riffle/cli/import/failures.hpp"
 #include "riffle/cli/import/source.hpp"
+#include "riffle/cli/import/tally.hpp"
 #include "riffle/cli/remote.hpp"
 
 namespace riffle::cli {
-
-struct Tally {
-  std::size_t stored = 0;
-  std::size_t unchanged = 0;
-  std::size_t updated = 0;
-  std::size_t failed = 0;
-  /// Of the failed rows.
-  std::size_t conflicts = 0;
-  /// Of the others: those whose time is finer than the collection keeps.
-  std::size_t rounded = 0;
-
-  std::size_t rows() const { return stored + unchanged + updated + failed; }
-};
 
 /// Sends rows in batches, a few at a time, and accounts for every one in the order of the input.
 class Loader {
@@ -43,7 +31,7 @@ private:
     std::size_t line = 0;
     /// Where the row's text ends in its parcel's.
     std::size_t text_end = 0;
-    bool is_rounded = false;
+    ParsedTime time;
     std::optional<std::string> failure;
   };
 

@@ -1,25 +1,18 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "riffle/cli/import/roles.hpp"
-#include "riffle/cli/import/settings.hpp"
-#include "riffle/cli/import/time_parser.hpp"
+#include "riffle/cli/import/source.hpp"
+#include "riffle/model/arrival_clock.hpp"
 
 namespace riffle::cli {
-
-/// One row, as the report that it stands for.
-struct Reading {
-  std::string node;
-  ParsedTime time;
-  std::optional<Instant> received;
-  /// A JSON object.
-  std::string data;
-};
 
 /// A row's values in the columns that are not data; empty where it has none.
 struct RoleValues {
@@ -27,45 +20,59 @@ struct RoleValues {
   std::string time;
   bool time_is_number = false;
   std::string received;
-};
-
-/// What a collection has to be to hold the rows, where their keys show that the default won't do.
-struct ShapeHint {
-  std::optional<std::string> layout;
-  std::optional<std::string> precision;
+  std::string name;
 };
 
 /// What becomes of each column, whatever the format.
 class Mapping {
 public:
-  Mapping(std::span<const Column> columns, const ReadSettings& settings, bool is_export);
+  Mapping(std::span<const Column> columns, std::span<const Column> nested,
+          const ReadSettings& settings, bool is_export);
 
   const Roles& roles() const { return roles_; }
-  const ShapeHint& hint() const { return hint_; }
-  TimeParser& times() { return times_; }
-  std::string description() const;
+  /// What it has found out. A source adds its own.
+  const Findings& findings() const { return findings_; }
 
   /// The name that the user's options give to a field. Nothing if it is left out.
   std::optional<std::string_view> renamed(std::string_view name) const;
-  /// The same for a column, which is left out too if it has a role.
+  /// The same for a column, which is left out too if it has a role, or if the table is long.
   std::optional<std::string_view> field_for(std::string_view column) const;
   bool renames_nothing() const { return names_.empty(); }
+
+  /// Whether `--null` names this text, or this number in another spelling.
+  bool is_null(std::string_view text) const;
+
+  /// Learns from a row's time, before any row is read.
+  void observe(const RoleValues& values, std::size_t line);
+  /// Throws if the times that were observed can be read in two ways.
+  void conclude() const;
+  /// Throws if some were observed, and none of them can be read.
+  void check_some_time_fits() const;
 
   /// Fills all of `reading` but its data.
   void address(const RoleValues& values, Reading& reading);
 
 private:
+  void name_fields(std::span<const Column> columns, const ReadSettings& settings);
+  void describe(std::span<const Column> columns, const ReadSettings& settings);
+  bool is_timed_by_id() const;
   std::string node_of(const RoleValues& values) const;
   ParsedTime time_of(const RoleValues& values);
 
   Roles roles_;
   std::optional<std::string> fixed_node_;
   bool is_export_;
-  ShapeHint hint_;
+  std::vector<std::string> nulls_;
   std::map<std::string, std::optional<std::string>, std::less<>> names_;
   TimeParser times_;
   TimeParser arrivals_;
-  std::string zone_name_;
+  ArrivalClock clock_;
+  Findings findings_;
+
+  /// Nobody has said what the zone is, so it is taken to be UTC.
+  bool assumes_utc_;
+  bool has_read_a_time_ = false;
+  std::optional<Error> first_unread_time_;
 };
 
 }  // namespace riffle::cli

@@ -15,13 +15,37 @@ struct ReadSettings {
   /// Several are joined with spaces, as a date and a time of day.
   std::vector<std::string> time_columns;
   std::optional<std::string> time_format;
-  Zone zone;
+  /// Each row's time is that of its arrival.
+  bool is_timed_now = false;
+  /// From `--tz`. Without it, a zone in the name of the time column counts, and then `usual_zone`.
+  std::optional<Zone> zone;
+  Zone usual_zone;
+  /// Of a long table, which has one reading a row. Both or neither are given.
+  std::optional<std::string> name_column;
+  std::optional<std::string> value_column;
   /// Each is `OLD=NEW`.
   std::vector<std::string> renames;
   std::vector<std::string> drops;
   std::vector<std::string> texts;
+  std::vector<std::string> numbers;
+  /// Further spellings of "no value".
+  std::vector<std::string> nulls;
+
+  // For a table.
+
   /// `point` or `comma`.
   std::optional<std::string> decimal;
+  /// A space stands for any run of blanks.
+  std::optional<char> delimiter;
+  std::optional<std::size_t> header_line;
+  std::optional<std::size_t> data_line;
+  /// The names of the columns, in place of a header's.
+  std::vector<std::string> columns;
+
+  /// In JSON, the path of the array that holds the rows.
+  std::optional<std::string> rows;
+
+  bool describes_table() const { return delimiter || header_line || data_line || !columns.empty(); }
 };
 
 }  // namespace riffle::cli

@@ -6,11 +6,46 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "riffle/cli/import/mapping.hpp"
-#include "riffle/cli/import/text_stream.hpp"
+#include "riffle/cli/import/input/text_stream.hpp"
+#include "riffle/cli/import/settings.hpp"
+#include "riffle/cli/import/time/time_parser.hpp"
 
 namespace riffle::cli {
+
+/// One row, as the report that it stands for.
+struct Reading {
+  std::string node;
+  ParsedTime time;
+  std::optional<Instant> received;
+  /// A JSON object.
+  std::string data;
+  /// In a row of a long table, the name of its one field.
+  std::string name;
+};
+
+/// What a collection has to be to hold the rows, where they show that the default won't do.
+struct ShapeHint {
+  std::optional<std::string> layout;
+  std::optional<std::string> precision;
+};
+
+/// What was found out about an input before its rows were read.
+struct Findings {
+  /// Where the node and the time come from, and how the input is laid out.
+  std::string description;
+  /// Each choice that was a judgement, with the option that makes it otherwise.
+  std::vector<std::string> notes;
+  /// The fields that the header names, if there is one.
+  std::vector<std::string> fields;
+  ShapeHint hint;
+  Zone zone;
+  /// What a file of rejected rows begins with.
+  std::string heading;
+  /// Its rows come through a pipe that may never end, so none can wait for those after it.
+  bool is_live = false;
+};
 
 /// The rows of an import's input, in any format.
 class Source {
@@ -21,16 +56,12 @@ public:
   virtual bool advance() = 0;
   /// Where the row begins.
   virtual std::size_t line() const = 0;
-  /// An Error fails just this row.
+  /// For each row once. An Error fails just this row.
   virtual void read(Reading& reading) = 0;
-
-  /// What a file of rejected rows begins with, and this row's text for it.
-  virtual std::string heading() const = 0;
+  /// The row's text for a file of rejected rows.
   virtual std::string_view text() = 0;
 
-  virtual const Mapping& mapping() const = 0;
-  /// What was found out about the input, in words.
-  virtual std::string description() const = 0;
+  virtual const Findings& findings() const = 0;
 };
 
 /// Told the count of rows so far, while a table is read for the first time.
@@ -46,5 +77,8 @@ std::unique_ptr<Source> open_table(TextStream& text, const ReadSettings& setting
 
 /// What to tell the user if `text` is not UTF-8 text.
 std::optional<std::string> encoding_fault(std::string_view text);
+
+/// Why the row that `source` is at has failed: for its encoding, if that is at fault.
+std::string cause_of_failure(Source& source, const std::exception& error);
 
 }  // namespace riffle::cli

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "riffle/cli/catalog.hpp"
-#include "riffle/cli/import/mapping.hpp"
+#include "riffle/cli/import/source.hpp"
 
 namespace riffle::cli {
 

@@ -19,6 +19,7 @@ std::string_view field_of(std::string_view heading);
 
 /// Appends `text` as it is, in quotes if it needs them.
 void append_csv(std::string& out, std::string_view text);
+void append_quoted_csv(std::string& out, std::string_view text);
 
 /// For the row's own columns, which are always text.
 void append_label_cell(std::string& out, std::string_view text);

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include <boost/asio/steady_timer.hpp>
@@ -24,7 +25,11 @@ public:
   Committer(asio::any_io_executor reactor, runtime::WorkerPool& workers, store::Store& store,
             ChangeBus& changes, Budget& memory, const Settings& settings);
 
-  /// Throws `overloaded` if too many bytes are waiting.
+  /// Counts the puts of one request against the memory for writes, all or none. Throws `overloaded`
+  /// if too many bytes are waiting.
+  void admit(std::span<const std::shared_ptr<Put>> puts);
+
+  /// Admits the put first, unless that has been done.
   void submit(const std::string& collection, const std::shared_ptr<Put>& put);
 
   /// Lets go of the puts that nobody waits for any more.

@@ -135,6 +135,11 @@ private:
 
 Task<> handlers::influx_write(Client& client, const Request& request, Responder& responder) {
   PointBatch batch{client, request};
+  std::vector<std::shared_ptr<engine::Put>> all;
+  for (const auto& [collection, lanes] : batch.puts)
+    all.insert(all.end(), lanes.begin(), lanes.end());
+  client.engine().committer.admit(all);
+
   std::list<PendingPut> pending;
   for (const auto& [collection, lanes] : batch.puts) {
     for (const auto& put : lanes) pending.emplace_back(client, request, collection, "", put, true);

@@ -6,6 +6,7 @@
 #include "riffle/api/ops/put.hpp"
 #include "riffle/base/trim.hpp"
 #include "riffle/codec/to_bson.hpp"
+#include "riffle/model/arrival_clock.hpp"
 #include "riffle/model/path_matcher.hpp"
 
 namespace riffle::api::http {
@@ -71,10 +72,12 @@ private:
   Report report_of(json::Value message) {
     if (!message.is(json::Kind::object)) throw bad_field("a message", "must be a JSON object");
     const auto& times = request_.times;
-    const auto node = node_.in(message);
+    const auto given_node = node_.in(message);
+    const auto node = given_node ? read_node(*given_node, "node") : "";
     const auto time = time_.in(message);
-    return {.node = node ? read_node(*node, "node") : "",
-            .time = time ? read_time(*time, "time", times, TimeUse::report) : times.now,
+    return {.node = node,
+            .time = time ? read_time(*time, "time", times, TimeUse::report)
+                         : arrivals_.time_for(node, times.now),
             .received = times.now,
             .data = data_of(message).release()};
   }
@@ -97,6 +100,7 @@ private:
   MessagePart node_;
   MessagePart time_;
   MessagePart data_;
+  ArrivalClock arrivals_;
 };
 
 /// For a body that is not one JSON value. A line in the middle of an indented one does not count.

@@ -20,6 +20,7 @@ web_page = custom_target(
     'page/state.js',
     'page/style.css',
     'page/time.js',
+    'page/total.js',
     'page/view.js',
     dygraphs,
   ),

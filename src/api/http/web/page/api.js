@@ -1,4 +1,4 @@
-// Requests to the server. All are GETs, which the server takes only for ops that change nothing.
+// Requests to the server, all of them for ops that change nothing.
 
 /**
  * @typedef {{key: string, time: string, data: Record<string, unknown>}} Row
@@ -20,6 +20,8 @@
  * @typedef {Record<string, string | number | boolean | string[] | null | undefined>} Arguments
  * @typedef {{coll: string, node: string | undefined}} Device
  */
+
+const longestQuery = 6000;
 
 /** An error that the server gave. */
 export class Refusal extends Error {
@@ -71,7 +73,15 @@ export async function request(op, args, signal) {
   // A header is bytes, so the token goes as its UTF-8.
   const bytes = String.fromCharCode(...new TextEncoder().encode(token.get()));
   const headers = new Headers(bytes ? { Authorization: `Bearer ${bytes}` } : {});
-  const response = await fetch(`v1/${op}?${query}`, { headers, signal });
+  const { format = 'json', ...body } = args;
+  const response = await (String(query).length <= longestQuery
+    ? fetch(`v1/${op}?${query}`, { headers, signal })
+    : fetch(`v1/${op}?format=${format}`, {
+        method: 'POST',
+        body: JSON.stringify(body),
+        headers,
+        signal,
+      }));
   if (response.ok) return response;
   const reply = await response.json().catch(() => ({}));
   const message = reply.message ?? `the server answered with status ${response.status}`;

@@ -23,7 +23,7 @@ const longestPeriod = 150 * spans.year;
 const loader = new Loader('chart-status');
 const spanButtons = part('spans').querySelectorAll('button');
 
-/** @type {{device: import('./api.js').Device, period: Period} | undefined} */
+/** @type {{subject: Subject, period: Period} | undefined} */
 let shown;
 /** @type {(() => void)[]} */
 let removePlots = [];
@@ -57,7 +57,7 @@ moves('zoom-out', -1, 1);
 for (const button of spanButtons) {
   button.onclick = () => view.go({ ...view.usualPeriod, span: button.value });
 }
-part('download').onclick = () => shown && downloadCsv(shown.device, shown.period);
+part('download').onclick = () => shown && downloadCsv(shown.subject, shown.period);
 
 /**
  * The boxes are kept while their paths are, so that the keyboard does not lose its place.
@@ -98,17 +98,16 @@ function stepText(step) {
 
 /**
  * @param {Subject} subject
- * @param {string[]} fields
  * @param {AbortSignal} signal
  * @returns {Promise<Period>}
  */
-async function chosenPeriod({ device, definition, state }, fields, signal) {
+async function chosenPeriod({ device, definition, state }, signal) {
   const [from, to] = [view.get('from'), view.get('to')].map((text) => Date.parse(text ?? ''));
   if (from < to) return { from, to };
   const end = (state.lastSeen ?? Date.now()) + 1;
   const span = view.get('span') ?? 'week';
   if (span !== 'all') return { from: end - (spans[span] ?? spans.week), to: end };
-  const first = await firstTime(device, definition, fields, signal);
+  const first = await firstTime(device, definition, signal);
   return { from: Math.min(first ?? end, end - minute), to: end };
 }
 
@@ -139,8 +138,8 @@ export function showChart(subject, meanwhile) {
     button.ariaPressed = String(followsReports() && button.value === (view.get('span') ?? 'week'));
   }
   loader.run(async (signal) => {
-    const period = await chosenPeriod(subject, fields, signal);
-    shown = { device, period };
+    const period = await chosenPeriod(subject, signal);
+    shown = { subject, period };
     const { step, points } =
       fields.length > 0
         ? await loadSeries(device, definition, fields, period, signal)

@@ -3,9 +3,10 @@ import { clearChart, followsReports, isChartLoading, showChart } from './chart.j
 import { part } from './dom.js';
 import { stopDownload } from './download.js';
 import { follow } from './live.js';
-import { clearReports, isOnNewestPage, showReports, showTotal } from './reports.js';
+import { clearReports, isOnNewestPage, showReports } from './reports.js';
 import { State } from './state.js';
 import { second } from './time.js';
+import { clearTotal, refreshTotal, showTotal } from './total.js';
 
 const betweenRedraws = 10 * second;
 
@@ -25,19 +26,15 @@ export class DevicePanel {
     part('device-name').textContent = device.node ?? device.coll;
     this.#subject = { device, definition, state: new State(device, () => this.#onState()) };
     this.showReports();
-    const counting = showTotal(device, -Infinity);
-    follow(
-      device,
-      (changedFrom) =>
-        Promise.all([
-          this.#subject.state.refresh(),
-          isOnNewestPage() && showReports(device, true),
-          counting.then(() =>
-            this.#closing.signal.aborted ? undefined : showTotal(device, changedFrom),
-          ),
-        ]),
-      this.#closing.signal,
-    );
+    showTotal(device);
+    const refresh = (/** @type {import('./live.js').News} */ news) => {
+      refreshTotal(device, news.earliest);
+      return Promise.all([
+        this.#subject.state.refresh(news),
+        isOnNewestPage() && showReports(device, true),
+      ]);
+    };
+    follow(device, refresh, this.#closing.signal);
   }
 
   showReports() {
@@ -57,6 +54,7 @@ export class DevicePanel {
     this.#subject.state.close();
     clearChart();
     clearReports();
+    clearTotal();
     stopDownload();
   }
 

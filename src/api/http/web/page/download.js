@@ -1,5 +1,6 @@
 import { request, stream } from './api.js';
 import { counted, Loader, make } from './dom.js';
+import { expiredSlot } from './series.js';
 import { iso } from './time.js';
 
 const loader = new Loader('download-status');
@@ -8,10 +9,14 @@ export const stopDownload = () => loader.stop();
 
 /**
  * The server must know a table's columns beforehand, so the reports are read twice.
- * @param {import('./api.js').Device} device
+ * @param {import('./chart.js').Subject} subject
  * @param {import('./series.js').Period} period
  */
-export function downloadCsv(device, period) {
+export function downloadCsv({ device, definition }, period) {
+  const expiry =
+    expiredSlot(period, definition) === null
+      ? ''
+      : ` Reports before ${definition?.horizon?.slice(0, 10)} have expired.`;
   const selection = { ...device, from: iso(period.from), to: iso(period.to) };
   loader.run(async (signal) => {
     const fields = new Set();
@@ -20,7 +25,7 @@ export function downloadCsv(device, period) {
       for (const key of rows.flatMap(({ data }) => Object.keys(data))) fields.add(key);
       loader.say(`Preparing ${counted((count += rows.length), 'report')}…`);
     }
-    if (fields.size === 0) return 'There is nothing to download in this period.';
+    if (fields.size === 0) return `There is nothing to download in this period.${expiry}`;
     const response = await request(
       'scan',
       { ...selection, fields: [...fields], format: 'csv' },
@@ -29,6 +34,6 @@ export function downloadCsv(device, period) {
     const href = URL.createObjectURL(await response.blob());
     make('a', { href, download: `${device.node ?? device.coll}.csv` }).click();
     URL.revokeObjectURL(href);
-    return `Downloaded ${counted(count, 'report')}. The times in the file are UTC.`;
+    return `Downloaded ${counted(count, 'report')}. The times in the file are UTC.${expiry}`;
   }, '');
 }

@@ -1,9 +1,13 @@
 // Learns of a device's new reports: by `watch`, or by asking where the database cannot be watched.
 import { ask, explain, Refusal, stream } from './api.js';
 import { part } from './dom.js';
-import { second } from './time.js';
+import { hour, second } from './time.js';
 
-/** @typedef {import('./api.js').Device} Device */
+/**
+ * @typedef {import('./api.js').Device} Device
+ * @typedef {{earliest: number, latest: number}} News The times of the reports that have come. The
+ *   latest leaves out those of a clock that is far ahead.
+ */
 
 const betweenRefreshes = second;
 const betweenTries = 3 * second;
@@ -19,70 +23,82 @@ function say(words, hasFailed = false) {
 
 /**
  * @param {Device} device
- * @param {(time: number) => void} onReport
+ * @param {(times: number[]) => void} onReports
  * @param {AbortSignal} signal
  */
-async function watch(device, onReport, signal) {
+async function watch(device, onReports, signal) {
   let isFirstLine = true;
   for await (const rows of stream('watch', device, signal)) {
     say('Live');
-    // A report may have come while the watch was starting.
-    if (isFirstLine) onReport(Date.now());
+    // The first line has no rows, but a report may have come while the watch was starting.
+    if (isFirstLine || rows.length > 0) onReports(rows.map(({ time }) => Date.parse(time)));
     isFirstLine = false;
-    for (const { time } of rows) onReport(Date.parse(time));
   }
 }
 
 /**
  * @param {Device} device
- * @param {(time: number) => void} onReport
+ * @param {(times: number[]) => void} onReports
  * @param {AbortSignal} signal
  */
-async function poll(device, onReport, signal) {
+async function poll(device, onReports, signal) {
   for (let key; ; await pause(betweenTries)) {
     const { row } = await ask('latest', device, signal);
     say('Checked every few seconds');
-    if (row && row.key !== key) onReport(Date.parse(row.time));
+    if (row && row.key !== key) onReports([Date.parse(row.time)]);
     key = row?.key;
   }
 }
 
+/** @param {AbortSignal} signal */
+function untilShownOrHidden(signal) {
+  const change = new AbortController();
+  document.addEventListener('visibilitychange', () => change.abort(), { once: true, signal });
+  return AbortSignal.any([signal, change.signal]);
+}
+
 /**
- * Calls `refresh` with the earliest time that has changed, one call at a time, until aborted.
+ * Calls `refresh` with what is new, one call at a time, until aborted. A browser has only six
+ * connections to a server, so a hidden tab gives up its watch.
  * @param {Device} device
- * @param {(changedFrom: number) => Promise<unknown>} refresh
+ * @param {(news: News) => Promise<unknown>} refresh
  * @param {AbortSignal} signal
  */
 export async function follow(device, refresh, signal) {
-  let changedFrom = Infinity;
+  /** @type {News | undefined} */
+  let news;
   let isRefreshing = false;
-  const onReport = async (/** @type {number} */ time) => {
-    changedFrom = Math.min(changedFrom, time);
+  const onReports = async (/** @type {number[]} */ times) => {
+    news = {
+      earliest: Math.min(news?.earliest ?? Infinity, ...times),
+      latest: Math.max(
+        news?.latest ?? -Infinity,
+        ...times.filter((time) => time < Date.now() + hour),
+      ),
+    };
     if (isRefreshing) return;
-    for (
-      isRefreshing = true;
-      changedFrom < Infinity && !signal.aborted;
-      await pause(betweenRefreshes)
-    ) {
-      const from = changedFrom;
-      changedFrom = Infinity;
-      await refresh(from);
+    for (isRefreshing = true; news && !signal.aborted; await pause(betweenRefreshes)) {
+      const taken = news;
+      news = undefined;
+      await refresh(taken);
     }
     isRefreshing = false;
   };
   say('');
   for (let learn = watch; !signal.aborted;) {
+    const stop = untilShownOrHidden(signal);
     try {
-      await learn(device, onReport, signal);
+      if (document.hidden) await new Promise((resolve) => (stop.onabort = resolve));
+      else await learn(device, onReports, stop);
     } catch (error) {
-      if (signal.aborted) return;
       if (learn === watch && error instanceof Refusal && error.code === 'unsupported') {
         learn = poll;
         continue;
       }
-      say(`Not live. ${explain(error)}`, true);
+      if (!stop.aborted) say(`Not live. ${explain(error)}`, true);
     }
-    await pause(betweenTries);
-    changedFrom = -Infinity;
+    if (!stop.aborted) await pause(betweenTries);
+    // Anything may have changed meanwhile.
+    news = { earliest: -Infinity, latest: -Infinity };
   }
 }

@@ -14,8 +14,12 @@ const fewPoints = 120;
 // Its legend has inline styles, which the page's security policy forbids.
 Dygraph.PLUGINS.splice(Dygraph.PLUGINS.indexOf(Dygraph.Plugins.Legend), 1);
 
-/** @param {number} value */
-const rounded = (value) => String(Number(value.toPrecision(7)));
+/**
+ * A mean, without the digits that only arithmetic gave it.
+ * @param {number} value
+ */
+const rounded = (value) =>
+  String(Number(Math.abs(value) < 1 ? value.toPrecision(4) : value.toFixed(3)));
 
 /**
  * Rows as dygraphs takes them. A bucket is drawn at its middle.
@@ -57,9 +61,12 @@ export function plot(parent, { path, points, step, period }, onZoom) {
     area.replaceWith(make('p', { className: 'status' }, 'It has no numbers in this period.'));
     return () => figure.remove();
   }
-  const least = Math.min(...points.map(({ min }) => min));
-  const most = Math.max(...points.map(({ max }) => max));
-  const extent = `From ${rounded(least)} to ${rounded(most)}`;
+  const lowest = points.reduce((a, b) => (b.min < a.min ? b : a));
+  const highest = points.reduce((a, b) => (b.max > a.max ? b : a));
+  const extent = `From ${lowest.least} to ${highest.most}`;
+  const digits = Math.max(
+    ...[lowest.min, highest.max].map((value) => String(Math.trunc(value)).length),
+  );
   readout.textContent = extent;
   area.ariaLabel = `Chart of ${path}. ${extent}.`;
   const graph = new Dygraph(area, rowsOf(points, step), {
@@ -83,7 +90,10 @@ export function plot(parent, { path, points, step, period }, onZoom) {
         drawGrid: false,
         pixelsPerLabel: 60,
       },
-      y: { axisLabelFormatter: rounded, axisLabelWidth: 52 },
+      y: {
+        axisLabelFormatter: (/** @type {number} */ tick) => String(Number(tick.toPrecision(15))),
+        axisLabelWidth: Math.max(52, 8 * digits + 12),
+      },
     },
     interactionModel: {
       ...Dygraph.defaultInteractionModel,
@@ -98,8 +108,9 @@ export function plot(parent, { path, points, step, period }, onZoom) {
     highlightCallback: (/** @type {unknown} */ _event, /** @type {number} */ x) => {
       const point = points.find(({ time }) => time + step / 2 === x);
       if (!point) return;
-      const band = step > 0 ? ` (${rounded(point.min)} to ${rounded(point.max)})` : '';
-      readout.textContent = `${clockText(point.time)}: ${rounded(point.mean)}${band}`;
+      const value =
+        step > 0 ? `${rounded(point.mean)} (${point.least} to ${point.most})` : point.least;
+      readout.textContent = `${clockText(point.time)}: ${value}`;
     },
     unhighlightCallback: () => (readout.textContent = extent),
   });

@@ -1,6 +1,6 @@
-// The table of a device's reports, the newest first, and their total.
+// The table of a device's reports, the newest first.
 import { ask, textOf } from './api.js';
-import { counted, find, Loader, make, onSubmit, part } from './dom.js';
+import { find, Loader, make, onSubmit, part } from './dom.js';
 import { clockText, fromWall, iso, minute } from './time.js';
 import * as view from './view.js';
 
@@ -12,17 +12,10 @@ import * as view from './view.js';
 const pageSize = 20;
 
 const loader = new Loader('reports-status');
-const totalLoader = new Loader('total');
 const jump = find('jump', HTMLInputElement);
 
 /** The keys of the rows that are shown. */
 let shownKeys = new Set();
-
-/**
- * The reports before a time are counted once, and only those after it as more arrive.
- * @type {{until: number, count: number} | undefined}
- */
-let past;
 
 export const isOnNewestPage = () => !view.get('at') && !view.get('after') && !view.get('before');
 
@@ -36,9 +29,9 @@ onSubmit('jump-form', () => {
  * @param {import('./view.js').Changes} changes
  */
 function turns(id, isPossible, changes) {
-  const button = find(id, HTMLButtonElement);
-  button.disabled = !isPossible;
-  button.onclick = () => view.go({ ...view.newestPage, ...changes });
+  // A button that is truly disabled would lose the keyboard's focus.
+  part(id).ariaDisabled = String(!isPossible);
+  part(id).onclick = () => isPossible && view.go({ ...view.newestPage, ...changes });
 }
 
 /**
@@ -68,8 +61,6 @@ function draw(rows, marksNew) {
 
 export function clearReports() {
   draw([], false);
-  totalLoader.stop();
-  past = undefined;
 }
 
 /**
@@ -105,23 +96,4 @@ export function showReports(device, isRefresh = false) {
     },
     isRefresh ? '' : undefined,
   );
-}
-
-/**
- * @param {Device} device
- * @param {number} changedFrom No report before this time is new.
- */
-export function showTotal(device, changedFrom) {
-  if (past && changedFrom < past.until) past = undefined;
-  const meanwhile = part('total').textContent ? '' : 'Counting…';
-  return totalLoader.run(async (signal) => {
-    if (!past) {
-      const until = Date.now() - minute;
-      const { count } = await ask('count', { ...device, to: iso(until) }, signal);
-      past = { until, count };
-    }
-    const { until, count } = past;
-    const recent = await ask('count', { ...device, from: iso(until) }, signal);
-    return `${counted(count + recent.count, 'report')} in all`;
-  }, meanwhile);
 }

@@ -1,10 +1,11 @@
 // The points of a chart: single reports if there are few, and otherwise buckets of them.
-import { ask, numberOf } from './api.js';
+import { ask, numberOf, textOf } from './api.js';
 import { day, hour, iso, minute, second } from './time.js';
 
 /**
  * @typedef {{from: number, to: number}} Period
- * @typedef {{time: number, min: number, mean: number, max: number}} Point
+ * @typedef {{time: number, min: number, mean: number, max: number, least: string, most: string}}
+ *   Point Its least and its most are text with all their digits.
  * @typedef {{step: number, points: Point[][]}} Series A list of points for each path. The step is
  *   the length of a bucket, or 0 for single reports.
  * @typedef {import('./api.js').Device} Device
@@ -42,7 +43,7 @@ const unitLengths = { m: minute, h: hour, d: day };
  * @param {Period} period
  * @param {Definition?} definition
  */
-function expiredSlot(period, definition) {
+export function expiredSlot(period, definition) {
   if (!definition?.horizon || !definition.summaries) return null;
   if (period.from >= Date.parse(definition.horizon)) return null;
   const { every } = definition.summaries;
@@ -66,9 +67,10 @@ function valueAt(data, path) {
  */
 function pointOf(time, ...figures) {
   const [min, mean, max] = figures.map(numberOf);
-  return min === null || mean === null || max === null
-    ? []
-    : [{ time: Date.parse(time), min, mean, max }];
+  if (min === null || mean === null || max === null) return [];
+  return [
+    { time: Date.parse(time), min, mean, max, least: textOf(figures[0]), most: textOf(figures[2]) },
+  ];
 }
 
 /**
@@ -121,12 +123,11 @@ export async function loadSeries(device, definition, fields, period, signal) {
  * The first time of which anything is known, in a summary or in a report.
  * @param {Device} device
  * @param {Definition?} definition
- * @param {string[]} fields
  * @param {AbortSignal} signal
  */
-export async function firstTime(device, definition, fields, signal) {
+export async function firstTime(device, definition, signal) {
   if (definition?.horizon && definition.summaries) {
-    const expired = { fields, tz: 'UTC', every: '1d', to: definition.horizon };
+    const expired = { fields: 'any', tz: 'UTC', every: '1d', to: definition.horizon };
     const { groups } = await ask('agg', { ...device, ...expired }, signal);
     if (groups.length > 0) return Date.parse(groups[0].time);
   }

@@ -2,12 +2,12 @@
 import { ago } from './ago.js';
 import { ask, numberOf, textOf } from './api.js';
 import { Loader, make, part } from './dom.js';
-import { clockText, day } from './time.js';
+import { clockText, day, iso } from './time.js';
 
 /** @typedef {{value: unknown, time: number}} Reading */
 
 const lookback = 7 * day;
-const longText = 12;
+const longText = 9;
 
 const loader = new Loader('state-status');
 
@@ -58,32 +58,36 @@ export class State {
     loader.stop();
   }
 
-  /** Reads back only as far as the last report that it knows. */
-  async refresh() {
+  /**
+   * Reads back only as far as it must.
+   * @param {import('./live.js').News} news
+   */
+  async refresh({ earliest, latest }) {
     await this.#firstLoad;
     if (this.#isClosed) return;
-    const unread = Math.max(Date.now() - (this.lastSeen ?? 0), 1);
-    await this.#load(Math.min(unread, lookback), '');
+    // Asking at its time finds the report of a clock that is a little ahead.
+    const at = latest > (this.lastSeen ?? -Infinity) ? latest : undefined;
+    const unread = Math.max(Date.now(), latest) - Math.min(earliest, this.lastSeen ?? 0);
+    await this.#load(Math.min(Math.max(unread, 0) + 1, lookback), '', at);
   }
 
   /**
    * @param {number} length
    * @param {string} meanwhile
+   * @param {number} [at]
    */
-  #load(length, meanwhile) {
+  #load(length, meanwhile, at) {
+    const range = { at: at === undefined ? null : iso(at), lookback: `${length}ms` };
     return loader.run(async (signal) => {
-      const { row } = await ask(
-        'latest',
-        { ...this.#device, merge: true, lookback: `${length}ms` },
-        signal,
-      );
-      if (row) {
-        this.lastSeen = Date.parse(row.time);
-        for (const entry of readingsOf(row.data, row.times ?? {})) this.#readings.set(...entry);
+      const { row } = await ask('latest', { ...this.#device, ...range, merge: true }, signal);
+      if (row) this.lastSeen = Math.max(Date.parse(row.time), this.lastSeen ?? 0);
+      for (const [path, reading] of readingsOf(row?.data ?? {}, row?.times ?? {})) {
+        if (reading.time >= (this.#readings.get(path)?.time ?? 0))
+          this.#readings.set(path, reading);
       }
       this.#draw();
       this.#onLoad();
-      return row ? '' : 'This device has no reports up to now.';
+      return this.lastSeen === undefined ? 'This device has no reports up to now.' : '';
     }, meanwhile);
   }
 

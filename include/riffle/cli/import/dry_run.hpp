@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "riffle/cli/display/output.hpp"
+#include "riffle/cli/import/failures.hpp"
+#include "riffle/cli/import/regroup/row_sorter.hpp"
+#include "riffle/cli/import/tally.hpp"
+#include "riffle/codec/json_tree.hpp"
+#include "riffle/store/layout/layout.hpp"
+
+namespace riffle::cli {
+
+/// Works out what would become of an import's rows in a new collection of some shape, by the
+/// server's own checks and with its default limits, but without a server.
+class DryRun {
+public:
+  DryRun(const Findings& findings, const ShapeHint& shape, bool rejects_conflicts,
+         Failures& failures);
+
+  /// Takes the row that `source` is at.
+  void add(Source& source);
+  /// Once all are added: finds the rows that share a node and a time, and completes the tally.
+  void finish();
+
+  const Tally& tally() const { return tally_; }
+
+  /// The type of each field, and the first rows.
+  void print(Output& output) const;
+
+private:
+  struct Field {
+    std::string name;
+    /// How many values of each type it has.
+    std::map<std::string_view, std::size_t> types;
+  };
+
+  bson::Document checked_data(const Reading& reading);
+  void take_note(const Reading& reading, bson::View data);
+  Field* field_named(std::string_view name);
+  void settle(const std::vector<HeldRow>& group);
+
+  std::unique_ptr<store::Layout> layout_;
+  bool rejects_conflicts_;
+  Failures& failures_;
+  json::Tree parsed_;
+  HeldRow row_;
+  RowSorter sorter_;
+  Tally tally_;
+  std::vector<Field> fields_;
+  std::map<std::string, std::size_t, std::less<>> places_;
+  std::vector<std::string> first_rows_;
+};
+
+}  // namespace riffle::cli

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "riffle/cli/import/table/number_text.hpp"
+
+namespace riffle::cli {
+
+/// Whether a trimmed cell says that there is no value.
+bool is_missing(std::string_view cell);
+
+/// Whether it is a word such as `ERR` or `NaN`, which a logger writes in place of a number.
+bool is_fault_marker(std::string_view cell);
+
+/// The text of a cell written as `="0042"`, which is how a spreadsheet is told to keep text.
+std::optional<std::string_view> guarded_text(std::string_view cell);
+
+/// How the cells of one column become values. A cell that does not fit is kept as text.
+struct ColumnType {
+  /// In a `mixed` column, each cell is typed by itself.
+  enum class Kind : std::uint8_t { text, number, boolean, mixed };
+
+  Kind kind = Kind::text;
+  DecimalMark mark = DecimalMark::point;
+
+  bool has_numbers() const { return kind == Kind::number || kind == Kind::mixed; }
+
+  /// Appends the cell as JSON, unless it has no value.
+  bool append(std::string& out, std::string_view cell) const;
+};
+
+/// Counts what the cells of a column look like, so as to type it as a whole.
+class ColumnSurvey {
+public:
+  void add(std::string_view cell, std::size_t line);
+
+  ColumnType::Kind kind() const;
+  std::size_t count(Spelling spelling) const { return counts_[static_cast<std::size_t>(spelling)]; }
+
+  /// The cells that can be read as numbers, without the identifiers.
+  std::size_t numbers() const;
+  /// The cells that are no number and do not say "no value".
+  std::size_t texts() const { return count(Spelling::text) + faults_; }
+  /// The first number that has a separator of thousands, if this is the decimal mark.
+  const std::string& grouped_by(DecimalMark mark) const {
+    return mark == DecimalMark::point ? with_commas_ : with_points_;
+  }
+
+  /// The first cell that is a different number by each decimal mark.
+  struct Doubt {
+    std::string cell;
+    std::size_t line;
+  };
+  const std::optional<Doubt>& doubt() const { return doubt_; }
+
+private:
+  void count_marker(std::string_view cell);
+
+  std::array<std::size_t, static_cast<std::size_t>(Spelling::unsure_comma) + 1> counts_{};
+  std::size_t booleans_ = 0;
+  /// Cells such as `ERR`, cells such as `None`, and cells such as `---` or `NaN`.
+  std::size_t faults_ = 0;
+  std::size_t words_for_none_ = 0;
+  std::size_t signs_for_none_ = 0;
+  std::string with_commas_;
+  std::string with_points_;
+  std::optional<Doubt> doubt_;
+};
+
+/// What a file as a whole suggests for a column that does not show its decimal mark.
+struct MarkHints {
+  char delimiter = ',';
+  bool has_points = false;
+  bool has_commas = false;
+
+  void add(const ColumnSurvey& column);
+  /// Nothing if the column's numbers depend on the mark, and it can't be known.
+  std::optional<DecimalMark> mark_of(const ColumnSurvey& column) const;
+};
+
+}  // namespace riffle::cli

@@ -1,0 +1,48 @@
+// The first records of a table, and which of them is its header.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "riffle/cli/import/settings.hpp"
+
+namespace riffle::cli {
+
+struct SampledRecord {
+  std::size_t line;
+  /// The line after its last.
+  std::size_t next_line;
+  std::string_view text;
+  /// Up to the last that is not blank.
+  std::vector<std::string> cells;
+};
+
+/// A record, and those that follow it.
+using Records = std::span<const SampledRecord>;
+
+struct TableSample {
+  char delimiter = ',';
+  /// Without blank and malformed ones.
+  std::vector<SampledRecord> records;
+  /// The one that is most like a header, or that `--header-line` names.
+  std::size_t header = 0;
+
+  Records from_header() const { return Records{records}.subspan(header); }
+};
+
+/// By the delimiter that suits the text best. It views `text`, and has no records if none suits.
+TableSample sample_table(std::string_view text, const ReadSettings& settings);
+
+/// Whether the record is rather one more row like those that follow it.
+bool looks_like_data(Records from_here);
+
+/// Whether it holds units or the like, above numbers.
+bool looks_like_units(Records from_here);
+
+/// Whether a row like those below the header lies above it, where the header names no node or time.
+bool has_row_above_header(const TableSample& sample, const ReadSettings& settings);
+
+}  // namespace riffle::cli

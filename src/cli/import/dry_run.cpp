@@ -1,0 +1,137 @@
+#include "riffle/cli/import/dry_run.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include "riffle/cli/command.hpp"
+#include "riffle/codec/data.hpp"
+#include "riffle/codec/to_bson.hpp"
+
+namespace riffle::cli {
+namespace {
+
+constexpr std::size_t rows_shown = 5;
+/// JSON rows may have new keys without end.
+constexpr std::size_t most_fields_shown = 20'000;
+
+Shape shape_for(const ShapeHint& hint) {
+  DefinitionRequest request;
+  if (hint.layout) request.layout = layout_names.find(*hint.layout);
+  if (hint.precision) request.precision = precision_names.find(*hint.precision);
+  if (request.layout == LayoutKind::oid) request.node_field = default_node_field;
+  return as_usage([&] { return request.shape(); });
+}
+
+std::string_view type_of(const bson::Element& value) {
+  if (value.number()) return "number";
+  if (value.is(BSON_TYPE_UTF8)) return "text";
+  if (value.is(BSON_TYPE_BOOL)) return "boolean";
+  if (value.is(BSON_TYPE_NULL)) return "null";
+  if (value.is(BSON_TYPE_DOCUMENT)) return "object";
+  return value.is(BSON_TYPE_ARRAY) ? "list" : "other";
+}
+
+}  // namespace
+
+DryRun::DryRun(const Findings& findings, const ShapeHint& shape, bool rejects_conflicts,
+               Failures& failures)
+    : layout_(store::make_layout(shape_for(shape))),
+      rejects_conflicts_(rejects_conflicts),
+      failures_(failures) {
+  for (const auto& name : findings.fields) field_named(name);
+}
+
+void DryRun::add(Source& source) {
+  auto& reading = row_.reading;
+  row_.line = source.line();
+  try {
+    source.read(reading);
+    const auto data = checked_data(reading);
+    take_note(reading, data);
+    // Only whether two rows have the same data matters from here on.
+    const auto canonical = codec::Data{data, layout_->shape()}.canonical();
+    reading.data = std::to_string(std::hash<std::string_view>{}(canonical.view().bytes()));
+  } catch (const Error& error) {
+    failures_.add(row_.line, cause_of_failure(source, error), source.text());
+    ++tally_.failed;
+    return;
+  }
+  if (failures_.keeps_text()) row_.text = source.text();
+  const auto time = reading.time.instant;
+  sorter_.add(
+      node_and_time_key(reading.node, time - time.time_since_epoch() % layout_->shape().tick()),
+      row_);
+}
+
+bson::Document DryRun::checked_data(const Reading& reading) {
+  // Only an export's rows can lack a node, and then their collection has none.
+  const auto node = reading.node.empty() ? "-" : reading.node;
+  check_node(node, "node");
+  parsed_.parse(reading.data);
+  auto data = codec::data_to_bson(parsed_.root(), Limits{});
+  const Report report{node, reading.time.instant, reading.time.instant,
+                      std::string{data.view().bytes()}};
+  layout_->to_document({&report});
+  return data;
+}
+
+void DryRun::take_note(const Reading& reading, bson::View data) {
+  for (const auto& value : data) {
+    if (auto* field = field_named(value.key())) ++field->types[type_of(value)];
+  }
+  if (first_rows_.size() == rows_shown) return;
+  first_rows_.push_back(printable(fmt::format("row {} {} {}", cite(reading.node),
+                                              to_text(reading.time.instant), reading.data)));
+}
+
+DryRun::Field* DryRun::field_named(std::string_view name) {
+  if (const auto known = places_.find(name); known != places_.end()) return &fields_[known->second];
+  if (fields_.size() == most_fields_shown) return nullptr;
+  places_.emplace(name, fields_.size());
+  return &fields_.emplace_back(std::string{name});
+}
+
+void DryRun::finish() {
+  for (auto group = sorter_.take_group(); !group.empty(); group = sorter_.take_group())
+    settle(group);
+}
+
+void DryRun::settle(const std::vector<HeldRow>& group) {
+  const auto& shape = layout_->shape();
+  std::set<std::string_view> stored;
+  for (const auto& row : group) {
+    if (stored.contains(row.reading.data)) {
+      ++tally_.unchanged;
+    } else if (stored.empty() || shape.layout != LayoutKind::key) {
+      stored.insert(row.reading.data);
+      ++tally_.stored;
+    } else if (!rejects_conflicts_) {
+      stored = {row.reading.data};
+      ++tally_.updated;
+    } else {
+      failures_.add(row.line,
+                    fmt::format("conflict: line {} has other data for this node and time",
+                                group.front().line),
+                    row.text);
+      ++tally_.failed;
+      ++tally_.conflicts;
+      continue;
+    }
+    tally_.add_time(row.reading.time, shape.precision == Precision::ms);
+  }
+}
+
+void DryRun::print(Output& output) const {
+  for (const auto& [name, types] : fields_) {
+    std::vector<std::string> counts;
+    counts.reserve(types.size());
+    for (const auto& [type, count] : types) counts.push_back(fmt::format("{} ({})", type, count));
+    output.line(
+        fmt::format("field {}: {}", cite(name),
+                    counts.empty() ? "no values" : fmt::to_string(fmt::join(counts, ", "))));
+  }
+  for (const auto& row : first_rows_) output.line(row);
+}
+
+}  // namespace riffle::cli

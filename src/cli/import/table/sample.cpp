@@ -1,0 +1,204 @@
+#include "riffle/cli/import/table/sample.hpp"
+
+#include <algorithm>
+#include <compare>
+#include <optional>
+#include <set>
+
+#include "riffle/base/text.hpp"
+#include "riffle/base/trim.hpp"
+#include "riffle/cli/import/column_names.hpp"
+#include "riffle/cli/import/input/text_stream.hpp"
+#include "riffle/cli/import/roles.hpp"
+#include "riffle/cli/import/table/column_type.hpp"
+#include "riffle/cli/import/table/csv_parser.hpp"
+#include "riffle/cli/import/time/date_text.hpp"
+
+namespace riffle::cli {
+namespace {
+
+constexpr std::size_t sampled_records = 200;
+/// A unit may have a few, as `W/m2` and `ISO 8601` do, but a date has more.
+constexpr std::ptrdiff_t most_digits_in_unit = 4;
+
+std::vector<SampledRecord> split_sample(std::string_view text, char delimiter, std::size_t first) {
+  std::vector<SampledRecord> records;
+  CsvParser parser{delimiter};
+  SampledRecord record{.line = 1, .next_line = 1, .text = text.substr(0, 0)};
+  while (!text.empty() && records.size() < sampled_records) {
+    const auto line = first_line(text);
+    text.remove_prefix(line.size());
+    record.text = {record.text.begin(), line.end()};
+    const bool is_wanted = record.next_line++ >= first;
+    if (is_wanted && !parser.feed(line)) continue;
+    const auto cells = parser.cells().first(extent_of(parser.cells()));
+    record.cells.assign(cells.begin(), cells.end());
+    if (!parser.is_malformed() && !cells.empty()) records.push_back(record);
+    record = {.line = record.next_line, .next_line = record.next_line, .text = text.substr(0, 0)};
+  }
+  return records;
+}
+
+bool any_cell(const SampledRecord& record, auto test) {
+  return std::ranges::any_of(record.cells, [&](const auto& cell) { return test(trimmed(cell)); });
+}
+
+std::string_view cell_at(const SampledRecord& record, std::size_t place) {
+  return place < record.cells.size() ? trimmed(record.cells[place]) : "";
+}
+
+bool is_number_cell(std::string_view cell) { return spelling_of(cell) != Spelling::text; }
+
+bool is_number_or_time(std::string_view cell) {
+  return is_number_cell(cell) ||
+         std::ranges::count_if(cell, is_digit) >
+             std::max(most_digits_in_unit, std::ranges::count_if(cell, is_letter));
+}
+
+/// Whether most of the values at a place pass the test, in the records that have a number or a
+/// time.
+bool is_column_mostly(Records records, std::size_t place, auto test) {
+  std::ptrdiff_t lead = 0;
+  for (const auto& record : records) {
+    const auto cell = cell_at(record, place);
+    if (!is_missing(cell) && any_cell(record, is_number_or_time)) lead += test(cell) ? 1 : -1;
+  }
+  return lead > 0;
+}
+
+int roles_named_by(const SampledRecord& record, const ReadSettings& settings) {
+  const auto names = [&](const std::optional<std::string>& given,
+                         bool (*is_usual)(std::string_view)) {
+    return int{any_cell(
+        record, [&](auto cell) { return given ? is_named(cell, *given) : is_usual(cell); })};
+  };
+  const auto& times = settings.time_columns;
+  return names(settings.node_column, is_usual_node_name) +
+         names(times.empty() ? std::nullopt : std::optional{times.front()}, is_usual_time_name) +
+         (settings.name_column ? names(settings.name_column, is_usual_quantity_name) : 0);
+}
+
+/// A line of remarks on each column, as in `#group,false,false`.
+bool is_annotation(const SampledRecord& record) {
+  const auto& cells = record.cells;
+  return cells.front().starts_with('#') &&
+         std::set(cells.begin(), cells.end()).size() < cells.size();
+}
+
+/// How much a record looks like the header, by what matters most.
+struct Likeness {
+  bool has_several_cells = false;
+  bool holds_no_time = false;
+  bool spans_the_rows = false;
+  int roles_named = 0;
+  bool shares_its_delimiter = false;
+  bool is_no_annotation = false;
+
+  auto operator<=>(const Likeness&) const = default;
+};
+
+Likeness likeness_of(Records from_here, const ReadSettings& settings) {
+  const auto& record = from_here.front();
+  const auto wider_than = [from_here](std::size_t width) {
+    return std::ranges::count_if(from_here,
+                                 [width](auto& each) { return each.cells.size() > width; });
+  };
+  return {record.cells.size() > 1,
+          !any_cell(record, looks_like_time),
+          2 * wider_than(record.cells.size()) < std::ssize(from_here),
+          roles_named_by(record, settings),
+          wider_than(1) > 1,
+          !is_annotation(record)};
+}
+
+/// Where the settings say which line is first, only the delimiter is to be found. It is the one
+/// that most often gives a row the width that it should have.
+TableSample sample_from_line(std::string_view text, std::size_t line, std::string_view delimiters,
+                             const ReadSettings& settings) {
+  TableSample best;
+  std::pair<std::ptrdiff_t, std::size_t> best_score{-1, 0};
+  for (const char delimiter : delimiters) {
+    auto records = split_sample(text, delimiter, line);
+    if (records.empty()) continue;
+    const auto width =
+        settings.columns.empty() ? records.front().cells.size() : settings.columns.size();
+    const auto fits = [width](auto& record) {
+      return record.cells.size() > 1 && record.cells.size() <= width;
+    };
+    const std::pair score{std::ranges::count_if(records, fits), records.front().cells.size()};
+    if (score <= best_score) continue;
+    best_score = score;
+    best = {delimiter, std::move(records)};
+  }
+  return best;
+}
+
+}  // namespace
+
+TableSample sample_table(std::string_view text, const ReadSettings& settings) {
+  const auto delimiters = settings.delimiter ? std::string(1, *settings.delimiter) : ",;\t|";
+  if (settings.header_line || !settings.columns.empty()) {
+    return sample_from_line(text, settings.header_line.value_or(settings.data_line.value_or(1)),
+                            delimiters, settings);
+  }
+  TableSample best;
+  std::optional<std::pair<Likeness, std::ptrdiff_t>> best_score;
+  for (const char delimiter : delimiters) {
+    auto records = split_sample(text, delimiter, 1);
+    std::optional<std::size_t> header;
+    for (std::size_t i = 0;
+         i < records.size() && records[i].line < settings.data_line.value_or(SIZE_MAX); ++i) {
+      // Of two that are alike, the earlier.
+      const std::pair score{likeness_of(Records{records}.subspan(i), settings),
+                            -static_cast<std::ptrdiff_t>(records[i].line)};
+      if (score <= best_score) continue;
+      best_score = score;
+      header = i;
+    }
+    if (header) best = {delimiter, std::move(records), *header};
+  }
+  return best;
+}
+
+bool looks_like_data(Records from_here) {
+  const auto& record = from_here.front();
+  const auto below = from_here.subspan(1);
+  if (any_cell(record, looks_like_time)) return true;
+  if (below.empty()) return is_number_or_time(cell_at(record, 0));
+  bool has_number = false;
+  for (std::size_t place = 0; place < record.cells.size(); ++place) {
+    if (!is_column_mostly(below, place, is_number_or_time)) continue;
+    const auto cell = cell_at(record, place);
+    const bool may_be_lacking = !is_column_mostly(below, place, looks_like_time) &&
+                                (is_missing(cell) || is_fault_marker(cell));
+    if (!is_number_or_time(cell) && !may_be_lacking) return false;
+    has_number |= !may_be_lacking;
+  }
+  return has_number;
+}
+
+bool looks_like_units(Records from_here) {
+  const auto& record = from_here.front();
+  if (any_cell(record, is_number_or_time) || any_cell(record, looks_like_time)) return false;
+  for (std::size_t place = 0; place < record.cells.size(); ++place) {
+    const auto cell = cell_at(record, place);
+    if (is_missing(cell) || is_fault_marker(cell)) continue;
+    if (is_column_mostly(from_here.subspan(1), place, is_number_cell)) return true;
+  }
+  return false;
+}
+
+bool has_row_above_header(const TableSample& sample, const ReadSettings& settings) {
+  const auto from_header = sample.from_header();
+  if (sample.header == 0 || roles_named_by(from_header.front(), settings) > 0) return false;
+  const auto& above = sample.records[sample.header - 1];
+  if (above.cells.size() < std::max<std::size_t>(from_header.front().cells.size(), 2)) return false;
+  for (std::size_t place = 0; place < above.cells.size(); ++place) {
+    if (looks_like_time(cell_at(above, place)) &&
+        is_column_mostly(from_header.subspan(1), place, looks_like_time))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace riffle::cli

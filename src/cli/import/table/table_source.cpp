@@ -1,0 +1,160 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "riffle/base/text.hpp"
+#include "riffle/base/trim.hpp"
+#include "riffle/cli/import/source.hpp"
+#include "riffle/cli/import/table/table_fields.hpp"
+#include "riffle/cli/import/table/table_reader.hpp"
+#include "riffle/codec/csv/cells.hpp"
+
+namespace riffle::cli {
+namespace {
+
+/// Blank lines keep the header and the rows on the lines that the options name.
+std::string heading_for_rejects(const Header& header, const ReadSettings& settings) {
+  auto heading = std::string(settings.header_line.value_or(1) - 1, '\n') + header.text;
+  const std::size_t lines = settings.header_line.value_or(header.line > 0 ? 1 : 0);
+  if (settings.data_line > lines) heading.append(*settings.data_line - lines - 1, '\n');
+  return heading;
+}
+
+/// Reads a table twice: first to type its columns as wholes, and to meet whatever would end the
+/// import before anything is stored. A live one is read once, as it comes.
+class TableSource final : public Source {
+public:
+  TableSource(TextStream& text, const ReadSettings& settings, const SurveyObserver& observer)
+      : is_live_(settings.is_timed_now && text.is_pipe()),
+        header_(find_header(text, settings, is_live_)),
+        mapping_(header_.columns, {}, settings, header_.is_export),
+        fields_(header_, mapping_, settings),
+        reader_(std::in_place, text, header_) {
+    place_roles();
+    if (is_live_) {
+      fields_.type_each_cell();
+    } else {
+      survey(observer);
+      text.rewind();
+      reader_.emplace(text, header_);
+    }
+    gather_findings(settings);
+  }
+
+  bool advance() override { return reader_->advance(); }
+  std::size_t line() const override { return reader_->line(); }
+  const Findings& findings() const override { return findings_; }
+
+  void read(Reading& reading) override {
+    if (const auto fault = reader_->fault()) throw Error{Code::bad_request, *fault};
+    values_.node = label_at(node_place_);
+    values_.received = label_at(received_place_);
+    values_.name = label_at(name_place_);
+    read_time_text();
+    mapping_.address(values_, reading);
+    fields_.read(reader_->cells(), reading);
+  }
+
+  // Among a few rejected rows, the 1234 of a text column would otherwise turn into a number.
+  std::string_view text() override {
+    if (reader_->fault()) return reader_->text();
+    const auto in_doubt = fields_.texts_in_doubt(reader_->cells());
+    if (in_doubt.empty()) return reader_->text();
+    std::vector<std::string> cells{reader_->cells().begin(), reader_->cells().end()};
+    for (const auto place : in_doubt) cells[place] = "=\"" + cells[place] + '"';
+    rewritten_.clear();
+    for (const auto& cell : cells) {
+      codec::append_quoted_csv(rewritten_, cell);
+      rewritten_ += header_.delimiter;
+    }
+    rewritten_.back() = '\n';
+    return rewritten_;
+  }
+
+private:
+  void place_roles() {
+    const auto& roles = mapping_.roles();
+    if (roles.node) node_place_ = header_.place_of(*roles.node);
+    if (roles.received) received_place_ = header_.place_of(*roles.received);
+    if (roles.name) name_place_ = header_.place_of(*roles.name);
+    for (const auto& name : roles.time) time_places_.push_back(header_.place_of(name));
+  }
+
+  void survey(const SurveyObserver& observer) {
+    std::size_t rows = 0;
+    std::size_t faults = 0;
+    std::optional<Error> first_fault;
+    while (reader_->advance()) {
+      ++rows;
+      if (observer) observer(rows);
+      if (const auto fault = reader_->fault()) {
+        if (faults++ == 0) first_fault = input_error(line(), *fault);
+        continue;
+      }
+      read_time_text();
+      mapping_.observe(values_, line());
+      // A row of totals says nothing about the columns.
+      if (time_places_.empty() || std::ranges::any_of(values_.time, is_digit))
+        fields_.survey(reader_->cells(), line());
+    }
+    if (faults == rows && rows > 1) {
+      throw Error{
+          Code::bad_request,
+          fmt::format("no row fits the header; {}. See --delimiter, --header-line and --columns",
+                      first_fault->what())};
+    }
+    mapping_.conclude();
+    mapping_.check_some_time_fits();
+    fields_.decide_types();
+  }
+
+  void gather_findings(const ReadSettings& settings) {
+    findings_ = mapping_.findings();
+    findings_.heading = heading_for_rejects(header_, settings);
+    findings_.is_live = is_live_;
+    if (header_.line > 1) findings_.description += fmt::format("; header on line {}", header_.line);
+    findings_.notes.insert(findings_.notes.begin(), header_.notes.begin(), header_.notes.end());
+    fields_.add_findings(findings_);
+  }
+
+  std::string_view label_at(std::optional<std::size_t> place) const {
+    if (!place) return {};
+    if (header_.is_export) return codec::label_of(reader_->cells()[*place]);
+    const auto cell = trimmed(reader_->cells()[*place]);
+    return is_missing(cell) ? "" : guarded_text(cell).value_or(cell);
+  }
+
+  void read_time_text() {
+    values_.time.clear();
+    for (const auto place : time_places_) {
+      const auto part = label_at(place);
+      if (part.empty()) {
+        values_.time.clear();
+        return;
+      }
+      (values_.time += values_.time.empty() ? "" : " ") += part;
+    }
+  }
+
+  bool is_live_;
+  Header header_;
+  Mapping mapping_;
+  TableFields fields_;
+  std::optional<TableReader> reader_;
+  Findings findings_;
+  std::optional<std::size_t> node_place_;
+  std::optional<std::size_t> received_place_;
+  std::optional<std::size_t> name_place_;
+  std::vector<std::size_t> time_places_;
+  RoleValues values_;
+  std::string rewritten_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_table(TextStream& text, const ReadSettings& settings,
+                                   const SurveyObserver& observer) {
+  return std::make_unique<TableSource>(text, settings, observer);
+}
+
+}  // namespace riffle::cli

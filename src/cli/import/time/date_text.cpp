@@ -1,0 +1,176 @@
+#include "riffle/cli/import/time/date_text.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "riffle/base/text.hpp"
+#include "riffle/base/zone.hpp"
+
+namespace riffle::cli {
+namespace {
+
+constexpr auto month_names =
+    std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July",
+                                     "August", "September", "October", "November", "December"});
+constexpr auto weekday_names = std::to_array<std::string_view>(
+    {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"});
+
+struct DateScanner {
+  std::string_view rest;
+
+  std::string_view take(bool (*belongs)(char)) {
+    const auto run = rest.substr(0, std::ranges::find_if_not(rest, belongs) - rest.begin());
+    rest.remove_prefix(run.size());
+    return run;
+  }
+
+  bool skip(std::string_view word) {
+    const bool found = equal_ignoring_case(rest.substr(0, word.size()), word);
+    if (found) rest.remove_prefix(word.size());
+    return found;
+  }
+
+  /// Newer systems put a narrow no-break space before AM and PM.
+  void skip_spaces() {
+    while (skip(" ") || skip("\u00A0") || skip("\u202F")) {
+    }
+  }
+
+  /// A number or a word of the date, and the punctuation after it.
+  std::string_view take_part() {
+    auto part = take(is_digit);
+    if (part.empty()) part = take(is_letter);
+    take([](char c) { return c == '-' || c == '/' || c == '.' || c == ',' || c == ' '; });
+    return part;
+  }
+};
+
+/// From 1, by the name in full or its first three letters or more; else 0.
+template <std::size_t count>
+int place_among(const std::array<std::string_view, count>& names, std::string_view word) {
+  const auto* found = std::ranges::find_if(names, [&](std::string_view name) {
+    return word.size() >= 3 && equal_ignoring_case(name.substr(0, word.size()), word);
+  });
+  return found == names.end() ? 0 : static_cast<int>(found - names.begin()) + 1;
+}
+
+std::optional<WrittenTime> take_date(DateScanner& scanner) {
+  auto first = scanner.take_part();
+  if (place_among(weekday_names, first) != 0) first = scanner.take_part();
+  auto month = scanner.take_part();
+  auto last = scanner.take_part();
+  const bool year_first = first.size() == 4 && is_digit(first[0]);
+  if (place_among(month_names, first) != 0) std::swap(first, month);
+  const auto [year, day] = year_first ? std::pair{first, last} : std::pair{last, first};
+  const auto month_number = to_number<int>(month);
+  const WrittenTime time{.year = to_number<int>(year).value_or(-1),
+                         .month = month_number.value_or(place_among(month_names, month)),
+                         .day = to_number<int>(day).value_or(0),
+                         .may_be_swapped = month_number && !year_first,
+                         .has_century = year.size() == 4};
+  const bool fits = time.year >= 0 && (year.size() == 2 || year.size() == 4) && time.month >= 1 &&
+                    time.month <= 31 && time.day >= 1 && time.day <= 31;
+  return fits ? std::optional{time} : std::nullopt;
+}
+
+/// Takes `UTC`, `+01:00`, or an offset with a zone's name before or after it, and gives it as
+/// ISO 8601 does. Any other name alone may stand for several offsets.
+std::optional<std::string> take_offset(DateScanner& scanner) {
+  const auto name = scanner.take(is_letter);
+  scanner.skip_spaces();
+  const auto offset =
+      scanner.take([](char c) { return is_digit(c) || c == '+' || c == '-' || c == ':'; });
+  if (offset.empty()) {
+    if (name.empty()) return "";
+    const auto is = [name](auto word) { return equal_ignoring_case(name, word); };
+    return is("UTC") || is("GMT") || is("Z") ? std::optional<std::string>{"Z"} : std::nullopt;
+  }
+  if (std::ranges::none_of(scanner.rest, is_digit)) scanner.rest = {};
+  return to_utc_offset(offset) ? std::optional<std::string>{offset} : std::nullopt;
+}
+
+/// From columns of their own, joined by spaces: the hour, and perhaps the minute and the second.
+std::optional<std::string> take_spaced_clock(DateScanner& scanner) {
+  std::array<int, 3> parts{};
+  for (auto& part : parts) {
+    const auto digits = scanner.take(is_digit);
+    if (digits.size() > 2) return std::nullopt;
+    part = to_number<int>(digits).value_or(0);
+    scanner.skip_spaces();
+  }
+  if (!scanner.rest.empty()) return std::nullopt;
+  return fmt::format("T{:02}:{:02}:{:02}", parts[0], parts[1], parts[2]);
+}
+
+std::optional<std::string> take_clock(DateScanner& scanner) {
+  scanner.skip("T");
+  auto hour = to_number<int>(scanner.take(is_digit));
+  const auto rest =
+      scanner.take([](char c) { return is_digit(c) || c == ':' || c == '.' || c == ','; });
+  scanner.skip_spaces();
+  if (!hour || !rest.starts_with(':')) return std::nullopt;
+  if (const bool afternoon = scanner.skip("PM"); afternoon || scanner.skip("AM")) {
+    if (*hour < 1 || *hour > 12) return std::nullopt;
+    hour = *hour % 12 + (afternoon ? 12 : 0);
+    scanner.skip_spaces();
+  }
+  const auto offset = take_offset(scanner);
+  if (!offset || !scanner.rest.empty()) return std::nullopt;
+  return fmt::format("T{:02}{}{}", *hour, rest, *offset);
+}
+
+}  // namespace
+
+std::string WrittenTime::as_iso() const {
+  return fmt::format("{:04}-{:02}-{:02}{}", year, month, day, clock);
+}
+
+std::optional<WrittenTime> to_written_time(std::string_view text) {
+  DateScanner scanner{text};
+  auto time = take_date(scanner);
+  if (!time || scanner.rest.empty()) return time;
+  const bool is_spaced = std::ranges::all_of(text, [](char c) { return is_digit(c) || c == ' '; });
+  auto clock =
+      is_spaced && !time->may_be_swapped ? take_spaced_clock(scanner) : take_clock(scanner);
+  if (!clock) return std::nullopt;
+  time->clock = std::move(*clock);
+  return time;
+}
+
+bool is_month_name(std::string_view word) { return place_among(month_names, word) != 0; }
+
+bool is_weekday_name(std::string_view word) { return place_among(weekday_names, word) != 0; }
+
+std::optional<std::string_view> packed_date_format(std::string_view digits) {
+  if (!std::ranges::all_of(digits, is_digit)) return std::nullopt;
+  const auto has_date_at = [digits](std::size_t month) {
+    const auto within = [digits](std::size_t at, std::string_view least, std::string_view most) {
+      return at >= digits.size() || (digits.substr(at, 2) >= least && digits.substr(at, 2) <= most);
+    };
+    return within(month, "01", "12") && within(month + 2, "01", "31") &&
+           within(month + 4, "00", "24");
+  };
+  if ((digits.starts_with("19") || digits.starts_with("20")) && has_date_at(4)) {
+    if (digits.size() == 8) return "%Y%m%d";
+    if (digits.size() == 10) return "%Y%m%d%H";
+    if (digits.size() == 12) return "%Y%m%d%H%M";
+    if (digits.size() == 14) return "%Y%m%d%H%M%S";
+    if (digits.size() == 16 || digits.size() == 17) return "%Y%m%d%H%M%S%f";
+  }
+  // As epoch numbers, the years 20 to 29 would lie in the 1970s, or after 2033.
+  if (digits.starts_with('2') && has_date_at(2)) {
+    if (digits.size() == 10) return "%y%m%d%H%M";
+    if (digits.size() == 12) return "%y%m%d%H%M%S";
+  }
+  return std::nullopt;
+}
+
+bool looks_like_time(std::string_view text) {
+  const auto number = to_number<double>(text).value_or(0);
+  return (number >= 1e9 && number < 4.3e9) || (number >= 1e12 && number < 4.3e12) ||
+         to_written_time(text);
+}
+
+}  // namespace riffle::cli
