@@ -2,8 +2,6 @@
 
 #include <new>
 
-#include <zlib.h>
-
 #include "riffle/base/error.hpp"
 #include "riffle/base/limits.hpp"
 

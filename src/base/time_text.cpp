@@ -26,8 +26,7 @@ struct Scanner {
   void expect(std::string_view any_of) { failed |= !skip(any_of); }
 
   std::string_view digits() {
-    const auto run = rest.substr(0, std::ranges::find_if_not(rest, is_digit) - rest.begin());
-    rest.remove_prefix(run.size());
+    const auto run = take_while(rest, is_digit);
     failed |= run.empty();
     return run;
   }

@@ -11,7 +11,7 @@ std::span<const Command> commands() {
        .examples = "riffle serve --mongo mongodb://127.0.0.1:27017/fleet",
        .declare = declare_serve},
       {.name = "import",
-       .summary = "Store the rows of a CSV, TSV or JSON Lines file",
+       .summary = "Store the rows of a CSV, TSV or JSON file",
        .examples = "riffle import weather.csv --node-column origin --dry-run\n"
                    "riffle import weather.csv --coll weather --node-column origin\n"
                    "riffle import meter.csv --node meter-7 --tz Europe/Berlin --rejects failed.csv",

@@ -87,5 +87,25 @@ TEST_CASE("rejected rows are read again by the same options") {
         read_rows(file, settings));
 }
 
+TEST_CASE("rows are never taken for a title, nor stored under another header's names") {
+  const std::string first = "time,t\n2021-01-13,1\n2021-01-14,2\n";
+  const std::string grown =
+      "time,t,rh\n2021-01-15,1,5\n2021-01-16,2,5\n2021-01-17,3,5\n2021-01-18,3,5\n2021-01-19,3,"
+      "5\n2021-01-20,3,5\n";
+  CHECK_THROWS_WITH(read_times(first + grown),
+                    ContainsSubstring("--header-line 1 for those, or --header-line 4"));
+  CHECK(read_times(first + grown, {.header_line = 4}).size() == 6);
+  CHECK_THROWS_WITH(read_times(grown + "time,rh,t\n2021-01-21,5,1\n"),
+                    ContainsSubstring("line 8: this is another header"));
+  CHECK(read_times("Highest,9,2021-01-13\nLowest,1,2021-01-14\n" + grown).size() == 6);
+  CHECK(read_rows("#A1,today\nnode,time\n#A1,2021-01-13\n").size() == 1);
+}
+
+TEST_CASE("rows may end before the columns that are dropped") {
+  const std::string file = "time,t,Serial No\n2021-01-13,1,77\n2021-01-14,2\n2021-01-15,3\n";
+  CHECK_THAT(notes_on(file, {.node = "a"}), ContainsSubstring("--drop 'Serial No'"));
+  CHECK(read_times(file, {.drops = {"Serial No"}}).at(2) == "2021-01-15T00:00:00");
+}
+
 }  // namespace
 }  // namespace riffle::cli

@@ -35,11 +35,11 @@ TEST_CASE("a time that could mean two things, or none, names --time-format") {
 TEST_CASE("one date that fits only one way settles the column") {
   TimeParser parser{Zone{}, {}};
   parser.observe("01/02/2024");
-  CHECK_THROWS_AS(parser.conclude(), AmbiguousDate);
+  CHECK_THROWS_AS(parser.conclude(), AmbiguousTime);
   parser.observe("01/13/2024");
   CHECK(to_text(parser.from_text("01/02/2024").instant) == "2024-01-02T00:00:00.000Z");
   parser.observe("13/01/2024");
-  CHECK_THROWS_AS(parser.conclude(), AmbiguousDate);
+  CHECK_THROWS_AS(parser.conclude(), AmbiguousTime);
 }
 
 TEST_CASE("a format is read in the zone, unless it has an offset") {
@@ -91,6 +91,15 @@ TEST_CASE("a stop over times names a format that reads the whole column") {
            {"20191105T235000+0100", "20191106T001000+0100", "%Y%m%dT%H%M%S%z",
             "2019-11-05T23:10:00"},
            {"2019_11_05-23_50", "2019_11_06-00_10", "%Y_%m_%d-%H_%M", "2019-11-06T00:10:00"},
+           {"Tue Nov  5 23:50:00 2019", "Wed Nov  6 00:10:00 2019", "%a %b  %d %H:%M:%S %Y",
+            "2019-11-06T00:10:00"},
+           {"11/12/19 11:50 a", "11/13/19 1:10 p", "%m/%d/%y %I:%M %p", "2019-11-13T13:10:00"},
+           {"2019-11-05 10:00-10:15", "2019-11-05 10:15-10:30", "%Y-%m-%d %H:%M%*",
+            "2019-11-05T10:15:00"},
+           {"25.11.2019 10:00 - 25.11.2019 11:00", "25.11.2019 11:00 - 25.11.2019 12:00",
+            "%d.%m.%Y %H:%M %*", "2019-11-25T11:00:00"},
+           {"2019-10-26 10:00:00 CEST", "2019-10-28 10:00:00 CET", "%Y-%m-%d %H:%M:%S %*",
+            "2019-10-28T10:00:00"},
            {"05-Nov-19 23:50", "06-Nov-19 00:10", "%d-%b-%y %H:%M", "2019-11-06T00:10:00"}}));
   const auto file = fmt::format("time,v\n{},1\n{},2\n", first, second);
   CAPTURE(file);
@@ -138,12 +147,35 @@ TEST_CASE("a zone in the time column's name counts, unless --tz is given") {
   CHECK(read("Date Time, GMT+05:30", {}) == "06:30");
   CHECK(read("Zeit (UTC-3)", {}) == "15:00");
   CHECK(read("stamp [Europe/Oslo]", {}) == "11:00");
+  CHECK(read("Time (+01:00)", {}) == "11:00");
+  CHECK(read("Time (UTC\u221205:00)", {}) == "17:00");
+  CHECK_THROWS_WITH(read("Time (GMT/BST)", {}), ContainsSubstring("--tz"));
   CHECK(read("time_utc", {.usual_zone = tokyo}) == "12:00");
   CHECK(read("Date/Time", {.usual_zone = tokyo}) == "03:00");
   CHECK(read("Time (UTC)", {.zone = tokyo}) == "03:00");
   CHECK_THROWS_WITH(read("Time (PST)", {}), ContainsSubstring("--tz=-08:00"));
   CHECK(read("Time (PST)", {.zone = Zone::named("-08:00", "tz")}) == "20:00");
   CHECK(read_times("Time (PST),v\n2021-01-13T12:00-08:00,1\n").at(0) == "2021-01-13T20:00:00");
+}
+
+TEST_CASE("loggers' days of the year, bare clocks and ends of the day are read") {
+  CHECK(imported_time("2024 61 130", "%Y %j %H%M") == "2024-03-01T01:30:00.000Z");
+  CHECK(imported_time("20240224 5", "%Y%m%d %H%M") == "2024-02-24T00:05:00.000Z");
+  CHECK(imported_time("2024 366 2400", "%Y %j %H%M") == "2025-01-01T00:00:00.000Z");
+  CHECK(imported_time("20240229 24", "%Y%m%d %H") == "2024-03-01T00:00:00.000Z");
+  CHECK(imported_time("2024-02-24 24:00:00", {}, "Europe/Oslo") == "2024-02-24T23:00:00.000Z");
+  CHECK(imported_time("13/03/2024 2:30 p. m.") == "2024-03-13T14:30:00.000Z");
+  CHECK_THROWS(imported_time("2024-02-24 24:30"));
+  CHECK_THROWS(imported_time("2024-02-24 25:24"));
+  CHECK_THROWS_WITH(imported_time("2024 9 5", "%Y %U %w"), ContainsSubstring("weeks"));
+}
+
+TEST_CASE("a time of day in a column of any name is not passed over in silence") {
+  CHECK_THROWS_WITH(read_times("Dag;Tid;v\n2021-01-13;08:00;1\n2021-01-13;09:00;2\n"),
+                    ContainsSubstring("--time-column Dag --time-column Tid"));
+  const std::string daily = "date,sunrise\n2021-01-13,08:01\n2021-01-14,08:00\n";
+  CHECK(read_times(daily) == Lines{"2021-01-13T00:00:00", "2021-01-14T00:00:00"});
+  CHECK_THAT(notes_on(daily, {.node = "a"}), ContainsSubstring("--time-column sunrise"));
 }
 
 }  // namespace

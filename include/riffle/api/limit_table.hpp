@@ -22,7 +22,8 @@ struct LimitEntry {
 
 /// The one table that feeds `info` and the settings of `serve`.
 inline constexpr auto limit_table = std::to_array<LimitEntry>({
-    {"line_bytes", "max-line-bytes", &Limits::line_bytes, "Bytes in one request", 1024 * mebibyte},
+    {"line_bytes", "max-line-bytes", &Limits::line_bytes,
+     "Bytes in one request, over the HTTP API too", 1024 * mebibyte},
     {"guest_line_bytes", "max-guest-line-bytes", &Limits::guest_line_bytes,
      "Bytes in one request before auth", 1024 * mebibyte},
     {"http_body_bytes", "max-http-body-bytes", &Limits::http_body_bytes,

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-struct z_stream_s;
+#include <zlib.h>
 
 namespace riffle {
 
@@ -23,10 +23,10 @@ public:
 
 private:
   struct End {
-    void operator()(z_stream_s* stream) const;
+    void operator()(z_stream* stream) const;
   };
 
-  std::unique_ptr<z_stream_s, End> stream_;
+  std::unique_ptr<z_stream, End> stream_;
   std::string output_;
   bool is_whole_ = false;
 };

@@ -25,6 +25,13 @@ constexpr std::string_view take_until(std::string_view& text, char separator) {
   return taken;
 }
 
+/// Removes and returns the characters at the start of `text` that belong.
+constexpr std::string_view take_while(std::string_view& text, auto belongs) {
+  const std::string_view run{text.begin(), std::ranges::find_if_not(text, belongs)};
+  text.remove_prefix(run.size());
+  return run;
+}
+
 /// The number that the whole of `text` spells, if it does and `Number` can hold it.
 template <class Number>
 std::optional<Number> to_number(std::string_view text) {

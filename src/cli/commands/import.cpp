@@ -88,7 +88,7 @@ struct ImportCommand {
   void declare(Options& options) {
     options.add(path, {.name = "file",
                        .value = "FILE",
-                       .help = "CSV, TSV or JSON Lines, gzipped or not; - is standard input",
+                       .help = "CSV, TSV or JSON, gzipped or not; - is standard input",
                        .required = true});
     destination.declare_collection(options);
     options.add(dry_run, {"--dry-run", "", "Show what would be stored; it needs no server"});

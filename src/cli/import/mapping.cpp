@@ -8,6 +8,7 @@
 #include "riffle/base/trim.hpp"
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/import/column_names.hpp"
+#include "riffle/cli/import/table/number_text.hpp"
 #include "riffle/cli/import/time/zone_in_name.hpp"
 #include "riffle/cli/stored_id.hpp"
 #include "riffle/model/key.hpp"
@@ -44,11 +45,6 @@ std::optional<Zone> zone_in_names(std::span<const std::string> time_columns) {
     if (const auto zone = zone_in_name(name)) return zone;
   }
   return std::nullopt;
-}
-
-std::optional<double> to_number_by_either_mark(std::string text) {
-  std::ranges::replace(text, ',', '.');
-  return to_number<double>(text);
 }
 
 /// Advice, if the columns are named as a long table's are.
@@ -115,6 +111,7 @@ void Mapping::describe(std::span<const Column> columns, const ReadSettings& sett
   }
 
   auto& notes = findings_.notes;
+  if (roles_.advice) notes.push_back(*roles_.advice);
   const auto named_zone = zone_in_names(roles_.time);
   if (named_zone && named_zone->name() != times_.zone().name()) {
     notes.push_back(fmt::format("--tz was followed, though the time column's name says {}",
@@ -148,9 +145,10 @@ std::optional<std::string_view> Mapping::field_for(std::string_view column) cons
 bool Mapping::is_null(std::string_view text) const {
   if (nulls_.empty()) return false;
   text = trimmed(text);
-  const auto number = to_number_by_either_mark(std::string{text});
+  const auto number = to_number<double>(with_decimal_point(text));
   return std::ranges::any_of(nulls_, [&](const std::string& null) {
-    return text == trimmed(null) || (number && number == to_number_by_either_mark(null));
+    return text == trimmed(null) ||
+           (number && number == to_number<double>(with_decimal_point(null)));
   });
 }
 
@@ -172,10 +170,11 @@ void Mapping::conclude() const {
   for (const auto& name : roles_.time) {
     const auto zone = zone_abbreviation_in(name);
     if (!zone) continue;
-    throw Error{Code::bad_request,
-                fmt::format("{} in the column {} could be more than one zone; give --tz={} if the "
-                            "clock was never changed for summer, or else --tz with the zone's name",
-                            zone->word, cite(name), zone->offset)};
+    throw Error{
+        Code::bad_request,
+        fmt::format("{} in the column {} could be more than one zone; give --tz={} if the "
+                    "clock was never changed for summer, or else --tz with the zone's name",
+                    zone->word, cite(name), zone->offset.empty() ? "OFFSET" : zone->offset)};
   }
 }
 

@@ -4,9 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
-#include "riffle/cli/command.hpp"
 #include "riffle/cli/import/column_names.hpp"
 #include "riffle/cli/import/time/date_text.hpp"
 #include "riffle/cli/stored_id.hpp"
@@ -15,37 +14,11 @@
 namespace riffle::cli {
 namespace {
 
-using ColumnNames = std::vector<std::string>;
-
 /// What a role can be given to.
 struct Choice {
   std::span<const Column> columns;
   std::span<const Column> nested;
 };
-
-template <class Test>
-ColumnNames names_where(std::span<const Column> columns, Test test) {
-  ColumnNames names;
-  for (const auto& column : columns) {
-    if (test(column)) names.push_back(column.name);
-  }
-  return names;
-}
-
-ColumnNames all_names(std::span<const Column> columns) {
-  return names_where(columns, [](const Column&) { return true; });
-}
-
-template <class Test>
-bool mostly(const Column& column, Test test) {
-  const auto passes = [&](const std::string& sample) { return static_cast<bool>(test(sample)); };
-  return 2 * std::ranges::count_if(column.samples, passes) > std::ssize(column.samples);
-}
-
-const Column* column_named(std::span<const Column> columns, std::string_view name) {
-  const auto found = std::ranges::find(columns, name, &Column::name);
-  return found == columns.end() ? nullptr : &*found;
-}
 
 /// `candidates` of which none is plainly right, or else the nested paths that pass `test`, or else
 /// all there is.
@@ -79,20 +52,39 @@ std::string guess_node(const Choice& choice) {
                "--node-column, or give every row one node with --node");
 }
 
+bool is_clock(const std::string& text) {
+  return to_written_time("1 Jan 2000 " + text) && text.find(':') != std::string::npos;
+}
+
+bool is_dotted_clock(std::string text) {
+  std::ranges::replace(text, '.', ':');
+  return is_clock(text);
+}
+
+bool lacks_clock(const std::string& text) { return text.find(':') == std::string::npos; }
+
 /// A date and a time of day, in that order, if that is what the two are.
 std::optional<ColumnNames> as_date_and_clock(std::span<const Column> columns, ColumnNames names) {
-  const auto is_clock = [](const std::string& text) {
-    return to_written_time("1 Jan 2000 " + text);
-  };
-  const auto is_date = [](const std::string& text) { return text.find(':') == std::string::npos; };
-  const auto is_dotted_clock = [&](std::string text) {
-    std::ranges::replace(text, '.', ':');
-    return is_clock(text);
-  };
   if (mostly(*column_named(columns, names[0]), is_clock)) std::swap(names[0], names[1]);
-  const bool fits = mostly(*column_named(columns, names[0]), is_date) &&
+  const bool fits = mostly(*column_named(columns, names[0]), lacks_clock) &&
                     mostly(*column_named(columns, names[1]), is_dotted_clock);
   return fits ? std::optional{names} : std::nullopt;
+}
+
+/// Where a guessed column has bare dates, another may have their times of day, or just a time such
+/// as that of sunrise. It is the first if it comes next and the dates repeat, and then this throws.
+std::optional<std::string> clock_advice(std::span<const Column> columns, const std::string& name) {
+  const auto& dates = *column_named(columns, name);
+  const auto clocks = std::ranges::find_if(columns, [](auto& c) { return mostly(c, is_clock); });
+  if (clocks == columns.end() || !mostly(dates, lacks_clock) || !mostly(dates, to_written_time))
+    return std::nullopt;
+  auto advice = fmt::format("if {} has the time of day, give --time-column {} --time-column {}",
+                            cite(clocks->name), shell_word(name), shell_word(clocks->name));
+  const bool repeats = std::ranges::adjacent_find(dates.samples) != dates.samples.end();
+  if (&*clocks != &dates + 1 || !repeats) return advice;
+  throw Error{Code::bad_request,
+              fmt::format("{} has only dates; {}, and otherwise just the first of those",
+                          cite(name), advice)};
 }
 
 ColumnNames guess_time(const Choice& choice) {
@@ -130,32 +122,6 @@ Roles roles_by_origin(std::span<const Column> columns, bool is_export) {
 
 }  // namespace
 
-std::string listed(std::vector<std::string> names) {
-  constexpr std::size_t most_listed = 30;
-  const auto left_out = names.size() - std::min(names.size(), most_listed);
-  names.resize(names.size() - left_out);
-  std::ranges::transform(names, names.begin(), cite);
-  if (left_out > 0) names.push_back(fmt::format("and {} more", left_out));
-  return fmt::to_string(fmt::join(names, ", "));
-}
-
-bool is_named(std::string_view name, std::string_view given) {
-  return equal_ignoring_case(trimmed(name), trimmed(given));
-}
-
-std::optional<std::string> find_column(std::span<const Column> columns, std::string_view given) {
-  if (const auto* exact = column_named(columns, given)) return exact->name;
-  const auto names = names_where(columns, [&](const Column& c) { return is_named(c.name, given); });
-  return names.size() == 1 ? std::optional{names.front()} : std::nullopt;
-}
-
-std::string required_column(std::span<const Column> columns, std::string_view given,
-                            std::string_view flag) {
-  if (auto name = find_column(columns, given)) return *name;
-  throw UsageError{fmt::format("{} names {}, but the columns are {}", flag, cite(given),
-                               listed(all_names(columns)))};
-}
-
 bool Roles::has(std::string_view column) const {
   return column == node || column == received || column == name || column == value ||
          std::ranges::count(time, column) > 0 || std::ranges::count(ignored, column) > 0;
@@ -183,7 +149,10 @@ Roles choose_roles(std::span<const Column> columns, std::span<const Column> nest
   // A document's time is in its _id sooner than in its time of arrival.
   const auto last_resort = column_named(kept, "_id") != nullptr ? "_id" : roles.received;
   std::erase_if(kept, [&](const Column& c) { return c.name != last_resort && roles.has(c.name); });
-  if (roles.time.empty() && !settings.is_timed_now) roles.time = guess_time({kept, nested});
+  if (roles.time.empty() && !settings.is_timed_now) {
+    roles.time = guess_time({kept, nested});
+    if (roles.time.size() == 1) roles.advice = clock_advice(kept, roles.time.front());
+  }
   if (!roles.node && !settings.node) roles.node = guess_node({kept, nested});
   return roles;
 }

@@ -13,7 +13,8 @@ constexpr std::size_t sample_bytes = 64 * kibibyte;
 
 bool begins_as_json(std::string_view text) {
   text = trimmed(text);
-  if (text.starts_with('[') && trimmed(text.substr(1)).find_first_of("{]") == 0) return true;
+  const auto inside_arrays = text.substr(std::min(text.find_first_not_of("[ \t\r\n"), text.size()));
+  if (text.starts_with('[') && inside_arrays.find_first_of("{]") == 0) return true;
   if (text.starts_with('{')) return true;
   for (int line = 1; line < lines_before_json; ++line) {
     if (first_line(text).find('"') != std::string_view::npos && !text.starts_with('"')) break;

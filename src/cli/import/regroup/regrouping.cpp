@@ -27,7 +27,7 @@ bool Regrouping::holds_back_row() {
   try {
     inner_->read(row_.reading);
     key = group_of(row_.reading);
-  } catch (const AmbiguousDate& error) {
+  } catch (const AmbiguousTime& error) {
     throw input_error(row_.line, error.what());
   } catch (const Error& error) {
     row_.failure = error;

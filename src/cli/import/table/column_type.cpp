@@ -91,7 +91,7 @@ void ColumnSurvey::add(std::string_view cell, std::size_t line) {
 }
 
 void ColumnSurvey::count_marker(std::string_view cell) {
-  if (is_sign_for_none(cell)) {
+  if (is_sign_for_none(cell) && cell != "-") {
     ++signs_for_none_;
   } else if (is_missing_number(cell)) {
     ++words_for_none_;

@@ -60,8 +60,17 @@ void check_found_header(const TableSample& sample, Opening opening, const ReadSe
                                                header_sample_bytes / mebibyte));
   }
   if (settings.header_line) return;
-  const bool is_data =
-      looks_like_data(sample.from_header()) || has_row_above_header(sample, settings);
+  const auto row_above = first_row_above_header(sample, settings);
+  if (row_above > 0U) {
+    const auto earlier = sample.records[*row_above - 1].line;
+    throw input_error(
+        record.line,
+        fmt::format(
+            "this looks like the header, but there are rows above it; give --header-line {} "
+            "for those, or --header-line {} to leave them out",
+            earlier, record.line));
+  }
+  const bool is_data = row_above || looks_like_data(sample.from_header());
   if (!is_data && record.cells.size() > 1) return;
   if (const auto fault = encoding_fault(record.text)) throw input_error(record.line, *fault);
 
@@ -125,7 +134,7 @@ Records pass_over_units(Header& header, Records below) {
   std::size_t count = 0;
   for (; count < std::min(below.size(), most_unit_rows) && looks_like_units(below.subspan(count));
        ++count) {
-    header.marks.emplace(header.mark_of(below[count].text));
+    header.signatures.emplace(header.signature_of(below[count].text));
   }
   if (count == 0) return below;
   const auto first = below.front().line;
@@ -139,7 +148,8 @@ Records pass_over_units(Header& header, Records below) {
 
 void add_samples(Header& header, Records rows) {
   for (const auto& row : rows) {
-    if (row.line < header.data_line || header.marks.contains(header.mark_of(row.text))) continue;
+    if (row.line < header.data_line || header.signatures.contains(header.signature_of(row.text)))
+      continue;
     for (std::size_t i = 0; i < std::min(row.cells.size(), header.columns.size()); ++i) {
       if (const auto cell = trimmed(row.cells[i]); !is_missing(cell))
         header.columns[i].samples.emplace_back(cell);
@@ -164,10 +174,12 @@ std::size_t Header::place_of(std::string_view column) const {
   return std::ranges::find(columns, column, &Column::name) - columns.begin();
 }
 
-std::string_view Header::mark_of(std::string_view record) const {
+std::string_view Header::signature_of(std::string_view record) const {
   record = trimmed(without_byte_order_mark(record));
-  const bool has_word = record.size() > 1 && record[0] == '#' && is_letter(record[1]);
-  return has_word ? record.substr(0, record.find(delimiter)) : record;
+  if (!record.starts_with('#')) return record;
+  const auto cell = record.substr(0, record.find(delimiter));
+  const auto is_small_letter = [](char c) { return c >= 'a' && c <= 'z'; };
+  return cell.size() > 1 && std::ranges::all_of(cell.substr(1), is_small_letter) ? cell : record;
 }
 
 Header find_header(TextStream& text, const ReadSettings& settings, bool is_live) {
@@ -191,7 +203,7 @@ Header find_header(TextStream& text, const ReadSettings& settings, bool is_live)
   header.data_line = std::max(header.data_line, record.next_line);
   name_columns(header, settings.columns.empty() ? record.cells : settings.columns);
   for (const auto& above : Records{sample.records}.first(sample.header + 1))
-    header.marks.emplace(header.mark_of(above.text));
+    header.signatures.emplace(header.signature_of(above.text));
   const auto below = sample.from_header().subspan(1);
   add_samples(header,
               settings.data_line || header.is_export ? below : pass_over_units(header, below));

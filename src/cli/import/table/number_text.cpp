@@ -47,11 +47,7 @@ private:
     return found;
   }
 
-  std::string_view digits() {
-    const std::string_view run{rest_.begin(), std::ranges::find_if_not(rest_, is_digit)};
-    rest_.remove_prefix(run.size());
-    return run;
-  }
+  std::string_view digits() { return take_while(rest_, is_digit); }
 
   void take_groups(NumberParts& parts, std::string_view separator) {
     if (parts.whole.empty() || parts.whole.size() > group_digits || parts.whole[0] == '0') return;
@@ -131,6 +127,12 @@ Spelling spelling_of(std::string_view cell) {
   if (by_point && !by_point->fraction) return Spelling::whole;
   // Unsure of 192.168.100.200 too, which a point would leave as text.
   return by_comma->fraction ? Spelling::with_comma : Spelling::unsure_point;
+}
+
+std::string with_decimal_point(std::string_view number) {
+  std::string text{number};
+  std::ranges::replace(text, ',', '.');
+  return text;
 }
 
 bool append_number(std::string& out, std::string_view cell, DecimalMark mark) {

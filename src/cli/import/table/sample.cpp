@@ -61,7 +61,8 @@ bool is_column_mostly(Records records, std::size_t place, auto test) {
   std::ptrdiff_t lead = 0;
   for (const auto& record : records) {
     const auto cell = cell_at(record, place);
-    if (!is_missing(cell) && any_cell(record, is_number_or_time)) lead += test(cell) ? 1 : -1;
+    if (!is_missing(cell) && !is_fault_marker(cell) && any_cell(record, is_number_or_time))
+      lead += test(cell) ? 1 : -1;
   }
   return lead > 0;
 }
@@ -76,6 +77,26 @@ int roles_named_by(const SampledRecord& record, const ReadSettings& settings) {
   return names(settings.node_column, is_usual_node_name) +
          names(times.empty() ? std::nullopt : std::optional{times.front()}, is_usual_time_name) +
          (settings.name_column ? names(settings.name_column, is_usual_quantity_name) : 0);
+}
+
+std::optional<std::size_t> place_of_time(const SampledRecord& record) {
+  for (std::size_t place = 0; place < record.cells.size(); ++place) {
+    if (looks_like_time(cell_at(record, place))) return place;
+  }
+  return std::nullopt;
+}
+
+/// Whether both have a time and a number. Lines of a title that do, such as `Highest` and `Lowest`,
+/// begin with different words.
+bool are_rows_alike(const SampledRecord& a, const SampledRecord& b) {
+  const auto has_reading = [](const SampledRecord& record) {
+    return std::ranges::count_if(record.cells,
+                                 [](auto& cell) { return is_number_or_time(trimmed(cell)); }) > 1 &&
+           any_cell(record, is_number_cell);
+  };
+  const auto place = place_of_time(a);
+  return place && place == place_of_time(b) && has_reading(a) && has_reading(b) &&
+         (is_number_or_time(cell_at(a, 0)) || a.cells.front() == b.cells.front());
 }
 
 /// A line of remarks on each column, as in `#group,false,false`.
@@ -182,23 +203,27 @@ bool looks_like_units(Records from_here) {
   if (any_cell(record, is_number_or_time) || any_cell(record, looks_like_time)) return false;
   for (std::size_t place = 0; place < record.cells.size(); ++place) {
     const auto cell = cell_at(record, place);
-    if (is_missing(cell) || is_fault_marker(cell)) continue;
+    // A dash stands for "no unit".
+    if (is_missing(cell) || (is_fault_marker(cell) && cell != "-")) continue;
     if (is_column_mostly(from_here.subspan(1), place, is_number_cell)) return true;
   }
   return false;
 }
 
-bool has_row_above_header(const TableSample& sample, const ReadSettings& settings) {
-  const auto from_header = sample.from_header();
-  if (sample.header == 0 || roles_named_by(from_header.front(), settings) > 0) return false;
-  const auto& above = sample.records[sample.header - 1];
-  if (above.cells.size() < std::max<std::size_t>(from_header.front().cells.size(), 2)) return false;
-  for (std::size_t place = 0; place < above.cells.size(); ++place) {
-    if (looks_like_time(cell_at(above, place)) &&
-        is_column_mostly(from_header.subspan(1), place, looks_like_time))
-      return true;
+std::optional<std::size_t> first_row_above_header(const TableSample& sample,
+                                                  const ReadSettings& settings) {
+  const auto above = Records{sample.records}.first(sample.header);
+  if (const auto pair = std::ranges::adjacent_find(above, are_rows_alike); pair != above.end()) {
+    return pair - above.begin();
   }
-  return false;
+  const auto from_header = sample.from_header();
+  if (above.empty() || roles_named_by(from_header.front(), settings) > 0) return std::nullopt;
+  const auto place = place_of_time(above.back());
+  const bool is_row =
+      place &&
+      above.back().cells.size() >= std::max<std::size_t>(from_header.front().cells.size(), 2) &&
+      is_column_mostly(from_header.subspan(1), *place, looks_like_time);
+  return is_row ? std::optional{above.size() - 1} : std::nullopt;
 }
 
 }  // namespace riffle::cli

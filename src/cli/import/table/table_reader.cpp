@@ -6,8 +6,8 @@
 
 namespace riffle::cli {
 
-TableReader::TableReader(TextStream& text, const Header& header)
-    : stream_(text), parser_(header.delimiter), header_(header) {
+TableReader::TableReader(TextStream& text, const Header& header, std::size_t least_cells)
+    : stream_(text), parser_(header.delimiter), header_(header), least_cells_(least_cells) {
   while (stream_.line() < header.data_line && !stream_.take_line().empty()) {
   }
 }
@@ -15,7 +15,7 @@ TableReader::TableReader(TextStream& text, const Header& header)
 bool TableReader::advance() {
   while (read_record()) {
     if (is_misquoted_ ||
-        (extent_of(cells()) > 0 && !header_.marks.contains(header_.mark_of(text_))))
+        (extent_of(cells()) > 0 && !header_.signatures.contains(header_.signature_of(text_))))
       return true;
   }
   return false;
@@ -24,7 +24,7 @@ bool TableReader::advance() {
 std::optional<std::string> TableReader::fault() const {
   if (is_misquoted_) return "a quoted cell is not closed, or has text after its closing quote";
   const auto width = header_.columns.size();
-  if (cells().size() >= width && extent_of(cells()) <= width) return std::nullopt;
+  if (cells().size() >= least_cells_ && extent_of(cells()) <= width) return std::nullopt;
   const auto count = cells().size() < width ? cells().size() : extent_of(cells());
   return fmt::format("{} cell{}, where the header has {}", count, count == 1 ? "" : "s", width);
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -20,6 +21,22 @@ std::string heading_for_rejects(const Header& header, const ReadSettings& settin
   return heading;
 }
 
+std::string short_rows_advice(const Header& header, std::size_t cells) {
+  std::string options;
+  for (const auto& column : std::span{header.columns}.subspan(cells))
+    options += " --drop " + shell_word(column.name);
+  return fmt::format("most rows end after {} cells, which is enough with{}", cells, options);
+}
+
+/// Up to the last column that is not dropped.
+std::size_t cells_needed(const Header& header, const Mapping& mapping) {
+  const auto is_dropped = [&](const Column& column) {
+    return !mapping.renamed(column.name) && !mapping.roles().has(column.name);
+  };
+  return header.columns.rend() -
+         std::find_if_not(header.columns.rbegin(), header.columns.rend(), is_dropped);
+}
+
 /// Reads a table twice: first to type its columns as wholes, and to meet whatever would end the
 /// import before anything is stored. A live one is read once, as it comes.
 class TableSource final : public Source {
@@ -29,14 +46,15 @@ public:
         header_(find_header(text, settings, is_live_)),
         mapping_(header_.columns, {}, settings, header_.is_export),
         fields_(header_, mapping_, settings),
-        reader_(std::in_place, text, header_) {
+        least_cells_(cells_needed(header_, mapping_)),
+        reader_(std::in_place, text, header_, least_cells_) {
     place_roles();
     if (is_live_) {
       fields_.type_each_cell();
     } else {
       survey(observer);
       text.rewind();
-      reader_.emplace(text, header_);
+      reader_.emplace(text, header_, least_cells_);
     }
     gather_findings(settings);
   }
@@ -84,10 +102,14 @@ private:
     std::size_t rows = 0;
     std::size_t faults = 0;
     std::optional<Error> first_fault;
+    std::map<std::size_t, std::size_t> short_rows;
     while (reader_->advance()) {
       ++rows;
       if (observer) observer(rows);
+      check_is_no_other_header();
       if (const auto fault = reader_->fault()) {
+        if (reader_->cells().size() < least_cells_ && reader_->cells().size() > 1)
+          ++short_rows[reader_->cells().size()];
         if (faults++ == 0) first_fault = input_error(line(), *fault);
         continue;
       }
@@ -96,6 +118,9 @@ private:
       // A row of totals says nothing about the columns.
       if (time_places_.empty() || std::ranges::any_of(values_.time, is_digit))
         fields_.survey(reader_->cells(), line());
+    }
+    for (const auto [cells, count] : short_rows) {
+      if (2 * count > rows) header_.notes.push_back(short_rows_advice(header_, cells));
     }
     if (faults == rows && rows > 1) {
       throw Error{
@@ -106,6 +131,26 @@ private:
     mapping_.conclude();
     mapping_.check_some_time_fits();
     fields_.decide_types();
+  }
+
+  // The rows below it would be stored under the wrong names.
+  void check_is_no_other_header() const {
+    if (time_places_.empty() || header_.line == 0 || header_.is_export) return;
+    const auto cells = reader_->cells();
+    const auto place = time_places_.front();
+    if (place < cells.size() && std::ranges::any_of(cells[place], is_digit) && !reader_->fault())
+      return;
+    const auto is_name_of = [](std::string_view cell, const Column& column) {
+      return is_named(column.name, cell) || trimmed(cell).empty();
+    };
+    const bool names_time = std::ranges::any_of(
+        cells, [&](auto cell) { return is_named(header_.columns[place].name, cell); });
+    if (!names_time ||
+        std::ranges::equal(cells.first(extent_of(cells)), header_.columns, is_name_of))
+      return;
+    throw input_error(line(),
+                      "this is another header, with other columns; divide the file here, and "
+                      "import each part by itself");
   }
 
   void gather_findings(const ReadSettings& settings) {
@@ -140,6 +185,7 @@ private:
   Header header_;
   Mapping mapping_;
   TableFields fields_;
+  std::size_t least_cells_;
   std::optional<TableReader> reader_;
   Findings findings_;
   std::optional<std::size_t> node_place_;

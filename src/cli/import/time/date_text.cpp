@@ -20,11 +20,7 @@ constexpr auto weekday_names = std::to_array<std::string_view>(
 struct DateScanner {
   std::string_view rest;
 
-  std::string_view take(bool (*belongs)(char)) {
-    const auto run = rest.substr(0, std::ranges::find_if_not(rest, belongs) - rest.begin());
-    rest.remove_prefix(run.size());
-    return run;
-  }
+  std::string_view take(bool (*belongs)(char)) { return take_while(rest, belongs); }
 
   bool skip(std::string_view word) {
     const bool found = equal_ignoring_case(rest.substr(0, word.size()), word);
@@ -143,8 +139,32 @@ bool is_month_name(std::string_view word) { return place_among(month_names, word
 
 bool is_weekday_name(std::string_view word) { return place_among(weekday_names, word) != 0; }
 
+bool is_interval(std::string_view text) {
+  constexpr std::size_t size = std::string_view{" 10:00-10:15"}.size();
+  constexpr std::chrono::hours longest{1};
+  if (text.size() < size) return false;
+  const auto tail = text.substr(text.size() - size);
+  if (tail[0] != ' ' || tail[6] != '-') return false;
+  const auto start = to_utc_offset(std::string{'+'}.append(tail.substr(1, 5)));
+  const auto end = to_utc_offset(std::string{'+'}.append(tail.substr(7)));
+  return start && end && *end > *start && *end - *start <= longest;
+}
+
+std::optional<std::string> with_plain_meridiem(std::string_view text) {
+  if (text.empty() || is_digit(text.back()) || text.back() == 'Z') return std::nullopt;
+  const auto clock = text.substr(0, text.find_last_of("0123456789") + 1);
+  auto word = to_lower_case(text.substr(clock.size()));
+  const bool has_stops = word.find('.') != std::string::npos;
+  std::erase_if(word, [](char c) { return !is_letter(c); });
+  const bool is_meridiem =
+      word == "a" || word == "p" || (has_stops && (word == "am" || word == "pm"));
+  if (!is_meridiem) return std::nullopt;
+  return std::string{clock}.append(word.front() == 'a' ? " AM" : " PM");
+}
+
 std::optional<std::string_view> packed_date_format(std::string_view digits) {
-  if (!std::ranges::all_of(digits, is_digit)) return std::nullopt;
+  const bool has_year = digits.starts_with("19") || digits.starts_with('2');
+  if (!has_year || !std::ranges::all_of(digits, is_digit)) return std::nullopt;
   const auto has_date_at = [digits](std::size_t month) {
     const auto within = [digits](std::size_t at, std::string_view least, std::string_view most) {
       return at >= digits.size() || (digits.substr(at, 2) >= least && digits.substr(at, 2) <= most);

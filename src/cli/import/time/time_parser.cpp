@@ -7,6 +7,8 @@
 #include <fmt/core.h>
 
 #include "riffle/base/text.hpp"
+#include "riffle/cli/import/table/number_text.hpp"
+#include "riffle/cli/import/time/format_advice.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -33,7 +35,7 @@ bool has_digits_past(std::string_view text, std::size_t kept) {
 
 ParsedTime from_epoch(std::string_view digits) {
   const auto time = TimeReader::from_number(digits, TimeUse::report, "time");
-  if (digits.find_first_of("eE") != std::string_view::npos) return {time};
+  if (std::ranges::any_of(digits, is_letter)) return {time};
   const auto whole = digits.substr(0, digits.find('.'));
   if (whole.size() <= 10) return {time, has_digits_past(digits, 3)};
   const auto finer_digits =
@@ -61,9 +63,13 @@ ParsedTime from_bare_number(std::string_view digits) {
 Error unusual_form(std::string_view text) {
   constexpr double days_to_1970 = 25'569;
   constexpr double days_to_2100 = 73'051;
-  std::string number{text};
-  std::ranges::replace(number, ',', '.');
-  if (const auto days = to_number<double>(number); days >= days_to_1970 && days < days_to_2100) {
+  const auto number = to_number<double>(with_decimal_point(text));
+  if (number > days_to_2100 && std::ranges::any_of(text, is_letter)) {
+    return bad_field("time", cite(text) +
+                                 " may be an epoch number that has lost digits; save it in full, "
+                                 "or if it has them all, give --time-format %s");
+  }
+  if (number >= days_to_1970 && number < days_to_2100) {
     return bad_field("time", cite(text) +
                                  " looks like a spreadsheet's count of days; format the column as "
                                  "yyyy-mm-dd hh:mm:ss and save it again, or if it counts seconds, "
@@ -80,15 +86,21 @@ TimeParser::TimeParser(Zone zone, const std::optional<std::string>& format)
   if (format && !is_epoch_) format_.emplace(*format);
 }
 
+std::optional<std::string> TimeParser::respelled(std::string_view text) const {
+  const bool takes_meridiem = !format_ || format_->pattern().ends_with("%p");
+  return takes_meridiem ? with_plain_meridiem(text) : std::nullopt;
+}
+
 void TimeParser::observe(std::string_view text) {
+  const auto plain = respelled(text);
+  if (plain) text = *plain;
+  if (!format_) intervals_.add(text, is_interval(text));
   if (format_) {
     observe_by_format(text);
   } else if (is_epoch_ || is_plain_iso(text)) {
     return;
   } else if (std::ranges::all_of(text, is_digit)) {
-    const bool is_packed = packed_date_format(text).has_value();
-    if (is_packed && packed_.empty()) packed_ = text;
-    packed_lead_ += is_packed ? 1 : -1;
+    packed_dates_.add(text, packed_date_format(text).has_value());
   } else if (const auto time = to_written_time(text)) {
     learn(*time, text);
   }
@@ -124,16 +136,22 @@ void TimeParser::check_order() const {
   if (!is_undecided()) return;
   const bool lacks_century = !short_year_.empty();
   const auto& example = lacks_century ? short_year_ : either_way_;
-  throw AmbiguousDate{fmt::format(
+  throw AmbiguousTime{fmt::format(
       "{} {}; say with {}", cite(example),
       lacks_century ? "does not show which part is the year" : "could be day-first or month-first",
       time_format_advice(example, std::array{day_first_, month_first_}))};
 }
 
 void TimeParser::conclude() const {
-  if (packed_lead_ > 0) throw AmbiguousDate{packed_date_complaint(packed_)};
+  if (packed_dates_.lead > 0) throw AmbiguousTime{packed_date_complaint(packed_dates_.example)};
+  if (intervals_.lead > 0) {
+    throw AmbiguousTime{
+        fmt::format("{} is rather a span than a time with a UTC offset; for its start, give {}",
+                    cite(intervals_.example),
+                    time_format_advice(intervals_.example, std::array{day_first_, month_first_}))};
+  }
   if (!only_swapped_.empty() && !is_format_proved_) {
-    throw AmbiguousDate{
+    throw AmbiguousTime{
         fmt::format("{} has its day and its month the other way round; give --time-format {}",
                     cite(only_swapped_), shell_word(format_->swapped().pattern()))};
   }
@@ -141,6 +159,34 @@ void TimeParser::conclude() const {
 }
 
 ParsedTime TimeParser::from_text(std::string_view text) {
+  const auto plain = respelled(text);
+  if (plain) text = *plain;
+  try {
+    return read(text);
+  } catch (const Error&) {
+    if (const auto time = read_end_of_day(text)) return *time;
+    throw;
+  }
+}
+
+// Which 24 is the hour is found by trying, so that this works for every form.
+std::optional<ParsedTime> TimeParser::read_end_of_day(std::string_view text) try {
+  const auto at = text.rfind("24");
+  if (at == std::string_view::npos ||
+      text.find_first_not_of("0:.Z", at + 2) != std::string_view::npos)
+    return std::nullopt;
+  const auto at_hour = [&](const char* hour) {
+    return read(std::string{text}.replace(at, 2, hour)).instant;
+  };
+  constexpr std::chrono::hours one_hour{1};
+  const auto last_hour = at_hour("23");
+  if (last_hour - at_hour("22") != one_hour) return std::nullopt;
+  return ParsedTime{last_hour + one_hour};
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+ParsedTime TimeParser::read(std::string_view text) {
   if (format_) return from_iso(iso_by_format(text), has_digits_past(text, 3));
   if (is_plain_iso(text) && !is_epoch_) return from_iso(text, has_digits_past(text, 3));
   const auto leading_digits = std::ranges::find_if_not(text, is_digit) - text.begin();
@@ -148,9 +194,7 @@ ParsedTime TimeParser::from_text(std::string_view text) {
     return from_iso(iso_as_written(text),
                     text.find(':') != std::string_view::npos && has_digits_past(text, 3));
   }
-  std::string digits{text};
-  std::ranges::replace(digits, ',', '.');
-  return from_number(digits);
+  return from_number(with_decimal_point(text));
 }
 
 ParsedTime TimeParser::from_number(std::string_view digits) {

@@ -14,11 +14,13 @@ namespace riffle::cli {
 namespace {
 
 constexpr auto zone_abbreviations = std::to_array<ZoneAbbreviation>({
-    {"EST", "-05:00"},  {"EDT", "-04:00"},  {"CST", "-06:00"},  {"CDT", "-05:00"},
-    {"MST", "-07:00"},  {"MDT", "-06:00"},  {"PST", "-08:00"},  {"PDT", "-07:00"},
-    {"BST", "+01:00"},  {"CET", "+01:00"},  {"CEST", "+02:00"}, {"MEZ", "+01:00"},
-    {"MESZ", "+02:00"}, {"EET", "+02:00"},  {"EEST", "+03:00"}, {"IST", "+05:30"},
-    {"JST", "+09:00"},  {"AEST", "+10:00"}, {"AEDT", "+11:00"}, {"NZST", "+12:00"},
+    {"LST", ""},        {"AKST", "-09:00"}, {"AKDT", "-08:00"}, {"HST", "-10:00"},
+    {"AST", "-04:00"},  {"EST", "-05:00"},  {"EDT", "-04:00"},  {"CST", "-06:00"},
+    {"CDT", "-05:00"},  {"MST", "-07:00"},  {"MDT", "-06:00"},  {"PST", "-08:00"},
+    {"PDT", "-07:00"},  {"BST", "+01:00"},  {"CET", "+01:00"},  {"CEST", "+02:00"},
+    {"MEZ", "+01:00"},  {"MESZ", "+02:00"}, {"EET", "+02:00"},  {"EEST", "+03:00"},
+    {"IST", "+05:30"},  {"JST", "+09:00"},  {"AEST", "+10:00"}, {"AEDT", "+11:00"},
+    {"NZST", "+12:00"},
 });
 
 /// The runs of characters that belong, as views into `text`.
@@ -37,15 +39,16 @@ std::optional<Zone> zone_named(std::string_view name) try {
   return std::nullopt;
 }
 
-/// From what follows `UTC` or `GMT`: `-05:00`, `+0530`, ` +1`, or no offset at all.
-std::optional<Zone> zone_after_utc(std::string_view rest) {
-  rest = trimmed(rest);
-  if (!rest.starts_with('+') && !rest.starts_with('-')) return Zone{};
-  const auto after_sign = trimmed(rest.substr(1));
-  const auto offset = after_sign.substr(0, after_sign.find_first_not_of("0123456789:."));
-  if (offset.empty()) return Zone{};
+/// From `-05:00`, `+0530` or ` + 1` at the start of `text`.
+std::optional<Zone> offset_at_start(std::string_view text) {
+  constexpr std::string_view minus = "\u2212";
+  text = trimmed(text);
+  const bool is_negative = text.starts_with('-') || text.starts_with(minus);
+  if (!is_negative && !text.starts_with('+')) return std::nullopt;
+  text = trimmed(text.substr(text.starts_with(minus) ? minus.size() : 1));
+  const auto offset = text.substr(0, text.find_first_not_of("0123456789:."));
   const bool lacks_zero = std::min(offset.find(':'), offset.size()) % 2 == 1;
-  return zone_named(fmt::format("{}{}{}", rest.front(), lacks_zero ? "0" : "", offset));
+  return zone_named(fmt::format("{}{}{}", is_negative ? '-' : '+', lacks_zero ? "0" : "", offset));
 }
 
 }  // namespace
@@ -54,7 +57,12 @@ std::optional<Zone> zone_in_name(std::string_view name) {
   for (const auto word : runs_in(name, is_letter)) {
     const bool is_utc = word.ends_with("UTC") || word.ends_with("Utc") || word == "utc" ||
                         equal_ignoring_case(word, "GMT");
-    if (is_utc) return zone_after_utc({word.end(), name.end()});
+    if (!is_utc) continue;
+    if (const auto zone = offset_at_start({word.end(), name.end()})) return zone;
+    if (!zone_abbreviation_in(name)) return Zone{};  // Not so in GMT/BST.
+  }
+  if (const auto bracket = name.find_first_of("(["); bracket != std::string_view::npos) {
+    if (const auto zone = offset_at_start(name.substr(bracket + 1))) return zone;
   }
   for (const auto path :
        runs_in(name, [](char c) { return is_letter(c) || c == '/' || c == '_'; })) {

@@ -24,8 +24,8 @@ struct Header {
   std::vector<Column> columns;
   /// Whether it is the header that `riffle export` writes.
   bool is_export = false;
-  /// The `mark_of` each line above the rows. They come again where files were joined.
-  std::set<std::string, std::less<>> marks;
+  /// The `signature_of` each line above the rows. They come again where files were joined.
+  std::set<std::string, std::less<>> signatures;
   /// What was a judgement, in words.
   std::vector<std::string> notes;
 
@@ -33,7 +33,7 @@ struct Header {
 
   /// What a line is known by: its first cell if that is a word such as `#datatype`, and else all of
   /// it.
-  std::string_view mark_of(std::string_view record) const;
+  std::string_view signature_of(std::string_view record) const;
 };
 
 /// Finds the delimiter and the header from the first lines of a table, and takes none of them. Of a

@@ -25,6 +25,9 @@ enum class Spelling : std::uint8_t {
 
 Spelling spelling_of(std::string_view cell);
 
+/// With a point for any comma.
+std::string with_decimal_point(std::string_view number);
+
 /// Appends the cell as a JSON number, with every digit it has, if by `mark` it is one that riffle
 /// can store.
 bool append_number(std::string& out, std::string_view cell, DecimalMark mark);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -42,7 +43,8 @@ bool looks_like_data(Records from_here);
 /// Whether it holds units or the like, above numbers.
 bool looks_like_units(Records from_here);
 
-/// Whether a row like those below the header lies above it, where the header names no node or time.
-bool has_row_above_header(const TableSample& sample, const ReadSettings& settings);
+/// The first record above the header that is rather a row than a line of a title.
+std::optional<std::size_t> first_row_above_header(const TableSample& sample,
+                                                  const ReadSettings& settings);
 
 }  // namespace riffle::cli

@@ -17,8 +17,8 @@ namespace riffle::cli {
 /// header must outlive it.
 class TableReader {
 public:
-  /// `text` is at its start.
-  TableReader(TextStream& text, const Header& header);
+  /// `text` is at its start. A row may end early, once it has `least_cells`.
+  TableReader(TextStream& text, const Header& header, std::size_t least_cells);
 
   bool advance();
 
@@ -35,6 +35,7 @@ private:
   TextStream& stream_;
   CsvParser parser_;
   const Header& header_;
+  std::size_t least_cells_;
   std::string text_;
   std::size_t line_ = 0;
   bool is_misquoted_ = false;

@@ -27,6 +27,12 @@ std::optional<WrittenTime> to_written_time(std::string_view text);
 bool is_month_name(std::string_view word);
 bool is_weekday_name(std::string_view word);
 
+/// Whether it ends as `10:00-10:15` does, where a short span is likelier than a UTC offset.
+bool is_interval(std::string_view text);
+
+/// If it ends in `p`, `p.m.`, `a. m.` or the like: with `AM` or `PM` in place of that.
+std::optional<std::string> with_plain_meridiem(std::string_view text);
+
 /// The strftime pattern by which digits such as `2021030100` are a date, if there is one.
 std::optional<std::string_view> packed_date_format(std::string_view digits);
 

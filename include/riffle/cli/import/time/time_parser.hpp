@@ -21,9 +21,9 @@ struct ParsedTime {
 };
 
 /// Ends an import, where any other Error about a time fails one row.
-class AmbiguousDate : public Error {
+class AmbiguousTime : public Error {
 public:
-  explicit AmbiguousDate(const std::string& message)
+  explicit AmbiguousTime(const std::string& message)
       : Error(Code::bad_request, "the time " + message) {}
 };
 
@@ -49,6 +49,21 @@ public:
   bool has_used_zone() const { return has_used_zone_; }
 
 private:
+  /// Counts the times that are of some kind against those that are not.
+  struct Vote {
+    void add(std::string_view text, bool is_of_kind) {
+      if (is_of_kind && example.empty()) example = text;
+      lead += is_of_kind ? 1 : -1;
+    }
+
+    std::ptrdiff_t lead = 0;
+    std::string example;
+  };
+
+  std::optional<std::string> respelled(std::string_view text) const;
+  ParsedTime read(std::string_view text);
+  /// For the hour 24.
+  std::optional<ParsedTime> read_end_of_day(std::string_view text);
   void observe_by_format(std::string_view text);
   void learn(const WrittenTime& time, std::string_view text);
   void check_order() const;
@@ -67,9 +82,9 @@ private:
   std::string month_first_;
   std::string either_way_;
   std::string short_year_;
-  std::string packed_;
-  /// How many more of the runs of digits can be dates than cannot.
-  std::ptrdiff_t packed_lead_ = 0;
+  /// Among the runs of digits.
+  Vote packed_dates_;
+  Vote intervals_;
 
   /// A time that fits the format only with the day and the month swapped.
   std::string only_swapped_;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace riffle::cli {
+
+/// `--time-format` with a pattern that fits `text`, or with each that does, and the date that each
+/// would read. Those that also fit `others`, from the same column, are preferred.
+std::string time_format_advice(std::string_view text, std::span<const std::string> others = {});
+
+}  // namespace riffle::cli
