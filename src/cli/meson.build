@@ -54,6 +54,7 @@ cli = declare_dependency(
       'import/source.cpp',
       'import/table/column_type.cpp',
       'import/table/csv_parser.cpp',
+      'import/table/fit_survey.cpp',
       'import/table/header.cpp',
       'import/table/number_text.cpp',
       'import/table/sample.cpp',

@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <map>
 
 #include <fmt/format.h>
 
 #include "riffle/base/text.hpp"
 #include "riffle/base/trim.hpp"
 #include "riffle/cli/import/source.hpp"
+#include "riffle/cli/import/table/fit_survey.hpp"
 #include "riffle/cli/import/table/table_fields.hpp"
 #include "riffle/cli/import/table/table_reader.hpp"
 #include "riffle/codec/csv/cells.hpp"
@@ -19,13 +19,6 @@ std::string heading_for_rejects(const Header& header, const ReadSettings& settin
   const std::size_t lines = settings.header_line.value_or(header.line > 0 ? 1 : 0);
   if (settings.data_line > lines) heading.append(*settings.data_line - lines - 1, '\n');
   return heading;
-}
-
-std::string short_rows_advice(const Header& header, std::size_t cells) {
-  std::string options;
-  for (const auto& column : std::span{header.columns}.subspan(cells))
-    options += " --drop " + shell_word(column.name);
-  return fmt::format("most rows end after {} cells, which is enough with{}", cells, options);
 }
 
 /// Up to the last column that is not dropped.
@@ -99,58 +92,21 @@ private:
   }
 
   void survey(const SurveyObserver& observer) {
-    std::size_t rows = 0;
-    std::size_t faults = 0;
-    std::optional<Error> first_fault;
-    std::map<std::size_t, std::size_t> short_rows;
-    while (reader_->advance()) {
-      ++rows;
+    FitSurvey fit{header_, time_places_};
+    for (std::size_t rows = 1; reader_->advance(); ++rows) {
       if (observer) observer(rows);
-      check_is_no_other_header();
-      if (const auto fault = reader_->fault()) {
-        if (reader_->cells().size() < least_cells_ && reader_->cells().size() > 1)
-          ++short_rows[reader_->cells().size()];
-        if (faults++ == 0) first_fault = input_error(line(), *fault);
-        continue;
-      }
+      if (!fit.add(*reader_)) continue;
       read_time_text();
       mapping_.observe(values_, line());
       // A row of totals says nothing about the columns.
-      if (time_places_.empty() || std::ranges::any_of(values_.time, is_digit))
+      if (time_places_.empty() || std::ranges::any_of(values_.time, is_digit)) {
         fields_.survey(reader_->cells(), line());
+      }
     }
-    for (const auto [cells, count] : short_rows) {
-      if (2 * count > rows) header_.notes.push_back(short_rows_advice(header_, cells));
-    }
-    if (faults == rows && rows > 1) {
-      throw Error{
-          Code::bad_request,
-          fmt::format("no row fits the header; {}. See --delimiter, --header-line and --columns",
-                      first_fault->what())};
-    }
+    if (auto advice = fit.conclude()) header_.notes.push_back(std::move(*advice));
     mapping_.conclude();
     mapping_.check_some_time_fits();
     fields_.decide_types();
-  }
-
-  // The rows below it would be stored under the wrong names.
-  void check_is_no_other_header() const {
-    if (time_places_.empty() || header_.line == 0 || header_.is_export) return;
-    const auto cells = reader_->cells();
-    const auto place = time_places_.front();
-    if (place < cells.size() && std::ranges::any_of(cells[place], is_digit) && !reader_->fault())
-      return;
-    const auto is_name_of = [](std::string_view cell, const Column& column) {
-      return is_named(column.name, cell) || trimmed(cell).empty();
-    };
-    const bool names_time = std::ranges::any_of(
-        cells, [&](auto cell) { return is_named(header_.columns[place].name, cell); });
-    if (!names_time ||
-        std::ranges::equal(cells.first(extent_of(cells)), header_.columns, is_name_of))
-      return;
-    throw input_error(line(),
-                      "this is another header, with other columns; divide the file here, and "
-                      "import each part by itself");
   }
 
   void gather_findings(const ReadSettings& settings) {
