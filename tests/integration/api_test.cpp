@@ -195,6 +195,27 @@ TEST_CASE_METHOD(ApiStack, "scan streams JSON Lines, and a reader that stops hol
   }
 }
 
+TEST_CASE("a slow request is answered after a half-close, and dropped after a close", "[http]") {
+  ApiStack stack;
+  put_seconds(stack.wire, "a", 1, 1);
+  const auto is_busy = [&] {
+    return serialize(stack.wire.ok("clients")).find("undefine") != std::string::npos;
+  };
+  Wire patient{stack.http_port};
+  patient.send("POST /v1/undefine HTTP/1.1\r\n\r\n");
+  patient.half_close();
+  CHECK(patient.read_line() == "HTTP/1.1 200 OK\r");
+
+  put_seconds(stack.wire, "a", 1, 1);
+  stack.wire.ok("define");
+  std::optional<Wire> hasty{std::in_place, stack.http_port};
+  hasty->send("POST /v1/undefine HTTP/1.1\r\n\r\n");
+  hasty.reset();
+  eventually("it is under way", is_busy);
+  eventually("it has ended", [&] { return !is_busy(); });
+  CHECK(stack.wire.ok("stats").at("errors").as_object().contains("timeout"));
+}
+
 TEST_CASE("a stream that fails midway cannot be taken for a whole one", "[http]") {
   ApiStack stack{{"--max-reply-bytes=2000"}};
   put_seconds(stack.wire, "a", 1, 2);

@@ -54,9 +54,9 @@ void write_query(json::Writer& out, const Query& query) {
       write_parameter(out.key(parameter.name), parameter, type);
     }
   }
-  for (const auto& [name, items] : lists) {
-    out.key(name).array([&] {
-      for (const auto item : items) out.value(item);
+  for (const auto& list : lists) {
+    out.key(list.first).array([&] {
+      for (const auto item : list.second) out.value(item);
     });
   }
 }

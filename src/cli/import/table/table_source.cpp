@@ -26,8 +26,9 @@ std::size_t cells_needed(const Header& header, const Mapping& mapping) {
   const auto is_dropped = [&](const Column& column) {
     return !mapping.renamed(column.name) && !mapping.roles().has(column.name);
   };
-  return header.columns.rend() -
-         std::find_if_not(header.columns.rbegin(), header.columns.rend(), is_dropped);
+  auto count = header.columns.size();
+  while (count > 0 && is_dropped(header.columns[count - 1])) --count;
+  return count;
 }
 
 /// Reads a table twice: first to type its columns as wholes, and to meet whatever would end the

@@ -117,6 +117,30 @@ std::optional<std::string> take_clock(DateScanner& scanner) {
   return fmt::format("T{:02}{}{}", *hour, rest, *offset);
 }
 
+struct PackedForm {
+  std::size_t digits;
+  std::string_view pattern;
+};
+
+/// A year of two digits counts only from 20 to 29, which as epoch numbers would lie in the 1970s or
+/// after 2033.
+constexpr auto packed_forms = std::to_array<PackedForm>({{8, "%Y%m%d"},
+                                                         {10, "%Y%m%d%H"},
+                                                         {12, "%Y%m%d%H%M"},
+                                                         {14, "%Y%m%d%H%M%S"},
+                                                         {16, "%Y%m%d%H%M%S%f"},
+                                                         {17, "%Y%m%d%H%M%S%f"},
+                                                         {10, "%y%m%d%H%M"},
+                                                         {12, "%y%m%d%H%M%S"}});
+
+/// Two digits each, of which the hour may be lacking.
+bool is_month_day_and_hour(std::string_view digits) {
+  const auto month = digits.substr(0, 2);
+  const auto day = digits.substr(2, 2);
+  return month >= "01" && month <= "12" && day >= "01" && day <= "31" &&
+         digits.substr(4, 2) <= "24";
+}
+
 }  // namespace
 
 std::string WrittenTime::as_iso() const {
@@ -163,28 +187,15 @@ std::optional<std::string> with_plain_meridiem(std::string_view text) {
 }
 
 std::optional<std::string_view> packed_date_format(std::string_view digits) {
-  const bool has_year = digits.starts_with("19") || digits.starts_with('2');
-  if (!has_year || !std::ranges::all_of(digits, is_digit)) return std::nullopt;
-  const auto has_date_at = [digits](std::size_t month) {
-    const auto within = [digits](std::size_t at, std::string_view least, std::string_view most) {
-      return at >= digits.size() || (digits.substr(at, 2) >= least && digits.substr(at, 2) <= most);
-    };
-    return within(month, "01", "12") && within(month + 2, "01", "31") &&
-           within(month + 4, "00", "24");
-  };
-  if ((digits.starts_with("19") || digits.starts_with("20")) && has_date_at(4)) {
-    if (digits.size() == 8) return "%Y%m%d";
-    if (digits.size() == 10) return "%Y%m%d%H";
-    if (digits.size() == 12) return "%Y%m%d%H%M";
-    if (digits.size() == 14) return "%Y%m%d%H%M%S";
-    if (digits.size() == 16 || digits.size() == 17) return "%Y%m%d%H%M%S%f";
-  }
-  // As epoch numbers, the years 20 to 29 would lie in the 1970s, or after 2033.
-  if (digits.starts_with('2') && has_date_at(2)) {
-    if (digits.size() == 10) return "%y%m%d%H%M";
-    if (digits.size() == 12) return "%y%m%d%H%M%S";
-  }
-  return std::nullopt;
+  if (!std::ranges::all_of(digits, is_digit)) return std::nullopt;
+  const auto* found = std::ranges::find_if(packed_forms, [digits](const PackedForm& form) {
+    const bool has_century = form.pattern.starts_with("%Y");
+    const bool has_year = has_century ? digits.starts_with("19") || digits.starts_with("20")
+                                      : digits.starts_with('2');
+    return form.digits == digits.size() && has_year &&
+           is_month_day_and_hour(digits.substr(has_century ? 4 : 2));
+  });
+  return found == packed_forms.end() ? std::nullopt : std::optional{found->pattern};
 }
 
 bool looks_like_time(std::string_view text) {
