@@ -77,6 +77,16 @@ TEST_CASE_METHOD(ApiStack, "points are stored by measurement, and merge by node 
   CHECK(post("/write?precision=days", "m v=1").status == 400);
 }
 
+TEST_CASE_METHOD(ApiStack, "commits that create one collection at once all succeed", "[http]") {
+  for (int collection = 0; collection < 20; ++collection) {
+    std::string body;
+    for (int i = 0; i < 1'000; ++i) body += fmt::format("m{},host=h{} v=1 0\n", collection, i);
+    const auto reply = post("/write", body);
+    INFO(reply.body);
+    REQUIRE(reply.status == 204);
+  }
+}
+
 TEST_CASE("the tags that name a node are a setting", "[http]") {
   ApiStack stack{{"--influx-node-tag=serial,host"}};
   stack.post("/write", "m,host=h,node=n,serial=s v=1i 0");

@@ -39,6 +39,12 @@ Error needs_definition(const Listing& listing) {
 bool infer_layout(Link& link, Collection& collection, Use use, const Shape& if_new) {
   const auto& listing = collection.listing;
   const auto documents = sample(link, listing);
+  // Another write may have defined a new collection, and stored these, since it was looked up.
+  collection.definition = read_definition(link, listing);
+  if (collection.definition) {
+    collection.layout = make_layout(collection.definition->shape);
+    return true;
+  }
   if (!collection.namesakes.empty()) collection.definition = find_leftover(link, listing);
   std::optional<Shape> shape = if_new;
   if (collection.definition) {
