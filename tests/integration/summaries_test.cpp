@@ -299,11 +299,14 @@ TEST_CASE("a second server goes by the summaries, and takes over as soon as the 
   CHECK(!is_maintainer());
   CHECK(wire.ok(R"({"op":"count","node":"a"})").at("rows_read") == 0);
 
+  const auto owner = [&] {
+    const auto states = stack.database.find(companion_in(stack.database), Object{{"_id", "state"}});
+    return text_of(states.at(0).at("owner"));
+  };
+  const auto first_owner = owner();
   stack.server.process().signal(SIGTERM);
   CHECK(stack.server.process().wait() == 0);
-  const auto state =
-      stack.database.find(companion_in(stack.database), Object{{"_id", "state"}}).at(0);
-  CHECK((text_of(state.at("owner")).empty() || is_maintainer()));
+  CHECK(owner() != first_owner);
   eventually("the second maintains them", is_maintainer);
 }
 
