@@ -105,6 +105,10 @@ TEST_CASE("a full server refuses the next request at once, and counts it") {
     for (int taken = 0; taken < places; ++taken) {
       mob.wires[taken].send(request + '\n');
       eventually("a place is taken", [&] { return others_under_way(stack.wire) > taken; });
+      // Until then, the first request has a place in the queue that is meant for the last.
+      eventually("a worker has the first", [&] {
+        return stack.wire.ok("stats").at("queues").at("jobs").as_int64() <= taken;
+      });
     }
     CHECK(stack.wire.code(request) == "overloaded");
     CHECK(refusals(stack.wire, limit) == 1);
