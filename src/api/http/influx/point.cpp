@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 
 #include <boost/container/small_vector.hpp>
 #include <fmt/core.h>
@@ -138,10 +139,7 @@ void read_field(std::string_view& text, bson::Builder& fields) {
     fields.add(key, take_unescaped<is_special_in_string>(text));
     if (!skip(text, '"')) throw bad_part("field", key, "has no closing quote");
   } else {
-    const std::string_view value{text.begin(),
-                                 std::ranges::find_if(text, is_special_in_measurement)};
-    text.remove_prefix(value.size());
-    add_unquoted(fields, key, value);
+    add_unquoted(fields, key, take_while(text, std::not_fn(is_special_in_measurement)));
   }
 }
 
