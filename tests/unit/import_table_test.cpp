@@ -74,8 +74,8 @@ TEST_CASE("decimal marks are read from evidence, or asked for") {
   CHECK_THROWS_WITH(typed_column({"7", "1,234"}, ';'),
                     ContainsSubstring("line 3: '1,234'") && ContainsSubstring("--decimal"));
   CHECK_THROWS_WITH(typed_column({"1.234"}, ';'), ContainsSubstring("--decimal"));
-  CHECK(typed_column({"1,234"}, ';', {.decimal = "comma"}) == "1.234");
-  CHECK(typed_column({"1,234"}, ';', {.decimal = "point"}) == "1234");
+  CHECK(typed_column({"1,234"}, ';', {.decimal = DecimalMark::comma}) == "1.234");
+  CHECK(typed_column({"1,234"}, ';', {.decimal = DecimalMark::point}) == "1234");
 }
 
 TEST_CASE("a bad row fails alone, with its line") {

@@ -65,7 +65,6 @@ Mapping::Mapping(std::span<const Column> columns, std::span<const Column> nested
     : roles_(choose_roles(columns, nested, settings, is_export)),
       fixed_node_(settings.node),
       is_export_(is_export),
-      nulls_(settings.nulls),
       times_(settings.zone.value_or(zone_in_names(roles_.time).value_or(settings.usual_zone)),
              settings.time_format),
       arrivals_(times_.zone(), std::nullopt),
@@ -73,6 +72,11 @@ Mapping::Mapping(std::span<const Column> columns, std::span<const Column> nested
                    settings.usual_zone.name() == "UTC") {
   if (roles_.received && std::ranges::count(roles_.time, *roles_.received) > 0) {
     roles_.received.reset();
+  }
+  for (const auto& null : settings.nulls) {
+    null_texts_.emplace_back(trimmed(null));
+    if (const auto number = to_number<double>(with_decimal_point(null)))
+      null_numbers_.push_back(*number);
   }
   name_fields(columns, settings);
   describe(columns, settings);
@@ -143,13 +147,11 @@ std::optional<std::string_view> Mapping::field_for(std::string_view column) cons
 }
 
 bool Mapping::is_null(std::string_view text) const {
-  if (nulls_.empty()) return false;
+  if (null_texts_.empty()) return false;
   text = trimmed(text);
+  if (std::ranges::count(null_texts_, text) > 0) return true;
   const auto number = to_number<double>(with_decimal_point(text));
-  return std::ranges::any_of(nulls_, [&](const std::string& null) {
-    return text == trimmed(null) ||
-           (number && number == to_number<double>(with_decimal_point(null)));
-  });
+  return number && std::ranges::count(null_numbers_, *number) > 0;
 }
 
 void Mapping::observe(const RoleValues& values, std::size_t line) {

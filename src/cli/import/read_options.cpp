@@ -74,9 +74,9 @@ void ReadOptions::declare_values(Options& options) {
   options.add(given_.numbers,
               {"--number", "C", "In this column, whatever reads as a number is one"});
   options.add(given_.nulls, {"--null", "TEXT", "Another spelling of no value, such as -9999"});
-  options.add(given_.decimal, {.name = "--decimal",
-                               .help = "The decimal mark, where the file does not show it",
-                               .choices = {"point", "comma"}});
+  options.add(decimal_, {.name = "--decimal",
+                         .help = "The decimal mark, where the file does not show it",
+                         .choices = {"point", "comma"}});
 }
 
 void ReadOptions::declare_layout(Options& options) {
@@ -90,6 +90,7 @@ void ReadOptions::declare_layout(Options& options) {
 ReadSettings ReadOptions::settings() const {
   auto settings = given_;
   settings.is_timed_now = time_.has_value();
+  if (decimal_) settings.decimal = decimal_ == "comma" ? DecimalMark::comma : DecimalMark::point;
   if (delimiter_) settings.delimiter = delimiter_named(*delimiter_);
   if (columns_) settings.columns = names_in_list(*columns_);
   check_settings(settings);

@@ -62,7 +62,8 @@ private:
   Roles roles_;
   std::optional<std::string> fixed_node_;
   bool is_export_;
-  std::vector<std::string> nulls_;
+  std::vector<std::string> null_texts_;
+  std::vector<double> null_numbers_;
   std::map<std::string, std::optional<std::string>, std::less<>> names_;
   TimeParser times_;
   TimeParser arrivals_;

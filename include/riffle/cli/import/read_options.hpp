@@ -23,6 +23,7 @@ private:
 
   ReadSettings given_;
   std::optional<std::string> time_;
+  std::optional<std::string> decimal_;
   std::optional<std::string> delimiter_;
   std::optional<std::string> columns_;
 };

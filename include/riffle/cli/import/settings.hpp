@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "riffle/base/zone.hpp"
+#include "riffle/cli/import/table/number_text.hpp"
 
 namespace riffle::cli {
 
@@ -33,8 +34,7 @@ struct ReadSettings {
 
   // For a table.
 
-  /// `point` or `comma`.
-  std::optional<std::string> decimal;
+  std::optional<DecimalMark> decimal;
   /// A space stands for any run of blanks.
   std::optional<char> delimiter;
   std::optional<std::size_t> header_line;

@@ -133,7 +133,7 @@ private:
     if (data.size() > 1) data += ',';
     client::append_quoted(data, name);
     data += ':';
-    const auto mark = settings_.decimal == "comma" ? DecimalMark::comma : DecimalMark::point;
+    const auto mark = settings_.decimal.value_or(DecimalMark::point);
     const bool may_be_number = value.is_string() && numbers_.contains(column);
     if (!may_be_number || !append_number(data, trimmed(value.string()), mark)) data += value.text();
   }

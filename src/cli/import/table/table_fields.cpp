@@ -25,9 +25,7 @@ std::string mark_complaint(std::string_view cell, std::string_view column) {
 }  // namespace
 
 TableFields::TableFields(const Header& header, const Mapping& mapping, const ReadSettings& settings)
-    : header_(header), mapping_(mapping) {
-  if (settings.decimal)
-    given_mark_ = settings.decimal == "comma" ? DecimalMark::comma : DecimalMark::point;
+    : header_(header), mapping_(mapping), given_mark_(settings.decimal) {
   if (const auto& values = mapping.roles().value) {
     fields_.push_back({.place = header.place_of(*values), .given_kind = ColumnKind::mixed});
   }
