@@ -167,13 +167,17 @@ TEST_CASE_METHOD(Contended, "others are served beside watches that search huge r
 TEST_CASE_METHOD(Contended, "work for a client that has gone is dropped") {
   store_fleet();
   {
-    const Mob mob{server, 12};
-    mob.push(long_aggregate, 2);
-    await_figure(wire, "/queues/jobs", 8);
+    // No aggregate can finish before its client is known to be gone.
+    const Frozen frozen;
+    {
+      const Mob mob{server, 12};
+      mob.push(long_aggregate, 2);
+      await_figure(wire, "/queues/jobs", 8);
+    }
+    eventually("they are closed", [&] { return figure(wire, "/connections/open") == 1; });
+    CHECK(figure(wire, "/queues/jobs") == 0);
   }
-  eventually("the work ends", [&] {
-    return figure(wire, "/connections/open") == 1 && figure(wire, "/queues/busy") == 0;
-  });
+  eventually("the work ends", [&] { return figure(wire, "/queues/busy") == 0; });
   CHECK(figure(wire, "/ops/agg/count") == 12);
   CHECK(figure(wire, "/ops/agg/errors") == 12);
 }
