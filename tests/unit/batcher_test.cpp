@@ -33,17 +33,32 @@ struct BatcherRig {
   int answered = 0;
 };
 
-TEST_CASE_METHOD(BatcherRig, "only a full commit starts in a pause, or then beside another") {
-  batcher.pause();
+TEST_CASE_METHOD(BatcherRig, "only a full commit starts in a pause, or beside a costly one") {
+  batcher.set_costly_commits(true);
+  batcher.pause_for(2);
   add(0);
   CHECK_FALSE(batcher.take_commit());
   batcher.resume();
   const auto first = take();
   for (std::uint64_t source = 1; source < 4'000; ++source) add(source);
   CHECK_FALSE(batcher.take_commit());
-  batcher.pause();
+  batcher.pause_for(2);
   add(4'000);
   CHECK(take().puts.size() == 4'000);
+}
+
+TEST_CASE_METHOD(BatcherRig, "a pause ends once as many puts have come as it waits for") {
+  batcher.set_costly_commits(true);
+  add(0);
+  batcher.pause_for(2);
+  add(1);
+  CHECK_FALSE(batcher.take_commit());
+  add(2);
+  auto commit = take();
+  CHECK(commit.puts.size() == 3);
+  batcher.finish(std::move(commit), Error{Code::unavailable, "down"});
+  add(3);
+  CHECK(take().puts.size() == 1);
 }
 
 TEST_CASE_METHOD(BatcherRig, "puts gather while two commits run, until they are worth a third") {

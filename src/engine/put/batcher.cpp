@@ -60,6 +60,7 @@ std::optional<Commit> Batcher::take_commit() {
   if (commits_ >= commits_allowed()) return std::nullopt;
   auto commit = gather();
   if (commit.puts.empty()) return std::nullopt;
+  resume();
   ++commits_;
   committing_puts_ += commit.puts.size();
   for (const auto& put : commit.puts) committing_.insert(put->source);
@@ -69,7 +70,7 @@ std::optional<Commit> Batcher::take_commit() {
 std::size_t Batcher::commits_allowed() const {
   if (has_costly_commits_) {
     if (waiting_.size() >= commit_reports) return commits_at_once_;
-    return is_paused_ ? 0 : 1;
+    return waiting_.size() < awaited_puts_ ? 0 : 1;
   }
   return waiting_.size() < puts_worth_a_commit ? small_commits_at_once : commits_at_once_;
 }

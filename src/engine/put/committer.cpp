@@ -69,7 +69,7 @@ void Committer::schedule(Queues::iterator queue) {
   asio::post(reactor_, [this, queue] {
     queue->second.is_scheduled = false;
     start_commits(queue);
-    if (queue->second.running.empty() && !queue->second.pause) queues_.erase(queue);
+    if (queue->second.may_be_forgotten()) queues_.erase(queue);
   });
 }
 
@@ -100,18 +100,20 @@ void Committer::finish(Queues::iterator queue, Running::iterator job, Commit com
                        Clock::duration taken) {
   changes_.publish(queue->first, changes_by(commit));
   const auto error = (*job)->error();
-  const bool was_costly = !error && (*job)->get();
-  if (was_costly) pause(queue, std::min<Clock::duration>(taken / 8, longest_pause));
-  queue->second.batcher.finish(std::move(commit), error);
+  auto& batcher = queue->second.batcher;
+  if (!error) batcher.set_costly_commits((*job)->get());
+  if (batcher.has_costly_commits()) {
+    pause(queue, commit.puts.size(), std::min<Clock::duration>(taken / 2, longest_pause));
+  }
+  batcher.finish(std::move(commit), error);
   queue->second.running.erase(job);
   schedule(queue);
 }
 
 // So that the clients which have just been answered can join those that wait, in one commit.
-void Committer::pause(Queues::iterator queue, Clock::duration length) {
-  if (queue->second.pause) return;
-  queue->second.batcher.pause();
-  queue->second.pause.emplace(reactor_, length).async_wait([this, queue](auto error) {
+void Committer::pause(Queues::iterator queue, std::size_t answered, Clock::duration longest) {
+  queue->second.batcher.pause_for(answered);
+  queue->second.pause.emplace(reactor_, longest).async_wait([this, queue](auto error) {
     if (error) return;
     queue->second.pause.reset();
     queue->second.batcher.resume();

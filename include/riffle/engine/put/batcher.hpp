@@ -37,10 +37,14 @@ public:
 
   explicit Batcher(std::size_t commits_at_once) : commits_at_once_(commits_at_once) {}
 
-  /// For a collection in which a commit costs as much as thousands of reports. Only a full commit
-  /// may start until `resume`, and from then on only a full one may start beside another.
-  void pause() { has_costly_commits_ = is_paused_ = true; }
-  void resume() { is_paused_ = false; }
+  /// Whether a commit costs as much as thousands of reports. If so, only a full one may start
+  /// beside another.
+  bool has_costly_commits() const { return has_costly_commits_; }
+  void set_costly_commits(bool are_costly) { has_costly_commits_ = are_costly; }
+
+  /// The next costly commit waits until so many more puts have come, or it is full, or `resume`.
+  void pause_for(std::size_t puts) { awaited_puts_ = waiting_.size() + puts; }
+  void resume() { awaited_puts_ = 0; }
 
   /// Returns whether enough puts have gathered to start a commit without reading on.
   bool add(std::shared_ptr<Put> put);
@@ -62,7 +66,7 @@ private:
 
   std::size_t commits_at_once_;
   bool has_costly_commits_ = false;
-  bool is_paused_ = false;
+  std::size_t awaited_puts_ = 0;
   std::list<std::shared_ptr<Put>> waiting_;
   std::list<Commit> remainders_;
   /// The sources with a put in a commit.

@@ -41,10 +41,15 @@ private:
   using Running = std::list<std::optional<runtime::Future<bool>>>;
 
   struct Queue {
+    /// One with costly commits is kept, or each burst of puts would begin with several small ones.
+    bool may_be_forgotten() const {
+      return running.empty() && !pause && !batcher.has_costly_commits();
+    }
+
     Batcher batcher;
     Running running;
     bool is_scheduled = false;
-    /// Present while the batcher is paused.
+    /// Ends the batcher's pause, if the puts that it waits for do not come.
     std::optional<asio::steady_timer> pause;
   };
 
@@ -54,7 +59,7 @@ private:
   void start_commits(Queues::iterator queue);
   void start(Queues::iterator queue, const std::shared_ptr<Commit>& commit);
   void finish(Queues::iterator queue, Running::iterator job, Commit commit, Clock::duration taken);
-  void pause(Queues::iterator queue, Clock::duration length);
+  void pause(Queues::iterator queue, std::size_t answered, Clock::duration longest);
 
   asio::any_io_executor reactor_;
   runtime::WorkerPool& workers_;
