@@ -1,19 +1,22 @@
 #include "riffle/codec/data.hpp"
 
 #include <algorithm>
-#include <vector>
+
+#include <boost/container/small_vector.hpp>
 
 namespace riffle::codec {
 namespace {
 
+constexpr std::size_t usual_members = 16;
+
 void add_canonical(bson::Builder& builder, const bson::Element& element);
 
 bson::Document sorted_object(bson::View document, auto is_wanted) {
-  std::vector<bson::Element> members;
+  boost::container::small_vector<bson::Element, usual_members> members;
   for (const auto& member : document) {
     if (is_wanted(member.key())) members.push_back(member);
   }
-  std::vector<const bson::Element*> sorted;
+  boost::container::small_vector<const bson::Element*, usual_members> sorted;
   sorted.reserve(members.size());
   for (const auto& member : members) sorted.push_back(&member);
   std::ranges::sort(sorted, {},
