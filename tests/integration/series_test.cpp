@@ -165,6 +165,29 @@ TEST_CASE_METHOD(SeriesStack, "a put to a time series looks for its first copy")
   CHECK(wire.ok(R"({"op":"put","node":"a","time":1,"data":{}})").at("key") == "a.0000000001");
 }
 
+TEST_CASE_METHOD(SeriesStack, "a report that a time series refuses fails alone") {
+  wire.ok(define_series);
+  database.command(
+      parse(R"({"createIndexes":"reports","indexes":[{"key":{"at":"2dsphere"},"name":"at"}]})"));
+  const Numbers refused = GENERATE(Numbers{0}, Numbers{199}, Numbers{3, 4, 5, 6, 120, 198});
+  List reports;
+  for (int i = 0; i < 200; ++i) {
+    const int longitude = std::ranges::count(refused, i) > 0 ? 999 : 9;
+    reports.push_back(Object{{"node", std::to_string(i % 4)},
+                             {"time", i},
+                             {"data", Object{{"at", List{longitude, 1}}}}});
+  }
+  const auto reply = wire.ask(R"({"op":"put"})", {{"reports", reports}});
+  Numbers failed;
+  for (const auto& failure : reply.at("failed").as_array()) {
+    failed.push_back(failure.at("index").as_int64());
+    CHECK(failure.at("error").at("code") == "bad_request");
+  }
+  CHECK(failed == refused);
+  CHECK(reply.at("stored") == 200 - refused.size());
+  CHECK(database.find("reports").size() == 200 - refused.size());
+}
+
 TEST_CASE_METHOD(SeriesStack, "a time series is read by seeking, and many nodes at once") {
   wire.ok(define_series, {{"node_field", GENERATE("m", "m.id")}});
   // A bucket spans an hour at most, so each of these reports has its own.

@@ -14,13 +14,16 @@ using Send = bool (*)(Link&, const MongoCollection&, Items, Reply&);
 /// An update command is one document, which may have 16 MiB.
 constexpr std::size_t update_command_bytes = 8 * mebibyte;
 
+enum class Ordered : bool { no, yes };
+
+template <Ordered ordered>
 bool send_inserts(Link& link, const MongoCollection& collection, Items documents, Reply& reply) {
   std::deque<bson::Borrowed> borrowed;
   std::vector<const bson_t*> pointers;
   for (const auto document : documents) pointers.push_back(borrowed.emplace_back(document).get());
   bson::Builder options;
   // The driver's validation would refuse empty keys.
-  add_pairs(options, "ordered", false, "validate", false);
+  add_pairs(options, "ordered", ordered == Ordered::yes, "validate", false);
   options.add_all(link.timed(collection.guard));
   return mongoc_collection_insert_many(link.open(collection.name()).get(), pointers.data(),
                                        pointers.size(), bson::Borrowed{options.view()}.get(),
@@ -107,6 +110,30 @@ void send_isolating(Send send, Link& link, const MongoCollection& collection, It
   send_isolating(send, link, collection, items.subspan(half), errors.subspan(half));
 }
 
+/// An ordered insert stops at its first error. What it has not tried is sent again in halves, so
+/// that many bad documents do not each cause all the rest to be sent.
+void insert_in_order(Link& link, const MongoCollection& collection, Items documents,
+                     ItemErrors errors) {
+  if (documents.empty()) return;
+  Reply reply;
+  send_inserts<Ordered::yes>(link, collection, documents, reply);
+  check_write_concern(reply.view());
+  const auto untried = static_cast<std::size_t>(read_write_errors(reply.view(), errors));
+  if (untried == 0) return;
+
+  const auto error = reply.failure();
+  if (!error.may_be_fault_of_document()) throw MongoError{error};
+  if (documents.size() == 1) {
+    errors.front() = error;
+    return;
+  }
+  documents = documents.last(untried);
+  errors = errors.last(untried);
+  const auto half = untried / 2;
+  insert_in_order(link, collection, documents.first(half), errors.first(half));
+  insert_in_order(link, collection, documents.subspan(half), errors.subspan(half));
+}
+
 /// How many of the updates go in the next command.
 std::size_t updates_that_fit(Items updates) {
   std::size_t count = 1;
@@ -122,7 +149,13 @@ std::size_t updates_that_fit(Items updates) {
 
 WriteErrors insert_each(Link& link, const MongoCollection& collection, Items documents) {
   WriteErrors errors(documents.size());
-  send_isolating(send_inserts, link, collection, documents, errors);
+  send_isolating(send_inserts<Ordered::no>, link, collection, documents, errors);
+  return errors;
+}
+
+WriteErrors insert_each_in_order(Link& link, const MongoCollection& collection, Items documents) {
+  WriteErrors errors(documents.size());
+  insert_in_order(link, collection, documents, errors);
   return errors;
 }
 

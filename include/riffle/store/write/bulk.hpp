@@ -16,6 +16,10 @@ using WriteErrors = std::vector<std::optional<MongoError>>;
 WriteErrors insert_each(Link& link, const MongoCollection& collection,
                         std::span<const bson::View> documents);
 
+/// Likewise, but by ordered inserts, so each refused document costs another command or two.
+WriteErrors insert_each_in_order(Link& link, const MongoCollection& collection,
+                                 std::span<const bson::View> documents);
+
 /// Each is `{q: filter, u: pipeline}`, and must be harmless to repeat. One that matches nothing has
 /// the error `no_matching_document`.
 WriteErrors update_each(Link& link, const MongoCollection& collection,

@@ -4,6 +4,8 @@
 #include <map>
 #include <unordered_map>
 
+#include <boost/container/small_vector.hpp>
+
 #include "riffle/store/layout/fields/node_field.hpp"
 #include "riffle/store/layout/range_commands.hpp"
 #include "riffle/store/layout/series/series.hpp"
@@ -60,6 +62,13 @@ std::vector<Probe> probes_for(std::vector<Write*> writes) {
   return probes;
 }
 
+std::vector<bson::View> documents_of(const std::vector<Write*>& writes) {
+  std::vector<bson::View> documents;
+  documents.reserve(writes.size());
+  for (const auto* write : writes) documents.push_back(write->document);
+  return documents;
+}
+
 /// One attempt at every write that has no outcome: a look, and an insert of what was not found. Of
 /// writes with one `_id`, only the first is inserted, and the next round finds it for the others.
 class SeriesRound {
@@ -68,6 +77,7 @@ public:
 
   void run(std::span<Write> writes) {
     std::vector<Write*> firsts;
+    unmet_.reserve(writes.size());
     for (auto& write : writes) {
       if (!prepare(write, series_.layout)) continue;
       series_.collection.sizes->note(write.document.view().bytes().size());
@@ -78,7 +88,7 @@ public:
     compare_with_stored(those_with_stored_ids(firsts));
     std::erase_if(firsts,
                   [this](auto* write) { return !unmet_.contains(id_of(*write).value_bytes()); });
-    insert(firsts);
+    insert(std::move(firsts));
   }
 
 private:
@@ -114,10 +124,13 @@ private:
                 const Link::Visit& visit, DocumentSizes* sizes = nullptr) const {
     auto& link = series_.link;
     const NodeField field{series_.layout.shape()};
+    // Each insert leaves a dead index entry just below its bucket's live one. MongoDB would step
+    // over all of those on its way forwards, and seeks past them on its way back.
+    const auto backwards = bson::object("$sort", bson::object(field.path(), -1));
     std::vector<bson::Array> pipelines;
     for (const auto& probe : probes_for(writes)) {
-      pipelines.push_back(
-          bson::array(series_.match(field.filter_of(probe.nodes), probe.times), last_stage(probe)));
+      pipelines.push_back(bson::array(
+          backwards, series_.match(field.filter_of(probe.nodes), probe.times), last_stage(probe)));
     }
     for (std::span rest{pipelines}; !rest.empty();) {
       const auto some = rest.first(std::min(rest.size(), ranges_in_one_union(link)));
@@ -142,19 +155,31 @@ private:
     return true;
   }
 
-  void insert(const std::vector<Write*>& writes) const {
+  // MongoDB writes the buckets of an ordered insert together, which takes less time, and it refuses
+  // only the document that is at fault. Of an unordered insert it refuses that one's neighbours
+  // too. But mongos sends an ordered insert to one shard at a time, so there the unordered comes
+  // first.
+  void insert(std::vector<Write*> writes) const {
     if (writes.empty()) return;
-    std::vector<bson::View> documents;
-    documents.reserve(writes.size());
-    for (const auto* write : writes) documents.push_back(write->document);
-    series_.collection.check_still_there(series_.link);
-    const auto errors = insert_each(series_.link, series_.collection, documents);
-    for (std::size_t i = 0; i < writes.size(); ++i) {
-      if (errors[i]) {
-        writes[i]->outcome = refusal(*errors[i]);
-      } else {
-        settle(*writes[i], Status::stored);
+    auto& link = series_.link;
+    const auto& collection = series_.collection;
+    collection.check_still_there(link);
+    if (link.server().kind == Server::Kind::router) {
+      const auto errors = insert_each(link, collection, documents_of(writes));
+      for (std::size_t i = 0; i < writes.size(); ++i) {
+        if (!errors[i] || !errors[i]->may_be_fault_of_document()) conclude(*writes[i], errors[i]);
       }
+      std::erase_if(writes, [](const auto* write) { return write->outcome.has_value(); });
+    }
+    const auto errors = insert_each_in_order(link, collection, documents_of(writes));
+    for (std::size_t i = 0; i < writes.size(); ++i) conclude(*writes[i], errors[i]);
+  }
+
+  void conclude(Write& write, const std::optional<MongoError>& error) const {
+    if (error) {
+      write.outcome = refusal(*error);
+    } else {
+      settle(write, Status::stored);
     }
   }
 
@@ -165,7 +190,7 @@ private:
 
   const Series& series_;
   /// The writes of each `_id` that no stored document has been seen to have.
-  std::unordered_map<std::string_view, std::vector<Write*>> unmet_;
+  std::unordered_map<std::string_view, boost::container::small_vector<Write*, 1>> unmet_;
 };
 
 }  // namespace
