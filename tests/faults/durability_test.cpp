@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <fmt/core.h>
 
 #include "faults/crowd.hpp"
@@ -13,15 +14,23 @@
 namespace riffle::testing {
 namespace {
 
+using Layouts = std::vector<std::string>;
+
+/// In these, not even a resend that overtakes its original is stored again.
+const Layouts with_unique_ids{"key", "index", "oid"};
+
 /// Devices that each count up from 1, singly or in batches, into a collection of each layout. A
 /// report is sent until it is acknowledged, and never after.
 class Writers {
 public:
-  Writers(const Database& database, const Server& server) : database_(database) {
+  Writers(const Database& database, const Server& server, Layouts layouts = with_unique_ids)
+      : database_(database), layouts_(std::move(layouts)) {
     Resender client{server.port()};
-    client.ok({{"op", "define"}, {"coll", "key"}});
-    client.ok({{"op", "define"}, {"coll", "index"}, {"layout", "index"}});
-    client.ok({{"op", "define"}, {"coll", "oid"}, {"layout", "oid"}, {"node_field", "nodeId"}});
+    for (const auto& layout : layouts_) {
+      Object define{{"op", "define"}, {"coll", layout}, {"layout", layout}};
+      if (layout == "oid") define["node_field"] = "nodeId";
+      client.ok(define);
+    }
     crowd_.emplace(devices, [this, port = server.port()](int device, const auto& stop) {
       Resender sender{port};
       while (!stop.stop_requested()) put_next(sender, device);
@@ -55,9 +64,7 @@ public:
 private:
   static constexpr int devices = 6;
 
-  static const char* collection_of(int device) {
-    return std::array{"key", "index", "oid"}.at(device % 3);
-  }
+  const std::string& collection_of(int device) const { return layouts_[device % layouts_.size()]; }
 
   void put_next(Resender& sender, int device) {
     const auto count = device < devices / 2 ? 1 : 50;
@@ -88,6 +95,7 @@ private:
   }
 
   const Database& database_;
+  Layouts layouts_;
   std::array<std::atomic<std::int64_t>, devices> acknowledged_{};
   std::atomic<int> resends_ = 0;
   int faults_ = 0;
@@ -115,7 +123,7 @@ TEST_CASE("puts are stored once through kills of riffle, mongod and a primary") 
 TEST_CASE("puts are stored once through 24 kills", "[.long]") { endure_kills(16, 4, 4); }
 
 TEST_CASE_METHOD(Stack, "puts are stored once through write-concern errors and cut connections") {
-  Writers writers{database, server};
+  Writers writers{database, server, GENERATE(with_unique_ids, Layouts{"timeseries"})};
   for (const auto* outcome : {R"({"writeConcernError":{"code":64,"errmsg":"timed out"}})",
                               R"({"writeConcernError":{"code":91,"errmsg":"shutting down"}})",
                               R"({"errorCode":10107})", R"({"closeConnection":true})"}) {
@@ -125,6 +133,32 @@ TEST_CASE_METHOD(Stack, "puts are stored once through write-concern errors and c
   }
   writers.check_each_is_stored_once();
   CHECK(figure(wire, "/errors/timeout") > 0);
+}
+
+TEST_CASE("a time series stores a report once, however often it is resent while secondaries lag") {
+  OwnStack<ReplicaSet> stack;
+  Wire wire{stack.server.port()};
+  wire.ok(R"({"op":"define","layout":"timeseries"})");
+  constexpr auto put = R"({"op":"put","node":"a","time":1,"data":{}})";
+  wire.ok(put, {{"time", 0}});
+  const auto& primary = stack.mongo.primary();
+  const auto set_lag = [&](const char* mode) {
+    for (const auto& member : stack.mongo.members()) {
+      if (&member == &primary) continue;
+      member.administer(Object{{"configureFailPoint", "stopReplProducer"}, {"mode", mode}});
+    }
+  };
+  const auto copies = [&] { return stack.database.find("reports").size() - 1; };
+
+  set_lag("alwaysOn");
+  const auto is_unacknowledged = [&] {
+    return wire.ask(put, {{"timeout", "500ms"}}).at("ok") == false;
+  };
+  eventually("the primary has it", [&] { return is_unacknowledged() && copies() > 0; });
+  for (int resend = 0; resend < 2; ++resend) CHECK(is_unacknowledged());
+  set_lag("off");
+  CHECK(wire.ok(put).at("status") == "unchanged");
+  CHECK(copies() == 1);
 }
 
 TEST_CASE_METHOD(Stack, "resends are still committed together while MongoDB is slow") {

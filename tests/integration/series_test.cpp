@@ -165,6 +165,24 @@ TEST_CASE_METHOD(SeriesStack, "a put to a time series looks for its first copy")
   CHECK(wire.ok(R"({"op":"put","node":"a","time":1,"data":{}})").at("key") == "a.0000000001");
 }
 
+TEST_CASE_METHOD(SeriesStack, "a put to a time series looks only at its own nodes and times") {
+  const std::string node_field = GENERATE("m", "m.id");
+  wire.ok(define_series, {{"node_field", node_field}});
+  const auto put = [this](int nodes, int hour) {
+    List reports;
+    for (int node = 0; node < nodes; ++node) {
+      reports.push_back(Object{{"node", node}, {"time", hour * 3'600}, {"data", Object{}}});
+    }
+    return wire.ok(R"({"op":"put"})", {{"reports", reports}});
+  };
+  for (int hour = 0; hour < 60; hour += 3) put(100, hour);
+
+  const auto resend = database.work("reports", [&] { CHECK(put(5, 30).at("unchanged") == 5); });
+  CHECK(resend.commands == 2);
+  CHECK(resend.examined >= 5);
+  CHECK(resend.examined < 100);
+}
+
 TEST_CASE_METHOD(SeriesStack, "a report that a time series refuses fails alone") {
   wire.ok(define_series);
   database.command(

@@ -83,16 +83,25 @@ bson::Document Link::timed(bson::View options) const {
   return builder.document();
 }
 
+bool Link::writes_to_majority() const {
+  return mongoc_write_concern_get_wmajority(mongoc_client_get_write_concern(client_));
+}
+
 bson::Document Link::durable_read() const {
-  const bool majority =
-      mongoc_write_concern_get_wmajority(mongoc_client_get_write_concern(client_));
-  return bson::object("readConcern", bson::object("level", majority ? "majority" : "local"));
+  return writes_to_majority() ? majority_read() : local_read();
+}
+
+bson::Document Link::durable_read_of_all() {
+  if (!writes_to_majority() || server().kind == Server::Kind::standalone) return durable_read();
+  return majority_read(read_command(bson::object("ping", 1)).view().timestamp("operationTime"));
 }
 
 bson::Document Link::majority_write() const {
   return bson::object("writeConcern",
                       bson::object("w", "majority", "wtimeout", time_left().count()));
 }
+
+bson::Document local_read() { return bson::object("readConcern", bson::object("level", "local")); }
 
 bson::Document majority_read(std::optional<std::uint64_t> after) {
   bson::Builder concern;

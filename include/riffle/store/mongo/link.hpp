@@ -92,12 +92,15 @@ public:
 
   /// The read concern that sees only what an acknowledged write would have made durable.
   bson::Document durable_read() const;
+  /// Likewise, but a read with it first waits until all that is written by now is durable.
+  bson::Document durable_read_of_all();
   /// The write concern under which no failover undoes a write, whatever the URI asks for.
   bson::Document majority_write() const;
 
   mongoc_client_t* client() const { return client_; }
 
 private:
+  bool writes_to_majority() const;
   bool should_give_up(std::string_view host, Clock::time_point silent_since) const;
 
   Database& database_;
@@ -107,6 +110,9 @@ private:
   WaitPolicy wait_policy_;
   mongoc_client_t* client_ = nullptr;
 };
+
+/// The read concern that sees all that the primary has, whatever the URI asks for.
+bson::Document local_read();
 
 /// The read concern that sees nothing which a failover can undo. With a cluster time, it waits
 /// until it can see all up to that.

@@ -94,13 +94,14 @@ public:
 private:
   static bson::Element id_of(const Write& write) { return *write.document.view().begin(); }
 
-  /// Asks for ids alone, which spares MongoDB unpacking the readings of every bucket.
+  /// Asks for ids alone, which spares MongoDB unpacking the readings of every bucket. It also finds
+  /// a copy that is not durable yet, as is that of a put which timed out while secondaries lagged.
   std::vector<Write*> those_with_stored_ids(const std::vector<Write*>& writes) const {
     const auto only_ids = [](const Probe& /*any*/) {
       return bson::object("$project", bson::object(id_field, 1));
     };
     std::vector<Write*> found;
-    look_for(writes, only_ids, [&](bson::View stored) {
+    look_for(writes, only_ids, local_read(), [&](bson::View stored) {
       const auto id = stored.find(id_field);
       const auto rivals = id ? unmet_.find(id->value_bytes()) : unmet_.end();
       if (rivals != unmet_.end()) found.push_back(rivals->second.front());
@@ -110,18 +111,20 @@ private:
   }
 
   void compare_with_stored(const std::vector<Write*>& writes) {
+    if (writes.empty()) return;
     const auto with_their_ids = [](const Probe& probe) {
       bson::Builder ids;
       for (const auto* write : probe.writes) ids.push(id_of(*write));
       return bson::object("$match", bson::object(id_field, bson::object("$in", ids.array())));
     };
-    look_for(writes, with_their_ids, std::bind_front(&SeriesRound::meet, this),
-             series_.collection.sizes.get());
+    look_for(writes, with_their_ids, series_.link.durable_read_of_all(),
+             std::bind_front(&SeriesRound::meet, this), series_.collection.sizes.get());
   }
 
   /// Visits what `last_stage` makes of the documents at the writes' nodes and times.
   void look_for(const std::vector<Write*>& writes, bson::Document (*last_stage)(const Probe&),
-                const Link::Visit& visit, DocumentSizes* sizes = nullptr) const {
+                bson::View read_concern, const Link::Visit& visit,
+                DocumentSizes* sizes = nullptr) const {
     auto& link = series_.link;
     const NodeField field{series_.layout.shape()};
     // Each insert leaves a dead index entry just below its bucket's live one. MongoDB would step
@@ -134,8 +137,8 @@ private:
     }
     for (std::span rest{pipelines}; !rest.empty();) {
       const auto some = rest.first(std::min(rest.size(), ranges_in_one_union(link)));
-      link.aggregate(series_.collection.name(), union_of(series_.collection, some),
-                     link.durable_read(), visit, sizes);
+      link.aggregate(series_.collection.name(), union_of(series_.collection, some), read_concern,
+                     visit, sizes);
       rest = rest.subspan(some.size());
     }
   }
