@@ -61,7 +61,7 @@ using SideAttempt = SideCall<std::shared_ptr<Attempt>>;
 
 std::optional<SideAttempt> try_start(const Link& link, const CollectionPtr& collection,
                                      const Half& half, Clock::duration comparing_time) {
-  const auto attempt = std::make_shared<Attempt>(half);
+  auto attempt = std::make_shared<Attempt>(half);
   attempt->copy_reports();
   return SideAttempt::try_start(link, [=](Link& own_link) {
     attempt->run(own_link, *collection, comparing_time);
