@@ -184,16 +184,17 @@ TEST_CASE_METHOD(SeriesStack, "a put to a time series looks only at its own node
 }
 
 TEST_CASE_METHOD(SeriesStack, "a report that a time series refuses fails alone") {
-  wire.ok(define_series);
-  database.command(
-      parse(R"({"createIndexes":"reports","indexes":[{"key":{"at":"2dsphere"},"name":"at"}]})"));
+  wire.ok(define_series, {{"node_field", "m.id"}});
+  const auto key = parse(GENERATE(R"({"at":"2dsphere"})", R"({"m.at":"2d"})"));
+  const Object index{{"key", key}, {"name", "at"}};
+  database.command(Object{{"createIndexes", "reports"}, {"indexes", List(1, index)}});
   const Numbers refused = GENERATE(Numbers{0}, Numbers{199}, Numbers{3, 4, 5, 6, 120, 198});
   List reports;
   for (int i = 0; i < 200; ++i) {
-    const int longitude = std::ranges::count(refused, i) > 0 ? 999 : 9;
+    const List at{std::ranges::count(refused, i) > 0 ? 999 : 9, 1};
     reports.push_back(Object{{"node", std::to_string(i % 4)},
                              {"time", i},
-                             {"data", Object{{"at", List{longitude, 1}}}}});
+                             {"data", Object{{"at", at}, {"m", Object{{"at", at}}}}}});
   }
   const auto reply = wire.ask(R"({"op":"put"})", {{"reports", reports}});
   Numbers failed;

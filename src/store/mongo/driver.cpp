@@ -35,7 +35,8 @@ constexpr std::int64_t first_unnamed_code = 20'000;
 // index cannot hold.
 constexpr std::array document_fault_codes{2,     14,    15,    22,    52,    53,    55,    56,
                                           57,    61,    66,    121,   171,   378,   10334, 11000,
-                                          16410, 16412, 16755, 16766, 17280, 17419, 17420, 167551};
+                                          13026, 13027, 13067, 13068, 16410, 16412, 16755, 16766,
+                                          16804, 17280, 17419, 17420, 167551};
 
 thread_local std::vector<std::string>* gathered_warnings = nullptr;
 

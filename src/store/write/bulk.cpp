@@ -116,14 +116,18 @@ void insert_in_order(Link& link, const MongoCollection& collection, Items docume
                      ItemErrors errors) {
   if (documents.empty()) return;
   Reply reply;
-  send_inserts<Ordered::yes>(link, collection, documents, reply);
+  const bool was_accepted = send_inserts<Ordered::yes>(link, collection, documents, reply);
   check_write_concern(reply.view());
-  const auto untried = static_cast<std::size_t>(read_write_errors(reply.view(), errors));
-  if (untried == 0) return;
+  if (was_accepted) return;
 
+  auto untried = static_cast<std::size_t>(read_write_errors(reply.view(), errors));
   const auto error = reply.failure();
-  if (!error.may_be_fault_of_document()) throw MongoError{error};
-  if (documents.size() == 1) {
+  const auto refused = std::ranges::find_if(errors, [](auto& each) { return each.has_value(); });
+  if (refused != errors.end() && error.code() == Code::internal) {
+    untried = static_cast<std::size_t>(errors.end() - refused - 1);
+  } else if (!error.may_be_fault_of_document()) {
+    throw MongoError{error};
+  } else if (documents.size() == 1) {
     errors.front() = error;
     return;
   }
