@@ -156,6 +156,8 @@ TEST_CASE("a time series stores a report once, however often it is resent while 
   };
   eventually("the primary has it", [&] { return is_unacknowledged() && copies() > 0; });
   for (int resend = 0; resend < 2; ++resend) CHECK(is_unacknowledged());
+  // A report that was durable before the lag does not wait for it.
+  CHECK(wire.ok(put, {{"time", 0}}).at("status") == "unchanged");
   set_lag("off");
   CHECK(wire.ok(put).at("status") == "unchanged");
   CHECK(copies() == 1);

@@ -42,7 +42,8 @@ public:
   bool has_costly_commits() const { return has_costly_commits_; }
   void set_costly_commits(bool are_costly) { has_costly_commits_ = are_costly; }
 
-  /// The next costly commit waits until so many more puts have come, or it is full, or `resume`.
+  /// The next costly commit waits until so many more puts have come, or as many are waiting as a
+  /// commit has room for, or `resume`.
   void pause_for(std::size_t puts) { awaited_puts_ = waiting_.size() + puts; }
   void resume() { awaited_puts_ = 0; }
 

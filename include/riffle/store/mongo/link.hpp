@@ -92,7 +92,8 @@ public:
 
   /// The read concern that sees only what an acknowledged write would have made durable.
   bson::Document durable_read() const;
-  /// Likewise, but a read with it first waits until all that is written by now is durable.
+  /// Likewise, but where writes wait for a majority of members, a read with it first waits until
+  /// they have all that is written by now.
   bson::Document durable_read_of_all();
   /// The write concern under which no failover undoes a write, whatever the URI asks for.
   bson::Document majority_write() const;

@@ -85,17 +85,24 @@ public:
       if (rivals.empty()) firsts.push_back(&write);
       rivals.push_back(&write);
     }
-    compare_with_stored(those_with_stored_ids(firsts));
-    std::erase_if(firsts,
-                  [this](auto* write) { return !unmet_.contains(id_of(*write).value_bytes()); });
+    auto found = those_with_stored_ids(firsts);
+    compare_with_stored(found, series_.link.durable_read());
+    remove_met(found);
+    // These have copies that are not durable yet, as after a timeout while secondaries lag.
+    if (!found.empty()) compare_with_stored(found, series_.link.durable_read_of_all());
+    remove_met(firsts);
     insert(std::move(firsts));
   }
 
 private:
   static bson::Element id_of(const Write& write) { return *write.document.view().begin(); }
 
-  /// Asks for ids alone, which spares MongoDB unpacking the readings of every bucket. It also finds
-  /// a copy that is not durable yet, as is that of a put which timed out while secondaries lagged.
+  void remove_met(std::vector<Write*>& writes) const {
+    std::erase_if(writes,
+                  [this](auto* write) { return !unmet_.contains(id_of(*write).value_bytes()); });
+  }
+
+  /// Asks for ids alone, which spares MongoDB unpacking the readings of every bucket.
   std::vector<Write*> those_with_stored_ids(const std::vector<Write*>& writes) const {
     const auto only_ids = [](const Probe& /*any*/) {
       return bson::object("$project", bson::object(id_field, 1));
@@ -110,15 +117,14 @@ private:
     return found;
   }
 
-  void compare_with_stored(const std::vector<Write*>& writes) {
-    if (writes.empty()) return;
+  void compare_with_stored(const std::vector<Write*>& writes, bson::View read_concern) {
     const auto with_their_ids = [](const Probe& probe) {
       bson::Builder ids;
       for (const auto* write : probe.writes) ids.push(id_of(*write));
       return bson::object("$match", bson::object(id_field, bson::object("$in", ids.array())));
     };
-    look_for(writes, with_their_ids, series_.link.durable_read_of_all(),
-             std::bind_front(&SeriesRound::meet, this), series_.collection.sizes.get());
+    look_for(writes, with_their_ids, read_concern, std::bind_front(&SeriesRound::meet, this),
+             series_.collection.sizes.get());
   }
 
   /// Visits what `last_stage` makes of the documents at the writes' nodes and times.
@@ -170,7 +176,7 @@ private:
     if (link.server().kind == Server::Kind::router) {
       const auto errors = insert_each(link, collection, documents_of(writes));
       for (std::size_t i = 0; i < writes.size(); ++i) {
-        if (!errors[i] || !errors[i]->may_be_fault_of_document()) conclude(*writes[i], errors[i]);
+        if (!errors[i] || errors[i]->code() != Code::internal) conclude(*writes[i], errors[i]);
       }
       std::erase_if(writes, [](const auto* write) { return write->outcome.has_value(); });
     }
