@@ -69,10 +69,11 @@ void MongoCollection::check_still_there(Link& link) const {
 
 // A read without a filter goes to every shard.
 std::uint64_t MongoCollection::newest_write(Link& link) const {
-  const auto find =
-      bson::object("find", name(), "projection", bson::object(id_field, 1), "limit", 1,
-                   "singleBatch", true, "readConcern", bson::object("level", "local"));
-  return link.read_command(find).view().timestamp("operationTime");
+  bson::Builder find;
+  add_pairs(find, "find", name(), "projection", bson::object(id_field, 1), "limit", 1,
+            "singleBatch", true);
+  find.add_all(local_read());
+  return link.read_command(find.view()).view().timestamp("operationTime");
 }
 
 void MongoCollection::command(Link& link, std::string_view verb, bson::View arguments) const {
