@@ -36,6 +36,7 @@ integration_tests = executable(
     'recipes_test.cpp',
     'release_test.cpp',
     'restore_test.cpp',
+    'series_put_test.cpp',
     'series_test.cpp',
     'settings_test.cpp',
     'sharding_test.cpp',

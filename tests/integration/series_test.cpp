@@ -1,4 +1,4 @@
-// What is particular to MongoDB's time-series collections. The model test has the rest.
+// What is particular to reading MongoDB's time-series collections. The model test has the rest.
 
 #include <cmath>
 #include <random>
@@ -8,41 +8,10 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/core.h>
 
-#include "needs.hpp"
-#include "support/replies.hpp"
-#include "support/shell.hpp"
+#include "series_stack.hpp"
 
 namespace riffle::testing {
 namespace {
-
-constexpr std::string_view define_series = R"({"op":"define","layout":"timeseries"})";
-
-Object date_at(std::int64_t second) {
-  return {{"$date", Object{{"$numberLong", std::to_string(second * 1000)}}}};
-}
-
-struct SeriesStack : ShellStack {
-  SeriesStack() { skip_before_mongodb(6, "time-series layout"); }
-
-  /// As another program would, with the time in `t` and the metadata in `m`.
-  void create(const Object& options = {}) const {
-    auto command =
-        parse(R"({"create":"reports","timeseries":{"timeField":"t","metaField":"m"}})").as_object();
-    for (const auto& [name, value] : options) command[name] = value;
-    database.command(command);
-  }
-
-  Numbers walk(Object request) {
-    Numbers all;
-    for (bool has_next = true; has_next;) {
-      const auto page = wire.ok(R"({"op":"page"})", request);
-      std::ranges::copy(numbers_in(page), std::back_inserter(all));
-      has_next = page.at("has_next").as_bool();
-      request["after"] = page.at("last");
-    }
-    return all;
-  }
-};
 
 TEST_CASE_METHOD(SeriesStack, "a time series with plain nodes is read without a definition") {
   create({{"expireAfterSeconds", 1'500'000'060}});
@@ -134,77 +103,10 @@ TEST_CASE_METHOD(SeriesStack, "readings of one instant that have no _id are all 
   const auto row = wire.ok(R"({"op":"latest","node":"a"})").at("row");
   CHECK(wire.ok(R"({"op":"get"})", {{"key", row.at("key")}}).at("row") == row);
   // `mongos` gives an `_id` to every document that passes through it.
-  const auto* expected = database.deployment().is_sharded() ? "ok" : "unsupported";
+  const auto& deployment = database.deployment();
+  const auto* expected =
+      deployment.is_sharded() && deployment.is_at_least(7) ? "ok" : "unsupported";
   CHECK(wire.code(R"({"op":"delete"})", {{"key", row.at("key")}}) == expected);
-}
-
-TEST_CASE_METHOD(SeriesStack, "a put to a time series looks for its first copy") {
-  wire.ok(define_series, {{"node_field", "m.id"}});
-  List reports;
-  for (const int second : {1, 1, 2, 90, 900'000}) {
-    for (const auto* node : {"a", "b"}) {
-      reports.push_back(Object{
-          {"node", node}, {"time", second}, {"data", parse(R"({"z":1,"m":{"y":1,"x":2}})")}});
-    }
-  }
-  const auto first = wire.ok(R"({"op":"put"})", {{"reports", reports}});
-  CHECK(first.at("stored") == 8);
-  CHECK(first.at("unchanged") == 2);
-  CHECK(wire.ok(R"({"op":"put"})", {{"reports", reports}}).at("unchanged") == 10);
-  const auto key = wire.ok(R"({"op":"put","node":"a","time":1,"data":{"z":2}})").at("key");
-  CHECK(wire.ok(R"({"op":"get"})", {{"key", key}}).at("row").at("data") == parse(R"({"z":2})"));
-  CHECK(database.find("reports").size() == 9);
-
-  CHECK(wire.code(R"({"op":"put","node":"a","time":"2038-01-19T03:14:07Z","data":{}})") == "ok");
-  CHECK(wire.code(R"({"op":"put","node":"a","time":"2038-01-19T03:14:08Z","data":{}})") ==
-        "bad_request");
-  shell.ok("riffle export > all.jsonl && riffle import all.jsonl --coll copy");
-  CHECK(wire.ok(R"({"op":"count","coll":"copy"})").at("count") == 10);
-
-  database.command(Object{{"drop", "reports"}});
-  CHECK(wire.ok(R"({"op":"put","node":"a","time":1,"data":{}})").at("key") == "a.0000000001");
-}
-
-TEST_CASE_METHOD(SeriesStack, "a put to a time series looks only at its own nodes and times") {
-  const std::string node_field = GENERATE("m", "m.id");
-  wire.ok(define_series, {{"node_field", node_field}});
-  const auto put = [this](int nodes, int hour) {
-    List reports;
-    for (int node = 0; node < nodes; ++node) {
-      reports.push_back(Object{{"node", node}, {"time", hour * 3'600}, {"data", Object{}}});
-    }
-    return wire.ok(R"({"op":"put"})", {{"reports", reports}});
-  };
-  for (int hour = 0; hour < 60; hour += 3) put(100, hour);
-
-  const auto resend = database.work("reports", [&] { CHECK(put(5, 30).at("unchanged") == 5); });
-  CHECK(resend.commands == 2);
-  CHECK(resend.examined >= 5);
-  CHECK(resend.examined < 100);
-}
-
-TEST_CASE_METHOD(SeriesStack, "a report that a time series refuses fails alone") {
-  wire.ok(define_series, {{"node_field", "m.id"}});
-  const auto key = parse(GENERATE(R"({"at":"2dsphere"})", R"({"m.at":"2d"})"));
-  const Object index{{"key", key}, {"name", "at"}};
-  database.command(Object{{"createIndexes", "reports"}, {"indexes", List(1, index)}});
-  const Numbers refused = GENERATE(Numbers{0}, Numbers{199}, Numbers{3, 4, 5, 6, 120, 198});
-  List reports;
-  for (int i = 0; i < 200; ++i) {
-    const List at{std::ranges::count(refused, i) > 0 ? 999 : 9, 1};
-    reports.push_back(Object{{"node", std::to_string(i % 4)},
-                             {"time", i},
-                             {"data", Object{{"at", at}, {"m", Object{{"at", at}}}}}});
-  }
-  const auto reply = wire.ask(R"({"op":"put"})", {{"reports", reports}});
-  Numbers failed;
-  for (const auto& failure : reply.at("failed").as_array()) {
-    failed.push_back(failure.at("index").as_int64());
-    CHECK(failure.at("error").at("code") == "bad_request");
-  }
-  CHECK(failed == refused);
-  CHECK(reply.at("stored") == 200 - refused.size());
-  CHECK(database.find("reports").size() == 200 - refused.size());
 }
 
 TEST_CASE_METHOD(SeriesStack, "a time series is read by seeking, and many nodes at once") {

@@ -2,6 +2,7 @@
 #include <catch2/generators/catch_generators_range.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "needs.hpp"
 #include "support/operator.hpp"
 #include "support/spread.hpp"
 
@@ -81,6 +82,33 @@ TEST_CASE_METHOD(Sharding, "a node's reads go only to the shards that hold it", 
     CHECK(shards_asked(request, {{"node", "c"}}) == Numbers{1});
   }
   CHECK(shards_asked(R"({"op":"page"})", {{"node", "b"}}) == Numbers{0, 1});
+}
+
+TEST_CASE_METHOD(Sharding, "a time series finds a resend's copy on any shard", "[sharding]") {
+  skip_before_mongodb(6, "time-series layout");
+  wire.ok(R"({"op":"define","layout":"timeseries","shard":true})");
+  const auto buckets = database.name() + ".system.buckets.reports";
+  cluster.administer(Object{{"split", buckets}, {"middle", Object{{"meta", "b"}}}});
+  for (const auto& [node, shard] : {std::pair{"a", 0}, std::pair{"c", 1}}) {
+    cluster.administer(Object{{"moveChunk", buckets},
+                              {"find", Object{{"meta", node}}},
+                              {"to", Cluster::shard_names.at(shard)}});
+  }
+  List reports;
+  for (int day = 0; day < 3; ++day) {
+    for (const auto* node : {"a", "c"}) {
+      reports.push_back(Object{{"node", node}, {"time", day * 86'400}, {"data", Object{}}});
+    }
+    const auto reply = wire.ok(R"({"op":"put"})", {{"reports", reports}});
+    CHECK(reply.at("stored") == 2);
+    CHECK(reply.at("unchanged") == 2 * day);
+  }
+  for (const auto& uri : cluster.storage_uris(database.name())) {
+    CHECK(mongo_command(uri, Object{{"count", "system.buckets.reports"}}).at("n") == 3);
+  }
+
+  database.command(Object{{"drop", "reports"}});
+  CHECK(wire.ok(R"({"op":"put","node":"a","time":900000,"data":{}})").at("key") == "a.0000900000");
 }
 
 TEST_CASE("shard is unsupported without a mongos, and creates nothing", "[sharding]") {

@@ -89,6 +89,21 @@ TEST_CASE("MongoDB may need TLS and a password, and allow only reading", "[tls]"
   CHECK(Wire{writer.port()}.code(R"({"op":"define","coll":"b","layout":"index","retain":"1d"})") ==
         "ok");
 
+  if (Deployment::shared().is_at_least(6)) {
+    // A role that covers a time-series collection but not its buckets.
+    Wire{writer.port()}.ok(R"({"op":"define","coll":"series","layout":"timeseries"})");
+    const auto as_root = uri("root:root@", "fleet") + "&authSource=admin";
+    mongo_command(as_root, parse(R"({"createRole":"narrow","roles":[],"privileges":[{
+        "resource":{"db":"fleet","collection":""},
+        "actions":["find","insert","listCollections","listIndexes"]}]})"));
+    mongo_command(as_root, parse(R"({"createUser":"narrow","pwd":"hunter2","roles":["narrow"]})"));
+    const Server narrow{uri("narrow:hunter2@", "fleet")};
+    CHECK(Wire{writer.port()}.ok(put, {{"coll", "series"}}).at("status") == "stored");
+    CHECK(Wire{narrow.port()}.ok(put, {{"coll", "series"}}).at("status") == "unchanged");
+    CHECK(Wire{narrow.port()}.ok(put, {{"coll", "series"}, {"node", "b"}}).at("status") ==
+          "stored");
+  }
+
   const Server reader{uri("read:hunter2@", "fleet")};
   Wire wire{reader.port()};
   CHECK(wire.ok(R"({"op":"page"})").at("rows").as_array().size() == 1);

@@ -25,9 +25,9 @@ void create_profile(const std::string& uri) {
   mongo_command(uri, object{{"create", "system.profile"}, {"capped", true}, {"size", 1 << 30}});
 }
 
-/// All that the profile has of `name_space`. A change stream's wait for news is no command.
-Work profiled_work(const std::string& uri, std::string_view name_space) {
-  const object match{{"$match", object{{"ns", name_space}}}};
+/// All that the profile has of these namespaces. A change stream's wait for news is no command.
+Work profiled_work(const std::string& uri, const boost::json::array& name_spaces) {
+  const object match{{"$match", object{{"ns", object{{"$in", name_spaces}}}}}};
   const auto add_up = parse(R"({"$group":{"_id":0,
       "commands":{"$sum":{"$cond":[{"$and":["$command.getMore","$command.maxTimeMS"]},0,1]}},
       "examined":{"$sum":{"$max":["$docsExamined","$keysExamined"]}}}})");
@@ -74,18 +74,19 @@ boost::json::array Database::find(std::string_view collection, const Json& filte
 }
 
 Work Database::work(std::string_view collection, const std::function<void()>& action) const {
-  const auto name_space = fmt::format("{}.{}", name_, collection);
+  const boost::json::array name_spaces{fmt::format("{}.{}", name_, collection),
+                                       fmt::format("{}.system.buckets.{}", name_, collection)};
   std::map<std::string, Work> earlier;
   for (const auto& uri : deployment_->storage_uris(name_)) {
     create_profile(uri);
-    earlier[uri] = profiled_work(uri, name_space);
+    earlier[uri] = profiled_work(uri, name_spaces);
     mongo_command(uri, object{{"profile", 2}});
   }
   action();
   Work most;
   for (const auto& [uri, before] : earlier) {
     mongo_command(uri, object{{"profile", 0}});
-    const auto after = profiled_work(uri, name_space);
+    const auto after = profiled_work(uri, name_spaces);
     most.commands = std::max(most.commands, after.commands - before.commands);
     most.examined = std::max(most.examined, after.examined - before.examined);
   }

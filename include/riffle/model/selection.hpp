@@ -25,6 +25,10 @@ struct Window {
   /// `other` must not be empty.
   bool covers(const Window& other) const { return from <= other.from && other.to <= to; }
   bool overlaps(const Window& other) const { return !within(other).empty(); }
+  /// From the earlier start to the later end.
+  Window joined_with(const Window& other) const {
+    return {std::min(from, other.from), std::max(to, other.to)};
+  }
   Window within(const Window& other) const {
     return {std::max(from, other.from), std::min(to, other.to)};
   }

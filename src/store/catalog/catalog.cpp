@@ -89,7 +89,10 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use, const 
   collection->looked_up = now;
   const auto& listing = collection->listing;
   const bool is_known = known && known->listing.identity == listing.identity;
-  if (is_known) collection->sizes = known->sizes;
+  if (is_known) {
+    collection->sizes = known->sizes;
+    collection->newest_inserted = known->newest_inserted;
+  }
   check_uncollated(listing);
   bool is_settled = true;
   collection->definition = read_definition(link, listing);

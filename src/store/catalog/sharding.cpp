@@ -20,10 +20,9 @@ std::string namespace_of(const Link& link, const std::string& collection) {
 
 /// MongoDB records the key of a time-series collection as fields of its buckets.
 std::string field_of_reports(std::string_view field, const Listing& listing) {
-  constexpr std::string_view meta = "meta";
   if (!listing.series) return std::string{field};
-  if (!lies_within(field, meta)) return listing.series->time_field;
-  return listing.series->meta_field.value_or("").append(field.substr(meta.size()));
+  if (!lies_within(field, meta_in_buckets)) return listing.series->time_field;
+  return listing.series->meta_field.value_or("").append(field.substr(meta_in_buckets.size()));
 }
 
 ShardKey to_shard_key(bson::View pattern, const Listing& listing) {

@@ -54,7 +54,7 @@ public:
       bytes += document.bytes().size();
       return bytes < most_bytes || is_all_empty();
     };
-    layout_.index().aggregate(link, collection_, union_of(collection_, pipelines_),
+    layout_.index().aggregate(link, collection_, union_of(collection_.name(), pipelines_),
                               layout_.flattening(visit));
     if (bytes >= most_bytes && !is_all_empty()) return;
     for (const auto& [start, part] : parts_) part.batch.finish(part.read);
@@ -94,12 +94,11 @@ std::size_t ranges_in_one_union(Link& link) {
   return link.server().is_at_least(Release::v4_4) ? pipelines_in_union : 1;
 }
 
-bson::Array union_of(const MongoCollection& collection, std::span<const bson::Array> pipelines) {
+bson::Array union_of(const std::string& collection, std::span<const bson::Array> pipelines) {
   bson::Builder stages;
   for (const auto& stage : pipelines.front().items.view()) stages.push(stage);
   for (const auto& pipeline : pipelines.subspan(1)) {
-    stages.push(
-        bson::object("$unionWith", bson::object("coll", collection.name(), "pipeline", pipeline)));
+    stages.push(bson::object("$unionWith", bson::object("coll", collection, "pipeline", pipeline)));
   }
   return stages.array();
 }
@@ -135,7 +134,7 @@ std::int64_t count_matches(Link& link, const MongoCollection& collection,
     pipelines.push_back(bson::array(bson::object("$match", filter), bson::object("$count", "n")));
   }
   std::int64_t total = 0;
-  link.aggregate(collection.name(), union_of(collection, pipelines), collection.guard,
+  link.aggregate(collection.name(), union_of(collection.name(), pipelines), collection.guard,
                  [&total](bson::View counted) {
                    total += counted.integer("n");
                    return true;

@@ -13,13 +13,16 @@ namespace {
 constexpr int sampled_at_each_end = 50;
 constexpr std::size_t sampled_bytes_at_each_end = 2 * mebibyte;
 
-std::optional<SeriesOptions> series_in(bson::View options) {
+std::optional<SeriesOptions> series_in(bson::View options, std::string_view name) {
   const auto fields = options.members("timeseries");
   if (fields.empty()) return std::nullopt;
   SeriesOptions series{std::string{fields.text("timeField")}};
   if (fields.find("metaField")) series.meta_field = fields.text("metaField");
   if (options.find("expireAfterSeconds")) {
     series.expires_after = std::chrono::seconds{options.integer("expireAfterSeconds")};
+  }
+  if (name.starts_with(buckets_prefix)) {
+    series.bucket_span = std::chrono::seconds{fields.integer("bucketMaxSpanSeconds")};
   }
   return series;
 }
@@ -33,11 +36,11 @@ Listing to_listing(bson::View entry) {
       .identity = bson::object(id_field, entry.members("info").find("uuid")),
       .clustered = options.find("clusteredIndex").has_value(),
       .collated = !locale.empty() && locale != "simple",
-      .series = series_in(options),
+      .series = series_in(options, entry.text("name")),
       .has_pre_images = options.members("changeStreamPreAndPostImages").integer("enabled") != 0};
 }
 
-/// In order of name. A time-series collection gets the UUID of its buckets.
+/// In order of name. A time-series collection gets the UUID and the options of its buckets.
 std::vector<Listing> list(Link& link, const std::optional<std::string>& name) {
   bson::Builder filter;
   if (name) {
@@ -54,12 +57,18 @@ std::vector<Listing> list(Link& link, const std::optional<std::string>& name) {
     if (own_name.starts_with(buckets_prefix)) continue;
     listings.push_back(listing);
     const auto buckets = all.find(std::string{buckets_prefix} + own_name);
-    if (listing.series && buckets != all.end()) listings.back().identity = buckets->second.identity;
+    if (!listing.series || buckets == all.end()) continue;
+    listings.back().identity = buckets->second.identity;
+    listings.back().series = buckets->second.series;
   }
   return listings;
 }
 
 }  // namespace
+
+bson::Document Listing::guard() const {
+  return bson::object("collectionUUID", identity.view().find(id_field));
+}
 
 void MongoCollection::check_still_there(Link& link) const {
   const auto present = find_listing(link, name());
@@ -86,9 +95,7 @@ void MongoCollection::command(Link& link, std::string_view verb, bson::View argu
 
 MongoCollection guarded(Link& link, Listing listing) {
   bson::Document guard;
-  if (listing.is_ordinary() && link.server().is_at_least(Release::v6_0)) {
-    guard = bson::object("collectionUUID", listing.identity.view().find(id_field));
-  }
+  if (listing.is_ordinary() && link.server().is_at_least(Release::v6_0)) guard = listing.guard();
   return {.listing = std::move(listing), .guard = std::move(guard)};
 }
 

@@ -19,7 +19,7 @@ Window unfolded_times(std::span<const FoldedSpan> spans) {
   Window times{end_of_time, first_time};
   for (const auto& span : spans) {
     if (span.totals) continue;
-    times = {std::min(times.from, span.times.from), std::max(times.to, span.times.to)};
+    times = times.joined_with(span.times);
   }
   const auto is_cut = [&times](const FoldedSpan& span) {
     const auto common = span.times.within(times);

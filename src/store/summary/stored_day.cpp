@@ -74,7 +74,7 @@ bson::Document filter_of_days(std::span<const NodeWindow> ranges) {
   auto times = ranges.front().window;
   for (const auto& [node, window] : ranges) {
     nodes.push(node);
-    times = {std::min(times.from, window.from), std::max(times.to, window.to)};
+    times = times.joined_with(window);
   }
   return bson::object("node", bson::object("$in", nodes.array()), "day",
                       bson::object("$gte", start_of_day(times.from), "$lt", times.to));

@@ -14,7 +14,7 @@ namespace riffle::store {
 std::size_t ranges_in_one_union(Link& link);
 
 /// One pipeline that gives the documents of each of these in turn.
-bson::Array union_of(const MongoCollection& collection, std::span<const bson::Array> pipelines);
+bson::Array union_of(const std::string& collection, std::span<const bson::Array> pipelines);
 
 /// In groups that `count_matches` and `delete_matches` can take.
 std::vector<std::span<const bson::Document>> split_for_commands(

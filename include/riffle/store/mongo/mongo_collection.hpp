@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,10 +17,14 @@ struct SeriesOptions {
   std::string time_field;
   std::optional<std::string> meta_field;
   std::optional<std::chrono::seconds> expires_after;
+  /// The longest time that a bucket can span. Absent unless the buckets are listed as a collection.
+  std::optional<std::chrono::seconds> bucket_span;
 };
 
 /// MongoDB keeps a time-series collection's data, UUID and shard key under this and its name.
 inline constexpr std::string_view buckets_prefix = "system.buckets.";
+/// What a bucket calls the `metaField`.
+inline constexpr std::string_view meta_in_buckets = "meta";
 
 /// What MongoDB says of a collection.
 struct Listing {
@@ -36,6 +41,9 @@ struct Listing {
   bool has_pre_images = false;
 
   bool is_ordinary() const { return type == "collection"; }
+
+  /// Options that make a command fail unless it finds this UUID. They need MongoDB 6.0.
+  bson::Document guard() const;
 };
 
 /// What a command needs to know of the collection that it is sent to.
@@ -47,6 +55,8 @@ struct MongoCollection {
   bson::Document guard;
   /// The earlier and later lookups of the same collection have the same one.
   std::shared_ptr<DocumentSizes> sizes = std::make_shared<DocumentSizes>();
+  /// Likewise. The newest time in this server's last insert, if it is a time-series collection.
+  std::shared_ptr<std::atomic<Instant>> newest_inserted = std::make_shared<std::atomic<Instant>>();
 
   const std::string& name() const { return listing.name; }
 

@@ -120,13 +120,17 @@ std::pair<bson::Document, bson::Document> NodeField::bounds_of(std::string_view 
   return {low.document(), high.document()};
 }
 
-bson::Document NodeField::filter_of(std::span<const std::string> nodes) const {
+bson::Array NodeField::values_of(std::span<const std::string> nodes) const {
   bson::Builder values;
   for (const auto& node : nodes) {
     bson::Builder holder;
     if (add(holder, node)) values.push(*holder.view().begin());
   }
-  const auto is_listed = bson::object(path(), bson::object("$in", values.array()));
+  return values.array();
+}
+
+bson::Document NodeField::filter_of(std::span<const std::string> nodes) const {
+  const auto is_listed = bson::object(path(), bson::object("$in", values_of(nodes)));
   return bson::object("$and", bson::array(is_listed, scalar_filter(path(), true)));
 }
 

@@ -66,7 +66,7 @@ public:
     }
     std::size_t bytes = 0;
     if (parts.empty()) return bytes;
-    run(union_of(series_.collection, pipelines), [&](bson::View document) {
+    run(union_of(series_.collection.name(), pipelines), [&](bson::View document) {
       const auto part = parts.find(series_.layout.locate(document).node);
       if (part != parts.end()) part->second.second.add(document);
       bytes += document.bytes().size();
@@ -139,7 +139,7 @@ private:
     if (to > first_time) parts.push_back(one_node(high, {.to = *to}));
     if (order_ == Order::desc) std::ranges::reverse(parts);
     bson::Builder stages;
-    for (const auto all = union_of(series_.collection, parts);
+    for (const auto all = union_of(series_.collection.name(), parts);
          const auto& stage : all.items.view()) {
       stages.push(stage);
     }

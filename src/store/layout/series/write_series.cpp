@@ -1,13 +1,13 @@
 // A time-series collection has no unique index, so a resend is found by looking for it.
 
 #include <algorithm>
-#include <map>
-#include <unordered_map>
 
 #include <boost/container/small_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "riffle/store/layout/fields/node_field.hpp"
-#include "riffle/store/layout/range_commands.hpp"
+#include "riffle/store/layout/series/bucket_index.hpp"
+#include "riffle/store/layout/series/probe.hpp"
 #include "riffle/store/layout/series/series.hpp"
 #include "riffle/store/write/attempt.hpp"
 #include "riffle/store/write/bulk.hpp"
@@ -16,50 +16,10 @@
 namespace riffle::store {
 namespace {
 
-/// A node's reports that are further apart are looked for separately, so that MongoDB does not
-/// unpack all that lies between them.
-constexpr Duration longest_gap = std::chrono::hours{2};
-/// Nodes whose reports begin and end this close together are looked for as one.
-constexpr Duration alike_times = std::chrono::minutes{1};
-
-/// Some writes, and where their first copies would be.
-struct Probe {
-  Window times;
-  std::vector<std::string> nodes;
-  std::vector<const Write*> writes;
-};
-
-std::vector<Probe> probes_by_node(std::vector<Write*> writes) {
-  std::ranges::sort(writes, {},
-                    [](auto* write) { return std::tie(write->report->node, write->report->time); });
-  std::vector<Probe> probes;
-  for (const auto* write : writes) {
-    const auto& report = *write->report;
-    if (probes.empty() || probes.back().nodes.front() != report.node ||
-        report.time - probes.back().times.to > longest_gap) {
-      probes.push_back({{.from = report.time}, {report.node}});
-    }
-    probes.back().times.to = report.time + Duration{1};
-    probes.back().writes.push_back(write);
-  }
-  return probes;
-}
-
-std::vector<Probe> probes_for(std::vector<Write*> writes) {
-  std::map<std::pair<std::int64_t, std::int64_t>, Probe> alike;
-  for (auto& probe : probes_by_node(std::move(writes))) {
-    const auto [from, to] = probe.times;
-    const std::pair slots{from.time_since_epoch() / alike_times,
-                          to.time_since_epoch() / alike_times};
-    auto& joint = alike.try_emplace(slots, Probe{probe.times}).first->second;
-    joint.times = {std::min(joint.times.from, from), std::max(joint.times.to, to)};
-    joint.nodes.push_back(std::move(probe.nodes.front()));
-    std::ranges::copy(probe.writes, std::back_inserter(joint.writes));
-  }
-  std::vector<Probe> probes;
-  probes.reserve(alike.size());
-  for (auto& [slots, probe] : alike) probes.push_back(std::move(probe));
-  return probes;
+Instant newest_time(const std::vector<Write*>& writes) {
+  auto newest = first_time;
+  for (const auto* write : writes) newest = std::max(newest, write->report->time);
+  return newest;
 }
 
 std::vector<bson::View> documents_of(const std::vector<Write*>& writes) {
@@ -85,12 +45,18 @@ public:
       if (rivals.empty()) firsts.push_back(&write);
       rivals.push_back(&write);
     }
-    auto found = those_with_stored_ids(firsts);
+    if (firsts.empty()) return;
+    const auto among_buckets = try_bucket_index(firsts);
+    auto found = those_with_stored_ids(among_buckets ? *among_buckets : firsts);
     compare_with_stored(found, series_.link.durable_read());
     remove_met(found);
     // These have copies that are not durable yet, as after a timeout while secondaries lag.
-    if (!found.empty()) compare_with_stored(found, series_.link.durable_read_of_all());
+    const bool must_wait = !found.empty();
+    if (must_wait) compare_with_stored(found, series_.link.durable_read_of_all());
     remove_met(firsts);
+    if (firsts.empty()) return;
+    // Reading the bucket index makes the same check, but a wait outdates it.
+    if (!among_buckets || must_wait) series_.collection.check_still_there(series_.link);
     insert(std::move(firsts));
   }
 
@@ -100,6 +66,13 @@ private:
   void remove_met(std::vector<Write*>& writes) const {
     std::erase_if(writes,
                   [this](auto* write) { return !unmet_.contains(id_of(*write).value_bytes()); });
+  }
+
+  /// Writes that are no newer than the last insert are likely to be resends, for which the index
+  /// would only add a round trip.
+  std::optional<std::vector<Write*>> try_bucket_index(const std::vector<Write*>& writes) const {
+    if (newest_time(writes) <= series_.collection.newest_inserted->load()) return std::nullopt;
+    return writes_among_buckets(series_, writes);
   }
 
   /// Asks for ids alone, which spares MongoDB unpacking the readings of every bucket.
@@ -131,29 +104,21 @@ private:
   void look_for(const std::vector<Write*>& writes, bson::Document (*last_stage)(const Probe&),
                 bson::View read_concern, const Link::Visit& visit,
                 DocumentSizes* sizes = nullptr) const {
-    auto& link = series_.link;
     const NodeField field{series_.layout.shape()};
-    // Each insert leaves a dead index entry just below its bucket's live one. MongoDB would step
-    // over all of those on its way forwards, and seeks past them on its way back.
-    const auto backwards = bson::object("$sort", bson::object(field.path(), -1));
-    std::vector<bson::Array> pipelines;
-    for (const auto& probe : probes_for(writes)) {
-      pipelines.push_back(bson::array(
-          backwards, series_.match(field.filter_of(probe.nodes), probe.times), last_stage(probe)));
-    }
-    for (std::span rest{pipelines}; !rest.empty();) {
-      const auto some = rest.first(std::min(rest.size(), ranges_in_one_union(link)));
-      link.aggregate(series_.collection.name(), union_of(series_.collection, some), read_concern,
-                     visit, sizes);
-      rest = rest.subspan(some.size());
-    }
+    const auto pipeline_for = [&](const Probe& probe) {
+      return bson::array(sort_backwards(field.path()),
+                         series_.match(field.filter_of(probe.nodes), probe.times),
+                         last_stage(probe));
+    };
+    run_probes(series_.link, series_.collection.name(), probes_for(writes), pipeline_for,
+               read_concern, visit, sizes);
   }
 
   bool meet(bson::View stored) {
-    const auto rivals = unmet_.extract(stored.find(id_field)->value_bytes());
-    if (!rivals) return true;
+    const auto rivals = unmet_.find(stored.find(id_field)->value_bytes());
+    if (rivals == unmet_.end()) return true;
     const StoredReport report{series_.layout, stored, series_.link.limits().report_bytes};
-    for (auto* write : rivals.mapped()) {
+    for (auto* write : rivals->second) {
       series_.link.job().checkpoint();
       if (report.is_same_report(write->document)) {
         settle(*write, Status::unchanged);
@@ -161,6 +126,7 @@ private:
         ++write->attempt;  // Another report has this id, so try the next one.
       }
     }
+    unmet_.erase(rivals);
     return true;
   }
 
@@ -169,10 +135,9 @@ private:
   // too. But mongos sends an ordered insert to one shard at a time, so there the unordered comes
   // first.
   void insert(std::vector<Write*> writes) const {
-    if (writes.empty()) return;
     auto& link = series_.link;
     const auto& collection = series_.collection;
-    collection.check_still_there(link);
+    *collection.newest_inserted = newest_time(writes);
     if (link.server().kind == Server::Kind::router) {
       const auto errors = insert_each(link, collection, documents_of(writes));
       for (std::size_t i = 0; i < writes.size(); ++i) {
@@ -199,7 +164,7 @@ private:
 
   const Series& series_;
   /// The writes of each `_id` that no stored document has been seen to have.
-  std::unordered_map<std::string_view, boost::container::small_vector<Write*, 1>> unmet_;
+  boost::unordered_flat_map<std::string_view, boost::container::small_vector<Write*, 1>> unmet_;
 };
 
 }  // namespace

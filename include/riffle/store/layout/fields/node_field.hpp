@@ -32,6 +32,8 @@ public:
   /// value up to the second. Among integers, so do all the others.
   std::pair<bson::Document, bson::Document> bounds_of(std::string_view prefix) const;
 
+  /// Without those that the collection cannot have.
+  bson::Array values_of(std::span<const std::string> nodes) const;
   /// Passes the documents whose field is exactly one of these nodes.
   bson::Document filter_of(std::span<const std::string> nodes) const;
 

@@ -6,6 +6,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "riffle/base/limits.hpp"
 #include "riffle/store/summary/stored_day.hpp"
 
 namespace riffle::store {
