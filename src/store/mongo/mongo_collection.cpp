@@ -13,7 +13,7 @@ namespace {
 constexpr int sampled_at_each_end = 50;
 constexpr std::size_t sampled_bytes_at_each_end = 2 * mebibyte;
 
-std::optional<SeriesOptions> series_in(bson::View options, std::string_view name) {
+std::optional<SeriesOptions> series_in(bson::View options) {
   const auto fields = options.members("timeseries");
   if (fields.empty()) return std::nullopt;
   SeriesOptions series{std::string{fields.text("timeField")}};
@@ -21,7 +21,7 @@ std::optional<SeriesOptions> series_in(bson::View options, std::string_view name
   if (options.find("expireAfterSeconds")) {
     series.expires_after = std::chrono::seconds{options.integer("expireAfterSeconds")};
   }
-  if (name.starts_with(buckets_prefix)) {
+  if (fields.find("bucketMaxSpanSeconds")) {
     series.bucket_span = std::chrono::seconds{fields.integer("bucketMaxSpanSeconds")};
   }
   return series;
@@ -36,11 +36,11 @@ Listing to_listing(bson::View entry) {
       .identity = bson::object(id_field, entry.members("info").find("uuid")),
       .clustered = options.find("clusteredIndex").has_value(),
       .collated = !locale.empty() && locale != "simple",
-      .series = series_in(options, entry.text("name")),
+      .series = series_in(options),
       .has_pre_images = options.members("changeStreamPreAndPostImages").integer("enabled") != 0};
 }
 
-/// In order of name. A time-series collection gets the UUID and the options of its buckets.
+/// In order of name. A time-series collection gets the UUID of its buckets.
 std::vector<Listing> list(Link& link, const std::optional<std::string>& name) {
   bson::Builder filter;
   if (name) {
@@ -59,7 +59,7 @@ std::vector<Listing> list(Link& link, const std::optional<std::string>& name) {
     const auto buckets = all.find(std::string{buckets_prefix} + own_name);
     if (!listing.series || buckets == all.end()) continue;
     listings.back().identity = buckets->second.identity;
-    listings.back().series = buckets->second.series;
+    listings.back().has_buckets_collection = true;
   }
   return listings;
 }

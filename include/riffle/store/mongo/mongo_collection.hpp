@@ -17,7 +17,7 @@ struct SeriesOptions {
   std::string time_field;
   std::optional<std::string> meta_field;
   std::optional<std::chrono::seconds> expires_after;
-  /// The longest time that a bucket can span. Absent unless the buckets are listed as a collection.
+  /// The longest time that a bucket can span.
   std::optional<std::chrono::seconds> bucket_span;
 };
 
@@ -37,6 +37,8 @@ struct Listing {
   /// Its strings do not compare byte by byte.
   bool collated = false;
   std::optional<SeriesOptions> series;
+  /// It is a time series whose buckets MongoDB lists as a collection of their own.
+  bool has_buckets_collection = false;
   /// MongoDB keeps each document as it was before a change, for change streams.
   bool has_pre_images = false;
 

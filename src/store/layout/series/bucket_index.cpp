@@ -9,6 +9,11 @@
 namespace riffle::store {
 namespace {
 
+bool has_bucket_index(const MongoCollection& collection) {
+  const auto& listing = collection.listing;
+  return collection.index_name && listing.has_buckets_collection && listing.series->bucket_span;
+}
+
 /// Gives the `node` and the `first` and `last` time of each bucket that a probe reaches into.
 bson::Array buckets_reached_by(const Probe& probe, const Series& series) {
   const auto& options = *series.collection.listing.series;
@@ -56,8 +61,7 @@ std::unordered_map<std::string, Window> times_of_buckets(const Series& series,
 
 std::optional<std::vector<Write*>> writes_among_buckets(const Series& series,
                                                         std::vector<Write*> writes) {
-  const auto& collection = series.collection;
-  if (!collection.index_name || !collection.listing.series->bucket_span) return std::nullopt;
+  if (!has_bucket_index(series.collection)) return std::nullopt;
   std::unordered_map<std::string, Window> times_by_node;
   try {
     times_by_node = times_of_buckets(series, probes_for(writes));
