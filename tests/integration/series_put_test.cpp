@@ -45,7 +45,7 @@ TEST_CASE_METHOD(SeriesStack, "a put to a time series looks only at its own node
   const auto put = [this](int nodes, int hour) {
     List reports;
     for (int node = 0; node < nodes; ++node) {
-      reports.push_back(Object{{"node", node}, {"time", hour * 3'600}, {"data", Object{}}});
+      reports.push_back(report_at(std::to_string(node), hour * std::int64_t{3'600}));
     }
     return wire.ok(R"({"op":"put"})", {{"reports", reports}});
   };

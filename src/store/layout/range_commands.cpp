@@ -103,17 +103,6 @@ bson::Array union_of(const std::string& collection, std::span<const bson::Array>
   return stages.array();
 }
 
-std::vector<std::span<const bson::Document>> split_for_commands(
-    Link& link, std::span<const bson::Document> filters) {
-  const auto most = filters.size() > 1 ? ranges_in_one_union(link) : 1;
-  std::vector<std::span<const bson::Document>> commands;
-  while (!filters.empty()) {
-    commands.push_back(filters.first(std::min(most, filters.size())));
-    filters = filters.subspan(commands.back().size());
-  }
-  return commands;
-}
-
 std::vector<Batch> read_batches(Link& link, const MongoCollection& collection, const Layout& layout,
                                 Order order, std::span<const RangeRead> reads) {
   std::vector<Batch> batches(reads.size());

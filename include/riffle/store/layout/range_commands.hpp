@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -16,9 +17,17 @@ std::size_t ranges_in_one_union(Link& link);
 /// One pipeline that gives the documents of each of these in turn.
 bson::Array union_of(const std::string& collection, std::span<const bson::Array> pipelines);
 
-/// In groups that `count_matches` and `delete_matches` can take.
-std::vector<std::span<const bson::Document>> split_for_commands(
-    Link& link, std::span<const bson::Document> filters);
+/// In groups that one union can take, as `count_matches` and `delete_matches` need their filters.
+template <class Part>
+std::vector<std::span<const Part>> split_for_commands(Link& link, std::span<const Part> parts) {
+  const auto most = parts.size() > 1 ? ranges_in_one_union(link) : 1;
+  std::vector<std::span<const Part>> commands;
+  while (!parts.empty()) {
+    commands.push_back(parts.first(std::min(most, parts.size())));
+    parts = parts.subspan(commands.back().size());
+  }
+  return commands;
+}
 
 /// `Layout::read`, for an ordinary collection.
 std::vector<Batch> read_batches(Link& link, const MongoCollection& collection, const Layout& layout,

@@ -52,12 +52,10 @@ std::vector<Probe> probes_for(std::vector<Write*> writes) {
 void run_probes(Link& link, const std::string& collection, std::span<const Probe> probes,
                 const std::function<bson::Array(const Probe&)>& pipeline_for, bson::View options,
                 const Link::Visit& visit, DocumentSizes* sizes) {
-  while (!probes.empty()) {
-    const auto some = probes.first(std::min(probes.size(), ranges_in_one_union(link)));
+  for (const auto some : split_for_commands(link, probes)) {
     std::vector<bson::Array> pipelines;
     std::ranges::transform(some, std::back_inserter(pipelines), pipeline_for);
     link.aggregate(collection, union_of(collection, pipelines), options, visit, sizes);
-    probes = probes.subspan(some.size());
   }
 }
 
