@@ -1,5 +1,8 @@
 // How a put to a time-series collection, which has no unique index, stores each report once.
 
+#include <chrono>
+#include <thread>
+
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 
@@ -80,6 +83,18 @@ TEST_CASE_METHOD(SeriesStack, "new reports cost a time series two commands") {
   CHECK(of_buckets.commands == 1);
   CHECK(of_buckets.examined >= 6);
   CHECK(of_buckets.examined < 30);
+}
+
+TEST_CASE_METHOD(SeriesStack, "20 puts to a time series cost two commands each, across a refresh") {
+  wire.ok(define_series);
+  wire.ok(R"({"op":"put"})", report_at("a", 1));
+  const auto work = database.work("reports", [&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds{1'100});
+    // The catalog's refresh must not forget the last insert, or this would cost three.
+    CHECK(wire.ok(R"({"op":"put"})", report_at("a", 1)).at("status") == "unchanged");
+    for (int second = 2; second <= 20; ++second) wire.ok(R"({"op":"put"})", report_at("a", second));
+  });
+  CHECK(work.commands == 40);
 }
 
 TEST_CASE_METHOD(SeriesStack, "resends that come with a new report are found in any bucket") {

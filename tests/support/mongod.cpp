@@ -1,6 +1,7 @@
 #include "support/mongod.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <map>
 
 #include <fmt/core.h>
@@ -25,19 +26,28 @@ void create_profile(const std::string& uri) {
   mongo_command(uri, object{{"create", "system.profile"}, {"capped", true}, {"size", 1 << 30}});
 }
 
+struct Profile {
+  Work work;
+  /// The `listIndexes` among the commands.
+  std::int64_t index_listings = 0;
+};
+
 /// All that the profile has of these namespaces. A change stream's wait for news is no command.
-Work profiled_work(const std::string& uri, const boost::json::array& name_spaces) {
+Profile read_profile(const std::string& uri, const boost::json::array& name_spaces) {
   const object match{{"$match", object{{"ns", object{{"$in", name_spaces}}}}}};
   const auto add_up = parse(R"({"$group":{"_id":0,
       "commands":{"$sum":{"$cond":[{"$and":["$command.getMore","$command.maxTimeMS"]},0,1]}},
+      "index_listings":{"$sum":{"$cond":["$command.listIndexes",1,0]}},
       "examined":{"$sum":{"$max":["$docsExamined","$keysExamined"]}}}})");
   const auto reply = mongo_command(uri, object{{"aggregate", "system.profile"},
                                                {"pipeline", boost::json::array{match, add_up}},
                                                {"cursor", object{}}});
   const auto& sums = reply.at("cursor").at("firstBatch").as_array();
   if (sums.empty()) return {};
-  return {sums.front().at("commands").to_number<std::int64_t>(),
-          sums.front().at("examined").to_number<std::int64_t>()};
+  const auto sum = [&](const char* name) {
+    return sums.front().at(name).to_number<std::int64_t>();
+  };
+  return {{sum("commands"), sum("examined")}, sum("index_listings")};
 }
 
 }  // namespace
@@ -76,19 +86,23 @@ boost::json::array Database::find(std::string_view collection, const Json& filte
 Work Database::work(std::string_view collection, const std::function<void()>& action) const {
   const boost::json::array name_spaces{fmt::format("{}.{}", name_, collection),
                                        fmt::format("{}.system.buckets.{}", name_, collection)};
-  std::map<std::string, Work> earlier;
+  std::map<std::string, Profile> earlier;
   for (const auto& uri : deployment_->storage_uris(name_)) {
     create_profile(uri);
-    earlier[uri] = profiled_work(uri, name_spaces);
+    earlier[uri] = read_profile(uri, name_spaces);
     mongo_command(uri, object{{"profile", 2}});
   }
+  const auto start = std::chrono::steady_clock::now();
   action();
+  const auto seconds_begun =
+      (std::chrono::steady_clock::now() - start) / std::chrono::seconds{1} + 1;
   Work most;
   for (const auto& [uri, before] : earlier) {
     mongo_command(uri, object{{"profile", 0}});
-    const auto after = profiled_work(uri, name_spaces);
-    most.commands = std::max(most.commands, after.commands - before.commands);
-    most.examined = std::max(most.examined, after.examined - before.examined);
+    const auto after = read_profile(uri, name_spaces);
+    const auto refreshes = std::min(after.index_listings - before.index_listings, seconds_begun);
+    most.commands = std::max(most.commands, after.work.commands - before.work.commands - refreshes);
+    most.examined = std::max(most.examined, after.work.examined - before.work.examined);
   }
   return most;
 }

@@ -32,7 +32,8 @@ private:
 };
 
 struct Work {
-  /// Each further batch of a cursor is one too.
+  /// Each further batch of a cursor is one too. One `listIndexes` a second is not counted: riffle
+  /// sends it to refresh its catalog, so it depends on the clock and not on the request.
   std::int64_t commands = 0;
   /// Documents, or index keys if more.
   std::int64_t examined = 0;
