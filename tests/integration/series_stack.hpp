@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <string>
+#include <string_view>
 
 #include "needs.hpp"
 #include "support/replies.hpp"
@@ -10,10 +10,6 @@
 namespace riffle::testing {
 
 inline constexpr std::string_view define_series = R"({"op":"define","layout":"timeseries"})";
-
-inline Object date_at(std::int64_t second) {
-  return {{"$date", Object{{"$numberLong", std::to_string(second * 1000)}}}};
-}
 
 struct SeriesStack : ShellStack {
   SeriesStack() { skip_before_mongodb(6, "time-series layout"); }

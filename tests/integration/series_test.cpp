@@ -15,8 +15,8 @@ namespace {
 
 TEST_CASE_METHOD(SeriesStack, "a time series with plain nodes is read without a definition") {
   create({{"expireAfterSeconds", 1'500'000'060}});
-  database.insert("reports", List{Object{{"m", 7}, {"t", date_at(1'700'000'002)}, {"n", 2}},
-                                  Object{{"m", 7}, {"t", date_at(1'700'000'001)}, {"n", 1}}});
+  database.insert("reports", List{Object{{"m", 7}, {"t", date_of(1'700'000'002)}, {"n", 2}},
+                                  Object{{"m", 7}, {"t", date_of(1'700'000'001)}, {"n", 1}}});
   const auto page = wire.ok(R"({"op":"page","node":7})");
   CHECK(numbers_in(page) == Numbers{1, 2});
   CHECK(database.find("_riffle").empty());
@@ -49,7 +49,7 @@ TEST_CASE_METHOD(SeriesStack, "ties in a time series go by _id, and copies are o
   List documents;
   const auto add = [&](std::int64_t second, const Json& id, std::int64_t n) {
     documents.push_back(Object{{"m", Object{{"id", "a"}, {"channel", n % 3}}},
-                               {"t", date_at(second)},
+                               {"t", date_of(second)},
                                {"_id", id},
                                {"n", n}});
   };
@@ -96,7 +96,7 @@ TEST_CASE_METHOD(SeriesStack, "ties in a time series go by _id, and copies are o
 TEST_CASE_METHOD(SeriesStack, "readings of one instant that have no _id are all rows") {
   create();
   for (const int n : {1, 2})
-    database.insert("reports", List(1, Object{{"m", "a"}, {"t", date_at(1)}, {"n", n}}));
+    database.insert("reports", List(1, Object{{"m", "a"}, {"t", date_of(1)}, {"n", n}}));
   auto numbers = walk({{"node", "a"}, {"limit", 1}});
   std::ranges::sort(numbers);
   CHECK(numbers == Numbers{1, 2});
@@ -206,7 +206,7 @@ TEST_CASE_METHOD(SeriesStack, "what MongoDB folds is what the rows would give") 
 TEST_CASE_METHOD(SeriesStack, "doctor knows time-series collections", "[doctor]") {
   create();
   const auto add = [this](std::int64_t second) {
-    database.insert("reports", List(1, Object{{"t", date_at(second)},
+    database.insert("reports", List(1, Object{{"t", date_of(second)},
                                               {"deviceId", "outside"},
                                               {"m", Object{{"type", "x"}, {"sensorId", 5}}}}));
   };

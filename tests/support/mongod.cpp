@@ -52,6 +52,10 @@ Profile read_profile(const std::string& uri, const boost::json::array& name_spac
 
 }  // namespace
 
+Json date_of(std::int64_t second) {
+  return object{{"$date", object{{"$numberLong", std::to_string(second * 1'000)}}}};
+}
+
 Mongod::Mongod(Kind kind, std::vector<std::string> flags)
     : server_("mongod", flags_for(kind, std::move(flags))) {
   server_.start();

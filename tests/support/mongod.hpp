@@ -31,6 +31,9 @@ private:
   MongoProcess server_;
 };
 
+/// A date for a command or a document, in Extended JSON.
+Json date_of(std::int64_t second);
+
 struct Work {
   /// Each further batch of a cursor is one too. One `listIndexes` a second is not counted: riffle
   /// sends it to refresh its catalog, so it depends on the clock and not on the request.

@@ -26,9 +26,8 @@ Object Chunks::key_at(std::string_view node, std::int64_t second) const {
   }
   Object key{{text_of(definition_.at("node_field")), node}};
   if (definition_.at("layout") == "index") {
-    const Object date{{"$date", Object{{"$numberLong", std::to_string(second * 1000)}}}};
     key[text_of(definition_.at("time_field"))] =
-        definition_.at("time_type") == "date" ? Json(date) : Json(second);
+        definition_.at("time_type") == "date" ? date_of(second) : Json(second);
   }
   key["_id"] = Object{{"$oid", fmt::format("{:08x}{:016x}", second, 0)}};
   return key;

@@ -90,10 +90,6 @@ std::string companion_in(const Database& database) {
       database.find("_riffle", parse(R"({"companion":{"$exists":true}})")).at(0).at("companion"));
 }
 
-Json date_of(std::int64_t second) {
-  return Object{{"$date", Object{{"$numberLong", std::to_string(second * 1'000)}}}};
-}
-
 Object document_of(std::string_view node, std::int64_t second, Object data, bool is_indexed) {
   data["nodeId"] = node;
   if (is_indexed) {

@@ -41,9 +41,6 @@ std::string companion_in(const Database& database);
 Object document_of(std::string_view node, std::int64_t second, Object data,
                    bool is_indexed = false);
 
-/// In Extended JSON.
-Json date_of(std::int64_t second);
-
 /// Sends one statement of an `update` or a `delete` command, for every document that it finds.
 void update_where(const Database& database, std::string_view collection, const Json& filter,
                   const Json& update);
