@@ -15,7 +15,7 @@ void erase_unstable(Json& value) {
   if (auto* items = value.if_array()) std::ranges::for_each(*items, erase_unstable);
   auto* members = value.if_object();
   if (members == nullptr) return;
-  members->stable_erase("cursor");
+  for (const auto* name : {"cursor", "horizon", "rows_read"}) members->stable_erase(name);
   if (members->contains("code")) members->stable_erase("message");
   for (auto& member : *members) erase_unstable(member.value());
 }
@@ -72,6 +72,11 @@ std::vector<Json> replies_to(const Exchange& exchange, HttpStack& stack) {
     replies = line_replies(exchange.request, stack.wire);
   } else if (exchange.channel == "names") {
     replies.push_back(names_in(stack.wire.ok(exchange.request)));
+  } else if (exchange.channel == "until") {
+    eventually(exchange.request, [&] {
+      return has_all_of(stack.wire.ask(exchange.request), exchange.replies.at(0));
+    });
+    replies = exchange.replies;
   } else if (exchange.channel == "http") {
     replies.push_back(http_reply(exchange.request, stack));
   } else if (exchange.channel == "mongo") {

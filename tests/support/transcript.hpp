@@ -11,8 +11,9 @@
 //     line {"op":"ping"}              a request of the line protocol
 //     < {"ok":true}                   a reply
 //     names {"op":"stats"}            likewise, but only the names in the reply are kept
-//     http /path {"a":1}              a POST, or without a body a GET
-//     mongo {"insert":"a", ...}       a command that another program sends to MongoDB
+//     until {"op":"count"}            a request that is repeated until it has the reply that
+//     follows http /path {"a":1}              a POST, or without a body a GET mongo {"insert":"a",
+//     ...}       a command that another program sends to MongoDB
 namespace riffle::testing {
 
 struct Exchange {
@@ -24,8 +25,9 @@ struct Exchange {
 std::vector<Exchange> parse_transcript(const std::string& text);
 std::string transcript_text(const std::vector<Exchange>& exchanges);
 
-/// Sends the request, and returns the replies. It leaves out what differs from run to run, which is
-/// a cursor's handle, and what may be reworded, which is an error's message.
+/// Sends the request, and returns the replies. It leaves out what may be reworded, which is an
+/// error's message, and what differs from run to run: a cursor's handle, the horizon, and whether
+/// rows were read or summaries.
 std::vector<Json> replies_to(const Exchange& exchange, HttpStack& stack);
 
 /// Whether `actual` equals `expected`, except that its objects may have further members.

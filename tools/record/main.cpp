@@ -1,5 +1,6 @@
 // Records how a released binary answers the requests in a folder of tests/releases, and what it
 // stores. The folder's replies and its snapshot are replaced.
+#include <csignal>
 #include <iostream>
 
 #include "support/replies.hpp"
@@ -29,13 +30,17 @@ void record(const std::filesystem::path& transcript, HttpStack& stack) {
   save_as(transcript, transcript_text(exchanges));
 }
 
-void record_release(const std::string& binary, const std::filesystem::path& folder) {
-  HttpStack writer{{}, binary};
+void record_release(const std::string& binary, const std::filesystem::path& folder,
+                    const Words& flags) {
+  HttpStack writer{flags, binary};
   record(folder / "writes.txt", writer);
+  // So that it gives up its leases.
+  writer.server.process().signal(SIGTERM);
+  writer.server.process().wait();
   const auto snapshot = take_snapshot(writer.database);
   save_as(folder / "snapshot.jsonl", snapshot);
 
-  HttpStack reader{{}, binary};
+  HttpStack reader{flags, binary};
   restore_snapshot(reader.database, snapshot);
   record(folder / "reads.txt", reader);
 }
@@ -44,8 +49,8 @@ void record_release(const std::string& binary, const std::filesystem::path& fold
 }  // namespace riffle::testing
 
 int main(int argc, char** argv) try {
-  if (argc != 3) throw std::runtime_error{"usage: record RELEASED_BINARY FOLDER"};
-  riffle::testing::record_release(argv[1], argv[2]);
+  if (argc < 3) throw std::runtime_error{"usage: record RELEASED_BINARY FOLDER [SERVER_FLAG...]"};
+  riffle::testing::record_release(argv[1], argv[2], {argv + 3, argv + argc});
   return 0;
 } catch (const std::exception& error) {
   std::cerr << "record: " << error.what() << '\n';
