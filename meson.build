@@ -1,6 +1,6 @@
 project(
   'riffle', 'cpp',
-  version: '0.1.0',
+  version: '0.3.0',
   meson_version: '>=1.0',
   default_options: [
     'cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'b_ndebug=if-release',

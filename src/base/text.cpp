@@ -117,4 +117,8 @@ std::optional<std::string> from_hex(std::string_view hex) {
   return bytes;
 }
 
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 }  // namespace riffle

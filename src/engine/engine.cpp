@@ -8,7 +8,7 @@ Engine::Engine(const asio::any_io_executor& executor, Settings given)
       store(store::Uri{settings.mongo}, limits()),
       result_memory(limits().result_bytes),
       write_memory(limits().write_bytes),
-      followers(executor, store, settings.summary_lag),
+      followers(executor, store, settings),
       workers(executor, settings.workers, result_memory),
       streams(executor, store, changes),
       committer(executor, workers, store, changes, write_memory, settings),

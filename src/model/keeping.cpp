@@ -55,19 +55,28 @@ Duration SummarySettings::parse_every(std::string_view text) {
   return *length;
 }
 
-Window Keeping::final_times() const {
-  return has_lasting_summaries() ? Window{expiry.final_from, expiry.expired_before}
-                                 : Window::none();
-}
-
 Instant Keeping::horizon_at(Instant now) const {
-  return expires_reports() ? std::max(expiry.horizon, retain.kept_from(now)) : expiry.horizon;
+  return expires_reports() ? retain.kept_from(now) : first_time;
 }
 
-Instant Keeping::final_from_at(Instant now) const {
-  if (!has_lasting_summaries()) return expiry.expired_before;
-  if (!expires_reports()) return expiry.final_from;
-  return std::clamp(summaries->retain->kept_from(now), expiry.final_from, expiry.expired_before);
+Instant Keeping::final_slots_kept_from(Instant now) const {
+  if (!has_lasting_summaries()) return end_of_time;
+  return std::min(summaries->retain->kept_from(now), horizon_at(now));
+}
+
+Expiry Keeping::expiry_at(Instant now) const {
+  const auto horizon = horizon_at(now);
+  const auto retreats = expiry.retreats + (horizon < expiry.horizon ? 1 : 0);
+  if (!has_lasting_summaries()) return {horizon, horizon, horizon, first_time, retreats};
+  const auto expired_before = std::min(expiry.expired_before, horizon);
+  return {horizon, expired_before, std::min(final_slots_kept_from(now), expired_before),
+          expiry.final_before, retreats};
+}
+
+Keeping Keeping::confirmed() const {
+  auto keeping = *this;
+  keeping.awaits_confirm = keeping.are_summaries_set_aside = false;
+  return keeping;
 }
 
 Keeping Keeping::changed_by(const KeepingRequest& request) const {
@@ -82,6 +91,7 @@ Keeping Keeping::changed_by(const KeepingRequest& request) const {
                          asked.retain ? asked.retain : standing.retain};
   } else if (request.summaries) {
     changed.summaries.reset();
+    changed.are_summaries_set_aside = false;
   }
   if (changed.has_lasting_summaries() && changed.retain_by != RetainBy::time) {
     if (request.summaries && request.summaries->retain) {

@@ -8,6 +8,7 @@ store = declare_dependency(
       'catalog/definitions.cpp',
       'catalog/fit.cpp',
       'catalog/leftovers.cpp',
+      'catalog/losses.cpp',
       'catalog/retention.cpp',
       'catalog/sharding.cpp',
       'catalog/undefine.cpp',

@@ -9,6 +9,7 @@ faults_tests = executable(
     'fairness_test.cpp',
     'faults.cpp',
     'gauges.cpp',
+    'hosted_limits_test.cpp',
     'limits_test.cpp',
     'memory_test.cpp',
     'mob.cpp',

@@ -35,7 +35,7 @@ TEST_CASE_METHOD(Stack, "an ObjectId or a UUID is a node in either letter case")
   const auto [type, lower, upper, stored] = GENERATE(object_ids, uuids);
   database.insert("reports", parse(R"([{"_id":1,"at":1,"n":1,"dev":)" + stored + "}]"));
   CHECK(wire.ok(adopt).at("definition").at("node_type") == Json(type));
-  CHECK(database.find("_riffle").at(0).at("format") == 2);
+  CHECK(database.find("_riffle").at(0).at("format") == 3);
 
   const auto put = [&](const std::string& node, int n) {
     return wire.ok(R"({"op":"put"})", {{"node", node}, {"time", n}, {"data", Object{{"n", n}}}});
@@ -83,7 +83,8 @@ TEST_CASE_METHOD(Stack, "a nested field is left out of the data, and put writes 
     {"_id":1,"m":{"dev":{"id":"a"},"at":1},"n":1},
     {"_id":2,"m":{"site":"x","dev":{"id":"a","v":2},"at":2},"n":2,"m.site":"y"},
     {"_id":3,"m":[{"dev":{"id":"a"},"at":3}]}, {"_id":4,"m.dev.id":"a","m":{"at":4}}])"));
-  wire.ok(R"({"op":"define","layout":"index","node_field":"m.dev.id","time_field":"m.at"})");
+  wire.ok(R"({"op":"define","layout":"index","node_field":"m.dev.id","time_field":"m.at"})",
+          {{"confirm", true}});
   const auto rows = wire.ok(R"({"op":"page"})").at("rows");
   REQUIRE(rows.as_array().size() == 2);
   CHECK(rows.at(0).at("data") == parse(R"({"n":1})"));
@@ -124,7 +125,7 @@ TEST_CASE_METHOD(Stack, "the form of ISO times is learnt, and put writes it") {
     documents.push_back(Object{{"dev", "a"}, {"at", time}});
   }
   database.insert("reports", documents);
-  const auto definition = wire.ok(adopt).at("definition");
+  const auto definition = wire.ok(adopt, {{"confirm", true}}).at("definition");
   CHECK(definition.at("time_type") == "iso");
   CHECK(wire.ok(adopt).at("definition") == definition);
   CHECK(wire.ok(R"({"op":"latest","node":"a"})").at("row").at("time") == Json(read));

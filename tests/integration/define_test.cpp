@@ -34,7 +34,7 @@ TEST_CASE_METHOD(Stack, "an adopted collection keeps its types, and ties of any 
   CHECK(wire.code(R"({"op":"page"})") == "layout_mismatch");
   CHECK(wire.code(R"({"op":"define","layout":"index"})") == "layout_mismatch");
   constexpr std::string_view adopt =
-      R"({"op":"define","layout":"index","node_field":"dev","time_field":"at"})";
+      R"({"op":"define","layout":"index","node_field":"dev","time_field":"at","confirm":true})";
   const auto definition = wire.ok(adopt).at("definition");
   CHECK(definition.at("node_type") == "int");
   CHECK(definition.at("time_type") == "s");
@@ -64,7 +64,7 @@ TEST_CASE_METHOD(Stack, "an adopted collection keeps its types, and ties of any 
 TEST_CASE_METHOD(Stack, "a collection without nodes is read by the time in its ObjectIds") {
   database.insert("reports", parse(R"([{"_id":{"$oid":"5c0f21fe4f644bd639fbbde7"},"n":1},
     {"_id":{"$oid":"ffffffffffffffffffffffff"},"n":3},{"_id":"misfit"},{"_id":true}])"));
-  wire.ok(R"({"op":"define","layout":"oid"})");
+  wire.ok(R"({"op":"define","layout":"oid","confirm":true})");
   wire.ok(R"({"op":"put","time":"2020-01-01","data":{"n":2}})");
   CHECK(numbers_in(wire.ok(R"({"op":"open"})")) == Numbers{1, 2, 3});
   CHECK(numbers_in(wire.ok(R"({"op":"seek","at":"2019-01-01"})")) == Numbers{2, 3});
@@ -112,7 +112,7 @@ TEST_CASE_METHOD(Stack, "collations, views and newer definitions are told apart"
   CHECK(wire.code(R"({"op":"page","coll":"folded"})") == "layout_mismatch");
   CHECK(numbers_in(wire.ok(R"({"op":"page","coll":"view","node":"a"})")) == Numbers{1, 2});
   check_is_not_written(wire, "view");
-  database.command(parse(R"({"update":"_riffle","updates":[{"q":{},"u":{"$set":{"format":3}}}]})"));
+  database.command(parse(R"({"update":"_riffle","updates":[{"q":{},"u":{"$set":{"format":4}}}]})"));
   CHECK(wire.code("define") == "unsupported");
   CHECK(wire.ok("collections").at("collections").as_array().size() == 3);
 }

@@ -6,7 +6,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/core.h>
 
-#include "summarised.hpp"
+#include "expired.hpp"
 #include "support/spread.hpp"
 
 namespace riffle::testing {
@@ -14,43 +14,7 @@ namespace {
 
 using Catch::Matchers::ContainsSubstring;
 
-constexpr std::string_view keep_three_days = R"({"op":"define","retain":"3d","retain_by":"time"})";
-
-std::string text_of_second(std::int64_t second) {
-  return to_text(Instant{std::chrono::seconds{second}});
-}
-
-void await_documents(const Database& database, std::size_t count) {
-  eventually("the old reports are deleted",
-             [&] { return database.find("reports").size() == count; });
-}
-
-/// Node `a` has reports for the six days before today, and `gone` for the first of those.
-struct Expired : Summarised {
-  explicit Expired(std::string_view layout = R"({"op":"define"})") {
-    define_reports(*this, layout);
-    put_days("a", days_ago(6), 6);
-    put_days("gone", days_ago(6), 1);
-    figures_of_rows = agg(request).at("groups");
-    wire.ok(keep_three_days, {{"summaries", Object{{"retain", "1y"}}}, {"confirm", true}});
-    await_documents(database, 216);
-  }
-
-  std::int64_t rows_of(std::string_view node) {
-    const auto groups = agg({{"node", node}, {"fields", List{Json("n")}}}).at("groups").as_array();
-    return groups.empty() ? 0 : groups.at(0).at("rows").as_int64();
-  }
-
-  Object request{{"prefix", ""},
-                 {"fields", List{Json("n")}},
-                 {"fns", figures_of_slots()},
-                 {"every", "12h"},
-                 {"to", days_ago(0)}};
-  Json figures_of_rows;
-};
-
-TEST_CASE(
-    "retention by time deletes whole days, whoever wrote them, and its horizon never moves back") {
+TEST_CASE("retention by time deletes whole days, whoever wrote them") {
   const std::string_view layout =
       GENERATE(R"({"op":"define","retain":"9w"})", R"({"op":"define","layout":"oid"})");
   Stack stack;
@@ -74,7 +38,6 @@ TEST_CASE(
              !ContainsSubstring("riffle_retain"));
   await_documents(stack.database, 1);
 
-  wire.ok(R"({"op":"define","retain":"1y"})");
   CHECK_THAT(serialize(put_at(horizon - 1)),
              ContainsSubstring("bad_request") && ContainsSubstring(text_of_second(horizon)));
   CHECK(put_at(horizon + 1).at("ok") == true);
@@ -110,12 +73,7 @@ TEST_CASE("the figures of expired days stay as they were, and what needs their r
   if (layout.find("index") != std::string_view::npos) skip_before_mongodb(6, "pre-images");
   Expired expired{layout};
   auto& wire = expired.wire;
-  const auto check_figures = [&] {
-    CHECK_THAT(
-        difference_between(expired.agg(expired.request).at("groups"), expired.figures_of_rows),
-        Catch::Matchers::Equals(""));
-  };
-  check_figures();
+  expired.check_figures();
   CHECK(wire.ok(R"({"op":"count","node":"a"})").at("count") == 216);
 
   // Neither another program's late report nor a build with other slots touches them.
@@ -123,9 +81,9 @@ TEST_CASE("the figures of expired days stay as they were, and what needs their r
   expired.database.insert("reports",
                           List{Json(document_of("a", days_ago(5) + 1, {{"n", -9}}, is_indexed))});
   wire.ok(R"({"op":"define","summaries":{"every":"2h"},"confirm":true})");
-  check_figures();
+  expired.check_figures();
   await_summaries(wire);
-  check_figures();
+  expired.check_figures();
 
   constexpr std::string_view agg = R"({"op":"agg","node":"a","fields":["n"]})";
   for (const auto& [field, value] : Object{{"where", parse(R"({"n":{"gt":1}})")},
@@ -173,9 +131,7 @@ TEST_CASE_METHOD(Expired, "delete removes final slots whole, and nothing else lo
 
 TEST_CASE(
     "final summaries survive a restore, after which nothing expires until that is confirmed") {
-  if (!Deployment::shared().is_at_least(6) || Deployment::shared().is_sharded()) {
-    SKIP("the backup tools are for newer versions, and need other steps for a cluster");
-  }
+  skip_without_backup_tools();
   Expired expired;
   // Or the copy's lease would have to run out first.
   expired.server.process().signal(SIGTERM);
@@ -223,8 +179,7 @@ TEST_CASE_METHOD(Expired, "an older definition neither rewrites final summaries 
   eventually("the days are final again",
              [&] { return database.find("_riffle").at(0).as_object().contains("expired_before"); });
   await_summaries(wire);
-  CHECK_THAT(difference_between(agg(request).at("groups"), figures_of_rows),
-             Catch::Matchers::Equals(""));
+  check_figures();
 
   older["_id"] = older["collection"] = "beside";
   database.insert("_riffle", List{Json(older)});

@@ -1,4 +1,7 @@
 // Each folder of tests/releases holds what a released binary stored and answered.
+#include <array>
+#include <sstream>
+
 #include <boost/json/serialize.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
@@ -32,27 +35,84 @@ bool has_names_of(const Json& actual, const Json& expected) {
          });
 }
 
+/// A recorded request that is answered otherwise on purpose, as the changelog says.
+struct ChangedAnswer {
+  std::string_view change;
+  std::string_view start_of_request;
+  /// What its reply has now.
+  std::string_view reply;
+  /// With these members added, it gets the recorded answer. Empty if nothing gives that.
+  std::string_view upgrade;
+};
+
+constexpr std::array changed_answers{
+    ChangedAnswer{"0.3.0: a define that many documents would not fit needs confirm",
+                  R"({"op":"define","coll":"adopted",)", R"({"error":{"code":"conflict"}})",
+                  R"("confirm":true)"},
+    ChangedAnswer{
+        "0.3.0: nodes lists those that have only final summaries", R"({"op":"nodes","coll":"final)",
+        R"({"nodes":[{"node":"pump.1","time":"2024-05-02T12:00:00.000Z"},{"node":"é-2","time":"2024-05-02T13:00:00.000Z"}]})"}};
+
+/// A snapshot's commands, less what depends on the day or on the run: how far retention has come,
+/// and the maintainers' own bookkeeping. Whatever is stored anew has format 3, so the format is
+/// left out too.
+List lasting_part_of(const std::string& snapshot) {
+  List commands;
+  std::istringstream lines{snapshot};
+  for (std::string line; std::getline(lines, line);) {
+    auto command = parse(line).as_object();
+    if (command.contains("insert") && text_of(command.at("insert")).starts_with("_riffle")) {
+      auto& document = command.at("documents").at(0).as_object();
+      if (document.at("_id") == "state") continue;
+      for (const auto* name :
+           {"format", "horizon", "expired_before", "final_from", "final_before", "build"})
+        document.erase(name);
+    }
+    commands.push_back(std::move(command));
+  }
+  return commands;
+}
+
 struct Release : HttpStack {
+  Release() : HttpStack({"--http-api", "--delete-delay", "1ms"}) {}
+
+  /// Makes an exchange what it is now, if it has been changed.
+  void apply_changes(Exchange& exchange) {
+    for (const auto& [change, start, reply, upgrade] : changed_answers) {
+      if (!exchange.request.starts_with(start)) continue;
+      INFO(change);
+      CHECK(has_all_of(wire.ask(exchange.request), parse(reply)));
+      if (upgrade.empty()) {
+        exchange.replies.assign(1, parse(reply));
+      } else {
+        exchange.request.insert(1, std::string{upgrade} + ',');
+      }
+    }
+  }
+
   std::string recorded(std::string_view file) const { return read_file(folder / file); }
 
   void check_answers(std::string_view transcript) {
-    const auto exchanges = parse_transcript(recorded(transcript));
+    auto exchanges = parse_transcript(recorded(transcript));
     REQUIRE_FALSE(exchanges.empty());
-    for (const auto& exchange : exchanges) {
+    for (auto& exchange : exchanges) {
       INFO(exchange.request);
+      apply_changes(exchange);
       const auto replies = replies_to(exchange, *this);
       REQUIRE(replies.size() == exchange.replies.size());
       const auto agrees = exchange.channel == "names" ? has_names_of : has_all_of;
       for (std::size_t i = 0; i < replies.size(); ++i) {
         CAPTURE(replies[i], exchange.replies[i]);
         CHECK(agrees(replies[i], exchange.replies[i]));
+        // MongoDB gives the fields of a time series in an order of its own, which varies.
+        if (exchange.request.find("series") != std::string::npos) continue;
         CHECK(data_within(replies[i]) == data_within(exchange.replies[i]));
       }
     }
   }
 
   std::filesystem::path folder =
-      std::filesystem::path{RIFFLE_SOURCE} / "tests/releases" / GENERATE("0.1.0");
+      std::filesystem::path{RIFFLE_SOURCE} / "tests/releases" / GENERATE("0.1.0", "0.2.0");
 };
 
 TEST_CASE_METHOD(Release, "a database that a release stored is opened, and answers as it did") {
@@ -64,9 +124,10 @@ TEST_CASE_METHOD(Release, "a database that a release stored is opened, and answe
 TEST_CASE_METHOD(Release, "the writes that a release took are answered and stored as they were") {
   skip_before_mongodb(6, "clustered collections");
   check_answers("writes.txt");
-  const Database released;
-  restore_snapshot(released, recorded("snapshot.jsonl"));
-  CHECK(take_snapshot(database) == take_snapshot(released));
+  const auto stored = lasting_part_of(take_snapshot(database));
+  const auto released = lasting_part_of(recorded("snapshot.jsonl"));
+  REQUIRE(stored.size() == released.size());
+  for (std::size_t i = 0; i < stored.size(); ++i) CHECK(stored[i] == released[i]);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/core.h>
 
+#include "needs.hpp"
 #include "support/replies.hpp"
 #include "support/shell.hpp"
 
@@ -34,9 +35,7 @@ struct Restoring : ShellStack {
 };
 
 TEST_CASE_METHOD(Restoring, "a restored database needs no repair") {
-  if (!database.deployment().is_at_least(6) || database.deployment().is_sharded()) {
-    SKIP("the backup tools are for newer versions, and need other steps for a cluster");
-  }
+  skip_without_backup_tools();
   const Object definitions{
       {"tied",
        R"({"op":"define","layout":"index","node_field":"m.id","time_type":"iso","retain":"1w"})"},

@@ -226,7 +226,7 @@ TEST_CASE_METHOD(Summarised,
   summarise(Object{{"every", "2h"}});
   wire.ok(R"({"op":"define","summaries":true,"retain":"2y"})");
   CHECK(summaries() == parse(R"({"every":"2h","retain":null,"state":"current"})"));
-  CHECK(database.find("_riffle").at(0).at("format") == 2);
+  CHECK(database.find("_riffle").at(0).at("format") == 3);
 
   constexpr std::string_view finer = R"({"op":"define","summaries":{"every":"30m"}})";
   CHECK_THAT(refusal(finer, {}, "conflict"), ContainsSubstring("12 slots"));
@@ -239,7 +239,7 @@ TEST_CASE_METHOD(Summarised,
   wire.ok(R"({"op":"define","summaries":false,"retain":"forever"})");
   CHECK(summaries().is_null());
   CHECK(!has_companion());
-  CHECK(database.find("_riffle").at(0).at("format") == 1);
+  CHECK_FALSE(database.find("_riffle").at(0).as_object().contains("companion"));
   CHECK(agg(request).at("rows_read") == 72);
 }
 

@@ -12,7 +12,9 @@ namespace riffle::testing {
 
 /// A stack whose server soon hears of what others write.
 struct Summarised : ShellStack {
-  Summarised() : ShellStack(with_short_lag()) { skip_without_change_streams(); }
+  explicit Summarised(Words flags = with_short_lag()) : ShellStack(std::move(flags)) {
+    skip_without_change_streams();
+  }
 
   /// A report every 20 minutes, whose `n` counts from 0.
   void put_days(std::string_view node, std::int64_t first_second, std::int64_t days) {

@@ -36,7 +36,7 @@ Duration short_lag(const Deployment& mongo) {
 }
 
 Words with_short_lag(const Deployment& mongo) {
-  return {"--summary-lag", to_text(short_lag(mongo))};
+  return {"--summary-lag", to_text(short_lag(mongo)), "--delete-delay", "1ms"};
 }
 
 List figures_of_slots() {

@@ -20,6 +20,7 @@ std::int64_t days_ago(std::int64_t count);
 
 /// As short as the deployment can keep to.
 Duration short_lag(const Deployment& mongo = Deployment::shared());
+/// Such a server also deletes reports as soon as their summaries are final.
 Words with_short_lag(const Deployment& mongo = Deployment::shared());
 
 /// Every figure that slots can answer.

@@ -6,6 +6,8 @@
 #include <stop_token>
 #include <utility>
 
+#include <boost/scope/scope_exit.hpp>
+
 #include "riffle/base/error.hpp"
 #include "riffle/base/time.hpp"
 
@@ -40,6 +42,13 @@ public:
     std::unique_lock lock{mutex};
     std::condition_variable_any{}.wait_for(lock, cancelled_, length, [] { return false; });
     checkpoint();
+  }
+
+  /// Calls `work` with a deadline that leaves the job half of its time.
+  auto with_half_the_time(auto work) {
+    const boost::scope::scope_exit restore{[this, whole = deadline_] { deadline_ = whole; }};
+    deadline_ -= (deadline_ - Clock::now()) / 2;
+    return work();
   }
 
   /// The job has asked another machine so many more questions.

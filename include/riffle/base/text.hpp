@@ -77,4 +77,7 @@ std::string shell_word(std::string_view text);
 std::string to_hex(std::string_view bytes);
 std::optional<std::string> from_hex(std::string_view hex);
 
+/// `1 document`, `2 documents`.
+std::string counted(std::size_t count, std::string_view noun);
+
 }  // namespace riffle

@@ -18,6 +18,8 @@ struct Settings {
   Duration slow_request = std::chrono::seconds{1};
   /// How far behind other programs' writes the summaries that it uses may be. Absent for the usual.
   std::optional<Duration> summary_lag;
+  /// How long reports stay after their summaries have become final.
+  Duration delete_delay = day_length;
   Limits limits;
 };
 

@@ -90,7 +90,9 @@ struct Definition {
   std::string companion;
   /// riffle has turned the collection's pre-images on, and so is to turn them off.
   bool owns_pre_images = false;
-  /// When it was last changed by a `define`. Those of the first release do not say.
+  /// The name that it records for its collection, by which it is found after a restore.
+  std::string name;
+  /// When it was last changed by a `define` or a rename. Format 1 may not say.
   std::optional<Instant> defined;
 
   friend bool operator==(const Definition&, const Definition&) = default;

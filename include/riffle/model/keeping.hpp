@@ -59,15 +59,20 @@ struct SummarySettings {
   friend bool operator==(const SummarySettings&, const SummarySettings&) = default;
 };
 
-/// How far retention by time has come. Each is the start of a UTC day, never moves back, and is no
-/// later than the one before it. Unless summaries outlive their reports, all three move together.
+/// How far retention by time has come. Each time is the start of a UTC day. The first three follow
+/// the `retain` that is in force, so a longer one takes them back. Each of those is no later than
+/// the one before it, and unless summaries outlive their reports, they are equal.
 struct Expiry {
-  /// No earlier report is taken.
+  /// Earlier reports are older than `retain`, and are refused.
   Instant horizon = first_time;
-  /// Earlier reports may have been deleted.
+  /// Earlier reports are being deleted, and their summaries no longer follow them.
   Instant expired_before = first_time;
-  /// Earlier summaries may have been deleted.
+  /// Earlier summaries are being deleted.
   Instant final_from = first_time;
+  /// Only earlier slots can be final. It never moves back.
+  Instant final_before = first_time;
+  /// How often the horizon has moved back. Each time, the summaries must be built anew.
+  std::int64_t retreats = 0;
 
   friend bool operator==(const Expiry&, const Expiry&) = default;
 };
@@ -95,6 +100,9 @@ struct Keeping {
   Expiry expiry;
   /// It came from a leftover, so retention by time waits for a `define` with `confirm`.
   bool awaits_confirm = false;
+  /// Its final summaries may be those of another collection. Until that `define`, no summary is
+  /// used or changed.
+  bool are_summaries_set_aside = false;
 
   /// Whether riffle is to delete reports now.
   bool expires_reports() const { return retain_by == RetainBy::time && !awaits_confirm; }
@@ -102,14 +110,22 @@ struct Keeping {
   bool needs_maintainer() const { return summaries || retain_by == RetainBy::time; }
   bool has_lasting_summaries() const { return summaries && summaries->retain; }
 
-  /// The days for which summaries stand in the place of the reports.
-  Window final_times() const;
+  /// The days that can have final slots, whether or not those are set aside.
+  Window stored_final_times() const { return {expiry.final_from, expiry.final_before}; }
+  /// The days that can have final slots which apply.
+  Window final_times() const {
+    return are_summaries_set_aside ? Window::none() : stored_final_times();
+  }
 
   /// Where the horizon is to be at this time.
   Instant horizon_at(Instant now) const;
-  /// Likewise `final_from`.
-  Instant final_from_at(Instant now) const;
+  /// The first day whose final slots are to be kept at this time.
+  Instant final_slots_kept_from(Instant now) const;
+  /// Where the expiry can be at this time without a slot becoming final.
+  Expiry expiry_at(Instant now) const;
 
+  /// After a `define` with `confirm`.
+  Keeping confirmed() const;
   /// With what is asked for. Throws `bad_request` if the parts do not go together.
   Keeping changed_by(const KeepingRequest& request) const;
 

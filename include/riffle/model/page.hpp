@@ -68,6 +68,8 @@ struct Page {
   /// JSON values with commas between, in the walk's order.
   std::string rows;
   std::size_t count = 0;
+  /// How many it has passed over.
+  std::size_t misfits = 0;
   /// Both are absent if the page is empty and nothing lies beyond it.
   std::optional<Position> first;
   std::optional<Position> last;

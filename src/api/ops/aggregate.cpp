@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "riffle/api/ops/coverage_json.hpp"
 #include "riffle/api/ops/figure_json.hpp"
 #include "riffle/api/ops/handlers.hpp"
 #include "riffle/store/summary/read/answer.hpp"
@@ -32,7 +33,7 @@ void write_group(json::Writer& out, const Aggregate& aggregate,
 
 struct Groups {
   std::string json;
-  std::size_t rows_read = 0;
+  store::Coverage coverage;
 };
 
 Groups groups_of(store::Link& link, const store::Collection& collection, const Aggregate& aggregate,
@@ -54,8 +55,8 @@ Groups groups_of(store::Link& link, const store::Collection& collection, const A
     // Its capacity, since the text is held twice each time that grows.
     link.job().reserve_result(groups.capacity());
   };
-  const auto rows_read = store::answer_aggregate(link, collection, aggregate, own_writes, add);
-  return {std::move(groups), rows_read};
+  auto coverage = store::answer_aggregate(link, collection, aggregate, own_writes, add);
+  return {std::move(groups), std::move(coverage)};
 }
 
 bool would_gain_from_summaries(const store::Collection& collection, const Aggregate& aggregate) {
@@ -88,7 +89,7 @@ Task<> handlers::aggregate(Client& client, const Request& request, Responder& re
   client.check_reply_size(groups.json.size());
   responder.reply([&](json::Writer& out) {
     out.key("groups").array_of({groups.json});
-    out.member("rows_read", groups.rows_read);
+    write_coverage(out, groups.coverage);
   });
 }
 

@@ -1,4 +1,5 @@
 #include "riffle/api/arguments/selection.hpp"
+#include "riffle/api/ops/coverage_json.hpp"
 #include "riffle/api/ops/handlers.hpp"
 #include "riffle/store/summary/read/answer.hpp"
 
@@ -12,7 +13,8 @@ Task<> handlers::count(Client& client, const Request& request, Responder& respon
   };
   const auto counted = co_await client.run_on_collection(Priority::long_running, request, count);
   responder.reply([&](json::Writer& out) {
-    out.member("count", counted.count).member("rows_read", counted.rows_read);
+    out.member("count", counted.count);
+    write_coverage(out, counted.coverage);
   });
 }
 

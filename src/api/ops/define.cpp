@@ -59,6 +59,7 @@ Task<> handlers::define(Client& client, const Request& request, Responder& respo
   client.engine().changes.publish(request.collection, {&change, 1});
   responder.reply([&](json::Writer& out) {
     write_definition(out.key("definition"), defined.definition);
+    if (request.arguments.flag("confirm")) write_expires(out, defined.expires);
     if (defined.warning) out.member("warning", *defined.warning);
   });
 }

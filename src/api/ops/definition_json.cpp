@@ -9,6 +9,19 @@ void write_summary_settings(json::Writer& out, const SummarySettings& settings) 
   out.member("retain", settings.retain ? std::optional{settings.retain->text} : std::nullopt);
 }
 
+void write_expires(json::Writer& out, const std::optional<store::Losses>& losses) {
+  out.key("expires");
+  if (!losses) {
+    out.value(nullptr);
+    return;
+  }
+  out.object([&] {
+    out.member("reports", losses->reports)
+        .member("final_slots", losses->final_slots)
+        .member("slots", losses->slots);
+  });
+}
+
 void write_definition(json::Writer& out, const Definition& definition) {
   const auto& shape = definition.shape;
   out.object([&] {
@@ -25,7 +38,8 @@ void write_definition(json::Writer& out, const Definition& definition) {
     out.member("retain", keeping.retain.text).member("retain_by", retain_by_names[retain_by]);
     if (keeping.summaries)
       out.key("summaries").object([&] { write_summary_settings(out, *keeping.summaries); });
-    if (keeping.expiry.horizon > first_time) out.member("horizon", keeping.expiry.horizon);
+    if (keeping.expires_reports() && keeping.expiry.horizon > first_time)
+      out.member("horizon", keeping.expiry.horizon);
     if (keeping.awaits_confirm) out.member("awaits_confirm", true);
     if (definition.is_leftover) out.member("leftover", true);
   });

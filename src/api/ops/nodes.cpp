@@ -1,7 +1,7 @@
 #include "riffle/api/arguments/selection.hpp"
 #include "riffle/api/ops/handlers.hpp"
 #include "riffle/api/ops/paging.hpp"
-#include "riffle/store/read/list_nodes.hpp"
+#include "riffle/store/summary/read/answer.hpp"
 
 namespace riffle::api {
 namespace {
@@ -19,10 +19,11 @@ Task<> handlers::nodes(Client& client, const Request& request, Responder& respon
   const auto page = co_await client.run_on_collection(
       Priority::long_running, request,
       [query = read_node_query(request)](auto& link, auto& collection) {
-        return store::list_nodes(link, *collection, query);
+        return store::answer_nodes(link, *collection, query);
       });
   responder.reply([&](json::Writer& out) {
     write_node_page_end(out, page.end);
+    if (page.warning) out.member("warning", *page.warning);
     out.key("nodes").array([&] {
       for (const auto& entry : page.entries) {
         out.object([&] { out.member("node", entry.node).member("time", entry.latest); });

@@ -50,6 +50,7 @@ Task<Page> fetch_page(Client& client, const Request& request,
 void write_page(json::Writer& out, const Page& page) {
   out.member("first", bookmark_of(page.first)).member("last", bookmark_of(page.last));
   out.member("has_prev", page.has_prev).member("has_next", page.has_next);
+  if (page.misfits > 0) out.member("misfits", page.misfits);
   out.key("rows").array_of(json::Raw{page.rows});
 }
 

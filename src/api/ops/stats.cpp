@@ -87,6 +87,19 @@ void write_summaries(json::Writer& out, const Client& client) {
   });
 }
 
+void write_failures(json::Writer& out, const Client& client) {
+  out.key("failures").array([&] {
+    for (const auto& [collection, failure] : client.engine().followers.failures()) {
+      if (collection && !client.grant().covers(*collection)) continue;
+      out.object([&] {
+        out.member("coll", collection)
+            .member("since", failure.since)
+            .member("message", failure.message);
+      });
+    }
+  });
+}
+
 }  // namespace
 
 Task<> handlers::stats(Client& client, const Request& /*request*/, Responder& responder) {
@@ -99,6 +112,7 @@ Task<> handlers::stats(Client& client, const Request& /*request*/, Responder& re
     write_live(out, service);
     write_cursors(out, service);
     write_summaries(out, client);
+    write_failures(out, client);
   });
   co_return;
 }

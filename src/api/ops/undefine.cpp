@@ -2,6 +2,7 @@
 
 #include <boost/scope/scope_exit.hpp>
 
+#include "riffle/api/ops/definition_json.hpp"
 #include "riffle/api/ops/handlers.hpp"
 
 namespace riffle::api {
@@ -13,11 +14,14 @@ Task<> handlers::undefine(Client& client, const Request& request, Responder& res
     const Change change{Change::Kind::define};
     client.engine().changes.publish(request.collection, {&change, 1});
   }};
-  const auto forgotten = co_await client.run(
+  const auto undefined = co_await client.run(
       Priority::long_running, request.deadline,
       [&catalog = client.engine().store.catalog, name = request.collection,
        confirm](store::Link& link) { return store::undefine(link, catalog, name, confirm); });
-  responder.reply([&](json::Writer& out) { out.member("forgotten", forgotten); });
+  responder.reply([&](json::Writer& out) {
+    out.member("forgotten", undefined.forgotten);
+    if (confirm) write_expires(out, undefined.expires);
+  });
 }
 
 }  // namespace riffle::api

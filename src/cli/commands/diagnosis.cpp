@@ -156,6 +156,17 @@ std::vector<Finding> problems_in(const store::Listing& listing, const Examinatio
          "earlier collection of this name",
          "to let reports expire again, run riffle define with --retain-by time --confirm"});
   }
+  if (found.definition && found.definition->keeping.are_summaries_set_aside) {
+    problems.push_back(
+        {"its summaries are set aside, since the final ones may be those of an earlier collection",
+         "the same define applies them; to delete them instead, run riffle undefine --confirm"});
+  }
+  if (found.failure) {
+    problems.push_back(
+        {fmt::format("maintaining its summaries or retention has failed since {}: {}",
+                     to_text(found.failure->since), found.failure->message),
+         "remove that cause; the servers keep trying"});
+  }
   if (found.summaries) add_summary_problems(problems, listing.name, found);
   if (const auto finding = explain_shard_key(found)) problems.push_back(*finding);
   add_misfits(problems, found);
@@ -181,8 +192,7 @@ std::vector<Finding> notes_on(const store::Listing& listing, const Examination& 
   std::vector<Finding> notes;
   if (found.definition && found.definition->is_leftover) {
     notes.push_back(
-        {"its definition is left over from an earlier collection of this name, as after "
-         "a restore, and would not follow a rename",
+        {"its definition is left over from an earlier collection of this name, as after a restore",
          "to make it its own, send " + define_request(listing.name, found.shape)});
   }
   if (listing.is_ordinary() && !listing.clustered && !found.needs_definition &&
@@ -211,10 +221,6 @@ std::string summary_of(const store::Listing& listing, const Examination& found) 
 
 Diagnosis diagnose(const store::Listing& listing, const Examination& found) {
   return {summary_of(listing, found), problems_in(listing, found), notes_on(listing, found)};
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace riffle::cli

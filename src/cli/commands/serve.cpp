@@ -70,6 +70,8 @@ std::vector<Setting> setting_table(Chosen& chosen) {
       {"slow-request", &service.slow_request, "A request that takes this long is logged"},
       {"summary-lag", &service.summary_lag,
        "How long summaries may lack others' writes; else 5s, or 30s through mongos"},
+      {"delete-delay", &service.delete_delay,
+       "How long reports stay after their summaries have become final"},
   };
   for (const auto& entry : api::limit_table) {
     table.push_back(limit_setting(entry, service.limits));

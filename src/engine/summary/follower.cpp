@@ -24,6 +24,9 @@ constexpr Duration wait_after_error = seconds{1};
 /// After an error that will not pass by itself, another server gets its turn.
 constexpr Duration wait_after_refusal = seconds{30};
 
+/// Long enough for a maintainer to come to the work that failed.
+constexpr Duration time_to_recover = seconds{5};
+
 /// How long a follower rests between its steps.
 Duration pause_for(Duration allowed_lag, bool has_summaries) {
   return has_summaries ? std::clamp(allowed_lag / 10, Duration{20}, Duration{500})
@@ -39,11 +42,10 @@ std::int64_t count_due_days(store::Link& link, const store::Collection& collecti
 
 }  // namespace
 
-Follower::Follower(store::Store& store, store::CollectionPtr collection,
-                   std::optional<Duration> allowed_lag)
+Follower::Follower(store::Store& store, store::CollectionPtr collection, const Settings& settings)
     : store_(store),
       collection_(std::move(collection)),
-      chosen_lag_(allowed_lag),
+      settings_(settings),
       owner_(store::unique_name()),
       own_writes_(collection_->layout->shape()) {}
 
@@ -72,7 +74,8 @@ void Follower::run(JobContext& job) {
 void Follower::follow(store::Link& link) {
   const bool is_router = link.server().kind == store::Server::Kind::router;
   auto latest = found();
-  latest.allowed_lag = chosen_lag_.value_or(is_router ? usual_lag_through_mongos : usual_lag);
+  latest.allowed_lag =
+      settings_.summary_lag.value_or(is_router ? usual_lag_through_mongos : usual_lag);
   std::optional<store::Maintainer> maintainer;
   while (const auto collection = look_up(link)) {
     link.check_still_primary();
@@ -84,6 +87,7 @@ void Follower::follow(store::Link& link) {
       const std::scoped_lock lock{mutex_};
       found_ = latest;
     }
+    note_success(link, maintainer.has_value());
     if (!is_busy) link.job().sleep_for(pause_for(latest.allowed_lag, has_summaries()));
   }
 }
@@ -112,10 +116,13 @@ store::Progress Follower::contend(store::Link& link, std::optional<store::Mainta
     if (is_abandoned) store::create_companion(link, companion);
     return {};
   }
-  if (is_abandoned || state->owner.empty() || state->owner == owner_) {
-    may_have_lease_ = true;
+  may_have_lease_ = is_abandoned || state->owner.empty() || state->owner == owner_;
+  if (may_have_lease_) {
     if (auto lease = store::Lease::try_take(link, companion, owner_, *state)) {
-      maintainer.emplace(link, *collection_, std::move(lease), state->progress);
+      maintainer.emplace(link, *collection_, std::move(lease), state->progress,
+                         settings_.delete_delay);
+      is_failure_stored_ = state->failure.has_value();
+      recovered_at_ = now + time_to_recover;
     }
   }
   return state->progress;
@@ -125,6 +132,7 @@ void Follower::observe(store::Link& link, const store::Collection& collection,
                        const store::Progress& progress, Found& found) {
   found.settings = collection.keeping().summaries.value();
   found.is_built = progress.is_built_for(collection);
+  found.source = progress.source;
   found.rows_built = progress.building.value_or(store::BuildPlace{}).rows;
   if (!found.is_built) return;
 
@@ -139,31 +147,59 @@ void Follower::observe(store::Link& link, const store::Collection& collection,
   }
 }
 
+// That MongoDB is down is logged once, and not for each collection.
 void Follower::note_failure(const Error& error) {
+  bool is_news = false;
   {
     const std::scoped_lock lock{mutex_};
     found_.is_maintainer = false;
+    is_news = store_.database.is_up() && failures_.note(error);
   }
-  if (error.retry()) {
-    log::write(log::Level::debug,
-               fmt::format("maintaining {}: {}", cite(collection_->name()), error.what()));
-    return;
+  log::write(is_news ? log::Level::warning : log::Level::debug,
+             fmt::format("this server cannot maintain the summaries or retention of {}: {}",
+                         cite(collection_->name()), error.what()));
+  if (const auto lasting = failure(); lasting && may_have_lease_) {
+    try_briefly([&](store::Link& link) {
+      store::store_failure(link, collection_->definition->companion, lasting);
+    });
   }
-  if (std::exchange(last_complaint_, error.what()) != error.what()) {
-    log::warning("this server cannot maintain the summaries or retention of {}: {}",
-                 cite(collection_->name()), error.what());
+  if (!error.retry()) {
+    release_lease();
+    contends_from_ = Clock::now() + wait_after_refusal;
   }
-  release_lease();
-  contends_from_ = Clock::now() + wait_after_refusal;
+  recovered_at_ = std::max(Clock::now() + wait_after_error, contends_from_) + time_to_recover;
 }
 
-void Follower::release_lease() try {
-  if (!std::exchange(may_have_lease_, false) || !store_.database.is_up()) return;
+void Follower::note_success(store::Link& link, bool is_maintainer) {
+  if (Clock::now() < recovered_at_) return;
+  if (is_maintainer && std::exchange(is_failure_stored_, false)) {
+    store::store_failure(link, collection_->definition->companion, std::nullopt);
+  }
+  const std::scoped_lock lock{mutex_};
+  failures_.clear();
+}
+
+void Follower::release_lease() {
+  if (!std::exchange(may_have_lease_, false)) return;
+  try_briefly([this](store::Link& link) {
+    store::Lease::release(link, collection_->definition->companion, owner_);
+  });
+}
+
+/// For a write that can be done without, and must not hold up a shutdown.
+void Follower::try_briefly(const std::function<void(store::Link&)>& work) try {
+  if (!store_.database.is_up()) return;
   JobContext job{Clock::now() + seconds{1}};
   store::Link link{store_.database, job};
-  store::Lease::release(link, collection_->definition->companion, owner_);
+  work(link);
 } catch (const Error& error) {
-  log::write(log::Level::debug, fmt::format("a lease is left to run out: {}", error.what()));
+  log::write(log::Level::debug, fmt::format("the state of {} is left as it is: {}",
+                                            cite(collection_->name()), error.what()));
+}
+
+std::optional<Failure> Follower::failure() const {
+  const std::scoped_lock lock{mutex_};
+  return failures_.failure();
 }
 
 bool Follower::is_of(const store::Collection& collection) const {
@@ -176,10 +212,9 @@ Follower::Found Follower::found() const {
   return found_;
 }
 
-bool Follower::is_trusted() const {
+bool Follower::is_trusted(const store::Collection& collection) const {
   const auto known = found();
-  return known.is_built && known.current_at &&
-         Clock::now() - *known.current_at <= known.allowed_lag;
+  return known.is_within_lag() && known.source == store::Progress::source_for(collection);
 }
 
 bool Follower::has_own_late_writes() const {
@@ -193,7 +228,7 @@ SummaryStatus Follower::status() const {
     status.rows_built = known.rows_built;
     return status;
   }
-  const bool is_current = is_trusted() && known.due_days == 0 && !has_own_late_writes();
+  const bool is_current = known.is_within_lag() && known.due_days == 0 && !has_own_late_writes();
   status.state = is_current ? SummaryState::current : SummaryState::behind;
   if (known.current_at) status.lag = std::chrono::floor<Duration>(Clock::now() - *known.current_at);
   status.due_days = known.due_days;
@@ -202,7 +237,7 @@ SummaryStatus Follower::status() const {
 
 // Own writes come first, since one that is forgotten afterwards has been marked by then.
 bool Follower::is_current(store::Link& link, const store::Collection& collection) const {
-  return is_trusted() && !has_own_late_writes() && count_due_days(link, collection) == 0;
+  return is_trusted(collection) && !has_own_late_writes() && count_due_days(link, collection) == 0;
 }
 
 }  // namespace riffle::engine

@@ -16,19 +16,22 @@ using Deliver = runtime::DedicatedThreads::Deliver;
 /// Another server may have defined a collection that nobody asks this one about.
 constexpr Duration time_between_searches = std::chrono::seconds{20};
 
-/// By its UUID, or as a leftover by its name.
-bool may_define(bson::View stored, const store::Listing& listing) {
-  return stored.text("collection") == listing.name ||
-         bson::object(id_field, stored.find(id_field)) == listing.identity;
+/// Whether a definition may need a maintainer for this collection, or must learn that it was
+/// renamed. It may be the collection's own, or a leftover of its name.
+bool needs_look_up(bson::View stored, const store::Listing& listing) {
+  const bool has_name = stored.text("collection") == listing.name;
+  const bool is_own = bson::object(id_field, stored.find(id_field)) == listing.identity;
+  return stored.find("companion") ? is_own || has_name : is_own && !has_name;
 }
 
 std::vector<store::CollectionPtr> find_maintained(store::Link& link, store::Catalog& catalog) {
   std::vector<store::CollectionPtr> found;
-  const auto definitions = store::definitions_with_companions(link);
-  if (definitions.empty()) return found;
-  for (const auto& listing : store::all_listings(link)) {
+  const auto listings = store::all_listings(link);
+  catalog.follow_renamed_leftovers(link, listings);
+  const auto definitions = store::all_definitions(link);
+  for (const auto& listing : listings) {
     if (std::ranges::none_of(definitions,
-                             [&](bson::View stored) { return may_define(stored, listing); }))
+                             [&](bson::View stored) { return needs_look_up(stored, listing); }))
       continue;
     try {
       auto collection = catalog.look_up(link, listing.name);
@@ -56,7 +59,7 @@ std::shared_ptr<const OwnWrites> Followers::own_writes_if_trusted(
     const store::Collection& collection) {
   if (!collection.keeping().summaries) return nullptr;
   const auto follower = follower_of(collection);
-  if (!follower || !follower->is_trusted()) return nullptr;
+  if (!follower || !follower->is_trusted(collection)) return nullptr;
   return {follower, &follower->own_writes()};
 }
 
@@ -72,6 +75,15 @@ std::map<std::string, SummaryStatus> Followers::statuses() const {
   std::map<std::string, SummaryStatus> all;
   for (const auto& [name, running] : running_) {
     if (running.follower->has_summaries()) all.emplace(name, running.follower->status());
+  }
+  return all;
+}
+
+std::map<std::optional<std::string>, Failure> Followers::failures() const {
+  std::map<std::optional<std::string>, Failure> all;
+  if (const auto& failure = search_failures_.failure()) all.emplace(std::nullopt, *failure);
+  for (const auto& [name, running] : running_) {
+    if (auto failure = running.follower->failure()) all.emplace(name, std::move(*failure));
   }
   return all;
 }
@@ -104,10 +116,14 @@ void Followers::start_search() {
     link.limit_silence(time_between_searches);
     deliver([this, found = find_maintained(link, store_.catalog)] {
       for (const auto& collection : found) follow(collection);
+      search_failures_.clear();
       search_.reset();
     });
   };
   search_ = threads_.start(search, [this](const Error& error) {
+    if (store_.database.is_up() && search_failures_.note(error)) {
+      log::warning("cannot look for collections with summaries: {}", error.what());
+    }
     if (error.retry()) is_search_wanted_ = true;
     search_.reset();
   });
@@ -118,7 +134,7 @@ void Followers::follow(const store::CollectionPtr& collection) try {
   if (const auto found = running_.find(name);
       found != running_.end() && found->second.follower->is_of(*collection))
     return;
-  const auto follower = std::make_shared<Follower>(store_, collection, allowed_lag_);
+  const auto follower = std::make_shared<Follower>(store_, collection, settings_);
   const auto run = [this, follower, name](JobContext& job, const Deliver& deliver) {
     follower->run(job);
     deliver([this, name] {

@@ -19,8 +19,10 @@ Window DaySummary::times_of(std::size_t slot) const {
   return {start, start + every};
 }
 
-bool DaySummary::has_rows() const {
-  return std::ranges::any_of(rows, [](std::uint64_t count) { return count > 0; });
+SlotSet DaySummary::slots_with_rows() const {
+  SlotSet slots;
+  for (std::size_t slot = 0; slot < rows.size(); ++slot) slots[slot] = rows[slot] > 0;
+  return slots;
 }
 
 std::size_t DaySummary::bytes() const {
@@ -34,22 +36,31 @@ std::size_t DaySummary::bytes() const {
 }
 
 std::size_t DaySummary::erase(Window erased) {
-  std::size_t emptied = 0;
+  SlotSet slots;
   for (std::size_t slot = 0; slot < rows.size(); ++slot) {
-    if (erased.covers(times_of(slot)) && std::exchange(rows[slot], 0) > 0) ++emptied;
+    slots[slot] = rows[slot] > 0 && erased.covers(times_of(slot));
   }
-  if (emptied == 0) return 0;
+  replace(slots, {day, every});
+  return slots.count();
+}
+
+void DaySummary::replace(const SlotSet& slots, const DaySummary& by) {
+  if (slots.none()) return;
+  for (const auto& entry : by.runs) runs.try_emplace(entry.first);
   for (auto& [path, of_path] : runs) {
-    Runs kept;
-    RunReader reader{*this, path};
+    Runs changed;
+    RunReader own{*this, path};
+    RunReader other{by, path};
     for (std::size_t slot = 0; slot < rows.size(); ++slot) {
-      const auto* run = reader.at(slot);
-      if (run != nullptr && rows[slot] > 0) append_run(kept, day, slot, *run);
+      if (const auto* run = (slots[slot] ? other : own).at(slot))
+        append_run(changed, day, slot, *run);
     }
-    of_path = std::move(kept);
+    of_path = std::move(changed);
   }
   std::erase_if(runs, [](const auto& entry) { return entry.second.totals.empty(); });
-  return emptied;
+  for (std::size_t slot = 0; slot < rows.size(); ++slot) {
+    if (slots[slot]) rows[slot] = by.rows[slot];
+  }
 }
 
 void append_run(Runs& runs, Instant day, std::size_t slot, const Run& run) {

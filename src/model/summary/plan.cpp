@@ -27,24 +27,35 @@ bool overlaps_any(std::span<const Window> in_order, Window times) {
   return next != in_order.end() && next->overlaps(times);
 }
 
-Error rows_have_expired(const DaySummary& summary, Window final_times) {
+Error rows_have_expired(const DaySummary& summary, const Expiry& expiry) {
   return {Code::history_lost,
-          fmt::format("the reports before {0} have expired, and only their summaries are left, in "
+          fmt::format("reports before {0} have expired, and only their summaries are left, in "
                       "slots of {1}. Those cannot answer where, fresh, percentiles, counts, "
                       "durations, a max_gap shorter than their gaps, or a from, to or bucket edge "
-                      "inside a slot. The first time that has rows is {0}",
-                      to_text(final_times.to), to_text(summary.every)),
+                      "inside a slot. Every report from {0} on is stored",
+                      to_text(expiry.final_before), to_text(summary.every)),
           "from"};
 }
 
-/// Joins neighbours, so that there are few reads. Reports of final days are never to be read.
-std::vector<Piece> joined(std::vector<Piece> pieces, Window final_times) {
+/// Adds the times to the pieces as rows, less those that the slots have. Both are in order.
+void add_rows_around(std::vector<Piece>& pieces, Window times, std::span<const Piece> slots) {
+  const auto end_of = [](const Piece& slot) { return slot.times.to; };
+  for (auto slot = std::ranges::upper_bound(slots, times.from, {}, end_of);
+       slot != slots.end() && slot->times.from < times.to; ++slot) {
+    if (times.from < slot->times.from) pieces.push_back({{times.from, slot->times.from}});
+    times.from = slot->times.to;
+  }
+  if (!times.empty()) pieces.push_back({times});
+}
+
+/// Joins neighbours, so that there are few reads. Reports that have expired are not to be read.
+std::vector<Piece> joined(std::vector<Piece> pieces, Instant expired_before) {
   std::ranges::sort(pieces, {}, [](const Piece& piece) { return piece.times.from; });
   std::vector<Piece> result;
   for (const auto& piece : pieces) {
     const bool can_join = !result.empty() && result.back().summary == piece.summary &&
                           (piece.summary != nullptr ||
-                           !final_times.overlaps({result.back().times.to, piece.times.from}));
+                           result.back().times.to >= std::min(expired_before, piece.times.from));
     if (can_join) {
       result.back().times.to = piece.times.to;
     } else {
@@ -57,31 +68,32 @@ std::vector<Piece> joined(std::vector<Piece> pieces, Window final_times) {
 }  // namespace
 
 std::vector<Piece> plan_pieces(Window wanted, std::span<const PlannedDay> days,
-                               std::vector<Window> unknown, Window final_times) {
+                               std::vector<Window> unknown, const Expiry& expiry) {
   for (const auto& day : days) {
     if (day.stale_from) unknown.push_back({*day.stale_from, day.summary->times().to});
   }
   unknown = united(std::move(unknown));
 
-  std::vector<Piece> pieces;
+  std::vector<Piece> slots;
   auto as_rows = unknown;
-  for (const auto& [summary, stale_from, usable] : days) {
+  for (const auto& [summary, stale_from, usable, final] : days) {
     for (std::size_t slot = 0; slot < summary->rows.size(); ++slot) {
       const auto times = summary->times_of(slot);
       if (summary->rows[slot] == 0 || !wanted.overlaps(times)) continue;
-      if (usable[slot] && wanted.covers(times) && !overlaps_any(unknown, times)) {
-        pieces.push_back({times, summary});
-      } else if (final_times.overlaps(times)) {
-        throw rows_have_expired(*summary, final_times);
+      if (usable[slot] && wanted.covers(times) && (final[slot] || !overlaps_any(unknown, times))) {
+        slots.push_back({times, summary});
+      } else if (final[slot]) {
+        throw rows_have_expired(*summary, expiry);
       } else {
         as_rows.push_back(times);
       }
     }
   }
+  auto pieces = slots;
   for (const auto& times : united(std::move(as_rows))) {
-    if (wanted.overlaps(times)) pieces.push_back({wanted.within(times)});
+    add_rows_around(pieces, wanted.within(times), slots);
   }
-  return joined(std::move(pieces), final_times);
+  return joined(std::move(pieces), expiry.expired_before);
 }
 
 }  // namespace riffle

@@ -1,5 +1,6 @@
 #include "riffle/store/catalog/catalog.hpp"
 
+#include <map>
 #include <thread>
 
 #include <fmt/core.h>
@@ -8,6 +9,7 @@
 #include "riffle/store/catalog/definitions.hpp"
 #include "riffle/store/catalog/fit.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
+#include "riffle/store/catalog/retention.hpp"
 
 namespace riffle::store {
 namespace {
@@ -66,6 +68,13 @@ bool infer_layout(Link& link, Collection& collection, Use use, const Shape& if_n
   return true;
 }
 
+/// A request goes on without that, as it must where riffle may only read.
+void record_new_name(Link& link, const Collection& collection) try {
+  replace_definition(link, collection.listing, *collection.definition, *collection.definition);
+} catch (const MongoError& error) {
+  link.database().note_failure(error);
+}
+
 }  // namespace
 
 Error no_such_collection(const Link& link, const std::string& name) {
@@ -98,9 +107,12 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use, const 
   collection->definition = read_definition(link, listing);
   if (collection->definition) {
     collection->layout = make_layout(collection->definition->shape);
+    if (collection->definition->name != name) record_new_name(link, *collection);
   } else {
     collection->namesakes = definitions_named(link, name);
-    if (is_known && !known->has_own_definition() && known->namesakes == collection->namesakes) {
+    // The summaries may be restored a moment after their collection.
+    if (is_known && !known->has_own_definition() && !known->keeping().are_summaries_set_aside &&
+        known->namesakes == collection->namesakes) {
       collection->definition = known->definition;
       collection->obstacle = known->obstacle;
       collection->layout = known->layout;
@@ -109,7 +121,9 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use, const 
     }
   }
   if (use != Use::read) collection->check_writable();
-  collection->index_name = collection->layout->stored_index().name_in(link, name);
+  const auto indexes = list_indexes(link, listing);
+  collection->index_name = collection->layout->stored_index().name_in(indexes);
+  collection->time_to_live = time_to_live_of(*collection, indexes);
 
   const std::scoped_lock lock{mutex_};
   collection->sizes->age(now);
@@ -121,6 +135,26 @@ Catalog::Entry Catalog::remembered(const std::string& name) {
   const std::scoped_lock lock{mutex_};
   const auto found = entries_.find(name);
   return found == entries_.end() ? Entry{} : found->second;
+}
+
+void Catalog::follow_renamed_leftovers(Link& link, std::span<const Listing> listings) {
+  std::map<std::string_view, CollectionPtr> by_identity;
+  {
+    const std::scoped_lock lock{mutex_};
+    for (const auto& [name, entry] : entries_) {
+      const auto& known = entry.collection;
+      if (known->definition && known->definition->is_leftover)
+        by_identity.emplace(known->listing.identity.view().bytes(), known);
+    }
+  }
+  for (const auto& listing : listings) {
+    const auto found = by_identity.find(listing.identity.view().bytes());
+    if (found == by_identity.end() || found->second->name() == listing.name) continue;
+    const auto& known = *found->second;
+    adopt_definition(link, listing, known.definition->shape, known.definition);
+    const std::scoped_lock lock{mutex_};
+    entries_.erase(known.name());
+  }
 }
 
 void Catalog::distrust(const std::string& name) {

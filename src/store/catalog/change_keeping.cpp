@@ -7,9 +7,8 @@
 #include "riffle/base/duration.hpp"
 #include "riffle/store/catalog/definitions.hpp"
 #include "riffle/store/catalog/retention.hpp"
-#include "riffle/store/read/count.hpp"
-#include "riffle/store/read/node_pages.hpp"
 #include "riffle/store/summary/companion.hpp"
+#include "riffle/store/summary/maintain/lease.hpp"
 
 namespace riffle::store {
 namespace {
@@ -31,68 +30,17 @@ void check_can_summarise(Link& link, LayoutKind layout) {
   }
 }
 
-bool sets_ttl(const Keeping& standing, const Keeping& wanted, const KeepingRequest& request) {
-  return wanted.retain_by == RetainBy::arrival &&
-         (request.retain || standing.retain_by == RetainBy::time);
-}
-
-std::int64_t count_reports(Link& link, const Collection& collection, Window times) {
-  if (times.empty()) return 0;
-  Selection selection{.from = times.from, .to = times.to};
-  if (!collection.layout->has_nodes()) return count_rows(link, collection, selection);
-  std::int64_t total = 0;
-  visit_nodes(link, collection, "", [&](auto nodes) {
-    selection.nodes.emplace(nodes.begin(), nodes.end());
-    total += count_rows(link, collection, selection);
-  });
-  return total;
-}
-
-void check_no_report_is_lost(Link& link, const Collection& collection, const Keeping& wanted,
-                             Instant now) {
-  const auto& standing = collection.keeping();
-  if (!wanted.expires_reports()) return;
-  const Window times{standing.expires_reports() ? standing.horizon_at(now) : first_time,
-                     wanted.horizon_at(now)};
-  if (const auto count = count_reports(link, collection, times); count > 0) {
-    throw needs_confirm("retain", wanted.retain.text + " by time would expire", count,
-                        "stored report");
-  }
-}
-
-/// Reports behind the horizon wait for their summaries, which during a first build can take hours.
-void check_no_waiting_report_is_lost(Link& link, const Collection& collection,
-                                     const Keeping& wanted, Instant now) {
-  const auto& standing = collection.keeping();
-  if (!standing.has_lasting_summaries() || !wanted.expires_reports()) return;
-  const Window waiting{standing.expiry.expired_before, standing.horizon_at(now)};
-  const Window given_up{
-      standing.summaries->retain->kept_from(now),
-      wanted.has_lasting_summaries() ? wanted.summaries->retain->kept_from(now) : end_of_time};
-  if (const auto count = count_reports(link, collection, waiting.within(given_up)); count > 0) {
-    throw needs_confirm("summaries", "would no longer be kept for", count, "expiring report");
-  }
-}
-
-void check_no_slot_is_lost(Link& link, const Collection& collection, const Keeping& wanted,
-                           Instant now) {
-  const auto& standing = collection.keeping();
-  if (!standing.summaries) return;
-  const auto slots_in = [&](Window days) {
-    return days.empty()
-               ? 0
-               : count_slots(link, collection.definition->companion, filter_of_all_days(days));
-  };
-  if (const auto count = slots_in({standing.final_from_at(now), wanted.final_from_at(now)});
-      count > 0) {
-    if (!wanted.summaries)
-      throw needs_confirm("summaries", "false would delete", count, "final slot");
-    throw needs_confirm("summaries.retain", wanted.summaries->retain->text + " would expire", count,
-                        "final slot");
-  }
-  if (wanted.summaries && wanted.summaries->every != standing.summaries->every) {
-    throw needs_confirm("summaries.every", to_text(wanted.summaries->every) + " would replace",
-                        slots_in({.from = standing.expiry.expired_before}), "slot");
+/// Returns once no maintainer deletes by an earlier horizon. One that does not answer loses its
+/// lease.
+void await_retreat(Link& link, const Definition& definition) {
+  constexpr Duration wait_between_reads{100};
+  if (definition.companion.empty()) return;
+  for (const auto give_up = Clock::now() + lease_time; Clock::now() < give_up;) {
+    const auto state = read_state(link, definition.companion);
+    if (!state || state->owner.empty() ||
+        state->progress.source.view().integer("retreats") >= definition.keeping.expiry.retreats)
+      return;
+    link.job().sleep_for(wait_between_reads);
   }
 }
 
@@ -100,10 +48,8 @@ Definition with_keeping(Link& link, const Collection& collection, const Keeping&
   const auto& standing = *collection.definition;
   auto changed = standing;
   changed.keeping = wanted;
-  auto& expiry = changed.keeping.expiry;
-  if (wanted.expires_reports()) expiry.horizon = wanted.horizon_at(link.server_time());
-  if (!wanted.summaries) expiry.final_from = expiry.expired_before;
-
+  changed.keeping.expiry =
+      wanted.expiry_at(wanted.expires_reports() ? link.server_time() : wall_time());
   // Summaries that are turned off go with their companion, and new ones start in an empty one.
   const bool is_toggled = wanted.summaries.has_value() != standing.keeping.summaries.has_value();
   if (!wanted.needs_maintainer()) {
@@ -133,25 +79,8 @@ Keeping requested_keeping(Link& link, const Shape& shape, const Keeping& standin
     // It is MongoDB's work, as retention by arrival is elsewhere.
     asked.retain_by.reset();
   }
-  auto wanted = standing.changed_by(asked);
-  if (request.confirm) wanted.awaits_confirm = false;
-  return wanted;
-}
-
-void check_ttl_change(Link& link, const MongoCollection& collection, const Keeping& standing,
-                      const Keeping& wanted, const DefinitionRequest& request) {
-  if (wanted.retain_by == RetainBy::time) check_no_other_ttl(link, collection.listing);
-  if (sets_ttl(standing, wanted, request.keeping) && !request.confirm) {
-    check_nothing_expires(link, collection, wanted.retain);
-  }
-}
-
-void check_nothing_is_lost(Link& link, const Collection& collection, const Keeping& wanted) {
-  if (!wanted.needs_maintainer() && !collection.keeping().summaries) return;
-  const auto now = link.server_time();
-  check_no_report_is_lost(link, collection, wanted, now);
-  check_no_waiting_report_is_lost(link, collection, wanted, now);
-  check_no_slot_is_lost(link, collection, wanted, now);
+  const auto wanted = standing.changed_by(asked);
+  return request.confirm ? wanted.confirmed() : wanted;
 }
 
 // In an order that loses nothing if it stops halfway.
@@ -169,22 +98,18 @@ std::optional<Definition> change_keeping(Link& link, Catalog& catalog, const Col
   catalog.distrust(collection.name());
   if (!changed.companion.empty()) create_companion(link, changed.companion);
 
-  if (!standing.companion.empty() && standing.companion != changed.companion) {
-    Catalog::wait_for_other_servers();
-    drop_companion(link, standing.companion);
-  }
+  const bool has_retreated = changed.keeping.expiry.retreats > standing.keeping.expiry.retreats;
+  const bool drops_companion =
+      !standing.companion.empty() && standing.companion != changed.companion;
+  if (has_retreated || drops_companion) Catalog::wait_for_other_servers();
+  if (drops_companion) drop_companion(link, standing.companion);
+  if (has_retreated) await_retreat(link, changed);
   if (standing.owns_pre_images && !changed.owns_pre_images) set_pre_images(link, collection, false);
   return changed;
 }
 
 std::optional<std::string> warning_about(Link& link, const Listing& listing, const Keeping& keeping,
                                          const KeepingRequest& request) {
-  if (keeping.awaits_confirm) {
-    return fmt::format(
-        "this definition was left over from an earlier collection, so nothing expires by time "
-        "until a define has confirm:true. That deletes every report before {}, whatever retain is",
-        to_text(keeping.expiry.horizon));
-  }
   if (keeping.has_lasting_summaries() &&
       keeping.summaries->retain->is_shorter_than(keeping.retain)) {
     return "summaries.retain is shorter than retain, so summaries go with their reports";

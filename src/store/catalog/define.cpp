@@ -38,13 +38,51 @@ bool have_same_index(const Shape& a, const Shape& b) {
   return make_layout(a)->stored_index().fields() == make_layout(b)->stored_index().fields();
 }
 
-Shape adopted_shape(Link& link, const Listing& listing, const DefinitionRequest& asked) {
+/// `misfits` is given the reason if too many documents would not fit.
+Shape adopted_shape(Link& link, const Listing& listing, const DefinitionRequest& asked,
+                    std::optional<Error>& misfits) {
   const auto request = completed_for(listing, asked);
   if (auto obstacle = obstacle_to(link, listing, request.shape())) throw std::move(*obstacle);
   const auto documents = sample(link, listing);
   auto shape = best_shape(request, documents);
   if (!is_fit_for(shape, documents)) throw explain_mismatch(listing.name, request, documents);
+  misfits = explain_many_misfits(shape, documents);
   return shape;
+}
+
+/// Throws the `conflict` that asks for `confirm`, if the request needs that. It names all that
+/// confirming would delete, which is more than the request asks for while retention awaits that.
+void check_needs_no_confirm(Link& link, const Collection& collection, const Keeping& wanted,
+                            const KeepingRequest& request, const std::optional<Error>& misfits) {
+  auto losses = losses_by(link, collection, wanted, request);
+  if (losses.description.empty() && !misfits) return;
+  if (wanted.awaits_confirm) losses = losses_by(link, collection, wanted.confirmed(), request);
+  if (misfits) losses.describe(misfits->field(), misfits->what());
+  throw losses.conflict();
+}
+
+/// Nothing if that would take over half of the request's time, as it can in a large collection.
+std::optional<Losses> try_count_losses(Link& link, const Collection& collection,
+                                       const Keeping& wanted, const KeepingRequest& request) try {
+  return link.job().with_half_the_time(
+      [&] { return losses_by(link, collection, wanted, request); });
+} catch (const Error& error) {
+  if (error.code() != Code::timeout) throw;
+  return std::nullopt;
+}
+
+std::string warning_of_wait(const Keeping& keeping, const std::optional<Losses>& losses) {
+  std::string warning =
+      "this definition was left over from an earlier collection, so nothing expires by time until "
+      "a define has confirm:true";
+  if (keeping.are_summaries_set_aside) {
+    warning +=
+        ", and no summaries apply. That define applies the earlier collection's final summaries, "
+        "and undefine deletes them";
+  }
+  if (!losses) return warning + ". What it would delete could not be counted in time";
+  return losses->description.empty() ? warning
+                                     : warning + ". If it is confirmed, " + losses->description;
 }
 
 /// No collection is created for a request that would then be refused.
@@ -67,38 +105,54 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
     overridden = std::exchange(found, std::nullopt);
   }
   if (found) check_unchanged(listing, found->shape, request);
-  const auto standing =
-      found ? *found
-            : Definition{adopted_shape(link, listing, request), {current_retention(link, listing)}};
+  std::optional<Error> misfits;
+  const auto standing = found ? *found
+                              : Definition{adopted_shape(link, listing, request, misfits),
+                                           {current_retention(link, listing)}};
   const auto& shape = standing.shape;
   collection.definition = standing;
   collection.layout = make_layout(shape);
   const auto& index = collection.layout->stored_index();
 
   const auto wanted = requested_keeping(link, shape, standing.keeping, request);
-  check_ttl_change(link, collection, standing.keeping, wanted, request);
+  if (wanted.retain_by == RetainBy::time) check_no_other_ttl(link, listing);
   if (request.shard) check_shard_key(link, listing, ShardKey::best_for(shape));
 
   if (overridden && !have_same_index(overridden->shape, shape)) drop_order_index(link, listing);
-  // An existing collection gets its index first, so that no read finds a definition without it.
-  if (existing) {
-    index.build(link, collection);
-    collection.index_name = index.name_in(link, name);
-    if (!request.confirm) check_nothing_is_lost(link, collection, wanted);
+  // Reports are counted by their time through the index.
+  const bool counts_by_time = wanted.retain_by == RetainBy::time;
+  if (counts_by_time) index.build(link, collection);
+  collection.index_name = index.name_in(list_indexes(link, listing));
+  try {
+    if (!request.confirm)
+      check_needs_no_confirm(link, collection, wanted, request.keeping, misfits);
+  } catch (const Error& error) {
+    // It would be in the way of a `define` with other fields.
+    if (counts_by_time && misfits && error.code() == Code::conflict)
+      drop_order_index(link, listing);
+    throw;
   }
+  const auto losses = request.confirm || wanted.awaits_confirm
+                          ? try_count_losses(link, collection, wanted.confirmed(), request.keeping)
+                          : std::nullopt;
+  // An existing collection gets its index first, so that no read finds a definition without it.
+  if (existing && !counts_by_time) index.build(link, collection);
   if (!found || found->is_leftover) {
     collection.definition = adopt_definition(link, listing, shape, found);
     if (collection.definition->shape != shape || collection.keeping() != standing.keeping)
       return std::nullopt;
   }
-  if (!existing) index.build(link, collection);
+  if (!existing && !counts_by_time) index.build(link, collection);
 
   auto definition = change_keeping(link, catalog, collection, wanted, request.keeping);
   if (!definition) return std::nullopt;
   if (overridden) Catalog::wait_for_other_servers();
   if (request.shard) shard_collection(link, name, ShardKey::best_for(shape));
-  auto warning = warning_about(link, listing, wanted, request.keeping);
-  return Defined{std::move(*definition), std::move(warning)};
+  if (wanted.awaits_confirm)
+    return Defined{.definition = std::move(*definition),
+                   .warning = warning_of_wait(wanted, losses)};
+  return Defined{std::move(*definition), losses,
+                 warning_about(link, listing, wanted, request.keeping)};
 }
 
 }  // namespace

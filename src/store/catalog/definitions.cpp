@@ -1,6 +1,7 @@
 #include "riffle/store/catalog/definitions.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include <fmt/core.h>
@@ -12,19 +13,7 @@ namespace riffle::store {
 namespace {
 
 constexpr const char* definitions_collection = "_riffle";
-constexpr int newest_format = 2;
-
-/// The lowest that can hold it, so that older servers go on reading what they can.
-int format_for(const Definition& definition) {
-  const auto& shape = definition.shape;
-  const auto& keeping = definition.keeping;
-  const auto retain = to_period(keeping.retain.text);
-  const bool needs_second = shape.layout == LayoutKind::timeseries ||
-                            shape.node_type > NodeType::integer || shape.time_form ||
-                            !shape.nested_fields().empty() || keeping.needs_maintainer() ||
-                            keeping.expiry != Expiry{} || (retain && retain->unit == Unit::year);
-  return needs_second ? 2 : 1;
-}
+constexpr int newest_format = 3;
 
 std::optional<std::string> text_in(bson::View stored, std::string_view key) {
   const auto text = stored.text(key);
@@ -60,18 +49,24 @@ std::optional<Keeping> decode_keeping(bson::View stored) {
   };
   Keeping keeping{.retain = Retention::recorded_as(stored.text("retain")),
                   .retain_by = *retain_by,
-                  .expiry = {time("horizon"), time("expired_before"), time("final_from")},
-                  .awaits_confirm = stored.integer("awaits_confirm") != 0};
+                  .expiry = {time("horizon"), time("expired_before"), time("final_from"),
+                             time("final_before"), stored.integer("retreats")},
+                  .awaits_confirm = stored.integer("awaits_confirm") != 0,
+                  .are_summaries_set_aside = stored.integer("set_aside") != 0};
   if (const auto summaries = stored.members("summaries"); !summaries.empty()) {
     auto& settings = keeping.summaries.emplace(Duration{summaries.integer("every")});
     if (!SummarySettings::can_be_slot(settings.every)) return std::nullopt;
     if (summaries.find("retain"))
       settings.retain = Retention::recorded_as(summaries.text("retain"));
   }
+  // In format 2, the days whose reports have expired are exactly those that are final.
+  if (stored.integer("format") == 2 && keeping.has_lasting_summaries()) {
+    keeping.expiry.final_before = keeping.expiry.expired_before;
+  }
   return keeping;
 }
 
-/// Definitions of the first release have no such time, and are the oldest.
+/// A definition without such a time is the oldest.
 Instant time_defined(bson::View stored) { return stored.date("defined").value_or(first_time); }
 
 /// Later than every other of that name, even if the server that made one had a fast clock.
@@ -81,13 +76,18 @@ Instant newest_time_for(Link& link, const std::string& name) {
   return std::max(wall_time(), time_defined(others.front()) + Duration{1});
 }
 
-/// A time that has not moved yet is left out.
+constexpr std::array expiry_keys{"horizon", "expired_before", "final_from", "final_before",
+                                 "retreats"};
+
+/// What has not moved yet is left out.
 bson::Document encode_expiry(const Expiry& expiry) {
-  const auto if_moved = [](Instant time) {
-    return time > first_time ? std::optional{time} : std::nullopt;
+  const auto if_moved = [](auto value) {
+    return value != decltype(value){} ? std::optional{value} : std::nullopt;
   };
   return bson::object("horizon", if_moved(expiry.horizon), "expired_before",
-                      if_moved(expiry.expired_before), "final_from", if_moved(expiry.final_from));
+                      if_moved(expiry.expired_before), "final_from", if_moved(expiry.final_from),
+                      "final_before", if_moved(expiry.final_before), "retreats",
+                      if_moved(expiry.retreats));
 }
 
 void add_keeping(bson::Builder& stored, const Keeping& keeping) {
@@ -100,13 +100,14 @@ void add_keeping(bson::Builder& stored, const Keeping& keeping) {
   }
   stored.add_all(encode_expiry(keeping.expiry));
   if (keeping.awaits_confirm) stored.add("awaits_confirm", true);
+  if (keeping.are_summaries_set_aside) stored.add("set_aside", true);
 }
 
 bson::Document encode_definition(Link& link, const std::string& name,
                                  const Definition& definition) {
   const auto& shape = definition.shape;
   bson::Builder stored;
-  add_pairs(stored, "format", format_for(definition), "collection", name);
+  add_pairs(stored, "format", newest_format, "collection", name);
   add_pairs(stored, "layout", layout_names[shape.layout]);
   add_pairs(stored, "precision", precision_names[shape.precision]);
   add_pairs(stored, "node_field", shape.node_field, "time_field", shape.time_field);
@@ -121,13 +122,14 @@ bson::Document encode_definition(Link& link, const std::string& name,
   return stored.document();
 }
 
-/// The update that makes a definition `stored`, of which the shape is the same.
-bson::Document update_towards(bson::View stored) {
+/// The update that sets what `stored` has, and removes those of the other keys that it lacks.
+bson::Document update_towards(bson::View stored, std::initializer_list<const char*> other_keys) {
   bson::Builder absent;
-  for (const auto* key :
-       {"retain_by", "summaries", "awaits_confirm", "companion", "owns_pre_images"}) {
+  const auto remove_if_absent = [&](const char* key) {
     if (!stored.find(key)) absent.add(key, true);
-  }
+  };
+  std::ranges::for_each(expiry_keys, remove_if_absent);
+  std::ranges::for_each(other_keys, remove_if_absent);
   return absent.view().empty() ? bson::object("$set", stored)
                                : bson::object("$set", stored, "$unset", absent.view());
 }
@@ -161,18 +163,18 @@ void check_can_read(Link& link) {
 std::optional<Definition> try_decode_definition(bson::View stored) {
   auto shape = decode_shape(stored);
   auto keeping = decode_keeping(stored);
-  if (!shape || !keeping) return std::nullopt;
+  const auto format = stored.integer("format");
+  if (!shape || !keeping || format < 1 || format > newest_format) return std::nullopt;
   Definition definition{.shape = std::move(*shape),
                         .keeping = std::move(*keeping),
                         .owns_pre_images = stored.integer("owns_pre_images") != 0,
+                        .name = std::string{stored.text("collection")},
                         .defined = stored.date("defined")};
   if (definition.keeping.needs_maintainer()) {
     definition.companion = stored.text("companion");
     // riffle drops a companion, so it must not be anyone else's collection.
     if (!definition.companion.starts_with(companion_prefix)) return std::nullopt;
   }
-  // A later format 2 may hold what this version would ignore.
-  if (stored.integer("format") != format_for(definition)) return std::nullopt;
   return definition;
 }
 
@@ -216,28 +218,32 @@ bool replace_definition(Link& link, const Listing& listing, const Definition& st
                         const Definition& changed) {
   if (changed == standing && is_newest_of_its_name(link, listing)) return true;
   return link.update_one(definitions_collection, filter_of_standing(listing, standing),
-                         update_towards(encode_definition(link, listing.name, changed)));
+                         update_towards(encode_definition(link, listing.name, changed),
+                                        {"retain_by", "summaries", "awaits_confirm", "set_aside",
+                                         "companion", "owns_pre_images"}));
 }
 
 bson::Document expiry_update(const Listing& listing, const Definition& standing,
                              const Expiry& expiry) {
+  bson::Builder changed;
+  changed.add("format", newest_format);
+  changed.add_all(encode_expiry(expiry));
   const auto statement = bson::object("q", filter_of_standing(listing, standing), "u",
-                                      bson::object("$set", encode_expiry(expiry)));
+                                      update_towards(changed.view(), {}));
   return bson::object("update", definitions_collection, "updates", bson::array(statement));
 }
 
-std::vector<bson::Document> definitions_with_companions(Link& link) {
+std::vector<bson::Document> all_definitions(Link& link) {
   std::vector<bson::Document> found;
-  link.find(definitions_collection, bson::object("companion", bson::object("$exists", true)), {},
-            [&found](bson::View stored) {
-              found.emplace_back(stored);
-              return true;
-            });
+  link.find(definitions_collection, {}, {}, [&found](bson::View stored) {
+    found.emplace_back(stored);
+    return true;
+  });
   return found;
 }
 
-void announce_definition(Link& link, const std::string& name, const Shape& shape) {
-  const auto replacement = bson::object("$literal", encode_definition(link, name, {shape}));
+void announce_definition(Link& link, const std::string& name, const Definition& definition) {
+  const auto replacement = bson::object("$literal", encode_definition(link, name, definition));
   const auto pipeline = bson::array(bson::object("$replaceWith", replacement));
   link.update_one(definitions_collection, bson::object(id_field, name), pipeline.items,
                   bson::object("upsert", true));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -109,6 +110,20 @@ Error field_mismatch(const std::string& collection, const std::string& role,
           field};
 }
 
+std::string wanted_id(const Shape& shape) {
+  return shape.layout == LayoutKind::oid
+             ? "an ObjectId"
+             : fmt::format("a node, a dot and {} digits", digits_for(shape.precision));
+}
+
+/// What a misfit gets wrong: the request's field, the document's field, and what that must hold.
+std::array<std::string, 3> fault_of(Flaw flaw, const Shape& shape) {
+  if (shape.layout != LayoutKind::key && flaw == Flaw::node)
+    return {"node_field", *shape.node_field, std::string{describe(*shape.node_type)}};
+  if (shape.time_field) return {"time_field", *shape.time_field, TimeField{shape}.describe()};
+  return {"layout", std::string{id_field}, wanted_id(shape)};
+}
+
 }  // namespace
 
 std::optional<Error> obstacle_to(Link& link, const Listing& listing, const Shape& shape) {
@@ -169,6 +184,31 @@ bool is_fit_for(const Shape& shape, const Documents& documents) {
   return documents.empty() || make_layout(shape)->count_fitting(documents) > 0;
 }
 
+std::optional<Error> explain_many_misfits(const Shape& shape, const Documents& documents) {
+  constexpr std::size_t tolerated_one_in = 20;
+  const auto layout = make_layout(shape);
+  // In a small collection, the two ends of the sample overlap.
+  std::set<std::string_view> seen;
+  Documents misfits;
+  for (const auto& document : documents) {
+    if (seen.insert(document.view().bytes()).second &&
+        !layout->locate(layout->flatten(document)).fits())
+      misfits.push_back(document);
+  }
+  if (misfits.size() * tolerated_one_in <= seen.size()) return std::nullopt;
+  const auto [field, path, wanted] =
+      fault_of(layout->locate(layout->flatten(misfits.front())).flaw, shape);
+  const auto values = values_at(path, {misfits.front()});
+  return Error{Code::conflict,
+               fmt::format("{} of {} sampled would not fit, and no read would return them: in the "
+                           "first, {} holds {}, and must hold {}",
+                           misfits.size(), counted(seen.size(), "document"), cite(path),
+                           values.empty() ? "nothing"
+                                          : codec::describe_value(*values.front().view().begin()),
+                           wanted),
+               field};
+}
+
 std::optional<Shape> shape_without_definition(Link& link, const Listing& listing,
                                               const Documents& documents) {
   const auto request = completed_for(listing, {});
@@ -200,16 +240,14 @@ Error explain_mismatch(const std::string& collection, const DefinitionRequest& r
                           request.time_type.has_value());
   }
   const auto ids = values_at(std::string{id_field}, documents);
-  const auto wanted = shape.layout == LayoutKind::oid
-                          ? "an ObjectId"
-                          : fmt::format("a node, a dot and {} digits", digits_for(shape.precision));
-  return {Code::layout_mismatch,
-          fmt::format(
-              "no document sampled from {} fits the layout {}/{}: _id holds {}, and must "
-              "hold {}; riffle doctor suggests a layout",
-              cite(collection), layout_names[shape.layout], precision_names[shape.precision],
-              ids.empty() ? "nothing" : codec::describe_value(*ids.front().view().begin()), wanted),
-          "layout"};
+  return {
+      Code::layout_mismatch,
+      fmt::format("no document sampled from {} fits the layout {}/{}: _id holds {}, and must "
+                  "hold {}; riffle doctor suggests a layout",
+                  cite(collection), layout_names[shape.layout], precision_names[shape.precision],
+                  ids.empty() ? "nothing" : codec::describe_value(*ids.front().view().begin()),
+                  wanted_id(shape)),
+      "layout"};
 }
 
 }  // namespace riffle::store

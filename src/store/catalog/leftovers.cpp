@@ -5,6 +5,8 @@
 #include "riffle/store/catalog/definitions.hpp"
 #include "riffle/store/catalog/fit.hpp"
 #include "riffle/store/catalog/retention.hpp"
+#include "riffle/store/summary/companion.hpp"
+#include "riffle/store/summary/state.hpp"
 
 namespace riffle::store {
 namespace {
@@ -12,9 +14,49 @@ namespace {
 /// By the definition of a collection that exists.
 bool is_companion_in_use(Link& link, const std::string& companion) {
   if (companion.empty()) return false;
-  auto naming = definitions_with_companions(link);
+  auto naming = all_definitions(link);
   std::erase_if(naming, [&](bson::View stored) { return stored.text("companion") != companion; });
   return leftovers_among(link, naming).size() < naming.size();
+}
+
+/// A leftover as another collection may use it, which deletes nothing.
+Definition as_leftover(Link& link, Definition definition) {
+  // As when a collection was renamed, and then a dump with its old name was restored beside it.
+  if (is_companion_in_use(link, definition.companion)) definition = {definition.shape};
+  auto& keeping = definition.keeping;
+  keeping.awaits_confirm = keeping.retain_by == RetainBy::time;
+  keeping.expiry = keeping.expiry_at(wall_time());
+  definition.is_leftover = true;
+  return definition;
+}
+
+/// Sets a leftover's final summaries aside, unless they were restored with this collection.
+void check_final_summaries(Link& link, const Listing& listing, Definition& leftover) {
+  auto& keeping = leftover.keeping;
+  if (!keeping.has_lasting_summaries()) return;
+  const auto companion = find_listing(link, leftover.companion);
+  const auto progress = read_state(link, leftover.companion).value_or(MaintainerState{}).progress;
+  keeping.expiry.final_before = std::max(keeping.expiry.final_before, progress.final_before);
+  keeping.are_summaries_set_aside =
+      companion &&
+      (keeping.are_summaries_set_aside || progress.is_of_another(listing, *companion)) &&
+      has_slots(link, leftover.companion, keeping.stored_final_times());
+}
+
+/// What a collection of this shape starts with, if riffle creates it under a name that has
+/// definitions.
+Definition heir_of(Link& link, const std::vector<bson::Document>& namesakes, const Shape& shape) {
+  const auto leftovers = leftovers_among(link, namesakes);
+  const auto newest = leftovers.empty() ? std::nullopt : try_decode_definition(leftovers.front());
+  if (!newest || shape.layout == LayoutKind::timeseries ||
+      shape.node_field.has_value() != newest->shape.node_field.has_value()) {
+    return {shape};
+  }
+  auto heir = as_leftover(link, *newest);
+  if (!has_slots(link, heir.companion, heir.keeping.stored_final_times())) return {shape};
+  heir.shape = shape;
+  heir.keeping.are_summaries_set_aside = true;
+  return heir;
 }
 
 }  // namespace
@@ -41,16 +83,12 @@ std::optional<Definition> find_leftover(Link& link, const Listing& listing) {
   if (obstacle_to(link, listing, shape) || !is_fit_for(shape, sample(link, listing))) {
     return std::nullopt;
   }
-  // As when a collection was renamed, and then a dump with its old name was restored beside it.
-  if (is_companion_in_use(link, definition.companion)) definition = {definition.shape};
-  auto& keeping = definition.keeping;
-  if (keeping.retain_by == RetainBy::time) {
-    keeping.awaits_confirm = true;
-  } else if (auto actual = current_retention(link, listing);
-             actual.length != keeping.retain.length) {
-    keeping.retain = std::move(actual);
+  definition = as_leftover(link, std::move(definition));
+  check_final_summaries(link, listing, definition);
+  if (auto& keeping = definition.keeping; keeping.retain_by == RetainBy::arrival) {
+    auto actual = current_retention(link, listing);
+    if (actual.length != keeping.retain.length) keeping.retain = std::move(actual);
   }
-  definition.is_leftover = true;
   return definition;
 }
 
@@ -74,7 +112,20 @@ Definition adopt_definition(Link& link, const Listing& listing, const Shape& sha
 }
 
 void supersede_leftovers(Link& link, const std::string& name, const Shape& shape) {
-  if (!definitions_named(link, name).empty()) announce_definition(link, name, shape);
+  const auto namesakes = definitions_named(link, name);
+  if (!namesakes.empty()) announce_definition(link, name, heir_of(link, namesakes, shape));
+}
+
+std::vector<std::string> unused_companions(Link& link, const std::string& name) {
+  std::vector<std::string> companions;
+  for (const auto& stored : leftovers_among(link, definitions_named(link, name))) {
+    const auto leftover = try_decode_definition(stored);
+    if (leftover && !leftover->companion.empty() &&
+        !is_companion_in_use(link, leftover->companion)) {
+      companions.push_back(leftover->companion);
+    }
+  }
+  return companions;
 }
 
 }  // namespace riffle::store

@@ -47,17 +47,36 @@ Retention current_retention(Link& link, const Listing& listing) {
   return Retention::of(index ? index->expires_after : std::nullopt);
 }
 
-void check_nothing_expires(Link& link, const MongoCollection& collection,
-                           const Retention& retention) {
+TimeToLive time_to_live_of(const Collection& collection, std::span<const bson::Document> indexes) {
+  if (const auto& series = collection.listing.series) return {.by_time = series->expires_after};
+  const auto& shape = collection.layout->shape();
+  TimeToLive found;
+  for (const bson::View index : indexes) {
+    if (!index.find("expireAfterSeconds") || index.find("partialFilterExpression")) continue;
+    const std::chrono::seconds age{index.integer("expireAfterSeconds")};
+    const auto field = (*index.members("key").begin()).key();
+    const bool is_time = field == shape.time_field && shape.time_type == TimeType::date;
+    if (!is_time && field != received_field) continue;
+    auto& shortest = is_time ? found.by_time : found.by_arrival;
+    shortest = std::min(shortest.value_or(age), age);
+  }
+  return found;
+}
+
+bool sets_ttl(const Keeping& standing, const Keeping& wanted, const KeepingRequest& request) {
+  return wanted.retain_by == RetainBy::arrival &&
+         (request.retain || standing.retain_by == RetainBy::time);
+}
+
+std::int64_t count_expiring(Link& link, const MongoCollection& collection,
+                            const Retention& retention) {
   const auto current = current_retention(link, collection.listing).length;
-  if (!retention.length || (current && *current <= *retention.length)) return;
+  if (!retention.length || (current && *current <= *retention.length)) return 0;
   const auto& series = collection.listing.series;
   const auto field = series ? std::string_view{series->time_field} : received_field;
-  const auto expiring = link.count(
-      collection.name(), bson::object(field, bson::object("$lt", wall_time() - *retention.length)),
-      collection.guard);
-  if (expiring == 0) return;
-  throw needs_confirm("retain", retention.text + " would expire", expiring, "stored document");
+  return link.count(collection.name(),
+                    bson::object(field, bson::object("$lt", wall_time() - *retention.length)),
+                    collection.guard);
 }
 
 void check_no_other_ttl(Link& link, const Listing& listing) {
@@ -70,14 +89,6 @@ void check_no_other_ttl(Link& link, const Listing& listing) {
                             cite(index.text("name"))),
                 "retain_by"};
   });
-}
-
-Error needs_confirm(std::string_view field, std::string_view effect, std::int64_t count,
-                    std::string_view noun) {
-  return {Code::conflict,
-          fmt::format("{} {} {} {}{}; send confirm:true to go on", field, effect, count, noun,
-                      count == 1 ? "" : "s"),
-          field};
 }
 
 void apply_retention(Link& link, const MongoCollection& collection, const Retention& retention) {

@@ -20,17 +20,10 @@ std::vector<Definition> decode_leftovers(const std::vector<bson::Document>& left
   return definitions;
 }
 
-void check_no_final_slots(Link& link, const Definition& definition) {
-  const auto days = definition.keeping.final_times();
-  if (days.empty()) return;
-  const auto count = count_slots(link, definition.companion, filter_of_all_days(days));
-  if (count > 0) throw needs_confirm("coll", "would lose", count, "final slot");
-}
-
 /// After a restore, a definition of another name may have the same one.
 void drop_unless_named(Link& link, const std::string& companion) {
   if (companion.empty()) return;
-  for (const auto& stored : definitions_with_companions(link)) {
+  for (const auto& stored : all_definitions(link)) {
     if (stored.view().text("companion") == companion) return;
   }
   drop_companion(link, companion);
@@ -42,16 +35,16 @@ void drop_order_index(Link& link, const Listing& listing) {
   if (!find_shard_key(link, listing)) drop_index(link, guarded(link, listing), own_index_name);
 }
 
-std::size_t undefine(Link& link, Catalog& catalog, const std::string& name, bool confirm) {
+Undefined undefine(Link& link, Catalog& catalog, const std::string& name, bool confirm) {
   const auto listing = find_listing(link, name);
   const auto leftovers = leftovers_among(link, definitions_named(link, name));
   if (!listing && leftovers.empty()) throw no_such_collection(link, name);
   const auto own = listing ? read_definition(link, *listing) : std::nullopt;
   auto definitions = decode_leftovers(leftovers);
   if (own) definitions.push_back(*own);
-  if (!confirm) {
-    for (const auto& definition : definitions) check_no_final_slots(link, definition);
-  }
+  Losses losses;
+  for (const auto& definition : definitions) add_losses_of(link, definition, losses);
+  if (!confirm && losses.final_slots > 0) throw losses.conflict();
 
   // The leftovers go first, or one would apply for a moment.
   for (const auto& leftover : leftovers) forget_definition(link, *leftover.view().find(id_field));
@@ -69,7 +62,7 @@ std::size_t undefine(Link& link, Catalog& catalog, const std::string& name, bool
     }
   }
   catalog.distrust(name);
-  return forgotten;
+  return {forgotten, std::move(losses)};
 }
 
 }  // namespace riffle::store

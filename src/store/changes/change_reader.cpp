@@ -43,15 +43,6 @@ ChangeStream::Request stream_request(const Collection& collection, StreamDetail 
               detail.reports ? reports_that_fit(collection.sizes->largest()) : addresses_in_batch};
 }
 
-/// Nothing for an event that ends the stream, such as a drop.
-std::optional<Change::Kind> kind_of(bson::View event) {
-  const auto type = event.text("operationType");
-  if (type == "insert") return Change::Kind::insert;
-  if (type == "update" || type == "replace") return Change::Kind::update;
-  if (type == "delete") return Change::Kind::erase;
-  return std::nullopt;
-}
-
 void append_batch(ChangeBatch& batch, ChangeBatch later) {
   std::ranges::move(later.changes, std::back_inserter(batch.changes));
   std::ranges::move(later.reports, std::back_inserter(batch.reports));
@@ -84,7 +75,7 @@ ChangeBatch ChangeReader::take_batch() {
   bool has_misfits = false;
   for (const auto& item : stream_.events()) {
     const auto event = item.members();
-    const auto kind = kind_of(event);
+    const auto kind = ChangeStream::kind_of(event);
     batch.is_dropped = !kind;
     if (batch.is_dropped) break;
     const bool fits = add_event(batch, event, *kind);

@@ -104,6 +104,10 @@ void ChangeStream::send(bson::View command) {
                 "collection again",
                 "resume"};
   }
+  // No stream that begins before such an event ever gets past it.
+  if (error.is(ServerCode::object_too_large)) {
+    throw Error{Code::history_lost, "a change was too large for MongoDB to pass on"};
+  }
   throw MongoError{error};
 }
 
@@ -126,6 +130,14 @@ ResumeToken ChangeStream::token() const {
 
 ResumeToken ChangeStream::token_of(bson::View event) {
   return ResumeToken::from_bson(event.members("_id"));
+}
+
+std::optional<Change::Kind> ChangeStream::kind_of(bson::View event) {
+  const auto type = event.text("operationType");
+  if (type == "insert") return Change::Kind::insert;
+  if (type == "update" || type == "replace") return Change::Kind::update;
+  if (type == "delete") return Change::Kind::erase;
+  return std::nullopt;
 }
 
 std::uint64_t ChangeStream::time_of_cluster() const {

@@ -46,9 +46,9 @@ void examine_documents(Link& link, const Listing& listing, const Layout& layout,
 }
 
 SummaryHealth examine_summaries(Link& link, const Listing& listing, const Definition& definition,
-                                Instant now) {
+                                const Progress& progress, Instant now) {
   const Collection collection{{listing}, definition, make_layout(definition.shape)};
-  const auto progress = read_state(link, definition.companion).value_or(MaintainerState{}).progress;
+
   SummaryHealth health{.lacks_pre_images = collection.lacks_pre_images()};
   if (!progress.is_built_for(collection))
     health.rows_built = progress.building.value_or(BuildPlace{}).rows;
@@ -76,8 +76,12 @@ Examination examine(Link& link, const Listing& listing, Instant now) {
     const auto& keeping = found.definition->keeping;
     const auto expected = keeping.retain_by == RetainBy::arrival ? keeping.retain : Retention{};
     if (actual.length != expected.length) found.actual_retention = actual.text;
-    if (keeping.summaries)
-      found.summaries = examine_summaries(link, listing, *found.definition, now);
+    if (keeping.needs_maintainer()) {
+      const auto state = read_state(link, found.definition->companion).value_or(MaintainerState{});
+      found.failure = state.failure;
+      if (keeping.summaries)
+        found.summaries = examine_summaries(link, listing, *found.definition, state.progress, now);
+    }
   } else {
     const auto shape = shape_without_definition(link, listing, documents);
     found.needs_definition = !shape;
@@ -89,7 +93,7 @@ Examination examine(Link& link, const Listing& listing, Instant now) {
     found.guess = guess_shape(listing, documents);
   }
   const auto layout = make_layout(found.shape);
-  found.index = layout->stored_index().health(link, listing.name);
+  found.index = layout->stored_index().health(link, listing);
   examine_documents(link, listing, *layout, now, found);
   return found;
 }

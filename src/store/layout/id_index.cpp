@@ -22,12 +22,11 @@ public:
 
   void build(Link& /*link*/, const MongoCollection& /*collection*/) const override {}
 
-  std::optional<std::string> name_in(Link& /*link*/,
-                                     const std::string& /*collection*/) const override {
+  std::optional<std::string> name_in(std::span<const bson::Document> /*indexes*/) const override {
     return "_id_";
   }
 
-  IndexHealth health(Link& /*link*/, const std::string& /*collection*/) const override {
+  IndexHealth health(Link& /*link*/, const Listing& /*collection*/) const override {
     return IndexHealth::sound;
   }
 

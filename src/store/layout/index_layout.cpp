@@ -7,8 +7,7 @@ namespace riffle::store {
 namespace {
 
 std::unique_ptr<Index> index_on_fields(const Shape& shape) {
-  return make_node_index({*shape.node_field, *shape.time_field, std::string{id_field}},
-                         TimeField{shape}.fit_filter());
+  return make_node_index({*shape.node_field, *shape.time_field, std::string{id_field}});
 }
 
 /// The node and the time are fields, under the index {node, time, _id}.
@@ -21,9 +20,12 @@ public:
     if (!node) return {.flaw = Flaw::node};
     const auto value = document.find(time_field_.path());
     const auto time = value ? time_field_.read(*value) : std::nullopt;
-    if (!time) return {.flaw = Flaw::time};
-    return {std::move(*node), *time};
+    if (time) return {std::move(*node), *time};
+    const auto place = value ? time_field_.time_before(*value) : std::nullopt;
+    return place ? Location{std::move(*node), *place, Flaw::time} : Location{.flaw = Flaw::time};
   }
+
+  bson::Document form_filter() const override { return time_field_.form_filter(); }
 
   bool locates_by_id() const override { return false; }
 

@@ -85,6 +85,11 @@ public:
     link.write_command(command.view());
   }
 
+  bson::Document form_filter() const override {
+    const auto pattern = fmt::format(R"(\A[^.]+\.[0-9]{{{}}}\z)", width_);
+    return bson::object(id_field, bson::object("$regex", pattern));
+  }
+
   bool locates_by_id() const override { return true; }
 
   std::string key_of(bson::View document) const override {
@@ -104,11 +109,6 @@ protected:
 
   std::optional<bson::Document> id_of(std::string_view key) const override {
     return bson::object(id_field, key);
-  }
-
-  bson::Document fit_filter() const override {
-    const auto pattern = fmt::format(R"(\A[^.]+\.[0-9]{{{}}}\z)", width_);
-    return bson::object(id_field, bson::object("$regex", pattern));
   }
 
   std::optional<bson::Document> lowest(std::string_view node, Instant time) const override {

@@ -16,6 +16,10 @@ std::unique_ptr<Layout> make_layout(const Shape& shape) {
   throw std::logic_error{"a shape has no layout"};
 }
 
+bson::Document both(bson::View filter, bson::View other) {
+  return other.empty() ? bson::Document{filter} : bson::object("$and", bson::array(filter, other));
+}
+
 void Layout::check_node_given(bool given) const {
   if (given == has_nodes()) return;
   throw bad_field("node",

@@ -33,12 +33,13 @@ void check_hint(const MongoError& error, const MongoCollection& collection) {
 
 class NodeIndex final : public Index {
 public:
-  NodeIndex(std::vector<std::string> fields, bson::View fit_filter)
-      : Index(std::move(fields)), fit_filter_(with_scalars(fit_filter)) {}
+  explicit NodeIndex(std::vector<std::string> fields)
+      : Index(std::move(fields)), fit_filter_(has_scalars()) {}
 
   void build(Link& link, const MongoCollection& collection) const override {
     // riffle's own is asked for again, since that waits for a build which is still under way.
-    if (const auto found = find_in(link, collection.name()); found && found != own_index_name)
+    if (const auto found = name_in(list_indexes(link, collection.listing));
+        found && found != own_index_name)
       return;
     const auto index = bson::object("key", pattern(), "name", own_index_name);
     try {
@@ -57,15 +58,19 @@ public:
     }
   }
 
-  std::optional<std::string> name_in(Link& link, const std::string& collection) const override {
-    return find_in(link, collection);
+  // A collection may have several on the same fields.
+  std::optional<std::string> name_in(std::span<const bson::Document> indexes) const override {
+    const auto found =
+        std::ranges::find_if(indexes, [this](bson::View index) { return can_serve(index); });
+    return found == indexes.end() ? std::nullopt
+                                  : std::optional{std::string{found->view().text("name")}};
   }
 
   // Only the query planner tells whether an index is multikey.
-  IndexHealth health(Link& link, const std::string& collection) const override {
-    const auto name = find_in(link, collection);
+  IndexHealth health(Link& link, const Listing& collection) const override {
+    const auto name = name_in(list_indexes(link, collection));
     if (!name) return IndexHealth::missing;
-    const auto query = bson::object("find", collection, "hint", name);
+    const auto query = bson::object("find", collection.name, "hint", name);
     const auto plan =
         link.read_command(bson::object("explain", query, "verbosity", "queryPlanner"));
     return plan_affirms(plan, "isMultiKey") ? IndexHealth::multikey : IndexHealth::sound;
@@ -125,12 +130,12 @@ public:
 private:
   const std::string& node_field() const { return fields().front(); }
 
-  bson::Document with_scalars(bson::View filter) const {
+  bson::Document has_scalars() const {
     bson::Builder all;
     for (const auto& field : fields()) {
       if (field != id_field) all.push(scalar_filter(field, field == node_field()));
     }
-    if (!filter.empty()) all.push(filter);
+
     return bson::object("$and", all.array());
   }
 
@@ -155,16 +160,6 @@ private:
     return bson::object("$and", bson::array(bson::object(node_field(), node), fit_filter()));
   }
 
-  /// The name of an index that can serve. A collection may have several on the same fields.
-  std::optional<std::string> find_in(Link& link, const std::string& collection) const {
-    std::optional<std::string> name;
-    link.list_indexes(collection, [&](bson::View description) {
-      if (can_serve(description)) name = description.text("name");
-      return !name;
-    });
-    return name;
-  }
-
   /// Whether an index is on these fields, has every document, and compares bytes.
   bool can_serve(bson::View description) const {
     std::vector<std::string> ascending;
@@ -181,8 +176,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Index> make_node_index(std::vector<std::string> fields, bson::View fit_filter) {
-  return std::make_unique<NodeIndex>(std::move(fields), fit_filter);
+std::unique_ptr<Index> make_node_index(std::vector<std::string> fields) {
+  return std::make_unique<NodeIndex>(std::move(fields));
 }
 
 }  // namespace riffle::store

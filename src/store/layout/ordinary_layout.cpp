@@ -114,9 +114,13 @@ std::vector<bson::Document> OrdinaryLayout::following_nodes(Link& link,
                                                             bson::View entry,
                                                             std::size_t count) const {
   if (count == 0 || !SkipScan::is_possible(link, collection)) return {};
-  const auto filter = bson::object("$and", bson::array(nodes.filter(), fit_filter()));
-  auto entries =
-      SkipScan{index(), order, filter, is_past_previous(order)}.run(link, collection, entry, count);
+  const auto filter = both(nodes.filter(), index().fit_filter());
+  const SkipScan scan{index(), order, filter, is_past_previous(order)};
+  std::vector<bson::Document> entries;
+  link.within_stage_limit([&](std::size_t most_stages) {
+    entries =
+        scan.run(link, collection, entry, std::min(count, most_stages - SkipScan::other_stages));
+  });
   for (auto& stored : entries) stored = flatten(stored);
   return entries;
 }
@@ -179,8 +183,8 @@ void OrdinaryLayout::write(Link& link, const MongoCollection& collection, std::s
   write_by_id(link, collection, *this, rule, writes, comparing_time);
 }
 
-bson::Document OrdinaryLayout::filter_of_reports(const KeyRange& range) const {
-  return bson::object("$and", bson::array(range.filter(), fit_filter()));
+bson::Document OrdinaryLayout::filter_of_range(const KeyRange& range) const {
+  return both(range.filter(), index().fit_filter());
 }
 
 // The whole entry, because an `_id` is unique only within a shard.

@@ -6,8 +6,8 @@
 namespace riffle::store {
 namespace {
 
-/// MongoDB allows a pipeline 200 stages.
-constexpr std::size_t pipelines_in_union = 125;
+/// A union begins with the stages of its first pipeline, which has no more than this.
+constexpr std::size_t stages_of_a_part = 5;
 /// Documents are read no further than this, however wrong their sizes were guessed.
 constexpr std::size_t most_bytes = 2 * DocumentSizes::reply_bytes;
 
@@ -48,15 +48,18 @@ public:
   void read(Link& link) {
     if (parts_.empty()) return;
     std::size_t bytes = 0;
+    const auto has_room = [&] { return bytes < most_bytes || is_all_empty(); };
     const auto visit = [&](bson::View document) {
       if (const auto* part = part_at(layout_.locate(document)))
         part->batch.add(part->read, document);
       bytes += document.bytes().size();
-      return bytes < most_bytes || is_all_empty();
+      return has_room();
     };
-    layout_.index().aggregate(link, collection_, union_of(collection_.name(), pipelines_),
-                              layout_.flattening(visit));
-    if (bytes >= most_bytes && !is_all_empty()) return;
+    run_union(link, collection_.name(), pipelines_, [&](const bson::Array& pipeline) {
+      layout_.index().aggregate(link, collection_, pipeline, layout_.flattening(visit));
+      return has_room();
+    });
+    if (!has_room()) return;
     for (const auto& [start, part] : parts_) part.batch.finish(part.read);
   }
 
@@ -88,12 +91,6 @@ private:
   std::map<Place, Part> parts_;
 };
 
-}  // namespace
-
-std::size_t ranges_in_one_union(Link& link) {
-  return link.server().is_at_least(Release::v4_4) ? pipelines_in_union : 1;
-}
-
 bson::Array union_of(const std::string& collection, std::span<const bson::Array> pipelines) {
   bson::Builder stages;
   for (const auto& stage : pipelines.front().items.view()) stages.push(stage);
@@ -101,6 +98,24 @@ bson::Array union_of(const std::string& collection, std::span<const bson::Array>
     stages.push(bson::object("$unionWith", bson::object("coll", collection, "pipeline", pipeline)));
   }
   return stages.array();
+}
+
+}  // namespace
+
+std::size_t ranges_in_one_union(Link& link) {
+  return link.server().is_at_least(Release::v4_4) ? link.database().most_stages() - stages_of_a_part
+                                                  : 1;
+}
+
+void run_union(Link& link, const std::string& collection, std::span<const bson::Array> pipelines,
+               const std::function<bool(const bson::Array&)>& run) {
+  for (bool goes_on = true; goes_on && !pipelines.empty();) {
+    link.within_stage_limit([&](std::size_t most_stages) {
+      const auto some = pipelines.first(std::min(pipelines.size(), most_stages - stages_of_a_part));
+      goes_on = run(union_of(collection, some));
+      pipelines = pipelines.subspan(some.size());
+    });
+  }
 }
 
 std::vector<Batch> read_batches(Link& link, const MongoCollection& collection, const Layout& layout,
@@ -116,18 +131,28 @@ std::vector<Batch> read_batches(Link& link, const MongoCollection& collection, c
   return batches;
 }
 
-std::int64_t count_matches(Link& link, const MongoCollection& collection,
-                           std::span<const bson::Document> filters) {
+DocumentCount count_matches(Link& link, const MongoCollection& collection,
+                            std::span<const bson::Document> filters, bson::View form) {
+  using bson::array;
+  using bson::object;
+  const auto count = object("$count", "n");
+  const auto count_both =
+      object("$facet", object("all", array(count), "misfits",
+                              array(object("$match", object("$nor", array(form))), count)));
   std::vector<bson::Array> pipelines;
-  for (const auto& filter : filters) {
-    pipelines.push_back(bson::array(bson::object("$match", filter), bson::object("$count", "n")));
-  }
-  std::int64_t total = 0;
-  link.aggregate(collection.name(), union_of(collection.name(), pipelines), collection.guard,
-                 [&total](bson::View counted) {
-                   total += counted.integer("n");
-                   return true;
-                 });
+  for (const auto& filter : filters)
+    pipelines.push_back(array(object("$match", filter), form.empty() ? count : count_both));
+  DocumentCount total;
+  const auto add = [&](bson::View counts) {
+    const auto misfits = counts.members("misfits").members("0").integer("n");
+    const auto all = (form.empty() ? counts : counts.members("all").members("0")).integer("n");
+    total += {all - misfits, misfits};
+    return true;
+  };
+  run_union(link, collection.name(), pipelines, [&](const bson::Array& pipeline) {
+    link.aggregate(collection.name(), pipeline, collection.guard, add);
+    return true;
+  });
   return total;
 }
 

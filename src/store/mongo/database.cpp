@@ -89,6 +89,17 @@ ClientPool& Database::pool() {
   return follows_set_ ? *set_pool_ : named_pool_;
 }
 
+// Atlas has one code for all that it refuses, and MongoDB's own differs between versions.
+bool Database::note_if_too_long(std::size_t stages, const MongoError& error) {
+  const bool is_refused = error.is(ServerCode::quota) ||
+                          error.summary().find("Pipeline length") != std::string_view::npos;
+  if (stages <= few_stages || !is_refused) return false;
+  if (!has_few_stages_.exchange(true)) {
+    log::info("pipelines are kept to {} stages, after this from {}", few_stages, error.summary());
+  }
+  return true;
+}
+
 void Database::note_failure(const MongoError& error) {
   if (!error.is_refusal_of_user()) return;
   const std::scoped_lock lock{mutex_};

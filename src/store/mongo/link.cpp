@@ -198,6 +198,16 @@ void Link::aggregate(const std::string& collection, const bson::Array& pipeline,
   });
 }
 
+void Link::within_stage_limit(const std::function<void(std::size_t most_stages)>& send) {
+  const auto most_stages = database_.most_stages();
+  try {
+    send(most_stages);
+  } catch (const MongoError& error) {
+    if (!database_.note_if_too_long(most_stages, error)) throw;
+    send(database_.most_stages());
+  }
+}
+
 std::optional<bson::Document> Link::find_one(const std::string& collection, bson::View filter,
                                              bson::View options) {
   bson::Builder all_options;
@@ -227,6 +237,13 @@ bool Link::update_one(const std::string& collection, bson::View filter, bson::Vi
       open(collection).get(), bson::Borrowed{filter}.get(), bson::Borrowed{update}.get(),
       bson::Borrowed{options}.get(), &reply.document, &reply.error));
   return result.view().integer("matchedCount") + result.view().integer("upsertedCount") > 0;
+}
+
+void Link::update_many(const std::string& collection, bson::View filter, bson::View update) {
+  Reply reply;
+  reply.checked(mongoc_collection_update_many(open(collection).get(), bson::Borrowed{filter}.get(),
+                                              bson::Borrowed{update}.get(), nullptr,
+                                              &reply.document, &reply.error));
 }
 
 std::int64_t Link::delete_many(const std::string& collection, bson::View filter,

@@ -111,13 +111,21 @@ std::vector<Listing> all_listings(Link& link, const std::optional<std::string>& 
   return listings;
 }
 
-void drop_index(Link& link, const MongoCollection& collection, std::string_view name) {
-  bool exists = false;
-  link.list_indexes(collection.name(), [&](bson::View index) {
-    exists = index.text("name") == name;
-    return !exists;
+std::vector<bson::Document> list_indexes(Link& link, const Listing& listing) {
+  std::vector<bson::Document> indexes;
+  if (listing.type == "view") return indexes;
+  link.list_indexes(listing.name, [&indexes](bson::View index) {
+    indexes.emplace_back(index);
+    return true;
   });
-  if (exists) collection.command(link, "dropIndexes", bson::object("index", name));
+  return indexes;
+}
+
+void drop_index(Link& link, const MongoCollection& collection, std::string_view name) {
+  const auto has_name = [name](bson::View index) { return index.text("name") == name; };
+  if (std::ranges::any_of(list_indexes(link, collection.listing), has_name)) {
+    collection.command(link, "dropIndexes", bson::object("index", name));
+  }
 }
 
 // A time-series collection has no index on `_id`.

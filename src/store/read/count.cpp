@@ -8,24 +8,26 @@
 
 namespace riffle::store {
 
-std::int64_t count_rows(Link& link, const Collection& collection, const Selection& selection) {
+DocumentCount count_rows(Link& link, const Collection& collection, const Selection& selection) {
   const auto& layout = *collection.layout;
   const bool has_known_ranges = selection.nodes || (!selection.prefix && !layout.has_nodes());
   if (has_known_ranges && selection.where.empty() && !layout.may_have_copies()) {
-    return count_documents(link, collection, filters_of(layout, selection));
+    return count_documents(link, collection, filters_of(layout, selection), layout.form_filter());
   }
   auto stream = RowStream::node_by_node(link, collection, selection);
   std::int64_t total = 0;
   while (stream.next_row() != nullptr) ++total;
-  return total;
+  return {total, static_cast<std::int64_t>(stream.take_misfits())};
 }
 
-std::vector<bson::Document> filters_of(const Layout& layout, const Selection& selection) {
+std::vector<bson::Document> filters_of(const Layout& layout, const Selection& selection,
+                                       bson::View also) {
   layout.check_node_given(selection.nodes.has_value());
   std::vector<bson::Document> filters;
   const auto add = [&](const std::optional<KeyRange>& range) {
     // Bounds that round to one key would leave a filter with nothing to end it.
-    if (range && range->low != range->high) filters.push_back(layout.filter_of_reports(*range));
+    if (range && range->low != range->high)
+      filters.push_back(both(layout.filter_of_range(*range), also));
   };
   if (!selection.nodes && !selection.window().empty()) add(layout.range_of_all(selection.window()));
   for (const auto& node : layout.shape().spelling_of(selection).nodes.value_or(Nodes{})) {
@@ -34,15 +36,18 @@ std::vector<bson::Document> filters_of(const Layout& layout, const Selection& se
   return filters;
 }
 
-std::int64_t count_documents(Link& link, const Collection& collection,
-                             std::span<const bson::Document> filters) {
-  std::int64_t total = 0;
-  std::vector<SideCall<std::int64_t>> calls;
+DocumentCount count_documents(Link& link, const Collection& collection,
+                              std::span<const bson::Document> filters, bson::View form) {
+  DocumentCount total;
+  std::vector<SideCall<DocumentCount>> calls;
   const auto commands = split_for_commands(link, filters);
   for (const auto some : commands) {
-    const auto count = [collection, own_filters = std::vector(some.begin(), some.end())](
-                           Link& own) { return count_matches(own, collection, own_filters); };
-    auto call = commands.size() > 1 ? SideCall<std::int64_t>::try_start(link, count) : std::nullopt;
+    const auto count = [collection, own_filters = std::vector(some.begin(), some.end()),
+                        own_form = bson::Document{form}](Link& own) {
+      return count_matches(own, collection, own_filters, own_form);
+    };
+    auto call =
+        commands.size() > 1 ? SideCall<DocumentCount>::try_start(link, count) : std::nullopt;
     if (call) {
       calls.push_back(std::move(*call));
     } else {

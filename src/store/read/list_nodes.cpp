@@ -21,10 +21,22 @@ public:
       seen_[number].latest = row.location.time;
       return false;
     });
+    // A node without any so far has only reports that are dated ahead, or only misfits.
+    for (std::size_t number = 0; number < nodes.size(); ++number) {
+      if (seen_[number].latest) page_.with_reports.insert(seen_[number].node);
+      searches[number].window = seen_[number].latest ? Window::none() : Window{.from = query_.now};
+    }
+    search(link_, collection_, searches, Order::desc,
+           [this](std::size_t number, const Row& /*row*/) {
+             page_.with_reports.insert(seen_[number].node);
+             return false;
+           });
   }
 
   bool is_listed(std::size_t number) const override {
-    return !query_.silent_since || seen_[number].latest < query_.silent_since;
+    const auto& [node, latest] = seen_[number];
+    return page_.with_reports.contains(node) &&
+           (!query_.silent_since || latest < query_.silent_since);
   }
 
   bool try_add(std::size_t number) override {

@@ -31,7 +31,7 @@ Found read_through(const Reading& reading, const KeyRange& range, std::size_t co
                                     : few_documents * (count - nodes.size());
     if (!reader.advance({rows, mebibyte})) return {std::move(nodes), true};
     const auto& [document, location, is_placeholder] = reader.row();
-    if (location.fits() && (nodes.empty() || location.node != nodes.back().location.node)) {
+    if (location.has_place() && (nodes.empty() || location.node != nodes.back().location.node)) {
       nodes.push_back({range.index->key_of(document), location});
     }
   }
@@ -50,8 +50,8 @@ std::vector<OwnedRow> find_nodes(const Reading& reading, const KeyRange& whole,
   reading.link->job().note_round_trips(entries.size());
   for (auto& entry : entries) {
     auto location = layout.locate(entry);
-    // What follows a misfit was sought from the wrong place.
-    if (!location.fits()) break;
+    // What follows such a misfit was sought from the wrong place.
+    if (!location.has_place()) break;
     nodes.push_back({std::move(entry), std::move(location)});
   }
   return std::move(nodes);

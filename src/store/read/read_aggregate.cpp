@@ -61,6 +61,7 @@ public:
     while (const auto* row = stream.next_row())
       rows_.add(*row, grouper.add_rows(row->location.time));
     grouper.finish();
+    misfits_ += stream.take_misfits();
   }
 
   /// For any number of nodes together. Every bucket stays open until the last node has been read.
@@ -84,6 +85,7 @@ public:
       for (const auto& node : *selection.nodes) fold_node(node);
     }
     while (row != nullptr) fold_node(std::string{row->location.node});
+    misfits_ += stream.take_misfits();
   }
   void node_by_node() { node_by_node(selection_); }
 
@@ -118,7 +120,7 @@ public:
     pour_pool(std::nullopt);
   }
 
-  std::size_t rows_read() const { return rows_.count() + other_rows_; }
+  Coverage coverage() const { return {rows_.count() + other_rows_, misfits_}; }
 
 private:
   void visit_groups_of_nodes(std::size_t most,
@@ -160,6 +162,7 @@ private:
       for (auto& line : lines) line.finish();
       if (selection.nodes && !aggregate_.combine) pour_pool_of(nodes[i]);
     }
+    misfits_ += stream.take_misfits();
   }
 
   void each_in_mongodb(const Nodes& nodes) {
@@ -189,6 +192,7 @@ private:
   void pool_rows(const Selection& selection) {
     auto stream = RowStream::node_by_node(link_, collection_, selection);
     while (const auto* row = stream.next_row()) rows_.add(*row, pool_.add_rows(row->location.time));
+    misfits_ += stream.take_misfits();
   }
 
   Selection selection_of(const Nodes& nodes, Window times) const {
@@ -219,6 +223,7 @@ private:
   RowFolder rows_;
   /// Neighbours, and those that MongoDB has folded.
   std::size_t other_rows_ = 0;
+  std::size_t misfits_ = 0;
   MemoryAccount memory_;
   /// For the ways that cannot close a bucket when a later row comes.
   Pool pool_;
@@ -238,8 +243,8 @@ void check_names_nodes(const Layout& layout, const Selection& selection) {
   }
 }
 
-std::size_t read_aggregate(Link& link, const Collection& collection, const Aggregate& aggregate,
-                           const GroupVisit& visit) {
+Coverage read_aggregate(Link& link, const Collection& collection, const Aggregate& aggregate,
+                        const GroupVisit& visit) {
   const auto& selection = aggregate.selection;
   const bool names_nodes = selection.nodes || selection.prefix;
   check_names_nodes(*collection.layout, selection);
@@ -255,7 +260,7 @@ std::size_t read_aggregate(Link& link, const Collection& collection, const Aggre
   } else {
     fold.as_one_series();
   }
-  return fold.rows_read();
+  return fold.coverage();
 }
 
 }  // namespace riffle::store

@@ -35,7 +35,7 @@ public:
   }
 
   /// False if the row is so large that it must begin the next page.
-  bool add(const Row& row, const RowStream& stream, const Limits& limits) {
+  bool add(const Row& row, RowStream& stream, const Limits& limits) {
     const auto start = page_.rows.size();
     json::Writer out{page_.rows};
     write_(out, layout_, row);
@@ -49,14 +49,19 @@ public:
       return false;
     }
     starts_.push_back(start);
-    reach(row);
+    reach(row, stream);
     return true;
   }
 
   /// Makes `row` the far end of the page, whether or not it is on it.
-  void reach(const Row& row) { far_end_ = row.document.bytes(); }
+  void reach(const Row& row, RowStream& stream) {
+    far_end_ = row.document.bytes();
+    page_.misfits += stream.take_misfits();
+  }
 
-  Page finish(const RowStream& stream, Travel travel, bool more_ahead, bool more_behind) && {
+  Page finish(RowStream& stream, Travel travel, bool more_ahead, bool more_behind) && {
+    // Those beyond the far end belong to the next page, if there is one.
+    if (!more_ahead) page_.misfits += stream.take_misfits();
     page_.count = starts_.size();
     if (!far_end_.empty()) page_.last = stream.position_of(bson::View{far_end_});
     if (!page_.first) page_.first = page_.last;
@@ -107,7 +112,7 @@ bool fill_page(PageBuilder& page, RowStream& stream, const Link& link) {
       return true;
     }
     if (search_limit.is_reached(stream)) {
-      if (!is_full) page.reach(*row);
+      if (!is_full) page.reach(*row, stream);
       return true;
     }
   }

@@ -84,16 +84,24 @@ void RowStream::judge(const Row& row) {
   const auto& [node, time, flaw] = row.location;
   const bool is_report = flaw == Flaw::none && !row.is_placeholder;
   const bool is_outside =
-      is_report &&
-      (!window_.contains(time) || (selection_.prefix && !node.starts_with(*selection_.prefix)));
+      !row.is_placeholder &&
+      ((row.location.has_place() && !window_.contains(time)) ||
+       (selection_.prefix && !node.empty() && !node.starts_with(*selection_.prefix)));
   is_selected_ =
       is_report && !is_outside && where_.holds_for({row.document, reading_.layout().shape()});
   if (!is_selected_) {
     ++demand_.rows;
-    if (!is_outside) ++rejected_;
+    if (!is_outside || !is_report) ++rejected_;
+    if (!is_outside && !is_report && !row.is_placeholder) ++misfits_;
   } else if (demand_.rows > 1 && !demand_.goes_on) {
     --demand_.rows;
   }
+}
+
+const Row* RowStream::next_with_place() {
+  const auto* row = next_document();
+  while (row != nullptr && !row->location.has_place()) row = next_document();
+  return row;
 }
 
 const Row* RowStream::next_row() {

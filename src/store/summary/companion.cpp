@@ -44,7 +44,9 @@ std::int64_t count_slots(Link& link, const std::string& companion, bson::View fi
   using bson::object;
   const auto with_rows =
       object("input", object("$ifNull", array("$rows", array())), "cond", "$$this");
-  const auto total = object("$sum", object("$size", object("$filter", with_rows)));
+  const auto live = object("$size", object("$ifNull", array("$live", array())));
+  const auto total = object(
+      "$sum", object("$subtract", array(object("$size", object("$filter", with_rows)), live)));
   const auto pipeline =
       array(object("$match", filter), object("$group", object(id_field, nullptr, "slots", total)));
   std::int64_t slots = 0;
@@ -53,6 +55,17 @@ std::int64_t count_slots(Link& link, const std::string& companion, bson::View fi
     return true;
   });
   return slots;
+}
+
+void make_all_slots_final(Link& link, const std::string& companion, Window days) {
+  using bson::object;
+  link.update_many(companion, object("day", is_within(days), "live", object("$exists", true)),
+                   object("$unset", object("live", true)));
+}
+
+bool has_slots(Link& link, const std::string& companion, Window days) {
+  const auto only_id = bson::object("projection", bson::object(id_field, 1));
+  return !days.empty() && link.find_one(companion, filter_of_all_days(days), only_id);
 }
 
 bson::Document filter_of_stale_days(Window days, Instant due_by) {

@@ -4,6 +4,7 @@
 
 #include "riffle/base/duration.hpp"
 #include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/state.hpp"
 #include "riffle/store/write/horizon.hpp"
@@ -33,11 +34,13 @@ void visit_cut_days(Link& link, const std::string& companion, std::span<const No
   }
 }
 
-void check_uncut(const StoredDay& day, Window times) {
+void check_uncut(const StoredDay& day, Window times, Instant horizon) {
   const auto& summary = day.summary;
   for (const auto slot : summary.slots_in(summary.times())) {
     const auto whole = summary.times_of(slot);
-    if (summary.rows[slot] == 0 || !times.overlaps(whole) || times.covers(whole)) continue;
+    if (summary.rows[slot] == 0 || (day.live[slot] && whole.from >= horizon) ||
+        !times.overlaps(whole) || times.covers(whole))
+      continue;
     throw Error{
         Code::conflict,
         fmt::format("this would cut the final slot from {} to {}, which can only be deleted "
@@ -72,28 +75,42 @@ std::optional<Definition> await_maintainer(Link& link, const Collection& collect
   }
 }
 
+/// It leaves the day stale, for the maintainer to summarise again or remove.
 std::int64_t erase_in_day(Link& link, const std::string& companion, bson::Document stored,
                           Window times, bool dry_run) {
+  using bson::object;
   while (true) {
     auto day = StoredDay::decode(stored);
-    const auto erased = static_cast<std::int64_t>(day.summary.erase(times));
+    const auto final = day.final_slots({});
+    // Another delete, or the maintainer, may come between.
+    const auto unchanged = filter_of_unchanged(day);
+    day.summary.erase(times);
+    day.live &= day.summary.slots_with_rows();
+    const auto erased = static_cast<std::int64_t>((final & ~day.summary.slots_with_rows()).count());
     if (erased == 0 || dry_run) return erased;
-
-    // Another delete may have come between.
-    const auto id = stored.view().find(id_field);
-    const auto unchanged = bson::object(id_field, id, "rows", stored.view().find("rows"));
-    const bool is_done =
-        day.summary.has_rows()
-            ? link.update_one(
-                  companion, unchanged,
-                  bson::array(bson::object("$replaceWith", bson::object("$literal", day.encode())))
-                      .items)
-            : link.delete_many(companion, unchanged, {}) > 0;
-    if (is_done) return erased;
-    auto present = link.find_one(companion, bson::object(id_field, id));
+    day.stale_from = day.summary.day;
+    day.due = wall_time();
+    const auto replacement = bson::array(object("$replaceWith", object("$literal", day.encode())));
+    if (link.update_one(companion, unchanged, replacement.items)) return erased;
+    auto present = link.find_one(companion, object(id_field, stored.view().find(id_field)));
     if (!present) return 0;
     stored = std::move(*present);
   }
+}
+
+/// A day that the maintainer follows may have a report that came after the delete, unless all its
+/// slots are final and current. Such a day is only emptied, and the maintainer looks at it again.
+void erase_days(Link& link, const Definition& definition, bson::View days) {
+  using bson::array;
+  using bson::object;
+  const auto absent = object("$exists", false);
+  const auto is_settled =
+      object("$or", array(filter_of_all_days({.to = definition.keeping.expiry.expired_before}),
+                          object("stale_from", absent, "live", absent)));
+  link.delete_many(definition.companion, object("$and", array(days, is_settled)), {});
+  const auto emptied =
+      object("node", 1, "day", 1, "stale_from", "$day", "due", object("$literal", wall_time()));
+  link.update_many(definition.companion, days, array(object("$project", emptied)).items);
 }
 
 }  // namespace
@@ -101,12 +118,14 @@ std::int64_t erase_in_day(Link& link, const std::string& companion, bson::Docume
 void check_cuts_no_slot(Link& link, const Collection& collection,
                         std::span<const NodeWindow> ranges) {
   const auto& keeping = collection.keeping();
-  if (ranges.empty() || !keeping.has_lasting_summaries()) return;
-  const auto times =
-      ranges.front().window.within({keeping.expiry.final_from, keeping.expiry.horizon});
+  if (ranges.empty() || !keeping.has_lasting_summaries() || keeping.are_summaries_set_aside) return;
+  const auto& expiry = keeping.expiry;
+  const auto times = ranges.front().window.within(
+      {expiry.final_from, std::max(expiry.horizon, expiry.final_before)});
   if (times.empty()) return;
-  visit_cut_days(link, collection.definition->companion, ranges, times,
-                 [times](bson::View stored) { check_uncut(StoredDay::decode(stored), times); });
+  visit_cut_days(link, collection.definition->companion, ranges, times, [&](bson::View stored) {
+    check_uncut(StoredDay::decode(stored), times, expiry.horizon);
+  });
 }
 
 std::int64_t erase_final_slots(Link& link, const Collection& collection,
@@ -115,7 +134,11 @@ std::int64_t erase_final_slots(Link& link, const Collection& collection,
   const auto definition =
       dry_run ? collection.definition : await_maintainer(link, collection, ranges.front().window);
   if (!definition) return 0;
-  const auto times = ranges.front().window.within(definition->keeping.final_times());
+  const auto& keeping = definition->keeping;
+  if (!keeping.summaries || keeping.are_summaries_set_aside) return 0;
+  // Also the summaries that have expired, and wait to be deleted.
+  const auto times = ranges.front().window.within(
+      {.to = std::max(keeping.expiry.expired_before, keeping.expiry.final_before)});
   if (times.empty()) return 0;
 
   const auto& companion = definition->companion;
@@ -126,9 +149,25 @@ std::int64_t erase_final_slots(Link& link, const Collection& collection,
   const Window whole_days{start_of_day(times.from + day_length - Duration{1}),
                           start_of_day(times.to)};
   if (whole_days.empty()) return slots;
-  const auto filter = filter_of_each(ranges, whole_days);
-  slots += count_slots(link, companion, filter);
-  if (!dry_run) link.delete_many(companion, filter, {});
+  slots += count_slots(link, companion,
+                       filter_of_each(ranges, whole_days.within(keeping.final_times())));
+  if (!dry_run) erase_days(link, *definition, filter_of_each(ranges, whole_days));
+  return slots;
+}
+
+std::int64_t erase_unused_slots(Link& link, const Collection& collection,
+                                std::span<const NodeWindow> nodes, bool dry_run) {
+  if (nodes.empty()) return 0;
+  auto companions = unused_companions(link, collection.name());
+  if (collection.definition) std::erase(companions, collection.definition->companion);
+  if (collection.keeping().are_summaries_set_aside)
+    companions.push_back(collection.definition->companion);
+  const auto filter = filter_of_days(nodes);
+  std::int64_t slots = 0;
+  for (const auto& companion : companions) {
+    slots += count_slots(link, companion, filter);
+    if (!dry_run) link.delete_many(companion, filter, {});
+  }
   return slots;
 }
 

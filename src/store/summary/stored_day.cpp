@@ -15,6 +15,14 @@ namespace {
 constexpr std::array parts_of_runs{std::pair{"totals", &Runs::totals},
                                    std::pair{"details", &Runs::details}};
 
+bson::Array encode_rows(const DaySummary& summary) {
+  bson::Builder rows;
+  for (const auto count : summary.rows) {
+    rows.add_compact(rows.next_index(), static_cast<std::int64_t>(count));
+  }
+  return rows.array();
+}
+
 }  // namespace
 
 StoredDay StoredDay::decode(bson::View document) {
@@ -32,6 +40,8 @@ StoredDay StoredDay::decode(bson::View document) {
   for (std::size_t slot = 0; const auto& count : document.members("rows")) {
     stored.summary.rows.at(slot++) = count.number().value().integer();
   }
+  for (const auto& slot : document.members("live"))
+    stored.live.set(slot.number().value().integer());
   for (const auto& [key, part] : parts_of_runs) {
     for (const auto& field : document.members(key)) {
       stored.summary.runs[std::string{field.members().text("path")}].*part =
@@ -42,15 +52,18 @@ StoredDay StoredDay::decode(bson::View document) {
 }
 
 bson::Document StoredDay::encode() const {
-  bson::Builder rows;
-  for (const auto count : summary.rows) {
-    rows.add_compact(rows.next_index(), static_cast<std::int64_t>(count));
-  }
   bson::Builder stored;
   add_pairs(stored, id_field, day_id(node, summary.day), "node", node, "day", summary.day);
   add_pairs(stored, "every", summary.every.count(), "build", build, "stale_from", stale_from, "due",
             due);
-  stored.add("rows", rows.array());
+  stored.add("rows", encode_rows(summary));
+  if (live.any()) {
+    bson::Builder slots;
+    for (std::size_t slot = 0; slot < live.size(); ++slot) {
+      if (live[slot]) slots.push(static_cast<std::int32_t>(slot));
+    }
+    stored.add("live", slots.array());
+  }
   for (const auto& [key, part] : parts_of_runs) {
     bson::Builder fields;
     for (const auto& [path, runs] : summary.runs) {
@@ -80,14 +93,25 @@ bson::Document filter_of_days(std::span<const NodeWindow> ranges) {
                       bson::object("$gte", start_of_day(times.from), "$lt", times.to));
 }
 
-bson::Document replacement_by(const StoredDay& day) {
+bson::Document projection_of_slots() {
+  return bson::object("node", 1, "day", 1, "every", 1, "stale_from", 1, "rows", 1, "live", 1);
+}
+
+bson::Document filter_of_unchanged(const StoredDay& day) {
+  return bson::object(id_field, day_id(day.node, day.summary.day), "rows",
+                      encode_rows(day.summary));
+}
+
+bson::Document replacement_by(const StoredDay& day, const StoredDay* made_from) {
+  if (made_from != nullptr)
+    return bson::object("q", filter_of_unchanged(*made_from), "u", day.encode());
   return bson::object("q", bson::object(id_field, day_id(day.node, day.summary.day)), "u",
                       day.encode(), "upsert", true);
 }
 
 // It is due once its first stale slot has ended, and the day has then been quiet. One that was too
 // large waits for the end of the day.
-bson::Document stale_mark(std::string_view node, Window slot, Instant now) {
+bson::Document stale_mark(std::string_view node, Window slot, Instant now, bool is_delete) {
   using bson::array;
   using bson::object;
   const auto marked = object("node", object("$literal", node), "day", start_of_day(slot.from),
@@ -95,8 +119,8 @@ bson::Document stale_mark(std::string_view node, Window slot, Instant now) {
   const auto end_of_wait = object(
       "$cond", array(object("$eq", array("$due", never_due)), start_of_day(slot.from) + day_length,
                      object("$add", array("$stale_from", slot.length().count()))));
-  const auto due =
-      object("$add", array(object("$max", array(now, end_of_wait)), quiet_time.count()));
+  const auto waits_until = object("$max", is_delete ? array(now) : array(now, end_of_wait));
+  const auto due = object("$add", array(waits_until, quiet_time.count()));
   return object("q", object(id_field, day_id(node, slot.from)), "u",
                 array(object("$set", marked), object("$set", object("due", due))), "upsert", true);
 }

@@ -15,7 +15,7 @@ void check_can_erase(Link& link, const Collection& collection) {
 
 std::int64_t erase_matches(Link& link, const Collection& collection,
                            std::span<const bson::Document> filters, bool dry_run) {
-  if (dry_run) return count_documents(link, collection, filters);
+  if (dry_run) return count_documents(link, collection, filters).rows;
   std::int64_t total = 0;
   for (const auto some : split_for_commands(link, filters)) {
     total += delete_matches(link, collection, some);
@@ -39,11 +39,14 @@ Erased erase(Link& link, const Collection& collection, const Erasure& erasure) {
   const auto& layout = *collection.layout;
   const auto& selection = erasure.selection;
   layout.check_node_given(selection.nodes.has_value());
-  const auto filters =
-      erasure.all ? layout.filters_of_nodes(*selection.nodes) : filters_of(layout, selection);
+  const auto filters = erasure.all ? layout.filters_of_nodes(*selection.nodes)
+                                   : filters_of(layout, selection, layout.form_filter());
   const auto nodes = layout.shape().spelling_of(selection).nodes.value_or(Nodes(1));
-  return erase_with_slots(link, collection, filters, ranges_of(nodes, selection.window()),
-                          erasure.dry_run);
+  const auto ranges = ranges_of(nodes, selection.window());
+  auto erased = erase_with_slots(link, collection, filters, ranges, erasure.dry_run);
+  if (erasure.all)
+    erased.final_slots += erase_unused_slots(link, collection, ranges, erasure.dry_run);
+  return erased;
 }
 
 Erased erase_by_key(Link& link, const Collection& collection, std::string_view key, bool dry_run) {

@@ -1,10 +1,12 @@
 #include "riffle/store/write/horizon.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
 #include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/summary/stored_day.hpp"
 
 namespace riffle::store {
 namespace {
@@ -22,17 +24,59 @@ Instant present_horizon(Link& link, const Collection& collection, Instant today)
   return today;
 }
 
+/// Settles the writes whose time, or time of arrival, is before `kept_from`.
+void refuse_before(Instant kept_from, Instant Report::* time, std::span<Write> writes) {
+  for (auto& write : writes) {
+    if (write.outcome || write.report->*time >= kept_from) continue;
+    write.outcome = bad_field(time == &Report::time ? "time" : "received",
+                              fmt::format("is before {}, so the report would expire at once; the "
+                                          "collection needs a longer retain to keep it",
+                                          to_text(kept_from)));
+  }
+}
+
+void refuse_in_final_slots(Link& link, const Collection& collection, std::span<Write> writes) {
+  constexpr std::size_t days_in_query = 1'000;
+  const auto final_times = collection.keeping().final_times();
+  std::map<std::string, std::vector<Write*>, std::less<>> by_day;
+  for (auto& write : writes) {
+    if (write.outcome || !final_times.contains(write.report->time)) continue;
+    by_day[day_id(collection.layout->shape().spelling_of(write.report->node), write.report->time)]
+        .push_back(&write);
+  }
+  const auto check_day = [&](bson::View stored) {
+    const auto day = StoredDay::decode(stored);
+    const auto final = day.final_slots(final_times);
+    for (auto* write : by_day.find(stored.text(id_field))->second) {
+      const auto slot = day.summary.slot_at(write->report->time);
+      if (!final[slot]) continue;
+      const auto [from, to] = day.summary.times_of(slot);
+      write->outcome = bad_field(
+          "time", fmt::format("lies in the final slot from {} to {}, which stands for reports that "
+                              "have expired; delete that range first to store it anew",
+                              to_text(from), to_text(to)));
+    }
+    return true;
+  };
+  for (auto next = by_day.begin(); next != by_day.end();) {
+    bson::Builder ids;
+    for (std::size_t n = 0; n < days_in_query && next != by_day.end(); ++n)
+      ids.push((next++)->first);
+    link.find(collection.definition->companion,
+              bson::object(id_field, bson::object("$in", ids.array())),
+              bson::object("projection", projection_of_slots()), check_day);
+  }
+}
+
 }  // namespace
 
-void refuse_behind_horizon(const Collection& collection, std::span<Write> writes) {
-  const auto horizon = collection.keeping().expiry.horizon;
-  for (auto& write : writes) {
-    if (write.outcome || write.report->time >= horizon) continue;
-    write.outcome =
-        bad_field("time", fmt::format("is behind the collection's horizon: reports before {} "
-                                      "have expired",
-                                      to_text(horizon)));
-  }
+void refuse_expired(Link& link, const Collection& collection, std::span<Write> writes) {
+  const auto& keeping = collection.keeping();
+  const auto& [by_time, by_arrival] = collection.time_to_live;
+  if (keeping.expires_reports()) refuse_before(keeping.expiry.horizon, &Report::time, writes);
+  if (by_time) refuse_before(wall_time() - *by_time, &Report::time, writes);
+  if (by_arrival) refuse_before(wall_time() - *by_arrival, &Report::received, writes);
+  refuse_in_final_slots(link, collection, writes);
 }
 
 void check_landed_in_time(Link& link, const Collection& collection, std::span<Write> writes) {

@@ -43,7 +43,7 @@ bool write_reports(Link& link, Catalog& catalog, const std::string& collection, 
                    std::span<Write> writes, Clock::duration comparing_time) {
   const auto write_all = [&](const CollectionPtr& found) {
     refuse_other_shapes(*found, writes);
-    refuse_behind_horizon(*found, writes);
+    refuse_expired(link, *found, writes);
     // Also after an error, by which time some may have their receipts.
     const boost::scope::scope_exit check{[&] { check_landed_in_time(link, *found, writes); }};
     const bool is_costly = found->layout->has_costly_commits();

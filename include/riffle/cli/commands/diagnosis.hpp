@@ -25,7 +25,4 @@ struct Diagnosis {
 
 Diagnosis diagnose(const store::Listing& listing, const store::Examination& found);
 
-/// `1 document`, `2 documents`.
-std::string counted(std::size_t count, std::string_view noun);
-
 }  // namespace riffle::cli

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 
 #include "riffle/engine/changes/watermark.hpp"
+#include "riffle/engine/settings.hpp"
 #include "riffle/model/summary/own_writes.hpp"
 #include "riffle/store/store.hpp"
 #include "riffle/store/summary/maintain/maintainer.hpp"
@@ -33,8 +35,7 @@ struct SummaryStatus {
 /// any thread may use the rest.
 class Follower {
 public:
-  Follower(store::Store& store, store::CollectionPtr collection,
-           std::optional<Duration> allowed_lag);
+  Follower(store::Store& store, store::CollectionPtr collection, const Settings& settings);
 
   /// Returns if the name has passed to another collection or companion, and throws when stopped.
   void run(JobContext& job);
@@ -44,8 +45,12 @@ public:
 
   OwnWrites& own_writes() { return own_writes_; }
 
-  /// Whether the summaries are known to be within the allowed lag.
-  bool is_trusted() const;
+  /// Whether the summaries are known to be those of the collection as it is defined now, and to be
+  /// within the allowed lag.
+  bool is_trusted(const store::Collection& collection) const;
+
+  /// Why this server keeps failing to do its part, if it does.
+  std::optional<Failure> failure() const;
 
   /// As of the last second or so.
   SummaryStatus status() const;
@@ -58,11 +63,16 @@ private:
   struct Found {
     bool is_maintainer = false;
     bool is_built = false;
+    bson::Document source;
     std::int64_t rows_built = 0;
     std::int64_t due_days = 0;
     std::optional<Clock::time_point> current_at;
     Duration allowed_lag{0};
     SummarySettings settings;
+
+    bool is_within_lag() const {
+      return is_built && current_at && Clock::now() - *current_at <= allowed_lag;
+    }
   };
 
   void follow(store::Link& link);
@@ -71,18 +81,21 @@ private:
   void observe(store::Link& link, const store::Collection& collection,
                const store::Progress& progress, Found& found);
   void note_failure(const Error& error);
+  void note_success(store::Link& link, bool is_maintainer);
   void release_lease();
+  void try_briefly(const std::function<void(store::Link&)>& work);
   Found found() const;
   bool has_own_late_writes() const;
 
   store::Store& store_;
   const store::CollectionPtr collection_;
-  const std::optional<Duration> chosen_lag_;
+  const Settings& settings_;
   const std::string owner_;
   OwnWrites own_writes_;
 
   mutable std::mutex mutex_;
   Found found_;
+  FailureRecord failures_;
 
   // These are its thread's.
   Watermark watermark_;
@@ -92,7 +105,9 @@ private:
   bool may_have_lease_ = false;
   Clock::time_point contends_from_;
   Clock::time_point next_count_;
-  std::string last_complaint_;
+  /// If nothing fails until then, earlier failures are over.
+  Clock::time_point recovered_at_;
+  bool is_failure_stored_ = false;
 };
 
 }  // namespace riffle::engine

@@ -16,8 +16,8 @@ namespace riffle::engine {
 /// reactor's thread, except where it says otherwise.
 class Followers {
 public:
-  Followers(asio::any_io_executor reactor, store::Store& store, std::optional<Duration> allowed_lag)
-      : store_(store), allowed_lag_(allowed_lag), threads_(std::move(reactor)) {}
+  Followers(asio::any_io_executor reactor, store::Store& store, const Settings& settings)
+      : store_(store), settings_(settings), threads_(std::move(reactor)) {}
 
   /// What a request needs to go by the collection's summaries: where this server has written since.
   /// Null unless they are known to be within the allowed lag. For any thread.
@@ -28,6 +28,10 @@ public:
 
   /// By the names of the collections that have summaries.
   std::map<std::string, SummaryStatus> statuses() const;
+
+  /// Why jobs keep failing, by the names of their collections. The search for collections has no
+  /// name.
+  std::map<std::optional<std::string>, Failure> failures() const;
 
   void apply(const std::string& collection, std::span<const Change> changes);
   void sweep();
@@ -48,7 +52,7 @@ private:
   void forget(const std::string& collection);
 
   store::Store& store_;
-  std::optional<Duration> allowed_lag_;
+  const Settings& settings_;
   /// Only the reactor changes `running_`, and so reads it without this.
   std::mutex mutex_;
   std::map<std::string, Running> running_;
@@ -56,6 +60,7 @@ private:
   std::atomic<bool> is_search_wanted_ = true;
   Clock::time_point searched_;
   Thread search_;
+  FailureRecord search_failures_;
   runtime::DedicatedThreads threads_;
 };
 

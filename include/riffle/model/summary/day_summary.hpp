@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -11,6 +12,7 @@
 #include <boost/range/irange.hpp>
 
 #include "riffle/model/aggregate/run.hpp"
+#include "riffle/model/keeping.hpp"
 #include "riffle/model/selection.hpp"
 
 namespace riffle {
@@ -22,6 +24,9 @@ struct Runs {
   /// Empty if they have not been fetched.
   std::string details;
 };
+
+/// Some of a day's slots, by their numbers.
+using SlotSet = std::bitset<day_length / SummarySettings::shortest_slot>;
 
 /// One node's figures for each slot of one UTC day.
 struct DaySummary {
@@ -37,12 +42,15 @@ struct DaySummary {
     return boost::irange(slot_at(whole.from), slot_at(whole.to));
   }
 
-  bool has_rows() const;
+  SlotSet slots_with_rows() const;
+  bool has_rows() const { return slots_with_rows().any(); }
   /// Of the paths and their runs.
   std::size_t bytes() const;
 
   /// Empties the slots that lie wholly within the times, and returns how many of them had rows.
   std::size_t erase(Window erased);
+  /// Takes some slots from another summary of the same day and slot length.
+  void replace(const SlotSet& slots, const DaySummary& by);
 
   Instant day;
   Duration every;

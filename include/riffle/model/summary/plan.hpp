@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bitset>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -12,9 +11,6 @@
 // Decides which of a node's times are answered by slots, and which must be read as rows.
 namespace riffle {
 
-/// Some of a day's slots, by their numbers.
-using SlotSet = std::bitset<day_length / SummarySettings::shortest_slot>;
-
 /// A day as it is stored, and what a request can do with it.
 struct PlannedDay {
   const DaySummary* summary = nullptr;
@@ -22,6 +18,8 @@ struct PlannedDay {
   std::optional<Instant> stale_from;
   /// The slots that would give the request what their rows would.
   SlotSet usable;
+  /// The final slots that stand in the place of their reports.
+  SlotSet final;
 };
 
 struct Piece {
@@ -33,8 +31,8 @@ struct Piece {
 /// Pieces that do not overlap, in order of time. The times in none of them have no reports.
 ///
 /// `days` are in order. `unknown` are times that the summaries may be wrong about, or do not have.
-/// Throws `history_lost` where a slot in `final_times` would have to be read as rows.
+/// Throws `history_lost` where a final slot would have to be read as rows.
 std::vector<Piece> plan_pieces(Window wanted, std::span<const PlannedDay> days,
-                               std::vector<Window> unknown, Window final_times);
+                               std::vector<Window> unknown, const Expiry& expiry);
 
 }  // namespace riffle

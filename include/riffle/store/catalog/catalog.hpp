@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <unordered_map>
 
@@ -40,6 +41,10 @@ public:
     distrust(name);
     return find(link, name, Use::read, usual_shape.shape);
   }
+
+  /// Gives each of these collections that has used a leftover under another name that definition,
+  /// since its new name would not find it.
+  void follow_renamed_leftovers(Link& link, std::span<const Listing> listings);
 
   /// Makes the next use of the collection look it up.
   void distrust(const std::string& name);

@@ -12,14 +12,6 @@ namespace riffle::store {
 Keeping requested_keeping(Link& link, const Shape& shape, const Keeping& standing,
                           const DefinitionRequest& request);
 
-/// Throws `conflict` if MongoDB would delete documents that the request does not mean to lose.
-void check_ttl_change(Link& link, const MongoCollection& collection, const Keeping& standing,
-                      const Keeping& wanted, const DefinitionRequest& request);
-
-/// Throws `conflict` if riffle would delete reports or final slots, or change the slots' length.
-/// The collection has the standing definition, and its index.
-void check_nothing_is_lost(Link& link, const Collection& collection, const Keeping& wanted);
-
 /// Stores the definition with `wanted`, gives MongoDB what that needs, and takes away what it no
 /// longer does. Nothing if the definition has been changed meanwhile.
 std::optional<Definition> change_keeping(Link& link, Catalog& catalog, const Collection& collection,

@@ -8,6 +8,12 @@
 
 namespace riffle::store {
 
+/// The ages at which MongoDB itself deletes a report.
+struct TimeToLive {
+  std::optional<std::chrono::seconds> by_time;
+  std::optional<std::chrono::seconds> by_arrival;
+};
+
 /// A collection that can be read as reports.
 struct Collection : MongoCollection {
   /// Absent for one that can be read without.
@@ -20,6 +26,7 @@ struct Collection : MongoCollection {
 
   /// Its definition was read no earlier than this.
   Clock::time_point looked_up;
+  TimeToLive time_to_live;
 
   const Keeping& keeping() const {
     static const Keeping everything;

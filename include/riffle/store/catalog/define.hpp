@@ -4,6 +4,7 @@
 
 #include "riffle/model/definition.hpp"
 #include "riffle/store/catalog/catalog.hpp"
+#include "riffle/store/catalog/losses.hpp"
 
 namespace riffle::store {
 
@@ -12,6 +13,8 @@ Listing create_collection(Link& link, const std::string& name, const Shape& shap
 
 struct Defined {
   Definition definition;
+  /// What a request with `confirm` deletes, unless there was no time to count that.
+  std::optional<Losses> expires;
   std::optional<std::string> warning;
 };
 

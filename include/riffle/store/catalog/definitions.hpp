@@ -34,16 +34,16 @@ Definition claim_definition(Link& link, const Listing& listing, const Definition
 bool replace_definition(Link& link, const Listing& listing, const Definition& standing,
                         const Definition& changed);
 
-/// An `update` command that moves a definition's expiry on, and finds nothing if `standing` no
+/// An `update` command that moves a definition's expiry, and finds nothing if `standing` no
 /// longer stands.
 bson::Document expiry_update(const Listing& listing, const Definition& standing,
                              const Expiry& expiry);
 
-/// Those that name a companion, as they are stored.
-std::vector<bson::Document> definitions_with_companions(Link& link);
+/// As they are stored.
+std::vector<bson::Document> all_definitions(Link& link);
 
 /// Stores the newest definition for a name, which belongs to no collection.
-void announce_definition(Link& link, const std::string& name, const Shape& shape);
+void announce_definition(Link& link, const std::string& name, const Definition& definition);
 
 void forget_definition(Link& link, const bson::Element& id);
 

@@ -27,6 +27,9 @@ Shape best_shape(const DefinitionRequest& request, const Documents& documents);
 /// Whether there are no documents, or any fits.
 bool is_fit_for(const Shape& shape, const Documents& documents);
 
+/// The `conflict` for a shape that over a twentieth of the documents do not fit.
+std::optional<Error> explain_many_misfits(const Shape& shape, const Documents& documents);
+
 /// How a collection is read without a definition. Nothing if it cannot be.
 std::optional<Shape> shape_without_definition(Link& link, const Listing& listing,
                                               const Documents& documents);

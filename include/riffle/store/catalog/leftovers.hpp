@@ -16,7 +16,7 @@ std::vector<bson::Document> leftovers_among(Link& link, std::vector<bson::Docume
 
 /// The newest leftover of the collection's name, if the collection is empty or its documents fit.
 /// A leftover deletes nothing: its `retain` by arrival is what the collection has now, and one by
-/// time awaits a confirmation.
+/// time awaits a confirmation. So do final summaries that were not restored with the collection.
 std::optional<Definition> find_leftover(Link& link, const Listing& listing);
 
 /// The collection's own definition, or else that leftover.
@@ -28,7 +28,11 @@ Definition adopt_definition(Link& link, const Listing& listing, const Shape& sha
                             const std::optional<Definition>& leftover);
 
 /// To be called before riffle creates a collection. Until it has its own definition, another
-/// request could take it for a restored one, so this makes `shape` the newest leftover.
+/// request could take it for a restored one, so this makes `shape` the newest leftover. If the last
+/// one had final summaries, they pass to the new collection, set aside.
 void supersede_leftovers(Link& link, const std::string& name, const Shape& shape);
+
+/// Those of the name's leftovers that no collection's own definition names.
+std::vector<std::string> unused_companions(Link& link, const std::string& name);
 
 }  // namespace riffle::store

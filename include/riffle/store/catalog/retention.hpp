@@ -1,8 +1,10 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "riffle/model/definition.hpp"
+#include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/mongo/mongo_collection.hpp"
 
 // Retention by arrival is a TTL index on the time of arrival, or a time-series collection's own
@@ -13,16 +15,18 @@ inline constexpr std::string_view retention_index_name = "riffle_retain";
 
 Retention current_retention(Link& link, const Listing& listing);
 
-/// Throws `conflict` if the change would expire documents that are stored now.
-void check_nothing_expires(Link& link, const MongoCollection& collection,
-                           const Retention& retention);
+/// By the collection's own expiry, and by any TTL index, whoever has made it.
+TimeToLive time_to_live_of(const Collection& collection, std::span<const bson::Document> indexes);
+
+/// Whether a `define` is to give MongoDB the `retain` of `wanted`.
+bool sets_ttl(const Keeping& standing, const Keeping& wanted, const KeepingRequest& request);
+
+/// How many of the documents that are stored now the change would expire.
+std::int64_t count_expiring(Link& link, const MongoCollection& collection,
+                            const Retention& retention);
 
 /// Throws `conflict` if the collection has a TTL index other than riffle's.
 void check_no_other_ttl(Link& link, const Listing& listing);
-
-/// The `conflict` that asks for `confirm`, as in "retain 9d would expire 2 stored reports".
-Error needs_confirm(std::string_view field, std::string_view effect, std::int64_t count,
-                    std::string_view noun);
 
 void apply_retention(Link& link, const MongoCollection& collection, const Retention& retention);
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "riffle/model/change.hpp"
 #include "riffle/store/changes/resume_token.hpp"
 #include "riffle/store/mongo/mongo_collection.hpp"
 #include "riffle/store/mongo/session.hpp"
@@ -46,6 +47,8 @@ public:
   /// The place after the batch.
   ResumeToken token() const;
   static ResumeToken token_of(bson::View event);
+  /// Nothing for an event that ends the stream, such as a drop.
+  static std::optional<Change::Kind> kind_of(bson::View event);
 
   /// The cluster time of MongoDB's newest write.
   std::uint64_t time_of_cluster() const;

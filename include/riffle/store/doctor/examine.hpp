@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "riffle/base/failure.hpp"
 #include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/catalog/sharding.hpp"
 #include "riffle/store/doctor/guess_shape.hpp"
@@ -46,6 +47,8 @@ struct Examination {
   /// How long MongoDB keeps documents, if that is not what the definition says.
   std::optional<std::string> actual_retention;
   std::optional<SummaryHealth> summaries;
+  /// Why its summaries or its retention by time cannot be maintained.
+  std::optional<Failure> failure;
   /// It has no definition, and cannot be read without one.
   bool needs_definition = false;
   /// Why it cannot be given one either.

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,9 +54,9 @@ public:
 
   /// Makes sure that the collection has it, and waits until it is built.
   virtual void build(Link& link, const MongoCollection& collection) const = 0;
-  /// What a query's hint should call it. Nothing if the collection lacks it.
-  virtual std::optional<std::string> name_in(Link& link, const std::string& collection) const = 0;
-  virtual IndexHealth health(Link& link, const std::string& collection) const = 0;
+  /// What a query's hint should call it. Nothing if it is not among a collection's indexes.
+  virtual std::optional<std::string> name_in(std::span<const bson::Document> indexes) const = 0;
+  virtual IndexHealth health(Link& link, const Listing& collection) const = 0;
 
   /// Reads up to `limit` documents from one end of the bounds, in one round trip.
   virtual void scan(Link& link, const MongoCollection& collection, const KeyBounds& bounds,
@@ -71,7 +72,7 @@ public:
   virtual void aggregate(Link& link, const MongoCollection& collection, const bson::Array& pipeline,
                          const Visit& visit) const = 0;
 
-  /// Leaves out the documents that are indexed among reports without being any.
+  /// Leaves out the documents with an array in these fields, which have no one place in the index.
   virtual bson::Document fit_filter() const = 0;
 
 protected:
@@ -93,9 +94,8 @@ struct KeyRange : KeyBounds {
 /// The index on `_id`, which every ordinary collection has.
 std::unique_ptr<Index> make_id_index();
 
-/// A secondary index on a node field and some further ones. Documents that do not pass
-/// `fit_filter` are never read through it.
-std::unique_ptr<Index> make_node_index(std::vector<std::string> fields, bson::View fit_filter = {});
+/// A secondary index on a node field and some further ones.
+std::unique_ptr<Index> make_node_index(std::vector<std::string> fields);
 
 /// Whether MongoDB's comparisons take two values to be of one type.
 inline bool are_comparable(const bson::Element& a, const bson::Element& b) {

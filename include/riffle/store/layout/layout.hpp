@@ -31,6 +31,8 @@ struct Location {
   Flaw flaw = Flaw::none;
 
   bool fits() const { return flaw == Flaw::none; }
+  /// Whether it fits, or is a misfit that lies within its node's times.
+  bool has_place() const { return fits() || (is_node(node) && is_report_time(time)); }
 };
 
 /// One report on its way into a collection.
@@ -119,8 +121,10 @@ public:
 
   // Filters, for counting and deleting
 
-  /// Passes the documents in a range that is `by_time`, less the misfits.
-  virtual bson::Document filter_of_reports(const KeyRange& range) const = 0;
+  /// Passes the documents that a read gives of a range that is `by_time`.
+  virtual bson::Document filter_of_range(const KeyRange& range) const = 0;
+  /// Of those, passes the ones that fit. Empty where all do.
+  virtual bson::Document form_filter() const { return {}; }
   /// Passes the document of one report.
   virtual bson::Document filter_of_report(bson::View document) const = 0;
   /// Between them, they pass each document of these nodes once, misfits too.
@@ -189,5 +193,8 @@ private:
 };
 
 std::unique_ptr<Layout> make_layout(const Shape& shape);
+
+/// Passes what both pass. The second may be empty.
+bson::Document both(bson::View filter, bson::View other);
 
 }  // namespace riffle::store

@@ -26,7 +26,7 @@ public:
   KeyRange range_of_nodes(std::string_view prefix) const override;
   KeyRange range_of_all(Window window) const override;
 
-  bson::Document filter_of_reports(const KeyRange& range) const final;
+  bson::Document filter_of_range(const KeyRange& range) const final;
   bson::Document filter_of_report(bson::View document) const final;
   std::vector<bson::Document> filters_of_nodes(std::span<const std::string> nodes) const override;
 
@@ -54,9 +54,6 @@ protected:
 
   /// `{_id: …}` for a row's `key`.
   virtual std::optional<bson::Document> id_of(std::string_view key) const;
-
-  /// Passes, of the documents in one node's range, exactly those that fit.
-  virtual bson::Document fit_filter() const { return index_->fit_filter(); }
 
   /// See SkipScan.
   virtual bson::Document is_past_previous(Order order) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -14,8 +15,10 @@ namespace riffle::store {
 /// One where MongoDB has no `$unionWith`.
 std::size_t ranges_in_one_union(Link& link);
 
-/// One pipeline that gives the documents of each of these in turn.
-bson::Array union_of(const std::string& collection, std::span<const bson::Array> pipelines);
+/// Has `run` send pipelines that between them give the documents of each of these in turn, until it
+/// returns false. That takes one, unless MongoDB proves to allow fewer stages.
+void run_union(Link& link, const std::string& collection, std::span<const bson::Array> pipelines,
+               const std::function<bool(const bson::Array&)>& run);
 
 /// In groups that one union can take, as `count_matches` and `delete_matches` need their filters.
 template <class Part>
@@ -33,9 +36,19 @@ std::vector<std::span<const Part>> split_for_commands(Link& link, std::span<cons
 std::vector<Batch> read_batches(Link& link, const MongoCollection& collection, const Layout& layout,
                                 Order order, std::span<const RangeRead> reads);
 
-/// Adds up how many documents each filter selects.
-std::int64_t count_matches(Link& link, const MongoCollection& collection,
-                           std::span<const bson::Document> filters);
+struct DocumentCount {
+  std::int64_t rows = 0;
+  std::int64_t misfits = 0;
+
+  void operator+=(const DocumentCount& more) {
+    rows += more.rows;
+    misfits += more.misfits;
+  }
+};
+
+/// Adds up how many documents each filter selects. Those that fail `form` count as misfits.
+DocumentCount count_matches(Link& link, const MongoCollection& collection,
+                            std::span<const bson::Document> filters, bson::View form);
 
 /// Deletes what any of the filters selects, and returns how many documents that was.
 std::int64_t delete_matches(Link& link, const MongoCollection& collection,

@@ -9,6 +9,8 @@ namespace riffle::store {
 /// A walk through an index that takes one entry of each node. MongoDB makes all of its steps in one
 /// command: each is a `$lookup` that seeks past what the step before it found.
 struct SkipScan {
+  /// Besides one for each step.
+  static constexpr std::size_t other_stages = 2;
   /// Whether this MongoDB seeks for such a step. One that does not would read the whole collection.
   static bool is_possible(Link& link, const MongoCollection& collection);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -33,6 +34,12 @@ public:
   /// vain.
   ClientPool& pool();
 
+  /// How many stages a pipeline is to have at most.
+  std::size_t most_stages() const { return has_few_stages_ ? few_stages : usual_stages; }
+  /// If MongoDB has refused a pipeline of so many stages for its length, makes all later ones short
+  /// and returns true.
+  bool note_if_too_long(std::size_t stages, const MongoError& error);
+
   SideThreads& side_threads() { return side_threads_; }
   const SideThreads& side_threads() const { return side_threads_; }
 
@@ -40,6 +47,10 @@ public:
   void note_failure(const MongoError& error);
 
 private:
+  /// MongoDB allows 200.
+  static constexpr std::size_t usual_stages = 130;
+  /// As on Atlas Free and Flex.
+  static constexpr std::size_t few_stages = 50;
   void note_topology(Topology& known, Topology seen);
   const Topology& topology_in_use() const { return follows_set_ ? set_topology_ : named_topology_; }
 
@@ -47,6 +58,7 @@ private:
   std::string name_;
   Duration selection_timeout_;
   bool may_follow_set_;
+  std::atomic<bool> has_few_stages_ = false;
 
   mutable std::mutex mutex_;
   Topology named_topology_;

@@ -44,6 +44,8 @@ enum class ServerCode : std::uint16_t {
   change_stream_broken = 280,
   history_lost = 286,
   collection_uuid_mismatch = 361,
+  quota = 8000,
+  object_too_large = 10334,
   duplicate_key = 11000,
   unknown_time_zone = 40485,
   min_not_before_max = 51175,

@@ -76,10 +76,14 @@ public:
   /// With `sizes`, it notes the size of each document, and asks for as many at once as suit those.
   void aggregate(const std::string& collection, const bson::Array& pipeline, bson::View options,
                  const Visit& visit, DocumentSizes* sizes = nullptr);
+  /// Calls `send` with the most stages that its pipeline may have, and again with fewer if MongoDB
+  /// refuses that for its length.
+  void within_stage_limit(const std::function<void(std::size_t most_stages)>& send);
   std::int64_t count(const std::string& collection, bson::View filter, bson::View options);
   /// Returns whether a document was found or made.
   bool update_one(const std::string& collection, bson::View filter, bson::View update,
                   bson::View options = {});
+  void update_many(const std::string& collection, bson::View filter, bson::View update);
   std::int64_t delete_many(const std::string& collection, bson::View filter, bson::View options);
   void list_collections(bson::View filter, const Visit& visit);
   void list_indexes(const std::string& collection, const Visit& visit);

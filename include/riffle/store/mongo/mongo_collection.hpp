@@ -86,6 +86,9 @@ std::optional<Listing> find_listing(Link& link, const std::string& name);
 /// Those that clients may use, in order of name. With `name`, only the one that has it.
 std::vector<Listing> all_listings(Link& link, const std::optional<std::string>& name = {});
 
+/// As MongoDB describes them. A view has none.
+std::vector<bson::Document> list_indexes(Link& link, const Listing& listing);
+
 /// Does nothing if the collection has no index of that name.
 void drop_index(Link& link, const MongoCollection& collection, std::string_view name);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,9 @@ struct NodePage {
 
   std::vector<Entry> entries;
   NodePageEnd end;
+  /// The nodes that it has looked at and that have reports, listed or not.
+  std::set<std::string> with_reports;
+  std::optional<std::string> warning;
 };
 
 NodePage list_nodes(Link& link, const Collection& collection, const NodeQuery& query);

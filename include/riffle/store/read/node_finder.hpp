@@ -10,7 +10,7 @@
 namespace riffle::store {
 
 /// Finds the nodes of a collection in storage order. It examines a few entries of each, however
-/// many reports they have.
+/// many reports they have. A node may have nothing but misfits.
 class NodeFinder {
 public:
   /// Every node that begins with `prefix` is found. Some others may be too.
@@ -19,7 +19,7 @@ public:
   /// Leaves out this node and all before it. False if the collection can have no such node.
   bool start_past(std::string_view node);
 
-  /// The index entry of the first report of each of some more nodes. Empty at the end. `expected`
+  /// The index entry of the first document of each of some more nodes. Empty at the end. `expected`
   /// is how many nodes the caller expects to need in all, and no more are returned.
   std::vector<OwnedRow> next(std::size_t expected);
 

@@ -6,6 +6,7 @@
 
 #include "riffle/model/aggregate/aggregate.hpp"
 #include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/read/coverage.hpp"
 
 namespace riffle::store {
 
@@ -19,8 +20,8 @@ MemoryAccount aggregate_memory(Link& link);
 void check_names_nodes(const Layout& layout, const Selection& selection);
 
 /// Folds the rows in riffle, which is faster than `$group` and exact, unless the layout can do
-/// better. Visits the groups by node, then by time, and returns how many rows were read.
-std::size_t read_aggregate(Link& link, const Collection& collection, const Aggregate& aggregate,
-                           const GroupVisit& visit);
+/// better. Visits the groups by node, then by time.
+Coverage read_aggregate(Link& link, const Collection& collection, const Aggregate& aggregate,
+                        const GroupVisit& visit);
 
 }  // namespace riffle::store

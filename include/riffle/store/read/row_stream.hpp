@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "riffle/codec/predicate.hpp"
@@ -46,8 +47,14 @@ public:
   /// The next selected row; null at the end.
   const Row* next_row();
 
+  /// The next row, or misfit that has a place among the rows; null at the end.
+  const Row* next_with_place();
+
   /// How many misfits, rows that fail the filter and placeholders this job has passed.
   std::size_t rejected() const { return rejected_; }
+
+  /// How many of the selection's misfits it has passed since the last call.
+  std::size_t take_misfits() { return std::exchange(misfits_, 0); }
 
   Position position_of(bson::View document) const;
 
@@ -73,6 +80,7 @@ private:
   bool is_selected_ = false;
   bool is_put_back_ = false;
   std::size_t rejected_ = 0;
+  std::size_t misfits_ = 0;
   std::size_t unchecked_bytes_ = 0;
 };
 

@@ -30,8 +30,15 @@ void drop_companion(Link& link, const std::string& name);
 /// Passes every node's days that start in the window.
 bson::Document filter_of_all_days(Window days);
 
-/// How many slots with rows the days that pass the filter have.
+/// How many slots with rows the days that pass the filter have, less those that they list as
+/// `live`.
 std::int64_t count_slots(Link& link, const std::string& companion, bson::View filter);
+
+/// For days before the definition's `final_before`.
+void make_all_slots_final(Link& link, const std::string& companion, Window days);
+
+/// Whether any of these days has a summary.
+bool has_slots(Link& link, const std::string& companion, Window days);
 
 /// Passes the stale days that start in the window, and are due by that time.
 bson::Document filter_of_stale_days(Window days, Instant due_by);

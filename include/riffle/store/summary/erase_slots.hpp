@@ -18,4 +18,9 @@ void check_cuts_no_slot(Link& link, const Collection& collection,
 std::int64_t erase_final_slots(Link& link, const Collection& collection,
                                std::span<const NodeWindow> ranges, bool dry_run);
 
+/// For an erasure of all that these nodes have. Likewise in the summaries that do not apply: those
+/// that are set aside, and those of earlier collections with the name.
+std::int64_t erase_unused_slots(Link& link, const Collection& collection,
+                                std::span<const NodeWindow> nodes, bool dry_run);
+
 }  // namespace riffle::store

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "riffle/base/failure.hpp"
 #include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/changes/resume_token.hpp"
 
@@ -20,18 +22,29 @@ struct BuildPlace {
   std::optional<std::string> checked;
 };
 
+/// The slots before a time have been final since a moment, by MongoDB's clock.
+struct Finalised {
+  Instant before;
+  Instant since;
+};
+
 /// How far a collection's maintainers have come.
 struct Progress {
-  /// Which collection, under which name, and with what slots, the rest holds for.
+  /// Which collection, under which name, and with what slots and horizon, the rest holds for.
   bson::Document source;
+  /// The companion's own UUID, which a restore changes.
+  bson::Document companion;
+  /// See `Keeping::are_summaries_set_aside`.
+  bool is_set_aside = false;
   /// Tells the days that the latest build has vouched for from older ones.
   std::int64_t build = 0;
   std::optional<BuildPlace> building;
   /// Every day that changed up to here is marked stale, or has been summarised since.
   ResumeToken checkpoint;
-  /// Earlier summaries are final. The definition says so too, but a restore can bring back an older
-  /// one.
+  /// The definition has this too, but a restore can bring back an older one.
   Instant final_before = first_time;
+  /// Those whose reports are still to be deleted, in order.
+  std::vector<Finalised> finalised;
   /// The reports before this have been deleted once.
   Instant swept_before = first_time;
 
@@ -43,6 +56,10 @@ struct Progress {
   bool is_built_for(const Collection& collection) const {
     return !building && source == source_for(collection);
   }
+
+  /// Whether the final summaries cannot be taken for those of the collection that has this listing.
+  /// They can if both were restored together.
+  bool is_of_another(const Listing& collection, const Listing& companion_now) const;
 
   /// Strictly, since the writes of one transaction share a cluster time.
   bool has_passed(std::uint64_t cluster_time) const {
@@ -58,9 +75,13 @@ struct MaintainerState {
   /// It grows with each write, which shows that the owner is alive.
   std::int64_t beat = 0;
   Progress progress;
+  std::optional<Failure> failure;
 };
 
 /// As a majority has it.
 std::optional<MaintainerState> read_state(Link& link, const std::string& companion);
+
+/// Records why the collection cannot be maintained, or that it can again. It needs no lease.
+void store_failure(Link& link, const std::string& companion, const std::optional<Failure>& failure);
 
 }  // namespace riffle::store

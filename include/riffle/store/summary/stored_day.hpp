@@ -23,16 +23,25 @@ inline constexpr Instant last_due = never_due - Duration{1};
 struct StoredDay {
   std::string node;
   DaySummary summary;
-  /// From here to the end of the day, the reports have changed since they were summarised.
+  /// From here to the end of the day, the slots do not tell all, and the reports must be read.
   std::optional<Instant> stale_from;
-  /// When it is to be summarised again, if it is stale.
+  /// When it is to be summarised again. A stale day has none if that would change nothing: if it
+  /// has misfits, or some of the reports of a final slot.
   std::optional<Instant> due;
+  /// On a day that can have final slots: those with rows that follow their reports instead.
+  SlotSet live;
   /// The number of the build under which it was summarised, or 0.
   std::int64_t build = 0;
 
   /// Throws `internal` for a document that is damaged.
   static StoredDay decode(bson::View document);
   bson::Document encode() const;
+
+  /// `final_times` are the days that can have any.
+  SlotSet final_slots(Window final_times) const {
+    return final_times.contains(summary.day) ? summary.slots_with_rows() & ~live : SlotSet{};
+  }
+  void make_stale_from(Instant time) { stale_from = std::min(stale_from.value_or(time), time); }
 };
 
 /// The `_id`. A node's days lie together, in order.
@@ -42,10 +51,18 @@ std::string day_id(std::string_view node, Instant day);
 /// latest. MongoDB plans that far sooner than a range for each.
 bson::Document filter_of_days(std::span<const NodeWindow> ranges);
 
-/// A statement of an `update` command, which stores the day in place of what is there.
-bson::Document replacement_by(const StoredDay& day);
+/// Has MongoDB give of a day only what says which slots have rows, and which are final.
+bson::Document projection_of_slots();
 
-/// Another, which makes a day stale from the start of a slot on, and keeps what it has.
-bson::Document stale_mark(std::string_view node, Window slot, Instant now);
+/// Passes the day for as long as its slots have these counts of rows.
+bson::Document filter_of_unchanged(const StoredDay& day);
+
+/// A statement of an `update` command, which stores the day in place of what is there. If the day
+/// was made from a stored one, it changes nothing unless that is unchanged.
+bson::Document replacement_by(const StoredDay& day, const StoredDay* made_from);
+
+/// Another, which makes a day stale from the start of a slot on, and keeps what it has. After a
+/// delete it does not wait for the slot to end, so that nothing is kept of what was deleted.
+bson::Document stale_mark(std::string_view node, Window slot, Instant now, bool is_delete);
 
 }  // namespace riffle::store

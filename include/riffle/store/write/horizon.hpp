@@ -15,8 +15,8 @@ inline bool has_landed_in_time(const Collection& collection) {
   return Clock::now() - collection.looked_up <= landing_time;
 }
 
-/// Settles the writes that are behind the horizon.
-void refuse_behind_horizon(const Collection& collection, std::span<Write> writes);
+/// Settles the writes that would expire at once, and those into a final slot.
+void refuse_expired(Link& link, const Collection& collection, std::span<Write> writes);
 
 /// For when the writes have ended. If that is too late, it looks at the horizon again, and takes
 /// back the receipts of those that are now behind it.

@@ -1,7 +1,9 @@
 #include "riffle/store/layout/fields/time_field.hpp"
 
+#include <algorithm>
 #include <cmath>
 
+#include <boost/range/irange.hpp>
 #include <fmt/core.h>
 
 namespace riffle::store {
@@ -47,7 +49,19 @@ std::optional<Instant> TimeField::read(const bson::Element& value) const {
   return time && is_report_time(*time) ? time : std::nullopt;
 }
 
-bson::Document TimeField::fit_filter() const {
+std::optional<Instant> TimeField::time_before(const bson::Element& value) const {
+  const auto text = value.text();
+  if (!text || !shape_.time_form) return std::nullopt;
+  const auto tick = shape_.tick();
+  const auto ticks = boost::irange<std::int64_t>(0, (end_of_time - first_time) / tick + 1);
+  const auto after = std::partition_point(ticks.begin(), ticks.end(), [&](std::int64_t count) {
+    return shape_.time_form->write(Instant{count * tick}) <= *text;
+  });
+  if (after == ticks.begin() || after == ticks.end()) return std::nullopt;
+  return Instant{(*after - 1) * tick};
+}
+
+bson::Document TimeField::form_filter() const {
   if (shape_.time_type != TimeType::iso) return {};
   return bson::object(path(), bson::object("$regex", shape_.time_form->pattern()));
 }

@@ -55,7 +55,10 @@ void run_probes(Link& link, const std::string& collection, std::span<const Probe
   for (const auto some : split_for_commands(link, probes)) {
     std::vector<bson::Array> pipelines;
     std::ranges::transform(some, std::back_inserter(pipelines), pipeline_for);
-    link.aggregate(collection, union_of(collection, pipelines), options, visit, sizes);
+    run_union(link, collection, pipelines, [&](const bson::Array& pipeline) {
+      link.aggregate(collection, pipeline, options, visit, sizes);
+      return true;
+    });
   }
 }
 

@@ -51,7 +51,7 @@ public:
   }
   KeyRange range_of_all(Window window) const override { return documents_->range_of_all(window); }
 
-  bson::Document filter_of_reports(const KeyRange& range) const override {
+  bson::Document filter_of_range(const KeyRange& range) const override {
     return bson::object("$and", bson::array(range.filter(), node_is_scalar()));
   }
   bson::Document filter_of_report(bson::View document) const override {

@@ -11,26 +11,37 @@ namespace {
 constexpr Duration build_step_time = std::chrono::seconds{1};
 constexpr int days_checked_in_step = 2'000;
 
-/// A day that the build has not stored had no reports, whatever an earlier build found there.
-/// Returns whether all have been checked.
+/// A day that the build has not stored had no reports, whatever an earlier build found there. Its
+/// final slots need none. Returns whether all have been checked.
 bool mark_older_days(const Step& step, std::string& checked) {
   using bson::object;
   const auto& keeping = step.keeping();
   const auto now = wall_time();
   int count = 0;
   const auto options = object("sort", object(id_field, 1), "limit", days_checked_in_step,
-                              "projection", object("node", 1, "day", 1, "build", 1));
+                              "projection", object("node", 1, "day", 1, "build", 1, "live", 1));
   step.link.find(
       step.companion(), object(id_field, object("$gt", checked)), options, [&](bson::View stored) {
         ++count;
         checked = stored.text(id_field);
         const auto day = stored.date("day");
-        if (day >= step.live_days().from && stored.integer("build") != step.progress.build) {
+        const bool is_all_final = day < step.final_days().to && !stored.find("live");
+        if (day >= step.live_days().from && !is_all_final &&
+            stored.integer("build") != step.progress.build) {
           step.writes.mark(std::string{stored.text("node")}, keeping.summaries->slot_at(*day), now);
         }
         return true;
       });
   return count < days_checked_in_step;
+}
+
+/// A day that may have final slots is left to a refresh, which has the stored day at hand.
+void store_built(const Step& step, const StoredDay& day) {
+  if (step.final_days().contains(day.summary.day)) {
+    step.writes.mark(day.node, day.summary.times_of(0), wall_time());
+  } else {
+    step.writes.store(day);
+  }
 }
 
 }  // namespace
@@ -72,9 +83,10 @@ void Build::read_nodes(const Step& step, const Collection& collection, BuildPlac
   place.from = end_of_time;
   {
     auto stream = RowStream::range_by_range(step.link, collection, std::move(ranges));
-    for (const auto* row = stream.next_row(); row != nullptr;) {
-      place.rows += step.summarise(
-          step.empty_day(row->location.node, start_of_day(row->location.time)), stream, row);
+    for (const auto* row = stream.next_with_place(); row != nullptr;) {
+      auto day = step.empty_day(row->location.node, start_of_day(row->location.time));
+      place.rows += step.summarise(day, stream, row);
+      store_built(step, day);
       if (row != nullptr && step.is_over(build_step_time)) {
         place.node = row->location.node;
         place.from = start_of_day(row->location.time);

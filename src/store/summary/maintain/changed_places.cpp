@@ -44,25 +44,21 @@ void ChangedPlaces::read(const Visit& visit) {
 }
 
 void ChangedPlaces::visit_event(bson::View event, const Visit& visit) const {
-  const auto type = event.text("operationType");
-  const bool is_insert = type == "insert";
-  const bool is_delete = type == "delete";
-  if (!is_insert && !is_delete && type != "update" && type != "replace") {
-    throw Error{Code::history_lost, "the collection was dropped or renamed"};
-  }
+  const auto kind = ChangeStream::kind_of(event);
+  if (!kind) throw Error{Code::history_lost, "the collection was dropped or renamed"};
   const auto visit_place = [&](std::string_view field) {
     const auto document = event.members(field);
     if (document.empty())
       throw Error{Code::history_lost, "MongoDB lacks the pre-image of a change"};
     const auto location = layout_.locate(layout_.flatten(document));
-    if (location.fits()) visit(location, is_insert);
+    if (location.has_place()) visit(location, *kind);
   };
   if (layout_.locates_by_id()) {
     visit_place("documentKey");
     return;
   }
-  if (!is_insert) visit_place(image_before);
-  if (!is_delete) visit_place(image_after);
+  if (kind != Change::Kind::insert) visit_place(image_before);
+  if (kind != Change::Kind::erase) visit_place(image_after);
 }
 
 }  // namespace riffle::store

@@ -29,6 +29,10 @@ void DayBuilder::add(const Row& row) {
     day_.due = summary.times_of(slot_).to + quiet_time;
     return;
   }
+  if (!row.location.fits()) {
+    if (!slot_of_first_misfit_) slot_of_first_misfit_ = slot_;
+    return;
+  }
   ++rows_;
   ++summary.rows[slot_];
 
@@ -88,6 +92,7 @@ StoredDay DayBuilder::finish() && {
   end_slot();
   auto& summary = day_.summary;
   std::erase_if(summary.runs, [](const auto& entry) { return entry.second.totals.empty(); });
+  if (slot_of_first_misfit_) day_.make_stale_from(summary.times_of(*slot_of_first_misfit_).from);
   if (is_oversized_) {
     summary = {summary.day, summary.every};
     day_.stale_from = summary.day;

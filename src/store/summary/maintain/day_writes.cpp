@@ -23,32 +23,36 @@ void add_commands(std::vector<bson::Document>& commands, const std::string& verb
 
 }  // namespace
 
-void DayWrites::mark(const std::string& node, Window slot, Instant now) {
+void DayWrites::mark(const std::string& node, Window slot, Instant now, bool is_delete) {
   auto key = key_of(node, slot.from);
-  const bool is_late = slot.to <= now;
-  if (const auto known = stale_.find(key);
-      known != stale_.end() && known->second.from <= slot.from) {
-    if (is_late) known->second.changed_late = now;
-    return;
+  Stale stale{.from = slot.from, .has_delete = is_delete};
+  if (const auto found = stale_.find(key); found != stale_.end()) {
+    auto& known = found->second;
+    if (known.from <= slot.from && (known.has_delete || !is_delete)) {
+      if (slot.to <= now) known.changed_late = now;
+      return;
+    }
+    stale.from = std::min(known.from, slot.from);
+    stale.has_delete |= known.has_delete;
   }
-  add(updates_, stale_mark(node, slot, now));
-  remember(std::move(key), {slot.from});
+  add(updates_, stale_mark(node, slot, now, stale.has_delete));
+  remember(std::move(key), stale);
 }
 
 bool DayWrites::try_postpone(const StoredDay& day, Duration every, Instant now) {
   const auto known = stale_.find(key_of(day.node, day.summary.day));
   if (known == stale_.end() || now - known->second.changed_late >= quiet_time) return false;
-  const auto& [from, changed_late] = known->second;
-  add(updates_, stale_mark(day.node, {from, from + every}, changed_late));
+  const auto& [from, changed_late, has_delete] = known->second;
+  add(updates_, stale_mark(day.node, {from, from + every}, changed_late, has_delete));
   return true;
 }
 
-void DayWrites::store(const StoredDay& day) {
+void DayWrites::store(const StoredDay& day, const StoredDay* made_from) {
   auto key = key_of(day.node, day.summary.day);
   stale_.erase(key);
-  if (day.stale_from && day.due != never_due) remember(std::move(key), {*day.stale_from});
+  if (day.due && day.due != never_due) remember(std::move(key), {*day.stale_from});
   if (day.stale_from || day.summary.has_rows()) {
-    add(updates_, replacement_by(day));
+    add(updates_, replacement_by(day, made_from));
   } else {
     add(deletes_,
         bson::object("q", bson::object(id_field, day_id(day.node, day.summary.day)), "limit", 1));

@@ -20,11 +20,13 @@ constexpr int rest_per_sweep = 100;
 constexpr Clock::duration shortest_rest = std::chrono::seconds{10};
 constexpr Clock::duration longest_rest = std::chrono::hours{1};
 
-/// As far as it can go without any summary becoming final.
-Expiry expiry_at(const Keeping& keeping, Instant now) {
-  const auto horizon = keeping.horizon_at(now);
-  if (!keeping.has_lasting_summaries()) return {horizon, horizon, horizon};
-  return {horizon, keeping.expiry.expired_before, keeping.final_from_at(now)};
+/// Summarises some of the stale days before a time, and returns whether none is left. Whatever
+/// depends on that must be done in the same step, or a program that kept writing to those days
+/// could keep them from expiring.
+bool try_settle(const Step& step, Instant before) {
+  const auto days = step.live_days().within({.to = before});
+  return !refresh_days_in(step, days) ||
+         count_stale_days(step.link, step.companion(), days, last_due) == 0;
 }
 
 bson::Document update_to(const Step& step, const Expiry& expiry) {
@@ -36,12 +38,16 @@ bson::Document update_to(const Step& step, const Expiry& expiry) {
 // An update that finds nothing has lost to a `define`, which the next step reads.
 bool Expirer::advance(const Step& step) {
   const auto& keeping = step.keeping();
-  if (!keeping.expires_reports()) return false;
-  if (const auto expiry = expiry_at(keeping, step.link.server_time()); expiry != keeping.expiry) {
+  const auto now = keeping.expires_reports() ? step.link.server_time() : wall_time();
+  auto expiry = keeping.expiry_at(now);
+  expiry.final_before = step.final_days().to;
+  if (expiry != keeping.expiry && step.collection.has_own_definition()) {
     step.link.write_command(update_to(step, expiry));
     return true;
   }
-  if (keeping.expiry.expired_before < keeping.expiry.horizon && finalise(step)) return true;
+  if (!keeping.expires_reports()) return false;
+  if (keeping.has_lasting_summaries() && (finalise(step) || release_reports(step, now)))
+    return true;
   return sweep(step);
 }
 
@@ -56,21 +62,38 @@ bool Expirer::has_all_landed(const Step& step) {
 
 /// Returns whether it has done anything.
 bool Expirer::finalise(const Step& step) {
-  if (!has_all_landed(step) || step.progress.building) return false;
   auto expiry = step.keeping().expiry;
-  const auto days = step.live_days().within({.to = expiry.horizon});
-  // In the same step, or a program that kept writing to those days could keep them from expiring.
-  if (refresh_days_in(step, days) &&
-      count_stale_days(step.link, step.companion(), days, last_due) > 0)
-    return true;
-  expiry.expired_before = expiry.horizon;
-  step.progress.final_before = std::max(step.progress.final_before, expiry.horizon);
+  auto& progress = step.progress;
+  const Window days{
+      progress.finalised.empty() ? expiry.expired_before : progress.finalised.back().before,
+      expiry.horizon};
+  if (days.empty() || !has_all_landed(step) || progress.building) return false;
+  if (!try_settle(step, days.to)) return true;
+  if (days.overlaps(step.final_days())) make_all_slots_final(step.link, step.companion(), days);
+  progress.final_before = expiry.final_before = std::max(expiry.final_before, days.to);
+  progress.finalised.push_back({days.to, step.link.server_time()});
+  step.lease.commit_with_definition(progress, update_to(step, expiry));
+  return true;
+}
+
+/// Lets the sweep have the reports whose summaries have been final for long enough. Returns whether
+/// it has done anything.
+bool Expirer::release_reports(const Step& step, Instant now) const {
+  auto& finalised = step.progress.finalised;
+  if (finalised.empty() || now < finalised.front().since + delete_delay_ || step.progress.building)
+    return false;
+  auto expiry = step.keeping().expiry;
+  expiry.expired_before =
+      std::clamp(finalised.front().before, expiry.expired_before, expiry.horizon);
+  if (!try_settle(step, expiry.expired_before)) return true;
+  finalised.erase(finalised.begin());
   step.lease.commit_with_definition(step.progress, update_to(step, expiry));
   return true;
 }
 
 bool Expirer::sweep(const Step& step) {
   const auto& expiry = step.keeping().expiry;
+  if (sweep_ && sweep_->goes_beyond(expiry)) sweep_.reset();
   if (!sweep_) {
     const bool has_moved =
         expiry.expired_before != swept_.expired_before || expiry.final_from != swept_.final_from;

@@ -1,5 +1,6 @@
 #include "riffle/store/summary/maintain/lease.hpp"
 
+#include "riffle/base/log.hpp"
 #include "riffle/store/summary/companion.hpp"
 
 namespace riffle::store {
@@ -12,11 +13,13 @@ bson::Document beat_with(bson::View changes) {
   return update.document();
 }
 
-/// An open transaction would keep the state locked until MongoDB aborts it, after a minute.
+/// An open transaction keeps the state locked until MongoDB aborts it, after a minute. That is how
+/// long a takeover takes where this is refused.
 void abort_transaction_of(Link& link, const MaintainerState& state) try {
   if (!state.owner.empty()) kill_session(link, state.session);
 } catch (const MongoError& error) {
-  if (!error.is(ServerCode::unauthorized)) throw;
+  log::write(log::Level::debug,
+             fmt::format("a maintainer's session is left open: {}", error.summary()));
 }
 
 }  // namespace

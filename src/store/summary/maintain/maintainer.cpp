@@ -9,16 +9,21 @@
 namespace riffle::store {
 
 Maintainer::Maintainer(Link& link, const Collection& collection, std::unique_ptr<Lease> lease,
-                       Progress progress)
+                       Progress progress, Duration delete_delay)
     : link_(link),
       collection_(collection),
       lease_(std::move(lease)),
       progress_(std::move(progress)),
-      writes_(collection.definition->companion) {}
+      writes_(collection.definition->companion),
+      expirer_(delete_delay) {
+  if (const auto companion = find_listing(link, collection.definition->companion)) {
+    progress_.companion = companion->identity;
+  }
+}
 
 bool Maintainer::step(const Collection& present) {
   const auto collection = with_durable_definition(present);
-  if (progress_.source != Progress::source_for(collection)) start_afresh(collection);
+  take_source(collection);
   const auto next_step = [&] { return Step{link_, collection, *lease_, progress_, writes_, log_}; };
 
   if (!can_summarise(collection)) {
@@ -32,7 +37,8 @@ bool Maintainer::step(const Collection& present) {
   if (was_building) build_.advance(next_step());
   if (was_building && !progress_.building)
     log::info("the summaries of {} are built", cite(collection.name()));
-  const bool has_refreshed = !was_building && refresh_due_days(next_step());
+  // During a build too, so that deleted reports do not stay in the summaries until it ends.
+  const bool has_refreshed = refresh_due_days(next_step());
   // Last, since it may change the definition.
   const bool is_expiring = expirer_.advance(next_step());
   return was_building || has_refreshed || is_expiring;
@@ -40,7 +46,7 @@ bool Maintainer::step(const Collection& present) {
 
 /// Without pre-images, every update or delete would start another build.
 bool Maintainer::can_summarise(const Collection& collection) {
-  if (!collection.keeping().summaries) return false;
+  if (!collection.keeping().summaries || progress_.is_set_aside) return false;
   const bool lacked_them = std::exchange(lacks_pre_images_, collection.lacks_pre_images());
   if (lacks_pre_images_ && !lacked_them) {
     log::warning(
@@ -63,9 +69,21 @@ Collection Maintainer::with_durable_definition(const Collection& present) {
   return collection;
 }
 
+void Maintainer::take_source(const Collection& collection) {
+  progress_.is_set_aside = collection.keeping().are_summaries_set_aside;
+  if (auto source = Progress::source_for(collection); source != progress_.source) {
+    progress_.source = std::move(source);
+    progress_.finalised.clear();
+    progress_.swept_before = first_time;
+    start_afresh(collection);
+  }
+}
+
 /// From here on, no summary that is not final is believed until a build has vouched for it.
 void Maintainer::start_afresh(const Collection& collection) {
-  progress_ = {.source = Progress::source_for(collection), .final_before = progress_.final_before};
+  progress_.build = 0;
+  progress_.checkpoint = {};
+  progress_.building.reset();
   if (collection.keeping().summaries) progress_.building.emplace();
   writes_ = DayWrites{collection.definition->companion};
   changes_.reset();
@@ -100,10 +118,11 @@ void Maintainer::mark_changes(const Step& step) {
   const auto& keeping = step.keeping();
   const auto now = wall_time();
   std::size_t uncounted = 0;
-  changes_->read([&](const Location& place, bool is_insert) {
+  changes_->read([&](const Location& place, Change::Kind kind) {
     if (step.live_days().contains(place.time)) {
-      writes_.mark(place.node, keeping.summaries->slot_at(place.time), now);
-    } else if (is_insert) {
+      writes_.mark(place.node, keeping.summaries->slot_at(place.time), now,
+                   kind == Change::Kind::erase);
+    } else if (kind == Change::Kind::insert && place.fits()) {
       ++uncounted;
     }
     // Under the old checkpoint, since a mark can be repeated.

@@ -11,18 +11,41 @@ namespace {
 /// The checkpoint stands still meanwhile.
 constexpr Duration refresh_step_time{300};
 
-/// The slots before the stale ones are kept, if they are of the present build.
-Window times_to_read(const Step& step, const StoredDay& day) {
-  const auto whole = day.summary.times();
-  return day.build == step.progress.build ? whole.within({.from = day.stale_from.value()}) : whole;
+/// The slots before the stale ones are kept, if they are of the present build and none can be
+/// final.
+bool keeps_earlier_slots(const Step& step, const StoredDay& day) {
+  return day.build == step.progress.build && !step.final_days().contains(day.summary.day);
 }
 
-StoredDay without_stale_slots(const Step& step, const StoredDay& day) {
-  auto kept = step.empty_day(day.node, day.summary.day);
-  if (day.build != step.progress.build) return kept;
-  kept.summary = day.summary;
-  kept.summary.erase(times_to_read(step, day));
-  return kept;
+Window times_to_read(const Step& step, const StoredDay& day) {
+  const auto whole = day.summary.times();
+  return keeps_earlier_slots(step, day) ? whole.within({.from = day.stale_from.value()}) : whole;
+}
+
+/// What the reports that are read are added to. Final slots keep their length.
+StoredDay start_for(const Step& step, const StoredDay& day) {
+  auto start = step.empty_day(day.node, day.summary.day);
+  if (keeps_earlier_slots(step, day)) {
+    start.summary = day.summary;
+    start.summary.erase(times_to_read(step, day));
+  } else if (day.final_slots(step.final_days()).any()) {
+    start.summary = {day.summary.day, day.summary.every};
+  }
+  return start;
+}
+
+/// A final slot of the stored day stays, unless at least as many reports have been read for it.
+void keep_final_slots(const Step& step, const StoredDay& stored, StoredDay& day) {
+  auto& summary = day.summary;
+  const bool is_retained = summary.day >= step.keeping().expiry.horizon;
+  auto kept = stored.final_slots(step.final_days());
+  for (const auto slot : summary.slots_in(summary.times())) {
+    kept[slot] = kept[slot] && summary.rows[slot] < stored.summary.rows[slot];
+    if (kept[slot] && is_retained && summary.rows[slot] > 0)
+      day.make_stale_from(summary.times_of(slot).from);
+  }
+  if (is_retained) day.live = summary.slots_with_rows() & ~kept;
+  summary.replace(kept, stored.summary);
 }
 
 void refresh(const Step& step, std::vector<StoredDay> days) {
@@ -34,9 +57,13 @@ void refresh(const Step& step, std::vector<StoredDay> days) {
 
   const auto collection = step.as_of_checkpoint();
   auto stream = RowStream::range_by_range(step.link, collection, std::move(ranges));
-  const auto* row = stream.next_row();
-  for (const auto& day : days) {
-    step.summarise(without_stale_slots(step, day), stream, row);
+  const auto* row = stream.next_with_place();
+  for (const auto& stored : days) {
+    auto day = start_for(step, stored);
+    step.summarise(day, stream, row);
+    const bool can_be_final = step.final_days().contains(day.summary.day);
+    if (can_be_final) keep_final_slots(step, stored, day);
+    step.writes.store(day, can_be_final && stored.summary.has_rows() ? &stored : nullptr);
     if (step.is_over(refresh_step_time)) break;
   }
   // Without a guard, another collection of the same name may have been read.
@@ -49,7 +76,9 @@ void refresh(const Step& step, std::vector<StoredDay> days) {
 bool refresh_due_days(const Step& step) {
   const auto now = wall_time();
   const auto& keeping = step.keeping();
-  auto days = find_stale_days(step.link, step.companion(), step.live_days(), now);
+  // A `delete` can leave a day stale after its reports have expired.
+  auto days =
+      find_stale_days(step.link, step.companion(), {.from = keeping.expiry.final_from}, now);
   if (days.empty()) return false;
   std::erase_if(days, [&](const StoredDay& day) {
     return step.writes.try_postpone(day, keeping.summaries->every, now);

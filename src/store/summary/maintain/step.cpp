@@ -24,7 +24,7 @@ StoredDay Step::empty_day(const std::string& node, Instant day) const {
   return {.node = node, .summary = {day, keeping().summaries->every}, .build = progress.build};
 }
 
-std::int64_t Step::summarise(StoredDay day, RowStream& stream, const Row*& row) const {
+std::int64_t Step::summarise(StoredDay& day, RowStream& stream, const Row*& row) const {
   const auto node = day.node;
   const NodeWindow range{node, day.summary.times()};
   // This server's clock may be behind MongoDB's, which the horizon follows.
@@ -32,18 +32,20 @@ std::int64_t Step::summarise(StoredDay day, RowStream& stream, const Row*& row) 
       std::max(keeping().summaries->slot_at(wall_time()).from, keeping().expiry.horizon);
   DayBuilder builder{collection.layout->shape(), std::move(day), open_from};
   std::int64_t rows = 0;
-  for (; row != nullptr && row->lies_in(range); row = stream.next_row()) {
+  for (std::int64_t read = 1; row != nullptr && row->lies_in(range);
+       row = stream.next_with_place(), ++read) {
     builder.add(*row);
-    if (++rows % rows_between_renewals == 0) lease.keep_alive();
+    if (row->location.fits()) ++rows;
+    if (read % rows_between_renewals == 0) lease.keep_alive();
   }
-  const auto summarised = std::move(builder).finish();
-  if (summarised.due == never_due) {
+  day = std::move(builder).finish();
+  if (day.due == never_due) {
     log.write(log::Level::warning,
               fmt::format("the day from {} of node {} in {} has too many fields for a summary, so "
                           "it is read as rows",
                           to_text(range.window.from), cite(node), cite(collection.name())));
   }
-  writes.store(summarised);
+
   return rows;
 }
 

@@ -95,10 +95,13 @@ void Sweep::delete_reports(const Step& step) {
   std::vector<bson::Document> filters;
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     const auto keys = layout.range_for(ranges[i]);
-    if (keys && keys->low != keys->high) filters.push_back(layout.filter_of_reports(*keys));
+    if (keys && keys->low != keys->high)
+      filters.push_back(both(layout.filter_of_range(*keys), layout.form_filter()));
     ranges_[i].times.from = ranges[i].window.to;
   }
   if (collection.guard.view().empty()) collection.check_still_there(step.link);
+  // If this server was paused, a `define` may have moved the horizon back without waiting for it.
+  step.lease.keep_alive();
   deleted_reports_ += delete_matches(step.link, collection, filters);
   std::erase_if(ranges_, [](const Range& range) { return range.times.empty(); });
 }

@@ -18,21 +18,36 @@ public:
   std::uint64_t count = 0;
 };
 
+/// Can use no slot, so a final one ends its walk with `history_lost`.
 class SlotRefuser final : public SlotVisitor {
 public:
   SlotSet usable_slots(const DaySummary& /*summary*/) override { return {}; }
+  bool wants_rows() const override { return false; }
   void take_slots(const DaySummary& /*summary*/, Window /*times*/) override {}
   void take_row(const Row& /*row*/) override {}
 };
 
-/// Throws `history_lost` if the selection has a final slot.
-void check_rows_remain(Link& link, const Collection& collection, const Selection& selection) {
-  const SummaryUse use{.final_times = collection.keeping().final_times()};
-  const auto times = selection.window().within(use.final_times);
+/// Throws `history_lost` if the selection has a final slot that stands in the place of its reports.
+void check_rows_remain(Link& link, const Collection& collection, const Selection& selection,
+                       Window final_times) {
+  const SummaryUse use{.final_times = final_times};
+  const auto times = selection.window().within(final_times);
   if (times.empty()) return;
   const auto nodes = selected_nodes(link, collection, use, selection);
   SlotRefuser refuser;
   SlotWalk{link, collection, use}.walk(ranges_of(nodes, times), refuser);
+}
+
+/// Whether final slots that are set aside would have a part in the answer for these times.
+bool lacks_slots_set_aside(Link& link, const Collection& collection, Selection selection,
+                           Window times) try {
+  selection.from = times.from;
+  selection.to = times.to;
+  check_rows_remain(link, collection, selection, collection.keeping().stored_final_times());
+  return false;
+} catch (const Error& error) {
+  if (error.code() != Code::history_lost) throw;
+  return true;
 }
 
 /// Reports or summaries may have been deleted while they were read. The error has the catalog look
@@ -59,8 +74,8 @@ Window reach_of(const Aggregate& aggregate) {
 
 }  // namespace
 
-std::size_t answer_aggregate(Link& link, const Collection& collection, const Aggregate& aggregate,
-                             const OwnWrites* own_writes, const GroupVisit& visit) {
+Coverage answer_aggregate(Link& link, const Collection& collection, const Aggregate& aggregate,
+                          const OwnWrites* own_writes, const GroupVisit& visit) {
   const auto& keeping = collection.keeping();
   if (!keeping.summaries) return read_aggregate(link, collection, aggregate, visit);
   check_names_nodes(*collection.layout, aggregate.selection);
@@ -70,15 +85,19 @@ std::size_t answer_aggregate(Link& link, const Collection& collection, const Agg
   // Even a line that is drawn from rows can have its neighbour in a final slot.
   const bool gains_from_final = use.final_times.overlaps(reach_of(aggregate)) &&
                                 (aggregate.follows_from_runs() || aggregate.needs_line());
-  std::size_t rows_read = 0;
+  Coverage coverage;
   if (use.own_writes != nullptr || gains_from_final) {
-    rows_read = fold_slots(link, collection, aggregate, use, visit);
+    coverage = fold_slots(link, collection, aggregate, use, visit);
   } else {
-    check_rows_remain(link, collection, aggregate.selection);
-    rows_read = read_aggregate(link, collection, aggregate, visit);
+    check_rows_remain(link, collection, aggregate.selection, use.final_times);
+    coverage = read_aggregate(link, collection, aggregate, visit);
+  }
+  if (keeping.are_summaries_set_aside &&
+      lacks_slots_set_aside(link, collection, aggregate.selection, reach_of(aggregate))) {
+    coverage.warning = set_aside_warning;
   }
   check_nothing_expired(link, collection, reach_of(aggregate));
-  return rows_read;
+  return coverage;
 }
 
 Counted answer_count(Link& link, const Collection& collection, const Selection& selection,
@@ -86,17 +105,25 @@ Counted answer_count(Link& link, const Collection& collection, const Selection& 
   const auto& summaries = collection.keeping().summaries;
   if (own_writes == nullptr || !summaries || !selection.where.empty() ||
       selection.window().length() < summaries->every) {
-    const auto count = count_rows(link, collection, selection);
-    return {count, count};
+    const auto [rows, misfits] = count_rows(link, collection, selection);
+    return {rows, {static_cast<std::size_t>(rows), static_cast<std::size_t>(misfits)}};
   }
   if (selection.nodes || selection.prefix) check_names_nodes(*collection.layout, selection);
-  const SummaryUse use{own_writes};
+  const SummaryUse use{own_writes, collection.keeping().final_times(), true};
   const auto nodes = selected_nodes(link, collection, use, selection);
   SlotWalk walk{link, collection, use};
   SlotCounter counter;
   walk.walk(ranges_of(nodes, selection.window()), counter);
   check_nothing_expired(link, collection, selection.window());
-  return {static_cast<std::int64_t>(counter.count), static_cast<std::int64_t>(walk.rows_read())};
+  return {static_cast<std::int64_t>(counter.count), walk.coverage()};
+}
+
+NodePage answer_nodes(Link& link, const Collection& collection, const NodeQuery& query) {
+  auto page = list_nodes(link, collection, query);
+  if (!collection.keeping().has_lasting_summaries() || !collection.layout->has_nodes()) return page;
+  add_nodes_of_final_slots(link, collection, query, page);
+  check_nothing_expired(link, collection, {});
+  return page;
 }
 
 }  // namespace riffle::store

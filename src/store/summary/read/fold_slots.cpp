@@ -22,6 +22,7 @@ public:
         aggregate_(aggregate),
         visit_(visit),
         walk_(link, collection, use, aggregate.fields, needs_details(aggregate)),
+        walk_beside_(link, collection, use, aggregate.fields, needs_details(aggregate)),
         rows_(collection, aggregate),
         memory_(aggregate_memory(link)),
         pool_(aggregate, memory_) {
@@ -30,7 +31,7 @@ public:
     }
   }
 
-  std::size_t fold() {
+  Coverage fold() {
     auto nodes = selected_nodes(link_, collection_, walk_.use(), aggregate_.selection);
     // Pooled rows of one instant are to come in page order.
     if (aggregate_.combine && aggregate_.selection.nodes) std::ranges::sort(nodes);
@@ -41,12 +42,15 @@ public:
       nodes_ = rest.first(std::min(rest.size(), Neighbours::most_nodes(aggregate_)));
       for (auto* neighbours : {&earlier_.emplace(aggregate_, nodes_, Side::before, memory_),
                                &later_.emplace(aggregate_, nodes_, Side::after, memory_)}) {
-        neighbouring_rows += find_neighbours(link_, collection_, aggregate_, walk_, *neighbours);
+        neighbouring_rows +=
+            find_neighbours(link_, collection_, aggregate_, walk_beside_, *neighbours);
       }
       walk_.walk(ranges_of(nodes_, aggregate_.selection.window()), *this);
     }
     if (is_pooled_) pool_.pour(sink_for(""));
-    return walk_.rows_read() + neighbouring_rows;
+    auto coverage = walk_.coverage();
+    coverage.rows_read += walk_beside_.coverage().rows_read + neighbouring_rows;
+    return coverage;
   }
 
   SlotSet usable_slots(const DaySummary& summary) override {
@@ -126,6 +130,8 @@ private:
   const Aggregate& aggregate_;
   const GroupVisit& visit_;
   SlotWalk walk_;
+  /// For the neighbours.
+  SlotWalk walk_beside_;
   RowFolder rows_;
   MemoryAccount memory_;
   Pool pool_;
@@ -147,8 +153,8 @@ private:
 
 }  // namespace
 
-std::size_t fold_slots(Link& link, const Collection& collection, const Aggregate& aggregate,
-                       const SummaryUse& use, const GroupVisit& visit) {
+Coverage fold_slots(Link& link, const Collection& collection, const Aggregate& aggregate,
+                    const SummaryUse& use, const GroupVisit& visit) {
   return SlotFold{link, collection, aggregate, use, visit}.fold();
 }
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include <fmt/core.h>
+
+#include "riffle/base/text.hpp"
 #include "riffle/store/read/row_stream.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/stored_day.hpp"
@@ -22,7 +25,7 @@ bson::Document projection_of_paths(std::span<const std::string> paths, bool with
   const auto is_wanted =
       object("$in", bson::array("$$this.path", object("$literal", wanted.array())));
   bson::Builder projection;
-  add_pairs(projection, "node", 1, "day", 1, "every", 1, "stale_from", 1, "rows", 1);
+  projection.add_all(projection_of_slots());
   const auto add_part = [&](const std::string& part) {
     projection.add(part, object("$filter", object("input", '$' + part, "cond", is_wanted)));
   };
@@ -31,17 +34,20 @@ bson::Document projection_of_paths(std::span<const std::string> paths, bool with
   return projection.document();
 }
 
+std::string warning_of_too_few(const NodeWindow& slot, std::uint64_t stored,
+                               std::uint64_t summarised) {
+  return fmt::format(
+      "final slots answer where fewer reports are stored than they have counted; the first "
+      "is that of node {} from {}, with {} of {}",
+      cite(slot.node), to_text(slot.window.from), stored, summarised);
+}
+
 }  // namespace
 
 Window SummaryUse::times_summarised(const Collection& collection) const {
   if (own_writes == nullptr) return final_times;
-  return {.from =
-              final_times.empty() ? collection.keeping().expiry.expired_before : final_times.from};
-}
-
-// Looking for them would cost a seek for each node.
-bool SummaryUse::reads_expired_rows(const Collection& collection) const {
-  return times_summarised(collection).from > first_time && !collection.keeping().expires_reports();
+  const auto expired_before = collection.keeping().expiry.expired_before;
+  return {.from = final_times.empty() || wants_stored_reports ? expired_before : final_times.from};
 }
 
 /// As much of one range as is in memory at once.
@@ -52,7 +58,17 @@ struct SlotWalk::Leg {
   bool is_last = true;
   std::vector<Window> unknown;
   std::vector<StoredDay> days;
+  /// One for each of those.
+  std::vector<PlannedDay> planned;
   std::vector<Piece> pieces;
+
+  /// Whether a slot would serve, and the summaries know of every report that it has.
+  bool is_plain(const PlannedDay& day, std::size_t slot) const {
+    const auto times = day.summary->times_of(slot);
+    const auto overlaps = [times](Window other) { return times.overlaps(other); };
+    return day.usable[slot] && part.window.covers(times) &&
+           day.stale_from.value_or(times.to) >= times.to && std::ranges::none_of(unknown, overlaps);
+  }
 };
 
 SlotWalk::SlotWalk(Link& link, const Collection& collection, SummaryUse use,
@@ -95,13 +111,10 @@ void SlotWalk::walk(std::span<const NodeWindow> ranges, SlotVisitor& visitor) {
 }
 
 std::vector<Window> SlotWalk::unknown_times(std::string_view node) const {
-  if (summarised_.empty()) return {Window{}};
-  std::vector<Window> unknown{{.from = summarised_.to}};
-  if (use_.reads_expired_rows(collection_)) unknown.push_back({.to = summarised_.from});
-  if (use_.own_writes == nullptr) return unknown;
-  for (const auto& times : use_.own_writes->times_of(node)) {
-    unknown.push_back(times.within({.from = use_.final_times.to}));
-  }
+  const Window followed{.from = collection_.keeping().expiry.expired_before};
+  if (use_.own_writes == nullptr) return {followed};
+  auto unknown = use_.own_writes->times_of(node);
+  for (auto& times : unknown) times = times.within(followed);
   return unknown;
 }
 
@@ -130,17 +143,69 @@ std::size_t SlotWalk::read_days(std::span<Leg> legs) {
   return bytes;
 }
 
+void SlotWalk::plan_days(Leg& leg, SlotVisitor& visitor) const {
+  leg.planned.reserve(leg.days.size());
+  for (const auto& day : leg.days) {
+    PlannedDay planned{&day.summary, day.stale_from, visitor.usable_slots(day.summary),
+                       day.final_slots(use_.final_times)};
+    if (use_.wants_stored_reports) planned.usable &= ~std::exchange(planned.final, {});
+    leg.planned.push_back(planned);
+  }
+}
+
+/// Where a final slot's reports may be stored, they take its place if they are at least as many as
+/// it has counted. They are counted only if that can change the answer.
+void SlotWalk::compare_with_reports(std::span<Leg> legs) {
+  struct Doubt {
+    std::string_view node;
+    PlannedDay* day;
+    std::size_t slot;
+  };
+  const auto& expiry = collection_.keeping().expiry;
+  std::vector<Doubt> doubts;
+  std::vector<NodeWindow> ranges;
+  for (auto& leg : legs) {
+    for (auto& day : leg.planned) {
+      if (day.final.none() || day.summary->day < expiry.expired_before) continue;
+      for (const auto slot : day.summary->slots_in(day.summary->times())) {
+        const auto times = day.summary->times_of(slot);
+        if (!day.final[slot] || !leg.part.window.overlaps(times) || leg.is_plain(day, slot))
+          continue;
+        doubts.push_back({leg.part.node, &day, slot});
+        if (ranges.empty() || ranges.back().node != leg.part.node)
+          ranges.push_back({leg.part.node, times});
+        ranges.back().window.to = times.to;
+      }
+    }
+  }
+  if (doubts.empty()) return;
+  auto stream = RowStream::range_by_range(link_, collection_, std::move(ranges));
+  const auto* row = stream.next_row();
+  for (const auto& [node, day, slot] : doubts) {
+    const auto times = day->summary->times_of(slot);
+    std::uint64_t stored = 0;
+    for (; row != nullptr && row->lies_in({node, {.to = times.to}}); row = stream.next_row()) {
+      if (row->location.time >= times.from) ++stored;
+    }
+    const auto summarised = day->summary->rows[slot];
+    if (stored >= summarised) {
+      day->final[slot] = day->usable[slot] = false;
+    } else if (stored > 0 && times.from >= expiry.horizon && !coverage_.warning) {
+      coverage_.warning = warning_of_too_few({node, times}, stored, summarised);
+    }
+  }
+}
+
 void SlotWalk::visit(std::span<Leg> legs, SlotVisitor& visitor) {
+  for (auto& leg : legs) plan_days(leg, visitor);
+  compare_with_reports(legs);
   std::vector<NodeWindow> as_rows;
   for (auto& leg : legs) {
-    std::vector<PlannedDay> days;
-    days.reserve(leg.days.size());
-    for (const auto& day : leg.days) {
-      days.push_back({&day.summary, day.stale_from, visitor.usable_slots(day.summary)});
-    }
-    leg.pieces = plan_pieces(leg.part.window, days, std::move(leg.unknown), use_.final_times);
+    leg.pieces = plan_pieces(leg.part.window, leg.planned, std::move(leg.unknown),
+                             collection_.keeping().expiry);
     for (const auto& piece : leg.pieces) {
-      if (piece.summary == nullptr) as_rows.push_back({leg.part.node, piece.times});
+      if (piece.summary == nullptr && visitor.wants_rows())
+        as_rows.push_back({leg.part.node, piece.times});
     }
   }
 
@@ -153,11 +218,12 @@ void SlotWalk::visit(std::span<Leg> legs, SlotVisitor& visitor) {
       if (summary != nullptr) visitor.take_slots(*summary, times);
       for (; row != nullptr && row->lies_in({leg.part.node, times}); row = stream.next_row()) {
         visitor.take_row(*row);
-        ++rows_read_;
+        ++coverage_.rows_read;
       }
     }
     if (leg.is_last) visitor.end_node(leg.range);
   }
+  coverage_.misfits += stream.take_misfits();
 }
 
 }  // namespace riffle::store

@@ -6,6 +6,8 @@
 #include "riffle/codec/bson_order.hpp"
 #include "riffle/store/layout/fields/node_field.hpp"
 #include "riffle/store/read/node_pages.hpp"
+#include "riffle/store/summary/companion.hpp"
+#include "riffle/store/summary/stored_day.hpp"
 
 namespace riffle::store {
 namespace {
@@ -48,7 +50,83 @@ Nodes in_storage_order(const Layout& layout, Nodes nodes) {
   return nodes;
 }
 
+/// Whether one node comes before another in storage order.
+auto order_of_nodes(const Layout& layout) {
+  return [&layout](const std::string& a, const std::string& b) {
+    return std::is_lt(
+        bson::compare(layout.range_of(a, {})->low.view(), layout.range_of(b, {})->low.view()));
+  };
+}
+
+/// What all nodes from one to another begin with. Integers are not ordered as text, and in keys a
+/// dot sorts as a `%`.
+std::string common_prefix(const Shape& shape, const std::string& first, const std::string& last) {
+  if (shape.node_type == NodeType::integer) return "";
+  const std::string common{first.begin(), std::ranges::mismatch(first, last).in1};
+  const auto is_plain = [](unsigned char byte) { return byte != '%' && byte < 0x80; };
+  return {common.begin(), std::ranges::find_if_not(common, is_plain)};
+}
+
+/// Those in the stretch of storage order that a page covers.
+Nodes summarised_nodes_of(Link& link, const Collection& collection, const NodeRange& range,
+                          const NodePageEnd& end) {
+  const auto& layout = *collection.layout;
+  const auto prefix = layout.shape().spelling_of(range.prefix);
+  const auto narrowest =
+      range.after && end.has_next ? common_prefix(layout.shape(), *range.after, *end.last) : "";
+  Nodes nodes;
+  add_summarised_nodes(link, collection.definition->companion,
+                       narrowest.starts_with(prefix) ? narrowest : prefix, nodes);
+  nodes = in_storage_order(layout, std::move(nodes));
+  const auto precedes = order_of_nodes(layout);
+  if (end.has_next) nodes.erase(std::ranges::upper_bound(nodes, *end.last, precedes), nodes.end());
+  if (range.after)
+    nodes.erase(nodes.begin(), std::ranges::upper_bound(nodes, *range.after, precedes));
+  return nodes;
+}
+
+std::optional<Instant> start_of_last_final_slot(Link& link, const Collection& collection,
+                                                const std::string& node) {
+  const NodeWindow times{node, collection.keeping().stored_final_times()};
+  const auto options = bson::object("sort", bson::object("day", -1), "hint", node_index,
+                                    "batchSize", 2, "projection", projection_of_slots());
+  std::optional<Instant> start;
+  link.find(collection.definition->companion, filter_of_days({&times, 1}), options,
+            [&](bson::View stored) {
+              const auto day = StoredDay::decode(stored);
+              const auto final = day.final_slots(times.window);
+              for (const auto slot : day.summary.slots_in(day.summary.times())) {
+                if (final[slot]) start = day.summary.times_of(slot).from;
+              }
+              return !start;
+            });
+  return start;
+}
+
 }  // namespace
+
+void add_nodes_of_final_slots(Link& link, const Collection& collection, const NodeQuery& query,
+                              NodePage& page) {
+  const auto precedes = order_of_nodes(*collection.layout);
+  auto& entries = page.entries;
+  for (const auto& node : summarised_nodes_of(link, collection, query.range, page.end)) {
+    if (page.with_reports.contains(node)) continue;
+    const auto place = std::ranges::upper_bound(entries, node, precedes, &NodePage::Entry::node);
+    if (std::cmp_greater(place - entries.begin(), query.range.limit)) break;
+    const auto time = start_of_last_final_slot(link, collection, node);
+    if (!time || (query.silent_since && time >= query.silent_since)) continue;
+    if (collection.keeping().are_summaries_set_aside) {
+      page.warning = set_aside_warning;
+      break;
+    }
+    entries.insert(place, {node, time});
+    if (!page.end.last || precedes(*page.end.last, node)) page.end.last = node;
+  }
+  if (entries.size() > query.range.limit) {
+    entries.resize(query.range.limit);
+    page.end = {entries.back().node, true};
+  }
+}
 
 Nodes selected_nodes(Link& link, const Collection& collection, const SummaryUse& use,
                      const Selection& selection) {
@@ -58,9 +136,7 @@ Nodes selected_nodes(Link& link, const Collection& collection, const SummaryUse&
 
   const auto prefix = layout.shape().spelling_of(selection.prefix.value_or(""));
   const auto& definition = *collection.definition;
-  // Reports from before the first summary may still be there, of nodes that have no other.
-  const bool has_every_node = use.own_writes != nullptr && !use.reads_expired_rows(collection);
-  auto nodes = has_every_node ? use.own_writes->nodes_with_prefix(prefix) : std::nullopt;
+  auto nodes = use.own_writes != nullptr ? use.own_writes->nodes_with_prefix(prefix) : std::nullopt;
   if (!nodes) {
     visit_nodes(link, collection, prefix, [&all = nodes.emplace()](auto some) {
       all.insert(all.end(), some.begin(), some.end());

@@ -22,8 +22,11 @@ public:
   /// Nothing for a value of another type, or outside the times that a report may have.
   std::optional<Instant> read(const bson::Element& value) const;
 
-  /// Leaves out the values that sort among times without being any.
-  bson::Document fit_filter() const;
+  /// For a value that sorts among times without being any: the last time that sorts before it.
+  std::optional<Instant> time_before(const bson::Element& value) const;
+
+  /// Leaves out such values.
+  bson::Document form_filter() const;
 
   /// As in `a date from 1970 to 2106`, for messages.
   std::string describe() const;

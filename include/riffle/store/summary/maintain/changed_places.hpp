@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "riffle/model/change.hpp"
 #include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/changes/change_stream.hpp"
 
@@ -12,7 +13,7 @@ namespace riffle::store {
 /// or the layout.
 class ChangedPlaces {
 public:
-  using Visit = std::function<void(const Location&, bool is_insert)>;
+  using Visit = std::function<void(const Location&, Change::Kind)>;
 
   /// Opens the stream after a place, or at the present. Throws `history_lost`.
   ChangedPlaces(Link& link, const Collection& collection, const std::optional<ResumeToken>& after);

@@ -21,7 +21,7 @@ public:
   /// get more reports at any moment, so a row there leaves the day stale.
   DayBuilder(const Shape& shape, StoredDay day, Instant open_from);
 
-  /// In page order.
+  /// In page order. A misfit leaves the day stale from its slot on, so that readers meet it too.
   void add(const Row& row);
 
   /// A day that would pass the limits has no slots, and is stale and never due.
@@ -48,6 +48,7 @@ private:
   Instant open_from_;
   boost::unordered_node_map<std::string, Column, Hash, std::equal_to<>> columns_;
   std::size_t slot_ = 0;
+  std::optional<std::size_t> slot_of_first_misfit_;
   std::uint64_t rows_ = 0;
   /// Of the object that is being read.
   std::string path_;

@@ -18,13 +18,14 @@ public:
   explicit DayWrites(std::string companion) : companion_(std::move(companion)) {}
 
   /// The slot has changed, and the day is to be stale from there on.
-  void mark(const std::string& node, Window slot, Instant now);
+  void mark(const std::string& node, Window slot, Instant now, bool is_delete = false);
 
   /// If a slot of the day has just changed after its end, makes the day due later and returns true.
   bool try_postpone(const StoredDay& day, Duration every, Instant now);
 
-  /// In place of what is stored. A day without reports is removed.
-  void store(const StoredDay& day);
+  /// In place of what is stored. A day without reports is removed. One that has final slots of the
+  /// day that it was made from is not stored if a `delete` has changed that meanwhile.
+  void store(const StoredDay& day, const StoredDay* made_from = nullptr);
 
   /// Whether there is enough for one commit.
   bool is_full() const {
@@ -41,6 +42,7 @@ private:
   struct Stale {
     Instant from;
     Instant changed_late = first_time;
+    bool has_delete = false;
   };
 
   using Key = std::pair<std::string, std::int64_t>;

@@ -7,10 +7,13 @@
 namespace riffle::store {
 
 /// Carries out retention by time. It moves the horizon, waits until every put that was let in has
-/// landed, has the days behind it summarised, records that they are final, and only then deletes.
-/// What it has done is stored in the definition, so a successor can begin at any point.
+/// landed, has the days behind it summarised, and records that they are final. Only when the delay
+/// has passed since then does it delete. What it has done is stored, so a successor can begin at
+/// any point.
 class Expirer {
 public:
+  explicit Expirer(Duration delete_delay) : delete_delay_(delete_delay) {}
+
   /// Returns whether it has more to do at once.
   bool advance(const Step& step);
 
@@ -25,9 +28,11 @@ private:
 
   bool has_all_landed(const Step& step);
   bool finalise(const Step& step);
+  bool release_reports(const Step& step, Instant now) const;
   bool sweep(const Step& step);
   void end_sweep(const Step& step);
 
+  Duration delete_delay_;
   std::optional<Landing> landing_;
   std::optional<Sweep> sweep_;
   Clock::duration sweeping_time_{};

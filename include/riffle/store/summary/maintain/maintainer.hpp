@@ -15,7 +15,7 @@ namespace riffle::store {
 class Maintainer {
 public:
   Maintainer(Link& link, const Collection& collection, std::unique_ptr<Lease> lease,
-             Progress progress);
+             Progress progress, Duration delete_delay);
 
   /// Follows the change stream, and does a bounded amount of what is due. `present` is the same
   /// collection as it was last looked up. Returns whether it has more to do at once.
@@ -26,6 +26,7 @@ public:
 private:
   bool can_summarise(const Collection& collection);
   Collection with_durable_definition(const Collection& present);
+  void take_source(const Collection& collection);
   void start_afresh(const Collection& collection);
   bool follow_changes(const Step& step);
   void mark_changes(const Step& step);

@@ -23,8 +23,10 @@ struct Step {
   const std::string& companion() const { return collection.definition->companion; }
 
   /// The days whose summaries follow their reports. Earlier ones have expired.
-  Window live_days() const {
-    return {.from = std::max(keeping().expiry.expired_before, progress.final_before)};
+  Window live_days() const { return {.from = keeping().expiry.expired_before}; }
+  /// The days that can have final slots.
+  Window final_days() const {
+    return {.to = std::max(keeping().expiry.final_before, progress.final_before)};
   }
 
   /// Whether it should commit and end, having been given so much time.
@@ -38,9 +40,9 @@ struct Step {
   /// A day without slots, of the present build.
   StoredDay empty_day(const std::string& node, Instant day) const;
 
-  /// Adds the rows of the day to it, from `row` on, and has it stored. Leaves `row` at the first
-  /// that is of another day, and returns how many it has taken.
-  std::int64_t summarise(StoredDay day, RowStream& stream, const Row*& row) const;
+  /// Adds the day's documents to it, from `row` on. Leaves `row` at the first that is of another
+  /// day, and returns how many reports it has taken.
+  std::int64_t summarise(StoredDay& day, RowStream& stream, const Row*& row) const;
 };
 
 }  // namespace riffle::store

@@ -9,8 +9,7 @@
 namespace riffle::store {
 
 /// One pass over a collection that deletes the reports before `expired_before`, and then the
-/// summaries before `final_from`. Neither time moves back, and no day turns stale once it is final,
-/// so its deletes need no lease.
+/// summaries before `final_from`.
 class Sweep {
 public:
   explicit Sweep(const Expiry& expiry) : expiry_(expiry) {}
@@ -19,6 +18,11 @@ public:
   bool advance(const Step& step);
 
   const Expiry& expiry() const { return expiry_; }
+  /// Whether it would delete what is now to be kept.
+  bool goes_beyond(const Expiry& present) const {
+    return present.expired_before < expiry_.expired_before ||
+           present.final_from < expiry_.final_from;
+  }
   std::int64_t deleted_reports() const { return deleted_reports_; }
 
 private:

@@ -7,7 +7,7 @@ namespace riffle::store {
 
 /// As `read_aggregate`, from slots wherever they serve and from rows elsewhere. The aggregate has
 /// no `where`.
-std::size_t fold_slots(Link& link, const Collection& collection, const Aggregate& aggregate,
-                       const SummaryUse& use, const GroupVisit& visit);
+Coverage fold_slots(Link& link, const Collection& collection, const Aggregate& aggregate,
+                    const SummaryUse& use, const GroupVisit& visit);
 
 }  // namespace riffle::store

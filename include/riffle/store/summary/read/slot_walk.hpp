@@ -9,6 +9,7 @@
 #include "riffle/model/summary/own_writes.hpp"
 #include "riffle/model/summary/plan.hpp"
 #include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/read/coverage.hpp"
 #include "riffle/store/read/row.hpp"
 
 namespace riffle::store {
@@ -22,6 +23,9 @@ public:
   /// The slots that would serve it as their rows would.
   virtual SlotSet usable_slots(const DaySummary& /*summary*/) { return SlotSet{}.set(); }
 
+  /// If not, it is given slots alone.
+  virtual bool wants_rows() const { return true; }
+
   virtual void begin_node(std::size_t /*range*/) {}
   /// Of the slots in `times`, some may be without rows.
   virtual void take_slots(const DaySummary& summary, Window times) = 0;
@@ -33,14 +37,13 @@ public:
 struct SummaryUse {
   /// Null if those that are not final may be out of date, or are not wanted.
   const OwnWrites* own_writes = nullptr;
-  /// Here the summaries stand in the place of the reports.
+  /// The days that can have final slots.
   Window final_times = Window::none();
+  /// Only reports that are still stored count, so those of a final slot are read as rows.
+  bool wants_stored_reports = false;
 
   /// The times for which summaries are read.
   Window times_summarised(const Collection& collection) const;
-
-  /// Whether reports from before those times count. They do only if riffle is not deleting them.
-  bool reads_expired_rows(const Collection& collection) const;
 };
 
 /// Goes through the reports of many nodes in a collection that has summaries. Both the summaries
@@ -57,7 +60,8 @@ public:
   void walk(std::span<const NodeWindow> ranges, SlotVisitor& visitor);
 
   const SummaryUse& use() const { return use_; }
-  std::size_t rows_read() const { return rows_read_; }
+  /// Of all its walks.
+  const Coverage& coverage() const { return coverage_; }
 
 private:
   struct Leg;
@@ -65,6 +69,8 @@ private:
   /// Returns the bytes that it has read, which end early if they pass the limit of a batch.
   std::size_t read_days(std::span<Leg> legs);
   std::vector<Window> unknown_times(std::string_view node) const;
+  void plan_days(Leg& leg, SlotVisitor& visitor) const;
+  void compare_with_reports(std::span<Leg> legs);
   void visit(std::span<Leg> legs, SlotVisitor& visitor);
 
   Link& link_;
@@ -73,7 +79,7 @@ private:
   Window summarised_;
   bson::Document projection_;
   DocumentSizes sizes_;
-  std::size_t rows_read_ = 0;
+  Coverage coverage_;
 };
 
 }  // namespace riffle::store
