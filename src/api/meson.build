@@ -17,6 +17,7 @@ api = declare_dependency(
       'http/format.cpp',
       'http/health.cpp',
       'http/influx/dialect.cpp',
+      'http/influx/overwrites.cpp',
       'http/influx/point.cpp',
       'http/influx/write.cpp',
       'http/metrics.cpp',

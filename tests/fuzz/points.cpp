@@ -49,7 +49,8 @@ void check_point(const Point& point) {
               again.fields == point.fields && again.timestamp == point.timestamp,
           "a point reads back the same");
   const auto time = unless_refused([&] { return point.time(std::chrono::hours{1}); });
-  require(!time || is_report_time(time->value_or(first_time)), "its time is a report's");
+  require(!time || is_report_time(std::chrono::floor<Duration>(time->value_or(first_time))),
+          "its time is a report's");
 }
 
 void check_points(std::string_view input) {

@@ -65,7 +65,8 @@ TEST_CASE_METHOD(ApiStack, "points are stored by measurement, and merge by node 
   CHECK(post("/write?db=any",
              "pumps,phase=L1,host=h,device=p-1 amps=2 1714564800000000001\n"
              "valves open=t 1714564800000000000\n"
-             "pumps,device=p-1,host=h,phase=L1 n=3i,amps=4 1714564800000999999\n")
+             "pumps,device=p-1,host=h,phase=L1 n=3i 1714564800000999999\n"
+             "pumps,device=p-1,host=h,phase=L1 amps=4 1714564800000000001\n")
             .status == 204);
   CHECK(post_zipped("/api/v2/write?org=o&bucket=b&precision=s", "valves,z=1,a=2 s=\"x\" 1714564800")
             .status == 204);
@@ -123,7 +124,11 @@ TEST_CASE("passing trouble is a 503, even beside a bad line", "[http]") {
   const auto http = fmt::format("127.0.0.1:{}", free_port());
   const Server server{fmt::format("mongodb://127.0.0.1:{}/none", free_port()),
                       {"--http", http, "--http-api"}};
-  CHECK(curl("http://" + http + "/write", {"--data-binary", "bad\nm v=1"}).status == 503);
+  const auto reply = curl("http://" + http + "/write", {"--data-binary", "bad\nm v=1"});
+  CHECK(reply.status == 503);
+  // At those words Telegraf would discard the batch.
+  CHECK_THAT(reply.body,
+             ContainsSubstring("2 of 2 points failed") && !ContainsSubstring("partial"));
   CHECK(curl("http://" + http + "/v1/ingest/a?node=id", {"--data", R"([7,{"id":"x"}])"}).status ==
         503);
 }

@@ -30,6 +30,7 @@ integration_tests = executable(
     'outage_test.cpp',
     'packaging_test.cpp',
     'paging_test.cpp',
+    'points_test.cpp',
     'put_test.cpp',
     'query_test.cpp',
     'read_ahead_test.cpp',

@@ -2,6 +2,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/core.h>
 
+#include "riffle/api/http/influx/dialect.hpp"
 #include "riffle/api/http/influx/point.hpp"
 #include "riffle/api/http/settings.hpp"
 #include "riffle/codec/to_json.hpp"
@@ -70,8 +71,8 @@ TEST_CASE("a point that is not well formed is refused, with the cause") {
   }
 }
 
-TEST_CASE("a timestamp counts the unit of the precision, and is rounded down") {
-  CHECK(Point::parse("m v=1  1999999").time(1ns) == Instant{1ms});
+TEST_CASE("a timestamp counts the unit of the precision") {
+  CHECK(Point::parse("m v=1  1999999").time(1ns) == PointTime{1999999ns});
   CHECK(Point::parse("m v=1 2").time(1h) == Instant{2h});
   CHECK(Point::parse("m v=1 4294967295").time(1s) == end_of_time - 1s);
   CHECK_FALSE(Point::parse("m v=1").time(1s));
@@ -85,6 +86,46 @@ TEST_CASE("a string may span lines, and one that is not closed spoils only its o
         "[3:m v=1][4:m s=\"a\nm v=2\n\" 5][7:m v=3]");
   CHECK(split_points("m s=\"open\nm v=1\nm s=\"b\"\n") == "[1:m s=\"open][2:m v=1][3:m s=\"b\"]");
   CHECK(split_points("m,t=\"a v=1\nm,t=b\" v=2") == "[1:m,t=\"a v=1][2:m,t=b\" v=2]");
+}
+
+TEST_CASE("a timestamp in January 1970 fails if a coarser unit gives a likely time") {
+  const auto time_of = [](std::string_view timestamp, std::string_view precision) {
+    return Point::parse(fmt::format("m v=1 {}", timestamp)).time(unit_of_precision(precision));
+  };
+  for (const auto& [timestamp, given, meant] :
+       std::vector<std::array<std::string, 3>>{{"1694671200", "", "s"},
+                                               {"1694671200", "us", "s"},
+                                               {"1694671200", "ms", "s"},
+                                               {"1694671200000", "ns", "ms"},
+                                               {"1694671200000", "u", "ms"},
+                                               {"1694671200000000", "ns", "us"},
+                                               {"28244520", "ms", "m"},
+                                               {"470742", "s", "h"}}) {
+    CHECK_THROWS_WITH(
+        time_of(timestamp, given),
+        Catch::Matchers::EndsWith("2023-09-14T06:00:00.000Z, send precision=" + meant));
+  }
+  CHECK_THROWS(time_of("946684800", "ns"));
+  CHECK_THROWS(time_of("4102444799", "ns"));
+  CHECK(time_of("946684799", "ns") == PointTime{946684799ns});
+  CHECK(time_of("4102444800", "ns") == PointTime{4102444800ns});
+  // The first instant of February.
+  CHECK(time_of("2678400000", "ms") == PointTime{31 * 24h});
+}
+
+TEST_CASE("no 5xx has a phrase at which a collector discards its batch") {
+  for (const std::string phrase :
+       {"partial write", "unable to parse", "points beyond retention policy", "database not found",
+        "retention policy not found", "hinted handoff queue not empty", "field type conflict"}) {
+    const auto message = fmt::format("in '{0}': {0}", phrase);
+    for (const auto code : {Code::unavailable, Code::timeout, Code::overloaded, Code::internal}) {
+      const auto reply = InfluxFormat{}.refuse({code, message}, {});
+      CHECK(reply.status >= 500);
+      CHECK_THAT(reply.body, !Catch::Matchers::ContainsSubstring(phrase));
+    }
+    CHECK_THAT(InfluxFormat{}.refuse({Code::partial, message}, {}).body,
+               Catch::Matchers::ContainsSubstring(message));
+  }
 }
 
 }  // namespace

@@ -1,5 +1,8 @@
 #include "riffle/api/http/influx/dialect.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "riffle/api/http/access.hpp"
 #include "riffle/api/http/url.hpp"
 #include "riffle/base/text.hpp"
@@ -17,6 +20,21 @@ std::string_view influx_code_of(unsigned status) {
     case 500: return "internal error";
     case 503: return "unavailable";
     default: return "invalid";
+  }
+}
+
+/// Whatever the status, some version of Telegraf's v1 output or of InfluxDB's Go client discards a
+/// batch if the error has one of these in it.
+constexpr auto discarding_phrases = std::to_array<std::string_view>(
+    {"database not found", "field type conflict", "hinted handoff queue not empty", "partial write",
+     "points beyond retention policy", "retention policy not found", "unable to parse"});
+
+/// Puts hyphens between the words of such phrases. A message can have them by way of a
+/// measurement's name, or from MongoDB.
+void hyphenate_discarding_phrases(std::string& message) {
+  for (const auto phrase : discarding_phrases) {
+    while (const auto found = std::ranges::search(message, phrase))
+      std::ranges::replace(found, ' ', '-');
   }
 }
 
@@ -47,7 +65,8 @@ HttpResponse InfluxFormat::respond(std::string /*reply*/) {
 // Version 1 has `error`, and version 2 has `code` and `message`.
 HttpResponse InfluxFormat::refuse(const Error& error, std::string_view /*id*/) const {
   const auto status = error.retry() ? 503 : status_of(error.code());
-  const auto message = bounded(error.what());
+  std::string message{bounded(error.what())};
+  if (status >= 500) hyphenate_discarding_phrases(message);
   return {.status = status, .body = reply_line({}, [&](json::Writer& out) {
                               out.member("code", influx_code_of(status))
                                   .member("message", message)

@@ -20,6 +20,23 @@ constexpr std::string_view blanks = " \t\r";
 constexpr std::array<std::string_view, 5> true_words{"t", "T", "true", "True", "TRUE"};
 constexpr std::array<std::string_view, 5> false_words{"f", "F", "false", "False", "FALSE"};
 
+struct TimestampUnit {
+  std::string_view precision;
+  std::chrono::nanoseconds length;
+};
+
+/// The usual name of a unit comes before its other names.
+constexpr auto timestamp_units = std::to_array<TimestampUnit>({{"ns", std::chrono::nanoseconds{1}},
+                                                               {"n", std::chrono::nanoseconds{1}},
+                                                               {"", std::chrono::nanoseconds{1}},
+                                                               {"us", std::chrono::microseconds{1}},
+                                                               {"u", std::chrono::microseconds{1}},
+                                                               {"µ", std::chrono::microseconds{1}},
+                                                               {"ms", std::chrono::milliseconds{1}},
+                                                               {"s", std::chrono::seconds{1}},
+                                                               {"m", std::chrono::minutes{1}},
+                                                               {"h", std::chrono::hours{1}}});
+
 /// The characters that have a meaning in one part of a point, unless a backslash is before them.
 using IsSpecial = bool (*)(char);
 constexpr bool is_special_in_measurement(char c) { return c == ',' || c == ' '; }
@@ -156,6 +173,20 @@ bson::Document read_fields(std::string_view& text) {
   return fields.document();
 }
 
+/// For a timestamp that lies in January 1970. Throws if it is a likely time in another unit.
+void check_unit_is_meant(std::int64_t timestamp) {
+  using std::chrono::year;
+  constexpr auto earliest = std::chrono::sys_days{year{2000} / 1 / 1}.time_since_epoch();
+  constexpr auto end = std::chrono::sys_days{year{2100} / 1 / 1}.time_since_epoch();
+  for (const auto& [precision, length] : timestamp_units) {
+    if (timestamp < earliest / length || timestamp >= end / length) continue;
+    const Instant meant{std::chrono::floor<Duration>(timestamp * length)};
+    throw bad_part(
+        "timestamp", std::to_string(timestamp),
+        fmt::format("lies in January 1970; for {}, send precision={}", to_text(meant), precision));
+  }
+}
+
 }  // namespace
 
 std::optional<PointText> PointSplitter::next() {
@@ -207,14 +238,24 @@ std::string Point::node(std::span<const std::string> node_tags) const {
                              node_bytes));
 }
 
-std::optional<Instant> Point::time(std::chrono::nanoseconds unit) const {
+std::optional<PointTime> Point::time(std::chrono::nanoseconds unit) const {
   if (!timestamp) return std::nullopt;
-  if (*timestamp >= 0 &&
-      *timestamp <= (end_of_time.time_since_epoch() - std::chrono::nanoseconds{1}) / unit) {
-    return Instant{std::chrono::floor<Duration>(*timestamp * unit)};
+  if (*timestamp < 0 ||
+      *timestamp > (end_of_time.time_since_epoch() - std::chrono::nanoseconds{1}) / unit) {
+    throw bad_part("timestamp", std::to_string(*timestamp),
+                   "does not lie from 1970 to 2106; is the precision right?");
   }
-  throw bad_part("timestamp", std::to_string(*timestamp),
-                 "does not lie from 1970 to 2106; is the precision right?");
+  const PointTime time{*timestamp * unit};
+  if (time < std::chrono::sys_days{std::chrono::year{1970} / 2 / 1})
+    check_unit_is_meant(*timestamp);
+  return time;
+}
+
+std::chrono::nanoseconds unit_of_precision(std::string_view precision) {
+  const auto* unit = std::ranges::find(timestamp_units, precision, &TimestampUnit::precision);
+  if (unit != timestamp_units.end()) return unit->length;
+  throw bad_field("precision",
+                  fmt::format("must be ns, us, ms, s, m or h, not {}", cite(precision)));
 }
 
 }  // namespace riffle::api::http

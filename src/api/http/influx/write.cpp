@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "riffle/api/http/influx/overwrites.hpp"
 #include "riffle/api/http/influx/point.hpp"
 #include "riffle/api/http/routes.hpp"
 #include "riffle/api/ops/put.hpp"
@@ -15,17 +16,6 @@ namespace {
 
 /// In it, the points of one node and millisecond can merge.
 const WantedShape shape_for_points{.shape = {.precision = Precision::ms}, .is_required = true};
-
-std::chrono::nanoseconds read_precision(const Arguments& arguments) {
-  const auto text = *arguments.text("precision");
-  if (text.empty() || text == "ns" || text == "n") return std::chrono::nanoseconds{1};
-  if (text == "us" || text == "u" || text == "µ") return std::chrono::microseconds{1};
-  if (text == "ms") return std::chrono::milliseconds{1};
-  if (text == "s") return std::chrono::seconds{1};
-  if (text == "m") return std::chrono::minutes{1};
-  if (text == "h") return std::chrono::hours{1};
-  throw bad_field("precision", fmt::format("must be ns, us, ms, s, m or h, not {}", cite(text)));
-}
 
 /// The points that were not stored. A collector sends all again after a 503, and drops all after a
 /// 400, so the one that is told of is the first of the gravest kind.
@@ -48,9 +38,11 @@ public:
   void throw_if_any(std::size_t points) const {
     if (!told_) return;
     const auto code = rank_of(*told_) == Rank::bad_line ? Code::partial : told_->code();
-    // Telegraf looks for the first two words.
-    throw Error{code, fmt::format("partial write: {} of {} points failed; line {}: {}", count_,
-                                  points, line_, told_->what())};
+    // These words tell a collector not to send the batch again.
+    const bool is_final = code == Code::partial || code == Code::forbidden;
+    throw Error{
+        code, fmt::format("{}{} of {} points failed; line {}: {}",
+                          is_final ? "partial write: " : "", count_, points, line_, told_->what())};
   }
 
 private:
@@ -69,12 +61,17 @@ private:
 
 /// A collector waits for one batch before it sends the next, so a batch is itself divided among
 /// commits. A node keeps to one lane, and so its points keep their order.
-using Lanes = std::array<std::shared_ptr<engine::Put>, engine::Put::lanes>;
+struct Lane {
+  std::shared_ptr<engine::Put> put;
+  /// One for each item that was added to the put.
+  std::vector<PointTime> times;
+};
+using Lanes = std::array<Lane, engine::Put::lanes>;
 
 Lanes make_lanes() {
   Lanes lanes;
   for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
-    lanes.at(lane) = std::make_shared<engine::Put>(
+    lanes.at(lane).put = std::make_shared<engine::Put>(
         engine::Put{.lane = lane, .on_conflict = OnConflict::merge, .wanted = &shape_for_points});
   }
   return lanes;
@@ -84,17 +81,19 @@ Lanes make_lanes() {
 class PointBatch {
 public:
   PointBatch(const Client& client, const Request& request)
-      : client_(client), request_(request), unit_(read_precision(request.arguments)) {
+      : client_(client),
+        request_(request),
+        unit_(unit_of_precision(*request.arguments.text("precision"))) {
     PointSplitter splitter{without_byte_order_mark(request.payload)};
     while (const auto point = splitter.next()) {
       check_batch_has_room(points++, request.limits);
       try {
         add(point->line, Point::parse(point->text));
       } catch (const Error& error) {
-        client.engine().counters.record_refusal(error);
-        failed.add(point->line, error);
+        refuse(point->line, error);
       }
     }
+    refuse_overwrites();
     if (puts.size() <= request.limits.list_items) return;
     throw Error{Code::too_large,
                 fmt::format("the body has over {} measurements, so nothing was stored",
@@ -111,15 +110,31 @@ private:
   void add(std::size_t line, Point point) {
     codec::check_data(point.fields, request_.limits);
     const auto now = request_.times.now;
-    Report report{.node = point.node(client_.service().http_api.influx_node_tags),
-                  .time = point.time(unit_).value_or(now),
-                  .received = now,
-                  .data = std::move(point.fields).release()};
-    const auto lane = std::hash<std::string>{}(report.node) % engine::Put::lanes;
-    lanes_for(point.measurement).at(lane)->items.push_back({line, std::move(report)});
+    auto node = point.node(client_.service().http_api.influx_node_tags);
+    const auto time = point.time(unit_).value_or(now);
+    auto& lane =
+        lanes_for(point.measurement).at(std::hash<std::string>{}(node) % engine::Put::lanes);
+    lane.put->items.push_back({line, Report{.node = std::move(node),
+                                            .time = std::chrono::floor<Duration>(time),
+                                            .received = now,
+                                            .data = std::move(point.fields).release()}});
+    lane.times.push_back(time);
   }
 
-  const Lanes& lanes_for(const std::string& collection) {
+  void refuse(std::size_t line, const Error& error) {
+    client_.engine().counters.record_refusal(error);
+    failed.add(line, error);
+  }
+
+  void refuse_overwrites() {
+    for (auto& [collection, lanes] : puts) {
+      for (auto& [put, times] : lanes) {
+        for (const auto& [line, error] : remove_overwriting(put->items, times)) refuse(line, error);
+      }
+    }
+  }
+
+  Lanes& lanes_for(const std::string& collection) {
     if (const auto found = puts.find(collection); found != puts.end()) return found->second;
     check_collection_name(collection, "the measurement");
     client_.authorize(Role::write, collection);
@@ -136,13 +151,15 @@ private:
 Task<> handlers::influx_write(Client& client, const Request& request, Responder& responder) {
   PointBatch batch{client, request};
   std::vector<std::shared_ptr<engine::Put>> all;
-  for (const auto& [collection, lanes] : batch.puts)
-    all.insert(all.end(), lanes.begin(), lanes.end());
+  for (const auto& [collection, lanes] : batch.puts) {
+    for (const auto& lane : lanes) all.push_back(lane.put);
+  }
   client.engine().committer.admit(all);
 
   std::list<PendingPut> pending;
   for (const auto& [collection, lanes] : batch.puts) {
-    for (const auto& put : lanes) pending.emplace_back(client, request, collection, "", put, true);
+    for (const auto& lane : lanes)
+      pending.emplace_back(client, request, collection, "", lane.put, true);
   }
   for (auto& put : pending) {
     co_await put.wait(client);

@@ -36,6 +36,9 @@ private:
   std::size_t line_ = 1;
 };
 
+/// A point's time as it was sent, which can be finer than a report's.
+using PointTime = std::chrono::sys_time<std::chrono::nanoseconds>;
+
 struct Point {
   std::string measurement;
   /// Keys and values, in order of key.
@@ -50,8 +53,12 @@ struct Point {
   /// Without tags it is the measurement. Throws `bad_request` if that cannot be a node.
   std::string node(std::span<const std::string> node_tags) const;
 
-  /// Its timestamp counts so many `unit`s. Throws `bad_request` if a report cannot have that time.
-  std::optional<Instant> time(std::chrono::nanoseconds unit) const;
+  /// Its timestamp counts so many `unit`s. Throws `bad_request` if a report cannot have that time,
+  /// or if the timestamp plainly counts a coarser unit.
+  std::optional<PointTime> time(std::chrono::nanoseconds unit) const;
 };
+
+/// The unit that a value of the parameter `precision` stands for. Throws `bad_request`.
+std::chrono::nanoseconds unit_of_precision(std::string_view precision);
 
 }  // namespace riffle::api::http
