@@ -2,6 +2,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "riffle/base/text.hpp"
 #include "riffle/cli/import/time/time_parser.hpp"
 #include "unit/import_reading.hpp"
 
@@ -176,6 +177,89 @@ TEST_CASE("a time of day in a column of any name is not passed over in silence")
   const std::string daily = "date,sunrise\n2021-01-13,08:01\n2021-01-14,08:00\n";
   CHECK(read_times(daily) == Lines{"2021-01-13T00:00:00", "2021-01-14T00:00:00"});
   CHECK_THAT(notes_on(daily, {.node = "a"}), ContainsSubstring("--time-column sunrise"));
+}
+
+/// The first format that is advised for a file, or nothing.
+std::string advised_format(const std::string& file) {
+  try {
+    read_times(file);
+  } catch (const Error& error) {
+    std::string_view advice = error.what();
+    const auto start = advice.find("--time-format '");
+    if (start == std::string_view::npos) return "";
+    advice.remove_prefix(advice.find('\'', start) + 1);
+    return std::string{take_until(advice, '\'')};
+  }
+  FAIL("the file was read without a format");
+  return "";
+}
+
+TEST_CASE("the format that is advised for spans reads their starts") {
+  const auto [span, start] = GENERATE(table<std::string, std::string>(
+      {{"2023-09-14 06:30 to 2023-09-14 07:30", "06:30:00"},
+       {"2023-09-14 06:30 to 07:30", "06:30:00"},
+       {"2023-09-14 06:30 07:30", "06:30:00"},
+       {"2023-09-14 06:30–07:30", "06:30:00"},
+       {"2023-09-14 06:30 (15 min)", "06:30:00"},
+       {"2023-09-14 06:30:10 until 2023-09-14 07:30:10", "06:30:10"},
+       {"2023-09-14 06:30:10-07:30:10", "06:30:10"},
+       {"2023-09-14 06:30-18:30", "06:30:00"},
+       {"2023-09-14 23:45-24:00", "23:45:00"},
+       {"2023-09-14T06:30/2023-09-14T07:30", "06:30:00"},
+       {"2023-09-14T06:30:00Z/PT15M", "06:30:00"},
+       {"2023-09-14T06:30+02:00/2023-09-14T07:30+02:00", "04:30:00"},
+       {"2023-09-14 06:30 -0400 - 2023-09-14 07:30 -0400", "10:30:00"},
+       {"14.09.2023 06.30 bis 06.45", "06:30:00"},
+       {"14.09.2023 06.30-06.45", "06:30:00"},
+       {"14.09.2023 06h30-06h45", "06:30:00"},
+       {"14.09.2023 06 - 07", "06:00:00"},
+       {"14.09.2023 06-07", "06:00:00"},
+       {"20230914 0630-0645", "06:30:00"},
+       {"202309140630-202309140730", "06:30:00"},
+       {"9/14/2023 6:30 PM to 7:30 PM", "18:30:00"},
+       {"Thu 14 Sep 2023 06:30 to Thu 14 Sep 2023 07:30", "06:30:00"},
+       {"2023-09-14 to 2023-09-15", "00:00:00"},
+       {"2023-09-14/15", "00:00:00"},
+       {"14.09.2023 - 15.09.2023", "00:00:00"},
+       {"14.09.23 - 15.09.23", "00:00:00"}}));
+  const auto file = fmt::format("time,kwh\n{},1\n", span);
+  const auto format = advised_format(file);
+  CAPTURE(span, format);
+  REQUIRE_FALSE(format.empty());
+  CHECK(read_times(file, {.time_format = format}) == Lines{"2023-09-14T" + start});
+}
+
+TEST_CASE("no format is advised for a span whose start is not a whole time") {
+  for (const auto* span : {"9/14/2023 6:30 to 7:30 PM", "06:30 to 07:30 14/09/2023",
+                           "06:30-07:30 14/09/2023", "14.09.-15.09.2023"}) {
+    CAPTURE(span);
+    CHECK(advised_format(fmt::format("time,kwh\n{},1\n", span)).empty());
+  }
+}
+
+TEST_CASE("the format that is advised for one time reads all of it, and its offset") {
+  const auto [text, time] =
+      GENERATE(table<std::string, std::string>({{"14.09.2023 06h30m10s", "06:30:10.000"},
+                                                {"2023年9月14日 6時30分10秒", "06:30:10.000"},
+                                                {"14.09.2023 - 06.30.10", "06:30:10.000"},
+                                                {"14.09.2023 kl. 06.30", "06:30:00.000"},
+                                                {"2023-09-14-06-30-10-250", "06:30:10.250"},
+                                                {"20230914T063010-0400", "10:30:10.000"},
+                                                {"20230914T063010Z", "06:30:10.000"}}));
+  const auto format = advised_format(fmt::format("time,kwh\n{},1\n", text));
+  CAPTURE(text, format);
+  const auto* zone = text.ends_with('Z') ? "Asia/Tokyo" : "UTC";
+  CHECK(imported_time(text, format, zone) == "2023-09-14T" + time + 'Z');
+}
+
+TEST_CASE("spans that adjoin are not read as offsets, and a zone's offsets are not spans") {
+  const std::string shifts =
+      "time\n2023-09-14T02:00-04:00\n2023-09-14T04:00-06:00\n2023-09-14T06:00-08:00\n";
+  CHECK(read_times(shifts, {.time_format = advised_format(shifts)}) ==
+        Lines{"2023-09-14T02:00:00", "2023-09-14T04:00:00", "2023-09-14T06:00:00"});
+  CHECK(read_times("time\n2023-09-14 03:00-04:00\n2023-09-14 04:00-04:00\n"
+                   "2023-09-14 05:00-04:00\n") ==
+        Lines{"2023-09-14T07:00:00", "2023-09-14T08:00:00", "2023-09-14T09:00:00"});
 }
 
 }  // namespace

@@ -163,17 +163,6 @@ bool is_month_name(std::string_view word) { return place_among(month_names, word
 
 bool is_weekday_name(std::string_view word) { return place_among(weekday_names, word) != 0; }
 
-bool is_interval(std::string_view text) {
-  constexpr std::size_t size = std::string_view{" 10:00-10:15"}.size();
-  constexpr std::chrono::hours longest{1};
-  if (text.size() < size) return false;
-  const auto tail = text.substr(text.size() - size);
-  if (tail[0] != ' ' || tail[6] != '-') return false;
-  const auto start = to_utc_offset(std::string{'+'}.append(tail.substr(1, 5)));
-  const auto end = to_utc_offset(std::string{'+'}.append(tail.substr(7)));
-  return start && end && *end > *start && *end - *start <= longest;
-}
-
 std::optional<std::string> with_plain_meridiem(std::string_view text) {
   if (text.empty() || is_digit(text.back()) || text.back() == 'Z') return std::nullopt;
   const auto clock = text.substr(0, text.find_last_of("0123456789") + 1);

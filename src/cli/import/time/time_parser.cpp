@@ -94,7 +94,7 @@ std::optional<std::string> TimeParser::respelled(std::string_view text) const {
 void TimeParser::observe(std::string_view text) {
   const auto plain = respelled(text);
   if (plain) text = *plain;
-  if (!format_) intervals_.add(text, is_interval(text));
+  if (!format_) spans_.add(text);
   if (format_) {
     observe_by_format(text);
   } else if (is_epoch_ || is_plain_iso(text)) {
@@ -144,11 +144,11 @@ void TimeParser::check_order() const {
 
 void TimeParser::conclude() const {
   if (packed_dates_.lead > 0) throw AmbiguousTime{packed_date_complaint(packed_dates_.example)};
-  if (intervals_.lead > 0) {
+  if (const auto span = spans_.example()) {
+    const auto start = span->substr(0, span->rfind('-') + 1);
     throw AmbiguousTime{
         fmt::format("{} is rather a span than a time with a UTC offset; for its start, give {}",
-                    cite(intervals_.example),
-                    time_format_advice(intervals_.example, std::array{day_first_, month_first_}))};
+                    cite(*span), time_format_advice(start, std::array{day_first_, month_first_}))};
   }
   if (!only_swapped_.empty() && !is_format_proved_) {
     throw AmbiguousTime{
@@ -163,8 +163,10 @@ ParsedTime TimeParser::from_text(std::string_view text) {
   if (plain) text = *plain;
   try {
     return read(text);
-  } catch (const Error&) {
+  } catch (const Error& error) {
     if (const auto time = read_end_of_day(text)) return *time;
+    const bool is_ambiguous = dynamic_cast<const AmbiguousTime*>(&error) != nullptr;
+    if (!format_ && !is_ambiguous && has_more_than_a_time(text)) throw unusual_form(text);
     throw;
   }
 }

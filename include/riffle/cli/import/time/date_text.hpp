@@ -27,9 +27,6 @@ std::optional<WrittenTime> to_written_time(std::string_view text);
 bool is_month_name(std::string_view word);
 bool is_weekday_name(std::string_view word);
 
-/// Whether it ends as `10:00-10:15` does, where a short span is likelier than a UTC offset.
-bool is_interval(std::string_view text);
-
 /// If it ends in `p`, `p.m.`, `a. m.` or the like: with `AM` or `PM` in place of that.
 std::optional<std::string> with_plain_meridiem(std::string_view text);
 

@@ -18,6 +18,8 @@ public:
   std::optional<std::string> to_iso(const std::string& text) const;
 
   const std::string& pattern() const { return pattern_; }
+  bool has_offset() const { return has_offset_; }
+  bool ignores_rest() const { return ignores_rest_; }
 
   /// With the day and the month the other way round.
   TimeFormat swapped() const;

@@ -7,6 +7,7 @@
 
 #include "riffle/base/error.hpp"
 #include "riffle/base/time_text.hpp"
+#include "riffle/cli/import/time/clock_span.hpp"
 #include "riffle/cli/import/time/date_text.hpp"
 #include "riffle/cli/import/time/time_format.hpp"
 
@@ -84,7 +85,7 @@ private:
   std::string short_year_;
   /// Among the runs of digits.
   Vote packed_dates_;
-  Vote intervals_;
+  SpanSurvey spans_;
 
   /// A time that fits the format only with the day and the month swapped.
   std::string only_swapped_;
