@@ -107,5 +107,31 @@ TEST_CASE("rows may end before the columns that are dropped") {
   CHECK(read_times(file, {.drops = {"Serial No"}}).at(2) == "2021-01-15T00:00:00");
 }
 
+TEST_CASE("decimal commas are not taken for the delimiter of a table without a header") {
+  const auto [delimiter, option] =
+      GENERATE(table<char, std::string>({{';', "';'"}, {'\t', "tab"}, {'|', "'|'"}}));
+  const auto file = fmt::format(
+      "7{0}14.09.2023 06:00{0}3,25{0}980,5{0}12{0}\n7{0}14.09.2023 06:10{0}3,5{0}981,25{0}11{0}\n",
+      delimiter);
+  CHECK_THROWS_WITH(read_rows(file),
+                    ContainsSubstring("--delimiter " + option +
+                                      " --columns column_1,time,column_3,column_4,column_5,"));
+  CHECK(read_rows(file, {.columns = {"node", "time", "t", "p", "n"}}) ==
+        Lines{R"(7 2023-09-14T06:00:00.000Z {"t":3.25,"p":980.5,"n":12})",
+              R"(7 2023-09-14T06:10:00.000Z {"t":3.5,"p":981.25,"n":11})"});
+}
+
+TEST_CASE("where two delimiters give as many columns as were named, values are left whole") {
+  CHECK(read_rows("1694671200;3,25\n", {.node = "a", .columns = {"time", "t"}}) ==
+        Lines{R"(a 2023-09-14T06:00:00.000Z {"t":3.25})"});
+  CHECK(read_rows("1694671200,a;5\n", {.node = "a", .columns = {"time", "t"}}) ==
+        Lines{R"(a 2023-09-14T06:00:00.000Z {"t":"a;5"})"});
+}
+
+TEST_CASE("a header keeps its delimiter, whatever commas its names and its cells have") {
+  CHECK(read_rows("Zeit;PM2,5;codes\n2023-09-14;7;x,11,22,33,44,55,66\n", {.node = "a"}) ==
+        Lines{R"(a 2023-09-14T00:00:00.000Z {"PM2,5":7,"codes":"x,11,22,33,44,55,66"})"});
+}
+
 }  // namespace
 }  // namespace riffle::cli

@@ -52,6 +52,12 @@ std::string suggested_names(const SampledRecord& row) {
   return fmt::to_string(fmt::join(names, ","));
 }
 
+/// The option that names a delimiter, and a space. A comma goes without saying.
+std::string delimiter_option(char delimiter) {
+  if (delimiter == ',') return "";
+  return delimiter == '\t' ? "--delimiter tab " : fmt::format("--delimiter '{}' ", delimiter);
+}
+
 /// Throws unless the record that is most like a header is plainly one.
 void check_found_header(const TableSample& sample, Opening opening, const ReadSettings& settings) {
   const auto& record = sample.from_header().front();
@@ -89,8 +95,9 @@ void check_found_header(const TableSample& sample, Opening opening, const ReadSe
   if (!is_data) return;
   throw input_error(
       record.line,
-      fmt::format("found no header: a row that names the columns. Name them, as in --columns {}, "
+      fmt::format("found no header: a row that names the columns. Name them, as in {}--columns {}, "
                   "or say which line does with --header-line",
+                  settings.delimiter ? "" : delimiter_option(sample.delimiter),
                   suggested_names(top.cells.size() > record.cells.size() ? top : record)));
 }
 

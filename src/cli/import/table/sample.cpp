@@ -4,6 +4,7 @@
 #include <compare>
 #include <optional>
 #include <set>
+#include <tuple>
 
 #include "riffle/base/text.hpp"
 #include "riffle/base/trim.hpp"
@@ -132,21 +133,37 @@ Likeness likeness_of(Records from_here, const ReadSettings& settings) {
           !is_annotation(record)};
 }
 
-/// Where the settings say which line is first, only the delimiter is to be found. It is the one
-/// that most often gives a row the width that it should have.
+/// How many of the digits are in cells that read as a number or a time. The right delimiter leaves
+/// the most there, where a decimal comma as the delimiter leaves cells such as `5;17`.
+std::ptrdiff_t digits_in_values(Records rows) {
+  std::ptrdiff_t digits = 0;
+  for (const auto& row : rows) {
+    for (const auto& cell : row.cells) {
+      if (is_number_cell(trimmed(cell)) || looks_like_time(trimmed(cell)))
+        digits += std::ranges::count_if(cell, is_digit);
+    }
+  }
+  return digits;
+}
+
+/// Where the settings say which line is first, only the delimiter is to be found. Of those that
+/// give most rows the width that they should have, it is the one that leaves their values whole.
 TableSample sample_from_line(std::string_view text, std::size_t line, std::string_view delimiters,
                              const ReadSettings& settings) {
   TableSample best;
-  std::pair<std::ptrdiff_t, std::size_t> best_score{-1, 0};
+  std::optional<std::tuple<bool, std::ptrdiff_t, std::ptrdiff_t, std::size_t>> best_score;
   for (const char delimiter : delimiters) {
     auto records = split_sample(text, delimiter, line);
     if (records.empty()) continue;
     const auto width =
         settings.columns.empty() ? records.front().cells.size() : settings.columns.size();
-    const auto fits = [width](auto& record) {
+    const auto fitting = std::ranges::count_if(records, [width](auto& record) {
       return record.cells.size() > 1 && record.cells.size() <= width;
-    };
-    const std::pair score{std::ranges::count_if(records, fits), records.front().cells.size()};
+    });
+    const bool most_fit = 2 * fitting > std::ssize(records);
+    const auto rows = Records{records}.subspan(settings.header_line ? 1 : 0);
+    const std::tuple score{most_fit, most_fit ? digits_in_values(rows) : 0, fitting,
+                           records.front().cells.size()};
     if (score <= best_score) continue;
     best_score = score;
     best = {delimiter, std::move(records)};
@@ -154,14 +171,9 @@ TableSample sample_from_line(std::string_view text, std::size_t line, std::strin
   return best;
 }
 
-}  // namespace
-
-TableSample sample_table(std::string_view text, const ReadSettings& settings) {
-  const auto delimiters = settings.delimiter ? std::string(1, *settings.delimiter) : ",;\t|";
-  if (settings.header_line || !settings.columns.empty()) {
-    return sample_from_line(text, settings.header_line.value_or(settings.data_line.value_or(1)),
-                            delimiters, settings);
-  }
+/// By the delimiter that gives the record which is most like a header.
+TableSample sample_by_header(std::string_view text, std::string_view delimiters,
+                             const ReadSettings& settings) {
   TableSample best;
   std::optional<std::pair<Likeness, std::ptrdiff_t>> best_score;
   for (const char delimiter : delimiters) {
@@ -179,6 +191,41 @@ TableSample sample_table(std::string_view text, const ReadSettings& settings) {
     if (header) best = {delimiter, std::move(records), *header};
   }
   return best;
+}
+
+/// A row that is cut in the wrong places hides its time and its numbers, and so looks more like a
+/// header than it does when cut rightly. This is the delimiter that shows the sample's header to
+/// be such a row, if one does.
+std::optional<char> delimiter_of_row(const TableSample& sample, std::string_view text,
+                                     std::string_view delimiters, const ReadSettings& settings) {
+  if (sample.records.empty()) return std::nullopt;
+  const auto& header = sample.from_header().front();
+  if (roles_named_by(header, settings) > 0) return std::nullopt;
+  std::optional<char> best;
+  auto most_digits = digits_in_values(sample.from_header());
+  for (const char delimiter : delimiters) {
+    const auto records = split_sample(text, delimiter, header.line);
+    const auto rows = Records{records}.first(std::min(records.size(), sample.from_header().size()));
+    const auto digits = digits_in_values(rows);
+    if (digits <= most_digits || rows.front().line != header.line || !looks_like_data(rows))
+      continue;
+    most_digits = digits;
+    best = delimiter;
+  }
+  return best;
+}
+
+}  // namespace
+
+TableSample sample_table(std::string_view text, const ReadSettings& settings) {
+  const auto delimiters = settings.delimiter ? std::string(1, *settings.delimiter) : ",;\t|";
+  if (settings.header_line || !settings.columns.empty()) {
+    return sample_from_line(text, settings.header_line.value_or(settings.data_line.value_or(1)),
+                            delimiters, settings);
+  }
+  const auto sample = sample_by_header(text, delimiters, settings);
+  const auto better = delimiter_of_row(sample, text, delimiters, settings);
+  return better ? sample_by_header(text, std::string(1, *better), settings) : sample;
 }
 
 bool looks_like_data(Records from_here) {
