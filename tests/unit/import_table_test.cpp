@@ -161,5 +161,29 @@ TEST_CASE("a type that was a judgement has a note, with the option that changes 
   CHECK(notes({"101,102,103"}, {.texts = {"it's"}}).empty());
 }
 
+TEST_CASE("NA in a column of text has a note, and --verbatim keeps it") {
+  const std::string file = "node,time,land,t\na,2021-01-13,ZA,NA\nb,2021-01-13,NA,7\n";
+  CHECK(notes_on(file) ==
+        "in 'land', 'NA' is read as no value; --verbatim land would keep it as text\n");
+  CHECK(notes_on(file, {.nulls = {"NA"}}).empty());
+  CHECK(notes_on(file, {.verbatims = {"land"}}).empty());
+  CHECK(typed_column({"ZA", "NA", "NULL", "", "12", "?"}, ',',
+                     {.verbatims = {"v"}, .nulls = {"?"}}) == R"("ZA" "NA" "NULL" - "12" -)");
+  CHECK(read_rows("node,time\nNA,2021-01-13\n", {.verbatims = {"node"}}) ==
+        Lines{"NA 2021-01-13T00:00:00.000Z {}"});
+}
+
+TEST_CASE("a decimal mark that its column does not show has a note") {
+  const std::string file = "node,time,wh\na,2021-01-13,640\na,2021-01-14,2.750\n";
+  CHECK(notes_on(file) ==
+        "'wh' does not show its decimal mark, and '2.750' is read as 2.750; --decimal comma would "
+        "make it 2750\n");
+  CHECK(typed_column({"640", "2.750"}, ',', {.decimal = DecimalMark::comma}) == "640 2750");
+  CHECK(notes_on(file, {.decimal = DecimalMark::point}).empty());
+  CHECK(notes_on(file + "a,2021-01-15,0.125\n").empty());
+  CHECK_THAT(notes_on("node;time;t;wh\na;2021-01-13;3,5;2,750\n"),
+             ContainsSubstring("'2,750' is read as 2.750; --decimal point would make it 2750"));
+}
+
 }  // namespace
 }  // namespace riffle::cli

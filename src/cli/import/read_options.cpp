@@ -71,6 +71,7 @@ void ReadOptions::declare_values(Options& options) {
   options.add(given_.renames, {"--rename", "OLD=NEW", "Store a column under another name"});
   options.add(given_.drops, {"--drop", "C", "Leave a column out"});
   options.add(given_.texts, {"--text", "C", "Keep a column as text, whatever it looks like"});
+  options.add(given_.verbatims, {"--verbatim", "C", "As --text, and NA or NULL is text there too"});
   options.add(given_.numbers,
               {"--number", "C", "In this column, whatever reads as a number is one"});
   options.add(given_.nulls, {"--null", "TEXT", "Another spelling of no value, such as -9999"});

@@ -28,6 +28,8 @@ struct ReadSettings {
   std::vector<std::string> renames;
   std::vector<std::string> drops;
   std::vector<std::string> texts;
+  /// Columns of text in which a cell such as `NA` is a value too.
+  std::vector<std::string> verbatims;
   std::vector<std::string> numbers;
   /// Further spellings of "no value".
   std::vector<std::string> nulls;

@@ -10,7 +10,7 @@
 #include "riffle/cli/import/json/json_values.hpp"
 #include "riffle/cli/import/mapping.hpp"
 #include "riffle/cli/import/source.hpp"
-#include "riffle/cli/import/table/number_text.hpp"
+#include "riffle/cli/import/table/column_type.hpp"
 #include "riffle/codec/json_paths.hpp"
 
 namespace riffle::cli {
@@ -43,6 +43,8 @@ public:
         is_export_(sample.is_export() && !settings.name_column),
         sampled_(sample.rows) {
     if (!settings.texts.empty()) throw UsageError{"--text is for tables: JSON has its own types"};
+    if (!settings.verbatims.empty())
+      throw UsageError{"--verbatim is for tables: JSON has its own null"};
     for (const auto& given : settings.numbers)
       numbers_.insert(required_column(sample.columns(), given, "--number"));
     for (const auto& row : sampled_) mapping_.observe(role_values(Json{row.text}), row.line);
@@ -119,14 +121,13 @@ private:
   }
 
   void add_fields(std::string& data, const std::vector<Json::Member>& members,
-                  decltype(&Mapping::renamed) name_for) const {
+                  decltype(&Mapping::renamed) name_for) {
     for (const auto& [column, value] : members) {
       if (const auto name = (mapping_.*name_for)(column)) add_field(data, *name, column, value);
     }
   }
 
-  void add_field(std::string& data, std::string_view name, const std::string& column,
-                 Json value) const {
+  void add_field(std::string& data, std::string_view name, const std::string& column, Json value) {
     if (!settings_.nulls.empty() && !value.is_object() && !value.is_array() &&
         mapping_.is_null(scalar_text(value)))
       return;
@@ -135,7 +136,13 @@ private:
     data += ':';
     const auto mark = settings_.decimal.value_or(DecimalMark::point);
     const bool may_be_number = value.is_string() && numbers_.contains(column);
+    if (may_be_number && !settings_.decimal) note_guessed_mark(column, trimmed(value.string()));
     if (!may_be_number || !append_number(data, trimmed(value.string()), mark)) data += value.text();
+  }
+
+  void note_guessed_mark(const std::string& column, std::string_view number) {
+    if (is_unsure(spelling_of(number)) && noted_columns_.insert(column).second)
+      findings_.notes.push_back(guessed_mark_note(column, number, DecimalMark::point));
   }
 
   JsonReader reader_;
@@ -145,6 +152,7 @@ private:
   bool is_export_;
   /// The members whose strings are to be numbers, where they can be.
   std::set<std::string> numbers_;
+  std::set<std::string> noted_columns_;
   std::deque<JsonRow> sampled_;
   JsonRow row_;
   std::string wrapped_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include <fmt/core.h>
+
 #include "riffle/base/text.hpp"
 #include "riffle/base/trim.hpp"
 #include "riffle/client/json.hpp"
@@ -52,12 +54,31 @@ std::optional<std::string_view> guarded_text(std::string_view cell) {
   return cell.substr(2, cell.size() - 3);
 }
 
+std::string missing_word_note(std::string_view column, std::string_view cell) {
+  return fmt::format("in {}, {} is read as no value; --verbatim {} would keep it as text",
+                     cite(column), cite(cell), shell_word(column));
+}
+
+std::string guessed_mark_note(std::string_view column, std::string_view cell, DecimalMark mark) {
+  const auto value_by = [cell](DecimalMark decimal) {
+    std::string value;
+    ColumnType{ColumnType::Kind::number, decimal}.append(value, cell);
+    return value;
+  };
+  const bool is_point = mark == DecimalMark::point;
+  return fmt::format(
+      "{} does not show its decimal mark, and {} is read as {}; --decimal {} would make it {}",
+      cite(column), cite(cell), value_by(mark), is_point ? "comma" : "point",
+      value_by(is_point ? DecimalMark::comma : DecimalMark::point));
+}
+
 bool ColumnType::append(std::string& out, std::string_view cell) const {
   const auto bare = trimmed(cell);
   const bool takes_number =
       kind == Kind::number || (kind == Kind::mixed && spelling_of(bare) > Spelling::identifier);
   if (takes_number && append_any_number(out, bare, mark)) return true;
-  if (is_missing(bare) || (kind != Kind::text && is_missing_number(bare))) return false;
+  const bool has_no_value = is_missing(bare) || (kind != Kind::text && is_missing_number(bare));
+  if (kind == Kind::verbatim ? bare.empty() : has_no_value) return false;
   if ((kind == Kind::boolean || kind == Kind::mixed) && is_any_of(bare, {"true", "false"})) {
     out += equal_ignoring_case(bare, "true") ? "true" : "false";
   } else {
@@ -70,7 +91,10 @@ void ColumnSurvey::add(std::string_view cell, std::size_t line) {
   cell = trimmed(cell);
   const auto spelling = spelling_of(cell);
   if (spelling == Spelling::text) {
-    if (is_missing(cell)) return;
+    if (is_missing(cell)) {
+      if (missing_word_.empty()) missing_word_ = cell;
+      return;
+    }
     // However many of these there are, they don't make a column text.
     if (is_fault_marker(cell) || guarded_text(cell)) {
       count_marker(cell);
@@ -78,8 +102,7 @@ void ColumnSurvey::add(std::string_view cell, std::size_t line) {
     }
     if (is_any_of(cell, {"true", "false"})) ++booleans_;
   }
-  const bool is_unsure = spelling == Spelling::unsure_point || spelling == Spelling::unsure_comma;
-  if (is_unsure && !doubt_) doubt_ = {std::string{cell}, line};
+  if (is_unsure(spelling) && !doubt_) doubt_ = {std::string{cell}, line};
   ++counts_[static_cast<std::size_t>(spelling)];
   const auto note_mark = [cell](std::string& example, char mark) {
     if (example.empty() && cell.find(mark) != std::string_view::npos) example = cell;

@@ -41,6 +41,7 @@ TableFields::TableFields(const Header& header, const Mapping& mapping, const Rea
   }
   give_kind(settings.numbers, ColumnKind::number, "--number");
   give_kind(settings.texts, ColumnKind::text, "--text");
+  give_kind(settings.verbatims, ColumnKind::verbatim, "--verbatim");
 }
 
 void TableFields::give_kind(std::span<const std::string> columns, ColumnKind kind,
@@ -89,22 +90,43 @@ void TableFields::add_findings(Findings& findings) const {
   if (std::ranges::any_of(fields_, has_commas)) findings.description += "; decimal commas";
   for (const auto& field : fields_) {
     if (!field.label.empty()) findings.fields.push_back(field.name);
-    note_judgement(field, findings.notes);
   }
 }
 
-void TableFields::note_judgement(const Field& field, std::vector<std::string>& notes) const {
+void TableFields::add_notes(std::vector<std::string>& notes) const {
+  for (const auto& field : fields_) {
+    note_mark(field, notes);
+    note_missing_word(field, notes);
+    note_kind(field, notes);
+  }
+}
+
+void TableFields::note_mark(const Field& field, std::vector<std::string>& notes) const {
+  if (!field.type.has_numbers()) return;
+  const auto& survey = field.survey;
+  const auto& column = column_of(field);
+  if (!given_mark_ && survey.doubt() && !survey.shows_mark())
+    notes.push_back(guessed_mark_note(column, survey.doubt()->cell, field.type.mark));
+  const auto& grouped = survey.grouped_by(field.type.mark);
+  if (grouped.empty()) return;
+  notes.push_back(
+      fmt::format("in {}, {} is read as one number with separators of thousands; --text {} would "
+                  "keep it as it is",
+                  cite(column), cite(grouped), shell_word(column)));
+}
+
+// Among numbers or booleans, `NA` can mean nothing else.
+void TableFields::note_missing_word(const Field& field, std::vector<std::string>& notes) const {
+  const auto kind = field.type.kind == ColumnKind::mixed ? field.survey.kind() : field.type.kind;
+  if (kind == ColumnKind::text && !field.survey.missing_word().empty())
+    notes.push_back(missing_word_note(column_of(field), field.survey.missing_word()));
+}
+
+void TableFields::note_kind(const Field& field, std::vector<std::string>& notes) const {
+  if (field.given_kind || field.type.kind == ColumnKind::mixed) return;
   const auto& survey = field.survey;
   const auto column = cite(column_of(field));
   const auto word = shell_word(column_of(field));
-  const auto& grouped = survey.grouped_by(field.type.mark);
-  if (field.type.has_numbers() && !grouped.empty()) {
-    notes.push_back(
-        fmt::format("in {}, {} is read as one number with separators of thousands; --text {} would "
-                    "keep it as it is",
-                    column, cite(grouped), word));
-  }
-  if (field.given_kind) return;
   const auto like_numbers = survey.numbers() + survey.count(Spelling::identifier);
   if (field.type.kind == ColumnKind::number && survey.texts() > 0) {
     notes.push_back(

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -43,6 +44,9 @@ public:
         least_cells_(cells_needed(header_, mapping_)),
         reader_(std::in_place, text, header_, least_cells_) {
     place_roles();
+    for (const auto& given : settings.verbatims)
+      verbatim_places_.insert(
+          header_.place_of(required_column(header_.columns, given, "--verbatim")));
     if (is_live_) {
       fields_.type_each_cell();
     } else {
@@ -53,7 +57,12 @@ public:
     gather_findings(settings);
   }
 
-  bool advance() override { return reader_->advance(); }
+  bool advance() override {
+    if (reader_->advance()) return true;
+    if (is_live_) fields_.add_notes(findings_.notes);
+    return false;
+  }
+
   std::size_t line() const override { return reader_->line(); }
   const Findings& findings() const override { return findings_; }
 
@@ -63,8 +72,11 @@ public:
     values_.received = label_at(received_place_);
     values_.name = label_at(name_place_);
     read_time_text();
+    if (values_.node.empty()) note_missing_word(node_place_);
+    if (values_.name.empty()) note_missing_word(name_place_);
     mapping_.address(values_, reading);
     fields_.read(reader_->cells(), reading);
+    if (is_live_) fields_.survey(reader_->cells(), line());
   }
 
   // Among a few rejected rows, the 1234 of a text column would otherwise turn into a number.
@@ -117,13 +129,23 @@ private:
     if (header_.line > 1) findings_.description += fmt::format("; header on line {}", header_.line);
     findings_.notes.insert(findings_.notes.begin(), header_.notes.begin(), header_.notes.end());
     fields_.add_findings(findings_);
+    fields_.add_notes(findings_.notes);
+  }
+
+  /// For a row that fails for lack of a label, where it may have one such as `NA`.
+  void note_missing_word(std::optional<std::size_t> place) {
+    if (!place || header_.is_export) return;
+    const auto cell = trimmed(reader_->cells()[*place]);
+    if (cell.empty() || !is_missing(cell) || !noted_places_.insert(*place).second) return;
+    findings_.notes.push_back(missing_word_note(header_.columns[*place].name, cell));
   }
 
   std::string_view label_at(std::optional<std::size_t> place) const {
     if (!place) return {};
     if (header_.is_export) return codec::label_of(reader_->cells()[*place]);
     const auto cell = trimmed(reader_->cells()[*place]);
-    return is_missing(cell) ? "" : guarded_text(cell).value_or(cell);
+    if (is_missing(cell) && !verbatim_places_.contains(*place)) return {};
+    return guarded_text(cell).value_or(cell);
   }
 
   void read_time_text() {
@@ -149,6 +171,8 @@ private:
   std::optional<std::size_t> received_place_;
   std::optional<std::size_t> name_place_;
   std::vector<std::size_t> time_places_;
+  std::set<std::size_t> verbatim_places_;
+  std::set<std::size_t> noted_places_;
   RoleValues values_;
   std::string rewritten_;
 };

@@ -20,10 +20,17 @@ bool is_fault_marker(std::string_view cell);
 /// The text of a cell written as `="0042"`, which is how a spreadsheet is told to keep text.
 std::optional<std::string_view> guarded_text(std::string_view cell);
 
+/// The note on a column in which `cell`, such as `NA`, was taken for no value and may be one.
+std::string missing_word_note(std::string_view column, std::string_view cell);
+
+/// The note on a column that does not show its decimal mark, and whose `cell` was read by `mark`.
+std::string guessed_mark_note(std::string_view column, std::string_view cell, DecimalMark mark);
+
 /// How the cells of one column become values. A cell that does not fit is kept as text.
 struct ColumnType {
-  /// In a `mixed` column, each cell is typed by itself.
-  enum class Kind : std::uint8_t { text, number, boolean, mixed };
+  /// A `verbatim` column is text in which only a blank cell has no value. In a `mixed` column, each
+  /// cell is typed by itself.
+  enum class Kind : std::uint8_t { text, verbatim, number, boolean, mixed };
 
   Kind kind = Kind::text;
   DecimalMark mark = DecimalMark::point;
@@ -46,6 +53,8 @@ public:
   std::size_t numbers() const;
   /// The cells that are no number and do not say "no value".
   std::size_t texts() const { return count(Spelling::text) + faults_; }
+  /// The first cell such as `NA` or `NULL`, if there is one.
+  const std::string& missing_word() const { return missing_word_; }
   /// The first number that has a separator of thousands, if this is the decimal mark.
   const std::string& grouped_by(DecimalMark mark) const {
     return mark == DecimalMark::point ? with_commas_ : with_points_;
@@ -57,6 +66,8 @@ public:
     std::size_t line;
   };
   const std::optional<Doubt>& doubt() const { return doubt_; }
+  /// Whether some number can be read by one decimal mark only.
+  bool shows_mark() const { return count(Spelling::with_point) + count(Spelling::with_comma) > 0; }
 
 private:
   void count_marker(std::string_view cell);
@@ -67,6 +78,7 @@ private:
   std::size_t faults_ = 0;
   std::size_t words_for_none_ = 0;
   std::size_t signs_for_none_ = 0;
+  std::string missing_word_;
   std::string with_commas_;
   std::string with_points_;
   std::optional<Doubt> doubt_;

@@ -25,6 +25,10 @@ enum class Spelling : std::uint8_t {
 
 Spelling spelling_of(std::string_view cell);
 
+constexpr bool is_unsure(Spelling spelling) {
+  return spelling == Spelling::unsure_point || spelling == Spelling::unsure_comma;
+}
+
 /// With a point for any comma.
 std::string with_decimal_point(std::string_view number);
 

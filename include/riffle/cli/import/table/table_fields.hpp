@@ -23,10 +23,12 @@ public:
   void survey(Cells cells, std::size_t line);
   /// Types each column by the cells that were surveyed. Throws if a decimal mark can't be known.
   void decide_types();
-  /// In place of those two, for rows that can't be seen beforehand.
+  /// In place of that, for rows that can't be surveyed beforehand.
   void type_each_cell();
 
   void add_findings(Findings& findings) const;
+  /// Adds a note on each judgement about the cells that were surveyed.
+  void add_notes(std::vector<std::string>& notes) const;
 
   /// Gives `reading` its data. An Error fails just this row.
   void read(Cells cells, Reading& reading) const;
@@ -48,7 +50,9 @@ private:
 
   void give_kind(std::span<const std::string> columns, ColumnType::Kind kind,
                  std::string_view flag);
-  void note_judgement(const Field& field, std::vector<std::string>& notes) const;
+  void note_mark(const Field& field, std::vector<std::string>& notes) const;
+  void note_missing_word(const Field& field, std::vector<std::string>& notes) const;
+  void note_kind(const Field& field, std::vector<std::string>& notes) const;
   bool append_cell(std::string& data, const Field& field, std::string_view cell) const;
   const std::string& column_of(const Field& field) const {
     return header_.columns[field.place].name;
