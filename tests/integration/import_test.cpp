@@ -126,6 +126,35 @@ TEST_CASE_METHOD(ShellStack, "a dry run needs no server, and foretells what an i
                           ContainsSubstring("line 8: node"));
 }
 
+TEST_CASE_METHOD(ShellStack, "a dry run merges rows as the server does") {
+  const auto row = [](std::string_view node, std::string_view data) {
+    return fmt::format("{{\"node\":\"{}\",\"time\":1700000000,{}}}\n", node, data);
+  };
+  const std::string text(600'000, 'x');
+  shell.write("in.jsonl", row("a", R"("t":5,"rh":60)") + row("a", R"("rh":60)") +
+                              row("a", R"("p":{"x":1})") + row("a", R"("t":5,"p":{"x":1})") +
+                              row("a", R"("p":{"y":2})") + row("big", R"("one":")" + text + '"') +
+                              row("big", R"("two":")" + text + '"'));
+  const auto [options, counts] = GENERATE(table<std::string, std::string>(
+      {{"", "2 stored, 2 unchanged, 2 updated, 1 failed, 0 times rounded\n"},
+       {"--layout index", "0 stored, 0 unchanged, 7 failed, 0 times rounded\n"}}));
+  const auto import = "riffle import in.jsonl --on-conflict merge " + options;
+  CHECK(shell.run(import + " --dry-run | tail -n 1").out ==
+        "nothing was stored; a new collection would have " + counts);
+  CHECK(shell.run(import).out == counts);
+}
+
+TEST_CASE_METHOD(ShellStack, "judgements on rows that are read only once have their notes too") {
+  const auto [input, options, note] = GENERATE(table<std::string, std::string, std::string>(
+      {{"land,wh\nNA,2.750", "--node a --time now", "--verbatim land"},
+       {"land,wh\nNA,2.750", "--node a --time now", "--decimal comma would make it 2750"},
+       {"node,time\nNA,1700000000", "", "--verbatim node"},
+       {R"({"time":1700000000,"wh":"2,750"})", "--node a --number wh",
+        "read as 2750; --decimal"}}));
+  CHECK_THAT(shell.run(fmt::format("echo '{}' | riffle import - {}", input, options)).err,
+             ContainsSubstring(note));
+}
+
 TEST_CASE_METHOD(ShellStack, "rows without a time are stored as they come through a pipe") {
   const auto [options, first, second] = GENERATE(table<std::string, std::string, std::string>(
       {{"", R"({"t":1.5})", R"({"t":2})"}, {"--columns t", "1.5", "2"}, {"", "t;u\n1,5;", "2;"}}));

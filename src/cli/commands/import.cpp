@@ -160,7 +160,7 @@ struct ImportCommand {
   Exit rehearse(const TextStream& text, Source& source, Failures& failures) const {
     const auto& findings = source.findings();
     DryRun rehearsal{findings, shape.layout || shape.precision ? shape : findings.hint,
-                     on_conflict == "reject", failures};
+                     conflict_rule(), failures};
     {
       Progress progress{"Reading"};
       for (std::size_t rows = 1; source.advance(); ++rows) {
@@ -176,6 +176,11 @@ struct ImportCommand {
     output.line("nothing was stored; a new collection would have " + counts_of(rehearsal.tally()));
     output.flush();
     return exit_for(rehearsal.tally());
+  }
+
+  OnConflict conflict_rule() const {
+    if (on_conflict == "reject") return OnConflict::reject;
+    return on_conflict == "merge" ? OnConflict::merge : OnConflict::replace;
   }
 
   client::PutOptions put_options() const {

@@ -7,6 +7,7 @@
 #include "riffle/cli/command.hpp"
 #include "riffle/codec/data.hpp"
 #include "riffle/codec/to_bson.hpp"
+#include "riffle/store/write/stored_report.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -34,10 +35,10 @@ std::string_view type_of(const bson::Element& value) {
 
 }  // namespace
 
-DryRun::DryRun(const Findings& findings, const ShapeHint& shape, bool rejects_conflicts,
+DryRun::DryRun(const Findings& findings, const ShapeHint& shape, OnConflict on_conflict,
                Failures& failures)
     : layout_(store::make_layout(shape_for(shape))),
-      rejects_conflicts_(rejects_conflicts),
+      on_conflict_(on_conflict),
       failures_(failures) {
   for (const auto& name : findings.fields) field_named(name);
 }
@@ -47,14 +48,19 @@ void DryRun::add(Source& source) {
   row_.line = source.line();
   try {
     source.read(reading);
-    const auto data = checked_data(reading);
+    parsed_.parse(reading.data);
+    const auto data = codec::data_to_bson(parsed_.root(), Limits{});
+    auto document = document_of(reading, data);
     take_note(reading, data);
-    // Only whether two rows have the same data matters from here on.
-    const auto canonical = codec::Data{data, layout_->shape()}.canonical();
-    reading.data = std::to_string(std::hash<std::string_view>{}(canonical.view().bytes()));
+    // Unless rows are to be merged, only whether two have the same data matters from here on.
+    if (on_conflict_ == OnConflict::merge) {
+      reading.data = std::move(document).release();
+    } else {
+      const auto canonical = codec::Data{data, layout_->shape()}.canonical();
+      reading.data = std::to_string(std::hash<std::string_view>{}(canonical.view().bytes()));
+    }
   } catch (const Error& error) {
-    failures_.add(row_.line, cause_of_failure(source, error), source.text());
-    ++tally_.failed;
+    fail(row_.line, cause_of_failure(source, error), source.text());
     return;
   }
   if (failures_.keeps_text()) row_.text = source.text();
@@ -64,16 +70,12 @@ void DryRun::add(Source& source) {
       row_);
 }
 
-bson::Document DryRun::checked_data(const Reading& reading) {
+bson::Document DryRun::document_of(const Reading& reading, bson::View data) const {
   // Only an export's rows can lack a node, and then their collection has none.
   const auto node = reading.node.empty() ? "-" : reading.node;
   check_node(node, "node");
-  parsed_.parse(reading.data);
-  auto data = codec::data_to_bson(parsed_.root(), Limits{});
-  const Report report{node, reading.time.instant, reading.time.instant,
-                      std::string{data.view().bytes()}};
-  layout_->to_document({&report});
-  return data;
+  const Report report{node, reading.time.instant, reading.time.instant, std::string{data.bytes()}};
+  return layout_->to_document({&report, on_conflict_});
 }
 
 void DryRun::take_note(const Reading& reading, bson::View data) {
@@ -93,33 +95,59 @@ DryRun::Field* DryRun::field_named(std::string_view name) {
 }
 
 void DryRun::finish() {
-  for (auto group = sorter_.take_group(); !group.empty(); group = sorter_.take_group())
-    settle(group);
+  for (auto group = sorter_.take_group(); !group.empty(); group = sorter_.take_group()) {
+    if (on_conflict_ == OnConflict::merge) {
+      settle_by_merging(group);
+    } else {
+      settle_by_hash(group);
+    }
+  }
 }
 
-void DryRun::settle(const std::vector<HeldRow>& group) {
-  const auto& shape = layout_->shape();
+void DryRun::settle_by_hash(const std::vector<HeldRow>& group) {
   std::set<std::string_view> stored;
   for (const auto& row : group) {
     if (stored.contains(row.reading.data)) {
-      ++tally_.unchanged;
-    } else if (stored.empty() || shape.layout != LayoutKind::key) {
+      count(row, Status::unchanged);
+    } else if (stored.empty() || layout_->shape().layout != LayoutKind::key) {
       stored.insert(row.reading.data);
-      ++tally_.stored;
-    } else if (!rejects_conflicts_) {
+      count(row, Status::stored);
+    } else if (on_conflict_ == OnConflict::replace) {
       stored = {row.reading.data};
-      ++tally_.updated;
+      count(row, Status::updated);
     } else {
-      failures_.add(row.line,
-                    fmt::format("conflict: line {} has other data for this node and time",
-                                group.front().line),
-                    row.text);
-      ++tally_.failed;
+      fail(row.line,
+           fmt::format("conflict: line {} has other data for this node and time",
+                       group.front().line),
+           row.text);
       ++tally_.conflicts;
-      continue;
     }
-    tally_.add_time(row.reading.time, shape.precision == Precision::ms);
   }
+}
+
+void DryRun::settle_by_merging(const std::vector<HeldRow>& group) {
+  store::StoredReport stored{*layout_, bson::View{group.front().reading.data},
+                             Limits{}.report_bytes};
+  count(group.front(), Status::stored);
+  for (const auto& row : std::span{group}.subspan(1)) {
+    try {
+      count(row, stored.merge(bson::View{row.reading.data}) ? Status::updated : Status::unchanged);
+    } catch (const Error& error) {
+      fail(row.line, error.what(), row.text);
+    }
+  }
+}
+
+void DryRun::count(const HeldRow& row, Status status) {
+  if (status == Status::stored) ++tally_.stored;
+  if (status == Status::unchanged) ++tally_.unchanged;
+  if (status == Status::updated) ++tally_.updated;
+  tally_.add_time(row.reading.time, layout_->shape().precision == Precision::ms);
+}
+
+void DryRun::fail(std::size_t line, std::string_view cause, std::string_view text) {
+  failures_.add(line, cause, text);
+  ++tally_.failed;
 }
 
 void DryRun::print(Output& output) const {

@@ -18,7 +18,7 @@ namespace riffle::cli {
 /// server's own checks and with its default limits, but without a server.
 class DryRun {
 public:
-  DryRun(const Findings& findings, const ShapeHint& shape, bool rejects_conflicts,
+  DryRun(const Findings& findings, const ShapeHint& shape, OnConflict on_conflict,
          Failures& failures);
 
   /// Takes the row that `source` is at.
@@ -38,13 +38,18 @@ private:
     std::map<std::string_view, std::size_t> types;
   };
 
-  bson::Document checked_data(const Reading& reading);
+  /// As it would be stored. Throws what the server would answer if that can't be.
+  bson::Document document_of(const Reading& reading, bson::View data) const;
   void take_note(const Reading& reading, bson::View data);
   Field* field_named(std::string_view name);
-  void settle(const std::vector<HeldRow>& group);
+  /// Each takes the rows of one node and time.
+  void settle_by_hash(const std::vector<HeldRow>& group);
+  void settle_by_merging(const std::vector<HeldRow>& group);
+  void count(const HeldRow& row, Status status);
+  void fail(std::size_t line, std::string_view cause, std::string_view text);
 
   std::unique_ptr<store::Layout> layout_;
-  bool rejects_conflicts_;
+  OnConflict on_conflict_;
   Failures& failures_;
   json::Tree parsed_;
   HeldRow row_;
