@@ -128,6 +128,17 @@ TEST_CASE("where two delimiters give as many columns as were named, values are l
         Lines{R"(a 2023-09-14T06:00:00.000Z {"t":"a;5"})"});
 }
 
+TEST_CASE("decimal commas are no delimiter below a title, below a name's comma, or among blanks") {
+  CHECK_THROWS_WITH(read_rows("Hall 3, east\n14.09.2023;3,5;4,5\n15.09.2023;3,5;4,5\n"),
+                    ContainsSubstring("--delimiter ';' --columns time,column_2,column_3,"));
+  CHECK(read_rows("Zeit;t, out\n14.09.2023;3,5\n", {.node = "a"}) ==
+        Lines{R"(a 2023-09-14T00:00:00.000Z {"t, out":3.5})"});
+  CHECK_THROWS_WITH(read_rows("1694671200 3,5 4,5\n1694671260 3,5 4,5\n"),
+                    ContainsSubstring("--delimiter space"));
+  CHECK_THROWS_WITH(read_rows("14/09/23 06h00,3\n14/09/23 06h10,4\n"),
+                    ContainsSubstring("as in --columns"));
+}
+
 TEST_CASE("a header keeps its delimiter, whatever commas its names and its cells have") {
   CHECK(read_rows("Zeit;PM2,5;codes\n2023-09-14;7;x,11,22,33,44,55,66\n", {.node = "a"}) ==
         Lines{R"(a 2023-09-14T00:00:00.000Z {"PM2,5":7,"codes":"x,11,22,33,44,55,66"})"});

@@ -58,6 +58,20 @@ std::string delimiter_option(char delimiter) {
   return delimiter == '\t' ? "--delimiter tab " : fmt::format("--delimiter '{}' ", delimiter);
 }
 
+/// For a sample whose likeliest header is a row, or else has only one cell.
+bool may_be_divided_by_blanks(const TableSample& sample, bool is_data) {
+  const auto& record = sample.from_header().front();
+  const auto is_one_cell_with_blanks = [](const SampledRecord& each) {
+    return each.cells.size() == 1 &&
+           trimmed(each.cells.front()).find_first_of(" \t") != std::string_view::npos;
+  };
+  if (!is_data) return !is_usual_time_name(record.cells.front()) && is_one_cell_with_blanks(record);
+  // The rows of such a table may have tabs among their blanks, and commas in their numbers.
+  if (sample.delimiter != ',' && sample.delimiter != '\t') return false;
+  return is_one_cell_with_blanks(sample.records.front()) ||
+         (sample.delimiter == ',' && has_decimal_commas_between_blanks(record));
+}
+
 /// Throws unless the record that is most like a header is plainly one.
 void check_found_header(const TableSample& sample, Opening opening, const ReadSettings& settings) {
   const auto& record = sample.from_header().front();
@@ -81,15 +95,10 @@ void check_found_header(const TableSample& sample, Opening opening, const ReadSe
   if (const auto fault = encoding_fault(record.text)) throw input_error(record.line, *fault);
 
   const auto& top = sample.records.front();
-  const auto has_blanks = [](auto& cell) {
-    return trimmed(cell).find_first_of(" \t") != std::string_view::npos;
-  };
-  const bool is_one_cell =
-      is_data ? top.cells.size() == 1 : !is_usual_time_name(record.cells.front());
-  if (is_one_cell && !settings.delimiter && has_blanks((is_data ? top : record).cells.front())) {
+  if (!settings.delimiter && may_be_divided_by_blanks(sample, is_data)) {
     throw input_error(
         top.line,
-        "there is only one column; if blanks divide the cells, give "
+        "found no delimiter; if blanks divide the cells, give "
         "--delimiter space, and if another character does, give --delimiter with that");
   }
   if (!is_data) return;

@@ -193,10 +193,10 @@ TableSample sample_by_header(std::string_view text, std::string_view delimiters,
   return best;
 }
 
-/// A row that is cut in the wrong places hides its time and its numbers, and so looks more like a
-/// header than it does when cut rightly. This is the delimiter that shows the sample's header to
-/// be such a row, if one does.
-std::optional<char> delimiter_of_row(const TableSample& sample, std::string_view text,
+/// A delimiter that leaves more values whole than the sample's, if by it the same line is as good a
+/// header, or is a row. A row that is cut in the wrong places hides its time and its numbers, and
+/// so looks more like a header than it does when cut rightly.
+std::optional<char> better_delimiter(const TableSample& sample, std::string_view text,
                                      std::string_view delimiters, const ReadSettings& settings) {
   if (sample.records.empty()) return std::nullopt;
   const auto& header = sample.from_header().front();
@@ -207,7 +207,9 @@ std::optional<char> delimiter_of_row(const TableSample& sample, std::string_view
     const auto records = split_sample(text, delimiter, header.line);
     const auto rows = Records{records}.first(std::min(records.size(), sample.from_header().size()));
     const auto digits = digits_in_values(rows);
-    if (digits <= most_digits || rows.front().line != header.line || !looks_like_data(rows))
+    if (digits <= most_digits || rows.front().line != header.line) continue;
+    if (likeness_of(rows, settings) < likeness_of(sample.from_header(), settings) &&
+        !looks_like_data(rows))
       continue;
     most_digits = digits;
     best = delimiter;
@@ -224,7 +226,7 @@ TableSample sample_table(std::string_view text, const ReadSettings& settings) {
                             delimiters, settings);
   }
   const auto sample = sample_by_header(text, delimiters, settings);
-  const auto better = delimiter_of_row(sample, text, delimiters, settings);
+  const auto better = better_delimiter(sample, text, delimiters, settings);
   return better ? sample_by_header(text, std::string(1, *better), settings) : sample;
 }
 
@@ -243,6 +245,15 @@ bool looks_like_data(Records from_here) {
     has_number |= !may_be_lacking;
   }
   return has_number;
+}
+
+bool has_decimal_commas_between_blanks(const SampledRecord& record) {
+  const auto by_blanks = split_sample(record.text, ' ', 1);
+  const auto has_other_comma = [](std::string_view cell) {
+    return cell.find(',') != std::string_view::npos && !is_number_cell(cell);
+  };
+  return digits_in_values(by_blanks) > digits_in_values({&record, 1}) &&
+         !any_cell(by_blanks.front(), has_other_comma);
 }
 
 bool looks_like_units(Records from_here) {

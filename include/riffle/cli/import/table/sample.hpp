@@ -40,6 +40,9 @@ TableSample sample_table(std::string_view text, const ReadSettings& settings);
 /// Whether the record is rather one more row like those that follow it.
 bool looks_like_data(Records from_here);
 
+/// Whether a record that was cut at its commas is rather one such as `2024-05-01 16,5 17,25`.
+bool has_decimal_commas_between_blanks(const SampledRecord& record);
+
 /// Whether it holds units or the like, above numbers.
 bool looks_like_units(Records from_here);
 
