@@ -12,7 +12,7 @@ TEST_CASE_METHOD(ApiStack, "points that come faster than one a millisecond fail,
                  "[http]") {
   std::string body;
   for (int i = 0; i < 12; ++i)
-    body += fmt::format("shaft,device=a g={}i {}\n", i, 1'694'671'200'000'000 + 250 * i);
+    body += fmt::format("shaft,device=a g={}i {}\n", i, 1'694'671'200'000'000 + 250L * i);
   // Sending the batch again changes nothing.
   for (int attempt = 0; attempt < 2; ++attempt) {
     const auto reply = post("/api/v2/write?precision=us", body);

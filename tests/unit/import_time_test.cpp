@@ -237,6 +237,10 @@ TEST_CASE("no format is advised for a span whose start is not a whole time") {
   }
 }
 
+TEST_CASE("no format is advised for a time that has digits to spare") {
+  CHECK(advised_format("time,kwh\n6:30 PM 202309141234,1\n").empty());
+}
+
 TEST_CASE("the format that is advised for one time reads all of it, and its offset") {
   const auto [text, time] =
       GENERATE(table<std::string, std::string>({{"14.09.2023 06h30m10s", "06:30:10.000"},

@@ -92,6 +92,8 @@ private:
     if (digits.size() == 4 && !is_in_clock) is_possible_ = date_codes_.front() == 'y';
     while (!digits.empty() && is_possible_) {
       auto& codes = is_in_clock || date_codes_.empty() ? clock_codes_ : date_codes_;
+      is_possible_ = !codes.empty();
+      if (!is_possible_) return;
       const char code = codes.front();
       codes.remove_prefix(1);
       const bool is_long_year = code == 'y' && has_century;
