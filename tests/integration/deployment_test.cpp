@@ -98,10 +98,49 @@ TEST_CASE("MongoDB is reached through a Unix socket") {
   CHECK(numbers_in(riffle.wire.ok("page")) == Numbers{1, 2});
 }
 
-TEST_CASE("a wrong replicaSet and a mistyped option are named in the log") {
-  ServerAt riffle{Database{}.uri() + "?replicaSet=other&tsl=true"};
+TEST_CASE("a wrong replicaSet and an option that the driver lacks are named in the log") {
+  ServerAt riffle{Database{}.uri() + "?replicaSet=other&maxConnecting=2"};
   riffle.await_log("the URI has replicaSet 'other'");
-  riffle.await_log(R"(ignored: Unsupported URI option "tsl")");
+  riffle.await_log(R"(ignored: Unsupported URI option "maxconnecting")");
+}
+
+TEST_CASE("a URI stops the start if it has an unknown option, or its TLS would be lost") {
+  const auto check = [](const std::string& rest) {
+    return run_to_end({riffle_binary(), "serve", "--check", "--listen=127.0.0.1:0", "--mongo",
+                       "mongodb://me:se?cret=1@127.0.0.1:1/" + rest});
+  };
+  for (const auto& [rest, cause] : {std::pair{"a?w=1&tsl=true", "unknown option 'tsl'"},
+                                    {"a?tls=", "no value for 'tls'"},
+                                    {"a&tls=true", "tls=true where it has no effect"},
+                                    {"a?w=1;SSL=true", "ssl=true where it has no effect"}}) {
+    const auto [status, output] = check(rest);
+    CAPTURE(rest, output);
+    CHECK(status == 2);
+    CHECK(output.find(cause) != std::string::npos);
+    CHECK(output.find("cret") == std::string::npos);
+  }
+  // Each option of MongoDB's specification, in groups that do not contradict themselves.
+  for (const auto* options :
+       {"appName=a&authMechanism=SCRAM-SHA-256&authMechanismProperties=a:b&authSource=admin&"
+        "compressors=zlib&zlibCompressionLevel=1&connectTimeoutMS=1&directConnection=true&"
+        "heartbeatFrequencyMS=500&journal=true&loadBalanced=false&localThresholdMS=1",
+        "maxIdleTimeMS=1&maxPoolSize=9&maxConnecting=1&minPoolSize=1&waitQueueTimeoutMS=1&"
+        "proxyHost=127.0.0.1&proxyPort=1&proxyUsername=a&proxyPassword=b&readConcernLevel=local&"
+        "readPreference=nearest&readPreferenceTags=a:b&maxStalenessSeconds=90&replicaSet=a",
+        "retryReads=true&retryWrites=true&serverMonitoringMode=poll&serverSelectionTimeoutMS=1&"
+        "serverSelectionTryOnce=true&socketCheckIntervalMS=1&socketTimeoutMS=1&timeoutMS=1&"
+        "w=majority&wTimeoutMS=1&maxAdaptiveRetries=1&enableOverloadRetargeting=true",
+        "TLS=true&ssl=true&tlsAllowInvalidHostnames=true&tlsAllowInvalidCertificates=true&"
+        "tlsCAFile=a&tlsCertificateKeyFile=a&tlsCertificateKeyFilePassword=a?b",
+        "tlsInsecure=true", "tlsDisableOCSPEndpointCheck=true",
+        "tlsDisableCertificateRevocationCheck=true&uuidRepresentation=standard&"}) {
+    const auto [status, output] = check(std::string{"a?"} + options);
+    CAPTURE(options, output);
+    CHECK(status == 0);
+  }
+  CHECK(run_to_end({riffle_binary(), "serve", "--check", "--listen=127.0.0.1:0", "--mongo",
+                    "mongodb+srv://a.b.invalid/?srvMaxHosts=1&srvServiceName=a"})
+            .status == 0);
 }
 
 TEST_CASE("a mongodb+srv name that is not found is a failure, and not a wrong setting") {

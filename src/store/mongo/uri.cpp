@@ -1,9 +1,75 @@
 #include "riffle/store/mongo/uri.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "riffle/base/log.hpp"
+#include "riffle/base/text.hpp"
 
 namespace riffle::store {
 namespace {
+
+/// The options that MongoDB's specifications have and libmongoc may lack, in lower case.
+constexpr auto options_beyond_driver = std::to_array<std::string_view>({
+    "enableoverloadretargeting",
+    "maxadaptiveretries",
+    "maxconnecting",
+    "maxidletimems",
+    "minpoolsize",
+    "proxyhost",
+    "proxypassword",
+    "proxyport",
+    "proxyusername",
+    "servermonitoringmode",
+    "timeoutms",
+    "uuidrepresentation",
+    "waitqueuetimeoutms",
+});
+
+/// The options that libmongoc reads in a way of their own, and so gives no type.
+constexpr auto untyped_options = std::to_array<std::string_view>({
+    MONGOC_URI_AUTHMECHANISM,
+    MONGOC_URI_AUTHMECHANISMPROPERTIES,
+    MONGOC_URI_AUTHSOURCE,
+    MONGOC_URI_COMPRESSORS,
+    MONGOC_URI_GSSAPISERVICENAME,
+    MONGOC_URI_READCONCERNLEVEL,
+    MONGOC_URI_READPREFERENCE,
+    MONGOC_URI_READPREFERENCETAGS,
+    MONGOC_URI_W,
+});
+
+bool is_option(const std::string& name) {
+  const auto* key = name.c_str();
+  return mongoc_uri_option_is_bool(key) || mongoc_uri_option_is_int32(key) ||
+         mongoc_uri_option_is_utf8(key) || std::ranges::count(untyped_options, name) > 0 ||
+         std::ranges::count(options_beyond_driver, name) > 0;
+}
+
+/// The driver passes over what it cannot read, so a slip would leave the connection unencrypted.
+void check_options(std::string_view text, const mongoc_uri_t* uri) {
+  // A password may hold a question mark.
+  if (mongoc_uri_get_username(uri) != nullptr) take_until(text, '@');
+  const auto lower_case = to_lower_case(text);
+  for (const auto* option : {"tls=true", "ssl=true"}) {
+    if (mongoc_uri_get_tls(uri) || lower_case.find(option) == std::string::npos) continue;
+    throw bad_field("the MongoDB URI",
+                    fmt::format("has {} where it has no effect; the options follow a ?, with & "
+                                "between them, and each is given once",
+                                option));
+  }
+  for (take_until(text, '?'); !text.empty();) {
+    auto value = take_until(text, '&');
+    const auto written = take_until(value, '=');
+    const auto name = to_lower_case(written);
+    if (!is_option(name)) {
+      throw bad_field("the MongoDB URI", "has the unknown option " + cite(written));
+    }
+    if (value.empty() && (name == MONGOC_URI_TLS || name == MONGOC_URI_SSL)) {
+      throw bad_field("the MongoDB URI", "has no value for " + cite(written));
+    }
+  }
+}
 
 void set_default(mongoc_uri_t* uri, const char* option, std::int32_t value) {
   if (!mongoc_uri_has_option(uri, option)) mongoc_uri_set_option_as_int32(uri, option, value);
@@ -35,6 +101,7 @@ Uri::Uri(const std::string& text) {
                 "the MongoDB URI is malformed; it looks like mongodb://HOST:27017/DATABASE"};
   }
   auto* uri = uri_.get();
+  check_options(text, uri);
   set_default(uri, MONGOC_URI_SERVERSELECTIONTIMEOUTMS, 2'000);
   set_default(uri, MONGOC_URI_CONNECTTIMEOUTMS, 5'000);
   set_default(uri, MONGOC_URI_HEARTBEATFREQUENCYMS, 1'000);

@@ -10,7 +10,7 @@ namespace riffle::store {
 /// A MongoDB URI, with riffle's defaults for what it leaves out.
 class Uri {
 public:
-  /// Throws `bad_request` for one that cannot be used.
+  /// Throws `bad_request` for one that cannot be used, or has an option that MongoDB does not.
   explicit Uri(const std::string& text);
 
   const mongoc_uri_t* get() const { return uri_.get(); }
@@ -23,7 +23,7 @@ public:
   /// The same, but for whichever member of that host's replica set is its primary.
   Uri following_the_set() const;
 
-  /// Logs each option that the driver does not know or cannot read, and therefore ignores.
+  /// Logs each valid option that the driver lacks or cannot read, and therefore ignores.
   void warn_of_ignored_options() const;
 
 private:
