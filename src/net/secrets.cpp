@@ -3,6 +3,7 @@
 #include "riffle/base/error.hpp"
 #include "riffle/base/file.hpp"
 #include "riffle/base/log.hpp"
+#include "riffle/base/text.hpp"
 #include "riffle/net/systemd.hpp"
 
 namespace riffle::net {
@@ -20,17 +21,19 @@ std::optional<Certificate> load_certificate(const ServerSettings& settings) {
   return Certificate{settings.tls_cert, settings.tls_key};
 }
 
-void try_reload(std::string_view what, const std::string& path, auto reload) {
-  if (path.empty()) return;
+/// Returns a line that says why it failed, if it did.
+std::string try_reload(std::string_view what, const std::string& path, auto reload) try {
+  if (path.empty()) return {};
   if (systemd::is_credential(path)) {
-    log::warning("{} is systemd's copy; restart to take up a change to the original", path);
+    throw bad_field(path, "is a copy that systemd makes only at the start, so restart the service");
   }
-  try {
-    reload();
-    log::info("reloaded the {}", what);
-  } catch (const Error& error) {
-    log::error("keeping the old {}: {}", what, error.what());
-  }
+  reload();
+  log::info("reloaded the {}", what);
+  return {};
+} catch (const Error& error) {
+  const auto failure = fmt::format("keeping the old {}: {}", what, error.what());
+  log::write(log::Level::error, failure);
+  return printable(failure) + '\n';
 }
 
 }  // namespace
@@ -39,9 +42,11 @@ Secrets Secrets::load(const ServerSettings& settings) {
   return {load_tokens(settings), load_certificate(settings)};
 }
 
-void Secrets::reload(const ServerSettings& settings) {
-  try_reload("tokens", settings.tokens, [&] { tokens = load_tokens(settings); });
-  try_reload("certificate", settings.tls_cert, [&] { certificate = load_certificate(settings); });
+std::string Secrets::reload(const ServerSettings& settings) {
+  const auto failure =
+      try_reload("tokens", settings.tokens, [&] { tokens = load_tokens(settings); });
+  return failure + try_reload("certificate", settings.tls_cert,
+                              [&] { certificate = load_certificate(settings); });
 }
 
 }  // namespace riffle::net

@@ -131,9 +131,10 @@ private:
 
   void reload() {
     systemd::notify("RELOADING=1");
-    secrets_.reload(settings_);
+    const auto failures = secrets_.reload(settings_);
     service_.replace_tokens(secrets_.tokens);
     systemd::notify("READY=1");
+    systemd::report_reload(failures);
   }
 
   void begin_stopping() {

@@ -1,11 +1,14 @@
 #include "riffle/net/systemd.hpp"
 
+#include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <memory>
 
 #include <systemd/sd-daemon.h>
 
 #include "riffle/base/error.hpp"
+#include "riffle/base/log.hpp"
 
 namespace riffle::net::systemd {
 
@@ -28,6 +31,18 @@ std::vector<Inherited> inherited_sockets() {
 }
 
 void notify(const std::string& state) { sd_notify(0, state.c_str()); }
+
+// It is renamed into place, so that the script never finds it half written.
+void report_reload(std::string_view failures) {
+  const char* folder = secure_getenv("RUNTIME_DIRECTORY");
+  if (folder == nullptr) return;
+  const auto path = std::string{folder} + "/riffle-reloaded";
+  const auto draft = path + ".new";
+  if (!(std::ofstream{draft} << failures << std::flush) ||
+      std::rename(draft.c_str(), path.c_str()) != 0) {
+    log::error("cannot write {}", path);
+  }
+}
 
 std::optional<Duration> watchdog_timeout() {
   std::uint64_t microseconds = 0;

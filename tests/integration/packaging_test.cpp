@@ -16,7 +16,8 @@ Finished with_packaging(const std::string& script) {
 TEST_CASE("the units are valid, and score 2.0 or lower for exposure", "[packaging]") {
   const auto [status, output] = with_packaging(R"(
     cp "$packaging"/*.socket .
-    sed "s|@bindir@|${riffle%/*}|" "$packaging/riffle.service.in" >riffle.service
+    sed "s|@bindir@|${riffle%/*}|; s|@libexecdir@|$packaging|" "$packaging/riffle.service.in" \
+      >riffle.service
     systemd-analyze verify --man=no --recursive-errors=no ./*
     systemd-analyze security --offline=true --threshold=20 ./riffle.service >report)");
   INFO(output);

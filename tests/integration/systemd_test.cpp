@@ -90,6 +90,49 @@ TEST_CASE("systemd hears of readiness, status, reloading and stopping", "[system
   CHECK(riffle.wait() == 0);
 }
 
+/// Runs the unit's `ExecReload=` as systemd would.
+Finished reload_as_unit(const Process& riffle, const std::string& runtime_variable) {
+  const std::string packaging = RIFFLE_SOURCE "/tools/packaging";
+  const auto* script =
+      R"(grep -qx RuntimeDirectory=riffle "$0/riffle.service.in" || unset RUNTIME_DIRECTORY
+    eval $(sed -n "s|@libexecdir@|$0|; s/^ExecReload=//p" "$0/riffle.service.in"))";
+  return run_to_end({"env", runtime_variable, fmt::format("MAINPID={}", riffle.id()), "sh", "-c",
+                     script, packaging});
+}
+
+TEST_CASE("the unit's reload succeeds only once a revoked token is refused", "[systemd]") {
+  const Database database;
+  const Scratch folder;
+  const auto tokens = save_as(folder / "tokens", "old read");
+  const auto runtime = "RUNTIME_DIRECTORY=" + (folder / ".").string();
+  const ReservedPort port;
+  const auto start = [&](const std::filesystem::path& credentials) {
+    return Words{
+        "env",           runtime,        "CREDENTIALS_DIRECTORY=" + credentials.string(),
+        riffle_binary(), "serve",        fmt::format("--listen=127.0.0.1:{}", port.number()),
+        "--mongo",       database.uri(), "--tokens",
+        tokens};
+  };
+  SECTION("a credential is only a copy") {
+    const Process riffle{start(std::filesystem::path{tokens}.parent_path())};
+    await_output(riffle, "listens on");
+    const auto [status, output] = reload_as_unit(riffle, runtime);
+    CHECK(status == 1);
+    CHECK_THAT(output, Catch::Matchers::ContainsSubstring("so restart the service"));
+  }
+  SECTION("a file that is named by its full path is read again") {
+    const Process riffle{start(folder / "credentials")};
+    await_output(riffle, "listens on");
+    save_as(tokens, "new reed");
+    const auto [status, output] = reload_as_unit(riffle, runtime);
+    CHECK(status == 1);
+    CHECK_THAT(output, Catch::Matchers::ContainsSubstring("line 1: the role"));
+    save_as(tokens, "new read");
+    CHECK(reload_as_unit(riffle, runtime).status == 0);
+    CHECK(Wire{port.number()}.code(R"({"op":"auth","token":"old"})") == "unauthorized");
+  }
+}
+
 TEST_CASE("systemd-socket-activate hands over both listeners", "[systemd]") {
   const Database database;
   const auto port = free_port();

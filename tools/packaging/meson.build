@@ -4,9 +4,13 @@ unit_folder = 'lib' / 'systemd' / 'system'
 configure_file(
   input: 'riffle.service.in',
   output: 'riffle.service',
-  configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+  configuration: {
+    'bindir': get_option('prefix') / get_option('bindir'),
+    'libexecdir': get_option('prefix') / get_option('libexecdir'),
+  },
   install_dir: unit_folder,
 )
+install_data('riffle-reload', install_dir: get_option('libexecdir'), install_mode: 'rwxr-xr-x')
 install_data('riffle.socket', 'riffle-http.socket', install_dir: unit_folder)
 install_data('riffle.bash', rename: 'riffle', install_dir: data / 'bash-completion' / 'completions')
 # Not into /etc, where installing again would overwrite the operator's settings.

@@ -107,7 +107,8 @@ _/etc/riffle/riffle.toml_
 	The settings of riffle.service.
 
 _/etc/riffle/tokens_, _/etc/riffle/cert.pem_, _/etc/riffle/key.pem_
-	Handed to riffle.service as credentials when it starts.
+	Handed to riffle.service as credentials when it starts. After a change, restart it:
+	*systemctl reload* fails while they are in use.
 
 # EXIT STATUS
 

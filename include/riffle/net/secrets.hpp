@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "riffle/api/client/tokens.hpp"
 #include "riffle/net/certificate.hpp"
@@ -14,7 +15,8 @@ struct Secrets {
   static Secrets load(const ServerSettings& settings);
 
   /// Reads the files again. What cannot be used is logged, and leaves the old in force.
-  void reload(const ServerSettings& settings);
+  /// Returns a line for each file whose present contents may not be in force.
+  std::string reload(const ServerSettings& settings);
 
   api::Tokens tokens;
   std::optional<Certificate> certificate;

@@ -22,6 +22,10 @@ std::vector<Inherited> inherited_sockets();
 /// Sends lines such as `READY=1`.
 void notify(const std::string& state);
 
+/// Leaves the outcome of a reload for `riffle-reload`, in the service's `RuntimeDirectory=`. An
+/// empty text means success.
+void report_reload(std::string_view failures);
+
 /// How long the watchdog waits to be fed, if there is one.
 std::optional<Duration> watchdog_timeout();
 
