@@ -7,6 +7,7 @@ support = declare_dependency(
       'http_bridge.cpp',
       'mongo_process.cpp',
       'mongod.cpp',
+      'nginx.cpp',
       'operator.cpp',
       'plain_json.cpp',
       'process.cpp',
