@@ -42,6 +42,8 @@ Task<> dispatch(Client& client, const Op& op, json::Value arguments, Responder& 
     const auto memory = is_pipelined ? client.hold(0) : client.hold(arguments);
     auto request = checked_request(client, op, Arguments{arguments});
     request.payload = payload;
+    const auto place =
+        op.answer == Answer::stream ? std::optional{client.begin_stream()} : std::nullopt;
     co_await op.handle(client, request, responder);
     if (!is_pipelined) client.record(activity, std::nullopt, arguments);
   } catch (const std::exception&) {

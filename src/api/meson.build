@@ -30,6 +30,7 @@ api = declare_dependency(
       'http/spring/page.cpp',
       'http/spring/read.cpp',
       'http/url.cpp',
+      'http/v1/comma_warning.cpp',
       'http/v1/csv.cpp',
       'http/v1/dialect.cpp',
       'http/v1/ingest.cpp',

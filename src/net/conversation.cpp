@@ -9,6 +9,11 @@ Conversation::Conversation(Stream& stream, api::Service& service, std::string_vi
       client_(service, stream.transport(), protocol),
       writer_(service.engine.reactor) {}
 
+void Conversation::turn_away(const Error& error) {
+  client_.turned_away = error;
+  client_.dismiss();
+}
+
 void Conversation::drain() {
   stream_.stop_receiving();
   wake_answerer();

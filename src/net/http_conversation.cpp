@@ -31,6 +31,8 @@ struct Manner {
   unsigned version = 11;
   bool keeps_alive = false;
   bool omits_body = false;
+  /// The request has `Connection: close`, which nginx sends and a client of HTTP/1.0 need not.
+  bool asks_to_close = false;
 
   /// Without them, a stream ends with its connection.
   bool has_chunks() const { return version >= 11; }
@@ -62,10 +64,22 @@ api::http::HttpRequest head_of(const Parser& parser) {
           .target = request.target(),
           .host = request[http::field::host],
           .origin = request[http::field::origin],
+          .requested_with = request["X-Requested-With"],
           .authorization = request[http::field::authorization],
           .accept = request[http::field::accept],
           .content_encoding = request[http::field::content_encoding],
           .last_event_id = request["Last-Event-ID"]};
+}
+
+/// The parser would take a body in any other coding for no body, or for plain text.
+void check_transfer_encoding(const Parser& parser) {
+  const auto& request = parser.get();
+  const auto count = request.count(http::field::transfer_encoding);
+  const std::string_view coding = request[http::field::transfer_encoding];
+  if (count > 1) throw bad_field("Transfer-Encoding", "is given twice");
+  if (count == 1 && !equal_ignoring_case(coding, "chunked")) {
+    throw bad_field("Transfer-Encoding", fmt::format("must be chunked, not {}", cite(coding)));
+  }
 }
 
 /// Answers HTTP/1 requests, one at a time.
@@ -89,6 +103,7 @@ private:
       while (client().outbox().unsent_bytes() > 0 && !is_gone())
         co_await client().waiter().event().wait();
     } while (manner_.keeps_alive && !is_gone());
+    if (!is_cut_off_ && !is_gone()) stream().set_reset_on_close(false);
     mark_all_answered();
   }
 
@@ -114,9 +129,11 @@ private:
         co_return std::nullopt;
     }
     session.begin(head_of(parser));
+    check_transfer_encoding(parser);
     if (!parser.is_done() && !co_await read_body(parser, session)) co_return std::nullopt;
     auto& request = parser.get();
-    manner_ = {request.version(), request.keep_alive(), request.method() == http::verb::head};
+    manner_ = {request.version(), request.keep_alive(), request.method() == http::verb::head,
+               equal_ignoring_case(request[http::field::connection], "close")};
     co_return std::move(request.body());
   }
 
@@ -126,9 +143,12 @@ private:
     if (equal_ignoring_case(parser.get()[http::field::expect], "100-continue")) {
       write("HTTP/1.1 100 Continue\r\n\r\n");
     }
-    const auto& body = parser.get().body();
+    auto& body = parser.get().body();
     while (!parser.is_done()) {
-      if (parse_some(parser, session)) continue;
+      const bool has_parsed = parse_some(parser, session);
+      // So a sender without a token cannot use up the memory that writes need.
+      if (!session.needs_body()) std::string{}.swap(body);
+      if (has_parsed) continue;
       // A peer is given room only as it shows that it has something to send.
       const auto memory = client().hold(body.size());
       if (!co_await receive(parser, std::clamp(body.size(), head_read_bytes, body_read_bytes)))
@@ -170,7 +190,17 @@ private:
   }
 
   void begin_stream(HttpResponse response) override {
-    if (!manner_.has_chunks()) manner_.keeps_alive = false;
+    // Under TLS, nginx takes even a reset for a proper end. It does read chunks, although it asks
+    // in HTTP/1.0.
+    if (!response.marks_own_end && stream().transport().is_encrypted && manner_.asks_to_close) {
+      manner_.version = 11;
+    }
+    if (!manner_.has_chunks()) {
+      manner_.keeps_alive = false;
+      // Until all is sent, only a reset can show that the end of the connection is not the
+      // stream's.
+      stream().set_reset_on_close(true);
+    }
     write(head_text(response, manner_, true));
     send_part(std::move(response.body));
   }
@@ -182,9 +212,17 @@ private:
                                : std::move(part));
   }
 
-  void end_stream(bool is_whole) override {
-    if (is_whole && manner_.has_chunks()) write("0\r\n\r\n");
-    if (!is_whole || is_last_response()) manner_.keeps_alive = false;
+  void end_stream(const api::http::Headers& trailers) override {
+    if (is_last_response()) manner_.keeps_alive = false;
+    if (!manner_.has_chunks()) return;
+    std::string end = "0\r\n";
+    for (const auto& [name, value] : trailers) end += fmt::format("{}: {}\r\n", name, value);
+    write(end + "\r\n");
+  }
+
+  void cut_off_stream() override {
+    is_cut_off_ = true;
+    manner_.keeps_alive = false;
   }
 
   bool is_last_response() {
@@ -202,6 +240,7 @@ private:
   Manner manner_;
   /// The first letter of the next response has been sent.
   bool has_sent_ahead_ = false;
+  bool is_cut_off_ = false;
 };
 
 }  // namespace

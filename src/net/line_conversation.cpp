@@ -29,6 +29,12 @@ public:
     co_await (read_requests() && answer_requests() && write_replies());
   }
 
+  void turn_away(const Error& error) override {
+    Conversation::turn_away(error);
+    client().engine().counters.record_refusal(error);
+    client().outbox().add(api::error_line({}, error));
+  }
+
   void drain() override {
     is_draining_ = true;
     Conversation::drain();

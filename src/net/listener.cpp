@@ -13,13 +13,10 @@ namespace {
 using asio::ip::tcp;
 
 constexpr Duration pause_after_failed_accept{100};
-/// A handshake is the very cost that the limit on connections is there to bound.
-constexpr std::size_t refusals_over_tls = 16;
+constexpr Duration pause_while_full{5};
+/// A handshake and a request are the very costs that the limit on connections is there to bound.
+constexpr std::size_t refusals_at_once = 16;
 constexpr Duration lengthy_request{250};
-
-Task<> send_only(Stream& stream, std::string text) {
-  if (!co_await stream.open() && co_await stream.write(text)) co_await stream.finish();
-}
 
 // A stream finds out by writing, and the sender of pipelined requests may well leave without their
 // replies.
@@ -39,16 +36,14 @@ bool reserve(tcp::socket& spare) {
 
 }  // namespace
 
-Listener::Connection::Connection(tcp::socket socket, const Listener& listener)
-    : stream(std::move(socket), listener.certificate_),
-      conversation(listener.protocol_.start(stream, listener.service_)) {}
-
 Listener::Listener(const Protocol& protocol, std::vector<tcp::acceptor> acceptors,
                    const std::optional<Certificate>& certificate, api::Service& service)
     : protocol_(protocol),
       acceptors_(std::move(acceptors)),
       certificate_(certificate),
-      service_(service) {}
+      service_(service),
+      admitted_{service.limits().*protocol.connections},
+      refused_{refusals_at_once} {}
 
 void Listener::start() {
   for (auto& acceptor : acceptors_) {
@@ -68,14 +63,12 @@ Task<> Listener::accept(tcp::acceptor& acceptor) {
   reserve(spare);
   while (acceptor.is_open()) {
     auto [error, socket] = co_await acceptor.async_accept(asio::as_tuple(asio::deferred));
-    if (!error) {
-      if (!reserve(spare)) {
-        refuse(std::move(socket), "the server has run out of file descriptors");
-      } else if (const auto limit = connection_limit(); connections_.size() >= limit) {
-        refuse(std::move(socket), fmt::format("the limit of {} connections is reached", limit));
-      } else {
-        admit(std::move(socket));
-      }
+    if (!error && !reserve(spare)) {
+      refuse_at_once(std::move(socket));
+    } else if (!error) {
+      // Meanwhile, further clients wait in the kernel's queue.
+      while (!place(socket) && acceptor.is_open())
+        co_await pause.wait(Clock::now() + pause_while_full);
     } else if (error == asio::error::no_descriptors && spare.is_open()) {
       spare.close();
     } else if (acceptor.is_open()) {
@@ -85,14 +78,42 @@ Task<> Listener::accept(tcp::acceptor& acceptor) {
   }
 }
 
-void Listener::admit(tcp::socket socket) {
-  const auto connection = connections_.emplace(connections_.end(), std::move(socket), *this);
+bool Listener::place(tcp::socket& socket) {
+  using When = ConnectionTable::Room::When;
+  const auto room = admitted_.find_room();
+  if (room.when == When::soon) return false;
+  if (room.when == When::now) {
+    add(admitted_, room.victim, std::move(socket));
+    return true;
+  }
+  const auto room_to_refuse = refused_.find_room();
+  if (room_to_refuse.when != When::now) return false;
+  ++service_.engine.counters.refused_connections;
+  add(refused_, room_to_refuse.victim, std::move(socket),
+      note_limit(fmt::format("the limit of {} connections is reached", admitted_.capacity)));
+  return true;
+}
+
+void Listener::add(ConnectionTable& table, Connection* victim, tcp::socket socket,
+                   const std::optional<Error>& refusal) {
+  if (victim != nullptr) evict(*victim);
+  auto& connections = table.connections;
+  const auto connection =
+      connections.emplace(connections.end(), std::move(socket), certificate_, protocol_, service_);
+  if (refusal) connection->conversation->turn_away(*refusal);
   if (service_.engine.is_stopping) connection->conversation->drain();
   asio::co_spawn(service_.engine.reactor, converse(*connection),
-                 [this, connection](const auto& failure) {
+                 [&connections, connection](const auto& failure) {
                    if (failure) log::error("a connection failed: {}", error_in(failure)->what());
-                   connections_.erase(connection);
+                   connections.erase(connection);
                  });
+}
+
+void Listener::evict(Connection& connection) {
+  const auto reason = fmt::format("closing {}, which was quiet, at the limit of {} connections",
+                                  connection.stream.transport().address, admitted_.capacity);
+  service_.engine.counters.record_refusal(note_limit(reason));
+  connection.conversation->close();
 }
 
 Task<> Listener::converse(Connection& connection) {
@@ -106,54 +127,45 @@ Task<> Listener::converse(Connection& connection) {
                                         connection.stream.transport().address, error.message()));
 }
 
-void Listener::refuse(tcp::socket socket, std::string_view reason) {
-  const auto error = Error{Code::overloaded, std::string{reason}}.at_limit(protocol_.limit_name);
+Error Listener::note_limit(std::string_view reason) {
+  service_.access_log.write(log::Level::warning, reason);
+  return Error{Code::overloaded, std::string{reason}}.at_limit(protocol_.limit_name);
+}
+
+// A client of TLS is just closed, since its handshake would hold the last descriptor.
+void Listener::refuse_at_once(tcp::socket socket) {
+  const auto error = note_limit("the server has run out of file descriptors");
   ++service_.engine.counters.refused_connections;
   service_.engine.counters.record_refusal(error);
-  service_.access_log.write(log::Level::warning, reason);
-  if (certificate_) {
-    refuse_over_tls(std::move(socket), protocol_.refusal(error));
-    return;
-  }
+  if (certificate_) return;
   // A new socket has room for a short refusal, so this does not block.
   boost::system::error_code already_gone;
   socket.write_some(asio::buffer(protocol_.refusal(error)), already_gone);
   std::ignore = socket.shutdown(tcp::socket::shutdown_send, already_gone);
 }
 
-void Listener::refuse_over_tls(tcp::socket socket, std::string refusal) {
-  if (refused_.size() >= refusals_over_tls) return;
-  const auto stream = refused_.emplace(refused_.end(), std::move(socket), certificate_);
-  asio::co_spawn(service_.engine.reactor, send_only(*stream, std::move(refusal)),
-                 [this, stream](const std::exception_ptr& /*failure*/) { refused_.erase(stream); });
-}
-
 void Listener::drain() {
   for (auto& acceptor : acceptors_) acceptor.close();
-  for (auto& connection : connections_) connection.conversation->drain();
-  for (auto& stream : refused_) stream.close();
-}
-
-bool Listener::is_stalled(const Stream& stream) const {
-  const auto since = stream.transport().stalled_since();
-  return since && Clock::now() - *since > service_.limits().stall;
+  for (auto& connection : admitted_.connections) connection.conversation->drain();
+  for (auto& connection : refused_.connections) connection.conversation->close();
 }
 
 void Listener::sweep() {
-  for (auto& [stream, conversation] : connections_) {
-    if (is_stalled(stream)) {
-      ++service_.engine.counters.stalled_connections;
-      service_.access_log.write(
-          log::Level::info, fmt::format("closing {}, which stalled", stream.transport().address));
-      conversation->close();
-    } else {
-      stream.sweep();
-      check_for_departure(stream, *conversation);
-    }
-  }
-  for (auto& stream : refused_) {
+  for (auto& connection : admitted_.connections) sweep(connection);
+  for (auto& connection : refused_.connections) sweep(connection);
+}
+
+void Listener::sweep(Connection& connection) {
+  auto& [stream, conversation] = connection;
+  const auto since = stream.transport().stalled_since();
+  if (since && Clock::now() - *since > service_.limits().stall) {
+    ++service_.engine.counters.stalled_connections;
+    service_.access_log.write(log::Level::info,
+                              fmt::format("closing {}, which stalled", stream.transport().address));
+    conversation->close();
+  } else {
     stream.sweep();
-    if (is_stalled(stream)) stream.close();
+    check_for_departure(stream, *conversation);
   }
 }
 

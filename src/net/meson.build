@@ -4,6 +4,7 @@ net = declare_dependency(
     files(
       'address.cpp',
       'certificate.cpp',
+      'connection_table.cpp',
       'conversation.cpp',
       'framer.cpp',
       'http_conversation.cpp',

@@ -54,7 +54,8 @@ Stream::Stream(asio::ip::tcp::socket socket, const std::optional<Certificate>& c
   tls_ = std::make_unique<Tls>(socket_, session);
 }
 
-Stream::~Stream() = default;
+// The socket's own destructor would turn off the reset.
+Stream::~Stream() { close(); }
 
 Task<boost::system::error_code> Stream::open() {
   if (!tls_) co_return boost::system::error_code{};
@@ -75,6 +76,11 @@ Task<std::optional<std::size_t>> Stream::read_some(std::span<char> room, Awaitin
                                    : co_await socket_.async_read_some(buffer, token);
   is_reading_ = false;
   transport_.awaiting_rest_since.reset();
+  read_since_progress_ += bytes;
+  if (bytes > 0 && (awaiting == Awaiting::anything || read_since_progress_ >= kibibyte)) {
+    transport_.last_progress = Clock::now();
+    read_since_progress_ = 0;
+  }
   if (input_left_) *input_left_ -= std::min(*input_left_, bytes);
 
   // Many clients half-close without TLS's notice. A request that was cut short shows it itself.
@@ -86,7 +92,7 @@ Task<std::optional<std::size_t>> Stream::read_some(std::span<char> room, Awaitin
 
 Task<bool> Stream::write(std::string_view bytes) {
   for (auto rest = asio::buffer(bytes); rest.size() > 0;) {
-    transport_.writing_since = Clock::now();
+    transport_.last_progress = transport_.writing_since = Clock::now();
     const auto [error, written] = tls_ ? co_await tls_->async_write_some(rest, with_error)
                                        : co_await socket_.async_write_some(rest, with_error);
     transport_.writing_since.reset();
@@ -97,6 +103,7 @@ Task<bool> Stream::write(std::string_view bytes) {
 }
 
 Task<> Stream::finish() {
+  if (resets_on_close_) co_return;
   if (tls_ && socket_.is_open()) {
     // As if the peer's own notice had come, so that this does not wait for it.
     SSL_set_shutdown(tls_->native_handle(), SSL_RECEIVED_SHUTDOWN);
@@ -154,6 +161,12 @@ void Stream::sweep_linger() {
              now - linger_->last_progress > longest_linger) {
     close();
   }
+}
+
+void Stream::set_reset_on_close(bool is_on) {
+  if (std::exchange(resets_on_close_, is_on) == is_on) return;
+  boost::system::error_code already_gone;
+  std::ignore = socket_.set_option(asio::socket_base::linger{is_on, 0}, already_gone);
 }
 
 void Stream::close() {

@@ -161,12 +161,33 @@ TEST_CASE("a watch past the limit on streams still gets every row") {
   CHECK(figure(stack.wire, "/watch/streams") == 1);
 }
 
+TEST_CASE("a client past the limit on connections is told so, while the others are busy") {
+  Stack stack{{"--max-connections=1"}};
+  put_seconds(stack.wire, "a", 1, 1);
+  {
+    const Frozen frozen;
+    // The reply to the first shows that the second has been received.
+    stack.wire.send("ping\npage\n");
+    stack.wire.read();
+    Wire refused{stack.server.port()};
+    CHECK(refused.read().at("error").at("code") == "overloaded");
+    CHECK_FALSE(refused.read_line());
+  }
+  CHECK(numbers_in(stack.wire.read()) == Numbers{1});
+  CHECK(figure(stack.wire, "/connections/refused") == 1);
+  CHECK(refusals(stack.wire, "connections") == 1);
+}
+
 TEST_CASE("a TLS client past the limit on connections is told so") {
   const SelfSigned certificate;
-  const Stack stack{
+  const Database database;
+  const Server server{
+      database.uri() + "?serverSelectionTimeoutMS=60000",
       {"--max-connections=1", "--tls-cert", certificate.cert, "--tls-key", certificate.key}};
-  const auto address =
-      fmt::format("OPENSSL:{},cafile={}", stack.server.address(), certificate.cert);
+  const auto address = fmt::format("OPENSSL:{},cafile={}", server.address(), certificate.cert);
+  const Frozen frozen;
+  const Process busy{{"bash", "-c", R"(exec socat -t 60 - "$0" <<<$'ping\npage')", address}};
+  await_output(busy, "ok");
   const auto output = run_to_end({"socat", "-u", address, "STDOUT"}).output;
   CHECK(parse(output).at("error").at("code") == "overloaded");
 }

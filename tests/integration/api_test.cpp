@@ -6,6 +6,7 @@
 
 #include "integration/api_stack.hpp"
 #include "integration/needs.hpp"
+#include "riffle/api/http/v1/csv.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -115,9 +116,18 @@ TEST_CASE("pages of other sites are kept out unless they are listed", "[http]") 
     return stack.get(path, {"--include", "--header", header});
   };
   for (const auto* path : {"/v1/ping", "/ping", "/"}) {
-    CHECK(with("Origin: https://evil.example", path).status == 403);
     CHECK(with("Host: evil.example", path).status == 403);
   }
+  CHECK(with("Origin: https://evil.example").status == 403);
+  CHECK(with("Origin: https://evil.example", "/ping").status == 403);
+  CHECK(with("Origin: https://evil.example", "/web/app.js").status == 200);
+  // A browser asks before it lets another site send this header, and it opens only reads.
+  const Words as_page{"--header", "Origin: https://proxy.example", "--header",
+                      "X-Requested-With: riffle"};
+  CHECK(stack.post("/v1/ping", "", as_page).status == 200);
+  CHECK(stack.post("/v1/define", "", as_page).status == 403);
+  CHECK(stack.get("/v1/ping", {"-X", "OPTIONS", "--header", "Origin: https://proxy.example"})
+            .status == 403);
   CHECK(with("Origin: null").status == 403);
   CHECK(with("Host: 127.0.0.1.evil.example").status == 403);
   CHECK(with("Origin: " + stack.url("")).status == 200);
@@ -276,6 +286,58 @@ TEST_CASE_METHOD(ApiStack, "tables are written as export writes them", "[http]")
                  ContainsSubstring("\r\nnode,time\n'=a,1970-01-01T00:01:00.000Z\n"));
   CHECK(error_of(get("/v1/scan?format=csv")).at("field") == "fields");
   CHECK(error_of(get("/v1/count?format=csv")).at("field") == "format");
+}
+
+TEST_CASE_METHOD(ApiStack, "CSV has an apostrophe only before what a spreadsheet would run",
+                 "[http]") {
+  wire.ok(
+      R"({"op":"put","node":"-7","time":0,"data":{"a":"1.10","b":"true","c":"-5.0","d":"'x",)"
+      R"("e":"","f":"-","g":"+1","h":"=1","i":" @x","j":"-1+2","k":"+A1","l":"\t=1","m":"-inf"}})");
+  const auto table = get("/v1/page?format=csv").body;
+  CHECK_THAT(table, ContainsSubstring(",-7,1970") &&
+                        ContainsSubstring(
+                            "Z,1.10,true,-5.0,'x,,-,+1,'=1,' @x,'-1+2,'+A1,\"'\t=1\",'-inf\n"));
+  CHECK_THAT(get("/v1/agg?format=csv&node=-7&fields=c&fns=min").body, ContainsSubstring("\n-7,"));
+}
+
+TEST_CASE_METHOD(ApiStack, "a list with commas in a URL gets a warning, unless it is a name",
+                 "[http]") {
+  for (const auto* node : {"a", "b", "c,d=1"}) put_seconds(wire, node, 1, 2);
+  for (const std::string op :
+       {"page?", "scan?", "count?", "latest?", "agg?fields=n&", "agg?fields=n&combine&"}) {
+    CAPTURE(op);
+    for (const auto* nodes : {"nodes=a,b", "nodes=a%2Cb&nodes=a"}) {
+      CHECK(text_of(parse(get("/v1/" + op + nodes).body).at("warning")) ==
+            "nodes has 'a,b', which is read as one name; for several, write nodes=a&nodes=b");
+    }
+    for (const auto* nodes : {"nodes=a&nodes=b", "nodes=c,d=1", "nodes=none"}) {
+      const auto reply = get("/v1/" + op + nodes);
+      CHECK(reply.status == 200);
+      CHECK_FALSE(parse(reply.body).as_object().contains("warning"));
+    }
+  }
+  const auto both = get("/v1/agg?nodes=a,b&fields=n,m").body;
+  CHECK(both.find("warning") == both.rfind("warning"));
+  CHECK_THAT(text_of(parse(both).at("warning")),
+             ContainsSubstring("nodes has") && ContainsSubstring("fields has 'n,m'"));
+  CHECK_THAT(get("/v1/agg?format=csv&fields=n&nodes=%C3%BC,b", {"--include"}).body,
+             ContainsSubstring("\r\nRiffle-Warning: nodes has '%C3%BC,b', which is read as one"));
+  CHECK(get("/v1/scan?format=csv&fields=n&nodes=a,b", {"--raw"})
+            .body.ends_with("nodes=a&nodes=b\r\n\r\n"));
+}
+
+TEST_CASE("a table's headers count the misfits of all its replies") {
+  const Limits limits;
+  json::Tree request;
+  request.parse(R"({"fields":["n"]})");
+  const auto format =
+      api::http::make_csv_format(*api::find_op("scan"), api::Arguments{request.root()}, limits);
+  using api::http::Headers;
+  CHECK(format->respond(R"({"more":true,"misfits":2,"rows":[]})").headers ==
+        Headers{{"Riffle-Misfits", "2"}});
+  format->respond(R"({"misfits":3,"warning":"5%\r\nA: b","rows":[]})");
+  CHECK(format->trailers() ==
+        Headers{{"Riffle-Misfits", "5"}, {"Riffle-Warning", "5%25%0D%0AA: b"}});
 }
 
 TEST_CASE_METHOD(ApiStack, "the OpenAPI document is valid, and its examples run", "[http]") {

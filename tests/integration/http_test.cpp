@@ -1,4 +1,5 @@
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/core.h>
 
@@ -74,14 +75,29 @@ TEST_CASE_METHOD(HttpStack, "HTTP is read as clients send it", "[http]") {
   CHECK_THAT(raw_http(http_port, "{\"op\":\"ping\"}\r\n"), ContainsSubstring("400 Bad Request"));
 }
 
-TEST_CASE("each listener has its own limit on connections", "[http]") {
-  HttpStack stack{{"--max-connections=1", "--max-http-connections=1"}};
-  stack.wire.ok("ping");
-  CHECK(Wire{stack.server.port()}.read().at("error").at("code") == "overloaded");
-  Wire first{stack.http_port};
-  first.send("GET /healthz HTTP/1.1\r\n\r\n");
-  CHECK(first.read_line() == "HTTP/1.1 200 OK\r");
-  CHECK(Wire{stack.http_port}.read_line() == "HTTP/1.1 503 Service Unavailable\r");
+TEST_CASE_METHOD(HttpStack, "a Transfer-Encoding other than chunked is refused", "[http]") {
+  const std::string coding = GENERATE("gzip", "identity", "gzip, chunked", "chunked, gzip", "",
+                                      "gzip\r\nTransfer-Encoding: chunked");
+  const auto response =
+      raw_http(http_port, "GET /healthz HTTP/1.1\r\nTransfer-Encoding: " + coding +
+                              "\r\n\r\n1\r\nx\r\n0\r\n\r\n");
+  CHECK(response.starts_with("HTTP/1.1 400"));
+  CHECK_THAT(response, Catch::Matchers::ContainsSubstring("\r\n\r\nTransfer-Encoding "));
+  CHECK(response.rfind("HTTP/1.1") == 0);
+}
+
+TEST_CASE("the Spring routes keep out other sites, as the API does", "[http]") {
+  const HttpStack stack{{"--http-origin=https://a.example", "--http-host=riffle.example"}};
+  const auto with = [&](const std::string& header, Words flags = {}) {
+    flags.insert(flags.end(), {"--include", "--header", header});
+    return curl(stack.url("/dcp/reportQuery/dcpNodeReportedInfo/a.1700000000"), flags);
+  };
+  CHECK(with("Host: other.example").status == 403);
+  CHECK(with("Origin: https://other.example").status == 403);
+  CHECK(with("Host: riffle.example:8080").status == 200);
+  CHECK_THAT(with("Origin: https://a.example").body,
+             Catch::Matchers::ContainsSubstring("Access-Control-Allow-Origin: https://a.example"));
+  CHECK(with("Origin: https://a.example", {"-X", "OPTIONS"}).status == 204);
 }
 
 }  // namespace

@@ -36,6 +36,8 @@ integration_tests = executable(
     'recipes_test.cpp',
     'release_test.cpp',
     'restore_test.cpp',
+    'reverse_proxy_test.cpp',
+    'room_test.cpp',
     'series_put_test.cpp',
     'series_test.cpp',
     'settings_test.cpp',

@@ -84,19 +84,12 @@ TEST_CASE_METHOD(Defined<>, "pipelined requests take effect as if run one by one
   CHECK_FALSE(wire.read_line());
 }
 
-TEST_CASE("a connection past the limit is told so, and a stalled one is closed") {
-  Stack stack{{"--max-connections", "2", "--stall-timeout", "1s"}};
+TEST_CASE("a stalled connection is closed") {
+  Stack stack{{"--stall-timeout", "1s"}};
   Wire second{stack.server.port()};
-  second.ok("ping");
-  Wire third{stack.server.port()};
-  CHECK(third.read().at("error").at("code") == "overloaded");
-  CHECK_FALSE(third.read_line());
-
   second.send(R"({"op":)");
   CHECK_FALSE(second.read_line());
-  const auto connections = stack.wire.ok("stats").at("connections");
-  CHECK(connections.at("refused") == 1);
-  CHECK(connections.at("stalled") == 1);
+  CHECK(stack.wire.ok("stats").at("connections").at("stalled") == 1);
 }
 
 TEST_CASE_METHOD(Defined<>, "SIGTERM answers what was received, then exits 0") {

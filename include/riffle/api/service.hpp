@@ -35,6 +35,9 @@ struct Service {
   log::Throttle access_log;
   Budget input_memory;
   Budget output_memory;
+  /// Streams need never end, so they may have only three quarters of a listener's connections.
+  Budget line_streams{limits().connections * 3 / 4};
+  Budget http_streams{limits().http_connections * 3 / 4};
 };
 
 std::string_view version();

@@ -21,6 +21,8 @@ public:
 
   /// Ends once every request is answered, or the peer has gone.
   virtual Task<> run() = 0;
+  /// Called before `run`, it makes the conversation tell its peer that there is no room, and end.
+  virtual void turn_away(const Error& error);
   /// Answers what has been received, and then ends.
   virtual void drain();
   virtual void close();
@@ -55,7 +57,7 @@ private:
 /// What a listener speaks.
 struct Protocol {
   std::unique_ptr<Conversation> (*start)(Stream& stream, api::Service& service);
-  /// What a client is sent when there is no room for it.
+  /// What a client is sent when there is not even a descriptor to converse with it.
   std::string (*refusal)(const Error& error);
   std::size_t Limits::* connections;
   const char* limit_name;

@@ -58,7 +58,12 @@ public:
   /// regularly.
   void sweep();
 
+  /// While this is on, the connection ends in a reset, even if the process is killed. A peer can
+  /// tell that from the end of what was sent.
+  void set_reset_on_close(bool is_on);
+
   void close();
+  bool is_open() const { return socket_.is_open(); }
 
 private:
   struct Tls;
@@ -76,8 +81,10 @@ private:
   std::unique_ptr<Tls> tls_;
   api::Transport transport_;
   asio::cancellation_signal cancel_read_;
+  std::size_t read_since_progress_ = 0;
   bool is_reading_ = false;
   bool has_read_end_ = false;
+  bool resets_on_close_ = false;
   /// After `stop_receiving`, how much more may be read, and when input last came.
   std::optional<std::size_t> input_left_;
   Clock::time_point last_input_;

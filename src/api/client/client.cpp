@@ -89,6 +89,21 @@ Budget::Permit Client::hold(std::size_t bytes) const {
 
 Budget::Permit Client::hold(json::Value request) const { return hold(weight_of(request)); }
 
+Budget::Permit Client::begin_stream() const {
+  const bool is_http = status_.protocol == "http";
+  auto& streams = is_http ? service_.http_streams : service_.line_streams;
+  if (!streams.has(1)) {
+    throw Error{Code::overloaded,
+                fmt::format("{} scans and watches are under way, and the other connections are "
+                            "kept for other requests",
+                            streams.used())}
+        .at_limit(is_http ? "http_connections" : "connections");
+  }
+  Budget::Permit place{streams};
+  place.resize(1);
+  return place;
+}
+
 void Client::check_reply_size(std::size_t bytes) const {
   service_.limits().check_reply_size(bytes);
   if (!outbox_.can_afford(bytes)) throw Outbox::full();

@@ -24,6 +24,13 @@ bool is_fixed_host(std::string_view host, const ApiSettings& settings) {
          equal_ignoring_case(name, "localhost") || is_listed(name, settings.hosts);
 }
 
+/// A proxy may rewrite `Host`, so that the server's own page seems to be another site's. But a
+/// browser sends another site's `X-Requested-With` only if the server has agreed, and it never
+/// does. This is trusted only where a GET, which has no `Origin`, would be answered too.
+bool is_own_pages_read(const HttpRequest& request, const Route& route) {
+  return !request.requested_with.empty() && route.allows("GET");
+}
+
 }  // namespace
 
 std::optional<std::string> credentials_of(const HttpRequest& request, std::string_view scheme) {
@@ -32,7 +39,8 @@ std::optional<std::string> credentials_of(const HttpRequest& request, std::strin
   return std::string{trimmed(rest)};
 }
 
-Headers check_site(const HttpRequest& request, const Client& client) {
+Headers check_site(const HttpRequest& request, const Route& route, const Client& client) {
+  if (route.dialect.purpose == Purpose::monitoring) return {};
   const auto& service = client.service();
   if (service.tokens.size() == 0 && !is_fixed_host(request.host, service.http_api)) {
     throw Error{Code::forbidden,
@@ -40,10 +48,12 @@ Headers check_site(const HttpRequest& request, const Client& client) {
                             "name that --http-host lists, and not to {}",
                             cite(request.host))};
   }
+  if (route.dialect.purpose == Purpose::page) return {};
   const auto* scheme = client.status().transport.is_encrypted ? "https://" : "http://";
   if (request.origin.empty() || equal_ignoring_case(request.origin, scheme + request.host))
     return {};
   if (!is_listed(request.origin, service.http_api.origins)) {
+    if (is_own_pages_read(request, route)) return {};
     throw Error{Code::forbidden,
                 fmt::format("pages of {} may not call this server unless --http-origin lists it",
                             cite(request.origin))};

@@ -9,6 +9,7 @@ namespace riffle::api::http {
 namespace {
 
 constexpr std::string_view plain_text = "text/plain; charset=utf-8";
+constexpr std::string_view event_stream = "text/event-stream";
 
 }  // namespace
 
@@ -42,8 +43,14 @@ HttpResponse Format::refuse(const Error& error, std::string_view id) const {
 
 // A reply ends in its only newline, and an empty line ends an event.
 HttpResponse EventFormat::respond(std::string reply) {
-  return {.content_type = "text/event-stream",
+  return {.content_type = event_stream,
           .body = fmt::format("id: {}\ndata: {}\n", client::Json{reply}["resume"].string(), reply)};
+}
+
+// An `EventSource` gives up for good at any status but 200, and comes back when a stream ends.
+HttpResponse EventFormat::refuse(const Error& error, std::string_view id) const {
+  if (!error.retry()) return Format::refuse(error, id);
+  return {.content_type = event_stream, .body = *last_part(error, id)};
 }
 
 std::optional<std::string> EventFormat::last_part(const Error& error, std::string_view id) const {

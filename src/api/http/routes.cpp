@@ -14,7 +14,7 @@ namespace riffle::api::http {
 namespace {
 
 template <class Kind>
-std::unique_ptr<Format> make() {
+std::unique_ptr<Format> make(const HttpRequest& /*request*/, const Op& /*op*/) {
   return std::make_unique<Kind>();
 }
 
@@ -31,14 +31,17 @@ void read_plain_call(Call& call, const Op& /*op*/, const Limits& /*limits*/) {
   }
 }
 
-constexpr Dialect text_dialect{make<TextFormat>, read_plain_call, bearer_of, false};
-constexpr Dialect metrics_dialect{make<PrometheusFormat>, read_plain_call, bearer_of, false};
-constexpr Dialect spring_dialect{make<SpringFormat>, read_plain_call, bearer_of, false};
+constexpr Dialect text_dialect{make<TextFormat>, read_plain_call, bearer_of, Purpose::monitoring,
+                               false};
+constexpr Dialect metrics_dialect{make<PrometheusFormat>, read_plain_call, bearer_of,
+                                  Purpose::monitoring, false};
+constexpr Dialect spring_dialect{make<SpringFormat>, read_plain_call, bearer_of, Purpose::data,
+                                 false};
 constexpr Dialect document_dialect{make<Format>, read_plain_call, bearer_of};
-constexpr Dialect op_dialect{make<Format>, read_op_call, bearer_of};
+constexpr Dialect op_dialect{make_op_format, read_op_call, bearer_of};
 constexpr Dialect ingest_dialect{make<Format>, read_ingest_call, bearer_of};
 constexpr Dialect influx_dialect{make<InfluxFormat>, read_influx_call, influx_token_of};
-constexpr Dialect web_dialect{make<TextFormat>, read_web_call, bearer_of};
+constexpr Dialect web_dialect{make<TextFormat>, read_web_call, bearer_of, Purpose::page};
 
 /// `name` is how counters, logs and `clients` show it.
 constexpr Op route_op(std::string_view name, Handler* handle, Role needs) {

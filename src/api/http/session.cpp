@@ -34,12 +34,12 @@ void Session::begin(HttpRequest request) {
   } else if (route_ == nullptr) {
     misroute(404, {Code::bad_request, "there is no route " + cite(path)});
   } else if (!route_->allows(call_.request.method) && !is_preflight()) {
-    if (is_api()) call_.format = route_->dialect.make_format();
+    if (is_api()) call_.format = route_->dialect.make_format(call_.request, route_->op);
     misroute(405, {Code::bad_request, fmt::format("this route takes {}", route_->methods)});
     misrouted_->headers.emplace_back("Allow", route_->methods);
   } else {
     call_.segment = path.substr(route_->path.size());
-    call_.format = route_->dialect.make_format();
+    call_.format = route_->dialect.make_format(call_.request, route_->op);
     admit();
   }
 }
@@ -51,10 +51,14 @@ void Session::misroute(unsigned status, const Error& error) {
 
 void Session::admit() try {
   client().forget_token();
+  headers_ = check_site(call_.request, *route_, client());
   if (is_api()) {
-    headers_ = check_site(call_.request, client());
     headers_.emplace_back("Cache-Control", "no-store");
     headers_.emplace_back("X-Content-Type-Options", "nosniff");
+  }
+  if (const auto& full = client().turned_away; full && !is_for(Purpose::monitoring)) {
+    refusal_ = full;
+    return;
   }
   if (is_preflight() || route_->op.needs == Role::guest) return;
   if (const auto token = route_->dialect.token_of(call_.request)) client().authenticate(*token);
@@ -66,9 +70,13 @@ void Session::admit() try {
   refusal_ = error;
 }
 
+bool Session::needs_body() const {
+  return !refusal_ && !misrouted_ && !is_preflight() && !is_for(Purpose::monitoring);
+}
+
 std::size_t Session::body_bytes() const {
-  const bool is_admitted = is_api() && !refusal_ && !misrouted_;
-  return is_admitted ? client().request_bytes() : client().service().limits().http_body_bytes;
+  return is_api() && needs_body() ? client().request_bytes()
+                                  : client().service().limits().http_body_bytes;
 }
 
 Error Session::body_too_large() const {
@@ -86,7 +94,7 @@ Task<> Session::answer(std::string body) {
   } else {
     co_await run(std::move(body));
   }
-  if (is_streaming_) peer_.end_stream(true);
+  if (is_streaming_) peer_.end_stream(call_.format->trailers());
   if (put_) co_await answer_put();
 }
 
@@ -158,6 +166,7 @@ Task<> Session::answer_put() {
 }
 
 void Session::deliver(std::string text) {
+  std::exchange(call_.comma_warning, {}).add_to(text);
   auto response = call_.format->respond(std::move(text));
   client().check_reply_size(response.body.size());
   if (route_->op.answer != Answer::stream) {
@@ -178,9 +187,12 @@ void Session::fail(const Error& error) {
     peer_.send(with_headers(call_.format->refuse(error, id())));
     return;
   }
-  const auto part = call_.format->last_part(error, id());
-  if (part) peer_.send_part(*part);
-  peer_.end_stream(part.has_value());
+  if (auto part = call_.format->last_part(error, id())) {
+    peer_.send_part(std::move(*part));
+    peer_.end_stream({});
+  } else {
+    peer_.cut_off_stream();
+  }
 }
 
 HttpResponse Session::with_headers(HttpResponse response) const {

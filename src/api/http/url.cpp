@@ -36,6 +36,10 @@ std::string percent_encoded(std::string_view text) {
   return boost::urls::encode(text, boost::urls::unreserved_chars);
 }
 
+std::string header_text(std::string_view text) {
+  return boost::urls::encode(text, [](char c) { return c >= ' ' && c <= '~' && c != '%'; });
+}
+
 std::string_view path_of(std::string_view target) { return target.substr(0, target.find('?')); }
 
 Query::Query(std::string_view target) {

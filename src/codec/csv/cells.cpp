@@ -13,10 +13,20 @@ namespace {
 
 constexpr std::string_view field_prefix = "data.";
 
-bool needs_apostrophe(std::string_view text) {
-  const auto begins = [](std::string_view what, std::string_view any_of) {
-    return !what.empty() && any_of.find(what.front()) != std::string_view::npos;
-  };
+bool begins(std::string_view text, std::string_view any_of) {
+  return !text.empty() && any_of.find(text.front()) != std::string_view::npos;
+}
+
+/// A spreadsheet takes a signed number for a number, and a sign alone for text.
+bool is_formula(std::string_view text) {
+  text = trimmed(text);
+  if (!begins(text, "+-")) return begins(text, "=@");
+  text.remove_prefix(1);
+  return !text.empty() && !(begins(text, ".0123456789") && to_number<double>(text));
+}
+
+bool needs_apostrophe(std::string_view text, CsvStyle style) {
+  if (style == CsvStyle::plain) return is_formula(text);
   return begins(text, "'\t\r\n") || begins(trimmed(text), "=+-@");
 }
 
@@ -38,7 +48,7 @@ bool reads_as_value(std::string_view text) {
 }  // namespace
 
 std::string heading_of(std::string_view field) {
-  const bool plain = !field.empty() && !needs_apostrophe(field) &&
+  const bool plain = !field.empty() && !needs_apostrophe(field, CsvStyle::lossless) &&
                      !field.starts_with(field_prefix) &&
                      std::ranges::find(row_columns, field) == row_columns.end();
   return std::string{plain ? "" : field_prefix}.append(field);
@@ -66,8 +76,8 @@ void append_quoted_csv(std::string& out, std::string_view text) {
   out.resize(start + csv_write(&out[start], out.size() - start, text.data(), text.size()));
 }
 
-void append_label_cell(std::string& out, std::string_view text) {
-  if (needs_apostrophe(text)) {
+void append_label_cell(std::string& out, std::string_view text, CsvStyle style) {
+  if (needs_apostrophe(text, style)) {
     append_csv(out, std::string{'\''}.append(text));
   } else {
     append_csv(out, text);
@@ -78,16 +88,16 @@ std::string_view label_of(std::string_view cell) {
   return cell.substr(cell.starts_with('\'') ? 1 : 0);
 }
 
-void append_value_cell(std::string& out, client::Json value) {
+void append_value_cell(std::string& out, client::Json value, CsvStyle style) {
   if (!value.is_string()) {
     append_csv(out, value.text());
     return;
   }
   const auto text = value.string();
-  if (text.empty() || reads_as_value(text)) {
+  if (style == CsvStyle::lossless && (text.empty() || reads_as_value(text))) {
     append_csv(out, '\'' + text);
   } else {
-    append_label_cell(out, text);
+    append_label_cell(out, text, style);
   }
 }
 

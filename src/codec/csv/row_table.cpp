@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "riffle/base/error.hpp"
-#include "riffle/codec/csv/cells.hpp"
 
 namespace riffle::codec {
 namespace {
@@ -15,7 +14,7 @@ constexpr std::size_t most_columns = 16'384;
 
 }  // namespace
 
-RowTable::RowTable(const std::vector<std::string>& paths) {
+RowTable::RowTable(const std::vector<std::string>& paths, CsvStyle style) : style_(style) {
   for (const auto& path : paths) column_of(path, 0);
   if (!paths.empty()) paths_.emplace(fields_);
 }
@@ -27,12 +26,12 @@ std::size_t RowTable::append_row(std::string& line, client::Json row) {
     return found == members.end() ? client::Json{} : found->value;
   };
   for (const auto column : row_columns) {
-    append_label_cell(line, member(column).string());
+    append_label_cell(line, member(column).string(), style_);
     line += ',';
   }
   line.pop_back();
   place_fields(member("data"));
-  for (const auto cell : cells_) append_value_cell(line += ',', cell);
+  for (const auto cell : cells_) append_value_cell(line += ',', cell, style_);
   return cells_.size();
 }
 

@@ -51,6 +51,10 @@ public:
   /// Likewise for a parsed request, and the copies that its handler makes.
   [[nodiscard]] Budget::Permit hold(json::Value request) const;
 
+  /// Counts a stream against its listener's share for them, which leaves room for other requests.
+  /// Throws `overloaded` if that is used up.
+  [[nodiscard]] Budget::Permit begin_stream() const;
+
   /// Throws `too_large` or `overloaded` unless a reply of this size can be held.
   void check_reply_size(std::size_t bytes) const;
 
@@ -75,6 +79,8 @@ public:
   /// Its cursors belong to this: the digest of the last token that it showed.
   std::string cursor_owner;
   std::string last_cursor;
+  /// What it is told if it came when there was no room for it.
+  std::optional<Error> turned_away;
 
 private:
   static constexpr unsigned allowed_attempts = 3;

@@ -11,6 +11,9 @@ namespace riffle::api {
 struct Transport {
   std::string address;
   bool is_encrypted = false;
+  Clock::time_point accepted = Clock::now();
+  /// When the peer last began a request, sent another KiB of one, or was written to.
+  std::optional<Clock::time_point> last_progress;
   /// Since when the peer has left a request half sent, if it has.
   std::optional<Clock::time_point> awaiting_rest_since;
   /// Since when a write has waited for the peer to read, if one does.

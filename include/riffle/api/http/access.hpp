@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "riffle/api/client/client.hpp"
-#include "riffle/api/http/exchange.hpp"
+#include "riffle/api/http/routes.hpp"
 
 namespace riffle::api::http {
 
@@ -15,7 +15,7 @@ std::optional<std::string> credentials_of(const HttpRequest& request, std::strin
 
 /// Throws `forbidden` if a page of another site may have made a browser send the request. Returns
 /// the headers that let a listed site read the response.
-Headers check_site(const HttpRequest& request, const Client& client);
+Headers check_site(const HttpRequest& request, const Route& route, const Client& client);
 
 /// What a browser is told when it asks whether it may send a request.
 HttpResponse preflight_response(std::string_view methods);

@@ -13,6 +13,7 @@ struct HttpRequest {
   std::string target;
   std::string host;
   std::string origin;
+  std::string requested_with;
   std::string authorization;
   std::string accept;
   std::string content_encoding;
@@ -26,6 +27,8 @@ struct HttpResponse {
   std::string_view content_type = "application/json";
   std::string body;
   Headers headers;
+  /// Whether a reader can tell from the text alone that a stream has been cut short.
+  bool marks_own_end = true;
 };
 
 /// What a session needs from its connection. Each request gets one `send` or one stream.
@@ -38,8 +41,9 @@ public:
   /// The body is the first part.
   virtual void begin_stream(HttpResponse response) = 0;
   virtual void send_part(std::string part) = 0;
-  /// One that is not whole is cut off, so that the client can tell.
-  virtual void end_stream(bool is_whole) = 0;
+  virtual void end_stream(const Headers& trailers) = 0;
+  /// Ends a stream so that the client can tell that it is not whole.
+  virtual void cut_off_stream() = 0;
 };
 
 }  // namespace riffle::api::http

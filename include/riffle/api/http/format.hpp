@@ -27,6 +27,9 @@ public:
   virtual std::optional<std::string> last_part(const Error& error, std::string_view id) const {
     return refuse(error, id).body;
   }
+
+  /// The headers that follow the last part of a stream.
+  virtual Headers trailers() const { return {}; }
 };
 
 class JsonLinesFormat final : public Format {
@@ -40,6 +43,7 @@ public:
 class EventFormat final : public Format {
 public:
   HttpResponse respond(std::string reply) override;
+  HttpResponse refuse(const Error& error, std::string_view id) const override;
   std::optional<std::string> last_part(const Error& error, std::string_view id) const override;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -7,6 +8,7 @@
 
 #include "riffle/api/http/exchange.hpp"
 #include "riffle/api/http/format.hpp"
+#include "riffle/api/http/v1/comma_warning.hpp"
 #include "riffle/api/op.hpp"
 
 namespace riffle::api::http {
@@ -22,6 +24,8 @@ struct Call {
   /// What the reply echoes, as JSON.
   std::string id;
   std::unique_ptr<Format> format;
+  /// For its first reply.
+  CommaWarning comma_warning;
 
   /// Makes the arguments an object with these members.
   void set_arguments(std::invocable<json::Writer&> auto write_members) {
@@ -35,14 +39,25 @@ struct Call {
   void take_body_as_arguments();
 };
 
+/// What a route is for, which decides who is let in.
+enum class Purpose : std::uint8_t {
+  /// Health and metrics. They are answered for any site, and past the limit on connections.
+  monitoring,
+  /// The web page's own files. They have the Host check.
+  page,
+  /// It reads or writes data, and has the Host and Origin checks.
+  data,
+};
+
 /// How a family of routes is asked and answered.
 struct Dialect {
-  std::unique_ptr<Format> (*make_format)();
+  std::unique_ptr<Format> (*make_format)(const HttpRequest& request, const Op& op);
   /// Sets the call's arguments, and may choose another format.
   void (*read)(Call& call, const Op& op, const Limits& limits);
   /// The token that the request shows, if any.
   std::optional<std::string> (*token_of)(const HttpRequest& request);
-  /// It needs `--http-api`, checks the site that calls, and takes bodies as long as a line.
+  Purpose purpose = Purpose::data;
+  /// It needs `--http-api`, and takes bodies as long as a line.
   bool is_api = true;
 };
 

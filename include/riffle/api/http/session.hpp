@@ -19,6 +19,9 @@ public:
   /// Finds the route, and checks who is asking, before any of the body is read.
   void begin(HttpRequest request);
 
+  /// Whether the body is of use. Otherwise it is to be read and thrown away.
+  bool needs_body() const;
+
   /// The longest body that may follow, and the error for a longer one.
   std::size_t body_bytes() const;
   Error body_too_large() const;
@@ -36,7 +39,10 @@ private:
   void deliver(std::string text) override;
 
   bool is_api() const { return route_ != nullptr && route_->dialect.is_api; }
-  bool is_preflight() const { return is_api() && call_.request.method == "OPTIONS"; }
+  bool is_for(Purpose purpose) const {
+    return route_ != nullptr && route_->dialect.purpose == purpose;
+  }
+  bool is_preflight() const { return is_for(Purpose::data) && call_.request.method == "OPTIONS"; }
   const Op* op() const { return route_ == nullptr ? nullptr : &route_->op; }
 
   void admit();

@@ -10,6 +10,8 @@ namespace riffle::api::http {
 /// Undoes `%XX` escapes. Throws `bad_request`.
 std::string percent_decoded(std::string_view text);
 std::string percent_encoded(std::string_view text);
+/// Escapes only `%` and what is not printable ASCII, so that a sentence in a header can be read.
+std::string header_text(std::string_view text);
 
 /// What comes before the query, still escaped.
 std::string_view path_of(std::string_view target);

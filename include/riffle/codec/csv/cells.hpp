@@ -1,15 +1,23 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "riffle/client/json.hpp"
 
-// How reports are spelled in exported CSV, both ways. A cell is empty for an absent field, JSON for
-// anything but a string, and otherwise text. An apostrophe goes before text that would be taken
-// for one of those, or for a formula.
+// How reports are spelled in CSV, both ways. A cell is empty for an absent field, JSON for anything
+// but a string, and otherwise text.
 namespace riffle::codec {
+
+/// Which text gets an apostrophe before it.
+enum class CsvStyle : std::uint8_t {
+  /// Formulas, and all text that would be read back as something else.
+  lossless,
+  /// Only text that a spreadsheet would run.
+  plain,
+};
 
 inline constexpr std::array<std::string_view, 4> row_columns{"key", "node", "time", "received"};
 
@@ -22,11 +30,11 @@ void append_csv(std::string& out, std::string_view text);
 void append_quoted_csv(std::string& out, std::string_view text);
 
 /// For the row's own columns, which are always text.
-void append_label_cell(std::string& out, std::string_view text);
+void append_label_cell(std::string& out, std::string_view text, CsvStyle style);
 std::string_view label_of(std::string_view cell);
 
-void append_value_cell(std::string& out, client::Json value);
-/// Appends the JSON that a cell, which must not be empty, stands for.
+void append_value_cell(std::string& out, client::Json value, CsvStyle style);
+/// Appends the JSON that a lossless cell, which must not be empty, stands for.
 void append_value_of(std::string& out, std::string_view cell);
 
 }  // namespace riffle::codec

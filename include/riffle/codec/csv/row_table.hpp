@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "riffle/client/json.hpp"
+#include "riffle/codec/csv/cells.hpp"
 #include "riffle/codec/json_paths.hpp"
 
 namespace riffle::codec {
@@ -15,7 +16,7 @@ namespace riffle::codec {
 /// column for every new field, so its header and the length of its lines are known only at the end.
 class RowTable {
 public:
-  explicit RowTable(const std::vector<std::string>& paths);
+  explicit RowTable(const std::vector<std::string>& paths, CsvStyle style = CsvStyle::lossless);
 
   /// Appends a line without its end, and returns how many of the fields it has cells for. Throws
   /// `too_large` past the columns that a spreadsheet holds.
@@ -32,6 +33,7 @@ private:
   std::size_t column_of(const std::string& field, std::size_t guess);
   void place_fields(client::Json data);
 
+  CsvStyle style_;
   std::vector<std::string> fields_;
   std::unordered_map<std::string, std::size_t> columns_;
   std::optional<JsonPaths> paths_;

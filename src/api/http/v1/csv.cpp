@@ -8,6 +8,7 @@
 
 #include "riffle/api/arguments/aggregate.hpp"
 #include "riffle/api/http/url.hpp"
+#include "riffle/api/reply.hpp"
 #include "riffle/codec/csv/cells.hpp"
 #include "riffle/codec/csv/row_table.hpp"
 
@@ -19,23 +20,51 @@ using Paths = std::vector<std::string>;
 
 constexpr std::array<std::string_view, 5> table_ops{"page", "scan", "latest", "nodes", "agg"};
 
-/// What all tables have in common. What a reply says of further pages goes in headers.
+constexpr auto style = codec::CsvStyle::plain;
+
+/// The members of a reply that have no place in its table.
+struct MemberHeader {
+  std::string_view member;
+  std::string_view header;
+};
+
+constexpr auto page_headers = std::to_array<MemberHeader>({{"first", "Riffle-First"},
+                                                           {"last", "Riffle-Last"},
+                                                           {"has_prev", "Riffle-Has-Prev"},
+                                                           {"has_next", "Riffle-Has-Next"}});
+
+/// What all tables have in common. What a reply says besides its table goes in headers.
 class CsvFormat : public Format {
 public:
   HttpResponse respond(std::string text) final {
     const Json reply{text};
-    HttpResponse response{.content_type = "text/csv; charset=utf-8", .body = table_of(reply)};
-    if (reply["more"].is_true()) return response;
-    for (const auto& [name, value] : reply.members()) {
+    const auto members = reply.members();
+    const auto member = [&](std::string_view name) {
+      const auto found = std::ranges::find(members, name, &Json::Member::name);
+      return found == members.end() ? Json{} : found->value;
+    };
+    misfits_ += member("misfits").integer().value_or(0);
+    if (warning_.empty()) warning_ = member("warning").string();
+    HttpResponse response{.content_type = "text/csv; charset=utf-8",
+                          .body = table_of(reply),
+                          .headers = trailers(),
+                          .marks_own_end = false};
+    if (member("more").is_true()) return response;
+    for (const auto& [name, header] : page_headers) {
+      const auto value = member(name);
       if (value.is_null()) continue;
-      if (name == "has_prev") response.headers.emplace_back("Riffle-Has-Prev", value.text());
-      if (name == "has_next") response.headers.emplace_back("Riffle-Has-Next", value.text());
-      if (name == "first")
-        response.headers.emplace_back("Riffle-First", percent_encoded(value.string()));
-      if (name == "last")
-        response.headers.emplace_back("Riffle-Last", percent_encoded(value.string()));
+      response.headers.emplace_back(
+          header, value.is_string() ? percent_encoded(value.string()) : value.text());
     }
     return response;
+  }
+
+  /// They tell of all the replies so far.
+  Headers trailers() const final {
+    Headers headers;
+    if (misfits_ > 0) headers.emplace_back("Riffle-Misfits", std::to_string(misfits_));
+    if (!warning_.empty()) headers.emplace_back("Riffle-Warning", header_text(bounded(warning_)));
+    return headers;
   }
 
   std::optional<std::string> last_part(const Error& /*error*/,
@@ -45,11 +74,14 @@ public:
 
 private:
   virtual std::string table_of(Json reply) = 0;
+
+  std::int64_t misfits_ = 0;
+  std::string warning_;
 };
 
 class RowsCsv final : public CsvFormat {
 public:
-  RowsCsv(const Paths& paths, const Limits& limits) : table_(paths), limits_(limits) {}
+  RowsCsv(const Paths& paths, const Limits& limits) : table_(paths, style), limits_(limits) {}
 
 private:
   struct Line {
@@ -85,8 +117,8 @@ private:
 };
 
 void append_node_and_time(std::string& csv, Json entry) {
-  codec::append_label_cell(csv, entry["node"].string());
-  codec::append_label_cell(csv += ',', entry["time"].string());
+  codec::append_label_cell(csv, entry["node"].string(), style);
+  codec::append_label_cell(csv += ',', entry["time"].string(), style);
 }
 
 class NodesCsv final : public CsvFormat {
@@ -110,7 +142,7 @@ private:
     std::string csv = "node,time,rows";
     for (const auto& field : fields_) {
       for (const auto& function : functions_) {
-        codec::append_label_cell(csv += ',', fmt::format("{}.{}", field, function.name));
+        codec::append_label_cell(csv += ',', fmt::format("{}.{}", field, function.name), style);
       }
     }
     csv += '\n';
@@ -126,7 +158,7 @@ private:
       for (const auto& function : functions_) {
         csv += ',';
         const auto figure = field.value[function.name];
-        if (!figure.is_null()) codec::append_value_cell(csv, figure);
+        if (!figure.is_null()) codec::append_value_cell(csv, figure, style);
       }
     }
     csv += '\n';

@@ -79,6 +79,13 @@ void read_arguments(Call& call, const Query& query) {
 
 bool is_served_over_http(const Op& op) { return op.handle != api::handlers::auth; }
 
+std::unique_ptr<Format> make_op_format(const HttpRequest& request, const Op& op) {
+  const bool wants_events = request.accept.find("text/event-stream") != std::string::npos;
+  if (wants_events && op.handle == api::handlers::watch) return std::make_unique<EventFormat>();
+  if (op.answer == Answer::stream) return std::make_unique<JsonLinesFormat>();
+  return std::make_unique<Format>();
+}
+
 void read_op_call(Call& call, const Op& op, const Limits& limits) {
   Query query{call.request.target};
   const auto output =
@@ -89,14 +96,8 @@ void read_op_call(Call& call, const Op& op, const Limits& limits) {
   if (!equal_ignoring_case(arguments.text("op").value_or(op.name), op.name)) {
     throw bad_field("op", fmt::format("must be {}, as the path says, or be left out", op.name));
   }
-  const bool wants_events = call.request.accept.find("text/event-stream") != std::string::npos;
-  if (output == Output::csv) {
-    call.format = make_csv_format(op, arguments, limits);
-  } else if (wants_events && op.handle == api::handlers::watch) {
-    call.format = std::make_unique<EventFormat>();
-  } else if (op.answer == Answer::stream) {
-    call.format = std::make_unique<JsonLinesFormat>();
-  }
+  if (output == Output::csv) call.format = make_csv_format(op, arguments, limits);
+  call.comma_warning = CommaWarning{query};
 }
 
 void read_ingest_call(Call& call, const Op& /*op*/, const Limits& /*limits*/) {

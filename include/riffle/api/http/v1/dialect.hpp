@@ -8,6 +8,9 @@ namespace riffle::api::http {
 /// All but `auth`, since each request brings its own token.
 bool is_served_over_http(const Op& op);
 
+/// JSON, or for a stream, JSON Lines or events.
+std::unique_ptr<Format> make_op_format(const HttpRequest& request, const Op& op);
+
 /// From the body of a POST, or the query of a GET.
 void read_op_call(Call& call, const Op& op, const Limits& limits);
 

@@ -73,6 +73,8 @@ export async function request(op, args, signal) {
   // A header is bytes, so the token goes as its UTF-8.
   const bytes = String.fromCharCode(...new TextEncoder().encode(token.get()));
   const headers = new Headers(bytes ? { Authorization: `Bearer ${bytes}` } : {});
+  // This tells the server that a POST is from its own page, even behind a proxy.
+  headers.set('X-Requested-With', 'riffle');
   const { format = 'json', ...body } = args;
   const response = await (String(query).length <= longestQuery
     ? fetch(`v1/${op}?${query}`, { headers, signal })
