@@ -1,10 +1,14 @@
 #include "riffle/net/connection_table.hpp"
 
+#include <utility>
+
 namespace riffle::net {
 namespace {
 
 /// A peer must have been quiet for this long before it can lose its place.
 constexpr Duration grace_period{500};
+/// How long new connections wait to see whether a client that is between requests stays quiet.
+constexpr Duration longest_wait = grace_period * 3 / 2;
 
 /// A stranger has sent nothing, or has shown no valid token.
 bool is_stranger(const api::ClientStatus& client) {
@@ -17,34 +21,45 @@ Clock::time_point quiet_since(const Connection& connection) {
   return is_stranger(client) ? client.transport.accepted : *client.transport.last_progress;
 }
 
-void keep_quieter(Connection*& quietest, Connection& other) {
-  if (quietest == nullptr || quiet_since(other) < quiet_since(*quietest)) quietest = &other;
-}
+/// Some connections that have no request running.
+struct Candidates {
+  void add(Connection& connection) {
+    ++count;
+    if (quietest == nullptr || quiet_since(connection) < quiet_since(*quietest)) {
+      quietest = &connection;
+    }
+  }
+
+  std::size_t count = 0;
+  Connection* quietest = nullptr;
+};
 
 }  // namespace
 
 ConnectionTable::Room ConnectionTable::find_room() {
+  const auto waited_since = std::exchange(waiting_since, std::nullopt);
   if (connections.size() < capacity) return {};
-  const auto now = Clock::now();
   std::size_t open = 0;
-  std::size_t strangers = 0;
-  Connection* quietest = nullptr;
-  Connection* quietest_stranger = nullptr;
+  Candidates all;
+  Candidates strangers;
   for (auto& connection : connections) {
     if (!connection.stream.is_open()) continue;
     ++open;
     const auto& client = connection.conversation->status();
     if (client.activity()) continue;
-    if (is_stranger(client)) ++strangers;
-    if (now - quiet_since(connection) < grace_period) continue;
-    keep_quieter(quietest, connection);
-    if (is_stranger(client)) keep_quieter(quietest_stranger, connection);
+    all.add(connection);
+    if (is_stranger(client)) strangers.add(connection);
   }
   if (open < capacity) return {};
+  if (all.count == 0) return {.when = Room::When::not_soon};
+
   // Strangers who have a quarter of the places take turns in them, and push out no one else.
-  auto* victim = strangers > capacity / 4 ? quietest_stranger : quietest;
-  if (victim != nullptr) return {.victim = victim};
-  return {.when = strangers > 0 ? Room::When::soon : Room::When::not_soon};
+  auto* victim = (strangers.count > capacity / 4 ? strangers : all).quietest;
+  const auto now = Clock::now();
+  if (now - quiet_since(*victim) >= grace_period) return {.victim = victim};
+  if (strangers.count > 0) return {.when = Room::When::soon};
+  waiting_since = waited_since.value_or(now);
+  return {.when = now - *waiting_since < longest_wait ? Room::When::soon : Room::When::not_soon};
 }
 
 }  // namespace riffle::net

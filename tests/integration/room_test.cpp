@@ -57,19 +57,20 @@ TEST_CASE("idle and slow HTTP connections give way to health checks and writes",
   const auto crowd = connections_to(stack.http_port, places, sent);
   CHECK(stack.get("/healthz").status == 200);
   const auto more = connections_to(stack.http_port, 2, sent);
-  eventually("a write is stored", [&] {
-    return stack.post("/write", "m,node=a v=1", as_bearer("writer")).status == 204;
-  });
+  CHECK(stack.post("/write", "m,node=a v=1", as_bearer("writer")).status == 204);
 }
 
 TEST_CASE("a sender cannot keep its place by a trickle", "[room]") {
   const ApiStack stack{few_places};
   const auto crowd = connections_to(stack.http_port, places,
                                     "POST /write HTTP/1.1\r\nContent-Length: 99999\r\n\r\n");
-  eventually("a write is stored", [&] {
+  Process writer{{"curl", "--silent", "--fail", "--noproxy", "*", "--data", "m,node=a v=1",
+                  stack.url("/write")}};
+  eventually("the write is answered", [&] {
     for (const auto& wire : crowd) send(wire.descriptor(), " ", 1, MSG_NOSIGNAL);
-    return stack.post("/write", "m,node=a v=1").status == 204;
+    return writer.has_ended();
   });
+  CHECK(writer.wait() == 0);
 }
 
 TEST_CASE("strangers on the line protocol push out each other, and not a client", "[room]") {
@@ -93,9 +94,7 @@ TEST_CASE("the client that has been idle longest gives way to a new one", "[room
   auto crowd = connections_to(server.port(), places);
   for (auto& wire : crowd) wire.ok("ping");
   crowd.front().ok("ping");
-  eventually("a put is stored", [&] {
-    return Wire{server.port()}.code(R"({"op":"put","node":"a","data":{}})") == "ok";
-  });
+  CHECK(Wire{server.port()}.code(R"({"op":"put","node":"a","data":{}})") == "ok");
   CHECK_FALSE(crowd.at(1).read_line());
   CHECK(crowd.front().code("ping") == "ok");
 }
@@ -131,12 +130,9 @@ TEST_CASE("streams leave a quarter of each listener's connections to others", "[
     if (reply.find("resume") != std::string::npos) ++watching;
   }
   CHECK(watching == places * 3 / 4);
+  CHECK(stack.post("/write", "m,node=a v=1").status == 204);
+  CHECK(Wire{stack.server.port()}.code(R"({"op":"put","node":"b","data":{}})") == "ok");
   CHECK(stack.get("/healthz").status == 200);
-  eventually("there is room for a write", [&] {
-    return is_http ? stack.post("/write", "m,node=a v=1").status == 204
-                   : Wire{stack.server.port()}.code(
-                         R"({"op":"put","coll":"m","node":"a","data":{}})") == "ok";
-  });
 }
 
 TEST_CASE("while all connections are busy, health is answered and the rest refused", "[room]") {

@@ -36,6 +36,8 @@ struct ConnectionTable {
   std::size_t capacity = 0;
   /// It includes those that are closed, until their coroutines have ended.
   std::list<Connection> connections;
+  /// Since when new connections have found only clients that were active a moment ago.
+  std::optional<Clock::time_point> waiting_since;
 };
 
 }  // namespace riffle::net
