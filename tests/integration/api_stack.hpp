@@ -45,7 +45,8 @@ struct ApiStack : HttpStack {
 
   /// Runs one of the tests in tests/web against this server, and returns what it printed on
   /// failure. `root` is the server's URL, if it is to be reached through a proxy.
-  std::string failures_of(std::string_view script, std::optional<std::string> root = {}) const {
+  std::string failures_of(std::string_view script,
+                          const std::optional<std::string>& root = {}) const {
     const auto [status, output] =
         run_to_end({"env", "RIFFLE_URL=" + root.value_or(url("/")), "node", "--test-reporter=spec",
                     RIFFLE_SOURCE "/tests/web/" + std::string{script}});
