@@ -40,6 +40,8 @@ integration_tests = executable(
     'release_test.cpp',
     'restore_test.cpp',
     'retention_test.cpp',
+    'reverse_proxy_test.cpp',
+    'room_test.cpp',
     'series_put_test.cpp',
     'series_test.cpp',
     'settings_test.cpp',
