@@ -39,7 +39,10 @@ std::optional<CollectionShape> shape_of(Remote& remote, const std::string& colle
   if (const auto summaries = definition["summaries"]; !summaries.is_null()) {
     shape.slot = parse_duration(summaries["every"].string(), "summaries.every");
     if (!summaries["retain"].is_null()) {
-      shape.final_before = to_exact_instant(definition["horizon"].string()).value_or(first_time);
+      const auto time_of = [&definition](std::string_view name) {
+        return to_exact_instant(definition[name].string()).value_or(first_time);
+      };
+      shape.final_before = std::max(time_of("horizon"), time_of("final_before"));
     }
   }
   return shape;

@@ -1,6 +1,7 @@
 #include "riffle/cli/remote.hpp"
 
 #include <optional>
+#include <set>
 #include <thread>
 
 #include <boost/asio/co_spawn.hpp>
@@ -8,6 +9,8 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 
+#include "riffle/base/text.hpp"
+#include "riffle/cli/display/output.hpp"
 #include "riffle/client/client.hpp"
 #include "riffle/client/walk.hpp"
 #include "riffle/client/watch.hpp"
@@ -41,6 +44,8 @@ struct Remote::State {
     return future;
   }
 
+  std::int64_t misfits = 0;
+  std::set<std::string> warnings;
   client::Settings settings;
   asio::io_context context{1};
   asio::executor_work_guard<asio::io_context::executor_type> work{context.get_executor()};
@@ -53,14 +58,27 @@ struct Remote::State {
 
 Remote::Remote(client::Settings settings) : state_(std::make_unique<State>(std::move(settings))) {}
 
-Remote::~Remote() = default;
+Remote::~Remote() {
+  for (const auto& warning : state_->warnings) write_note(warning);
+  if (state_->misfits > 0) {
+    write_note("left out " + counted(state_->misfits, "misfit") +
+               ", whose node or time cannot be read; riffle doctor says why");
+  }
+}
 
 client::Reply Remote::call(const client::Request& request) {
-  return state_->run([&] { return state_->client.call(request); }).get();
+  auto reply = state_->run([&] { return state_->client.call(request); }).get();
+  for (const auto& [name, value] : reply.json().members()) {
+    if (name == "misfits") state_->misfits += value.integer().value_or(0);
+    if (name == "warning") state_->warnings.insert(value.string());
+  }
+  return reply;
 }
 
 client::Page Remote::page(const client::Query& query, const client::Place& place) {
-  return state_->run([&] { return state_->client.page(query, place); }).get();
+  auto page = state_->run([&] { return state_->client.page(query, place); }).get();
+  state_->misfits += page.misfits();
+  return page;
 }
 
 std::future<client::PutResult> Remote::put(client::Batch batch, client::PutOptions options) {
@@ -71,7 +89,10 @@ std::future<client::PutResult> Remote::put(client::Batch batch, client::PutOptio
 void Remote::walk(const client::Query& query,
                   const std::function<void(const client::Page&)>& visit) {
   auto& walk = state_->walk.emplace(state_->client, query);
-  while (const auto page = state_->run([&] { return walk.next(); }).get()) visit(*page);
+  while (const auto page = state_->run([&] { return walk.next(); }).get()) {
+    state_->misfits += page->misfits();
+    visit(*page);
+  }
 }
 
 void Remote::watch(const client::Query& query, const std::string& resume, const Watcher& visit) {

@@ -107,6 +107,11 @@ TEST_CASE_METHOD(Summarised,
   };
   check_all();
   CHECK(wire.ok("nodes").at("nodes").as_array().size() == 2);
+  for (const auto* command :
+       {"export", "count", "agg --field n --prefix ''", "page --node a --node b --node c --json"}) {
+    CHECK_THAT(shell.ok(fmt::format("riffle {}", command)).err,
+               ContainsSubstring("left out 12 misfits"));
+  }
   summarise();
   check_all();
 

@@ -1,6 +1,7 @@
 #include <boost/scope/scope_exit.hpp>
 #include <catch2/catch_test_macros.hpp>
 
+#include "needs.hpp"
 #include "support/spread.hpp"
 
 namespace riffle::testing {
@@ -28,6 +29,28 @@ TEST_CASE("riffle starts without MongoDB and recovers by itself, on a standalone
   mongod.start();
   eventually("a read succeeds", [&] { return wire.code("page") == "ok"; });
   CHECK(wire.ok(one_put).at("status") == "unchanged");
+}
+
+TEST_CASE("a standalone's put is not acknowledged before it is in the journal") {
+  skip_before_mongodb(8, "fail point for the journal");
+  const Mongod mongod{Mongod::Kind::standalone};
+  const Database database{mongod};
+  const Server server{database.uri()};
+  Wire wire{server.port()};
+  put_seconds(wire, "a", 1, 1);
+  const auto hold_journal = [&](const char* mode) {
+    return mongod
+        .administer(
+            Object{{"configureFailPoint", "pauseJournalFlusherBeforeFlush"}, {"mode", mode}})
+        .at("count")
+        .as_int64();
+  };
+  mongod.administer(Object{{"waitForFailPoint", "pauseJournalFlusherBeforeFlush"},
+                           {"timesEntered", hold_journal("alwaysOn") + 1},
+                           {"maxTimeMS", 60'000}});
+  CHECK(wire.code(one_put, {{"timeout", "500ms"}}) == "timeout");
+  hold_journal("off");
+  CHECK(wire.code(one_put) == "ok");
 }
 
 TEST_CASE("with MongoDB frozen, requests time out, the queue fills, and ping is answered") {

@@ -13,7 +13,8 @@
 namespace riffle::cli {
 
 /// The client library as blocking calls. It runs on a thread of its own, so the connection is
-/// served while a command parses, or waits on a pipe.
+/// served while a command parses, or waits on a pipe. At its end it notes what the replies have
+/// said of misfits, and their warnings.
 class Remote {
 public:
   explicit Remote(client::Settings settings);

@@ -40,6 +40,7 @@ void write_definition(json::Writer& out, const Definition& definition) {
       out.key("summaries").object([&] { write_summary_settings(out, *keeping.summaries); });
     if (keeping.expires_reports() && keeping.expiry.horizon > first_time)
       out.member("horizon", keeping.expiry.horizon);
+    if (!keeping.final_times().empty()) out.member("final_before", keeping.final_times().to);
     if (keeping.awaits_confirm) out.member("awaits_confirm", true);
     if (definition.is_leftover) out.member("leftover", true);
   });

@@ -50,8 +50,9 @@ struct DefineCommand {
     options.add(
         no_summaries,
         {.name = "--no-summaries", .help = "Delete the summaries", .excludes = "--summaries"});
-    options.add(confirm, {.name = "--confirm",
-                          .help = "Go on even if stored reports or summaries will be lost"});
+    options.add(confirm,
+                {.name = "--confirm",
+                 .help = "Go on even if reports or summaries will be lost, or do not fit"});
     options.add(shard, {.name = "--shard", .help = "Shard the collection"});
     server.declare(options);
   }
@@ -84,11 +85,12 @@ struct DefineCommand {
     set("retain_by", retain_by);
     add_summaries(request);
     request.set("confirm", confirm).set("shard", shard);
-    const auto reply = Remote{server.settings()}.call(request);
+    Remote remote{server.settings()};
+    const auto reply = remote.call(request);
     Output output;
     output.line(printable(reply["definition"].text()));
     output.flush();
-    if (const auto warning = reply["warning"].string(); !warning.empty()) note("{}", warning);
+    if (confirm) note("expires: {}", reply["expires"].text());
     return Exit::done;
   }
 };

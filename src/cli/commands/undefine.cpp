@@ -24,6 +24,7 @@ struct UndefineCommand {
     request.set("confirm", confirm);
     const auto reply = Remote{server.settings()}.call(request);
     if (reply["forgotten"].integer() == 0) note("it had no definition");
+    if (confirm) note("expires: {}", reply["expires"].text());
     return Exit::done;
   }
 };

@@ -26,6 +26,20 @@ void visit_all(mongoc_cursor_t* made, const Link::Visit& visit) {
     throw MongoError{error, bson::View{reply}};
 }
 
+using ServerDescription = Handle<mongoc_server_description_t, mongoc_server_description_destroy>;
+
+ServerDescription select_primary(mongoc_client_t* client) {
+  bson_error_t error;
+  ServerDescription description{mongoc_client_select_server(client, true, nullptr, &error)};
+  if (!description) throw MongoError{error};
+  return description;
+}
+
+bool is_standalone(mongoc_client_t* client) {
+  return std::string_view{mongoc_server_description_type(select_primary(client).get())} ==
+         "Standalone";
+}
+
 /// The options of a `find` or an `aggregate`. The driver drops an `afterClusterTime` from them, and
 /// sends one only for a session, so then this holds a session for as long as the cursor lives.
 class ReadOptions {
@@ -111,10 +125,7 @@ bson::Document majority_read(std::optional<std::uint64_t> after) {
 }
 
 Server Link::server() {
-  bson_error_t error;
-  const Handle<mongoc_server_description_t, mongoc_server_description_destroy> description{
-      mongoc_client_select_server(client_, true, nullptr, &error)};
-  if (!description) throw MongoError{error};
+  const auto description = select_primary(client_);
   // Behind a load balancer the driver monitors nothing, and so has no answer of the server's.
   const bson::View monitored{mongoc_server_description_hello_response(description.get())};
   const auto answer =
@@ -162,6 +173,12 @@ Link::CollectionHandle Link::open(const std::string& collection) {
       mongoc_write_concern_copy(mongoc_client_get_write_concern(client_))};
   if (mongoc_write_concern_get_wtimeout_int64(concern.get()) == 0) {
     mongoc_write_concern_set_wtimeout_int64(concern.get(), time_left().count());
+  }
+  // A standalone acknowledges a write to a majority without waiting for its journal.
+  if (writes_to_majority() && !database_.is_replica_set() && is_standalone(client_)) {
+    mongoc_write_concern_set_w(concern.get(), 1);
+    if (!mongoc_write_concern_journal_is_set(concern.get()))
+      mongoc_write_concern_set_journal(concern.get(), true);
   }
   mongoc_collection_set_write_concern(handle.get(), concern.get());
   return handle;

@@ -37,6 +37,13 @@ std::optional<Time> Row::received() const {
   return received.is_null() ? std::nullopt : std::optional{to_time(received)};
 }
 
+// The count comes before the rows, so that a page without one need not be searched to its end.
+std::int64_t Page::misfits() const {
+  const auto text = reply_.json().text();
+  JsonScanner scanner{text.substr(0, text.find(R"(,"rows":)"))};
+  return scanner.seek("misfits") ? Json{scanner.take()}.integer().value_or(0) : 0;
+}
+
 // Not reply_["rows"].elements(), which would pass over all the rows twice.
 std::vector<Row> Page::rows() const& {
   std::vector<Row> rows;

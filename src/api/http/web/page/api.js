@@ -4,7 +4,8 @@
  * @typedef {{key: string, time: string, data: Record<string, unknown>}} Row
  * @typedef {{rows: Row[], first: string?, last: string?, has_prev: boolean,
  *   has_next: boolean}} Page
- * @typedef {{node_field: string?, horizon?: string, summaries?: {every: string}}} Definition
+ * @typedef {{node_field: string?, horizon?: string, final_before?: string,
+ *   summaries?: {every: string}}} Definition
  * @typedef {{name: string, definition: Definition?}} Collection
  * @typedef {{count: number, min: unknown, max: unknown, avg: unknown}} Figures
  * @typedef {{time: string, values: Record<string, Figures>}} Group

@@ -1,6 +1,6 @@
 import { request, stream } from './api.js';
 import { counted, Loader, make } from './dom.js';
-import { expiredSlot } from './series.js';
+import { expiredBefore, expiredSlot } from './series.js';
 import { iso } from './time.js';
 
 const loader = new Loader('download-status');
@@ -16,7 +16,7 @@ export function downloadCsv({ device, definition }, period) {
   const expiry =
     expiredSlot(period, definition) === null
       ? ''
-      : ` Reports before ${definition?.horizon?.slice(0, 10)} have expired.`;
+      : ` Reports before ${expiredBefore(definition)?.slice(0, 10)} have expired.`;
   const selection = { ...device, from: iso(period.from), to: iso(period.to) };
   loader.run(async (signal) => {
     const fields = new Set();

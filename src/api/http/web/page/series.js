@@ -38,14 +38,23 @@ const steps = [
 const unitLengths = { m: minute, h: hour, d: day };
 
 /**
+ * The time before which summaries may stand in the place of reports.
+ * @param {Definition?} definition
+ */
+export function expiredBefore(definition) {
+  if (!definition?.summaries) return undefined;
+  return [definition.horizon, definition.final_before].filter(Boolean).sort().at(-1);
+}
+
+/**
  * The length of the slots that are all that is left of this period's start, if its reports have
  * expired.
  * @param {Period} period
  * @param {Definition?} definition
  */
 export function expiredSlot(period, definition) {
-  if (!definition?.horizon || !definition.summaries) return null;
-  if (period.from >= Date.parse(definition.horizon)) return null;
+  const end = expiredBefore(definition);
+  if (!end || !definition?.summaries || period.from >= Date.parse(end)) return null;
   const { every } = definition.summaries;
   return parseInt(every) * (unitLengths[every.replace(/\d+/, '')] ?? second);
 }
@@ -126,8 +135,9 @@ export async function loadSeries(device, definition, fields, period, signal) {
  * @param {AbortSignal} signal
  */
 export async function firstTime(device, definition, signal) {
-  if (definition?.horizon && definition.summaries) {
-    const expired = { fields: 'any', tz: 'UTC', every: '1d', to: definition.horizon };
+  const to = expiredBefore(definition);
+  if (to) {
+    const expired = { fields: 'any', tz: 'UTC', every: '1d', to };
     const { groups } = await ask('agg', { ...device, ...expired }, signal);
     if (groups.length > 0) return Date.parse(groups[0].time);
   }

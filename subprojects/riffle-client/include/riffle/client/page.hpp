@@ -43,6 +43,9 @@ public:
   bool has_prev() const { return reply_["has_prev"].is_true(); }
   bool has_next() const { return reply_["has_next"].is_true(); }
 
+  /// How many documents it has passed over that do not fit the collection's layout.
+  std::int64_t misfits() const;
+
 private:
   Reply reply_;
 };
