@@ -182,6 +182,8 @@ Instant TimeReader::from_number(std::string_view digits, TimeUse use, std::strin
                                      cite(digits)));
 }
 
+bool goes_by_now(std::string_view text) { return to_distance_from_now(text).has_value(); }
+
 std::optional<Instant> read_iso_time(std::string_view text) {
   const auto iso = to_iso_time(text);
   if (!iso) return std::nullopt;

@@ -12,6 +12,7 @@ model = declare_dependency(
       'aggregate/pool.cpp',
       'aggregate/run.cpp',
       'aggregate/states/ranks.cpp',
+      'arrival_id.cpp',
       'definition.cpp',
       'filter.cpp',
       'keeping.cpp',

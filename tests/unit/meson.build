@@ -1,6 +1,7 @@
 unit_tests = executable(
   'unit-tests',
   files(
+    'arrival_id_test.cpp',
     'batcher_test.cpp',
     'budget_test.cpp',
     'client_protocol_test.cpp',

@@ -21,6 +21,9 @@ struct TimeReader {
   static Instant from_number(std::string_view digits, TimeUse use, std::string_view field);
 };
 
+/// Whether it is a time such as `now` or `now-15m`.
+bool goes_by_now(std::string_view text);
+
 /// Reads an ISO 8601 time, rounding down to a millisecond. Without an offset it is UTC.
 std::optional<Instant> read_iso_time(std::string_view text);
 

@@ -9,6 +9,7 @@
 #include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/base/time.hpp"
+#include "riffle/model/arrival_id.hpp"
 
 namespace riffle {
 
@@ -32,6 +33,8 @@ struct Report {
   Instant received;
   /// A BSON document.
   std::string data;
+  /// If it came without a time of its own. Equal data then does not make it a resend.
+  std::optional<ArrivalId> arrival_id;
 };
 
 enum class OnConflict : std::uint8_t { reject, replace, merge };

@@ -13,20 +13,22 @@ constexpr Names<OnConflict, 3> on_conflict_names{{"reject", "replace", "merge"}}
 
 Report read_report(const Arguments& source, const Request& request) {
   const auto node = source.find("node");
-  return {
-      .node = node ? read_node(*node, "node") : "",
-      .time = source.time("time", request.times, TimeUse::report).value_or(request.times.now),
-      .received = request.times.now,
-      .data =
-          codec::data_to_bson(required(source.object("data"), "data"), request.limits).release()};
+  auto report = arriving_report(request, node ? read_node(*node, "node") : "", source.find("time"));
+  report.data =
+      codec::data_to_bson(required(source.object("data"), "data"), request.limits).release();
+  return report;
 }
 
-/// An item of `reports` may be a row as any op returns it.
+/// An item of `reports` may be a row as any op returns it. It keeps the arrival id in its key, or a
+/// copy would make one report of equal rows.
 Report read_listed_report(json::Value item, const Request& request, bool keep_received) {
   if (!item.is(json::Kind::object)) throw bad_field("reports", "must hold objects");
   const Arguments source{item};
   source.allow_only({"node time data key received change"});
   auto report = read_report(source, request);
+  if (const auto key = source.find("key"); key && key->is(json::Kind::string)) {
+    if (const auto kept = ArrivalId::in_key(key->text())) report.arrival_id = kept;
+  }
   if (keep_received) {
     report.received =
         source.time("received", request.times, TimeUse::bound).value_or(report.received);
@@ -58,6 +60,15 @@ std::shared_ptr<engine::Put> begin_put(const Request& request) {
   put->on_conflict =
       request.arguments.choice("on_conflict", on_conflict_names).value_or(OnConflict::reject);
   return put;
+}
+
+Report arriving_report(const Request& request, std::string node, std::optional<json::Value> time) {
+  const auto now = request.times.now;
+  Report report{.node = std::move(node),
+                .time = time ? read_time(*time, "time", request.times, TimeUse::report) : now,
+                .received = now};
+  if (!time || goes_by_now(time->text())) report.arrival_id = ArrivalId::next(now);
+  return report;
 }
 
 void check_batch_has_room(std::size_t reports, const Limits& limits) {

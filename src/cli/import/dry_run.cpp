@@ -49,9 +49,10 @@ void DryRun::add(Source& source) {
     source.read(reading);
     const auto data = checked_data(reading);
     take_note(reading, data);
-    // Only whether two rows have the same data matters from here on.
+    // Only whether one row is a resend of another matters from here on.
     const auto canonical = codec::Data{data, layout_->shape()}.canonical();
     reading.data = std::to_string(std::hash<std::string_view>{}(canonical.view().bytes()));
+    if (reading.arrival_id) reading.data += reading.arrival_id->to_key();
   } catch (const Error& error) {
     failures_.add(row_.line, cause_of_failure(source, error), source.text());
     ++tally_.failed;

@@ -48,7 +48,8 @@ std::optional<std::string> Loader::pack(Source& source) {
   // On its own, so that if it is too much for one request it fails no other row.
   if (reading_.data.size() + reading_.node.size() >= parcel_bytes) send();
   try {
-    batch_.add({reading_.node, reading_.time.instant, reading_.data, reading_.received});
+    const auto key = reading_.arrival_id ? reading_.arrival_id->to_key() : "";
+    batch_.add({reading_.node, reading_.time.instant, reading_.data, reading_.received, key});
   } catch (const client::Error& error) {
     return cause_of_failure(source, error);
   }

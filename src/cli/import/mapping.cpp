@@ -188,8 +188,14 @@ void Mapping::check_some_time_fits() const {
 
 void Mapping::address(const RoleValues& values, Reading& reading) {
   reading.node = node_of(values);
-  reading.time = roles_.time.empty() ? ParsedTime{clock_.time_for(reading.node, wall_time())}
-                                     : time_of(values);
+  if (roles_.time.empty()) {
+    // The id is given here and not by the server, so that a batch is safe to send again.
+    reading.arrival_id = ArrivalId::next(wall_time());
+    reading.time = {reading.arrival_id->time};
+  } else {
+    reading.arrival_id = ArrivalId::in_key(values.key);
+    reading.time = time_of(values);
+  }
   if (roles_.name && values.name.empty()) throw no_value("name", *roles_.name);
   reading.name = values.name;
   reading.received.reset();

@@ -30,11 +30,9 @@ public:
 protected:
   void add_address(bson::Builder& document, const Report& report, bson::View data,
                    unsigned attempt) const override {
-    const auto time = report.time - report.time.time_since_epoch() % shape().tick();
-    const auto node = shape().spelling_of(report.node);
-    document.add(id_field, bson::ObjectId{derived_id(node, time, {data, shape()}, attempt)});
+    document.add(id_field, bson::ObjectId{id_for(report, shape(), data, attempt)});
     node_field().add_required(document, report.node);
-    time_field_.add(document, time);
+    time_field_.add(document, report.time - report.time.time_since_epoch() % shape().tick());
   }
 
   std::optional<bson::Document> lowest(std::string_view node, Instant time) const override {

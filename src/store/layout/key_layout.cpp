@@ -127,6 +127,8 @@ protected:
   void check_on_conflict(OnConflict /*any*/) const override {}
 
   std::optional<Status> on_taken_id(StoredReport& stored, const Write& write) const override {
+    const bool may_be_resend = !write.report->arrival_id;
+    if (may_be_resend && stored.is_same_report(write.document)) return Status::unchanged;
     if (write.on_conflict == OnConflict::merge) {
       return stored.merge(write.document) ? Status::updated : Status::unchanged;
     }
@@ -135,9 +137,11 @@ protected:
       return Status::updated;
     }
     throw Error{Code::conflict,
-                fmt::format("{} already holds other data; send on_conflict replace or merge, or "
+                fmt::format("{} already holds {}; send on_conflict replace or merge, or "
                             "keep both in a collection defined with precision ms or layout index",
-                            cite(stored.document().text(id_field)))};
+                            cite(stored.document().text(id_field)),
+                            may_be_resend ? "other data"
+                                          : "a report, and one without a time is never a resend")};
   }
 
 private:

@@ -46,9 +46,7 @@ public:
 protected:
   void add_address(bson::Builder& document, const Report& report, bson::View data,
                    unsigned attempt) const override {
-    const auto time = std::chrono::floor<std::chrono::seconds>(report.time);
-    const auto node = shape().spelling_of(report.node);
-    document.add(id_field, bson::ObjectId{derived_id(node, time, {data, shape()}, attempt)});
+    document.add(id_field, bson::ObjectId{id_for(report, shape(), data, attempt)});
     if (has_nodes()) node_field().add_required(document, report.node);
   }
 

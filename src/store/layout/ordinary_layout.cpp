@@ -168,9 +168,8 @@ void OrdinaryLayout::check_on_conflict(OnConflict on_conflict) const {
   throw bad_field("on_conflict", "has no use in this layout, which keeps every report");
 }
 
-std::optional<Status> OrdinaryLayout::on_taken_id(StoredReport& /*stored*/,
-                                                  const Write& /*write*/) const {
-  return std::nullopt;
+std::optional<Status> OrdinaryLayout::on_taken_id(StoredReport& stored, const Write& write) const {
+  return stored.is_same_report(write.document) ? std::optional{Status::unchanged} : std::nullopt;
 }
 
 void OrdinaryLayout::write(Link& link, const MongoCollection& collection, std::span<Write> writes,

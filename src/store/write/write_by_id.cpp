@@ -109,8 +109,7 @@ private:
       if (Clock::now() - began >= comparing_time_) break;
       link_.job().checkpoint();
       try {
-        const auto status = report.is_same_report(write->document) ? Status::unchanged
-                                                                   : on_taken_id_(report, *write);
+        const auto status = on_taken_id_(report, *write);
         if (status) {
           update.statuses.emplace_back(write, *status);
         } else {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "riffle/api/request.hpp"
 #include "riffle/api/responder.hpp"
@@ -10,6 +12,10 @@ namespace riffle::api {
 
 /// A put without reports, with the request's `on_conflict`.
 std::shared_ptr<engine::Put> begin_put(const Request& request);
+
+/// A report that arrives with this request, still without its data. It gets an arrival id if it has
+/// no `time`, or one that goes by `now`.
+Report arriving_report(const Request& request, std::string node, std::optional<json::Value> time);
 
 /// For a body whose reports are counted as they are read. Throws `too_large` if so many are the
 /// most that one request may have.

@@ -10,7 +10,6 @@
 
 #include "riffle/cli/import/roles.hpp"
 #include "riffle/cli/import/source.hpp"
-#include "riffle/model/arrival_clock.hpp"
 
 namespace riffle::cli {
 
@@ -21,6 +20,8 @@ struct RoleValues {
   bool time_is_number = false;
   std::string received;
   std::string name;
+  /// Of an exported row.
+  std::string key;
 };
 
 /// What becomes of each column, whatever the format.
@@ -67,7 +68,6 @@ private:
   std::map<std::string, std::optional<std::string>, std::less<>> names_;
   TimeParser times_;
   TimeParser arrivals_;
-  ArrivalClock clock_;
   Findings findings_;
 
   /// Nobody has said what the zone is, so it is taken to be UTC.

@@ -11,6 +11,7 @@
 #include "riffle/cli/import/input/text_stream.hpp"
 #include "riffle/cli/import/settings.hpp"
 #include "riffle/cli/import/time/time_parser.hpp"
+#include "riffle/model/arrival_id.hpp"
 
 namespace riffle::cli {
 
@@ -23,6 +24,8 @@ struct Reading {
   std::string data;
   /// In a row of a long table, the name of its one field.
   std::string name;
+  /// If it has no time of its own, or is an export of such a report.
+  std::optional<ArrivalId> arrival_id;
 };
 
 /// What a collection has to be to hold the rows, where they show that the default won't do.

@@ -13,7 +13,7 @@ namespace riffle::store {
 
 /// What the layouts of an ordinary collection have in common: a report is one document with a
 /// unique `_id`, and one index orders them all. By default the `_id` is derived from the whole
-/// report, so that different reports of one node and instant are all kept.
+/// report, or from its arrival, so that different reports of one node and instant are all kept.
 class OrdinaryLayout : public Layout {
 public:
   OrdinaryLayout(Shape shape, std::unique_ptr<Index> index)

@@ -8,7 +8,7 @@
 
 namespace riffle::store {
 
-/// What a write does when a different report has its `_id`. It may change the stored report and
+/// What a write does when a stored report has its `_id`. It may change the stored report and
 /// give its status, or throw its error, or give nothing, to try its next id.
 using TakenIdRule = std::function<std::optional<Status>(StoredReport&, const Write&)>;
 

@@ -6,7 +6,6 @@
 #include "riffle/api/ops/put.hpp"
 #include "riffle/base/trim.hpp"
 #include "riffle/codec/to_bson.hpp"
-#include "riffle/model/arrival_clock.hpp"
 #include "riffle/model/path_matcher.hpp"
 
 namespace riffle::api::http {
@@ -71,15 +70,11 @@ public:
 private:
   Report report_of(json::Value message) {
     if (!message.is(json::Kind::object)) throw bad_field("a message", "must be a JSON object");
-    const auto& times = request_.times;
     const auto given_node = node_.in(message);
     const auto node = given_node ? read_node(*given_node, "node") : "";
-    const auto time = time_.in(message);
-    return {.node = node,
-            .time = time ? read_time(*time, "time", times, TimeUse::report)
-                         : arrivals_.time_for(node, times.now),
-            .received = times.now,
-            .data = data_of(message).release()};
+    auto report = arriving_report(request_, node, time_.in(message));
+    report.data = data_of(message).release();
+    return report;
   }
 
   bson::Document data_of(json::Value message) {
@@ -100,7 +95,6 @@ private:
   MessagePart node_;
   MessagePart time_;
   MessagePart data_;
-  ArrivalClock arrivals_;
 };
 
 /// For a body that is not one JSON value. A line in the middle of an indented one does not count.

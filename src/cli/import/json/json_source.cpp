@@ -108,6 +108,7 @@ private:
     if (roles.node) values_.node = scalar_text(value_at(row, *roles.node));
     if (roles.name) values_.name = scalar_text(value_at(row, *roles.name));
     if (roles.received) values_.received = time_text_of(value_at(row, *roles.received));
+    if (is_export_) values_.key = scalar_text(value_at(row, "key"));
     if (roles.time.empty()) return values_;
     const auto time = value_at(row, roles.time.front());
     values_.time = time_text_of(time);

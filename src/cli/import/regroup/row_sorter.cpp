@@ -46,9 +46,9 @@ struct RecordReader {
 };
 
 std::string record_of(std::string_view key, const HeldRow& row) {
-  const auto& [node, time, received, data, name] = row.reading;
+  const auto& [node, time, received, data, name, arrival_id] = row.reading;
   std::string record;
-  record.reserve(11 * word_bytes + key.size() + node.size() + data.size() + name.size() +
+  record.reserve(12 * word_bytes + key.size() + node.size() + data.size() + name.size() +
                  row.text.size());
   put_sized(record, key);
   put_word(record, row.line);
@@ -57,6 +57,7 @@ std::string record_of(std::string_view key, const HeldRow& row) {
   put_word(record, time.repeats_after.count());
   put_word(record, received ? 1 : 0);
   put_word(record, epoch_milliseconds(received.value_or(first_time)));
+  put_sized(record, arrival_id ? arrival_id->to_key() : "");
   for (const auto* text : {&node, &data, &name, &row.text}) put_sized(record, *text);
   return record;
 }
@@ -64,10 +65,11 @@ std::string record_of(std::string_view key, const HeldRow& row) {
 /// From after its key.
 HeldRow row_in(RecordReader record) {
   HeldRow row{.line = record.word()};
-  auto& [node, time, received, data, name] = row.reading;
+  auto& [node, time, received, data, name, arrival_id] = row.reading;
   time = {Instant{record.duration()}, record.word() == 1, record.duration()};
   const bool has_received = record.word() == 1;
   if (const Instant arrival{record.duration()}; has_received) received = arrival;
+  arrival_id = ArrivalId::in_key(record.text());
   for (auto* text : {&node, &data, &name, &row.text}) *text = record.text();
   return row;
 }

@@ -62,6 +62,7 @@ public:
     values_.node = label_at(node_place_);
     values_.received = label_at(received_place_);
     values_.name = label_at(name_place_);
+    values_.key = label_at(key_place_);
     read_time_text();
     mapping_.address(values_, reading);
     fields_.read(reader_->cells(), reading);
@@ -89,6 +90,7 @@ private:
     if (roles.node) node_place_ = header_.place_of(*roles.node);
     if (roles.received) received_place_ = header_.place_of(*roles.received);
     if (roles.name) name_place_ = header_.place_of(*roles.name);
+    if (header_.is_export) key_place_ = header_.place_of("key");
     for (const auto& name : roles.time) time_places_.push_back(header_.place_of(name));
   }
 
@@ -148,6 +150,7 @@ private:
   std::optional<std::size_t> node_place_;
   std::optional<std::size_t> received_place_;
   std::optional<std::size_t> name_place_;
+  std::optional<std::size_t> key_place_;
   std::vector<std::size_t> time_places_;
   RoleValues values_;
   std::string rewritten_;

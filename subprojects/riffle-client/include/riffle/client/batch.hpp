@@ -21,6 +21,8 @@ struct Report {
   std::string_view data;
   /// The time of first arrival, for a copy that is to keep it.
   std::optional<Time> received;
+  /// The row's key, for a copy. It keeps apart equal rows that were stored without a time.
+  std::string_view key;
 };
 
 /// Reports that are sent as one request, and applied in order.
