@@ -16,6 +16,7 @@ faults_tests = executable(
     'refusals_test.cpp',
     'resender.cpp',
     'ring_test.cpp',
+    'series_resend_test.cpp',
     'shutdown_test.cpp',
     'soak_test.cpp',
     'summary_faults_test.cpp',

@@ -37,6 +37,7 @@ integration_tests = executable(
     'recipes_test.cpp',
     'release_test.cpp',
     'restore_test.cpp',
+    'series_copies_test.cpp',
     'series_put_test.cpp',
     'series_test.cpp',
     'settings_test.cpp',

@@ -55,7 +55,8 @@ TEST_CASE_METHOD(SeriesStack, "a put to a time series looks only at its own node
   for (int hour = 0; hour < 60; hour += 3) put(100, hour);
 
   const auto resend = database.work("reports", [&] { CHECK(put(5, 30).at("unchanged") == 5); });
-  CHECK(resend.commands == 2);
+  // On a standalone, it also waits for the journal.
+  CHECK(resend.commands == (database.deployment().is_standalone() ? 3 : 2));
   CHECK(resend.examined >= 5);
   CHECK(resend.examined < 100);
 }
@@ -94,7 +95,7 @@ TEST_CASE_METHOD(SeriesStack, "20 puts to a time series cost two commands each, 
     CHECK(wire.ok(R"({"op":"put"})", report_at("a", 1)).at("status") == "unchanged");
     for (int second = 2; second <= 20; ++second) wire.ok(R"({"op":"put"})", report_at("a", second));
   });
-  CHECK(work.commands == 40);
+  CHECK(work.commands == (database.deployment().is_standalone() ? 41 : 40));
 }
 
 TEST_CASE_METHOD(SeriesStack, "resends that come with a new report are found in any bucket") {
@@ -166,6 +167,28 @@ TEST_CASE_METHOD(SeriesStack, "a report that a time series refuses fails alone")
   CHECK(failed == refused);
   CHECK(reply.at("stored") == 200 - refused.size());
   CHECK(database.find("reports").size() == 200 - refused.size());
+}
+
+TEST_CASE_METHOD(SeriesStack, "a value that an index cannot hold is its report's fault") {
+  const auto [layout, key, data] = GENERATE(table<const char*, const char*, const char*>(
+      {{"timeseries", R"({"at":"2dsphere"})", R"({"at":"nowhere"})"},
+       {"timeseries", R"({"at":"2dsphere"})",
+        R"({"at":{"type":"LineString","coordinates":[[0,0],[1,1]]}})"},
+       {"timeseries", R"({"at":1})", R"({"at":[1,2]})"},
+       {"index", R"({"at":"2dsphere"})", R"({"at":"nowhere"})"},
+       {"index", R"({"at.0":1})", R"({"at":[{"0":1}]})"},
+       {"index", R"({"at":"text"})", R"({"at":"x","language":"zz"})"},
+       {"index", R"({"at":"text"})", R"({"at":"x","language":5})"}}));
+  CAPTURE(layout, key, data);
+  wire.ok("define", {{"layout", layout}});
+  const Object index{{"key", parse(key)}, {"name", "at"}};
+  database.command(Object{{"createIndexes", "reports"}, {"indexes", List(1, index)}});
+  List reports{report_at("a", 1), report_at("a", 2), report_at("a", 3)};
+  reports[1].at("data") = parse(data);
+  const auto reply = wire.ask(R"({"op":"put"})", {{"reports", reports}});
+  CHECK(reply.at("stored") == 2);
+  CHECK(reply.at_pointer("/failed/0/index") == 1);
+  CHECK(reply.at_pointer("/failed/0/error/code") == "bad_request");
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ unit_tests = executable(
     'paths_test.cpp',
     'row_writer_test.cpp',
     'shapes_test.cpp',
+    'time_column_test.cpp',
     'time_test.cpp',
     'watch_test.cpp',
     'worker_quotas_test.cpp',

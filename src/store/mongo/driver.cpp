@@ -31,12 +31,15 @@ constexpr std::array<std::string_view, 6> passing_labels{"RetryableError",
 /// From here up, a code is only the number of an assertion in MongoDB's source.
 constexpr std::int64_t first_unnamed_code = 20'000;
 
-// Malformed or oversized values, names that an old version refuses, validators, and values that an
-// index cannot hold.
-constexpr std::array document_fault_codes{2,     14,    15,    22,    52,    53,    55,    56,
-                                          57,    61,    66,    121,   171,   378,   10334, 11000,
-                                          13026, 13027, 13067, 13068, 16410, 16412, 16755, 16766,
-                                          16804, 17280, 17419, 17420, 167551};
+// Malformed or oversized values, names that an old version refuses, and validators.
+constexpr std::array document_fault_codes{2,  14, 15,  22,  52,    53,    55,    56,    57,
+                                          61, 66, 121, 378, 10334, 16410, 16412, 17419, 17420};
+
+// Values that an index cannot hold: a taken key, too long a key or too many, an array where there
+// can be none, a bad location, or a language that a text index does not know.
+constexpr std::array index_fault_codes{
+    171,   201,   510,   511,   11000, 13026, 13027, 13067,  13068,  16732,  16733,  16746,
+    16755, 16756, 16766, 16804, 17261, 17262, 17280, 167551, 167561, 183493, 183934, 5930501};
 
 thread_local std::vector<std::string>* gathered_warnings = nullptr;
 
@@ -97,7 +100,8 @@ MongoError::MongoError(std::int64_t server_code, std::string_view message, bson:
       server_code_(server_code) {}
 
 bool MongoError::is_fault_of_document() const {
-  return std::ranges::count(document_fault_codes, server_code_) > 0;
+  return std::ranges::count(document_fault_codes, server_code_) > 0 ||
+         std::ranges::count(index_fault_codes, server_code_) > 0;
 }
 
 bool MongoError::may_be_fault_of_document() const {

@@ -91,8 +91,12 @@ bson::Document Link::durable_read() const {
   return writes_to_majority() ? majority_read() : local_read();
 }
 
+bool Link::can_read_only_durable() {
+  return writes_to_majority() && server().kind != Server::Kind::standalone;
+}
+
 bson::Document Link::durable_read_of_all() {
-  if (!writes_to_majority() || server().kind == Server::Kind::standalone) return durable_read();
+  if (!can_read_only_durable()) return durable_read();
   return majority_read(read_command(bson::object("ping", 1)).view().timestamp("operationTime"));
 }
 

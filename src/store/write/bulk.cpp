@@ -1,6 +1,7 @@
 #include "riffle/store/write/bulk.hpp"
 
 #include <deque>
+#include <functional>
 
 namespace riffle::store {
 namespace {
@@ -8,22 +9,23 @@ namespace {
 using Items = std::span<const bson::View>;
 using ItemErrors = std::span<std::optional<MongoError>>;
 
-/// Sends the items as one unordered write, and returns whether the driver saw no error.
-using Send = bool (*)(Link&, const MongoCollection&, Items, Reply&);
+/// Sends the items as one write, and returns whether the driver saw no error.
+using Send = std::function<bool(Items, Reply&)>;
 
 /// An update command is one document, which may have 16 MiB.
 constexpr std::size_t update_command_bytes = 8 * mebibyte;
 
 enum class Ordered : bool { no, yes };
 
-template <Ordered ordered>
-bool send_inserts(Link& link, const MongoCollection& collection, Items documents, Reply& reply) {
+bool send_inserts(Link& link, const MongoCollection& collection, Ordered ordered,
+                  bson::View own_options, Items documents, Reply& reply) {
   std::deque<bson::Borrowed> borrowed;
   std::vector<const bson_t*> pointers;
   for (const auto document : documents) pointers.push_back(borrowed.emplace_back(document).get());
   bson::Builder options;
   // The driver's validation would refuse empty keys.
   add_pairs(options, "ordered", ordered == Ordered::yes, "validate", false);
+  options.add_all(own_options);
   options.add_all(link.timed(collection.guard));
   return mongoc_collection_insert_many(link.open(collection.name()).get(), pointers.data(),
                                        pointers.size(), bson::Borrowed{options.view()}.get(),
@@ -78,10 +80,9 @@ std::int64_t read_write_errors(bson::View reply, ItemErrors errors) {
 }
 
 /// Returns false if some items failed, and the reply does not say which.
-bool send_together(Send send, Link& link, const MongoCollection& collection, Items items,
-                   ItemErrors errors) {
+bool send_together(const Send& send, Items items, ItemErrors errors) {
   Reply reply;
-  const bool was_accepted = send(link, collection, items, reply);
+  const bool was_accepted = send(items, reply);
   check_write_concern(reply.view());
   const auto unaccounted = read_write_errors(reply.view(), errors);
   if (unaccounted == 0) return true;
@@ -102,21 +103,19 @@ bool send_together(Send send, Link& link, const MongoCollection& collection, Ite
 /// One bad document can make MongoDB refuse a whole command, and an update's reply counts its
 /// matches without naming them. In both cases the items are sent again in halves, until it is
 /// clear.
-void send_isolating(Send send, Link& link, const MongoCollection& collection, Items items,
-                    ItemErrors errors) {
-  if (items.empty() || send_together(send, link, collection, items, errors)) return;
+void send_isolating(const Send& send, Items items, ItemErrors errors) {
+  if (items.empty() || send_together(send, items, errors)) return;
   const auto half = items.size() / 2;
-  send_isolating(send, link, collection, items.first(half), errors.first(half));
-  send_isolating(send, link, collection, items.subspan(half), errors.subspan(half));
+  send_isolating(send, items.first(half), errors.first(half));
+  send_isolating(send, items.subspan(half), errors.subspan(half));
 }
 
 /// An ordered insert stops at its first error. What it has not tried is sent again in halves, so
 /// that many bad documents do not each cause all the rest to be sent.
-void insert_in_order(Link& link, const MongoCollection& collection, Items documents,
-                     ItemErrors errors) {
+void insert_in_order(const Send& send, Items documents, ItemErrors errors) {
   if (documents.empty()) return;
   Reply reply;
-  const bool was_accepted = send_inserts<Ordered::yes>(link, collection, documents, reply);
+  const bool was_accepted = send(documents, reply);
   check_write_concern(reply.view());
   if (was_accepted) return;
 
@@ -134,8 +133,8 @@ void insert_in_order(Link& link, const MongoCollection& collection, Items docume
   documents = documents.last(untried);
   errors = errors.last(untried);
   const auto half = untried / 2;
-  insert_in_order(link, collection, documents.first(half), errors.first(half));
-  insert_in_order(link, collection, documents.subspan(half), errors.subspan(half));
+  insert_in_order(send, documents.first(half), errors.first(half));
+  insert_in_order(send, documents.subspan(half), errors.subspan(half));
 }
 
 /// How many of the updates go in the next command.
@@ -151,24 +150,30 @@ std::size_t updates_that_fit(Items updates) {
 
 }  // namespace
 
-WriteErrors insert_each(Link& link, const MongoCollection& collection, Items documents) {
+WriteErrors insert_each(Link& link, const MongoCollection& collection, Items documents,
+                        bson::View options) {
   WriteErrors errors(documents.size());
-  send_isolating(send_inserts<Ordered::no>, link, collection, documents, errors);
+  const Send send =
+      std::bind_front(send_inserts, std::ref(link), std::cref(collection), Ordered::no, options);
+  send_isolating(send, documents, errors);
   return errors;
 }
 
-WriteErrors insert_each_in_order(Link& link, const MongoCollection& collection, Items documents) {
+WriteErrors insert_each_in_order(Link& link, const MongoCollection& collection, Items documents,
+                                 bson::View options) {
   WriteErrors errors(documents.size());
-  insert_in_order(link, collection, documents, errors);
+  const Send send =
+      std::bind_front(send_inserts, std::ref(link), std::cref(collection), Ordered::yes, options);
+  insert_in_order(send, documents, errors);
   return errors;
 }
 
 WriteErrors update_each(Link& link, const MongoCollection& collection, Items updates) {
   WriteErrors errors(updates.size());
+  const Send send = std::bind_front(send_updates, std::ref(link), std::cref(collection));
   for (std::size_t sent = 0; sent < updates.size();) {
     const auto count = updates_that_fit(updates.subspan(sent));
-    send_isolating(send_updates, link, collection, updates.subspan(sent, count),
-                   std::span{errors}.subspan(sent, count));
+    send_isolating(send, updates.subspan(sent, count), std::span{errors}.subspan(sent, count));
     sent += count;
   }
   return errors;

@@ -1,6 +1,7 @@
 #include "riffle/store/write/write_reports.hpp"
 
 #include <boost/scope/scope_exit.hpp>
+#include <fmt/core.h>
 
 #include "riffle/store/write/horizon.hpp"
 #include "riffle/store/write/write_in_halves.hpp"

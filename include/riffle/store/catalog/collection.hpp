@@ -18,9 +18,6 @@ struct Collection : MongoCollection {
   /// If it has no definition of its own: those with its name, on which its layout depends.
   std::vector<bson::Document> namesakes;
 
-  /// Its definition was read no earlier than this.
-  Clock::time_point looked_up;
-
   const Keeping& keeping() const {
     static const Keeping everything;
     return definition ? definition->keeping : everything;

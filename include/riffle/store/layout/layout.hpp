@@ -57,7 +57,8 @@ struct FoldedSpan {
   std::string node;
   Window times;
   std::size_t rows = 0;
-  /// One for each field. Absent if a value was of a kind that MongoDB folds otherwise than riffle.
+  /// One for each field. Absent if a value was of a kind that MongoDB folds otherwise than riffle,
+  /// or if it may have counted a report twice.
   std::optional<std::vector<Totals>> totals;
 };
 

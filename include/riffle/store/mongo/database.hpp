@@ -6,6 +6,7 @@
 
 #include "riffle/base/limits.hpp"
 #include "riffle/store/mongo/client_pool.hpp"
+#include "riffle/store/mongo/insert_claims.hpp"
 #include "riffle/store/mongo/side_threads.hpp"
 
 namespace riffle::store {
@@ -36,6 +37,8 @@ public:
   SideThreads& side_threads() { return side_threads_; }
   const SideThreads& side_threads() const { return side_threads_; }
 
+  InsertClaims& insert_claims() { return insert_claims_; }
+
   /// Logs a call's failure if it is one that the operator must mend, such as a wrong password.
   void note_failure(const MongoError& error);
 
@@ -47,6 +50,7 @@ private:
   std::string name_;
   Duration selection_timeout_;
   bool may_follow_set_;
+  InsertClaims insert_claims_;
 
   mutable std::mutex mutex_;
   Topology named_topology_;

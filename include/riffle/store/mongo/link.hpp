@@ -92,8 +92,10 @@ public:
 
   /// The read concern that sees only what an acknowledged write would have made durable.
   bson::Document durable_read() const;
-  /// Likewise, but where writes wait for a majority of members, a read with it first waits until
-  /// they have all that is written by now.
+  /// Whether that read is sure to. No read concern asks for a journal, or for a number of members.
+  bool can_read_only_durable();
+  /// Like `durable_read`, but where writes wait for a majority of members, a read with it first
+  /// waits until they have all that is written by now.
   bson::Document durable_read_of_all();
   /// The write concern under which no failover undoes a write, whatever the URI asks for.
   bson::Document majority_write() const;

@@ -59,6 +59,8 @@ struct MongoCollection {
   std::shared_ptr<DocumentSizes> sizes = std::make_shared<DocumentSizes>();
   /// Likewise. The newest time in this server's last insert, if it is a time-series collection.
   std::shared_ptr<std::atomic<Instant>> newest_inserted = std::make_shared<std::atomic<Instant>>();
+  /// Its listing and its definition were read no earlier than this.
+  Clock::time_point looked_up;
 
   const std::string& name() const { return listing.name; }
 

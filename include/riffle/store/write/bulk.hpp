@@ -13,12 +13,13 @@ namespace riffle::store {
 /// One for each document, in order: its error, or nothing.
 using WriteErrors = std::vector<std::optional<MongoError>>;
 
+/// `options` are added to each command.
 WriteErrors insert_each(Link& link, const MongoCollection& collection,
-                        std::span<const bson::View> documents);
+                        std::span<const bson::View> documents, bson::View options = {});
 
 /// Likewise, but by ordered inserts, so each refused document costs another command or two.
 WriteErrors insert_each_in_order(Link& link, const MongoCollection& collection,
-                                 std::span<const bson::View> documents);
+                                 std::span<const bson::View> documents, bson::View options);
 
 /// Each is `{q: filter, u: pipeline}`, and must be harmless to repeat. One that matches nothing has
 /// the error `no_matching_document`.

@@ -10,6 +10,7 @@
 
 #include "riffle/model/path_matcher.hpp"
 #include "riffle/store/layout/fields/node_field.hpp"
+#include "riffle/store/layout/series/copies.hpp"
 #include "riffle/store/layout/series/series.hpp"
 
 namespace riffle::store {
@@ -120,6 +121,21 @@ FoldedSpan to_span(bson::View group, const Aggregate& aggregate) {
   return span;
 }
 
+/// MongoDB has counted each copy of a report, so spans that may have some are left to riffle. They
+/// are looked for after the fold, which then cannot have seen a copy that the look misses.
+void unfold_copies(const Series& series, std::span<const std::string> nodes,
+                   std::span<FoldedSpan> spans) {
+  if (spans.empty()) return;
+  auto window = spans.front().times;
+  for (const auto& span : spans) window = window.joined_with(span.times);
+  for (const auto& [node, times] : times_of_copies(series, nodes, window)) {
+    for (auto& span : spans) {
+      const bool has_node = span.node.empty() || span.node == node;
+      if (has_node && span.times.overlaps(times)) span.totals.reset();
+    }
+  }
+}
+
 }  // namespace
 
 bool can_fold_series(const Shape& shape, const Aggregate& aggregate) {
@@ -149,6 +165,7 @@ std::optional<std::vector<FoldedSpan>> fold_series(const Series& series,
     return spans.size() <= most;
   });
   if (spans.size() > most) return std::nullopt;
+  unfold_copies(series, nodes, spans);
   return spans;
 } catch (const MongoError& error) {
   if (!error.is(ServerCode::unknown_time_zone)) throw;
