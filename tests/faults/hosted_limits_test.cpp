@@ -62,6 +62,13 @@ TEST_CASE("where a pipeline may have 50 stages, every request about a fleet work
   CHECK(ask("count", {{"nodes", nodes}}).at("count") == 2'000);
   CHECK(ask("page", {{"nodes", nodes}, {"limit", 5'000}}).at("rows").as_array().size() == 2'000);
   CHECK(ask("latest", {{"nodes", nodes}}).at_pointer("/rows/199/node") == "n199");
+  wire.ok(R"({"op":"define","coll":"series","layout":"timeseries"})");
+  const auto reports = wire.ok("page", {{"limit", 5'000}}).at("rows").as_array();
+  CHECK(ask("put", {{"coll", "series"}, {"reports", reports}}).at("stored") == 2'000);
+  CHECK(ask("page", {{"coll", "series"}, {"nodes", nodes}, {"limit", 5'000}})
+            .at("rows")
+            .as_array()
+            .size() == 2'000);
   wire.ok(R"({"op":"define","summaries":true})");
   await_summaries(wire);
   CHECK(wire.ok("count") == parse(R"({"ok":true,"count":2000,"rows_read":0})"));

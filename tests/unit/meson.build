@@ -1,6 +1,7 @@
 unit_tests = executable(
   'unit-tests',
   files(
+    'arrival_id_test.cpp',
     'batcher_test.cpp',
     'budget_test.cpp',
     'client_protocol_test.cpp',
@@ -24,6 +25,7 @@ unit_tests = executable(
     'paths_test.cpp',
     'row_writer_test.cpp',
     'shapes_test.cpp',
+    'time_column_test.cpp',
     'time_test.cpp',
     'watch_test.cpp',
     'worker_quotas_test.cpp',

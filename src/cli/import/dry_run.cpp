@@ -58,6 +58,7 @@ void DryRun::add(Source& source) {
     } else {
       const auto canonical = codec::Data{data, layout_->shape()}.canonical();
       reading.data = std::to_string(std::hash<std::string_view>{}(canonical.view().bytes()));
+      if (reading.arrival_id) reading.data += reading.arrival_id->to_key();
     }
   } catch (const Error& error) {
     fail(row_.line, cause_of_failure(source, error), source.text());

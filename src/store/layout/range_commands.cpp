@@ -91,6 +91,8 @@ private:
   std::map<Place, Part> parts_;
 };
 
+}  // namespace
+
 bson::Array union_of(const std::string& collection, std::span<const bson::Array> pipelines) {
   bson::Builder stages;
   for (const auto& stage : pipelines.front().items.view()) stages.push(stage);
@@ -99,8 +101,6 @@ bson::Array union_of(const std::string& collection, std::span<const bson::Array>
   }
   return stages.array();
 }
-
-}  // namespace
 
 std::size_t ranges_in_one_union(Link& link) {
   return link.server().is_at_least(Release::v4_4) ? link.database().most_stages() - stages_of_a_part

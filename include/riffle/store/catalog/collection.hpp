@@ -24,8 +24,6 @@ struct Collection : MongoCollection {
   /// If it has no definition of its own: those with its name, on which its layout depends.
   std::vector<bson::Document> namesakes;
 
-  /// Its definition was read no earlier than this.
-  Clock::time_point looked_up;
   TimeToLive time_to_live;
 
   const Keeping& keeping() const {

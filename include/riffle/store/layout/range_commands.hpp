@@ -15,7 +15,10 @@ namespace riffle::store {
 /// One where MongoDB has no `$unionWith`.
 std::size_t ranges_in_one_union(Link& link);
 
-/// Has `run` send pipelines that between them give the documents of each of these in turn, until it
+/// One pipeline that gives the documents of each of a few in turn.
+bson::Array union_of(const std::string& collection, std::span<const bson::Array> pipelines);
+
+/// Has `run` send pipelines that between them give the documents of each of many in turn, until it
 /// returns false. That takes one, unless MongoDB proves to allow fewer stages.
 void run_union(Link& link, const std::string& collection, std::span<const bson::Array> pipelines,
                const std::function<bool(const bson::Array&)>& run);

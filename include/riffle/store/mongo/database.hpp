@@ -7,6 +7,7 @@
 
 #include "riffle/base/limits.hpp"
 #include "riffle/store/mongo/client_pool.hpp"
+#include "riffle/store/mongo/insert_claims.hpp"
 #include "riffle/store/mongo/side_threads.hpp"
 
 namespace riffle::store {
@@ -43,6 +44,8 @@ public:
   SideThreads& side_threads() { return side_threads_; }
   const SideThreads& side_threads() const { return side_threads_; }
 
+  InsertClaims& insert_claims() { return insert_claims_; }
+
   /// Logs a call's failure if it is one that the operator must mend, such as a wrong password.
   void note_failure(const MongoError& error);
 
@@ -59,6 +62,7 @@ private:
   Duration selection_timeout_;
   bool may_follow_set_;
   std::atomic<bool> has_few_stages_ = false;
+  InsertClaims insert_claims_;
 
   mutable std::mutex mutex_;
   Topology named_topology_;

@@ -71,6 +71,7 @@ public:
     values_.node = label_at(node_place_);
     values_.received = label_at(received_place_);
     values_.name = label_at(name_place_);
+    values_.key = label_at(key_place_);
     read_time_text();
     if (values_.node.empty()) note_missing_word(node_place_);
     if (values_.name.empty()) note_missing_word(name_place_);
@@ -101,6 +102,7 @@ private:
     if (roles.node) node_place_ = header_.place_of(*roles.node);
     if (roles.received) received_place_ = header_.place_of(*roles.received);
     if (roles.name) name_place_ = header_.place_of(*roles.name);
+    if (header_.is_export) key_place_ = header_.place_of("key");
     for (const auto& name : roles.time) time_places_.push_back(header_.place_of(name));
   }
 
@@ -170,6 +172,7 @@ private:
   std::optional<std::size_t> node_place_;
   std::optional<std::size_t> received_place_;
   std::optional<std::size_t> name_place_;
+  std::optional<std::size_t> key_place_;
   std::vector<std::size_t> time_places_;
   std::set<std::size_t> verbatim_places_;
   std::set<std::size_t> noted_places_;

@@ -66,10 +66,14 @@ public:
     }
     std::size_t bytes = 0;
     if (parts.empty()) return bytes;
-    run(union_of(series_.collection.name(), pipelines), [&](bson::View document) {
+    const auto sort_out = [&](bson::View document) {
       const auto part = parts.find(series_.layout.locate(document).node);
       if (part != parts.end()) part->second.second.add(document);
       bytes += document.bytes().size();
+      return bytes < most_union_bytes;
+    };
+    run_union(series_.link, series_.collection.name(), pipelines, [&](const bson::Array& pipeline) {
+      run(pipeline, sort_out);
       return bytes < most_union_bytes;
     });
     if (bytes >= most_union_bytes) return bytes;
