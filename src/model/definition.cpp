@@ -136,8 +136,8 @@ FieldTypes FieldTypes::of(const Shape& shape) {
 }
 
 bool DefinitionRequest::leaves_shape_open() const {
-  return (!keeping.empty() || shard) && !layout && !precision && !node_field && !time_field &&
-         !node_type && !time_type;
+  return (!keeping.empty() || shard || confirm) && !layout && !precision && !node_field &&
+         !time_field && !node_type && !time_type;
 }
 
 Shape DefinitionRequest::shape(const FieldTypes& usual) const {

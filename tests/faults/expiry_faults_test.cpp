@@ -1,8 +1,10 @@
 // No acknowledged report is missing from a final summary or counted twice, wherever expiry is cut
 // off.
 
+#include <algorithm>
 #include <atomic>
 #include <map>
+#include <ranges>
 #include <thread>
 
 #include <catch2/catch_test_macros.hpp>
@@ -200,6 +202,33 @@ void try_expiry(const Deployment& mongo) {
 
 TEST_CASE("expiry that is killed at each step, with puts racing it, loses no acknowledged report") {
   try_expiry(Mongod::shared());
+}
+
+TEST_CASE("a horizon that returns to where it was waits for puts again") {
+  const Database database;
+  const Server maintainer{database.uri(), with_short_lag()};
+  Wire wire{maintainer.port()};
+  constexpr std::string_view shorten =
+      R"({"op":"define","retain":"3d","retain_by":"time","summaries":{"retain":"1y"},"confirm":true})";
+  const auto await_expiry = [&] {
+    eventually("the days have expired", [&] {
+      return database.find("_riffle").at(0).as_object().contains("expired_before");
+    });
+  };
+  wire.ok(shorten);
+  await_expiry();
+  wire.ok(R"({"op":"define","retain":"forever"})");
+  await_summaries(wire);
+  const Server writer{database.uri(), with_short_lag()};
+  Racer racer{writer, "r"};
+  eventually("puts are stored", [&] { return !database.find("reports").empty(); });
+  wire.ok(shorten);
+  await_expiry();
+  eventually("the reports are deleted", [&] { return database.find("reports").empty(); });
+  const auto codes = racer.finish();
+  const auto rows = wire.ok(R"({"op":"agg","prefix":"","fields":[],"combine":true})")
+                        .at_pointer("/groups/0/rows");
+  CHECK(rows.as_int64() >= std::ranges::count(codes | std::views::values, "ok"));
 }
 
 TEST_CASE("expiry loses none on a sharded cluster either", "[.long]") {

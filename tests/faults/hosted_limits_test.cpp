@@ -111,9 +111,16 @@ TEST_CASE("a change event of over 16 MB stops neither summaries nor retention") 
       R"({"op":"define","layout":"index","retain":"9d","retain_by":"time","summaries":{"retain":"1y"}})");
   await_summaries(wire);
   // The event of the update has the node twice.
-  database.insert("reports", List{Json(Object{{"_id", 1}, {"nodeId", std::string(9 << 20, 'x')}})});
+  database.insert("reports", List{Json(Object{{"_id", 1},
+                                              {"nodeId", std::string(9 << 20, 'x')},
+                                              {"measureDate", date_of(days_ago(1))}})});
   update_where(database, "reports", Object{{"_id", 1}}, parse(R"({"$set":{"n":1}})"));
   await_output(server.process(), "too large");
+  List fleet;
+  for (int n = 0; n < 300; ++n)
+    fleet.push_back(document_of(fmt::format("n{}", n / 10), days_ago(1) + n, {}, true));
+  database.insert("reports", fleet);
+  CHECK(wire.ok("nodes").at("nodes").as_array().size() == 30);
 
   wire.ok(R"({"op":"put","node":"a","data":{}})", {{"time", days_ago(6)}});
   wire.ok(R"({"op":"define","retain":"3d","confirm":true})");

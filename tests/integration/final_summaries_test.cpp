@@ -80,13 +80,19 @@ TEST_CASE_METHOD(Expired,
   CHECK(rows_of("new") == 72);
 }
 
-TEST_CASE_METHOD(Expired, "so do those of a collection that was restored alone") {
+TEST_CASE("so do those of a collection that was restored alone") {
   skip_without_backup_tools();
-  dump_and_restore(*this, "--collection reports");
-  CHECK(agg(request).as_object().contains("warning"));
-  CHECK(rows_of("a") == 216);
-  wire.ok(keep_three_days, {{"confirm", true}});
-  check_figures();
+  Expired expired{R"({"op":"define","layout":"index"})"};
+  dump_and_restore(expired, "--collection reports");
+  CHECK(expired.agg(expired.request).as_object().contains("warning"));
+  CHECK(expired.rows_of("a") == 216);
+  auto& wire = expired.wire;
+  CHECK(wire.ok("delete", {{"node", "gone"}, {"from", 0}, {"to", "now"}})
+            .as_object()
+            .contains("warning"));
+  CHECK_THAT(text_of(wire.ok("define", {{"confirm", true}}).at("warning")),
+             ContainsSubstring("earlier collection"));
+  expired.check_figures();
 }
 
 TEST_CASE_METHOD(Expired,
@@ -120,6 +126,14 @@ TEST_CASE_METHOD(Expired,
   eventually("its final summaries apply", [&] {
     return difference_between(again.ok("agg", request).at("groups"), figures_of_rows).empty();
   });
+}
+
+TEST_CASE_METHOD(Expired, "doctor finds final summaries that have no collection") {
+  database.command(Object{{"drop", "reports"}});
+  const auto doctor = "riffle doctor --mongo '" + database.uri() + "'";
+  CHECK_THAT(shell.run(doctor).out, ContainsSubstring("reports: no such collection"));
+  wire.ok("undefine", {{"confirm", true}});
+  CHECK(shell.run(doctor).status == 0);
 }
 
 TEST_CASE_METHOD(Summarised, "nodes lists those that have only final summaries, on every page") {

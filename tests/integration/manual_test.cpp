@@ -4,6 +4,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 
+#include "needs.hpp"
 #include "support/replies.hpp"
 #include "support/shell.hpp"
 #include "support/transcript.hpp"
@@ -24,6 +25,7 @@ void check_prints_part_of(const Json& reply, const Outcome& outcome) {
 TEST_CASE_METHOD(ShellStack, "the conversations in the manual run as shown") {
   const std::string page =
       GENERATE("protocol", "layouts", "aggregates", "live-data", "fleet", "summaries");
+  if (page == "summaries") skip_without_change_streams();
   std::istringstream lines{read_file(RIFFLE_SOURCE "/docs/" + page + ".md")};
   Json reply;
   for (std::string line; std::getline(lines, line);) {

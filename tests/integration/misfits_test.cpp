@@ -28,6 +28,29 @@ List year_of(std::string_view node, int first_month = 1, int last_month = 12) {
   return documents;
 }
 
+/// Each misfit is counted on one page.
+void check_walks(Wire& wire, const Object& selection, std::int64_t misfits) {
+  for (const auto* order : {"asc", "desc"}) {
+    for (const int limit : {1, 3, 100}) {
+      auto request = selection;
+      request["order"] = order;
+      request["limit"] = limit;
+      auto line = wire.ok("scan", request);
+      auto scanned = misfits_in(line);
+      for (; line.as_object().contains("more"); scanned += misfits_in(line)) line = wire.read();
+      CHECK(scanned == misfits);
+      std::int64_t paged = 0;
+      for (bool goes_on = true; goes_on;) {
+        const auto page = wire.ok("page", request);
+        paged += misfits_in(page);
+        request["after"] = page.at("last");
+        goes_on = page.at("has_next").as_bool();
+      }
+      CHECK(paged == misfits);
+    }
+  }
+}
+
 constexpr std::string_view define_iso = R"({"op":"define","layout":"index","time_field":"at"})";
 
 TEST_CASE_METHOD(Stack,
@@ -78,25 +101,7 @@ TEST_CASE_METHOD(Summarised,
       request["fns"] = List{Json(figure)};
       CHECK(misfits_in(agg(request)) == misfits);
     }
-    for (const auto* order : {"asc", "desc"}) {
-      for (const int limit : {1, 3, 100}) {
-        auto request = selection;
-        request["order"] = order;
-        request["limit"] = limit;
-        auto line = wire.ok("scan", request);
-        auto scanned = misfits_in(line);
-        for (; line.as_object().contains("more"); scanned += misfits_in(line)) line = wire.read();
-        CHECK(scanned == misfits);
-        std::int64_t paged = 0;
-        for (bool goes_on = true; goes_on;) {
-          const auto page = wire.ok("page", request);
-          paged += misfits_in(page);
-          request["after"] = page.at("last");
-          goes_on = page.at("has_next").as_bool();
-        }
-        CHECK(paged == misfits);
-      }
-    }
+    check_walks(wire, selection, misfits);
   };
   const auto check_all = [&] {
     check({{"node", "a"}}, 7, 5);
@@ -119,6 +124,16 @@ TEST_CASE_METHOD(Summarised,
   await_others_writes(wire);
   await_summaries(wire);
   check({{"prefix", ""}}, 14, 8);
+
+  // Misfits are kept, also in a slot whose reports have expired.
+  auto beside_a_row = database.find("reports", Object{{"nodeId", "a"}, {"n", 4}}).at(0).as_object();
+  beside_a_row["_id"] = is_key ? text_of(beside_a_row.at("_id")) + 'x' : "beside";
+  beside_a_row["at"] = "2023-04-01T12:00:00+01:00";
+  database.insert("reports", List{Json(beside_a_row)});
+  wire.ok(
+      R"({"op":"define","retain":"3d","retain_by":"time","summaries":{"every":"1d","retain":"forever"},"confirm":true})");
+  eventually("the reports have expired", [&] { return database.find("reports").size() == 9; });
+  CHECK(misfits_in(agg({{"prefix", ""}, {"fields", List{}}})) == 9);
 }
 
 }  // namespace

@@ -61,6 +61,10 @@ List lasting_part_of(const std::string& snapshot) {
   std::istringstream lines{snapshot};
   for (std::string line; std::getline(lines, line);) {
     auto command = parse(line).as_object();
+    // Some versions of MongoDB give a time series an index of their own.
+    if (command.contains("createIndexes") &&
+        text_of(command.at("createIndexes")).starts_with("series"))
+      continue;
     if (command.contains("insert") && text_of(command.at("insert")).starts_with("_riffle")) {
       auto& document = command.at("documents").at(0).as_object();
       if (document.at("_id") == "state") continue;
@@ -74,7 +78,11 @@ List lasting_part_of(const std::string& snapshot) {
 }
 
 struct Release : HttpStack {
-  Release() : HttpStack({"--http-api", "--delete-delay", "1ms"}) {}
+  Release() : HttpStack({"--http-api", "--delete-delay", "1ms"}) {
+    skip_before_mongodb(6, "clustered collections");
+    if (recorded("writes.txt").find("summaries") != std::string::npos)
+      skip_without_change_streams();
+  }
 
   /// Makes an exchange what it is now, if it has been changed.
   void apply_changes(Exchange& exchange) {
@@ -116,13 +124,11 @@ struct Release : HttpStack {
 };
 
 TEST_CASE_METHOD(Release, "a database that a release stored is opened, and answers as it did") {
-  skip_before_mongodb(6, "clustered collections");
   restore_snapshot(database, recorded("snapshot.jsonl"));
   check_answers("reads.txt");
 }
 
 TEST_CASE_METHOD(Release, "the writes that a release took are answered and stored as they were") {
-  skip_before_mongodb(6, "clustered collections");
   check_answers("writes.txt");
   const auto stored = lasting_part_of(take_snapshot(database));
   const auto released = lasting_part_of(recorded("snapshot.jsonl"));

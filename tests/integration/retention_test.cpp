@@ -56,6 +56,23 @@ TEST_CASE("retention by arrival leaves no horizon behind") {
   CHECK(stack.wire.ok("count").at("count") == 1);
 }
 
+TEST_CASE("a TTL index that a restore brings back is dropped again, until retain asks for one") {
+  Stack stack;
+  const auto has_ttl = [&] {
+    return serialize(stack.database.command(Object{{"listIndexes", "reports"}}))
+               .find("riffle_retain") != std::string::npos;
+  };
+  stack.wire.ok(R"({"op":"define","retain":"10d"})");
+  stack.wire.ok(keep_forever);
+  stack.database.command(parse(
+      R"({"createIndexes":"reports","indexes":[{"key":{"createTime":1},"name":"riffle_retain","expireAfterSeconds":864000}]})"));
+  await_output(stack.server.process(), "dropped the TTL index");
+  CHECK_FALSE(has_ttl());
+  stack.wire.ok(R"({"op":"define","retain":"20d"})");
+  stack.wire.ok("count");
+  CHECK(has_ttl());
+}
+
 TEST_CASE("a report that MongoDB would expire at once is refused") {
   Stack stack;
   auto& wire = stack.wire;
@@ -162,6 +179,9 @@ TEST_CASE("reports that are stored again take a final slot's place, if they are 
   CHECK(expired.rows_of("a") == 432);
   const auto figures = expired.agg(expired.request).at("groups");
 
+  await_summaries(wire);
+  CHECK_THAT(expired.refusal(R"({"op":"define","summaries":{"every":"2h"}})", {}, "conflict"),
+             ContainsSubstring("replace 98 slots"));
   wire.ok(keep_three_days, {{"confirm", true}});
   await_documents(expired.database, 216);
   expired.figures_of_rows = figures;
@@ -194,8 +214,8 @@ TEST_CASE("reports stay for the delete delay after their summaries have become f
   }
   SECTION("and a mistake can be undone meanwhile") {
     wire.ok(keep_forever);
-    await_summaries(wire);
     wire.ok(R"({"op":"put","node":"a","data":{}})", {{"time", days_ago(6) + 1}});
+    await_summaries(wire);
     CHECK(wire.ok(R"({"op":"undefine"})").at("forgotten") == 1);
   }
   SECTION("and no longer") {

@@ -98,6 +98,7 @@ std::string take_snapshot(const Database& database) {
     }
   }
   std::vector<std::string> names;
+  names.reserve(listings.size());
   for (const auto& [name, listing] : listings) names.push_back(name);
   std::ranges::sort(names, {}, [&stable_names](const std::string& name) {
     return stable_names.contains(name) ? stable_names.at(name) : name;

@@ -18,6 +18,8 @@ install_data('riffle.toml', install_dir: data / 'riffle')
 install_subdir(meson.project_source_root() / 'docs', strip_directory: true,
                install_dir: data / 'doc' / 'riffle')
 
+install_data(meson.project_source_root() / 'CHANGELOG.md', install_dir: data / 'doc' / 'riffle')
+
 custom_target(
   input: 'riffle.1.scd',
   output: 'riffle.1',

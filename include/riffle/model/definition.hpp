@@ -90,6 +90,8 @@ struct Definition {
   std::string companion;
   /// riffle has turned the collection's pre-images on, and so is to turn them off.
   bool owns_pre_images = false;
+  /// riffle has dropped its TTL index, and so is to drop it again if a restore brings it back.
+  bool bars_ttl = false;
   /// The name that it records for its collection, by which it is found after a restore.
   std::string name;
   /// When it was last changed by a `define` or a rename. Format 1 may not say.
@@ -119,7 +121,8 @@ struct DefinitionRequest {
   bool confirm = false;
   bool shard = false;
 
-  /// Whether it asks only for what is kept or for `shard`, and so suits a definition of any shape.
+  /// Whether it asks only for what is kept, `shard` or `confirm`, and so suits a definition of any
+  /// shape.
   bool leaves_shape_open() const;
 
   /// With the defaults filled in. Throws `bad_request` for a part that does not suit the layout.

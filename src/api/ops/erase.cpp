@@ -72,6 +72,7 @@ Task<> handlers::erase(Client& client, const Request& request, Responder& respon
   responder.reply([&](json::Writer& out) {
     out.member("deleted", deleted.documents);
     if (deleted.final_slots > 0) out.member("deleted_slots", deleted.final_slots);
+    if (deleted.warning) out.member("warning", *deleted.warning);
   });
 }
 

@@ -65,13 +65,22 @@ struct DoctorCommand {
                                                  cite(*collection), cite(link.database().name()))};
   }
 
-  static Exit report_on(store::Link& link, const std::vector<store::Listing>& listings) {
+  Exit report_on(store::Link& link, const std::vector<store::Listing>& listings) const {
     Output output;
     std::size_t problems = 0;
     for (const auto& listing : listings) {
       const auto diagnosis = examine_and_diagnose(link, listing);
       print_diagnosis(output, listing.name, diagnosis);
       problems += diagnosis.problems.size();
+    }
+    for (const auto& name :
+         collection ? std::set<std::string>{} : store::names_of_orphaned_summaries(link)) {
+      print_diagnosis(output, name,
+                      {"no such collection",
+                       {{"its final summaries are still stored, and no request reads them",
+                         "if it was renamed, give it this name again, and rename it while a server "
+                         "runs; to delete them, run riffle undefine --confirm"}}});
+      ++problems;
     }
     output.line(fmt::format("{} in {} of the database {}", counted(problems, "problem"),
                             counted(listings.size(), "collection"), cite(link.database().name())));

@@ -16,15 +16,20 @@ using Deliver = runtime::DedicatedThreads::Deliver;
 /// Another server may have defined a collection that nobody asks this one about.
 constexpr Duration time_between_searches = std::chrono::seconds{20};
 
-/// Whether a definition may need a maintainer for this collection, or must learn that it was
-/// renamed. It may be the collection's own, or a leftover of its name.
+/// A look-up drops a TTL index that a restore has brought back, which must be done before MongoDB
+/// uses it.
+constexpr Duration time_between_ttl_checks = std::chrono::seconds{1};
+
+/// Whether a definition may need a maintainer for this collection, or a look-up may mend something.
+/// It may be the collection's own, or a leftover of its name.
 bool needs_look_up(bson::View stored, const store::Listing& listing) {
   const bool has_name = stored.text("collection") == listing.name;
   const bool is_own = bson::object(id_field, stored.find(id_field)) == listing.identity;
-  return stored.find("companion") ? is_own || has_name : is_own && !has_name;
+  return stored.find("companion") || stored.find("bars_ttl") ? is_own || has_name
+                                                             : is_own && !has_name;
 }
 
-std::vector<store::CollectionPtr> find_maintained(store::Link& link, store::Catalog& catalog) {
+std::vector<store::CollectionPtr> look_up_defined(store::Link& link, store::Catalog& catalog) {
   std::vector<store::CollectionPtr> found;
   const auto listings = store::all_listings(link);
   catalog.follow_renamed_leftovers(link, listings);
@@ -34,8 +39,7 @@ std::vector<store::CollectionPtr> find_maintained(store::Link& link, store::Cata
                              [&](bson::View stored) { return needs_look_up(stored, listing); }))
       continue;
     try {
-      auto collection = catalog.look_up(link, listing.name);
-      if (collection->keeping().needs_maintainer()) found.push_back(std::move(collection));
+      found.push_back(catalog.look_up(link, listing.name));
     } catch (const Error& error) {
       // Whoever asks for a collection that cannot be read is told why.
       if (error.retry()) throw;
@@ -100,11 +104,15 @@ void Followers::apply(const std::string& collection, std::span<const Change> cha
 void Followers::sweep() {
   threads_.reap();
   if (search_ || !store_.database.is_up()) return;
-  if (!is_search_wanted_.exchange(false) && Clock::now() - searched_ < time_between_searches)
-    return;
-  searched_ = Clock::now();
+  const auto now = Clock::now();
   try {
-    start_search();
+    if (is_search_wanted_.exchange(false) || now - searched_ >= time_between_searches) {
+      searched_ = now;
+      start_search();
+    } else if (!barring_ttl_.empty() && now - checked_ttls_ >= time_between_ttl_checks) {
+      checked_ttls_ = now;
+      start_ttl_check();
+    }
   } catch (const std::system_error& error) {
     log::warning("cannot look for collections with summaries: {}", error.what());
   }
@@ -114,8 +122,15 @@ void Followers::start_search() {
   const auto search = [this](JobContext& job, const Deliver& deliver) {
     store::Link link{store_.database, job};
     link.limit_silence(time_between_searches);
-    deliver([this, found = find_maintained(link, store_.catalog)] {
-      for (const auto& collection : found) follow(collection);
+    deliver([this, found = look_up_defined(link, store_.catalog)] {
+      barring_ttl_.clear();
+      for (const auto& collection : found) {
+        if (collection->keeping().needs_maintainer()) {
+          follow(collection);
+        } else if (collection->definition && collection->definition->bars_ttl) {
+          barring_ttl_.push_back(collection->name());
+        }
+      }
       search_failures_.clear();
       search_.reset();
     });
@@ -125,6 +140,20 @@ void Followers::start_search() {
       log::warning("cannot look for collections with summaries: {}", error.what());
     }
     if (error.retry()) is_search_wanted_ = true;
+    search_.reset();
+  });
+}
+
+void Followers::start_ttl_check() {
+  const auto check = [this, names = barring_ttl_](JobContext& job, const Deliver& deliver) {
+    store::Link link{store_.database, job};
+    link.limit_silence(time_between_searches);
+    for (const auto& name : names)
+      store_.catalog.with(link, name, store::Use::read, std::identity{});
+    deliver([this] { search_.reset(); });
+  };
+  search_ = threads_.start(check, [this](const Error& /*error*/) {
+    is_search_wanted_ = true;
     search_.reset();
   });
 }

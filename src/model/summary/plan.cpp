@@ -58,6 +58,7 @@ std::vector<Piece> joined(std::vector<Piece> pieces, Instant expired_before) {
                            result.back().times.to >= std::min(expired_before, piece.times.from));
     if (can_join) {
       result.back().times.to = piece.times.to;
+      result.back().is_read |= piece.is_read;
     } else {
       result.push_back(piece);
     }
@@ -81,7 +82,7 @@ std::vector<Piece> plan_pieces(Window wanted, std::span<const PlannedDay> days,
       const auto times = summary->times_of(slot);
       if (summary->rows[slot] == 0 || !wanted.overlaps(times)) continue;
       if (usable[slot] && wanted.covers(times) && (final[slot] || !overlaps_any(unknown, times))) {
-        slots.push_back({times, summary});
+        slots.push_back({times, summary, stale_from.value_or(times.to) < times.to});
       } else if (final[slot]) {
         throw rows_have_expired(*summary, expiry);
       } else {

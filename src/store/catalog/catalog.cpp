@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "riffle/base/log.hpp"
 #include "riffle/store/catalog/define.hpp"
 #include "riffle/store/catalog/definitions.hpp"
 #include "riffle/store/catalog/fit.hpp"
@@ -75,6 +76,20 @@ void record_new_name(Link& link, const Collection& collection) try {
   link.database().note_failure(error);
 }
 
+/// Likewise. MongoDB applies a TTL index once a minute, so it is seldom quicker.
+void drop_restored_ttl(Link& link, const Collection& collection,
+                       std::vector<bson::Document>& indexes) try {
+  const auto restored = std::ranges::find(indexes, retention_index_name,
+                                          [](bson::View index) { return index.text("name"); });
+  if (restored == indexes.end()) return;
+  drop_index(link, collection, retention_index_name);
+  indexes.erase(restored);
+  log::warning("dropped the TTL index {} of {} again, since retain no longer asks for it",
+               retention_index_name, cite(collection.name()));
+} catch (const MongoError& error) {
+  link.database().note_failure(error);
+}
+
 }  // namespace
 
 Error no_such_collection(const Link& link, const std::string& name) {
@@ -121,7 +136,9 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use, const 
     }
   }
   if (use != Use::read) collection->check_writable();
-  const auto indexes = list_indexes(link, listing);
+  auto indexes = list_indexes(link, listing);
+  if (collection->definition && collection->definition->bars_ttl)
+    drop_restored_ttl(link, *collection, indexes);
   collection->index_name = collection->layout->stored_index().name_in(indexes);
   collection->time_to_live = time_to_live_of(*collection, indexes);
 

@@ -44,6 +44,10 @@ void await_retreat(Link& link, const Definition& definition) {
   }
 }
 
+bool has_ttl(const Keeping& keeping) {
+  return keeping.retain_by == RetainBy::arrival && keeping.retain.length;
+}
+
 Definition with_keeping(Link& link, const Collection& collection, const Keeping& wanted) {
   const auto& standing = *collection.definition;
   auto changed = standing;
@@ -59,6 +63,8 @@ Definition with_keeping(Link& link, const Collection& collection, const Keeping&
   }
   changed.owns_pre_images =
       wanted.summaries && (standing.owns_pre_images || collection.lacks_pre_images());
+  changed.bars_ttl = !collection.listing.series && !has_ttl(wanted) &&
+                     (standing.bars_ttl || has_ttl(standing.keeping));
   return changed;
 }
 
@@ -89,6 +95,14 @@ std::optional<Definition> change_keeping(Link& link, Catalog& catalog, const Col
   const auto& standing = *collection.definition;
   auto changed = with_keeping(link, collection, wanted);
 
+  if (standing.bars_ttl && !changed.bars_ttl) {
+    // Or another server would drop the new index. The `define` then begins again.
+    changed = standing;
+    changed.bars_ttl = false;
+    replace_definition(link, collection.listing, standing, changed);
+    Catalog::wait_for_other_servers();
+    return std::nullopt;
+  }
   if (wanted.retain_by == RetainBy::time) drop_index(link, collection, retention_index_name);
   if (sets_ttl(standing.keeping, wanted, request)) apply_retention(link, collection, wanted.retain);
   if (changed.owns_pre_images && !collection.listing.has_pre_images)
@@ -110,13 +124,11 @@ std::optional<Definition> change_keeping(Link& link, Catalog& catalog, const Col
 
 std::optional<std::string> warning_about(Link& link, const Listing& listing, const Keeping& keeping,
                                          const KeepingRequest& request) {
-  if (keeping.has_lasting_summaries() &&
+  if (keeping.has_lasting_summaries() && keeping.retain.length &&
       keeping.summaries->retain->is_shorter_than(keeping.retain)) {
     return "summaries.retain is shorter than retain, so summaries go with their reports";
   }
-  const bool has_ttl =
-      keeping.retain_by == RetainBy::arrival && keeping.retain.length && !listing.series;
-  if (has_ttl && (request.retain || request.retain_by) &&
+  if (has_ttl(keeping) && !listing.series && (request.retain || request.retain_by) &&
       std::ranges::any_of(sample(link, listing), lacks_time_of_arrival)) {
     return fmt::format(
         "some documents have no {}, and so never expire by arrival; retain_by time "

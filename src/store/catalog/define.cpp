@@ -50,6 +50,11 @@ Shape adopted_shape(Link& link, const Listing& listing, const DefinitionRequest&
   return shape;
 }
 
+constexpr std::string_view effect_of_earlier_slots =
+    "the final slots of an earlier collection with this name apply. Where one has counted more "
+    "reports than are stored in its times, it stands in their place, and they expire without a "
+    "summary of their own";
+
 /// Throws the `conflict` that asks for `confirm`, if the request needs that. It names all that
 /// confirming would delete, which is more than the request asks for while retention awaits that.
 void check_needs_no_confirm(Link& link, const Collection& collection, const Keeping& wanted,
@@ -58,6 +63,10 @@ void check_needs_no_confirm(Link& link, const Collection& collection, const Keep
   if (losses.description.empty() && !misfits) return;
   if (wanted.awaits_confirm) losses = losses_by(link, collection, wanted.confirmed(), request);
   if (misfits) losses.describe(misfits->field(), misfits->what());
+  if (wanted.are_summaries_set_aside)
+    losses.describe("confirm", fmt::format("once confirmed, {}", effect_of_earlier_slots));
+  // It was built only to count by, and would be in the way of a `define` with other fields.
+  if (misfits && wanted.retain_by == RetainBy::time) drop_order_index(link, collection.listing);
   throw losses.conflict();
 }
 
@@ -76,13 +85,23 @@ std::string warning_of_wait(const Keeping& keeping, const std::optional<Losses>&
       "this definition was left over from an earlier collection, so nothing expires by time until "
       "a define has confirm:true";
   if (keeping.are_summaries_set_aside) {
-    warning +=
-        ", and no summaries apply. That define applies the earlier collection's final summaries, "
-        "and undefine deletes them";
+    warning += fmt::format(
+        ", and there are no summaries. With that define, {}. To delete them instead, send undefine",
+        effect_of_earlier_slots);
   }
   if (!losses) return warning + ". What it would delete could not be counted in time";
   return losses->description.empty() ? warning
                                      : warning + ". If it is confirmed, " + losses->description;
+}
+
+/// The collection has the definition from before the request.
+std::optional<std::string> warning_of(Link& link, const Collection& collection,
+                                      const Keeping& wanted, const KeepingRequest& request,
+                                      const std::optional<Losses>& losses) {
+  if (wanted.awaits_confirm) return warning_of_wait(wanted, losses);
+  if (collection.keeping().are_summaries_set_aside && wanted.summaries)
+    return std::string{effect_of_earlier_slots};
+  return warning_about(link, collection.listing, wanted, request);
 }
 
 /// No collection is created for a request that would then be refused.
@@ -123,15 +142,7 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
   const bool counts_by_time = wanted.retain_by == RetainBy::time;
   if (counts_by_time) index.build(link, collection);
   collection.index_name = index.name_in(list_indexes(link, listing));
-  try {
-    if (!request.confirm)
-      check_needs_no_confirm(link, collection, wanted, request.keeping, misfits);
-  } catch (const Error& error) {
-    // It would be in the way of a `define` with other fields.
-    if (counts_by_time && misfits && error.code() == Code::conflict)
-      drop_order_index(link, listing);
-    throw;
-  }
+  if (!request.confirm) check_needs_no_confirm(link, collection, wanted, request.keeping, misfits);
   const auto losses = request.confirm || wanted.awaits_confirm
                           ? try_count_losses(link, collection, wanted.confirmed(), request.keeping)
                           : std::nullopt;
@@ -148,11 +159,8 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
   if (!definition) return std::nullopt;
   if (overridden) Catalog::wait_for_other_servers();
   if (request.shard) shard_collection(link, name, ShardKey::best_for(shape));
-  if (wanted.awaits_confirm)
-    return Defined{.definition = std::move(*definition),
-                   .warning = warning_of_wait(wanted, losses)};
   return Defined{std::move(*definition), losses,
-                 warning_about(link, listing, wanted, request.keeping)};
+                 warning_of(link, collection, wanted, request.keeping, losses)};
 }
 
 }  // namespace

@@ -117,6 +117,7 @@ bson::Document encode_definition(Link& link, const std::string& name,
   add_keeping(stored, definition.keeping);
   if (!definition.companion.empty()) stored.add("companion", definition.companion);
   if (definition.owns_pre_images) stored.add("owns_pre_images", true);
+  if (definition.bars_ttl) stored.add("bars_ttl", true);
   stored.add("defined", std::max(newest_time_for(link, name),
                                  definition.defined.value_or(first_time) + Duration{1}));
   return stored.document();
@@ -168,6 +169,7 @@ std::optional<Definition> try_decode_definition(bson::View stored) {
   Definition definition{.shape = std::move(*shape),
                         .keeping = std::move(*keeping),
                         .owns_pre_images = stored.integer("owns_pre_images") != 0,
+                        .bars_ttl = stored.integer("bars_ttl") != 0,
                         .name = std::string{stored.text("collection")},
                         .defined = stored.date("defined")};
   if (definition.keeping.needs_maintainer()) {
@@ -220,7 +222,7 @@ bool replace_definition(Link& link, const Listing& listing, const Definition& st
   return link.update_one(definitions_collection, filter_of_standing(listing, standing),
                          update_towards(encode_definition(link, listing.name, changed),
                                         {"retain_by", "summaries", "awaits_confirm", "set_aside",
-                                         "companion", "owns_pre_images"}));
+                                         "companion", "owns_pre_images", "bars_ttl"}));
 }
 
 bson::Document expiry_update(const Listing& listing, const Definition& standing,

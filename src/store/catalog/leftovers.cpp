@@ -85,7 +85,8 @@ std::optional<Definition> find_leftover(Link& link, const Listing& listing) {
   }
   definition = as_leftover(link, std::move(definition));
   check_final_summaries(link, listing, definition);
-  if (auto& keeping = definition.keeping; keeping.retain_by == RetainBy::arrival) {
+  if (auto& keeping = definition.keeping;
+      keeping.retain_by == RetainBy::arrival && !definition.bars_ttl) {
     auto actual = current_retention(link, listing);
     if (actual.length != keeping.retain.length) keeping.retain = std::move(actual);
   }

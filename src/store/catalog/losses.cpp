@@ -32,8 +32,9 @@ std::int64_t count_reports(Link& link, const Collection& collection, Window time
   return total;
 }
 
-std::int64_t count_slots_in(Link& link, const Definition& definition, Window days) {
-  return days.empty() ? 0 : count_slots(link, definition.companion, filter_of_all_days(days));
+std::int64_t count_slots_in(Link& link, const Definition& definition, Window days,
+                            SlotKind kind = SlotKind::final) {
+  return days.empty() ? 0 : count_slots(link, definition.companion, filter_of_all_days(days), kind);
 }
 
 void add_expiring_reports(Link& link, const Collection& collection, const Keeping& wanted,
@@ -65,9 +66,9 @@ void add_lost_slots(Link& link, const Definition& definition, const Keeping& wan
                  count, "final slot");
   }
   if (!wanted.summaries || wanted.summaries->every == standing.summaries->every) return;
-  losses.slots = count_slots_in(
-      link, definition,
-      {.from = std::max(standing.expiry.expired_before, standing.expiry.final_before)});
+  const Window followed{.from = standing.expiry.expired_before};
+  losses.slots = count_slots_in(link, definition, followed, SlotKind::all) -
+                 count_slots_in(link, definition, followed.within(standing.stored_final_times()));
   losses.describe("summaries.every",
                   fmt::format("summaries.every {} would replace {}",
                               to_text(wanted.summaries->every), counted(losses.slots, "slot")));

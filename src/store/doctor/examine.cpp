@@ -1,6 +1,7 @@
 #include "riffle/store/doctor/examine.hpp"
 
 #include "riffle/codec/to_json.hpp"
+#include "riffle/store/catalog/definitions.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/layout/series/series.hpp"
@@ -96,6 +97,19 @@ Examination examine(Link& link, const Listing& listing, Instant now) {
   found.index = layout->stored_index().health(link, listing);
   examine_documents(link, listing, *layout, now, found);
   return found;
+}
+
+std::set<std::string> names_of_orphaned_summaries(Link& link) {
+  std::set<std::string> names;
+  for (const auto& stored : leftovers_among(link, all_definitions(link))) {
+    const auto leftover = try_decode_definition(stored);
+    if (leftover && has_slots(link, leftover->companion, leftover->keeping.stored_final_times()) &&
+        !find_listing(link, leftover->name) &&
+        std::ranges::count(unused_companions(link, leftover->name), leftover->companion) > 0) {
+      names.insert(leftover->name);
+    }
+  }
+  return names;
 }
 
 }  // namespace riffle::store

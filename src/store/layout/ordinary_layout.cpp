@@ -112,7 +112,7 @@ std::vector<bson::Document> OrdinaryLayout::following_nodes(Link& link,
                                                             const MongoCollection& collection,
                                                             const KeyRange& nodes, Order order,
                                                             bson::View entry,
-                                                            std::size_t count) const {
+                                                            std::size_t count) const try {
   if (count == 0 || !SkipScan::is_possible(link, collection)) return {};
   const auto filter = both(nodes.filter(), index().fit_filter());
   const SkipScan scan{index(), order, filter, is_past_previous(order)};
@@ -123,6 +123,10 @@ std::vector<bson::Document> OrdinaryLayout::following_nodes(Link& link,
   });
   for (auto& stored : entries) stored = flatten(stored);
   return entries;
+} catch (const MongoError& error) {
+  // It has met a misfit with a node or an `_id` of megabytes.
+  if (!error.is(ServerCode::object_too_large)) throw;
+  return {};
 }
 
 bson::Document OrdinaryLayout::is_past_previous(Order order) const {

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "riffle/model/definition.hpp"
+
 namespace riffle::store {
 namespace {
 

@@ -20,6 +20,28 @@ DocumentCount count_rows(Link& link, const Collection& collection, const Selecti
   return {total, static_cast<std::int64_t>(stream.take_misfits())};
 }
 
+// Ranges that lie close together are read as one.
+std::vector<std::uint64_t> count_each(Link& link, const Collection& collection,
+                                      std::span<const NodeWindow> ranges) {
+  std::vector<NodeWindow> joined;
+  for (const auto& [node, times] : ranges) {
+    if (joined.empty() || joined.back().node != node ||
+        times.from - joined.back().window.to > day_length)
+      joined.push_back({node, times});
+    joined.back().window.to = times.to;
+  }
+  auto stream = RowStream::range_by_range(link, collection, std::move(joined));
+  const auto* row = stream.next_row();
+  std::vector<std::uint64_t> counts;
+  for (const auto& [node, times] : ranges) {
+    auto& count = counts.emplace_back();
+    for (; row != nullptr && row->lies_in({node, {.to = times.to}}); row = stream.next_row()) {
+      if (row->location.time >= times.from) ++count;
+    }
+  }
+  return counts;
+}
+
 std::vector<bson::Document> filters_of(const Layout& layout, const Selection& selection,
                                        bson::View also) {
   layout.check_node_given(selection.nodes.has_value());

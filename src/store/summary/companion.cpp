@@ -39,12 +39,15 @@ void drop_companion(Link& link, const std::string& name) try {
 
 bson::Document filter_of_all_days(Window days) { return bson::object("day", is_within(days)); }
 
-std::int64_t count_slots(Link& link, const std::string& companion, bson::View filter) {
+std::int64_t count_slots(Link& link, const std::string& companion, bson::View filter,
+                         SlotKind kind) {
   using bson::array;
   using bson::object;
   const auto with_rows =
       object("input", object("$ifNull", array("$rows", array())), "cond", "$$this");
-  const auto live = object("$size", object("$ifNull", array("$live", array())));
+  const auto live = kind == SlotKind::all
+                        ? object("$literal", 0)
+                        : object("$size", object("$ifNull", array("$live", array())));
   const auto total = object(
       "$sum", object("$subtract", array(object("$size", object("$filter", with_rows)), live)));
   const auto pipeline =

@@ -44,7 +44,7 @@ void check_uncut(const StoredDay& day, Window times, Instant horizon) {
     throw Error{
         Code::conflict,
         fmt::format("this would cut the final slot from {} to {}, which can only be deleted "
-                    "whole; move from and to onto multiples of {}",
+                    "whole, with a from and a to on multiples of {}",
                     to_text(whole.from), to_text(whole.to), to_text(summary.every)),
         times.from > whole.from ? "from" : "to"};
   }
@@ -52,7 +52,8 @@ void check_uncut(const StoredDay& day, Window times, Instant horizon) {
 
 bool may_turn_final(const Keeping& keeping, Window times) {
   return keeping.has_lasting_summaries() && keeping.expires_reports() &&
-         times.overlaps({keeping.expiry.expired_before, keeping.expiry.horizon});
+         times.overlaps({std::max(keeping.expiry.expired_before, keeping.expiry.final_before),
+                         keeping.expiry.horizon});
 }
 
 /// The definition, once each day in `times` is either final, or sure to be summarised again.
@@ -84,10 +85,10 @@ std::int64_t erase_in_day(Link& link, const std::string& companion, bson::Docume
     const auto final = day.final_slots({});
     // Another delete, or the maintainer, may come between.
     const auto unchanged = filter_of_unchanged(day);
-    day.summary.erase(times);
+    const bool is_changed = day.summary.erase(times) > 0 || day.due;
     day.live &= day.summary.slots_with_rows();
     const auto erased = static_cast<std::int64_t>((final & ~day.summary.slots_with_rows()).count());
-    if (erased == 0 || dry_run) return erased;
+    if (!is_changed || dry_run) return erased;
     day.stale_from = day.summary.day;
     day.due = wall_time();
     const auto replacement = bson::array(object("$replaceWith", object("$literal", day.encode())));
@@ -149,8 +150,9 @@ std::int64_t erase_final_slots(Link& link, const Collection& collection,
   const Window whole_days{start_of_day(times.from + day_length - Duration{1}),
                           start_of_day(times.to)};
   if (whole_days.empty()) return slots;
-  slots += count_slots(link, companion,
-                       filter_of_each(ranges, whole_days.within(keeping.final_times())));
+  slots +=
+      count_slots(link, companion, filter_of_each(ranges, whole_days.within(keeping.final_times())),
+                  SlotKind::final);
   if (!dry_run) erase_days(link, *definition, filter_of_each(ranges, whole_days));
   return slots;
 }
@@ -165,7 +167,7 @@ std::int64_t erase_unused_slots(Link& link, const Collection& collection,
   const auto filter = filter_of_days(nodes);
   std::int64_t slots = 0;
   for (const auto& companion : companions) {
-    slots += count_slots(link, companion, filter);
+    slots += count_slots(link, companion, filter, SlotKind::final);
     if (!dry_run) link.delete_many(companion, filter, {});
   }
   return slots;

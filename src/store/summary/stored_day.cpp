@@ -98,8 +98,11 @@ bson::Document projection_of_slots() {
 }
 
 bson::Document filter_of_unchanged(const StoredDay& day) {
-  return bson::object(id_field, day_id(day.node, day.summary.day), "rows",
-                      encode_rows(day.summary));
+  bson::Builder filter;
+  filter.add(id_field, day_id(day.node, day.summary.day));
+  filter.add("due", day.due ? bson::object("$eq", *day.due) : bson::object("$exists", false));
+  if (day.summary.has_rows()) filter.add("rows", encode_rows(day.summary));
+  return filter.document();
 }
 
 bson::Document replacement_by(const StoredDay& day, const StoredDay* made_from) {

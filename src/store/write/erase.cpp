@@ -3,6 +3,7 @@
 #include "riffle/store/layout/range_commands.hpp"
 #include "riffle/store/read/count.hpp"
 #include "riffle/store/summary/erase_slots.hpp"
+#include "riffle/store/summary/read/answer.hpp"
 #include "riffle/store/summary/read/summary_nodes.hpp"
 
 namespace riffle::store {
@@ -44,8 +45,11 @@ Erased erase(Link& link, const Collection& collection, const Erasure& erasure) {
   const auto nodes = layout.shape().spelling_of(selection).nodes.value_or(Nodes(1));
   const auto ranges = ranges_of(nodes, selection.window());
   auto erased = erase_with_slots(link, collection, filters, ranges, erasure.dry_run);
-  if (erasure.all)
+  if (erasure.all) {
     erased.final_slots += erase_unused_slots(link, collection, ranges, erasure.dry_run);
+  } else if (has_slots_set_aside(link, collection, selection, selection.window())) {
+    erased.warning = set_aside_warning;
+  }
   return erased;
 }
 

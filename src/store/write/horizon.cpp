@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/read/count.hpp"
 #include "riffle/store/summary/stored_day.hpp"
 
 namespace riffle::store {
@@ -35,7 +36,14 @@ void refuse_before(Instant kept_from, Instant Report::* time, std::span<Write> w
   }
 }
 
-void refuse_in_final_slots(Link& link, const Collection& collection, std::span<Write> writes) {
+struct FinalSlot {
+  std::uint64_t rows = 0;
+  Window times;
+  std::vector<Write*> writes;
+};
+
+/// Those that the unsettled writes lie in, by their nodes and starts.
+auto final_slots_of(Link& link, const Collection& collection, std::span<Write> writes) {
   constexpr std::size_t days_in_query = 1'000;
   const auto final_times = collection.keeping().final_times();
   std::map<std::string, std::vector<Write*>, std::less<>> by_day;
@@ -44,17 +52,16 @@ void refuse_in_final_slots(Link& link, const Collection& collection, std::span<W
     by_day[day_id(collection.layout->shape().spelling_of(write.report->node), write.report->time)]
         .push_back(&write);
   }
+  std::map<std::pair<std::string, Instant>, FinalSlot> slots;
   const auto check_day = [&](bson::View stored) {
     const auto day = StoredDay::decode(stored);
     const auto final = day.final_slots(final_times);
     for (auto* write : by_day.find(stored.text(id_field))->second) {
       const auto slot = day.summary.slot_at(write->report->time);
       if (!final[slot]) continue;
-      const auto [from, to] = day.summary.times_of(slot);
-      write->outcome = bad_field(
-          "time", fmt::format("lies in the final slot from {} to {}, which stands for reports that "
-                              "have expired; delete that range first to store it anew",
-                              to_text(from), to_text(to)));
+      const auto times = day.summary.times_of(slot);
+      slots.try_emplace({day.node, times.from}, day.summary.rows[slot], times)
+          .first->second.writes.push_back(write);
     }
     return true;
   };
@@ -65,6 +72,26 @@ void refuse_in_final_slots(Link& link, const Collection& collection, std::span<W
     link.find(collection.definition->companion,
               bson::object(id_field, bson::object("$in", ids.array())),
               bson::object("projection", projection_of_slots()), check_day);
+  }
+  return slots;
+}
+
+/// A slot whose reports are all stored has given way to them, even if the maintainer has yet to
+/// find that.
+void refuse_in_final_slots(Link& link, const Collection& collection, std::span<Write> writes) {
+  const auto slots = final_slots_of(link, collection, writes);
+  if (slots.empty()) return;
+  std::vector<NodeWindow> ranges;
+  ranges.reserve(slots.size());
+  for (const auto& [place, slot] : slots) ranges.push_back({place.first, slot.times});
+  const auto stored = count_each(link, collection, ranges);
+  for (std::size_t i = 0; const auto& [place, slot] : slots) {
+    if (stored[i++] >= slot.rows) continue;
+    const auto refusal = bad_field(
+        "time", fmt::format("lies in the final slot from {} to {}, which stands for reports that "
+                            "have expired; delete that range first to store it anew",
+                            to_text(slot.times.from), to_text(slot.times.to)));
+    for (auto* write : slot.writes) write->outcome = refusal;
   }
 }
 

@@ -48,6 +48,7 @@ private:
 
   std::shared_ptr<Follower> follower_of(const store::Collection& collection);
   void start_search();
+  void start_ttl_check();
   void follow(const store::CollectionPtr& collection);
   void forget(const std::string& collection);
 
@@ -59,6 +60,10 @@ private:
   /// There may be a collection that is not followed yet.
   std::atomic<bool> is_search_wanted_ = true;
   Clock::time_point searched_;
+  /// The collections with `bars_ttl` that no follower keeps looking up.
+  std::vector<std::string> barring_ttl_;
+  Clock::time_point checked_ttls_;
+  /// Of a search, or of a check of those.
   Thread search_;
   FailureRecord search_failures_;
   runtime::DedicatedThreads threads_;

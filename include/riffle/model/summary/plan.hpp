@@ -26,6 +26,8 @@ struct Piece {
   Window times;
   /// Null for times that are to be read as rows. Otherwise `times` are whole slots of this day.
   const DaySummary* summary = nullptr;
+  /// Whether the documents of these times are read. Among slots, that is only to count the misfits.
+  bool is_read = true;
 };
 
 /// Pieces that do not overlap, in order of time. The times in none of them have no reports.

@@ -13,7 +13,8 @@ Listing create_collection(Link& link, const std::string& name, const Shape& shap
 
 struct Defined {
   Definition definition;
-  /// What a request with `confirm` deletes, unless there was no time to count that.
+  /// What confirming deletes, if the request does so or retention awaits that. Absent if there was
+  /// no time to count that.
   std::optional<Losses> expires;
   std::optional<std::string> warning;
 };

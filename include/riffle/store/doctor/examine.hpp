@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -59,5 +60,8 @@ struct Examination {
 
 /// Only reads. Throws for a collection that riffle refuses whatever its documents are.
 Examination examine(Link& link, const Listing& listing, Instant now);
+
+/// The names that no collection has, and whose leftovers have final summaries.
+std::set<std::string> names_of_orphaned_summaries(Link& link);
 
 }  // namespace riffle::store

@@ -13,6 +13,11 @@ namespace riffle::store {
 /// How many rows a walk of the selection would give, and how many misfits it would pass over.
 DocumentCount count_rows(Link& link, const Collection& collection, const Selection& selection);
 
+/// How many rows each of many short ranges has. Those of a node must come together, in order of
+/// time.
+std::vector<std::uint64_t> count_each(Link& link, const Collection& collection,
+                                      std::span<const NodeWindow> ranges);
+
 /// Between them, they pass the documents of a selection that lists its nodes, or is of a collection
 /// without any. Its `where` is not applied, but `also` is.
 std::vector<bson::Document> filters_of(const Layout& layout, const Selection& selection,

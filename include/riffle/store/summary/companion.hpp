@@ -30,9 +30,12 @@ void drop_companion(Link& link, const std::string& name);
 /// Passes every node's days that start in the window.
 bson::Document filter_of_all_days(Window days);
 
-/// How many slots with rows the days that pass the filter have, less those that they list as
-/// `live`.
-std::int64_t count_slots(Link& link, const std::string& companion, bson::View filter);
+/// Of the slots with rows. `final` leaves out those that their day lists as `live`.
+enum class SlotKind : std::uint8_t { all, final };
+
+/// How many the days that pass the filter have.
+std::int64_t count_slots(Link& link, const std::string& companion, bson::View filter,
+                         SlotKind kind);
 
 /// For days before the definition's `final_before`.
 void make_all_slots_final(Link& link, const std::string& companion, Window days);

@@ -54,7 +54,7 @@ bson::Document filter_of_days(std::span<const NodeWindow> ranges);
 /// Has MongoDB give of a day only what says which slots have rows, and which are final.
 bson::Document projection_of_slots();
 
-/// Passes the day for as long as its slots have these counts of rows.
+/// Passes the day for as long as it has this `due`, and its slots these counts of rows.
 bson::Document filter_of_unchanged(const StoredDay& day);
 
 /// A statement of an `update` command, which stores the day in place of what is there. If the day

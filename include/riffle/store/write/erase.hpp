@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "riffle/model/selection.hpp"
 #include "riffle/store/catalog/collection.hpp"
@@ -18,6 +19,7 @@ struct Erasure {
 struct Erased {
   std::int64_t documents = 0;
   std::int64_t final_slots = 0;
+  std::optional<std::string_view> warning;
 };
 
 // Both throw `conflict` if they would cut a final slot.

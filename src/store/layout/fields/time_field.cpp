@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
-#include <boost/range/irange.hpp>
 #include <fmt/core.h>
 
 namespace riffle::store {
@@ -53,8 +53,8 @@ std::optional<Instant> TimeField::time_before(const bson::Element& value) const 
   const auto text = value.text();
   if (!text || !shape_.time_form) return std::nullopt;
   const auto tick = shape_.tick();
-  const auto ticks = boost::irange<std::int64_t>(0, (end_of_time - first_time) / tick + 1);
-  const auto after = std::partition_point(ticks.begin(), ticks.end(), [&](std::int64_t count) {
+  const auto ticks = std::views::iota(std::int64_t{0}, (end_of_time - first_time) / tick + 1);
+  const auto after = std::ranges::partition_point(ticks, [&](std::int64_t count) {
     return shape_.time_form->write(Instant{count * tick}) <= *text;
   });
   if (after == ticks.begin() || after == ticks.end()) return std::nullopt;

@@ -52,9 +52,10 @@ bool Expirer::advance(const Step& step) {
 }
 
 bool Expirer::has_all_landed(const Step& step) {
-  const auto horizon = step.keeping().expiry.horizon;
-  if (!landing_ || landing_->horizon != horizon)
-    landing_ = {horizon, Clock::now() + wait_for_landing};
+  const auto& expiry = step.keeping().expiry;
+  if (!landing_ || landing_->horizon != expiry.horizon || landing_->retreats != expiry.retreats) {
+    landing_ = {expiry.horizon, expiry.retreats, Clock::now() + wait_for_landing};
+  }
   if (Clock::now() < landing_->over) return false;
   if (!landing_->newest_write) landing_->newest_write = step.collection.newest_write(step.link);
   return step.progress.has_passed(*landing_->newest_write);

@@ -63,7 +63,7 @@ void refresh(const Step& step, std::vector<StoredDay> days) {
     step.summarise(day, stream, row);
     const bool can_be_final = step.final_days().contains(day.summary.day);
     if (can_be_final) keep_final_slots(step, stored, day);
-    step.writes.store(day, can_be_final && stored.summary.has_rows() ? &stored : nullptr);
+    step.writes.store(day, can_be_final ? &stored : nullptr);
     if (step.is_over(refresh_step_time)) break;
   }
   // Without a guard, another collection of the same name may have been read.

@@ -38,18 +38,6 @@ void check_rows_remain(Link& link, const Collection& collection, const Selection
   SlotWalk{link, collection, use}.walk(ranges_of(nodes, times), refuser);
 }
 
-/// Whether final slots that are set aside would have a part in the answer for these times.
-bool lacks_slots_set_aside(Link& link, const Collection& collection, Selection selection,
-                           Window times) try {
-  selection.from = times.from;
-  selection.to = times.to;
-  check_rows_remain(link, collection, selection, collection.keeping().stored_final_times());
-  return false;
-} catch (const Error& error) {
-  if (error.code() != Code::history_lost) throw;
-  return true;
-}
-
 /// Reports or summaries may have been deleted while they were read. The error has the catalog look
 /// the collection up again, and repeat the request.
 void check_nothing_expired(Link& link, const Collection& collection, Window times) {
@@ -74,6 +62,18 @@ Window reach_of(const Aggregate& aggregate) {
 
 }  // namespace
 
+bool has_slots_set_aside(Link& link, const Collection& collection, Selection selection,
+                         Window times) try {
+  if (!collection.keeping().are_summaries_set_aside) return false;
+  selection.from = times.from;
+  selection.to = times.to;
+  check_rows_remain(link, collection, selection, collection.keeping().stored_final_times());
+  return false;
+} catch (const Error& error) {
+  if (error.code() != Code::history_lost) throw;
+  return true;
+}
+
 Coverage answer_aggregate(Link& link, const Collection& collection, const Aggregate& aggregate,
                           const OwnWrites* own_writes, const GroupVisit& visit) {
   const auto& keeping = collection.keeping();
@@ -92,8 +92,7 @@ Coverage answer_aggregate(Link& link, const Collection& collection, const Aggreg
     check_rows_remain(link, collection, aggregate.selection, use.final_times);
     coverage = read_aggregate(link, collection, aggregate, visit);
   }
-  if (keeping.are_summaries_set_aside &&
-      lacks_slots_set_aside(link, collection, aggregate.selection, reach_of(aggregate))) {
+  if (has_slots_set_aside(link, collection, aggregate.selection, reach_of(aggregate))) {
     coverage.warning = set_aside_warning;
   }
   check_nothing_expired(link, collection, reach_of(aggregate));

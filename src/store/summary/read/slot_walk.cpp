@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "riffle/base/text.hpp"
+#include "riffle/store/read/count.hpp"
 #include "riffle/store/read/row_stream.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/stored_day.hpp"
@@ -156,13 +157,8 @@ void SlotWalk::plan_days(Leg& leg, SlotVisitor& visitor) const {
 /// Where a final slot's reports may be stored, they take its place if they are at least as many as
 /// it has counted. They are counted only if that can change the answer.
 void SlotWalk::compare_with_reports(std::span<Leg> legs) {
-  struct Doubt {
-    std::string_view node;
-    PlannedDay* day;
-    std::size_t slot;
-  };
   const auto& expiry = collection_.keeping().expiry;
-  std::vector<Doubt> doubts;
+  std::vector<std::pair<PlannedDay*, std::size_t>> slots;
   std::vector<NodeWindow> ranges;
   for (auto& leg : legs) {
     for (auto& day : leg.planned) {
@@ -171,32 +167,26 @@ void SlotWalk::compare_with_reports(std::span<Leg> legs) {
         const auto times = day.summary->times_of(slot);
         if (!day.final[slot] || !leg.part.window.overlaps(times) || leg.is_plain(day, slot))
           continue;
-        doubts.push_back({leg.part.node, &day, slot});
-        if (ranges.empty() || ranges.back().node != leg.part.node)
-          ranges.push_back({leg.part.node, times});
-        ranges.back().window.to = times.to;
+        slots.emplace_back(&day, slot);
+        ranges.push_back({leg.part.node, times});
       }
     }
   }
-  if (doubts.empty()) return;
-  auto stream = RowStream::range_by_range(link_, collection_, std::move(ranges));
-  const auto* row = stream.next_row();
-  for (const auto& [node, day, slot] : doubts) {
-    const auto times = day->summary->times_of(slot);
-    std::uint64_t stored = 0;
-    for (; row != nullptr && row->lies_in({node, {.to = times.to}}); row = stream.next_row()) {
-      if (row->location.time >= times.from) ++stored;
-    }
+  const auto counts = count_each(link_, collection_, ranges);
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    const auto [day, slot] = slots[i];
+    const auto stored = counts[i];
     const auto summarised = day->summary->rows[slot];
     if (stored >= summarised) {
       day->final[slot] = day->usable[slot] = false;
-    } else if (stored > 0 && times.from >= expiry.horizon && !coverage_.warning) {
-      coverage_.warning = warning_of_too_few({node, times}, stored, summarised);
+    } else if (stored > 0 && ranges[i].window.from >= expiry.horizon && !coverage_.warning) {
+      coverage_.warning = warning_of_too_few(ranges[i], stored, summarised);
     }
   }
 }
 
-void SlotWalk::visit(std::span<Leg> legs, SlotVisitor& visitor) {
+/// Gives each leg its pieces, and returns the times whose documents are to be read.
+std::vector<NodeWindow> SlotWalk::plan(std::span<Leg> legs, SlotVisitor& visitor) {
   for (auto& leg : legs) plan_days(leg, visitor);
   compare_with_reports(legs);
   std::vector<NodeWindow> as_rows;
@@ -204,20 +194,23 @@ void SlotWalk::visit(std::span<Leg> legs, SlotVisitor& visitor) {
     leg.pieces = plan_pieces(leg.part.window, leg.planned, std::move(leg.unknown),
                              collection_.keeping().expiry);
     for (const auto& piece : leg.pieces) {
-      if (piece.summary == nullptr && visitor.wants_rows())
-        as_rows.push_back({leg.part.node, piece.times});
+      if (piece.is_read && visitor.wants_rows()) as_rows.push_back({leg.part.node, piece.times});
     }
   }
 
-  auto stream = RowStream::range_by_range(link_, collection_, std::move(as_rows));
+  return as_rows;
+}
+
+void SlotWalk::visit(std::span<Leg> legs, SlotVisitor& visitor) {
+  auto stream = RowStream::range_by_range(link_, collection_, plan(legs, visitor));
   const auto* row = stream.next_row();
   for (const auto& leg : legs) {
     link_.job().checkpoint();
     if (leg.is_first) visitor.begin_node(leg.range);
-    for (const auto& [times, summary] : leg.pieces) {
+    for (const auto& [times, summary, is_read] : leg.pieces) {
       if (summary != nullptr) visitor.take_slots(*summary, times);
       for (; row != nullptr && row->lies_in({leg.part.node, times}); row = stream.next_row()) {
-        visitor.take_row(*row);
+        if (summary == nullptr) visitor.take_row(*row);
         ++coverage_.rows_read;
       }
     }

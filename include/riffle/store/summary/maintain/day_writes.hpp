@@ -23,8 +23,8 @@ public:
   /// If a slot of the day has just changed after its end, makes the day due later and returns true.
   bool try_postpone(const StoredDay& day, Duration every, Instant now);
 
-  /// In place of what is stored. A day without reports is removed. One that has final slots of the
-  /// day that it was made from is not stored if a `delete` has changed that meanwhile.
+  /// In place of what is stored. A day without reports is removed. One that was made from a stored
+  /// day is not stored if a `delete` has changed that meanwhile.
   void store(const StoredDay& day, const StoredDay* made_from = nullptr);
 
   /// Whether there is enough for one commit.

@@ -21,6 +21,7 @@ private:
   /// The wait for the puts that were let in before the horizon moved.
   struct Landing {
     Instant horizon;
+    std::int64_t retreats = 0;
     Clock::time_point over;
     /// The cluster time by which all had landed.
     std::optional<std::uint64_t> newest_write;

@@ -14,6 +14,11 @@ namespace riffle::store {
 Coverage answer_aggregate(Link& link, const Collection& collection, const Aggregate& aggregate,
                           const OwnWrites* own_writes, const GroupVisit& visit);
 
+/// Whether final slots that are set aside would have a part in these times of the selection's
+/// nodes.
+bool has_slots_set_aside(Link& link, const Collection& collection, Selection selection,
+                         Window times);
+
 struct Counted {
   std::int64_t count = 0;
   Coverage coverage;

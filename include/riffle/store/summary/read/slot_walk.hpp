@@ -71,6 +71,7 @@ private:
   std::vector<Window> unknown_times(std::string_view node) const;
   void plan_days(Leg& leg, SlotVisitor& visitor) const;
   void compare_with_reports(std::span<Leg> legs);
+  std::vector<NodeWindow> plan(std::span<Leg> legs, SlotVisitor& visitor);
   void visit(std::span<Leg> legs, SlotVisitor& visitor);
 
   Link& link_;
