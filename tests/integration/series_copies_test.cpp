@@ -115,11 +115,13 @@ TEST_CASE_METHOD(Copies,
   std::mt19937 random{1};
   List documents;
   std::int64_t time = 0;
+  std::int64_t after_long_step = 0;
   for (int bits = 0; bits < 22; bits += 3) {
     for (const int zeros : {0, 3, 4, 8, 12, 16, 20}) {
       for (int i = 0; i < (bits == 0 ? 400 : 60) && bits + zeros < 25; ++i) {
         time += static_cast<std::int64_t>(1 + random() % (1U << bits)) << zeros;
         documents.push_back(document("a", time, std::ssize(documents)));
+        if (bits == 0 && zeros == 8) after_long_step = time;
       }
     }
   }
@@ -130,6 +132,14 @@ TEST_CASE_METHOD(Copies,
   };
   sum({{"node", "a"}});
   // The fold, and the read of the buckets' times.
+  CHECK(commands() == 2);
+
+  // Late reports make buckets that overlap, which is no tie.
+
+  List late;
+  for (const int offset : {1, 2, 3})
+    late.push_back(document("a", after_long_step - offset, rows++));
+  database.insert("reports", late);
   CHECK(commands() == 2);
 
   // A tie that is no copy costs a look at the ids, and still no row is read.

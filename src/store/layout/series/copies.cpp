@@ -1,10 +1,12 @@
 // Two servers can store the same report, and nothing in MongoDB prevents that. Copies have the same
 // time and metadata, which the buckets show at little cost. Only where they show such ties is
-// MongoDB asked to compare ids, which takes about as long as folding them does.
+// MongoDB asked to compare ids, which takes many times as long as folding them does.
 
 #include "riffle/store/layout/series/copies.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <utility>
 
 #include "riffle/store/layout/fields/node_field.hpp"
 #include "riffle/store/layout/series/bucket_index.hpp"
@@ -15,8 +17,8 @@ namespace {
 
 using TimesByNode = std::map<std::string, Window>;
 
-/// With more, they have too few rows each for it to pay to keep their times.
-constexpr std::size_t most_compared_buckets = 100'000;
+/// Of the buckets' times, as MongoDB has compressed them.
+constexpr std::size_t most_kept_bytes = 16 * mebibyte;
 
 void widen(TimesByNode& all, const std::string& node, Window times) {
   if (times.empty()) return;
@@ -31,35 +33,57 @@ public:
 
   /// Returns whether there is room for more.
   bool add(const Bucket& bucket) {
-    auto span = bucket.times;
-    if (const auto times = sorted_times_of(bucket)) {
-      span.from = times->front();
-      for (auto tie = times->begin(); (tie = std::adjacent_find(tie, times->end())) != times->end();
-           ++tie) {
-        note(bucket.node, {*tie, *tie + Duration{1}});
-      }
-    } else {
-      note(bucket.node, span);
+    const auto times = sorted_times_of(bucket);
+    if (!times) {
+      note(bucket.node, bucket.times);
+      return true;
     }
+    note_ties(bucket.node, *times);
     const auto meta = std::hash<std::string_view>{}(bucket.fields.find("meta")->value_bytes());
-    spans_[{bucket.node, meta}].push_back(span);
-    return ++buckets_ <= most_compared_buckets;
+    const auto& column = columns_[{bucket.node, meta}].emplace_back(
+        Window{times->front(), bucket.times.to},
+        bson::object("times", bucket.fields.find("times")));
+    bytes_ += sizeof column + column.holder.view().bytes().size();
+    return bytes_ <= most_kept_bytes;
   }
 
-  /// Buckets that overlap are taken to have ties. Nothing if there were too many.
+  /// Nothing if there were too many buckets.
   std::optional<TimesByNode> finish() && {
-    if (buckets_ > most_compared_buckets) return std::nullopt;
-    for (auto& [owner, spans] : spans_) {
-      std::ranges::sort(spans, {}, &Window::from);
-      for (auto covered_to = Instant::min(); const auto& span : spans) {
-        note(owner.first, {span.from, std::min(span.to, covered_to)});
-        covered_to = std::max(covered_to, span.to);
-      }
-    }
+    if (bytes_ > most_kept_bytes) return std::nullopt;
+    for (auto& [owner, columns] : columns_) compare_overlapping(owner.first, columns);
     return std::move(ties_);
   }
 
 private:
+  struct Column {
+    Window span;
+    bson::Document holder;
+  };
+
+  /// Buckets overlap wherever reports have come out of order, which makes no tie.
+  void compare_overlapping(const std::string& node, std::vector<Column>& columns) {
+    std::ranges::sort(columns, {}, [](const Column& column) { return column.span.from; });
+    // Those of the earlier buckets that a later one may have too, in order.
+    std::vector<Instant> times;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const auto& [span, holder] = columns[i];
+      times.erase(times.begin(), std::ranges::lower_bound(times, span.from));
+      const bool reaches_next = i + 1 < columns.size() && columns[i + 1].span.from < span.to;
+      if (times.empty() && !reaches_next) continue;
+      auto own = read_time_column(*holder.view().begin()).value();
+      std::ranges::sort(own);
+      const auto earlier = std::exchange(times, {});
+      std::ranges::merge(earlier, own, std::back_inserter(times));
+      note_ties(node, times);
+    }
+  }
+
+  void note_ties(const std::string& node, std::span<const Instant> in_order) {
+    for (std::size_t i = 1; i < in_order.size(); ++i) {
+      if (in_order[i] == in_order[i - 1]) note(node, {in_order[i], in_order[i] + Duration{1}});
+    }
+  }
+
   /// Nothing unless they agree with what the bucket says of itself, so that a change to MongoDB's
   /// format costs only time.
   static std::optional<std::vector<Instant>> sorted_times_of(const Bucket& bucket) {
@@ -79,8 +103,8 @@ private:
   Window window_;
   TimesByNode ties_;
   /// By node, and by a hash of the metadata.
-  std::map<std::pair<std::string, std::size_t>, std::vector<Window>> spans_;
-  std::size_t buckets_ = 0;
+  std::map<std::pair<std::string, std::size_t>, std::vector<Column>> columns_;
+  std::size_t bytes_ = 0;
 };
 
 TimesByNode times_of_ties(const Series& series, std::span<const std::string> nodes, Window window) {
@@ -97,7 +121,7 @@ TimesByNode times_of_ties(const Series& series, std::span<const std::string> nod
   return all;
 }
 
-/// Gives each hour in which a node has fewer ids than documents.
+/// Gives each hour in which a node has two documents with one time and `_id`.
 bson::Array hours_with_copies(const Series& series, const TimesByNode& ties) {
   std::vector<std::string> nodes;
   auto window = ties.begin()->second;
@@ -105,16 +129,14 @@ bson::Array hours_with_copies(const Series& series, const TimesByNode& ties) {
     nodes.push_back(node);
     window = window.joined_with(times);
   }
-  const auto time = '$' + series.time_path();
-  const auto hour = bson::object("$dateTrunc", bson::object("date", time, "unit", "hour"));
-  bson::Builder group;
-  add_pairs(group, id_field, bson::object("node", '$' + series.node_path(), "hour", hour));
-  add_pairs(group, "rows", bson::object("$sum", 1), "ids", bson::object("$addToSet", "$_id"));
-  const auto has_copies = bson::object("$gt", bson::array("$rows", bson::object("$size", "$ids")));
+  using bson::object;
+  const auto report =
+      object("node", '$' + series.node_path(), "time", '$' + series.time_path(), "id", "$_id");
+  const auto hour = object("$dateTrunc", object("date", "$_id.time", "unit", "hour"));
   return bson::array(series.match(NodeField{series.layout.shape()}.filter_of(nodes), window),
-                     bson::object("$group", group.view()),
-                     bson::object("$match", bson::object("$expr", has_copies)),
-                     bson::object("$project", bson::object(id_field, 1)));
+                     object("$group", object(id_field, report, "documents", object("$sum", 1))),
+                     object("$match", object("documents", object("$gt", 1))),
+                     object("$group", object(id_field, object("node", "$_id.node", "hour", hour))));
 }
 
 }  // namespace
