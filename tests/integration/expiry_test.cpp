@@ -1,7 +1,5 @@
 // Retention by time, and summaries that outlive their reports.
 
-#include <csignal>
-
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/core.h>
@@ -45,8 +43,7 @@ TEST_CASE("retention by time deletes whole days, whoever wrote them") {
   if (!has_nodes) return;
   await_output(stack.server.process(), "expired reports of");
   stack.database.insert("reports", List{Json(document_of("late", horizon - 5, {}))});
-  stack.server.process().signal(SIGTERM);
-  stack.server.process().wait();
+  stack.server.stop();
   stack.server.start();
   await_output(stack.server.process(), "uncounted");
   CHECK(stack.database.find("reports").size() == 2);
@@ -134,8 +131,7 @@ TEST_CASE(
   skip_without_backup_tools();
   Expired expired;
   // Or the copy's lease would have to run out first.
-  expired.server.process().signal(SIGTERM);
-  expired.server.process().wait();
+  expired.server.stop();
   const Database copy;
   expired.shell.ok(fmt::format(
       "mongodump --quiet --uri '{}' --archive | mongorestore --quiet --uri '{}' --archive --nsFrom "

@@ -1,7 +1,5 @@
 // Whose final summaries are: through drops, renames, restores and erasures.
 
-#include <csignal>
-
 #include <catch2/generators/catch_generators.hpp>
 
 #include "expired.hpp"
@@ -106,8 +104,7 @@ TEST_CASE_METHOD(Expired,
     return database.find("_riffle", parse(R"({"collection":{"$in":["moved","unasked"]}})"))
                .size() == 2;
   });
-  server.process().signal(SIGTERM);
-  server.process().wait();
+  server.stop();
   dump_and_restore(*this);
   server.start();
   Wire again{server.port()};

@@ -1,7 +1,5 @@
 // Only the `retain` that is in force deletes, and nothing is deleted unannounced.
 
-#include <csignal>
-
 #include <catch2/generators/catch_generators.hpp>
 
 #include "expired.hpp"
@@ -17,8 +15,7 @@ constexpr std::string_view keep_forever = R"({"op":"define","retain":"forever"})
 /// Returns once a restarted server has swept the collection, which it does at its start.
 void sweep_again(Summarised& stack) {
   stack.database.insert("reports", List{Json(document_of("older", days_ago(900), {}))});
-  stack.server.process().signal(SIGTERM);
-  stack.server.process().wait();
+  stack.server.stop();
   stack.server.start();
   eventually("it has swept",
              [&] { return stack.database.find("reports", Object{{"nodeId", "older"}}).empty(); });
@@ -219,8 +216,7 @@ TEST_CASE("reports stay for the delete delay after their summaries have become f
     CHECK(wire.ok(R"({"op":"undefine"})").at("forgotten") == 1);
   }
   SECTION("and no longer") {
-    stack.server.process().signal(SIGTERM);
-    stack.server.process().wait();
+    stack.server.stop();
     const Server impatient{stack.database.uri(), with_short_lag()};
     await_documents(stack.database, 216);
   }

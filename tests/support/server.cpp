@@ -30,6 +30,11 @@ Server::~Server() {
   }
 }
 
+void Server::stop() {
+  process_->signal(SIGTERM);
+  process_->wait();
+}
+
 Wire Server::connect() const {
   return Wire{port(), api_port_ ? std::optional{api_port_->number()} : std::nullopt};
 }

@@ -31,6 +31,8 @@ public:
   /// Returns once it listens. After a `kill`, it starts again on the same port.
   void start();
   void kill() { process_.reset(); }
+  /// Returns once it has shut down in order, and so given up its leases.
+  void stop();
   Process& process() { return *process_; }
 
   int port() const { return port_.number(); }

@@ -1,6 +1,5 @@
 // Records how a released binary answers the requests in a folder of tests/releases, and what it
 // stores. The folder's replies and its snapshot are replaced.
-#include <csignal>
 #include <iostream>
 
 #include "support/replies.hpp"
@@ -35,8 +34,7 @@ void record_release(const std::string& binary, const std::filesystem::path& fold
   HttpStack writer{flags, binary};
   record(folder / "writes.txt", writer);
   // So that it gives up its leases.
-  writer.server.process().signal(SIGTERM);
-  writer.server.process().wait();
+  writer.server.stop();
   const auto snapshot = take_snapshot(writer.database);
   save_as(folder / "snapshot.jsonl", snapshot);
 

@@ -11,21 +11,21 @@ struct ArrivalIndex {
   std::optional<std::chrono::seconds> expires_after;
 };
 
-std::optional<ArrivalIndex> find_arrival_index(Link& link, const std::string& collection) {
+std::optional<ArrivalIndex> find_arrival_index(Link& link, const Listing& listing) {
   std::optional<ArrivalIndex> found;
-  link.list_indexes(collection, [&found](bson::View index) {
+  for (const bson::View index : list_indexes(link, listing)) {
     const auto key = index.members("key");
     // A partial index expires only some documents, by a rule that is its owner's.
     if (key != bson::object(received_field, key.find(received_field)).view() ||
         index.find("partialFilterExpression")) {
-      return true;
+      continue;
     }
     found = ArrivalIndex{std::string{index.text("name")}, index.integer("unique") != 0};
     if (index.find("expireAfterSeconds")) {
       found->expires_after = std::chrono::seconds{index.integer("expireAfterSeconds")};
+      break;
     }
-    return !found->expires_after;
-  });
+  }
   return found;
 }
 
@@ -43,7 +43,7 @@ void set_expiry(Link& link, const MongoCollection& series, const Retention& rete
 
 Retention current_retention(Link& link, const Listing& listing) {
   if (listing.series) return Retention::of(listing.series->expires_after);
-  const auto index = find_arrival_index(link, listing.name);
+  const auto index = find_arrival_index(link, listing);
   return Retention::of(index ? index->expires_after : std::nullopt);
 }
 
@@ -80,15 +80,14 @@ std::int64_t count_expiring(Link& link, const MongoCollection& collection,
 }
 
 void check_no_other_ttl(Link& link, const Listing& listing) {
-  link.list_indexes(listing.name, [](bson::View index) {
-    if (!index.find("expireAfterSeconds") || index.text("name") == retention_index_name)
-      return true;
+  for (const bson::View index : list_indexes(link, listing)) {
+    if (!index.find("expireAfterSeconds") || index.text("name") == retention_index_name) continue;
     throw Error{Code::conflict,
                 fmt::format("the TTL index {} would delete reports before riffle does; drop it "
                             "first, or keep retain_by arrival",
                             cite(index.text("name"))),
                 "retain_by"};
-  });
+  }
 }
 
 void apply_retention(Link& link, const MongoCollection& collection, const Retention& retention) {
@@ -96,7 +95,7 @@ void apply_retention(Link& link, const MongoCollection& collection, const Retent
     set_expiry(link, collection, retention);
     return;
   }
-  const auto index = find_arrival_index(link, collection.name());
+  const auto index = find_arrival_index(link, collection.listing);
   if ((index ? index->expires_after : std::nullopt) == retention.length) return;
   if (index && !(index->expires_after && retention.length)) {
     if (index->is_unique) {

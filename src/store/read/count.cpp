@@ -23,6 +23,7 @@ DocumentCount count_rows(Link& link, const Collection& collection, const Selecti
 // Ranges that lie close together are read as one.
 std::vector<std::uint64_t> count_each(Link& link, const Collection& collection,
                                       std::span<const NodeWindow> ranges) {
+  if (ranges.empty()) return {};
   std::vector<NodeWindow> joined;
   for (const auto& [node, times] : ranges) {
     if (joined.empty() || joined.back().node != node ||

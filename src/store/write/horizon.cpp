@@ -80,7 +80,7 @@ auto final_slots_of(Link& link, const Collection& collection, std::span<Write> w
 /// find that.
 void refuse_in_final_slots(Link& link, const Collection& collection, std::span<Write> writes) {
   const auto slots = final_slots_of(link, collection, writes);
-  if (slots.empty()) return;
+
   std::vector<NodeWindow> ranges;
   ranges.reserve(slots.size());
   for (const auto& [place, slot] : slots) ranges.push_back({place.first, slot.times});

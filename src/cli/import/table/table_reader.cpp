@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "riffle/base/text.hpp"
 #include "riffle/base/trim.hpp"
 
 namespace riffle::cli {
@@ -26,7 +27,7 @@ std::optional<std::string> TableReader::fault() const {
   const auto width = header_.columns.size();
   if (cells().size() >= least_cells_ && extent_of(cells()) <= width) return std::nullopt;
   const auto count = cells().size() < width ? cells().size() : extent_of(cells());
-  return fmt::format("{} cell{}, where the header has {}", count, count == 1 ? "" : "s", width);
+  return fmt::format("{}, where the header has {}", counted(count, "cell"), width);
 }
 
 bool TableReader::read_record() {
