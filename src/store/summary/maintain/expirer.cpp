@@ -83,9 +83,12 @@ bool Expirer::release_reports(const Step& step, Instant now) const {
   auto& finalised = step.progress.finalised;
   if (finalised.empty() || now < finalised.front().since + delete_delay_ || step.progress.building)
     return false;
-  auto expiry = step.keeping().expiry;
+  auto keeping = step.keeping();
+  auto& expiry = keeping.expiry;
   expiry.expired_before =
       std::clamp(finalised.front().before, expiry.expired_before, expiry.horizon);
+  // In the same write, since a request that meets one move is repeated, but only once.
+  expiry = keeping.expiry_at(now);
   if (!try_settle(step, expiry.expired_before)) return true;
   finalised.erase(finalised.begin());
   step.lease.commit_with_definition(step.progress, update_to(step, expiry));
