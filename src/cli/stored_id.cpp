@@ -2,8 +2,7 @@
 
 #include "riffle/base/text.hpp"
 #include "riffle/codec/base64.hpp"
-#include "riffle/model/object_id.hpp"
-#include "riffle/model/uuid.hpp"
+#include "riffle/model/key.hpp"
 
 namespace riffle::cli {
 namespace {

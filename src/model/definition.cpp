@@ -136,7 +136,7 @@ FieldTypes FieldTypes::of(const Shape& shape) {
 }
 
 bool DefinitionRequest::leaves_shape_open() const {
-  return (!keeping.empty() || shard || confirm) && !layout && !precision && !node_field &&
+  return (!policy.empty() || shard || confirm) && !layout && !precision && !node_field &&
          !time_field && !node_type && !time_type;
 }
 

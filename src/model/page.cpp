@@ -1,6 +1,44 @@
 #include "riffle/model/page.hpp"
 
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include "riffle/base/error.hpp"
+#include "riffle/base/text.hpp"
+
 namespace riffle {
+namespace {
+
+// A bookmark is its version, then in hexadecimal the scope, the place and a checksum.
+constexpr std::string_view bookmark_version = "b1";
+constexpr std::size_t word_digits = 8;
+
+std::uint32_t checksum(std::string_view bytes) {
+  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
+}  // namespace
+
+std::uint32_t scope_of(std::string_view description) { return checksum(description); }
+
+std::string to_bookmark(const Position& position) {
+  const auto body =
+      fmt::format("{}{:08x}{}", bookmark_version, position.scope, to_hex(position.place));
+  return fmt::format("{}{:08x}", body, checksum(body));
+}
+
+Position from_bookmark(std::string_view bookmark, std::string_view field) {
+  if (bookmark.size() > bookmark_version.size() + 2 * word_digits) {
+    const auto body = bookmark.substr(bookmark_version.size());
+    Position position;
+    std::from_chars(body.begin(), body.begin() + word_digits, position.scope, 16);
+    position.place = from_hex(body.substr(word_digits, body.size() - 2 * word_digits)).value_or("");
+    if (to_bookmark(position) == bookmark) return position;
+  }
+  throw Error{Code::bad_bookmark,
+              fmt::format("{} is damaged or is no bookmark; give a page's first or last", field),
+              field};
+}
 
 Start opposite(const Start& start) {
   if (const auto* past = std::get_if<Past>(&start)) return At{past->position};

@@ -8,7 +8,7 @@
 #include "faults/crowd.hpp"
 #include "faults/gauges.hpp"
 #include "faults/mob.hpp"
-#include "riffle/model/position.hpp"
+#include "riffle/model/page.hpp"
 
 namespace riffle::testing {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "fuzz/target.hpp"
-#include "riffle/model/position.hpp"
+#include "riffle/model/page.hpp"
 #include "riffle/store/layout/layout.hpp"
 
 namespace riffle::fuzz {

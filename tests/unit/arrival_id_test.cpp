@@ -1,6 +1,6 @@
-#include "riffle/model/arrival_id.hpp"
-
 #include <catch2/catch_test_macros.hpp>
+
+#include "riffle/model/key.hpp"
 
 namespace riffle {
 namespace {

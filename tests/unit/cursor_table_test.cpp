@@ -28,13 +28,13 @@ TEST_CASE("the cursor table equals a list kept in order of use") {
     const bool was_open =
         std::erase_if(model, [&](auto& entry) { return entry.first == handle; }) > 0;
     if (!was_open) {
-      REQUIRE_THROWS_AS(table.lease(handle, "", now), Error);
+      REQUIRE_THROWS_AS(table.check_out(handle, "", now), Error);
       table.add(handle, "", cursor_over(1), now);
     }
     if (was_open && random() % 4 == 0) {
       table.close(handle, "", now);
     } else {
-      table.lease(handle, "", now);
+      table.check_out(handle, "", now);
       model.emplace_back(handle, now);
     }
     if (model.size() > limits.cursors) model.erase(model.begin());
@@ -49,11 +49,11 @@ TEST_CASE("heavy cursors are evicted by their bytes, even while leased") {
   CursorTable table{{.cursor_bytes = 100'000}};
   table.add("first", "", cursor_over(1'000), {});
   {
-    const auto lease = table.lease("first", "", {});
+    const auto cursor = table.check_out("first", "", {});
     table.add("second", "", cursor_over(1'000), {});
     table.add("third", "", cursor_over(1'000), {});
     CHECK_FALSE(table.contains("first"));
-    CHECK(lease->walk()->selection.nodes->size() == 1'000);
+    CHECK(cursor->walk()->selection.nodes->size() == 1'000);
   }
   CHECK_THROWS_AS(table.add("huge", "", cursor_over(10'000), {}), Error);
   CHECK_THROWS_AS(table.close("second", "another", {}), Error);

@@ -1,4 +1,4 @@
-#include "riffle/store/layout/series/time_column.hpp"
+#include "riffle/store/storage/series/time_column.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 

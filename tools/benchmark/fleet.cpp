@@ -6,7 +6,7 @@
 
 #include "riffle/base/text.hpp"
 #include "riffle/codec/json_writer.hpp"
-#include "riffle/model/object_id.hpp"
+#include "riffle/model/key.hpp"
 
 namespace riffle::benchmark {
 namespace {

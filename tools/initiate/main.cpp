@@ -48,17 +48,17 @@ bool has_become_primary(mongoc_client_t* client, std::string_view address) {
 }
 
 void await_primary(mongoc_client_t* client, std::string_view address) {
-  std::string obstacle = "it holds no election";
+  std::string problem = "it holds no election";
   for (const auto give_up = Clock::now() + timeout; Clock::now() < give_up;) {
     try {
       if (has_become_primary(client, address)) return;
     } catch (const store::MongoError& error) {
       // A mongod that is still loading its set refuses a new one.
-      obstacle = error.what();
+      problem = error.what();
     }
     std::this_thread::sleep_for(std::chrono::milliseconds{100});
   }
-  throw std::runtime_error{"mongod did not become primary: " + obstacle};
+  throw std::runtime_error{"mongod did not become primary: " + problem};
 }
 
 void initiate(std::string_view address, std::span<char*> commands) {

@@ -9,14 +9,14 @@
 
 #include "riffle/base/iso_form.hpp"
 #include "riffle/base/time.hpp"
-#include "riffle/model/keeping.hpp"
+#include "riffle/model/key.hpp"
 #include "riffle/model/names.hpp"
+#include "riffle/model/retention_policy.hpp"
 #include "riffle/model/selection.hpp"
 
 namespace riffle {
 
 enum class LayoutKind : std::uint8_t { key, index, oid, timeseries };
-enum class Precision : std::uint8_t { s, ms };
 enum class NodeType : std::uint8_t { string, integer, object_id, uuid };
 enum class TimeType : std::uint8_t { date, s, ms, iso };
 
@@ -82,7 +82,7 @@ inline const WantedShape usual_shape;
 
 struct Definition {
   Shape shape;
-  Keeping keeping;
+  RetentionPolicy policy;
   /// It was made for an earlier collection of the same name.
   bool is_leftover = false;
   /// Where it needs a maintainer: the collection that has its summaries, and the maintainer's
@@ -117,7 +117,7 @@ struct DefinitionRequest {
   std::optional<std::string> time_field;
   std::optional<NodeType> node_type;
   std::optional<TimeType> time_type;
-  KeepingRequest keeping;
+  PolicyRequest policy;
   bool confirm = false;
   bool shard = false;
 

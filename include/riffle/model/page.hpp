@@ -4,12 +4,29 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 
-#include "riffle/model/position.hpp"
 #include "riffle/model/selection.hpp"
 
 namespace riffle {
+
+/// Where a document stands in a walk. It stays meaningful after the document is gone.
+struct Position {
+  /// Tells apart the collections, layouts and kinds of order in which `place` has a meaning.
+  std::uint32_t scope = 0;
+  /// The fields that order the document, as BSON.
+  std::string place;
+
+  friend bool operator==(const Position&, const Position&) = default;
+};
+
+std::uint32_t scope_of(std::string_view description);
+
+std::string to_bookmark(const Position& position);
+
+/// Throws `bad_bookmark`, naming `field`.
+Position from_bookmark(std::string_view bookmark, std::string_view field);
 
 /// What is walked: all that stays the same from one page to the next.
 struct Walk {
@@ -75,8 +92,8 @@ struct Page {
   std::optional<Position> last;
   bool has_prev = false;
   bool has_next = false;
-  /// No put from this time on can belong on the page.
-  Instant horizon = Instant::max();
+  /// A report of this time or a later one cannot belong on the page.
+  Instant unaffected_from = Instant::max();
 };
 
 /// The move that goes on from `page`, which `move` read, if there is more that way.

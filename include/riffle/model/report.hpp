@@ -9,7 +9,7 @@
 #include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/base/time.hpp"
-#include "riffle/model/arrival_id.hpp"
+#include "riffle/model/key.hpp"
 
 namespace riffle {
 

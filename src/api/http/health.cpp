@@ -1,5 +1,5 @@
 #include "riffle/api/http/routes.hpp"
-#include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/definitions.hpp"
 
 namespace riffle::api::http {
 namespace {

@@ -27,8 +27,7 @@ std::vector<Described> describe_collections(store::Link& link, engine::Followers
       if (error.code() != Code::unsupported) throw;
       described.error = error;
     }
-    if (const auto& definition = described.definition;
-        definition && definition->keeping.summaries) {
+    if (const auto& definition = described.definition; definition && definition->policy.summaries) {
       described.summary_state =
           followers.state_of(link, {{listing}, definition, store::make_layout(definition->shape)});
     }
@@ -54,7 +53,7 @@ void write_described(json::Writer& out, const Described& described) {
   out.key("summaries");
   if (summary_state) {
     out.object([&] {
-      write_summary_settings(out, *described.definition->keeping.summaries);
+      write_summary_settings(out, *described.definition->policy.summaries);
       out.member("state", engine::summary_state_names[described.summary_state]);
     });
   } else {

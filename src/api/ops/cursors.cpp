@@ -56,11 +56,11 @@ Task<> move_cursor(Client& client, const Request& request, Responder& responder,
   auto& engine = client.engine();
   const auto handle = read_handle(client, request);
   const auto seen = request.arguments.count("seq", 0, std::numeric_limits<std::int64_t>::max());
-  while (engine.cursors.is_leased(handle)) {
+  while (engine.cursors.is_checked_out(handle)) {
     const runtime::Broadcast::Subscription turn{engine.cursor_released, client.waiter().event()};
     co_await client.waiter().wait(request.deadline);
   }
-  const auto cursor = engine.cursors.lease(handle, client.cursor_owner, Clock::now());
+  const auto cursor = engine.cursors.check_out(handle, client.cursor_owner, Clock::now());
   const boost::scope::scope_exit wake_others{[&engine] { engine.cursor_released.notify(); }};
   client.authorize(Role::read, cursor->walk()->collection);
   client.last_cursor = handle;

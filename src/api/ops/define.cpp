@@ -40,8 +40,8 @@ DefinitionRequest read_definition_request(const Arguments& arguments) {
           .time_field = std::optional<std::string>{arguments.text("time_field")},
           .node_type = arguments.choice("node_type", node_type_names),
           .time_type = arguments.choice("time_type", time_type_names),
-          .keeping = {read_retain(arguments), arguments.choice("retain_by", retain_by_names),
-                      read_summaries(arguments)},
+          .policy = {read_retain(arguments), arguments.choice("retain_by", retain_by_names),
+                     read_summaries(arguments)},
           .confirm = arguments.flag("confirm"),
           .shard = arguments.flag("shard")};
 }

@@ -31,17 +31,17 @@ void write_definition(json::Writer& out, const Definition& definition) {
     out.member("node_type", node_type_names[shape.node_type]);
     out.member("time_type", time_type_names[shape.time_type]);
     if (shape.time_form) out.member("time_form", shape.time_form->example());
-    const auto& keeping = definition.keeping;
+    const auto& policy = definition.policy;
     // MongoDB itself expires a time-series collection, and does so by time.
     const auto retain_by =
-        shape.layout == LayoutKind::timeseries ? RetainBy::time : keeping.retain_by;
-    out.member("retain", keeping.retain.text).member("retain_by", retain_by_names[retain_by]);
-    if (keeping.summaries)
-      out.key("summaries").object([&] { write_summary_settings(out, *keeping.summaries); });
-    if (keeping.expires_reports() && keeping.expiry.horizon > first_time)
-      out.member("horizon", keeping.expiry.horizon);
-    if (!keeping.final_times().empty()) out.member("final_before", keeping.final_times().to);
-    if (keeping.awaits_confirm) out.member("awaits_confirm", true);
+        shape.layout == LayoutKind::timeseries ? RetainBy::time : policy.retain_by;
+    out.member("retain", policy.retain.text).member("retain_by", retain_by_names[retain_by]);
+    if (policy.summaries)
+      out.key("summaries").object([&] { write_summary_settings(out, *policy.summaries); });
+    if (policy.expires_reports() && policy.expiry.horizon > first_time)
+      out.member("horizon", policy.expiry.horizon);
+    if (!policy.final_times().empty()) out.member("final_before", policy.final_times().to);
+    if (policy.awaits_confirm) out.member("awaits_confirm", true);
     if (definition.is_leftover) out.member("leftover", true);
   });
 }

@@ -1,5 +1,5 @@
 #include "riffle/api/ops/handlers.hpp"
-#include "riffle/model/object_id.hpp"
+#include "riffle/model/key.hpp"
 
 namespace riffle::api {
 

@@ -4,7 +4,7 @@
 #include "riffle/api/ops/handlers.hpp"
 #include "riffle/api/ops/reply_stream.hpp"
 #include "riffle/engine/watch/watcher.hpp"
-#include "riffle/model/position.hpp"
+#include "riffle/model/page.hpp"
 
 namespace riffle::api {
 namespace {

@@ -114,8 +114,8 @@ Finding explain_lack_of_definition(const store::Listing& listing, const store::E
   const auto* what = listing.series
                          ? "it has no definition and no plain node in a metaField, so reads fail"
                          : "it has no definition and is not keyed NODE.SECONDS, so reads fail";
-  if (!found.obstacle) return {what, remedy_for(listing, found.guess)};
-  if (listing.series) return {found.obstacle->what(), "copy it into an ordinary collection"};
+  if (!found.define_error) return {what, remedy_for(listing, found.guess)};
+  if (listing.series) return {found.define_error->what(), "copy it into an ordinary collection"};
   return {what, "only an ordinary collection can be defined, or a time series; copy it into one"};
 }
 

@@ -4,8 +4,7 @@
 
 #include "riffle/base/duration.hpp"
 #include "riffle/cli/commands/adoption_advice.hpp"
-#include "riffle/store/layout/fields/node_field.hpp"
-#include "riffle/store/layout/fields/time_field.hpp"
+#include "riffle/store/layout/fields.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -98,15 +97,15 @@ std::optional<Finding> explain_shard_key(const Examination& found) {
 }
 
 Finding explain_retention(const std::string& collection, const Examination& found) {
-  const auto& keeping = found.definition->keeping;
-  if (keeping.retain_by == RetainBy::time) {
+  const auto& policy = found.definition->policy;
+  if (policy.retain_by == RetainBy::time) {
     return {fmt::format("retain is by time, but a TTL index deletes documents {} after they arrive",
                         *found.actual_retention),
             "drop that index"};
   }
   return {fmt::format("retain is {}, but by its indexes MongoDB keeps documents {}",
-                      keeping.retain.text, *found.actual_retention),
-          "send " + define_request(collection, found.shape, keeping.retain.text)};
+                      policy.retain.text, *found.actual_retention),
+          "send " + define_request(collection, found.shape, policy.retain.text)};
 }
 
 void add_summary_problems(std::vector<Finding>& problems, const std::string& collection,
@@ -141,7 +140,7 @@ std::string describe_summaries(const Examination& found) {
           : fmt::format("{}s behind, {} due", health.lag.value_or(std::chrono::seconds{0}).count(),
                         counted(health.due_days, "day"));
   return fmt::format("; summaries every {} ({})",
-                     to_text(found.definition->keeping.summaries->every), progress);
+                     to_text(found.definition->policy.summaries->every), progress);
 }
 
 std::vector<Finding> problems_in(const store::Listing& listing, const Examination& found) {
@@ -150,13 +149,13 @@ std::vector<Finding> problems_in(const store::Listing& listing, const Examinatio
   if (const auto finding = explain_ignored_time(listing, found)) problems.push_back(*finding);
   if (found.index != IndexHealth::sound) problems.push_back(explain_index(listing.name, found));
   if (found.actual_retention) problems.push_back(explain_retention(listing.name, found));
-  if (found.definition && found.definition->keeping.awaits_confirm) {
+  if (found.definition && found.definition->policy.awaits_confirm) {
     problems.push_back(
         {"retention by time is waiting, since its definition was left over from an "
          "earlier collection of this name",
          "to let reports expire again, run riffle define with --retain-by time --confirm"});
   }
-  if (found.definition && found.definition->keeping.are_summaries_set_aside) {
+  if (found.definition && found.definition->policy.are_summaries_set_aside) {
     problems.push_back(
         {"its summaries are set aside, since the final ones may be those of an earlier collection",
          "the same define applies them; to delete them instead, run riffle undefine --confirm"});

@@ -3,7 +3,7 @@
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/display/output.hpp"
 #include "riffle/cli/stored_id.hpp"
-#include "riffle/model/object_id.hpp"
+#include "riffle/model/key.hpp"
 
 namespace riffle::cli {
 namespace {

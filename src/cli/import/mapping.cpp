@@ -12,7 +12,6 @@
 #include "riffle/cli/import/time/zone_in_name.hpp"
 #include "riffle/cli/stored_id.hpp"
 #include "riffle/model/key.hpp"
-#include "riffle/model/series_key.hpp"
 
 namespace riffle::cli {
 namespace {

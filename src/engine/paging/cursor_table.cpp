@@ -6,17 +6,17 @@
 
 namespace riffle::engine {
 
-CursorTable::Lease::Lease(CursorTable& table, std::shared_ptr<Entry> entry)
+CursorTable::Checkout::Checkout(CursorTable& table, std::shared_ptr<Entry> entry)
     : table_(table), entry_(std::move(entry)) {
   entry_->leased = true;
 }
 
-CursorTable::Lease::~Lease() {
+CursorTable::Checkout::~Checkout() {
   entry_->leased = false;
   if (table_.contains(entry_->handle)) table_.weigh(*entry_);
 }
 
-Cursor& CursorTable::Lease::operator*() const { return entry_->cursor; }
+Cursor& CursorTable::Checkout::operator*() const { return entry_->cursor; }
 
 void CursorTable::add(std::string handle, std::string owner, Cursor cursor, Clock::time_point now) {
   const auto entry =
@@ -31,13 +31,13 @@ void CursorTable::add(std::string handle, std::string owner, Cursor cursor, Cloc
   weigh(*entry);
 }
 
-bool CursorTable::is_leased(std::string_view handle) const {
+bool CursorTable::is_checked_out(std::string_view handle) const {
   const auto found = by_handle().find(handle);
   return found != by_handle().end() && (*found)->leased;
 }
 
-CursorTable::Lease CursorTable::lease(std::string_view handle, std::string_view owner,
-                                      Clock::time_point now) {
+CursorTable::Checkout CursorTable::check_out(std::string_view handle, std::string_view owner,
+                                             Clock::time_point now) {
   const auto entry = find(handle, owner, now);
   (*entry)->used = now;
   entries_.relocate(entries_.end(), entry);

@@ -23,7 +23,7 @@ Instant earliest_effect(const Change& change) {
 }
 
 bool is_spoiled(const Page& page, std::optional<Instant> earliest_write) {
-  return earliest_write && *earliest_write < page.horizon;
+  return earliest_write && *earliest_write < page.unaffected_from;
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ Duration pause_for(Duration allowed_lag, bool has_summaries) {
 /// Also those that are only waiting to have been quiet, but not those whose slot is still open.
 std::int64_t count_due_days(store::Link& link, const store::Collection& collection) {
   return store::count_stale_days(link, collection.definition->companion,
-                                 {.from = collection.keeping().expiry.expired_before},
+                                 {.from = collection.policy().expiry.expired_before},
                                  wall_time() + store::quiet_time);
 }
 
@@ -50,7 +50,7 @@ Follower::Follower(store::Store& store, store::CollectionPtr collection, const S
       own_writes_(collection_->layout->shape()) {}
 
 void Follower::run(JobContext& job) {
-  if (collection_->keeping().awaits_confirm) {
+  if (collection_->policy().awaits_confirm) {
     log::warning(
         "nothing expires in {} until a define has confirm:true, since its definition was left "
         "over from an earlier collection",
@@ -130,7 +130,7 @@ store::Progress Follower::contend(store::Link& link, std::optional<store::Mainta
 
 void Follower::observe(store::Link& link, const store::Collection& collection,
                        const store::Progress& progress, Found& found) {
-  found.settings = collection.keeping().summaries.value();
+  found.settings = collection.policy().summaries.value();
   found.is_built = progress.is_built_for(collection);
   found.source = progress.source;
   found.rows_built = progress.building.value_or(store::BuildPlace{}).rows;

@@ -6,7 +6,7 @@
 
 #include "riffle/base/log.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/definitions.hpp"
 
 namespace riffle::engine {
 namespace {
@@ -61,7 +61,7 @@ std::shared_ptr<Follower> Followers::follower_of(const store::Collection& collec
 
 std::shared_ptr<const OwnWrites> Followers::own_writes_if_trusted(
     const store::Collection& collection) {
-  if (!collection.keeping().summaries) return nullptr;
+  if (!collection.policy().summaries) return nullptr;
   const auto follower = follower_of(collection);
   if (!follower || !follower->is_trusted(collection)) return nullptr;
   return {follower, &follower->own_writes()};
@@ -125,7 +125,7 @@ void Followers::start_search() {
     deliver([this, found = look_up_defined(link, store_.catalog)] {
       barring_ttl_.clear();
       for (const auto& collection : found) {
-        if (collection->keeping().needs_maintainer()) {
+        if (collection->policy().needs_maintainer()) {
           follow(collection);
         } else if (collection->definition && collection->definition->bars_ttl) {
           barring_ttl_.push_back(collection->name());

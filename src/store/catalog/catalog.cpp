@@ -7,10 +7,10 @@
 
 #include "riffle/base/log.hpp"
 #include "riffle/store/catalog/define.hpp"
-#include "riffle/store/catalog/definitions.hpp"
 #include "riffle/store/catalog/fit.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/catalog/retention.hpp"
+#include "riffle/store/definitions.hpp"
 
 namespace riffle::store {
 namespace {
@@ -48,17 +48,17 @@ bool infer_layout(Link& link, Collection& collection, Use use, const Shape& if_n
     collection.layout = make_layout(collection.definition->shape);
     return true;
   }
-  if (!collection.namesakes.empty()) collection.definition = find_leftover(link, listing);
+  if (!collection.definitions_of_name.empty()) collection.definition = find_leftover(link, listing);
   std::optional<Shape> shape = if_new;
   if (collection.definition) {
     shape = collection.definition->shape;
   } else if (!documents.empty() || !listing.is_ordinary()) {
     shape = shape_without_definition(link, listing, documents);
   }
-  collection.obstacle = obstacle_to(link, listing, completed_for(listing, {}).shape());
+  collection.write_error = why_unsuitable(link, listing, completed_for(listing, {}).shape());
   if (use != Use::read) collection.check_writable();
   if (!shape) throw needs_definition(listing);
-  collection.obstacle = obstacle_to(link, listing, *shape);
+  collection.write_error = why_unsuitable(link, listing, *shape);
   collection.layout = make_layout(*shape);
   if (!documents.empty()) return true;
   if (use == Use::read) return false;
@@ -108,8 +108,8 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use, const 
     return known;
   }
 
-  auto collection =
-      std::make_shared<Collection>(Collection{guarded(link, listing_for(link, name, use, if_new))});
+  auto collection = std::make_shared<Collection>(
+      Collection{MongoCollection::of(link, listing_for(link, name, use, if_new))});
   collection->looked_up = now;
   const auto& listing = collection->listing;
   const bool is_known = known && known->listing.identity == listing.identity;
@@ -124,12 +124,12 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use, const 
     collection->layout = make_layout(collection->definition->shape);
     if (collection->definition->name != name) record_new_name(link, *collection);
   } else {
-    collection->namesakes = definitions_named(link, name);
+    collection->definitions_of_name = definitions_named(link, name);
     // The summaries may be restored a moment after their collection.
-    if (is_known && !known->has_own_definition() && !known->keeping().are_summaries_set_aside &&
-        known->namesakes == collection->namesakes) {
+    if (is_known && !known->has_own_definition() && !known->policy().are_summaries_set_aside &&
+        known->definitions_of_name == collection->definitions_of_name) {
       collection->definition = known->definition;
-      collection->obstacle = known->obstacle;
+      collection->write_error = known->write_error;
       collection->layout = known->layout;
     } else {
       is_settled = infer_layout(link, *collection, use, if_new);

@@ -4,33 +4,33 @@
 
 #include <fmt/core.h>
 
-#include "riffle/store/catalog/change_keeping.hpp"
-#include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/catalog/change_policy.hpp"
 #include "riffle/store/catalog/fit.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/catalog/sharding.hpp"
 #include "riffle/store/catalog/undefine.hpp"
+#include "riffle/store/definitions.hpp"
 
 namespace riffle::store {
 namespace {
 
-bool agrees_with(const Shape& standing, const Listing& listing, const DefinitionRequest& request) {
+bool agrees_with(const Shape& current, const Listing& listing, const DefinitionRequest& request) {
   if (request.leaves_shape_open()) return true;
-  auto usual = FieldTypes::of(standing);
+  auto usual = FieldTypes::of(current);
   // The form would be refused for its precision, where the request is rather a conflict.
-  if (request.precision.value_or(standing.precision) != standing.precision) usual.time_form.reset();
-  return completed_for(listing, request).shape(usual) == standing;
+  if (request.precision.value_or(current.precision) != current.precision) usual.time_form.reset();
+  return completed_for(listing, request).shape(usual) == current;
 }
 
-void check_unchanged(const Listing& listing, const Shape& standing,
+void check_unchanged(const Listing& listing, const Shape& current,
                      const DefinitionRequest& request) {
-  if (agrees_with(standing, listing, request)) return;
+  if (agrees_with(current, listing, request)) return;
   throw Error{
       Code::conflict,
       fmt::format("{} is already defined as {}; only what it keeps and shard can change, so use a "
                   "new collection, or undefine this one first",
-                  cite(listing.name), standing.describe()),
+                  cite(listing.name), current.describe()),
       "layout"};
 }
 
@@ -42,7 +42,7 @@ bool have_same_index(const Shape& a, const Shape& b) {
 Shape adopted_shape(Link& link, const Listing& listing, const DefinitionRequest& asked,
                     std::optional<Error>& misfits) {
   const auto request = completed_for(listing, asked);
-  if (auto obstacle = obstacle_to(link, listing, request.shape())) throw std::move(*obstacle);
+  if (auto error = why_unsuitable(link, listing, request.shape())) throw std::move(*error);
   const auto documents = sample(link, listing);
   auto shape = best_shape(request, documents);
   if (!is_fit_for(shape, documents)) throw explain_mismatch(listing.name, request, documents);
@@ -57,8 +57,8 @@ constexpr std::string_view effect_of_earlier_slots =
 
 /// Throws the `conflict` that asks for `confirm`, if the request needs that. It names all that
 /// confirming would delete, which is more than the request asks for while retention awaits that.
-void check_needs_no_confirm(Link& link, const Collection& collection, const Keeping& wanted,
-                            const KeepingRequest& request, const std::optional<Error>& misfits) {
+void check_needs_no_confirm(Link& link, const Collection& collection, const RetentionPolicy& wanted,
+                            const PolicyRequest& request, const std::optional<Error>& misfits) {
   auto losses = losses_by(link, collection, wanted, request);
   if (losses.description.empty() && !misfits) return;
   if (wanted.awaits_confirm) losses = losses_by(link, collection, wanted.confirmed(), request);
@@ -72,7 +72,8 @@ void check_needs_no_confirm(Link& link, const Collection& collection, const Keep
 
 /// Nothing if that would take over half of the request's time, as it can in a large collection.
 std::optional<Losses> try_count_losses(Link& link, const Collection& collection,
-                                       const Keeping& wanted, const KeepingRequest& request) try {
+                                       const RetentionPolicy& wanted,
+                                       const PolicyRequest& request) try {
   return link.job().with_half_the_time(
       [&] { return losses_by(link, collection, wanted, request); });
 } catch (const Error& error) {
@@ -80,11 +81,11 @@ std::optional<Losses> try_count_losses(Link& link, const Collection& collection,
   return std::nullopt;
 }
 
-std::string warning_of_wait(const Keeping& keeping, const std::optional<Losses>& losses) {
+std::string warning_of_wait(const RetentionPolicy& policy, const std::optional<Losses>& losses) {
   std::string warning =
       "this definition was left over from an earlier collection, so nothing expires by time until "
       "a define has confirm:true";
-  if (keeping.are_summaries_set_aside) {
+  if (policy.are_summaries_set_aside) {
     warning += fmt::format(
         ", and there are no summaries. With that define, {}. To delete them instead, send undefine",
         effect_of_earlier_slots);
@@ -96,17 +97,17 @@ std::string warning_of_wait(const Keeping& keeping, const std::optional<Losses>&
 
 /// The collection has the definition from before the request.
 std::optional<std::string> warning_of(Link& link, const Collection& collection,
-                                      const Keeping& wanted, const KeepingRequest& request,
+                                      const RetentionPolicy& wanted, const PolicyRequest& request,
                                       const std::optional<Losses>& losses) {
   if (wanted.awaits_confirm) return warning_of_wait(wanted, losses);
-  if (collection.keeping().are_summaries_set_aside && wanted.summaries)
+  if (collection.policy().are_summaries_set_aside && wanted.summaries)
     return std::string{effect_of_earlier_slots};
   return warning_about(link, collection.listing, wanted, request);
 }
 
 /// No collection is created for a request that would then be refused.
 Listing create_for(Link& link, const std::string& name, const DefinitionRequest& request) {
-  requested_keeping(link, request.shape(), {}, request);
+  requested_policy(link, request.shape(), {}, request);
   return create_collection(link, name, request.shape());
 }
 
@@ -114,7 +115,8 @@ Listing create_for(Link& link, const std::string& name, const DefinitionRequest&
 std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::string& name,
                                   const DefinitionRequest& request) {
   const auto existing = find_listing(link, name);
-  Collection collection{guarded(link, existing ? *existing : create_for(link, name, request))};
+  Collection collection{
+      MongoCollection::of(link, existing ? *existing : create_for(link, name, request))};
   const auto& listing = collection.listing;
   check_uncollated(listing);
 
@@ -125,15 +127,15 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
   }
   if (found) check_unchanged(listing, found->shape, request);
   std::optional<Error> misfits;
-  const auto standing = found ? *found
-                              : Definition{adopted_shape(link, listing, request, misfits),
-                                           {current_retention(link, listing)}};
-  const auto& shape = standing.shape;
-  collection.definition = standing;
+  const auto current = found ? *found
+                             : Definition{adopted_shape(link, listing, request, misfits),
+                                          {current_retention(link, listing)}};
+  const auto& shape = current.shape;
+  collection.definition = current;
   collection.layout = make_layout(shape);
   const auto& index = collection.layout->stored_index();
 
-  const auto wanted = requested_keeping(link, shape, standing.keeping, request);
+  const auto wanted = requested_policy(link, shape, current.policy, request);
   if (wanted.retain_by == RetainBy::time) check_no_other_ttl(link, listing);
   if (request.shard) check_shard_key(link, listing, ShardKey::best_for(shape));
 
@@ -142,25 +144,25 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
   const bool counts_by_time = wanted.retain_by == RetainBy::time;
   if (counts_by_time) index.build(link, collection);
   collection.index_name = index.name_in(list_indexes(link, listing));
-  if (!request.confirm) check_needs_no_confirm(link, collection, wanted, request.keeping, misfits);
+  if (!request.confirm) check_needs_no_confirm(link, collection, wanted, request.policy, misfits);
   const auto losses = request.confirm || wanted.awaits_confirm
-                          ? try_count_losses(link, collection, wanted.confirmed(), request.keeping)
+                          ? try_count_losses(link, collection, wanted.confirmed(), request.policy)
                           : std::nullopt;
   // An existing collection gets its index first, so that no read finds a definition without it.
   if (existing && !counts_by_time) index.build(link, collection);
   if (!found || found->is_leftover) {
     collection.definition = adopt_definition(link, listing, shape, found);
-    if (collection.definition->shape != shape || collection.keeping() != standing.keeping)
+    if (collection.definition->shape != shape || collection.policy() != current.policy)
       return std::nullopt;
   }
   if (!existing && !counts_by_time) index.build(link, collection);
 
-  auto definition = change_keeping(link, catalog, collection, wanted, request.keeping);
+  auto definition = change_policy(link, catalog, collection, wanted, request.policy);
   if (!definition) return std::nullopt;
   if (overridden) Catalog::wait_for_other_servers();
   if (request.shard) shard_collection(link, name, ShardKey::best_for(shape));
   return Defined{std::move(*definition), losses,
-                 warning_of(link, collection, wanted, request.keeping, losses)};
+                 warning_of(link, collection, wanted, request.policy, losses)};
 }
 
 }  // namespace

@@ -9,8 +9,7 @@
 #include "riffle/codec/to_json.hpp"
 #include "riffle/model/key.hpp"
 #include "riffle/model/path_matcher.hpp"
-#include "riffle/store/layout/fields/node_field.hpp"
-#include "riffle/store/layout/fields/time_field.hpp"
+#include "riffle/store/layout/fields.hpp"
 #include "riffle/store/layout/layout.hpp"
 
 namespace riffle::store {
@@ -25,7 +24,7 @@ Error too_old_for_series() {
   return {Code::unsupported, "the layout timeseries needs MongoDB 6.0 or later", "layout"};
 }
 
-std::optional<Error> obstacle_in_series(const Listing& listing, const Shape& shape) {
+std::optional<Error> why_unsuitable_for_series(const Listing& listing, const Shape& shape) {
   const auto& series = *listing.series;
   const auto name = cite(listing.name);
   const auto refusal = [](Code code, std::string_view field, const std::string& message) {
@@ -126,9 +125,9 @@ std::array<std::string, 3> fault_of(Flaw flaw, const Shape& shape) {
 
 }  // namespace
 
-std::optional<Error> obstacle_to(Link& link, const Listing& listing, const Shape& shape) {
+std::optional<Error> why_unsuitable(Link& link, const Listing& listing, const Shape& shape) {
   if (listing.series) {
-    return has_series(link) ? obstacle_in_series(listing, shape) : too_old_for_series();
+    return has_series(link) ? why_unsuitable_for_series(listing, shape) : too_old_for_series();
   }
   if (!listing.is_ordinary()) {
     return Error{Code::unsupported,

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "riffle/store/catalog/definitions.hpp"
 #include "riffle/store/catalog/fit.hpp"
 #include "riffle/store/catalog/retention.hpp"
+#include "riffle/store/definitions.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/state.hpp"
 
@@ -23,39 +23,40 @@ bool is_companion_in_use(Link& link, const std::string& companion) {
 Definition as_leftover(Link& link, Definition definition) {
   // As when a collection was renamed, and then a dump with its old name was restored beside it.
   if (is_companion_in_use(link, definition.companion)) definition = {definition.shape};
-  auto& keeping = definition.keeping;
-  keeping.awaits_confirm = keeping.retain_by == RetainBy::time;
-  keeping.expiry = keeping.expiry_at(wall_time());
+  auto& policy = definition.policy;
+  policy.awaits_confirm = policy.retain_by == RetainBy::time;
+  policy.expiry = policy.expiry_at(wall_time());
   definition.is_leftover = true;
   return definition;
 }
 
 /// Sets a leftover's final summaries aside, unless they were restored with this collection.
 void check_final_summaries(Link& link, const Listing& listing, Definition& leftover) {
-  auto& keeping = leftover.keeping;
-  if (!keeping.has_lasting_summaries()) return;
+  auto& policy = leftover.policy;
+  if (!policy.has_lasting_summaries()) return;
   const auto companion = find_listing(link, leftover.companion);
   const auto progress = read_state(link, leftover.companion).value_or(MaintainerState{}).progress;
-  keeping.expiry.final_before = std::max(keeping.expiry.final_before, progress.final_before);
-  keeping.are_summaries_set_aside =
+  policy.expiry.final_before = std::max(policy.expiry.final_before, progress.final_before);
+  policy.are_summaries_set_aside =
       companion &&
-      (keeping.are_summaries_set_aside || progress.is_of_another(listing, *companion)) &&
-      has_slots(link, leftover.companion, keeping.stored_final_times());
+      (policy.are_summaries_set_aside || progress.is_of_another(listing, *companion)) &&
+      has_slots(link, leftover.companion, policy.stored_final_times());
 }
 
 /// What a collection of this shape starts with, if riffle creates it under a name that has
 /// definitions.
-Definition heir_of(Link& link, const std::vector<bson::Document>& namesakes, const Shape& shape) {
-  const auto leftovers = leftovers_among(link, namesakes);
+Definition heir_of(Link& link, const std::vector<bson::Document>& definitions_of_name,
+                   const Shape& shape) {
+  const auto leftovers = leftovers_among(link, definitions_of_name);
   const auto newest = leftovers.empty() ? std::nullopt : try_decode_definition(leftovers.front());
   if (!newest || shape.layout == LayoutKind::timeseries ||
       shape.node_field.has_value() != newest->shape.node_field.has_value()) {
     return {shape};
   }
   auto heir = as_leftover(link, *newest);
-  if (!has_slots(link, heir.companion, heir.keeping.stored_final_times())) return {shape};
+  if (!has_slots(link, heir.companion, heir.policy.stored_final_times())) return {shape};
   heir.shape = shape;
-  heir.keeping.are_summaries_set_aside = true;
+  heir.policy.are_summaries_set_aside = true;
   return heir;
 }
 
@@ -80,15 +81,15 @@ std::optional<Definition> find_leftover(Link& link, const Listing& listing) {
   if (leftovers.empty()) return std::nullopt;
   auto definition = decode_definition(leftovers.front(), listing.name);
   const auto& shape = definition.shape;
-  if (obstacle_to(link, listing, shape) || !is_fit_for(shape, sample(link, listing))) {
+  if (why_unsuitable(link, listing, shape) || !is_fit_for(shape, sample(link, listing))) {
     return std::nullopt;
   }
   definition = as_leftover(link, std::move(definition));
   check_final_summaries(link, listing, definition);
-  if (auto& keeping = definition.keeping;
-      keeping.retain_by == RetainBy::arrival && !definition.bars_ttl) {
+  if (auto& policy = definition.policy;
+      policy.retain_by == RetainBy::arrival && !definition.bars_ttl) {
     auto actual = current_retention(link, listing);
-    if (actual.length != keeping.retain.length) keeping.retain = std::move(actual);
+    if (actual.length != policy.retain.length) policy.retain = std::move(actual);
   }
   return definition;
 }
@@ -101,20 +102,21 @@ std::optional<Definition> find_definition(Link& link, const Listing& listing) {
 Definition adopt_definition(Link& link, const Listing& listing, const Shape& shape,
                             const std::optional<Definition>& leftover) {
   const auto wanted = leftover ? *leftover : Definition{shape, {current_retention(link, listing)}};
-  auto standing = claim_definition(link, listing, wanted);
-  if (standing.companion.empty()) return standing;
+  auto current = claim_definition(link, listing, wanted);
+  if (current.companion.empty()) return current;
   // Else a later collection of this name could come to share the companion.
   for (const auto& stored : leftovers_among(link, definitions_named(link, listing.name))) {
-    if (stored.view().text("companion") == standing.companion) {
+    if (stored.view().text("companion") == current.companion) {
       forget_definition(link, *stored.view().find(id_field));
     }
   }
-  return standing;
+  return current;
 }
 
 void supersede_leftovers(Link& link, const std::string& name, const Shape& shape) {
-  const auto namesakes = definitions_named(link, name);
-  if (!namesakes.empty()) announce_definition(link, name, heir_of(link, namesakes, shape));
+  const auto definitions_of_name = definitions_named(link, name);
+  if (!definitions_of_name.empty())
+    announce_definition(link, name, heir_of(link, definitions_of_name, shape));
 }
 
 std::vector<std::string> unused_companions(Link& link, const std::string& name) {

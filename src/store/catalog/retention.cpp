@@ -63,9 +63,10 @@ TimeToLive time_to_live_of(const Collection& collection, std::span<const bson::D
   return found;
 }
 
-bool sets_ttl(const Keeping& standing, const Keeping& wanted, const KeepingRequest& request) {
+bool sets_ttl(const RetentionPolicy& current, const RetentionPolicy& wanted,
+              const PolicyRequest& request) {
   return wanted.retain_by == RetainBy::arrival &&
-         (request.retain || standing.retain_by == RetainBy::time);
+         (request.retain || current.retain_by == RetainBy::time);
 }
 
 std::int64_t count_expiring(Link& link, const MongoCollection& collection,
@@ -76,7 +77,7 @@ std::int64_t count_expiring(Link& link, const MongoCollection& collection,
   const auto field = series ? std::string_view{series->time_field} : received_field;
   return link.count(collection.name(),
                     bson::object(field, bson::object("$lt", wall_time() - *retention.length)),
-                    collection.guard);
+                    collection.command_options);
 }
 
 void check_no_other_ttl(Link& link, const Listing& listing) {

@@ -119,12 +119,12 @@ void check_is_cluster(Link& link) {
 }
 
 void check_shard_key(Link& link, const Listing& listing, const ShardKey& wanted) {
-  const auto standing = find_shard_key(link, listing);
-  if (!standing || standing == wanted) return;
+  const auto current = find_shard_key(link, listing);
+  if (!current || current == wanted) return;
   throw Error{Code::conflict,
               fmt::format("{} is already sharded by {}, and this layout's key is {}; leave shard "
                           "out to keep it so, or reshard it in MongoDB",
-                          cite(listing.name), standing->describe(), wanted.describe()),
+                          cite(listing.name), current->describe(), wanted.describe()),
               "shard"};
 }
 

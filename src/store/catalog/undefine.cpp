@@ -1,10 +1,10 @@
 #include "riffle/store/catalog/undefine.hpp"
 
-#include "riffle/store/catalog/change_keeping.hpp"
-#include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/catalog/change_policy.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/catalog/sharding.hpp"
+#include "riffle/store/definitions.hpp"
 #include "riffle/store/summary/companion.hpp"
 
 namespace riffle::store {
@@ -32,7 +32,8 @@ void drop_unless_named(Link& link, const std::string& companion) {
 }  // namespace
 
 void drop_order_index(Link& link, const Listing& listing) {
-  if (!find_shard_key(link, listing)) drop_index(link, guarded(link, listing), own_index_name);
+  if (!find_shard_key(link, listing))
+    drop_index(link, MongoCollection::of(link, listing), own_index_name);
 }
 
 Undefined undefine(Link& link, Catalog& catalog, const std::string& name, bool confirm) {
@@ -54,7 +55,7 @@ Undefined undefine(Link& link, Catalog& catalog, const std::string& name, bool c
   if (forgotten > 0) Catalog::wait_for_other_servers();
   for (const auto& definition : definitions) drop_unless_named(link, definition.companion);
   if (listing && listing->type != "view") {
-    const auto collection = guarded(link, *listing);
+    const auto collection = MongoCollection::of(link, *listing);
     drop_index(link, collection, retention_index_name);
     drop_order_index(link, *listing);
     if (listing->has_pre_images && std::ranges::any_of(definitions, &Definition::owns_pre_images)) {

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/definitions.hpp"
 #include "riffle/store/read/row_json.hpp"
 
 namespace riffle::store {

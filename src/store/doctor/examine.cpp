@@ -1,10 +1,10 @@
 #include "riffle/store/doctor/examine.hpp"
 
 #include "riffle/codec/to_json.hpp"
-#include "riffle/store/catalog/definitions.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/catalog/retention.hpp"
-#include "riffle/store/layout/series/series.hpp"
+#include "riffle/store/definitions.hpp"
+#include "riffle/store/storage/series/series.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/state.hpp"
 
@@ -59,7 +59,7 @@ SummaryHealth examine_summaries(Link& link, const Listing& listing, const Defini
         std::max(link.server_time() - reached, Duration{0}));
   }
   health.due_days = count_stale_days(link, definition.companion,
-                                     {.from = definition.keeping.expiry.expired_before}, now);
+                                     {.from = definition.policy.expiry.expired_before}, now);
   health.oversized_days = link.count(definition.companion, bson::object("due", never_due), {});
   return health;
 }
@@ -74,13 +74,13 @@ Examination examine(Link& link, const Listing& listing, Instant now) {
   if (found.definition) {
     found.shape = found.definition->shape;
     const auto actual = current_retention(link, listing);
-    const auto& keeping = found.definition->keeping;
-    const auto expected = keeping.retain_by == RetainBy::arrival ? keeping.retain : Retention{};
+    const auto& policy = found.definition->policy;
+    const auto expected = policy.retain_by == RetainBy::arrival ? policy.retain : Retention{};
     if (actual.length != expected.length) found.actual_retention = actual.text;
-    if (keeping.needs_maintainer()) {
+    if (policy.needs_maintainer()) {
       const auto state = read_state(link, found.definition->companion).value_or(MaintainerState{});
       found.failure = state.failure;
-      if (keeping.summaries)
+      if (policy.summaries)
         found.summaries = examine_summaries(link, listing, *found.definition, state.progress, now);
     }
   } else {
@@ -89,8 +89,8 @@ Examination examine(Link& link, const Listing& listing, Instant now) {
     found.shape = shape.value_or(Shape{});
   }
   if (found.needs_definition)
-    found.obstacle = obstacle_to(link, listing, completed_for(listing, {}).shape());
-  if (!found.obstacle && (found.needs_definition || found.shape.layout == LayoutKind::oid)) {
+    found.define_error = why_unsuitable(link, listing, completed_for(listing, {}).shape());
+  if (!found.define_error && (found.needs_definition || found.shape.layout == LayoutKind::oid)) {
     found.guess = guess_shape(listing, documents);
   }
   const auto layout = make_layout(found.shape);
@@ -103,7 +103,7 @@ std::set<std::string> names_of_orphaned_summaries(Link& link) {
   std::set<std::string> names;
   for (const auto& stored : leftovers_among(link, all_definitions(link))) {
     const auto leftover = try_decode_definition(stored);
-    if (leftover && has_slots(link, leftover->companion, leftover->keeping.stored_final_times()) &&
+    if (leftover && has_slots(link, leftover->companion, leftover->policy.stored_final_times()) &&
         !find_listing(link, leftover->name) &&
         std::ranges::count(unused_companions(link, leftover->name), leftover->companion) > 0) {
       names.insert(leftover->name);

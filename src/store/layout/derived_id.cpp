@@ -8,7 +8,7 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
-#include "riffle/model/object_id.hpp"
+#include "riffle/model/key.hpp"
 
 namespace riffle::store {
 namespace {

@@ -47,7 +47,8 @@ public:
 
   void aggregate(Link& link, const MongoCollection& collection, const bson::Array& pipeline,
                  const Visit& visit) const override {
-    link.aggregate(collection.name(), pipeline, collection.guard, visit, collection.sizes.get());
+    link.aggregate(collection.name(), pipeline, collection.command_options, visit,
+                   collection.sizes.get());
   }
 };
 

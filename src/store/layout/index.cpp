@@ -44,7 +44,7 @@ bson::Document Index::scan_options(const MongoCollection& collection, Order orde
   bson::Builder options;
   // A batch larger than the limit lets MongoDB close its cursor at once.
   add_pairs(options, "sort", pattern(order), "limit", count, "batchSize", count + 1);
-  options.add_all(collection.guard);
+  options.add_all(collection.command_options);
   return options.document();
 }
 

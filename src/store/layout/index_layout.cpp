@@ -1,5 +1,5 @@
 #include "riffle/store/layout/derived_id.hpp"
-#include "riffle/store/layout/fields/time_field.hpp"
+#include "riffle/store/layout/fields.hpp"
 #include "riffle/store/layout/layouts.hpp"
 #include "riffle/store/layout/ordinary_layout.hpp"
 

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include "riffle/model/key.hpp"
-#include "riffle/model/object_id.hpp"
 #include "riffle/store/layout/layouts.hpp"
 #include "riffle/store/layout/ordinary_layout.hpp"
 #include "riffle/store/mongo/link.hpp"

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "riffle/model/definition.hpp"
-#include "riffle/store/layout/fields/node_field.hpp"
+#include "riffle/store/layout/fields.hpp"
 #include "riffle/store/layout/index.hpp"
 #include "riffle/store/mongo/link.hpp"
 
@@ -117,7 +117,7 @@ public:
   void aggregate(Link& link, const MongoCollection& collection, const bson::Array& pipeline,
                  const Visit& visit) const override {
     bson::Builder options;
-    options.add_all(collection.guard);
+    options.add_all(collection.command_options);
     options.add("hint", hint_for(collection));
     try {
       link.aggregate(collection.name(), pipeline, options.view(), visit, collection.sizes.get());

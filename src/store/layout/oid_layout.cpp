@@ -1,4 +1,4 @@
-#include "riffle/model/object_id.hpp"
+#include "riffle/model/key.hpp"
 #include "riffle/store/layout/derived_id.hpp"
 #include "riffle/store/layout/layouts.hpp"
 #include "riffle/store/layout/ordinary_layout.hpp"

@@ -4,10 +4,10 @@
 
 #include "riffle/codec/to_bson.hpp"
 #include "riffle/codec/to_json.hpp"
-#include "riffle/model/object_id.hpp"
-#include "riffle/store/layout/range_commands.hpp"
+#include "riffle/model/key.hpp"
 #include "riffle/store/layout/skip_scan.hpp"
 #include "riffle/store/mongo/link.hpp"
+#include "riffle/store/storage/range_commands.hpp"
 
 namespace riffle::store {
 namespace {
@@ -142,8 +142,8 @@ std::optional<bson::Document> OrdinaryLayout::find(Link& link, const MongoCollec
   if (!id || id->is(BSON_TYPE_UNDEFINED)) return std::nullopt;
   // An `_id` is unique only within a shard, so a misfit may have it too.
   std::optional<bson::Document> found;
-  link.find(collection.name(), bson::object(id_field, bson::object("$eq", id)), collection.guard,
-            flattening([&](bson::View document) {
+  link.find(collection.name(), bson::object(id_field, bson::object("$eq", id)),
+            collection.command_options, flattening([&](bson::View document) {
               if (locate(document).fits()) found.emplace(document);
               return !found;
             }));

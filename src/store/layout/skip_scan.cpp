@@ -58,14 +58,15 @@ std::vector<bson::Document> SkipScan::run(Link& link, const MongoCollection& col
   }
 
   std::vector<bson::Document> entries;
-  link.aggregate(collection.name(), stages.array(), collection.guard, [&](bson::View result) {
-    for (std::size_t step = 1; step <= steps; ++step) {
-      const auto entry = result.members(step_name(step)).members("0");
-      if (entry.empty()) break;
-      entries.emplace_back(entry);
-    }
-    return true;
-  });
+  link.aggregate(collection.name(), stages.array(), collection.command_options,
+                 [&](bson::View result) {
+                   for (std::size_t step = 1; step <= steps; ++step) {
+                     const auto entry = result.members(step_name(step)).members("0");
+                     if (entry.empty()) break;
+                     entries.emplace_back(entry);
+                   }
+                   return true;
+                 });
   return entries;
 }
 

@@ -41,7 +41,7 @@ std::optional<Comments> running_inserts(Link& link) try {
 
 InsertClaims::Claim::Claim(InsertClaims& claims, std::span<const std::uint64_t> ids)
     : claims_(claims), record_(std::make_shared<Record>()) {
-  standings_.reserve(ids.size());
+  states_.reserve(ids.size());
   record_->ids.reserve(ids.size());
   const std::scoped_lock lock{claims.mutex_};
   claims.forget_old();
@@ -51,10 +51,10 @@ InsertClaims::Claim::Claim(InsertClaims& claims, std::span<const std::uint64_t> 
   for (const auto id : ids) {
     const auto [entry, is_new] = claims.claim_of_.try_emplace(id, record_.get());
     if (!is_new && !entry->second->ended) {
-      standings_.push_back(Standing::taken);
+      states_.push_back(IdState::taken);
       continue;
     }
-    standings_.push_back(is_new ? Standing::fresh : Standing::recent);
+    states_.push_back(is_new ? IdState::fresh : IdState::recent);
     entry->second = record_.get();
     record_->ids.push_back(id);
   }

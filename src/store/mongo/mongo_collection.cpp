@@ -66,7 +66,7 @@ std::vector<Listing> list(Link& link, const std::optional<std::string>& name) {
 
 }  // namespace
 
-bson::Document Listing::guard() const {
+bson::Document Listing::uuid_check() const {
   return bson::object("collectionUUID", identity.view().find(id_field));
 }
 
@@ -89,14 +89,15 @@ void MongoCollection::command(Link& link, std::string_view verb, bson::View argu
   bson::Builder command;
   command.add(verb, name());
   command.add_all(arguments);
-  command.add_all(guard);
+  command.add_all(command_options);
   link.write_command(command.view());
 }
 
-MongoCollection guarded(Link& link, Listing listing) {
-  bson::Document guard;
-  if (listing.is_ordinary() && link.server().is_at_least(Release::v6_0)) guard = listing.guard();
-  return {.listing = std::move(listing), .guard = std::move(guard)};
+MongoCollection MongoCollection::of(Link& link, Listing listing) {
+  bson::Document command_options;
+  if (listing.is_ordinary() && link.server().is_at_least(Release::v6_0))
+    command_options = listing.uuid_check();
+  return {.listing = std::move(listing), .command_options = std::move(command_options)};
 }
 
 std::optional<Listing> find_listing(Link& link, const std::string& name) {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "riffle/store/layout/range_commands.hpp"
 #include "riffle/store/mongo/side_call.hpp"
 #include "riffle/store/read/row_stream.hpp"
+#include "riffle/store/storage/range_commands.hpp"
 
 namespace riffle::store {
 

@@ -120,7 +120,7 @@ bool fill_page(PageBuilder& page, RowStream& stream, const Link& link) {
 }
 
 /// The end of the span that a page has crossed. A put's time may be rounded down into that.
-Instant horizon_of(const Page& page, const Move& move, Order order, const Layout& layout) {
+Instant unaffected_from(const Page& page, const Move& move, Order order, const Layout& layout) {
   const auto next = onward(move, page);
   const auto* edge =
       next ? std::get_if<Past>(order == Order::asc ? &next->start : &move.start) : nullptr;
@@ -148,7 +148,7 @@ Page build_page(RowStream& stream, Link& link, const Collection& collection, con
   auto page = std::move(builder).finish(stream, move.travel, more_ahead, more_behind);
   link.job().note_result(page.rows.size());
   if (walk.selection.nodes) {
-    page.horizon = horizon_of(page, move, order_of_travel(walk, move), layout);
+    page.unaffected_from = unaffected_from(page, move, order_of_travel(walk, move), layout);
   }
   return page;
 }

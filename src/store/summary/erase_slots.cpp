@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include "riffle/base/duration.hpp"
-#include "riffle/store/catalog/definitions.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
+#include "riffle/store/definitions.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/state.hpp"
-#include "riffle/store/write/horizon.hpp"
 
 namespace riffle::store {
 namespace {
@@ -50,22 +49,22 @@ void check_uncut(const StoredDay& day, Window times, Instant horizon) {
   }
 }
 
-bool may_turn_final(const Keeping& keeping, Window times) {
-  return keeping.has_lasting_summaries() && keeping.expires_reports() &&
-         times.overlaps({std::max(keeping.expiry.expired_before, keeping.expiry.final_before),
-                         keeping.expiry.horizon});
+bool may_turn_final(const RetentionPolicy& policy, Window times) {
+  return policy.has_lasting_summaries() && policy.expires_reports() &&
+         times.overlaps({std::max(policy.expiry.expired_before, policy.expiry.final_before),
+                         policy.expiry.horizon});
 }
 
 /// The definition, once each day in `times` is either final, or sure to be summarised again.
 std::optional<Definition> await_maintainer(Link& link, const Collection& collection, Window times) {
-  if (has_landed_in_time(collection) && !may_turn_final(collection.keeping(), times))
+  if (collection.is_within_write_grace() && !may_turn_final(collection.policy(), times))
     return collection.definition;
   std::optional<std::uint64_t> deleted_by;
   bool is_marked = false;
   while (true) {
     auto definition = read_definition(link, collection.listing);
     if (!definition) return collection.has_own_definition() ? std::nullopt : collection.definition;
-    if (is_marked || !may_turn_final(definition->keeping, times)) return definition;
+    if (is_marked || !may_turn_final(definition->policy, times)) return definition;
 
     if (!deleted_by) deleted_by = collection.newest_write(link);
     link.job().sleep_for(wait_between_looks);
@@ -106,7 +105,7 @@ void erase_days(Link& link, const Definition& definition, bson::View days) {
   using bson::object;
   const auto absent = object("$exists", false);
   const auto is_settled =
-      object("$or", array(filter_of_all_days({.to = definition.keeping.expiry.expired_before}),
+      object("$or", array(filter_of_all_days({.to = definition.policy.expiry.expired_before}),
                           object("stale_from", absent, "live", absent)));
   link.delete_many(definition.companion, object("$and", array(days, is_settled)), {});
   const auto emptied =
@@ -118,9 +117,9 @@ void erase_days(Link& link, const Definition& definition, bson::View days) {
 
 void check_cuts_no_slot(Link& link, const Collection& collection,
                         std::span<const NodeWindow> ranges) {
-  const auto& keeping = collection.keeping();
-  if (ranges.empty() || !keeping.has_lasting_summaries() || keeping.are_summaries_set_aside) return;
-  const auto& expiry = keeping.expiry;
+  const auto& policy = collection.policy();
+  if (ranges.empty() || !policy.has_lasting_summaries() || policy.are_summaries_set_aside) return;
+  const auto& expiry = policy.expiry;
   const auto times = ranges.front().window.within(
       {expiry.final_from, std::max(expiry.horizon, expiry.final_before)});
   if (times.empty()) return;
@@ -135,11 +134,11 @@ std::int64_t erase_final_slots(Link& link, const Collection& collection,
   const auto definition =
       dry_run ? collection.definition : await_maintainer(link, collection, ranges.front().window);
   if (!definition) return 0;
-  const auto& keeping = definition->keeping;
-  if (!keeping.summaries || keeping.are_summaries_set_aside) return 0;
+  const auto& policy = definition->policy;
+  if (!policy.summaries || policy.are_summaries_set_aside) return 0;
   // Also the summaries that have expired, and wait to be deleted.
   const auto times = ranges.front().window.within(
-      {.to = std::max(keeping.expiry.expired_before, keeping.expiry.final_before)});
+      {.to = std::max(policy.expiry.expired_before, policy.expiry.final_before)});
   if (times.empty()) return 0;
 
   const auto& companion = definition->companion;
@@ -151,7 +150,7 @@ std::int64_t erase_final_slots(Link& link, const Collection& collection,
                           start_of_day(times.to)};
   if (whole_days.empty()) return slots;
   slots +=
-      count_slots(link, companion, filter_of_each(ranges, whole_days.within(keeping.final_times())),
+      count_slots(link, companion, filter_of_each(ranges, whole_days.within(policy.final_times())),
                   SlotKind::final);
   if (!dry_run) erase_days(link, *definition, filter_of_each(ranges, whole_days));
   return slots;
@@ -162,7 +161,7 @@ std::int64_t erase_unused_slots(Link& link, const Collection& collection,
   if (nodes.empty()) return 0;
   auto companions = unused_companions(link, collection.name());
   if (collection.definition) std::erase(companions, collection.definition->companion);
-  if (collection.keeping().are_summaries_set_aside)
+  if (collection.policy().are_summaries_set_aside)
     companions.push_back(collection.definition->companion);
   const auto filter = filter_of_days(nodes);
   std::int64_t slots = 0;

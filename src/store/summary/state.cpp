@@ -16,11 +16,11 @@ BuildPlace decode_build_place(bson::View stored) {
 }  // namespace
 
 bson::Document Progress::source_for(const Collection& collection) {
-  const auto& summaries = collection.keeping().summaries;
+  const auto& summaries = collection.policy().summaries;
   return bson::object("uuid", collection.listing.identity.view().find(id_field), "name",
                       collection.name(), "every",
                       summaries ? std::optional{summaries->every.count()} : std::nullopt,
-                      "retreats", collection.keeping().expiry.retreats);
+                      "retreats", collection.policy().expiry.retreats);
 }
 
 bool Progress::is_of_another(const Listing& collection, const Listing& companion_now) const {

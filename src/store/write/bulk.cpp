@@ -26,20 +26,20 @@ bool send_inserts(Link& link, const MongoCollection& collection, Ordered ordered
   // The driver's validation would refuse empty keys.
   add_pairs(options, "ordered", ordered == Ordered::yes, "validate", false);
   options.add_all(own_options);
-  options.add_all(link.timed(collection.guard));
+  options.add_all(link.timed(collection.command_options));
   return mongoc_collection_insert_many(link.open(collection.name()).get(), pointers.data(),
                                        pointers.size(), bson::Borrowed{options.view()}.get(),
                                        &reply.document, &reply.error);
 }
 
-/// As a plain command, because the driver's bulk writes cannot carry the collection's guard.
+/// As a plain command, because the driver's bulk writes cannot carry the collection's UUID.
 bool send_update_command(Link& link, const MongoCollection& collection, Items updates,
                          Reply& reply) {
   bson::Builder list;
   for (const auto update : updates) list.push(update);
   bson::Builder command;
   add_pairs(command, "update", collection.name(), "updates", list.array(), "ordered", false);
-  command.add_all(link.timed(collection.guard));
+  command.add_all(link.timed(collection.command_options));
   return mongoc_collection_write_command_with_opts(link.open(collection.name()).get(),
                                                    bson::Borrowed{command.view()}.get(), nullptr,
                                                    &reply.document, &reply.error);

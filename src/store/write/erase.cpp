@@ -1,7 +1,7 @@
 #include "riffle/store/write/erase.hpp"
 
-#include "riffle/store/layout/range_commands.hpp"
 #include "riffle/store/read/count.hpp"
+#include "riffle/store/storage/range_commands.hpp"
 #include "riffle/store/summary/erase_slots.hpp"
 #include "riffle/store/summary/read/answer.hpp"
 #include "riffle/store/summary/read/summary_nodes.hpp"

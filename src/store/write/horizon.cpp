@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/definitions.hpp"
 #include "riffle/store/read/count.hpp"
 #include "riffle/store/summary/stored_day.hpp"
 
@@ -20,7 +20,7 @@ bool has_receipt_before(const Write& write, Instant time) {
 /// Where MongoDB does not answer, the latest that it can be.
 Instant present_horizon(Link& link, const Collection& collection, Instant today) try {
   const auto definition = read_definition(link, collection.listing);
-  return definition ? definition->keeping.expiry.horizon : first_time;
+  return definition ? definition->policy.expiry.horizon : first_time;
 } catch (const Error&) {
   return today;
 }
@@ -45,7 +45,7 @@ struct FinalSlot {
 /// Those that the unsettled writes lie in, by their nodes and starts.
 auto final_slots_of(Link& link, const Collection& collection, std::span<Write> writes) {
   constexpr std::size_t days_in_query = 1'000;
-  const auto final_times = collection.keeping().final_times();
+  const auto final_times = collection.policy().final_times();
   std::map<std::string, std::vector<Write*>, std::less<>> by_day;
   for (auto& write : writes) {
     if (write.outcome || !final_times.contains(write.report->time)) continue;
@@ -98,16 +98,16 @@ void refuse_in_final_slots(Link& link, const Collection& collection, std::span<W
 }  // namespace
 
 void refuse_expired(Link& link, const Collection& collection, std::span<Write> writes) {
-  const auto& keeping = collection.keeping();
+  const auto& policy = collection.policy();
   const auto& [by_time, by_arrival] = collection.time_to_live;
-  if (keeping.expires_reports()) refuse_before(keeping.expiry.horizon, &Report::time, writes);
+  if (policy.expires_reports()) refuse_before(policy.expiry.horizon, &Report::time, writes);
   if (by_time) refuse_before(wall_time() - *by_time, &Report::time, writes);
   if (by_arrival) refuse_before(wall_time() - *by_arrival, &Report::received, writes);
   refuse_in_final_slots(link, collection, writes);
 }
 
-void check_landed_in_time(Link& link, const Collection& collection, std::span<Write> writes) {
-  if (has_landed_in_time(collection) || collection.listing.series) return;
+void check_write_grace(Link& link, const Collection& collection, std::span<Write> writes) {
+  if (collection.is_within_write_grace() || collection.listing.series) return;
   const auto today = start_of_day(wall_time());
   if (std::ranges::none_of(writes,
                            [today](auto& write) { return has_receipt_before(write, today); }))

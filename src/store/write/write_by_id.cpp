@@ -17,7 +17,7 @@ constexpr int most_fruitless_rounds = 8;
 constexpr std::size_t ids_per_query = 1'000;
 
 /// The writes that have one `_id`, in order.
-using Rivals = std::pmr::vector<Write*>;
+using WritesOfId = std::pmr::vector<Write*>;
 
 /// A document that riffle made begins with its `_id`.
 bson::Element id_in(bson::View document) { return *document.begin(); }
@@ -68,7 +68,7 @@ private:
   void insert() {
     std::vector<bson::View> documents;
     documents.reserve(groups_.size());
-    for (const auto& rivals : groups_) documents.push_back(rivals.front()->document);
+    for (const auto& of_id : groups_) documents.push_back(of_id.front()->document);
     const auto errors = insert_each(link_, collection_, documents);
     for (std::size_t i = 0; i < groups_.size(); ++i) {
       auto& first = *groups_[i].front();
@@ -92,7 +92,7 @@ private:
     }
     bson::Builder options;
     options.add_all(link_.durable_read());
-    options.add_all(collection_.guard);
+    options.add_all(collection_.command_options);
     link_.find(collection_.name(), bson::object("$or", ranges.array()), options.view(),
                [this](bson::View stored) {
                  const auto group = group_of_.extract(stored.find(id_field)->bytes());
@@ -101,11 +101,11 @@ private:
                });
   }
 
-  void meet(bson::View stored, std::span<Write* const> rivals) {
+  void meet(bson::View stored, std::span<Write* const> of_id) {
     const auto began = Clock::now();
     StoredReport report{layout_, stored, link_.limits().report_bytes};
     Update update;
-    for (auto* write : rivals) {
+    for (auto* write : of_id) {
       if (Clock::now() - began >= comparing_time_) break;
       link_.job().checkpoint();
       try {
@@ -164,7 +164,7 @@ private:
   const TakenIdRule& on_taken_id_;
   Clock::duration& comparing_time_;
   std::pmr::monotonic_buffer_resource arena_;
-  std::pmr::vector<Rivals> groups_{&arena_};
+  std::pmr::vector<WritesOfId> groups_{&arena_};
   std::pmr::unordered_map<std::string_view, std::size_t> group_of_{&arena_};
   std::vector<Write*> blocked_;
   std::vector<Update> updates_;

@@ -46,7 +46,7 @@ bool write_reports(Link& link, Catalog& catalog, const std::string& collection, 
     refuse_other_shapes(*found, writes);
     refuse_expired(link, *found, writes);
     // Also after an error, by which time some may have their receipts.
-    const boost::scope::scope_exit check{[&] { check_landed_in_time(link, *found, writes); }};
+    const boost::scope::scope_exit check{[&] { check_write_grace(link, *found, writes); }};
     const bool is_costly = found->layout->has_costly_commits();
     if (is_costly) {
       write_in_halves(link, found, writes, comparing_time);

@@ -11,7 +11,7 @@
 #include "riffle/cli/import/input/text_stream.hpp"
 #include "riffle/cli/import/settings.hpp"
 #include "riffle/cli/import/time/time_parser.hpp"
-#include "riffle/model/arrival_id.hpp"
+#include "riffle/model/key.hpp"
 
 namespace riffle::cli {
 

@@ -40,12 +40,12 @@ public:
   };
 
   /// The sole use of a cursor. It stays valid if the cursor is closed or evicted meanwhile.
-  class Lease {
+  class Checkout {
   public:
-    Lease(CursorTable& table, std::shared_ptr<Entry> entry);
-    Lease(const Lease&) = delete;
-    Lease& operator=(const Lease&) = delete;
-    ~Lease();
+    Checkout(CursorTable& table, std::shared_ptr<Entry> entry);
+    Checkout(const Checkout&) = delete;
+    Checkout& operator=(const Checkout&) = delete;
+    ~Checkout();
 
     Cursor& operator*() const;
     Cursor* operator->() const { return &**this; }
@@ -62,10 +62,10 @@ public:
   void add(std::string handle, std::string owner, Cursor cursor, Clock::time_point now);
 
   bool contains(std::string_view handle) const { return by_handle().contains(handle); }
-  bool is_leased(std::string_view handle) const;
+  bool is_checked_out(std::string_view handle) const;
 
-  /// The cursor must not be leased already. Throws `cursor_gone`.
-  Lease lease(std::string_view handle, std::string_view owner, Clock::time_point now);
+  /// The cursor must not be checked out already. Throws `cursor_gone`.
+  Checkout check_out(std::string_view handle, std::string_view owner, Clock::time_point now);
 
   /// Throws `cursor_gone`.
   void close(std::string_view handle, std::string_view owner, Clock::time_point now);

@@ -41,7 +41,7 @@ public:
   void run(JobContext& job);
 
   bool is_of(const store::Collection& collection) const;
-  bool has_summaries() const { return collection_->keeping().summaries.has_value(); }
+  bool has_summaries() const { return collection_->policy().summaries.has_value(); }
 
   OwnWrites& own_writes() { return own_writes_; }
 

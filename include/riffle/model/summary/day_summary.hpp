@@ -12,7 +12,7 @@
 #include <boost/range/irange.hpp>
 
 #include "riffle/model/aggregate/run.hpp"
-#include "riffle/model/keeping.hpp"
+#include "riffle/model/retention_policy.hpp"
 #include "riffle/model/selection.hpp"
 
 namespace riffle {

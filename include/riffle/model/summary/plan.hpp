@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "riffle/model/keeping.hpp"
+#include "riffle/model/retention_policy.hpp"
 #include "riffle/model/summary/day_summary.hpp"
 
 // Decides which of a node's times are answered by slots, and which must be read as rows.

@@ -8,8 +8,8 @@
 #include <unordered_map>
 
 #include "riffle/base/time.hpp"
-#include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/mongo/driver.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 

@@ -13,7 +13,7 @@ namespace riffle::store {
 using Documents = std::vector<bson::Document>;
 
 /// Why the collection cannot have this shape, whatever its documents are.
-std::optional<Error> obstacle_to(Link& link, const Listing& listing, const Shape& shape);
+std::optional<Error> why_unsuitable(Link& link, const Listing& listing, const Shape& shape);
 
 /// Throws `unsupported` if MongoDB is too old for the layout.
 void check_version_suits(Link& link, LayoutKind layout);

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 
@@ -28,8 +28,8 @@ struct Losses {
 
 /// What the collection would lose by keeping `wanted` instead. It needs its index if that expires
 /// reports by time.
-Losses losses_by(Link& link, const Collection& collection, const Keeping& wanted,
-                 const KeepingRequest& request);
+Losses losses_by(Link& link, const Collection& collection, const RetentionPolicy& wanted,
+                 const PolicyRequest& request);
 
 /// Adds what is lost with a definition that is forgotten.
 void add_losses_of(Link& link, const Definition& definition, Losses& losses);

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "riffle/model/definition.hpp"
-#include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/mongo/mongo_collection.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 // Retention by arrival is a TTL index on the time of arrival, or a time-series collection's own
 // expiry.
@@ -19,7 +19,8 @@ Retention current_retention(Link& link, const Listing& listing);
 TimeToLive time_to_live_of(const Collection& collection, std::span<const bson::Document> indexes);
 
 /// Whether a `define` is to give MongoDB the `retain` of `wanted`.
-bool sets_ttl(const Keeping& standing, const Keeping& wanted, const KeepingRequest& request);
+bool sets_ttl(const RetentionPolicy& current, const RetentionPolicy& wanted,
+              const PolicyRequest& request);
 
 /// How many of the documents that are stored now the change would expire.
 std::int64_t count_expiring(Link& link, const MongoCollection& collection,

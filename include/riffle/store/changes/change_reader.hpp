@@ -8,9 +8,9 @@
 
 #include "riffle/codec/projection.hpp"
 #include "riffle/model/change.hpp"
-#include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/changes/change_stream.hpp"
 #include "riffle/store/read/row.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 

@@ -6,8 +6,8 @@
 
 #include "riffle/model/change.hpp"
 #include "riffle/store/changes/resume_token.hpp"
+#include "riffle/store/mongo/link.hpp"
 #include "riffle/store/mongo/mongo_collection.hpp"
-#include "riffle/store/mongo/session.hpp"
 
 namespace riffle::store {
 
@@ -64,7 +64,7 @@ private:
   std::string name_;
   std::int32_t batch_events_;
   std::uint32_t server_;
-  Session session_;
+  MongoSession session_;
   bson::Document reply_;
 };
 

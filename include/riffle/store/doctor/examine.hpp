@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "riffle/base/failure.hpp"
-#include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/catalog/sharding.hpp"
 #include "riffle/store/doctor/guess_shape.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 
@@ -53,7 +53,7 @@ struct Examination {
   /// It has no definition, and cannot be read without one.
   bool needs_definition = false;
   /// Why it cannot be given one either.
-  std::optional<Error> obstacle;
+  std::optional<Error> define_error;
   /// If it needs a definition, or has the layout `oid`.
   Guess guess;
 };

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "riffle/store/layout/fields/node_field.hpp"
+#include "riffle/store/layout/fields.hpp"
 #include "riffle/store/layout/layout.hpp"
 #include "riffle/store/write/write_by_id.hpp"
 

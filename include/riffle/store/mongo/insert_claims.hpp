@@ -30,7 +30,7 @@ public:
   static constexpr Duration remembered_for = std::chrono::seconds{2};
 
   /// What a claim has found of an id. One that is `taken` stays with the claim that has it.
-  enum class Standing : std::uint8_t { fresh, recent, taken };
+  enum class IdState : std::uint8_t { fresh, recent, taken };
 
   class Claim {
   public:
@@ -41,7 +41,7 @@ public:
     ~Claim();
 
     /// One for each id.
-    const std::vector<Standing>& standings() const { return standings_; }
+    const std::vector<IdState>& states() const { return states_; }
 
     /// The `comment` for its inserts, by which they can be found among MongoDB's operations.
     const std::string& comment() const;
@@ -53,7 +53,7 @@ public:
   private:
     InsertClaims& claims_;
     std::shared_ptr<Record> record_;
-    std::vector<Standing> standings_;
+    std::vector<IdState> states_;
   };
 
   /// Ends the claims in doubt whose inserts are over. It asks MongoDB only if there are some.

@@ -1,18 +1,61 @@
 #pragma once
 
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 
 #include "riffle/base/job_context.hpp"
+#include "riffle/base/limits.hpp"
 #include "riffle/base/time.hpp"
 #include "riffle/codec/bson_builder.hpp"
 #include "riffle/store/mongo/database.hpp"
-#include "riffle/store/mongo/document_sizes.hpp"
 #include "riffle/store/mongo/socket_stream.hpp"
 
 namespace riffle::store {
+
+/// The sizes of the documents that this server has lately read or written in a collection, from
+/// which to size a batch. MongoDB bounds one only by count, or at 16 MiB; the driver holds it up to
+/// three times over, and keeps one buffer of that size for as long as the connection lasts.
+class DocumentSizes {
+public:
+  /// The largest reply to aim for.
+  static constexpr std::size_t reply_bytes = 2 * mebibyte;
+
+  void note(std::size_t bytes) {
+    for (auto known = largest_.load(); known < bytes;) largest_.compare_exchange_weak(known, bytes);
+  }
+  void note_mean(std::size_t bytes) { mean_ = bytes; }
+
+  /// Of the last batch that was read.
+  std::size_t mean() const { return mean_; }
+  /// Until one has been noted, they are taken to be large.
+  std::size_t largest() const {
+    const auto known = std::max(largest_.load(), earlier_largest_.load());
+    return known == 0 ? mebibyte : known;
+  }
+
+  /// How many can be asked for at once.
+  std::size_t documents_in_reply() const {
+    return std::max<std::size_t>(reply_bytes / largest(), 1);
+  }
+
+  /// Forgets those of more than a minute or two ago. Unlike the rest, for one thread at a time.
+  void age(Clock::time_point now) {
+    if (now - aged_ < std::chrono::minutes{1}) return;
+    aged_ = now;
+    earlier_largest_ = largest_.exchange(0);
+  }
+
+private:
+  std::atomic<std::size_t> mean_ = 256;
+  std::atomic<std::size_t> largest_ = 0;
+  std::atomic<std::size_t> earlier_largest_ = 0;
+  Clock::time_point aged_ = Clock::now();
+};
 
 /// The releases of MongoDB that matter here, by their wire versions.
 enum class Release : std::uint8_t { v4_4 = 9, v5_0 = 13, v6_0 = 17, v7_0 = 21, v8_0 = 25 };
@@ -152,5 +195,37 @@ public:
   bson_t document = BSON_INITIALIZER;
   bson_error_t error{};
 };
+
+/// A session on a link's connection, which cursors and transactions belong to.
+class MongoSession {
+public:
+  explicit MongoSession(Link& link);
+
+  /// By which `kill_session` can end it from elsewhere.
+  bson::View id() const { return bson::View{mongoc_client_session_get_lsid(session_.get())}; }
+
+  /// Makes its reads wait until they can see all up to this cluster time.
+  void read_after(std::uint64_t cluster_time);
+
+  /// The driver's options for a call, with this session added.
+  bson::Document with(bson::View options) const;
+
+  /// Returns whether the command has succeeded. `options` are the driver's.
+  bool try_send(bson::View command, bson::View options, Reply& reply);
+
+  /// Sends an `update` or a `delete` command, and returns how many documents it has found or made.
+  std::int64_t write(bson::View command);
+
+  /// What `work` writes takes effect together and on a majority, or not at all if it throws. If
+  /// the commit throws, either may be so.
+  void transact(const std::function<void()>& work);
+
+private:
+  Link& link_;
+  Handle<mongoc_client_session_t, mongoc_client_session_destroy> session_;
+};
+
+/// Aborts the transaction that another session of the same user has left open.
+void kill_session(Link& link, bson::View id);
 
 }  // namespace riffle::store

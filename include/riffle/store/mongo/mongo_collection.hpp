@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "riffle/codec/bson_builder.hpp"
-#include "riffle/store/mongo/document_sizes.hpp"
 #include "riffle/store/mongo/link.hpp"
 
 namespace riffle::store {
@@ -45,7 +44,7 @@ struct Listing {
   bool is_ordinary() const { return type == "collection"; }
 
   /// Options that make a command fail unless it finds this UUID. They need MongoDB 6.0.
-  bson::Document guard() const;
+  bson::Document uuid_check() const;
 };
 
 /// What a command needs to know of the collection that it is sent to.
@@ -53,14 +52,16 @@ struct MongoCollection {
   Listing listing;
   /// Of the index that orders its reports, if it has that.
   std::optional<std::string> index_name;
-  /// Options that make a command fail if the name has passed to another collection.
-  bson::Document guard;
+  /// To be added to every command. They have the `uuid_check`, where MongoDB can make it.
+  bson::Document command_options;
   /// The earlier and later lookups of the same collection have the same one.
   std::shared_ptr<DocumentSizes> sizes = std::make_shared<DocumentSizes>();
   /// Likewise. The newest time in this server's last insert, if it is a time-series collection.
   std::shared_ptr<std::atomic<Instant>> newest_inserted = std::make_shared<std::atomic<Instant>>();
   /// Its listing and its definition were read no earlier than this.
   Clock::time_point looked_up;
+
+  static MongoCollection of(Link& link, Listing listing);
 
   const std::string& name() const { return listing.name; }
 
@@ -69,19 +70,16 @@ struct MongoCollection {
     return !listing.clustered || link.server().is_at_least(Release::v8_0);
   }
 
-  /// Fails as a guard would. It stands in for one in a time-series collection, which can have none,
+  /// Fails as the `uuid_check` would. It is for a time-series collection, which cannot have that,
   /// and where an insert after a drop would create an ordinary collection.
   void check_still_there(Link& link) const;
 
   /// The cluster time of the newest write on any of the servers that hold the collection.
   std::uint64_t newest_write(Link& link) const;
 
-  /// Sends `verb` with these arguments and the guard, as `Link::write_command` does.
+  /// Sends `verb` with these arguments and the command options, as `Link::write_command` does.
   void command(Link& link, std::string_view verb, bson::View arguments) const;
 };
-
-/// The collection, with its guard where MongoDB can check one.
-MongoCollection guarded(Link& link, Listing listing);
 
 std::optional<Listing> find_listing(Link& link, const std::string& name);
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "riffle/model/selection.hpp"
-#include "riffle/store/catalog/collection.hpp"
-#include "riffle/store/layout/range_commands.hpp"
+#include "riffle/store/storage/collection.hpp"
+#include "riffle/store/storage/range_commands.hpp"
 
 namespace riffle::store {
 

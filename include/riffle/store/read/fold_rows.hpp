@@ -5,8 +5,8 @@
 
 #include "riffle/codec/data.hpp"
 #include "riffle/model/aggregate/line.hpp"
-#include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/read/row.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/read/row.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 

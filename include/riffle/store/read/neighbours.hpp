@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "riffle/model/aggregate/line.hpp"
-#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 

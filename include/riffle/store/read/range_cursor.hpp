@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "riffle/model/aggregate/aggregate.hpp"
-#include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/read/coverage.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 

@@ -4,9 +4,9 @@
 
 #include "riffle/codec/json_writer.hpp"
 #include "riffle/model/page.hpp"
-#include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/read/row.hpp"
 #include "riffle/store/read/row_stream.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 

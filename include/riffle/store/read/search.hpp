@@ -6,8 +6,8 @@
 #include <string>
 
 #include "riffle/model/selection.hpp"
-#include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/read/row.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 

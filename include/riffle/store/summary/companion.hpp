@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/storage/collection.hpp"
 #include "riffle/store/summary/stored_day.hpp"
 
 // A definition that needs a maintainer names a companion: a collection that has the maintainer's

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 // What a `delete` does to final summaries. The others follow their reports by themselves. The
 // ranges are the same times of different nodes.

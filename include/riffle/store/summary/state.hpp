@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "riffle/base/failure.hpp"
-#include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/changes/resume_token.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 // The one document of a companion that is no summary, as docs/stored-format.md describes it.
 namespace riffle::store {
@@ -34,7 +34,7 @@ struct Progress {
   bson::Document source;
   /// The companion's own UUID, which a restore changes.
   bson::Document companion;
-  /// See `Keeping::are_summaries_set_aside`.
+  /// See `RetentionPolicy::are_summaries_set_aside`.
   bool is_set_aside = false;
   /// Tells the days that the latest build has vouched for from older ones.
   std::int64_t build = 0;

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "riffle/store/catalog/collection.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include "riffle/codec/bson_order.hpp"
-#include "riffle/model/series_key.hpp"
-#include "riffle/store/layout/fields/node_field.hpp"
+#include "riffle/model/key.hpp"
+#include "riffle/store/layout/fields.hpp"
 #include "riffle/store/layout/layouts.hpp"
-#include "riffle/store/layout/range_commands.hpp"
-#include "riffle/store/layout/series/series.hpp"
+#include "riffle/store/storage/range_commands.hpp"
+#include "riffle/store/storage/series/series.hpp"
 
 namespace riffle::store {
 namespace {

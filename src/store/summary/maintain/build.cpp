@@ -15,7 +15,7 @@ constexpr int days_checked_in_step = 2'000;
 /// final slots need none. Returns whether all have been checked.
 bool mark_older_days(const Step& step, std::string& checked) {
   using bson::object;
-  const auto& keeping = step.keeping();
+  const auto& policy = step.policy();
   const auto now = wall_time();
   int count = 0;
   const auto options = object("sort", object(id_field, 1), "limit", days_checked_in_step,
@@ -28,7 +28,7 @@ bool mark_older_days(const Step& step, std::string& checked) {
         const bool is_all_final = day < step.final_days().to && !stored.find("live");
         if (day >= step.live_days().from && !is_all_final &&
             stored.integer("build") != step.progress.build) {
-          step.writes.mark(std::string{stored.text("node")}, keeping.summaries->slot_at(*day), now);
+          step.writes.mark(std::string{stored.text("node")}, policy.summaries->slot_at(*day), now);
         }
         return true;
       });

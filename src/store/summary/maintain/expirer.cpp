@@ -4,15 +4,14 @@
 
 #include "riffle/base/log.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/definitions.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/maintain/refresh.hpp"
-#include "riffle/store/write/horizon.hpp"
 
 namespace riffle::store {
 namespace {
 
-constexpr Duration wait_for_landing = landing_time + std::chrono::seconds{1};
+constexpr Duration wait_for_landing = write_grace + std::chrono::seconds{1};
 
 // Other programs can write behind the horizon at any time, so a sweep is repeated. It takes about a
 // hundredth of the time.
@@ -37,22 +36,21 @@ bson::Document update_to(const Step& step, const Expiry& expiry) {
 
 // An update that finds nothing has lost to a `define`, which the next step reads.
 bool Expirer::advance(const Step& step) {
-  const auto& keeping = step.keeping();
-  const auto now = keeping.expires_reports() ? step.link.server_time() : wall_time();
-  auto expiry = keeping.expiry_at(now);
+  const auto& policy = step.policy();
+  const auto now = policy.expires_reports() ? step.link.server_time() : wall_time();
+  auto expiry = policy.expiry_at(now);
   expiry.final_before = step.final_days().to;
-  if (expiry != keeping.expiry && step.collection.has_own_definition()) {
+  if (expiry != policy.expiry && step.collection.has_own_definition()) {
     step.link.write_command(update_to(step, expiry));
     return true;
   }
-  if (!keeping.expires_reports()) return false;
-  if (keeping.has_lasting_summaries() && (finalise(step) || release_reports(step, now)))
-    return true;
+  if (!policy.expires_reports()) return false;
+  if (policy.has_lasting_summaries() && (finalise(step) || release_reports(step, now))) return true;
   return sweep(step);
 }
 
 bool Expirer::has_all_landed(const Step& step) {
-  const auto& expiry = step.keeping().expiry;
+  const auto& expiry = step.policy().expiry;
   if (!landing_ || landing_->horizon != expiry.horizon || landing_->retreats != expiry.retreats) {
     landing_ = {expiry.horizon, expiry.retreats, Clock::now() + wait_for_landing};
   }
@@ -63,7 +61,7 @@ bool Expirer::has_all_landed(const Step& step) {
 
 /// Returns whether it has done anything.
 bool Expirer::finalise(const Step& step) {
-  auto expiry = step.keeping().expiry;
+  auto expiry = step.policy().expiry;
   auto& progress = step.progress;
   const Window days{
       progress.finalised.empty() ? expiry.expired_before : progress.finalised.back().before,
@@ -83,12 +81,12 @@ bool Expirer::release_reports(const Step& step, Instant now) const {
   auto& finalised = step.progress.finalised;
   if (finalised.empty() || now < finalised.front().since + delete_delay_ || step.progress.building)
     return false;
-  auto keeping = step.keeping();
-  auto& expiry = keeping.expiry;
+  auto policy = step.policy();
+  auto& expiry = policy.expiry;
   expiry.expired_before =
       std::clamp(finalised.front().before, expiry.expired_before, expiry.horizon);
   // In the same write, since a request that meets one move is repeated, but only once.
-  expiry = keeping.expiry_at(now);
+  expiry = policy.expiry_at(now);
   if (!try_settle(step, expiry.expired_before)) return true;
   finalised.erase(finalised.begin());
   step.lease.commit_with_definition(step.progress, update_to(step, expiry));
@@ -96,7 +94,7 @@ bool Expirer::release_reports(const Step& step, Instant now) const {
 }
 
 bool Expirer::sweep(const Step& step) {
-  const auto& expiry = step.keeping().expiry;
+  const auto& expiry = step.policy().expiry;
   if (sweep_ && sweep_->goes_beyond(expiry)) sweep_.reset();
   if (!sweep_) {
     const bool has_moved =

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "riffle/base/text.hpp"
-#include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/definitions.hpp"
 #include "riffle/store/summary/maintain/refresh.hpp"
 
 namespace riffle::store {
@@ -46,7 +46,7 @@ bool Maintainer::step(const Collection& present) {
 
 /// Without pre-images, every update or delete would start another build.
 bool Maintainer::can_summarise(const Collection& collection) {
-  if (!collection.keeping().summaries || progress_.is_set_aside) return false;
+  if (!collection.policy().summaries || progress_.is_set_aside) return false;
   const bool lacked_them = std::exchange(lacks_pre_images_, collection.lacks_pre_images());
   if (lacks_pre_images_ && !lacked_them) {
     log::warning(
@@ -70,7 +70,7 @@ Collection Maintainer::with_durable_definition(const Collection& present) {
 }
 
 void Maintainer::take_source(const Collection& collection) {
-  progress_.is_set_aside = collection.keeping().are_summaries_set_aside;
+  progress_.is_set_aside = collection.policy().are_summaries_set_aside;
   if (auto source = Progress::source_for(collection); source != progress_.source) {
     progress_.source = std::move(source);
     progress_.finalised.clear();
@@ -84,7 +84,7 @@ void Maintainer::start_afresh(const Collection& collection) {
   progress_.build = 0;
   progress_.checkpoint = {};
   progress_.building.reset();
-  if (collection.keeping().summaries) progress_.building.emplace();
+  if (collection.policy().summaries) progress_.building.emplace();
   writes_ = DayWrites{collection.definition->companion};
   changes_.reset();
   build_ = {};
@@ -115,12 +115,12 @@ void Maintainer::mark_changes(const Step& step) {
     changes_.emplace(link_, collection_,
                      checkpoint.empty() ? std::nullopt : std::optional{checkpoint});
 
-  const auto& keeping = step.keeping();
+  const auto& policy = step.policy();
   const auto now = wall_time();
   std::size_t uncounted = 0;
   changes_->read([&](const Location& place, Change::Kind kind) {
     if (step.live_days().contains(place.time)) {
-      writes_.mark(place.node, keeping.summaries->slot_at(place.time), now,
+      writes_.mark(place.node, policy.summaries->slot_at(place.time), now,
                    kind == Change::Kind::erase);
     } else if (kind == Change::Kind::insert && place.fits()) {
       ++uncounted;
@@ -129,7 +129,7 @@ void Maintainer::mark_changes(const Step& step) {
     if (writes_.is_full()) step.commit();
   });
   // A later sweep says so itself, but the first cannot tell them from the rest.
-  if (uncounted > 0 && progress_.swept_before < keeping.expiry.expired_before) {
+  if (uncounted > 0 && progress_.swept_before < policy.expiry.expired_before) {
     log_.write(log::Level::warning,
                fmt::format("reports of {} that were written behind the horizon go uncounted: {}",
                            cite(collection_.name()), uncounted));

@@ -37,7 +37,7 @@ StoredDay start_for(const Step& step, const StoredDay& day) {
 /// A final slot of the stored day stays, unless at least as many reports have been read for it.
 void keep_final_slots(const Step& step, const StoredDay& stored, StoredDay& day) {
   auto& summary = day.summary;
-  const bool is_retained = summary.day >= step.keeping().expiry.horizon;
+  const bool is_retained = summary.day >= step.policy().expiry.horizon;
   auto kept = stored.final_slots(step.final_days());
   for (const auto slot : summary.slots_in(summary.times())) {
     kept[slot] = kept[slot] && summary.rows[slot] < stored.summary.rows[slot];
@@ -66,8 +66,8 @@ void refresh(const Step& step, std::vector<StoredDay> days) {
     step.writes.store(day, can_be_final ? &stored : nullptr);
     if (step.is_over(refresh_step_time)) break;
   }
-  // Without a guard, another collection of the same name may have been read.
-  if (step.collection.guard.view().empty()) collection.check_still_there(step.link);
+  // Without the UUID check, another collection of the same name may have been read.
+  if (step.collection.command_options.view().empty()) collection.check_still_there(step.link);
   step.commit();
 }
 
@@ -75,13 +75,12 @@ void refresh(const Step& step, std::vector<StoredDay> days) {
 
 bool refresh_due_days(const Step& step) {
   const auto now = wall_time();
-  const auto& keeping = step.keeping();
+  const auto& policy = step.policy();
   // A `delete` can leave a day stale after its reports have expired.
-  auto days =
-      find_stale_days(step.link, step.companion(), {.from = keeping.expiry.final_from}, now);
+  auto days = find_stale_days(step.link, step.companion(), {.from = policy.expiry.final_from}, now);
   if (days.empty()) return false;
   std::erase_if(days, [&](const StoredDay& day) {
-    return step.writes.try_postpone(day, keeping.summaries->every, now);
+    return step.writes.try_postpone(day, policy.summaries->every, now);
   });
   refresh(step, std::move(days));
   return true;

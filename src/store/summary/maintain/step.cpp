@@ -12,16 +12,16 @@ constexpr std::int64_t rows_between_renewals = 1'000;
 }  // namespace
 
 Collection Step::as_of_checkpoint() const {
-  bson::Builder guard;
-  guard.add_all(collection.guard);
-  guard.add_all(majority_read(progress.checkpoint.cluster_time()));
+  bson::Builder command_options;
+  command_options.add_all(collection.command_options);
+  command_options.add_all(majority_read(progress.checkpoint.cluster_time()));
   auto seen = collection;
-  seen.guard = guard.document();
+  seen.command_options = command_options.document();
   return seen;
 }
 
 StoredDay Step::empty_day(const std::string& node, Instant day) const {
-  return {.node = node, .summary = {day, keeping().summaries->every}, .build = progress.build};
+  return {.node = node, .summary = {day, policy().summaries->every}, .build = progress.build};
 }
 
 std::int64_t Step::summarise(StoredDay& day, RowStream& stream, const Row*& row) const {
@@ -29,7 +29,7 @@ std::int64_t Step::summarise(StoredDay& day, RowStream& stream, const Row*& row)
   const NodeWindow range{node, day.summary.times()};
   // This server's clock may be behind MongoDB's, which the horizon follows.
   const auto open_from =
-      std::max(keeping().summaries->slot_at(wall_time()).from, keeping().expiry.horizon);
+      std::max(policy().summaries->slot_at(wall_time()).from, policy().expiry.horizon);
   DayBuilder builder{collection.layout->shape(), std::move(day), open_from};
   std::int64_t rows = 0;
   for (std::int64_t read = 1; row != nullptr && row->lies_in(range);

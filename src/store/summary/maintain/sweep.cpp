@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "riffle/store/layout/range_commands.hpp"
 #include "riffle/store/read/search.hpp"
+#include "riffle/store/storage/range_commands.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/maintain/nodes_after.hpp"
 
@@ -21,7 +21,7 @@ constexpr int summaries_in_delete = 5'000;
 std::map<std::string, std::set<Instant>> unsummarised_days(const Step& step,
                                                            std::span<const Location> nodes) {
   std::map<std::string, std::set<Instant>> days;
-  const auto times = step.keeping().final_times();
+  const auto times = step.policy().final_times();
   if (times.empty() || nodes.empty()) return days;
   bson::Builder names;
   for (const auto& first : nodes) names.push(first.node);
@@ -99,7 +99,7 @@ void Sweep::delete_reports(const Step& step) {
       filters.push_back(both(layout.filter_of_range(*keys), layout.form_filter()));
     ranges_[i].times.from = ranges[i].window.to;
   }
-  if (collection.guard.view().empty()) collection.check_still_there(step.link);
+  if (collection.command_options.view().empty()) collection.check_still_there(step.link);
   // If this server was paused, a `define` may have moved the horizon back without waiting for it.
   step.lease.keep_alive();
   deleted_reports_ += delete_matches(step.link, collection, filters);
@@ -109,7 +109,7 @@ void Sweep::delete_reports(const Step& step) {
 /// Returns whether none is left.
 bool Sweep::delete_summaries(const Step& step) const {
   using bson::object;
-  if (!step.keeping().summaries) return true;
+  if (!step.policy().summaries) return true;
   Window days{.to = expiry_.final_from};
   const auto last = step.link.find_one(step.companion(), filter_of_all_days(days),
                                        object("sort", object("day", 1), "skip", summaries_in_delete,

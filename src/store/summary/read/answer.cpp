@@ -1,6 +1,6 @@
 #include "riffle/store/summary/read/answer.hpp"
 
-#include "riffle/store/catalog/definitions.hpp"
+#include "riffle/store/definitions.hpp"
 #include "riffle/store/read/count.hpp"
 #include "riffle/store/summary/read/fold_slots.hpp"
 #include "riffle/store/summary/read/summary_nodes.hpp"
@@ -45,9 +45,9 @@ void check_nothing_expired(Link& link, const Collection& collection, Window time
   const auto present = read_definition(link, collection.listing);
   if (!present && known.is_leftover) return;
   if (present && present->companion == known.companion) {
-    const auto& expiry = present->keeping.expiry;
-    const bool is_unmoved = expiry.expired_before == known.keeping.expiry.expired_before &&
-                            expiry.final_from == known.keeping.expiry.final_from;
+    const auto& expiry = present->policy.expiry;
+    const bool is_unmoved = expiry.expired_before == known.policy.expiry.expired_before &&
+                            expiry.final_from == known.policy.expiry.final_from;
     if (is_unmoved || expiry.expired_before <= times.from) return;
   }
   throw MongoError{ServerCode::collection_uuid_mismatch, "reports have expired meanwhile"};
@@ -64,10 +64,10 @@ Window reach_of(const Aggregate& aggregate) {
 
 bool has_slots_set_aside(Link& link, const Collection& collection, Selection selection,
                          Window times) try {
-  if (!collection.keeping().are_summaries_set_aside) return false;
+  if (!collection.policy().are_summaries_set_aside) return false;
   selection.from = times.from;
   selection.to = times.to;
-  check_rows_remain(link, collection, selection, collection.keeping().stored_final_times());
+  check_rows_remain(link, collection, selection, collection.policy().stored_final_times());
   return false;
 } catch (const Error& error) {
   if (error.code() != Code::history_lost) throw;
@@ -76,12 +76,12 @@ bool has_slots_set_aside(Link& link, const Collection& collection, Selection sel
 
 Coverage answer_aggregate(Link& link, const Collection& collection, const Aggregate& aggregate,
                           const OwnWrites* own_writes, const GroupVisit& visit) {
-  const auto& keeping = collection.keeping();
-  if (!keeping.summaries) return read_aggregate(link, collection, aggregate, visit);
+  const auto& policy = collection.policy();
+  if (!policy.summaries) return read_aggregate(link, collection, aggregate, visit);
   check_names_nodes(*collection.layout, aggregate.selection);
 
-  SummaryUse use{.final_times = keeping.final_times()};
-  if (aggregate.can_use_slots_of(keeping.summaries->every)) use.own_writes = own_writes;
+  SummaryUse use{.final_times = policy.final_times()};
+  if (aggregate.can_use_slots_of(policy.summaries->every)) use.own_writes = own_writes;
   // Even a line that is drawn from rows can have its neighbour in a final slot.
   const bool gains_from_final = use.final_times.overlaps(reach_of(aggregate)) &&
                                 (aggregate.follows_from_runs() || aggregate.needs_line());
@@ -101,14 +101,14 @@ Coverage answer_aggregate(Link& link, const Collection& collection, const Aggreg
 
 Counted answer_count(Link& link, const Collection& collection, const Selection& selection,
                      const OwnWrites* own_writes) {
-  const auto& summaries = collection.keeping().summaries;
+  const auto& summaries = collection.policy().summaries;
   if (own_writes == nullptr || !summaries || !selection.where.empty() ||
       selection.window().length() < summaries->every) {
     const auto [rows, misfits] = count_rows(link, collection, selection);
     return {rows, {static_cast<std::size_t>(rows), static_cast<std::size_t>(misfits)}};
   }
   if (selection.nodes || selection.prefix) check_names_nodes(*collection.layout, selection);
-  const SummaryUse use{own_writes, collection.keeping().final_times(), true};
+  const SummaryUse use{own_writes, collection.policy().final_times(), true};
   const auto nodes = selected_nodes(link, collection, use, selection);
   SlotWalk walk{link, collection, use};
   SlotCounter counter;
@@ -119,7 +119,7 @@ Counted answer_count(Link& link, const Collection& collection, const Selection& 
 
 NodePage answer_nodes(Link& link, const Collection& collection, const NodeQuery& query) {
   auto page = list_nodes(link, collection, query);
-  if (!collection.keeping().has_lasting_summaries() || !collection.layout->has_nodes()) return page;
+  if (!collection.policy().has_lasting_summaries() || !collection.layout->has_nodes()) return page;
   add_nodes_of_final_slots(link, collection, query, page);
   check_nothing_expired(link, collection, {});
   return page;

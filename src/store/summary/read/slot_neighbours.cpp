@@ -75,7 +75,7 @@ std::size_t find_neighbours(Link& link, const Collection& collection, const Aggr
   std::size_t rows_read = 0;
   if (use.own_writes == nullptr) {
     rows_read = neighbours.search_rows(link, collection,
-                                       {.from = collection.keeping().expiry.expired_before});
+                                       {.from = collection.policy().expiry.expired_before});
     rest = rest.within(use.final_times);
   }
   NeighbourVisitor visitor{collection.layout->shape(), aggregate, neighbours};

@@ -47,7 +47,7 @@ std::string warning_of_too_few(const NodeWindow& slot, std::uint64_t stored,
 
 Window SummaryUse::times_summarised(const Collection& collection) const {
   if (own_writes == nullptr) return final_times;
-  const auto expired_before = collection.keeping().expiry.expired_before;
+  const auto expired_before = collection.policy().expiry.expired_before;
   return {.from = final_times.empty() || wants_stored_reports ? expired_before : final_times.from};
 }
 
@@ -112,7 +112,7 @@ void SlotWalk::walk(std::span<const NodeWindow> ranges, SlotVisitor& visitor) {
 }
 
 std::vector<Window> SlotWalk::unknown_times(std::string_view node) const {
-  const Window followed{.from = collection_.keeping().expiry.expired_before};
+  const Window followed{.from = collection_.policy().expiry.expired_before};
   if (use_.own_writes == nullptr) return {followed};
   auto unknown = use_.own_writes->times_of(node);
   for (auto& times : unknown) times = times.within(followed);
@@ -157,7 +157,7 @@ void SlotWalk::plan_days(Leg& leg, SlotVisitor& visitor) const {
 /// Where a final slot's reports may be stored, they take its place if they are at least as many as
 /// it has counted. They are counted only if that can change the answer.
 void SlotWalk::compare_with_reports(std::span<Leg> legs) {
-  const auto& expiry = collection_.keeping().expiry;
+  const auto& expiry = collection_.policy().expiry;
   std::vector<std::pair<PlannedDay*, std::size_t>> slots;
   std::vector<NodeWindow> ranges;
   for (auto& leg : legs) {
@@ -192,7 +192,7 @@ std::vector<NodeWindow> SlotWalk::plan(std::span<Leg> legs, SlotVisitor& visitor
   std::vector<NodeWindow> as_rows;
   for (auto& leg : legs) {
     leg.pieces = plan_pieces(leg.part.window, leg.planned, std::move(leg.unknown),
-                             collection_.keeping().expiry);
+                             collection_.policy().expiry);
     for (const auto& piece : leg.pieces) {
       if (piece.is_read && visitor.wants_rows()) as_rows.push_back({leg.part.node, piece.times});
     }

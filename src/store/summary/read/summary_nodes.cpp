@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "riffle/codec/bson_order.hpp"
-#include "riffle/store/layout/fields/node_field.hpp"
+#include "riffle/store/layout/fields.hpp"
 #include "riffle/store/read/node_pages.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/stored_day.hpp"
@@ -87,7 +87,7 @@ Nodes summarised_nodes_of(Link& link, const Collection& collection, const NodeRa
 
 std::optional<Instant> start_of_last_final_slot(Link& link, const Collection& collection,
                                                 const std::string& node) {
-  const NodeWindow times{node, collection.keeping().stored_final_times()};
+  const NodeWindow times{node, collection.policy().stored_final_times()};
   const auto options = bson::object("sort", bson::object("day", -1), "hint", node_index,
                                     "batchSize", 2, "projection", projection_of_slots());
   std::optional<Instant> start;
@@ -115,7 +115,7 @@ void add_nodes_of_final_slots(Link& link, const Collection& collection, const No
     if (std::cmp_greater(place - entries.begin(), query.range.limit)) break;
     const auto time = start_of_last_final_slot(link, collection, node);
     if (!time || (query.silent_since && time >= query.silent_since)) continue;
-    if (collection.keeping().are_summaries_set_aside) {
+    if (collection.policy().are_summaries_set_aside) {
       page.warning = set_aside_warning;
       break;
     }

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "riffle/model/change.hpp"
-#include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/changes/change_stream.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 

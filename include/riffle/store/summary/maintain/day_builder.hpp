@@ -5,7 +5,7 @@
 
 #include <boost/unordered/unordered_node_map.hpp>
 
-#include "riffle/model/keeping.hpp"
+#include "riffle/model/retention_policy.hpp"
 #include "riffle/store/read/row.hpp"
 #include "riffle/store/summary/stored_day.hpp"
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "riffle/store/mongo/session.hpp"
+#include "riffle/store/mongo/link.hpp"
 #include "riffle/store/summary/state.hpp"
 
 namespace riffle::store {
@@ -49,7 +49,7 @@ private:
   void note_renewal(bool was_own);
 
   Link& link_;
-  Session session_;
+  MongoSession session_;
   std::string companion_;
   std::string owner_;
   std::int64_t beat_;

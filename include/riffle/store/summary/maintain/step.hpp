@@ -19,14 +19,14 @@ struct Step {
   log::Throttle& log;
   Clock::time_point began = Clock::now();
 
-  const Keeping& keeping() const { return collection.keeping(); }
+  const RetentionPolicy& policy() const { return collection.policy(); }
   const std::string& companion() const { return collection.definition->companion; }
 
   /// The days whose summaries follow their reports. Earlier ones have expired.
-  Window live_days() const { return {.from = keeping().expiry.expired_before}; }
+  Window live_days() const { return {.from = policy().expiry.expired_before}; }
   /// The days that can have final slots.
   Window final_days() const {
-    return {.to = std::max(keeping().expiry.final_before, progress.final_before)};
+    return {.to = std::max(policy().expiry.final_before, progress.final_before)};
   }
 
   /// Whether it should commit and end, having been given so much time.

@@ -8,9 +8,9 @@
 
 #include "riffle/model/summary/own_writes.hpp"
 #include "riffle/model/summary/plan.hpp"
-#include "riffle/store/catalog/collection.hpp"
 #include "riffle/store/read/coverage.hpp"
 #include "riffle/store/read/row.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 

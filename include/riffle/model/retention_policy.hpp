@@ -1,0 +1,135 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "riffle/base/time.hpp"
+#include "riffle/model/names.hpp"
+#include "riffle/model/selection.hpp"
+
+// What a collection keeps, and for how long: the part of its definition that can change.
+namespace riffle {
+
+enum class RetainBy : std::uint8_t { arrival, time };
+
+inline constexpr Names<RetainBy, 2> retain_by_names{{"arrival", "time"}};
+
+/// How long something is kept.
+struct Retention {
+  std::string text = "forever";
+  std::optional<std::chrono::seconds> length;
+
+  /// Throws `bad_request`.
+  static Retention parse(std::string_view text);
+  /// The text of a stored definition, which may be that of any TTL index.
+  static Retention recorded_as(std::string_view text);
+  static Retention of(std::optional<std::chrono::seconds> length);
+
+  bool is_shorter_than(const Retention& other) const {
+    return length && (!other.length || *length < *other.length);
+  }
+
+  /// The end of the last whole UTC day that is too old to be kept.
+  Instant kept_from(Instant now) const;
+
+  friend bool operator==(const Retention&, const Retention&) = default;
+};
+
+struct SummarySettings {
+  static constexpr Duration shortest_slot = std::chrono::minutes{15};
+
+  static bool can_be_slot(Duration length) {
+    return length >= shortest_slot && day_length % length == Duration{0};
+  }
+  /// Throws `bad_request` unless it can be the length of a slot.
+  static Duration parse_every(std::string_view text);
+
+  Window slot_at(Instant time) const {
+    const auto start = time - time.time_since_epoch() % every;
+    return {start, start + every};
+  }
+
+  Duration every = std::chrono::hours{1};
+  /// Absent where they go with their reports.
+  std::optional<Retention> retain;
+
+  friend bool operator==(const SummarySettings&, const SummarySettings&) = default;
+};
+
+/// How far retention by time has come. Each time is the start of a UTC day. The first three follow
+/// the `retain` that is in force, so a longer one takes them back. Each of those is no later than
+/// the one before it, and unless summaries outlive their reports, they are equal.
+struct Expiry {
+  /// Earlier reports are older than `retain`, and are refused.
+  Instant horizon = first_time;
+  /// Earlier reports are being deleted, and their summaries no longer follow them.
+  Instant expired_before = first_time;
+  /// Earlier summaries are being deleted.
+  Instant final_from = first_time;
+  /// Only earlier slots can be final. It never moves back.
+  Instant final_before = first_time;
+  /// How often the horizon has moved back. Each time, the summaries must be built anew.
+  std::int64_t retreats = 0;
+
+  friend bool operator==(const Expiry&, const Expiry&) = default;
+};
+
+/// What a `define` asks of `summaries`. Whatever it leaves out is absent.
+struct SummaryRequest {
+  bool is_on = true;
+  std::optional<Duration> every;
+  std::optional<Retention> retain;
+};
+
+/// Likewise for all that is kept.
+struct PolicyRequest {
+  std::optional<Retention> retain;
+  std::optional<RetainBy> retain_by;
+  std::optional<SummaryRequest> summaries;
+
+  bool empty() const { return !retain && !retain_by && !summaries; }
+};
+
+struct RetentionPolicy {
+  Retention retain;
+  RetainBy retain_by = RetainBy::arrival;
+  std::optional<SummarySettings> summaries;
+  Expiry expiry;
+  /// It came from a leftover, so retention by time waits for a `define` with `confirm`.
+  bool awaits_confirm = false;
+  /// Its final summaries may be those of another collection. Until that `define`, no summary is
+  /// used or changed.
+  bool are_summaries_set_aside = false;
+
+  /// Whether riffle is to delete reports now.
+  bool expires_reports() const { return retain_by == RetainBy::time && !awaits_confirm; }
+  /// Whether servers have work to do on it between requests.
+  bool needs_maintainer() const { return summaries || retain_by == RetainBy::time; }
+  bool has_lasting_summaries() const { return summaries && summaries->retain; }
+
+  /// The days that can have final slots, whether or not those are set aside.
+  Window stored_final_times() const { return {expiry.final_from, expiry.final_before}; }
+  /// The days that can have final slots which apply.
+  Window final_times() const {
+    return are_summaries_set_aside ? Window::none() : stored_final_times();
+  }
+
+  /// Where the horizon is to be at this time.
+  Instant horizon_at(Instant now) const;
+  /// The first day whose final slots are to be kept at this time.
+  Instant final_slots_kept_from(Instant now) const;
+  /// Where the expiry can be at this time without a slot becoming final.
+  Expiry expiry_at(Instant now) const;
+
+  /// After a `define` with `confirm`.
+  RetentionPolicy confirmed() const;
+  /// With what is asked for. Throws `bad_request` if the parts do not go together.
+  RetentionPolicy changed_by(const PolicyRequest& request) const;
+
+  friend bool operator==(const RetentionPolicy&, const RetentionPolicy&) = default;
+};
+
+}  // namespace riffle

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "riffle/model/definition.hpp"
+#include "riffle/store/mongo/mongo_collection.hpp"
+
+// The collection `_riffle`, which holds one definition for each collection's UUID.
+namespace riffle::store {
+
+/// Throws unless MongoDB lets riffle read definitions, without which it can read nothing.
+void check_can_read(Link& link);
+
+/// Nothing for one that is damaged, or has a format that this version does not know.
+std::optional<Definition> try_decode_definition(bson::View stored);
+
+/// Throws `unsupported` for such a one.
+Definition decode_definition(bson::View stored, const std::string& collection);
+
+/// The one under the collection's UUID. Throws likewise.
+std::optional<Definition> read_definition(Link& link, const Listing& listing,
+                                          bson::View options = {});
+
+/// Those that were made for a name, as they are stored, the newest first.
+std::vector<bson::Document> definitions_named(Link& link, const std::string& name);
+
+/// Stores `definition` unless there is one, and returns the one that stands.
+Definition claim_definition(Link& link, const Listing& listing, const Definition& definition);
+
+/// Stores `changed`, as the newest for the name that the collection has now. False if `current`
+/// no longer stands.
+bool replace_definition(Link& link, const Listing& listing, const Definition& current,
+                        const Definition& changed);
+
+/// An `update` command that moves a definition's expiry, and finds nothing if `current` no
+/// longer stands.
+bson::Document expiry_update(const Listing& listing, const Definition& current,
+                             const Expiry& expiry);
+
+/// As they are stored.
+std::vector<bson::Document> all_definitions(Link& link);
+
+/// Stores the newest definition for a name, which belongs to no collection.
+void announce_definition(Link& link, const std::string& name, const Definition& definition);
+
+void forget_definition(Link& link, const bson::Element& id);
+
+}  // namespace riffle::store

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "riffle/store/layout/layout.hpp"
+#include "riffle/store/mongo/mongo_collection.hpp"
+
+namespace riffle::store {
+
+/// How long after the lookup of its collection a write may end, and still count as having come
+/// before any move of the horizon that the lookup did not see.
+inline constexpr Duration write_grace = std::chrono::seconds{2};
+
+/// The ages at which MongoDB itself deletes a report.
+struct TimeToLive {
+  std::optional<std::chrono::seconds> by_time;
+  std::optional<std::chrono::seconds> by_arrival;
+};
+
+/// A collection that can be read as reports.
+struct Collection : MongoCollection {
+  /// Absent for one that can be read without.
+  std::optional<Definition> definition;
+  std::shared_ptr<const Layout> layout;
+  /// Why it cannot be written, if it cannot.
+  std::optional<Error> write_error;
+  /// If it has no definition of its own: those with its name, on which its layout depends.
+  std::vector<bson::Document> definitions_of_name;
+
+  TimeToLive time_to_live;
+
+  const RetentionPolicy& policy() const {
+    static const RetentionPolicy everything;
+    return definition ? definition->policy : everything;
+  }
+
+  /// A change stream would not say where a report was before it was changed or deleted.
+  bool lacks_pre_images() const { return !layout->locates_by_id() && !listing.has_pre_images; }
+
+  bool has_own_definition() const { return definition && !definition->is_leftover; }
+
+  /// Whether a write that has just ended is sure to be in the summaries of days that turn final.
+  bool is_within_write_grace() const { return Clock::now() - looked_up <= write_grace; }
+
+  void check_writable() const {
+    if (write_error) throw Error{*write_error};
+  }
+
+  bool is_same_as(const Collection& other) const {
+    return listing.identity == other.listing.identity && layout->shape() == other.layout->shape();
+  }
+};
+
+using CollectionPtr = std::shared_ptr<const Collection>;
+
+}  // namespace riffle::store

@@ -1,0 +1,258 @@
+#include "riffle/store/definitions.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "riffle/base/duration.hpp"
+#include "riffle/store/mongo/link.hpp"
+
+namespace riffle::store {
+namespace {
+
+constexpr const char* definitions_collection = "_riffle";
+constexpr int newest_format = 3;
+
+std::optional<std::string> text_in(bson::View stored, std::string_view key) {
+  const auto text = stored.text(key);
+  return text.empty() ? std::nullopt : std::optional{std::string{text}};
+}
+
+std::optional<Shape> decode_shape(bson::View stored) {
+  const auto layout = layout_names.find(stored.text("layout"));
+  const auto precision = precision_names.find(stored.text("precision"));
+  if (!layout || !precision) return std::nullopt;
+  Shape shape{.layout = *layout,
+              .precision = *precision,
+              .node_field = text_in(stored, "node_field"),
+              .time_field = text_in(stored, "time_field"),
+              .node_type = node_type_names.find(stored.text("node_type")),
+              .time_type = time_type_names.find(stored.text("time_type")),
+              .time_form = IsoForm::of(stored.text("time_form"))};
+  const bool has_node = shape.node_field && shape.node_type;
+  const bool has_time = shape.time_field && shape.time_type &&
+                        (shape.time_type == TimeType::iso) == shape.time_form.has_value();
+  const bool needs_time =
+      shape.layout == LayoutKind::index || shape.layout == LayoutKind::timeseries;
+  if (!has_node && (shape.layout != LayoutKind::oid || shape.node_field)) return std::nullopt;
+  if (!has_time && needs_time) return std::nullopt;
+  return shape;
+}
+
+std::optional<RetentionPolicy> decode_policy(bson::View stored) {
+  const auto retain_by = retain_by_names.find(text_in(stored, "retain_by").value_or("arrival"));
+  if (!retain_by) return std::nullopt;
+  const auto time = [stored](std::string_view key) {
+    return stored.date(key).value_or(first_time);
+  };
+  RetentionPolicy policy{.retain = Retention::recorded_as(stored.text("retain")),
+                         .retain_by = *retain_by,
+                         .expiry = {time("horizon"), time("expired_before"), time("final_from"),
+                                    time("final_before"), stored.integer("retreats")},
+                         .awaits_confirm = stored.integer("awaits_confirm") != 0,
+                         .are_summaries_set_aside = stored.integer("set_aside") != 0};
+  if (const auto summaries = stored.members("summaries"); !summaries.empty()) {
+    auto& settings = policy.summaries.emplace(Duration{summaries.integer("every")});
+    if (!SummarySettings::can_be_slot(settings.every)) return std::nullopt;
+    if (summaries.find("retain"))
+      settings.retain = Retention::recorded_as(summaries.text("retain"));
+  }
+  // In format 2, the days whose reports have expired are exactly those that are final.
+  if (stored.integer("format") == 2 && policy.has_lasting_summaries()) {
+    policy.expiry.final_before = policy.expiry.expired_before;
+  }
+  return policy;
+}
+
+/// A definition without such a time is the oldest.
+Instant time_defined(bson::View stored) { return stored.date("defined").value_or(first_time); }
+
+/// Later than every other of that name, even if the server that made one had a fast clock.
+Instant newest_time_for(Link& link, const std::string& name) {
+  const auto others = definitions_named(link, name);
+  if (others.empty()) return wall_time();
+  return std::max(wall_time(), time_defined(others.front()) + Duration{1});
+}
+
+constexpr std::array expiry_keys{"horizon", "expired_before", "final_from", "final_before",
+                                 "retreats"};
+
+/// What has not moved yet is left out.
+bson::Document encode_expiry(const Expiry& expiry) {
+  const auto if_moved = [](auto value) {
+    return value != decltype(value){} ? std::optional{value} : std::nullopt;
+  };
+  return bson::object("horizon", if_moved(expiry.horizon), "expired_before",
+                      if_moved(expiry.expired_before), "final_from", if_moved(expiry.final_from),
+                      "final_before", if_moved(expiry.final_before), "retreats",
+                      if_moved(expiry.retreats));
+}
+
+void add_policy(bson::Builder& stored, const RetentionPolicy& policy) {
+  stored.add("retain", policy.retain.text);
+  if (policy.retain_by != RetainBy::arrival)
+    stored.add("retain_by", retain_by_names[policy.retain_by]);
+  if (const auto& summaries = policy.summaries) {
+    const auto retain = summaries->retain ? std::optional{summaries->retain->text} : std::nullopt;
+    stored.add("summaries", bson::object("every", summaries->every.count(), "retain", retain));
+  }
+  stored.add_all(encode_expiry(policy.expiry));
+  if (policy.awaits_confirm) stored.add("awaits_confirm", true);
+  if (policy.are_summaries_set_aside) stored.add("set_aside", true);
+}
+
+bson::Document encode_definition(Link& link, const std::string& name,
+                                 const Definition& definition) {
+  const auto& shape = definition.shape;
+  bson::Builder stored;
+  add_pairs(stored, "format", newest_format, "collection", name);
+  add_pairs(stored, "layout", layout_names[shape.layout]);
+  add_pairs(stored, "precision", precision_names[shape.precision]);
+  add_pairs(stored, "node_field", shape.node_field, "time_field", shape.time_field);
+  add_pairs(stored, "node_type", node_type_names[shape.node_type]);
+  add_pairs(stored, "time_type", time_type_names[shape.time_type]);
+  if (shape.time_form) stored.add("time_form", shape.time_form->example());
+  add_policy(stored, definition.policy);
+  if (!definition.companion.empty()) stored.add("companion", definition.companion);
+  if (definition.owns_pre_images) stored.add("owns_pre_images", true);
+  if (definition.bars_ttl) stored.add("bars_ttl", true);
+  stored.add("defined", std::max(newest_time_for(link, name),
+                                 definition.defined.value_or(first_time) + Duration{1}));
+  return stored.document();
+}
+
+/// The update that sets what `stored` has, and removes those of the other keys that it lacks.
+bson::Document update_towards(bson::View stored, std::initializer_list<const char*> other_keys) {
+  bson::Builder absent;
+  const auto remove_if_absent = [&](const char* key) {
+    if (!stored.find(key)) absent.add(key, true);
+  };
+  std::ranges::for_each(expiry_keys, remove_if_absent);
+  std::ranges::for_each(other_keys, remove_if_absent);
+  return absent.view().empty() ? bson::object("$set", stored)
+                               : bson::object("$set", stored, "$unset", absent.view());
+}
+
+/// Passes the collection's definition for as long as neither a `define` nor expiry changes it.
+bson::Document filter_of_unchanged(const Listing& listing, const Definition& current) {
+  bson::Builder filter;
+  filter.add_all(listing.identity);
+  const auto add = [&filter](std::string_view key, Instant time) {
+    filter.add(key, time > first_time ? bson::object("$eq", time) : bson::object("$exists", false));
+  };
+  add("defined", current.defined.value_or(first_time));
+  add("horizon", current.policy.expiry.horizon);
+  add("expired_before", current.policy.expiry.expired_before);
+  add("final_from", current.policy.expiry.final_from);
+  return filter.document();
+}
+
+bool is_newest_of_its_name(Link& link, const Listing& listing) {
+  const auto named = definitions_named(link, listing.name);
+  return !named.empty() && named.front().view().find(id_field)->uuid() ==
+                               listing.identity.view().find(id_field)->uuid();
+}
+
+}  // namespace
+
+void check_can_read(Link& link) {
+  link.find_one(definitions_collection, bson::object(id_field, nullptr));
+}
+
+std::optional<Definition> try_decode_definition(bson::View stored) {
+  auto shape = decode_shape(stored);
+  auto policy = decode_policy(stored);
+  const auto format = stored.integer("format");
+  if (!shape || !policy || format < 1 || format > newest_format) return std::nullopt;
+  Definition definition{.shape = std::move(*shape),
+                        .policy = std::move(*policy),
+                        .owns_pre_images = stored.integer("owns_pre_images") != 0,
+                        .bars_ttl = stored.integer("bars_ttl") != 0,
+                        .name = std::string{stored.text("collection")},
+                        .defined = stored.date("defined")};
+  if (definition.policy.needs_maintainer()) {
+    definition.companion = stored.text("companion");
+    // riffle drops a companion, so it must not be anyone else's collection.
+    if (!definition.companion.starts_with(companion_prefix)) return std::nullopt;
+  }
+  return definition;
+}
+
+Definition decode_definition(bson::View stored, const std::string& collection) {
+  if (auto definition = try_decode_definition(stored)) return std::move(*definition);
+  throw Error{Code::unsupported,
+              fmt::format("the definition of {} is damaged or from a newer riffle: it has format "
+                          "{}, and this version reads formats up to {}",
+                          cite(collection), stored.integer("format"), newest_format),
+              "coll"};
+}
+
+std::optional<Definition> read_definition(Link& link, const Listing& listing, bson::View options) {
+  if (listing.identity.view().empty()) return std::nullopt;
+  const auto stored = link.find_one(definitions_collection, listing.identity, options);
+  if (!stored) return std::nullopt;
+  return decode_definition(*stored, listing.name);
+}
+
+// Of equal times, the one that was stored last is the newest.
+std::vector<bson::Document> definitions_named(Link& link, const std::string& name) {
+  std::multimap<Instant, bson::Document> by_time;
+  link.find(definitions_collection, bson::object("collection", name), {}, [&](bson::View stored) {
+    by_time.emplace(time_defined(stored), stored);
+    return true;
+  });
+  std::vector<bson::Document> named;
+  for (auto& [time, stored] : by_time) named.insert(named.begin(), std::move(stored));
+  return named;
+}
+
+// MongoDB retries an upsert by `_id` that loses a race, so exactly one claim takes effect.
+Definition claim_definition(Link& link, const Listing& listing, const Definition& definition) {
+  const auto stored = encode_definition(link, listing.name, definition);
+  link.update_one(definitions_collection, listing.identity, bson::object("$setOnInsert", stored),
+                  bson::object("upsert", true));
+  return read_definition(link, listing).value_or(definition);
+}
+
+bool replace_definition(Link& link, const Listing& listing, const Definition& current,
+                        const Definition& changed) {
+  if (changed == current && is_newest_of_its_name(link, listing)) return true;
+  return link.update_one(definitions_collection, filter_of_unchanged(listing, current),
+                         update_towards(encode_definition(link, listing.name, changed),
+                                        {"retain_by", "summaries", "awaits_confirm", "set_aside",
+                                         "companion", "owns_pre_images", "bars_ttl"}));
+}
+
+bson::Document expiry_update(const Listing& listing, const Definition& current,
+                             const Expiry& expiry) {
+  bson::Builder changed;
+  changed.add("format", newest_format);
+  changed.add_all(encode_expiry(expiry));
+  const auto statement = bson::object("q", filter_of_unchanged(listing, current), "u",
+                                      update_towards(changed.view(), {}));
+  return bson::object("update", definitions_collection, "updates", bson::array(statement));
+}
+
+std::vector<bson::Document> all_definitions(Link& link) {
+  std::vector<bson::Document> found;
+  link.find(definitions_collection, {}, {}, [&found](bson::View stored) {
+    found.emplace_back(stored);
+    return true;
+  });
+  return found;
+}
+
+void announce_definition(Link& link, const std::string& name, const Definition& definition) {
+  const auto replacement = bson::object("$literal", encode_definition(link, name, definition));
+  const auto pipeline = bson::array(bson::object("$replaceWith", replacement));
+  link.update_one(definitions_collection, bson::object(id_field, name), pipeline.items,
+                  bson::object("upsert", true));
+}
+
+void forget_definition(Link& link, const bson::Element& id) {
+  link.delete_many(definitions_collection, bson::object(id_field, bson::object("$eq", id)), {});
+}
+
+}  // namespace riffle::store
