@@ -10,7 +10,7 @@
 #include "riffle/codec/projection.hpp"
 #include "riffle/codec/to_bson.hpp"
 #include "riffle/codec/to_json.hpp"
-#include "riffle/store/layout/derived_id.hpp"
+#include "riffle/store/layout/fields.hpp"
 
 namespace riffle::codec {
 namespace {

@@ -81,7 +81,7 @@ TEST_CASE("a row's JSON is that of a plain writer, byte for byte, in every layou
                         .time = time,
                         .received = time + Duration{random.below(100'000)},
                         .data = std::string{data.view().bytes()}};
-    const auto document = layout->to_document({&report});
+    const auto document = layout->to_document(report);
     json::Writer out{written};
     store::write_row(out, *layout, {document, layout->locate(document)}, all);
     expected += fmt::format(R"({}{{"key":{},"node":{},"time":{},"received":{},"data":{}}})",

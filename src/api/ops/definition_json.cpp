@@ -1,6 +1,7 @@
 #include "riffle/api/ops/definition_json.hpp"
 
 #include "riffle/base/duration.hpp"
+#include "riffle/store/storage/storage.hpp"
 
 namespace riffle::api {
 
@@ -32,9 +33,8 @@ void write_definition(json::Writer& out, const Definition& definition) {
     out.member("time_type", time_type_names[shape.time_type]);
     if (shape.time_form) out.member("time_form", shape.time_form->example());
     const auto& policy = definition.policy;
-    // MongoDB itself expires a time-series collection, and does so by time.
     const auto retain_by =
-        shape.layout == LayoutKind::timeseries ? RetainBy::time : policy.retain_by;
+        store::Storage::of(shape).expires_by_time ? RetainBy::time : policy.retain_by;
     out.member("retain", policy.retain.text).member("retain_by", retain_by_names[retain_by]);
     if (policy.summaries)
       out.key("summaries").object([&] { write_summary_settings(out, *policy.summaries); });

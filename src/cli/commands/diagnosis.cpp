@@ -71,12 +71,11 @@ void add_misfits(std::vector<Finding>& problems, const Examination& found) {
 }
 
 Finding explain_index(const std::string& collection, const Examination& found) {
-  const auto index =
-      fmt::format("the index {{{}}}",
-                  fmt::join(store::make_layout(found.shape)->stored_index().fields(), ", "));
+  const auto index = fmt::format(
+      "the index {{{}}}", fmt::join(stored_index(*store::make_layout(found.shape)).fields(), ", "));
   const auto build = "send " + define_request(collection, found.shape);
   if (found.index == IndexHealth::missing) {
-    const auto* effect = found.shape.layout == LayoutKind::timeseries ? "are slow" : "fail";
+    const auto* effect = store::Storage::of(found.shape).needs_index ? "fail" : "are slow";
     return {index + " is missing, partial or hidden, so reads " + effect, build};
   }
   return {

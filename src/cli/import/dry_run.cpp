@@ -7,7 +7,7 @@
 #include "riffle/cli/command.hpp"
 #include "riffle/codec/data.hpp"
 #include "riffle/codec/to_bson.hpp"
-#include "riffle/store/write/stored_report.hpp"
+#include "riffle/store/storage/write_by_id.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -76,7 +76,7 @@ bson::Document DryRun::document_of(const Reading& reading, bson::View data) cons
   const auto node = reading.node.empty() ? "-" : reading.node;
   check_node(node, "node");
   const Report report{node, reading.time.instant, reading.time.instant, std::string{data.bytes()}};
-  return layout_->to_document({&report, on_conflict_});
+  return layout_->to_document(report, on_conflict_);
 }
 
 void DryRun::take_note(const Reading& reading, bson::View data) {
@@ -110,7 +110,7 @@ void DryRun::settle_by_hash(const std::vector<HeldRow>& group) {
   for (const auto& row : group) {
     if (stored.contains(row.reading.data)) {
       count(row, Status::unchanged);
-    } else if (stored.empty() || layout_->shape().layout != LayoutKind::key) {
+    } else if (stored.empty() || !layout_->id_is_address()) {
       stored.insert(row.reading.data);
       count(row, Status::stored);
     } else if (on_conflict_ == OnConflict::replace) {

@@ -11,6 +11,7 @@
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/definitions.hpp"
+#include "riffle/store/storage/indexes.hpp"
 
 namespace riffle::store {
 namespace {
@@ -65,7 +66,7 @@ bool infer_layout(Link& link, Collection& collection, Use use, const Shape& if_n
 
   collection.definition = adopt_definition(link, listing, *shape, collection.definition);
   collection.layout = make_layout(collection.definition->shape);
-  collection.layout->stored_index().build(link, collection);
+  build_index(link, collection);
   return true;
 }
 
@@ -139,7 +140,7 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use, const 
   auto indexes = list_indexes(link, listing);
   if (collection->definition && collection->definition->bars_ttl)
     drop_restored_ttl(link, *collection, indexes);
-  collection->index_name = collection->layout->stored_index().name_in(indexes);
+  collection->index_name = find_index(*collection->layout, indexes);
   collection->time_to_live = time_to_live_of(*collection, indexes);
 
   const std::scoped_lock lock{mutex_};

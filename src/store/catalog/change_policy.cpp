@@ -13,12 +13,13 @@
 namespace riffle::store {
 namespace {
 
-void check_can_summarise(Link& link, LayoutKind layout) {
+void check_can_summarise(Link& link, const Shape& shape) {
+  const auto layout = shape.layout;
   const auto refusal = [](const std::string& reason) {
     return Error{Code::unsupported, "summaries need " + reason, "summaries"};
   };
   const auto server = link.server();
-  if (layout == LayoutKind::timeseries) {
+  if (!Storage::of(shape).has_change_stream) {
     throw refusal("a change stream, which a time-series collection does not have");
   }
   if (server.kind == Server::Kind::standalone) {
@@ -63,7 +64,7 @@ Definition with_policy(Link& link, const Collection& collection, const Retention
   }
   changed.owns_pre_images =
       wanted.summaries && (current.owns_pre_images || collection.lacks_pre_images());
-  changed.bars_ttl = !collection.listing.series && !has_ttl(wanted) &&
+  changed.bars_ttl = !collection.storage().expires_by_time && !has_ttl(wanted) &&
                      (current.bars_ttl || has_ttl(current.policy));
   return changed;
 }
@@ -75,8 +76,8 @@ bool lacks_time_of_arrival(bson::View document) { return !document.date(received
 RetentionPolicy requested_policy(Link& link, const Shape& shape, const RetentionPolicy& current,
                                  const DefinitionRequest& request) {
   auto asked = request.policy;
-  if (asked.summaries && asked.summaries->is_on) check_can_summarise(link, shape.layout);
-  if (shape.layout == LayoutKind::timeseries) {
+  if (asked.summaries && asked.summaries->is_on) check_can_summarise(link, shape);
+  if (Storage::of(shape).expires_by_time) {
     if (asked.retain_by == RetainBy::arrival) {
       throw bad_field(
           "retain_by",

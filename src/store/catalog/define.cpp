@@ -11,6 +11,7 @@
 #include "riffle/store/catalog/sharding.hpp"
 #include "riffle/store/catalog/undefine.hpp"
 #include "riffle/store/definitions.hpp"
+#include "riffle/store/storage/indexes.hpp"
 
 namespace riffle::store {
 namespace {
@@ -35,7 +36,7 @@ void check_unchanged(const Listing& listing, const Shape& current,
 }
 
 bool have_same_index(const Shape& a, const Shape& b) {
-  return make_layout(a)->stored_index().fields() == make_layout(b)->stored_index().fields();
+  return stored_index(*make_layout(a)).fields() == stored_index(*make_layout(b)).fields();
 }
 
 /// `misfits` is given the reason if too many documents would not fit.
@@ -133,8 +134,6 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
   const auto& shape = current.shape;
   collection.definition = current;
   collection.layout = make_layout(shape);
-  const auto& index = collection.layout->stored_index();
-
   const auto wanted = requested_policy(link, shape, current.policy, request);
   if (wanted.retain_by == RetainBy::time) check_no_other_ttl(link, listing);
   if (request.shard) check_shard_key(link, listing, ShardKey::best_for(shape));
@@ -142,20 +141,20 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
   if (overridden && !have_same_index(overridden->shape, shape)) drop_order_index(link, listing);
   // Reports are counted by their time through the index.
   const bool counts_by_time = wanted.retain_by == RetainBy::time;
-  if (counts_by_time) index.build(link, collection);
-  collection.index_name = index.name_in(list_indexes(link, listing));
+  if (counts_by_time) build_index(link, collection);
+  collection.index_name = find_index(*collection.layout, list_indexes(link, listing));
   if (!request.confirm) check_needs_no_confirm(link, collection, wanted, request.policy, misfits);
   const auto losses = request.confirm || wanted.awaits_confirm
                           ? try_count_losses(link, collection, wanted.confirmed(), request.policy)
                           : std::nullopt;
   // An existing collection gets its index first, so that no read finds a definition without it.
-  if (existing && !counts_by_time) index.build(link, collection);
+  if (existing && !counts_by_time) build_index(link, collection);
   if (!found || found->is_leftover) {
     collection.definition = adopt_definition(link, listing, shape, found);
     if (collection.definition->shape != shape || collection.policy() != current.policy)
       return std::nullopt;
   }
-  if (!existing && !counts_by_time) index.build(link, collection);
+  if (!existing && !counts_by_time) build_index(link, collection);
 
   auto definition = change_policy(link, catalog, collection, wanted, request.policy);
   if (!definition) return std::nullopt;
@@ -171,7 +170,7 @@ Listing create_collection(Link& link, const std::string& name, const Shape& shap
   check_version_suits(link, shape.layout);
   supersede_leftovers(link, name, shape);
   try {
-    make_layout(shape)->create(link, name);
+    Storage::of(shape).create(link, name, shape);
   } catch (const MongoError& error) {
     if (!error.is(ServerCode::namespace_exists)) throw;
   }

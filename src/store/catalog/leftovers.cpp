@@ -49,7 +49,7 @@ Definition heir_of(Link& link, const std::vector<bson::Document>& definitions_of
                    const Shape& shape) {
   const auto leftovers = leftovers_among(link, definitions_of_name);
   const auto newest = leftovers.empty() ? std::nullopt : try_decode_definition(leftovers.front());
-  if (!newest || shape.layout == LayoutKind::timeseries ||
+  if (!newest || !Storage::of(shape).has_change_stream ||
       shape.node_field.has_value() != newest->shape.node_field.has_value()) {
     return {shape};
   }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "riffle/model/path_matcher.hpp"
+#include "riffle/store/layout/layout.hpp"
 
 namespace riffle::store {
 namespace {

@@ -5,6 +5,7 @@
 #include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/catalog/sharding.hpp"
 #include "riffle/store/definitions.hpp"
+#include "riffle/store/storage/indexes.hpp"
 #include "riffle/store/summary/companion.hpp"
 
 namespace riffle::store {

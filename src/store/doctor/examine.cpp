@@ -4,7 +4,7 @@
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/definitions.hpp"
-#include "riffle/store/storage/series/series.hpp"
+#include "riffle/store/layout/fields.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/state.hpp"
 
@@ -94,7 +94,7 @@ Examination examine(Link& link, const Listing& listing, Instant now) {
     found.guess = guess_shape(listing, documents);
   }
   const auto layout = make_layout(found.shape);
-  found.index = layout->stored_index().health(link, listing);
+  found.index = index_health(link, listing, *layout);
   examine_documents(link, listing, *layout, now, found);
   return found;
 }

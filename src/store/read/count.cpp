@@ -11,7 +11,7 @@ namespace riffle::store {
 DocumentCount count_rows(Link& link, const Collection& collection, const Selection& selection) {
   const auto& layout = *collection.layout;
   const bool has_known_ranges = selection.nodes || (!selection.prefix && !layout.has_nodes());
-  if (has_known_ranges && selection.where.empty() && !layout.may_have_copies()) {
+  if (has_known_ranges && selection.where.empty() && !collection.storage().may_have_copies) {
     return count_documents(link, collection, filters_of(layout, selection), layout.form_filter());
   }
   auto stream = RowStream::node_by_node(link, collection, selection);

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <ranges>
 
+#include "riffle/store/storage/range_commands.hpp"
+
 namespace riffle::store {
 namespace {
 
@@ -22,7 +24,7 @@ public:
       : reading_(reading),
         read_of_(read_of),
         take_(take),
-        ranges_in_command_(count > 1 ? reading.layout().ranges_in_command(*reading.link) : 1),
+        ranges_in_command_(count > 1 ? ranges_in_command(*reading.link) : 1),
         unread_(count) {
     std::iota(unread_.begin(), unread_.end(), 0);
   }
@@ -56,8 +58,8 @@ private:
   void finish(Command& command) {
     auto& link = *reading_.link;
     auto batches = command.call ? command.call->get(link.job())
-                                : reading_.layout().read(link, reading_.collection, reading_.order,
-                                                         command.reads);
+                                : reading_.collection.storage().read(link, reading_.collection,
+                                                                     reading_.order, command.reads);
     // MongoDB works as hard for each further range as for a query of its own.
     link.job().note_round_trips(batches.size() - 1);
     link.job().checkpoint();
@@ -80,8 +82,8 @@ private:
 }  // namespace
 
 Batch fetch_one(const Reading& reading, const RangeRead& read) {
-  auto batches =
-      reading.layout().read(*reading.link, reading.collection, reading.order, {&read, 1});
+  auto batches = reading.collection.storage().read(*reading.link, reading.collection, reading.order,
+                                                   {&read, 1});
   return std::move(batches.front());
 }
 
@@ -90,7 +92,7 @@ std::optional<SideCall<std::vector<Batch>>> try_fetch_beside(const Reading& read
   return SideCall<std::vector<Batch>>::try_start(
       *reading.link,
       [collection = reading.collection, order = reading.order, reads = std::move(reads)](
-          Link& link) { return collection.layout->read(link, collection, order, reads); });
+          Link& link) { return collection.storage().read(link, collection, order, reads); });
 }
 
 void fetch_many(const Reading& reading, std::size_t count,

@@ -6,7 +6,7 @@ namespace riffle::store {
 
 std::optional<OwnedRow> find_by_key(Link& link, const Collection& collection,
                                     std::string_view key) {
-  auto document = collection.layout->find(link, collection, key);
+  auto document = collection.storage().find(link, collection, key);
   if (!document) return std::nullopt;
   auto location = collection.layout->locate(*document);
   return OwnedRow{std::move(*document), std::move(location)};

@@ -45,8 +45,9 @@ std::vector<OwnedRow> find_nodes(const Reading& reading, const KeyRange& whole,
   auto [nodes, is_at_end] = read_through(reading, rest, count > nodes_at_first ? count : 1);
   if (is_at_end) return std::move(nodes);
   const auto& layout = reading.layout();
-  auto entries = layout.following_nodes(*reading.link, reading.collection, whole, reading.order,
-                                        nodes.back().document, count - nodes.size());
+  auto entries = reading.collection.storage().following_nodes(
+      *reading.link, reading.collection, whole, reading.order, nodes.back().document,
+      count - nodes.size());
   reading.link->job().note_round_trips(entries.size());
   for (auto& entry : entries) {
     auto location = layout.locate(entry);

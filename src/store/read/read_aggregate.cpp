@@ -9,6 +9,7 @@
 #include "riffle/store/read/neighbours.hpp"
 #include "riffle/store/read/node_pages.hpp"
 #include "riffle/store/read/row_stream.hpp"
+#include "riffle/store/storage/range_commands.hpp"
 
 namespace riffle::store {
 namespace {
@@ -105,13 +106,13 @@ public:
   }
 
   void in_mongodb() {
-    const auto most = collection_.layout->ranges_in_command(link_);
+    const auto most = ranges_in_command(link_);
     if (!aggregate_.combine) {
       visit_groups_of_nodes(most, std::bind_front(&Fold::each_in_mongodb, this));
       return;
     }
     visit_groups_of_nodes(most, [&](const Nodes& nodes) {
-      if (const auto spans = collection_.layout->fold(link_, collection_, nodes, aggregate_)) {
+      if (const auto spans = collection_.storage().fold(link_, collection_, nodes, aggregate_)) {
         pool_spans(nodes, *spans);
       } else {
         pool_rows(selection_of(nodes, {}));
@@ -166,7 +167,7 @@ private:
   }
 
   void each_in_mongodb(const Nodes& nodes) {
-    auto spans = collection_.layout->fold(link_, collection_, nodes, aggregate_);
+    auto spans = collection_.storage().fold(link_, collection_, nodes, aggregate_);
     if (!spans) {
       node_by_node(selection_of(nodes, {}), selection_.prefix.has_value());
       return;
@@ -251,7 +252,7 @@ Coverage read_aggregate(Link& link, const Collection& collection, const Aggregat
   Fold fold{link, collection, aggregate, visit};
   if (aggregate.needs_line()) {
     fold.along_lines();
-  } else if (collection.layout->can_fold(aggregate)) {
+  } else if (collection.storage().can_fold(collection.layout->shape(), aggregate)) {
     fold.in_mongodb();
   } else if (names_nodes && !aggregate.combine) {
     fold.node_by_node();

@@ -130,7 +130,7 @@ void check_cuts_no_slot(Link& link, const Collection& collection,
 
 std::int64_t erase_final_slots(Link& link, const Collection& collection,
                                std::span<const NodeWindow> ranges, bool dry_run) {
-  if (ranges.empty() || collection.listing.series) return 0;
+  if (ranges.empty() || !collection.storage().has_change_stream) return 0;
   const auto definition =
       dry_run ? collection.definition : await_maintainer(link, collection, ranges.front().window);
   if (!definition) return 0;

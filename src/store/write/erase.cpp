@@ -11,7 +11,7 @@ namespace {
 
 void check_can_erase(Link& link, const Collection& collection) {
   collection.check_writable();
-  collection.layout->check_can_erase(link, collection);
+  collection.storage().check_can_erase(link, collection);
 }
 
 std::int64_t erase_matches(Link& link, const Collection& collection,
@@ -56,14 +56,15 @@ Erased erase(Link& link, const Collection& collection, const Erasure& erasure) {
 Erased erase_by_key(Link& link, const Collection& collection, std::string_view key, bool dry_run) {
   check_can_erase(link, collection);
   const auto& layout = *collection.layout;
-  const auto document = layout.find(link, collection, key);
+  const auto document = collection.storage().find(link, collection, key);
   if (!document) return {};
   const auto filter = layout.filter_of_report(*document);
   const auto [node, time, flaw] = layout.locate(*document);
   const NodeWindow range{node,
                          flaw == Flaw::none ? Window{time, time + Duration{1}} : Window::none()};
   const auto erased = erase_with_slots(link, collection, {&filter, 1}, {&range, 1}, dry_run);
-  if (erased.documents > 0 || !layout.may_have_copies() || !layout.find(link, collection, key))
+  if (erased.documents > 0 || !collection.storage().may_have_copies ||
+      !collection.storage().find(link, collection, key))
     return erased;
   throw Error{Code::unsupported,
               "this report is stored without an _id, so delete it with node, from and to", "key"};

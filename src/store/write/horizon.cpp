@@ -107,7 +107,7 @@ void refuse_expired(Link& link, const Collection& collection, std::span<Write> w
 }
 
 void check_write_grace(Link& link, const Collection& collection, std::span<Write> writes) {
-  if (collection.is_within_write_grace() || collection.listing.series) return;
+  if (collection.is_within_write_grace() || collection.storage().expires_by_time) return;
   const auto today = start_of_day(wall_time());
   if (std::ranges::none_of(writes,
                            [today](auto& write) { return has_receipt_before(write, today); }))

@@ -42,7 +42,7 @@ struct Attempt {
 
   void run(Link& link, const Collection& collection, Clock::duration comparing_time) {
     try {
-      collection.layout->write(link, collection, writes, comparing_time);
+      collection.storage().write(link, collection, writes, comparing_time);
     } catch (...) {
       failure = std::current_exception();
     }
@@ -78,7 +78,7 @@ void write_in_halves(Link& link, const CollectionPtr& collection, std::span<Writ
                   ? std::nullopt
                   : try_start(link, collection, other_half, comparing_time);
   if (!call) {
-    collection->layout->write(link, *collection, writes, comparing_time);
+    collection->storage().write(link, *collection, writes, comparing_time);
     return;
   }
   Attempt own{own_half};

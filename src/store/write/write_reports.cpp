@@ -12,15 +12,7 @@ namespace {
 /// Settles the writes that `layout` would refuse, and returns whether any is left.
 bool refuse_unfit(std::span<Write> writes, const Layout& layout) {
   bool is_any_left = false;
-  for (auto& write : writes) {
-    if (write.outcome) continue;
-    try {
-      layout.to_document(write);
-      is_any_left = true;
-    } catch (const Error& error) {
-      write.outcome = error;
-    }
-  }
+  for (auto& write : writes) is_any_left |= write.prepare(layout);
   return is_any_left;
 }
 
@@ -47,11 +39,11 @@ bool write_reports(Link& link, Catalog& catalog, const std::string& collection, 
     refuse_expired(link, *found, writes);
     // Also after an error, by which time some may have their receipts.
     const boost::scope::scope_exit check{[&] { check_write_grace(link, *found, writes); }};
-    const bool is_costly = found->layout->has_costly_commits();
+    const bool is_costly = found->storage().has_costly_commits;
     if (is_costly) {
       write_in_halves(link, found, writes, comparing_time);
     } else {
-      found->layout->write(link, *found, writes, comparing_time);
+      found->storage().write(link, *found, writes, comparing_time);
     }
     return is_costly;
   };

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "riffle/engine/put/put.hpp"
-#include "riffle/store/layout/layout.hpp"
+#include "riffle/store/storage/storage.hpp"
 
 namespace riffle::engine {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "riffle/store/layout/layout.hpp"
-#include "riffle/store/mongo/link.hpp"
+#include "riffle/model/definition.hpp"
+#include "riffle/store/mongo/mongo_collection.hpp"
 
 namespace riffle::store {
 

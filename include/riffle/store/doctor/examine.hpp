@@ -11,6 +11,7 @@
 #include "riffle/store/catalog/sharding.hpp"
 #include "riffle/store/doctor/guess_shape.hpp"
 #include "riffle/store/storage/collection.hpp"
+#include "riffle/store/storage/indexes.hpp"
 
 namespace riffle::store {
 

@@ -6,8 +6,11 @@
 #include <string_view>
 #include <utility>
 
+#include "riffle/base/time.hpp"
 #include "riffle/codec/bson_builder.hpp"
+#include "riffle/codec/data.hpp"
 #include "riffle/model/definition.hpp"
+#include "riffle/model/report.hpp"
 
 namespace riffle::store {
 
@@ -53,6 +56,9 @@ bson::Document scalar_filter(const std::string& path, bool no_decimal);
 /// As in `an ObjectId`, for messages.
 std::string_view describe(NodeType type);
 
+/// The latest time that MongoDB keeps in a time-series collection without slowing down.
+inline constexpr Instant last_series_time{std::chrono::seconds{INT32_MAX}};
+
 /// Turns a time into the value of its field, and back. The shape must have a time field, and
 /// outlive it.
 class TimeField {
@@ -79,5 +85,14 @@ public:
 private:
   const Shape& shape_;
 };
+
+/// The ObjectId of a report that has a time of its own: a stored format, never to change.
+/// `time` is as the collection stores it. `attempt` counts the ids found taken by other reports.
+std::string derived_id(std::string_view node, Instant time, const codec::Data& data,
+                       unsigned attempt);
+
+/// The ObjectId under which a report is stored: its arrival id if it has one, and else the derived
+/// one. `data` is the report's, made flat.
+std::string id_for(const Report& report, const Shape& shape, bson::View data, unsigned attempt);
 
 }  // namespace riffle::store

@@ -1,27 +1,38 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <functional>
-#include <memory>
-#include <optional>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "riffle/model/selection.hpp"
-#include "riffle/store/mongo/mongo_collection.hpp"
+#include "riffle/codec/bson_builder.hpp"
+#include "riffle/model/definition.hpp"
 
 namespace riffle::store {
 
-inline constexpr std::string_view own_index_name = "riffle_order";
+/// An order of a collection's documents that MongoDB can seek in.
+class Index {
+public:
+  Index(std::vector<std::string> fields, bson::Document fit_filter)
+      : fields_(std::move(fields)), fit_filter_(std::move(fit_filter)) {}
 
-enum class IndexHealth : std::uint8_t {
-  sound,
-  missing,
-  /// It has held an array, so MongoDB no longer trusts its order.
-  multikey,
+  /// The one that every ordinary collection has.
+  static const Index& on_id();
+  /// By a node field, then any others, and then `_id`.
+  static Index on_node(std::vector<std::string> fields);
+
+  /// They are ascending. In an order of rows, the last is `_id`.
+  const std::vector<std::string>& fields() const { return fields_; }
+  bool is_on_id() const { return fields_.size() == 1; }
+  bson::Document pattern(Order order = Order::asc) const;
+
+  /// The document's entry in the index.
+  bson::Document key_of(bson::View document) const;
+
+  /// Leaves out the documents with an array in these fields, which have no one place in the index.
+  const bson::Document& fit_filter() const { return fit_filter_; }
+
+private:
+  std::vector<std::string> fields_;
+  bson::Document fit_filter_;
 };
 
 /// The entries of an index in [low, high).
@@ -35,55 +46,6 @@ struct KeyBounds {
   bson::Document filter() const;
 };
 
-/// An order of a collection's documents that MongoDB can seek in.
-class Index {
-public:
-  /// Returns whether to go on.
-  using Visit = std::function<bool(bson::View)>;
-
-  explicit Index(std::vector<std::string> fields) : fields_(std::move(fields)) {}
-  Index(const Index&) = delete;
-  Index& operator=(const Index&) = delete;
-  virtual ~Index() = default;
-
-  /// They are ascending. In an order of rows, the last is `_id`.
-  const std::vector<std::string>& fields() const { return fields_; }
-  bson::Document pattern(Order order = Order::asc) const;
-  /// The document's entry in the index.
-  bson::Document key_of(bson::View document) const;
-
-  /// Makes sure that the collection has it, and waits until it is built.
-  virtual void build(Link& link, const MongoCollection& collection) const = 0;
-  /// What a query's hint should call it. Nothing if it is not among a collection's indexes.
-  virtual std::optional<std::string> name_in(std::span<const bson::Document> indexes) const = 0;
-  virtual IndexHealth health(Link& link, const Listing& collection) const = 0;
-
-  /// Reads up to `limit` documents from one end of the bounds, in one round trip.
-  virtual void scan(Link& link, const MongoCollection& collection, const KeyBounds& bounds,
-                    Order order, std::size_t limit, const Visit& visit) const = 0;
-
-  /// A filter for which MongoDB seeks to the bounds, which must be one node's, and which passes
-  /// what `scan` would read. Nothing if it would have to pass over the ties at the near end again.
-  virtual std::optional<bson::Document> filter_of(const MongoCollection& collection,
-                                                  const KeyBounds& bounds, Order order,
-                                                  bool is_among_ties) const = 0;
-
-  /// Runs a pipeline that begins with such a filter, and gives whole documents.
-  virtual void aggregate(Link& link, const MongoCollection& collection, const bson::Array& pipeline,
-                         const Visit& visit) const = 0;
-
-  /// Leaves out the documents with an array in these fields, which have no one place in the index.
-  virtual bson::Document fit_filter() const = 0;
-
-protected:
-  /// The options that every `scan` has.
-  bson::Document scan_options(const MongoCollection& collection, Order order,
-                              std::size_t limit) const;
-
-private:
-  std::vector<std::string> fields_;
-};
-
 /// Some entries of one index.
 struct KeyRange : KeyBounds {
   const Index* index = nullptr;
@@ -91,15 +53,12 @@ struct KeyRange : KeyBounds {
   std::string node;
 };
 
-/// The index on `_id`, which every ordinary collection has.
-std::unique_ptr<Index> make_id_index();
-
-/// A secondary index on a node field and some further ones.
-std::unique_ptr<Index> make_node_index(std::vector<std::string> fields);
-
 /// Whether MongoDB's comparisons take two values to be of one type.
 inline bool are_comparable(const bson::Element& a, const bson::Element& b) {
   return a.type() == b.type() || (a.number() && b.number());
 }
+
+/// Passes what both pass. The second may be empty.
+bson::Document both(bson::View filter, bson::View other);
 
 }  // namespace riffle::store

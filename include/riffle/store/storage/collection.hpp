@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "riffle/store/layout/layout.hpp"
 #include "riffle/store/mongo/mongo_collection.hpp"
+#include "riffle/store/storage/storage.hpp"
 
 namespace riffle::store {
 
@@ -29,6 +29,8 @@ struct Collection : MongoCollection {
   std::vector<bson::Document> definitions_of_name;
 
   TimeToLive time_to_live;
+
+  const Storage& storage() const { return Storage::of(layout->shape()); }
 
   const RetentionPolicy& policy() const {
     static const RetentionPolicy everything;

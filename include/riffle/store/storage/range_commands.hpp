@@ -6,27 +6,34 @@
 #include <span>
 #include <vector>
 
-#include "riffle/store/layout/layout.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 // The commands with which a collection is asked about many ranges at once. Each range is
 // a pipeline of its own in a chain of `$unionWith`, so each has its own seek and its own limit.
 namespace riffle::store {
 
-/// One where MongoDB has no `$unionWith`.
-std::size_t ranges_in_one_union(Link& link);
+/// The documents of a union are read no further than this, however wrong their sizes were guessed.
+inline constexpr std::size_t most_union_bytes = 2 * DocumentSizes::reply_bytes;
+
+/// How many ranges one command can be about. One where MongoDB has no `$unionWith`.
+std::size_t ranges_in_command(Link& link);
 
 /// One pipeline that gives the documents of each of a few in turn.
 bson::Array union_of(const std::string& collection, std::span<const bson::Array> pipelines);
 
-/// Has `run` send pipelines that between them give the documents of each of many in turn, until it
-/// returns false. That takes one, unless MongoDB proves to allow fewer stages.
+/// Visits the documents of each of many pipelines in turn, in as few commands as MongoDB allows.
+/// The other arguments are those of `Link::aggregate`.
 void run_union(Link& link, const std::string& collection, std::span<const bson::Array> pipelines,
-               const std::function<bool(const bson::Array&)>& run);
+               bson::View options, const Link::Visit& visit, DocumentSizes* sizes = nullptr);
+
+/// Likewise for pipelines that seek in the collection's index. It gives the documents flat.
+void read_union(Link& link, const Collection& collection, std::span<const bson::Array> pipelines,
+                const Link::Visit& visit);
 
 /// In groups that one union can take, as `count_matches` and `delete_matches` need their filters.
 template <class Part>
 std::vector<std::span<const Part>> split_for_commands(Link& link, std::span<const Part> parts) {
-  const auto most = parts.size() > 1 ? ranges_in_one_union(link) : 1;
+  const auto most = parts.size() > 1 ? ranges_in_command(link) : 1;
   std::vector<std::span<const Part>> commands;
   while (!parts.empty()) {
     commands.push_back(parts.first(std::min(most, parts.size())));
@@ -34,10 +41,6 @@ std::vector<std::span<const Part>> split_for_commands(Link& link, std::span<cons
   }
   return commands;
 }
-
-/// `Layout::read`, for an ordinary collection.
-std::vector<Batch> read_batches(Link& link, const MongoCollection& collection, const Layout& layout,
-                                Order order, std::span<const RangeRead> reads);
 
 struct DocumentCount {
   std::int64_t rows = 0;

@@ -6,7 +6,7 @@
 
 namespace riffle::store {
 
-/// `Layout::write`, with the reports of half of the nodes written beside the job. Where a commit
+/// `Storage::write`, with the reports of half of the nodes written beside the job. Where a commit
 /// costs much for each node, this lets MongoDB use two cores without paying twice for any node, as
 /// it would for two commits.
 void write_in_halves(Link& link, const CollectionPtr& collection, std::span<Write> writes,

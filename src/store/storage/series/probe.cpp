@@ -52,14 +52,9 @@ std::vector<Probe> probes_for(std::vector<Write*> writes) {
 void run_probes(Link& link, const std::string& collection, std::span<const Probe> probes,
                 const std::function<bson::Array(const Probe&)>& pipeline_for, bson::View options,
                 const Link::Visit& visit, DocumentSizes* sizes) {
-  for (const auto some : split_for_commands(link, probes)) {
-    std::vector<bson::Array> pipelines;
-    std::ranges::transform(some, std::back_inserter(pipelines), pipeline_for);
-    run_union(link, collection, pipelines, [&](const bson::Array& pipeline) {
-      link.aggregate(collection, pipeline, options, visit, sizes);
-      return true;
-    });
-  }
+  std::vector<bson::Array> pipelines;
+  std::ranges::transform(probes, std::back_inserter(pipelines), pipeline_for);
+  run_union(link, collection, pipelines, options, visit, sizes);
 }
 
 bson::Document sort_backwards(const std::string& node_path) {

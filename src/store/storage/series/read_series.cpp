@@ -2,10 +2,10 @@
 // it would sort all that follows. So the ties are ordered here.
 
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 
 #include "riffle/codec/bson_order.hpp"
-#include "riffle/store/layout/derived_id.hpp"
 #include "riffle/store/layout/fields.hpp"
 #include "riffle/store/storage/range_commands.hpp"
 #include "riffle/store/storage/series/series.hpp"
@@ -16,9 +16,6 @@ namespace {
 
 /// Asked for beyond a batch, for the ties at its two ends. Only more cost a further command.
 constexpr std::size_t spare_documents = 8;
-/// Documents are read no further than this, however wrong their sizes were guessed.
-constexpr std::size_t most_union_bytes = 2 * DocumentSizes::reply_bytes;
-
 std::size_t limit_for(const RangeRead& read) { return read.limit() + spare_documents; }
 
 bool is_empty(const KeyBounds& bounds) {
@@ -32,14 +29,15 @@ public:
   void read_alone(const RangeRead& read, Batch& batch) const {
     for (KeyBounds rest{read.range.low, read.range.high}; !is_empty(rest);) {
       TieSorter sorter{read, order_, batch};
-      run(pipeline_for(rest, limit_for(read)), std::bind_front(&TieSorter::add, &sorter));
+      run(std::array{pipeline_for(rest, limit_for(read))},
+          std::bind_front(&TieSorter::add, &sorter));
       finish(sorter, read, batch);
       if (!batch.empty() || batch.is_last()) return;
 
       // One instant has more documents than were asked for, and any of them may come first.
       const auto instant = bounds_of_instant(sorter.instant());
       TieSorter ties{read, order_, batch};
-      run(pipeline_for(instant, std::nullopt), [&](bson::View document) {
+      run(std::array{pipeline_for(instant, std::nullopt)}, [&](bson::View document) {
         series_.link.job().checkpoint();
         return ties.add(document);
       });
@@ -72,10 +70,7 @@ public:
       bytes += document.bytes().size();
       return bytes < most_union_bytes;
     };
-    run_union(series_.link, series_.collection.name(), pipelines, [&](const bson::Array& pipeline) {
-      run(pipeline, sort_out);
-      return bytes < most_union_bytes;
-    });
+    run(pipelines, sort_out);
     if (bytes >= most_union_bytes) return bytes;
     for (auto& [node, part] : parts) finish(part.second, reads[part.first], batches[part.first]);
     return bytes;
@@ -87,10 +82,10 @@ private:
     if (sorter.received() < limit_for(read) && sorter.close_instant()) batch.mark_last();
   }
 
-  void run(const bson::Array& pipeline, const Link::Visit& visit) const {
-    series_.aggregate(pipeline, series_.layout.flattening([&](bson::View document) {
+  void run(std::span<const bson::Array> pipelines, const Link::Visit& visit) const {
+    read_union(series_.link, series_.collection, pipelines, [&](bson::View document) {
       return document.find(id_field) ? visit(document) : visit(with_id(document));
-    }));
+    });
   }
 
   /// MongoDB lets a document here have no `_id`. It is given the one that a put of it would have.
@@ -153,14 +148,14 @@ private:
 
   bson::Array part(bson::View node_test, Window window, bool by_node,
                    std::optional<std::size_t> limit) const {
-    const auto nodes = bson::array(bson::object(series_.node_path(), node_test),
-                                   scalar_filter(series_.node_path(), true));
+    const auto nodes =
+        both(bson::object(series_.node_path(), node_test), series_.layout.index().fit_filter());
     const int direction = order_ == Order::asc ? 1 : -1;
     bson::Builder sort;
     if (by_node) sort.add(series_.node_path(), direction);
     sort.add(series_.time_path(), direction);
     bson::Builder stages;
-    stages.push(series_.match(bson::object("$and", nodes), window));
+    stages.push(series_.match(nodes, window));
     stages.push(bson::object("$sort", sort.view()));
     add_limit(stages, limit);
     return stages.array();

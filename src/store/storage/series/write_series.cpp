@@ -7,12 +7,10 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "riffle/store/layout/fields.hpp"
+#include "riffle/store/storage/bulk.hpp"
 #include "riffle/store/storage/series/bucket_index.hpp"
 #include "riffle/store/storage/series/probe.hpp"
 #include "riffle/store/storage/series/series.hpp"
-#include "riffle/store/write/attempt.hpp"
-#include "riffle/store/write/bulk.hpp"
-#include "riffle/store/write/stored_report.hpp"
 
 namespace riffle::store {
 namespace {
@@ -76,16 +74,14 @@ public:
   }
 
 private:
-  static bson::Element id_of(const Write& write) { return *write.document.view().begin(); }
-
   /// Returns the first write of each `_id`.
   std::vector<Write*> enter(std::span<Write> writes) {
     std::vector<Write*> firsts;
     unmet_.reserve(writes.size());
     for (auto& write : writes) {
-      if (!prepare(write, series_.layout)) continue;
+      if (!write.prepare(series_.layout)) continue;
       series_.collection.sizes->note(write.document.view().bytes().size());
-      auto& of_id = unmet_[id_of(write).value_bytes()];
+      auto& of_id = unmet_[write.id().value_bytes()];
       if (of_id.empty()) firsts.push_back(&write);
       of_id.push_back(&write);
     }
@@ -97,7 +93,7 @@ private:
     const auto of_name = hash(series_.collection.name());
     std::vector<std::uint64_t> ids;
     ids.reserve(writes.size());
-    for (const auto* write : writes) ids.push_back(of_name ^ hash(id_of(*write).value_bytes()));
+    for (const auto* write : writes) ids.push_back(of_name ^ hash(write->id().value_bytes()));
     return ids;
   }
 
@@ -126,7 +122,7 @@ private:
 
   void remove_met(std::vector<Write*>& writes) const {
     std::erase_if(writes,
-                  [this](auto* write) { return !unmet_.contains(id_of(*write).value_bytes()); });
+                  [this](auto* write) { return !unmet_.contains(write->id().value_bytes()); });
   }
 
   /// Writes that are no newer than the last insert are likely to be resends, for which the index
@@ -172,7 +168,7 @@ private:
   void compare_with_stored(const std::vector<Write*>& writes, bson::View read_concern) {
     const auto with_their_ids = [](const Probe& probe) {
       bson::Builder ids;
-      for (const auto* write : probe.writes) ids.push(id_of(*write));
+      for (const auto* write : probe.writes) ids.push(write->id());
       return bson::object("$match", bson::object(id_field, bson::object("$in", ids.array())));
     };
     look_for(writes, with_their_ids, read_concern, std::bind_front(&SeriesRound::meet, this),
@@ -196,10 +192,9 @@ private:
   bool meet(bson::View stored) {
     const auto of_id = unmet_.find(stored.find(id_field)->value_bytes());
     if (of_id == unmet_.end()) return true;
-    const StoredReport report{series_.layout, stored, series_.link.limits().report_bytes};
     for (auto* write : of_id->second) {
       series_.link.job().checkpoint();
-      if (report.is_same_report(write->document)) {
+      if (series_.layout.is_same_report(stored, write->document)) {
         settle(*write, Status::unchanged);
       } else {
         ++write->attempt;  // Another report has this id, so try the next one.

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "riffle/store/layout/layout.hpp"
+#include "riffle/store/mongo/link.hpp"
+#include "riffle/store/storage/storage.hpp"
 
 namespace riffle::store {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "riffle/store/layout/batch.hpp"
+#include "riffle/store/storage/storage.hpp"
 
 namespace riffle::store {
 

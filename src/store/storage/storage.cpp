@@ -1,4 +1,4 @@
-#include "riffle/store/layout/batch.hpp"
+#include "riffle/store/storage/storage.hpp"
 
 #include <algorithm>
 
@@ -36,6 +36,19 @@ void Batch::trim() {
   if (documents_.size() >= documents_.capacity() / 2) return;
   documents_.shrink_to_fit();
   ends_.shrink_to_fit();
+}
+
+bool Write::prepare(const Layout& layout) {
+  try {
+    if (!outcome) document = layout.to_document(*report, on_conflict, attempt);
+  } catch (const Error& error) {
+    outcome = error;
+  }
+  return !outcome;
+}
+
+const Storage& Storage::of(const Shape& shape) {
+  return shape.layout == LayoutKind::timeseries ? series_storage() : ordinary_storage();
 }
 
 }  // namespace riffle::store

@@ -13,6 +13,9 @@ namespace riffle::store {
 /// One for each document, in order: its error, or nothing.
 using WriteErrors = std::vector<std::optional<MongoError>>;
 
+/// The outcome of a report whose document MongoDB has refused.
+Error refusal(const MongoError& error);
+
 /// `options` are added to each command.
 WriteErrors insert_each(Link& link, const MongoCollection& collection,
                         std::span<const bson::View> documents, bson::View options = {});

@@ -1,7 +1,9 @@
-#include "riffle/store/write/bulk.hpp"
+#include "riffle/store/storage/bulk.hpp"
 
 #include <deque>
 #include <functional>
+
+#include <fmt/core.h>
 
 namespace riffle::store {
 namespace {
@@ -149,6 +151,17 @@ std::size_t updates_that_fit(Items updates) {
 }
 
 }  // namespace
+
+Error refusal(const MongoError& error) {
+  if (!error.is_fault_of_document()) return {error.code(), error.what()};
+  // Only the words tell, since an insert gives this refusal a general code.
+  if (std::string_view{error.what()}.find("prefixed field") != std::string_view::npos) {
+    return {Code::unsupported,
+            fmt::format("a key that begins with $ needs MongoDB 5.0 or later. {}", error.what()),
+            "data"};
+  }
+  return {Code::bad_request, fmt::format("the report was refused by {}", error.what()), "data"};
+}
 
 WriteErrors insert_each(Link& link, const MongoCollection& collection, Items documents,
                         bson::View options) {

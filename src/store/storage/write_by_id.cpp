@@ -1,13 +1,15 @@
-#include "riffle/store/write/write_by_id.hpp"
+#include "riffle/store/storage/write_by_id.hpp"
 
 #include <algorithm>
+#include <map>
 #include <memory_resource>
 #include <ranges>
 #include <unordered_map>
 #include <utility>
 
-#include "riffle/store/write/attempt.hpp"
-#include "riffle/store/write/bulk.hpp"
+#include <fmt/core.h>
+
+#include "riffle/store/storage/bulk.hpp"
 
 namespace riffle::store {
 namespace {
@@ -19,27 +21,45 @@ constexpr std::size_t ids_per_query = 1'000;
 /// The writes that have one `_id`, in order.
 using WritesOfId = std::pmr::vector<Write*>;
 
-/// A document that riffle made begins with its `_id`.
-bson::Element id_in(bson::View document) { return *document.begin(); }
+bson::Document data_members(bson::View document, const Shape& shape) {
+  bson::Builder data;
+  for (const auto& member : document) {
+    if (!shape.owns(member.key())) data.add(member.key(), member);
+  }
+  return data.document();
+}
+
+/// What `$mergeObjects` would give.
+bson::Document overlay(bson::View base, bson::View top) {
+  std::map<std::string_view, bson::Element> unplaced;
+  for (const auto& member : top) unplaced.emplace(member.key(), member);
+  bson::Builder result;
+  for (const auto& member : base) {
+    const auto newer = unplaced.extract(member.key());
+    result.add(member.key(), newer ? newer.mapped() : member);
+  }
+  for (const auto& member : top) {
+    if (unplaced.contains(member.key())) result.add(member.key(), member);
+  }
+  return result.document();
+}
 
 /// One attempt at every write that has no outcome: an insert of all, a read of the documents
 /// that were in the way, and an update of those that change.
 class Round {
 public:
   /// The time that it spends comparing is taken from `comparing_time`.
-  Round(Link& link, const MongoCollection& collection, const Layout& layout,
-        const TakenIdRule& on_taken_id, Clock::duration& comparing_time)
+  Round(Link& link, const Collection& collection, Clock::duration& comparing_time)
       : link_(link),
         collection_(collection),
-        layout_(layout),
-        on_taken_id_(on_taken_id),
+        layout_(*collection.layout),
         comparing_time_(comparing_time) {}
 
   void run(std::span<Write> writes) {
     groups_.reserve(writes.size());
     group_of_.reserve(writes.size());
     for (auto& write : writes) {
-      if (prepare(write, layout_)) enter(write);
+      if (write.prepare(layout_)) enter(write);
     }
     insert();
     const auto step =
@@ -61,7 +81,7 @@ private:
 
   void enter(Write& write) {
     collection_.sizes->note(write.document.view().bytes().size());
-    const auto [entry, is_new] = group_of_.emplace(id_in(write.document).bytes(), groups_.size());
+    const auto [entry, is_new] = group_of_.emplace(write.id().bytes(), groups_.size());
     (is_new ? groups_.emplace_back() : groups_[entry->second]).push_back(&write);
   }
 
@@ -87,7 +107,7 @@ private:
   void meet_stored(std::span<Write* const> blocked) {
     bson::Builder ranges;
     for (const auto* write : blocked) {
-      const auto id = id_in(write->document);
+      const auto id = write->id();
       ranges.push(bson::object(id_field, bson::object("$gte", id, "$lte", id)));
     }
     bson::Builder options;
@@ -109,7 +129,7 @@ private:
       if (Clock::now() - began >= comparing_time_) break;
       link_.job().checkpoint();
       try {
-        const auto status = on_taken_id_(report, *write);
+        const auto status = report.apply(*write);
         if (status) {
           update.statuses.emplace_back(write, *status);
         } else {
@@ -159,9 +179,8 @@ private:
   }
 
   Link& link_;
-  const MongoCollection& collection_;
+  const Collection& collection_;
   const Layout& layout_;
-  const TakenIdRule& on_taken_id_;
   Clock::duration& comparing_time_;
   std::pmr::monotonic_buffer_resource arena_;
   std::pmr::vector<WritesOfId> groups_{&arena_};
@@ -176,12 +195,73 @@ std::ptrdiff_t unsettled(std::span<Write> writes) {
 
 }  // namespace
 
-void write_by_id(Link& link, const MongoCollection& collection, const Layout& layout,
-                 const TakenIdRule& on_taken_id, std::span<Write> writes,
+StoredReport::StoredReport(const Layout& layout, bson::View stored, std::size_t report_bytes)
+    : layout_(layout),
+      report_bytes_(report_bytes),
+      document_(stored),
+      first_arrival_(stored.date(received_field)) {}
+
+std::optional<Status> StoredReport::apply(const Write& write) {
+  // Elsewhere an arrival id is part of the `_id`, so a report that has it too is a resend.
+  const bool may_be_resend = !layout_.id_is_address() || !write.report->arrival_id;
+  if (may_be_resend && layout_.is_same_report(document_, write.document)) return Status::unchanged;
+  if (!layout_.id_is_address()) return std::nullopt;
+  if (write.on_conflict == OnConflict::merge) {
+    return merge(write.document) ? Status::updated : Status::unchanged;
+  }
+  if (write.on_conflict == OnConflict::replace) {
+    replace(write.document);
+    return Status::updated;
+  }
+  throw Error{Code::conflict,
+              fmt::format("{} already holds {}; send on_conflict replace or merge, or "
+                          "keep both in a collection defined with precision ms or layout index",
+                          cite(document_.view().text(id_field)),
+                          may_be_resend ? "other data"
+                                        : "a report, and one without a time is never a resend")};
+}
+
+// `$literal` keeps keys with dots and dollars as they are. MongoDB does the merging, so that
+// merges from two servers both take effect.
+std::optional<bson::Document> StoredReport::update() const {
+  if (!replaced_ && merged_.view().empty()) return std::nullopt;
+  const auto content =
+      replaced_
+          ? bson::object("$literal", document_)
+          : bson::object("$mergeObjects", bson::array("$$ROOT", bson::object("$literal", merged_)));
+  // A report that was deleted and put again has the same `_id`, but another time of arrival.
+  bson::Builder filter;
+  filter.add(id_field, document_.view().find(id_field));
+  if (first_arrival_) filter.add(received_field, *first_arrival_);
+  return bson::object("q", filter.view(), "u", bson::array(bson::object("$replaceWith", content)));
+}
+
+void StoredReport::replace(bson::View offered) {
+  const auto first_arrival = document_.view().find(received_field);
+  document_ = overlay(offered, bson::object(received_field, first_arrival));
+  replaced_ = true;
+}
+
+bool StoredReport::merge(bson::View offered) {
+  const auto fields = data_members(offered, layout_.shape());
+  auto result = overlay(document_, fields);
+  if (layout_.is_same_report(document_, result)) return false;
+  if (data_members(result, layout_.shape()).view().bytes().size() > report_bytes_) {
+    throw Error{Code::too_large,
+                fmt::format("the merged data would pass the limit of {} bytes", report_bytes_),
+                "data"}
+        .at_limit("report_bytes");
+  }
+  document_ = std::move(result);
+  merged_ = overlay(merged_, fields);
+  return true;
+}
+
+void write_by_id(Link& link, const Collection& collection, std::span<Write> writes,
                  Clock::duration comparing_time) {
   auto left = unsettled(writes);
   for (int fruitless = 0; left > 0 && fruitless < most_fruitless_rounds;) {
-    Round{link, collection, layout, on_taken_id, comparing_time}.run(writes);
+    Round{link, collection, comparing_time}.run(writes);
     if (comparing_time <= Clock::duration::zero()) return;
     const auto before = std::exchange(left, unsettled(writes));
     if (left == before) ++fruitless;

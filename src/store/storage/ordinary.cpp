@@ -1,0 +1,322 @@
+// The storage in an ordinary collection: a report is one document with a unique `_id`, and one
+// index orders them all.
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include "riffle/store/storage/indexes.hpp"
+#include "riffle/store/storage/range_commands.hpp"
+#include "riffle/store/storage/write_by_id.hpp"
+
+namespace riffle::store {
+namespace {
+
+/// Going backward through a clustered collection, MongoDB 7.0 swaps which end of a range is
+/// included, and so drops the row at the low end. There the filter includes both.
+bson::Document filter_of_ids(const Collection& collection, const KeyRange& range, Order order) {
+  if (!collection.listing.clustered || order == Order::asc) return range.filter();
+  const auto low = *range.low.view().begin();
+  const auto high = *range.high.view().begin();
+  if (!are_comparable(low, high)) return range.filter();
+  return bson::object(id_field, bson::object("$gte", low, "$lte", high, "$ne", high));
+}
+
+/// For a range of an index on nodes. The node is repeated here because `mongos` routes by it.
+bson::Document filter_of_node(const KeyRange& range) {
+  if (!range.by_time) return range.index->fit_filter();
+  const auto& field = range.index->fields().front();
+  const auto node = bson::object("$eq", range.low.view().find(field));
+  return both(bson::object(field, node), range.index->fit_filter());
+}
+
+/// A filter for which MongoDB seeks to one node's range, for use in a pipeline. Nothing if MongoDB
+/// would have to pass over the ties at the near end again.
+std::optional<bson::Document> seek_filter(const Collection& collection, const RangeRead& read,
+                                          Order order) {
+  const auto& range = read.range;
+  if (range.index->is_on_id()) return filter_of_ids(collection, range, order);
+  const auto& time_field = range.index->fields()[1];
+  const auto low = range.low.view();
+  const auto high = range.high.view();
+  // Whether a bound lies between two documents of one time, which only their `_id`s order.
+  const auto splits_instant = [&](bson::View bound) {
+    return time_field != id_field && !bound.find(id_field)->is(BSON_TYPE_MINKEY);
+  };
+  // By time and `_id`. An expression, unlike a filter, compares across the types of `_id`.
+  const auto compare_with = [&](std::string_view relation, bson::View bound) {
+    const auto own = bson::array('$' + time_field, "$_id");
+    const auto other = bson::array(*bound.find(time_field), *bound.find(id_field));
+    return bson::object("$expr",
+                        bson::object(relation, bson::array(own, bson::object("$literal", other))));
+  };
+  if (read.is_among_ties && (splits_instant(low) || splits_instant(high))) return std::nullopt;
+
+  bson::Builder times;
+  times.add("$gte", low.find(time_field));
+  if (are_comparable(*low.find(time_field), *high.find(time_field))) {
+    times.add(splits_instant(high) ? "$lte" : "$lt", high.find(time_field));
+  }
+  bson::Builder all;
+  all.push(filter_of_node(range));
+  all.push(bson::object(time_field, times.view()));
+  if (splits_instant(low)) all.push(compare_with("$gte", low));
+  if (splits_instant(high)) all.push(compare_with("$lt", high));
+  return bson::object("$and", all.array());
+}
+
+/// Reads up to `limit` documents from one end of a range, in one round trip.
+void scan_range(Link& link, const Collection& collection, const KeyRange& range, Order order,
+                std::int64_t limit, const Link::Visit& visit) try {
+  const auto& index = *range.index;
+  send_with_hint(collection, index, [&](bson::Builder& options) {
+    // A batch larger than the limit lets MongoDB close its cursor at once.
+    add_pairs(options, "sort", index.pattern(order), "limit", limit, "batchSize", limit + 1);
+    // These do the bounding in a compound index, since they cross the types of `_id`.
+    if (!index.is_on_id()) add_pairs(options, "min", range.low, "max", range.high);
+    link.find(collection.name(),
+              index.is_on_id() ? filter_of_ids(collection, range, order) : filter_of_node(range),
+              options.view(), visit);
+  });
+} catch (const MongoError& error) {
+  if (!error.is(ServerCode::min_not_before_max)) throw;
+}
+
+void read_alone(Link& link, const Collection& collection, Order order, RangeRead read,
+                Batch& batch) {
+  auto& sizes = *collection.sizes;
+  read.size.rows = std::min(read.size.rows, sizes.documents_in_reply());
+  if (read.range.low != read.range.high) {
+    scan_range(link, collection, read.range, order, static_cast<std::int64_t>(read.limit()),
+               collection.layout->flattening([&](bson::View document) {
+                 sizes.note(document.bytes().size());
+                 return batch.add(read, document);
+               }));
+  }
+  batch.finish(read);
+}
+
+/// The ranges that share a command.
+class Union {
+public:
+  Union(const Collection& collection, Order order)
+      : collection_(collection), layout_(*collection.layout), order_(order) {}
+
+  /// False if this read cannot be part of it.
+  bool try_add(const RangeRead& read, Batch& batch) {
+    const auto& range = read.range;
+    const Place start{range.node, layout_.locate(range.low).time};
+    if (range.low == range.high || parts_.contains(start)) return false;
+    const auto filter = seek_filter(collection_, read, order_);
+    if (!filter) return false;
+    pipelines_.push_back(bson::array(
+        bson::object("$match", *filter), bson::object("$sort", range.index->pattern(order_)),
+        bson::object("$limit", static_cast<std::int64_t>(read.limit()))));
+    parts_.emplace(start, Part{read, batch});
+    return true;
+  }
+
+  void read(Link& link) {
+    if (parts_.empty()) return;
+    std::size_t bytes = 0;
+    const auto has_room = [&] { return bytes < most_union_bytes || is_all_empty(); };
+    const auto visit = [&](bson::View document) {
+      if (const auto* part = part_at(layout_.locate(document)))
+        part->batch.add(part->read, document);
+      bytes += document.bytes().size();
+      return has_room();
+    };
+    read_union(link, collection_, pipelines_, visit);
+    if (!has_room()) return;
+    for (const auto& [start, part] : parts_) part.batch.finish(part.read);
+  }
+
+private:
+  struct Part {
+    const RangeRead& read;
+    Batch& batch;
+  };
+
+  /// A node and a time.
+  using Place = std::pair<std::string_view, Instant>;
+
+  /// The last of the node's that starts no later, or else its first.
+  const Part* part_at(const Location& location) const {
+    auto part = parts_.upper_bound({location.node, location.time});
+    if (part != parts_.begin() && std::prev(part)->first.first == location.node) --part;
+    return part != parts_.end() && part->first.first == location.node ? &part->second : nullptr;
+  }
+
+  bool is_all_empty() const {
+    return std::ranges::all_of(parts_, [](const auto& part) { return part.second.batch.empty(); });
+  }
+
+  const Collection& collection_;
+  const Layout& layout_;
+  Order order_;
+  std::vector<bson::Array> pipelines_;
+  /// By where their ranges start.
+  std::map<Place, Part> parts_;
+};
+
+// A skip scan takes one entry of each node from an index. MongoDB makes all of its steps in one
+// command: each is a `$lookup` that seeks past what the step before it found.
+
+/// Whether this MongoDB seeks for such a step. One that does not would read the whole collection.
+bool can_skip_scan(Link& link, const Collection& collection) {
+  const auto server = link.server();
+  if (collection.listing.clustered) return server.is_at_least(Release::v7_0);
+  return server.is_at_least(server.kind == Server::Kind::router ? Release::v6_0 : Release::v5_0);
+}
+
+std::string step_name(std::size_t step) { return fmt::format("step{}", step); }
+
+/// Passes the documents whose node and time have the types that they have in `entry`.
+bson::Document same_types(const Index& index, bson::View entry) {
+  bson::Builder filter;
+  for (const auto& field : index.fields() | std::views::take(2)) {
+    const auto value = *entry.find(field);
+    auto types = bson::array(static_cast<std::int32_t>(value.type()));
+    if (value.number()) types = bson::array("number");
+    if (value.text()) types = bson::array("string", "symbol");
+    filter.add(field, bson::object("$type", types));
+  }
+  return filter.document();
+}
+
+/// An expression that holds for the documents past one node. `$$previous` is the first field of an
+/// entry of that node.
+bson::Document is_past_previous(const Layout& layout, Order order) {
+  const bool is_ascending = order == Order::asc;
+  if (!layout.id_is_address()) {
+    return bson::object(is_ascending ? "$gt" : "$lt",
+                        bson::array('$' + layout.index().fields().front(), "$$previous"));
+  }
+  // A node's keys lie between its name with a dot, and its name with a slash.
+  const auto parts = bson::object("$split", bson::array("$$previous", "."));
+  const auto node = bson::object("$arrayElemAt", bson::array(parts, 0));
+  const auto edge = bson::object("$concat", bson::array(node, is_ascending ? "/" : "."));
+  return bson::object(is_ascending ? "$gte" : "$lte", bson::array("$_id", edge));
+}
+
+/// The entries of up to `steps` nodes that follow the one of `start`.
+std::vector<bson::Document> skip_scan(Link& link, const Collection& collection,
+                                      const KeyRange& nodes, Order order, bson::View start,
+                                      std::size_t steps) {
+  const auto& layout = *collection.layout;
+  const auto& index = layout.index();
+  const auto& field = index.fields().front();
+  const auto match =
+      bson::object("$and", bson::array(layout.filter_of_range(nodes), same_types(index, start),
+                                       bson::object("$expr", is_past_previous(layout, order))));
+  const auto seek =
+      bson::array(bson::object("$match", match), bson::object("$sort", index.pattern(order)),
+                  bson::object("$limit", 1), bson::object("$project", index.pattern()));
+
+  // The steps add their results to one document, and any will do to begin with.
+  bson::Builder stages;
+  stages.push(bson::object("$limit", 1));
+  stages.push(bson::object("$project", bson::object(id_field, 1)));
+  for (std::size_t step = 1; step <= steps; ++step) {
+    // A step without a value would not seek. So the first begins at `start`, and likewise the one
+    // after the end, whose result is not used.
+    const auto found = fmt::format("${}.{}", step_name(step - 1), field);
+    const auto previous =
+        bson::object("$ifNull", bson::array(bson::object("$arrayElemAt", bson::array(found, 0)),
+                                            bson::object("$literal", start.find(field))));
+    stages.push(bson::object("$lookup", bson::object("from", collection.name(), "let",
+                                                     bson::object("previous", previous), "pipeline",
+                                                     seek, "as", step_name(step))));
+  }
+
+  std::vector<bson::Document> entries;
+  link.aggregate(collection.name(), stages.array(), collection.command_options,
+                 [&](bson::View result) {
+                   for (std::size_t step = 1; step <= steps; ++step) {
+                     const auto entry = result.members(step_name(step)).members("0");
+                     if (entry.empty()) break;
+                     entries.push_back(layout.flatten(entry));
+                   }
+                   return true;
+                 });
+  return entries;
+}
+
+class OrdinaryStorage final : public Storage {
+public:
+  OrdinaryStorage() : Storage({}) {}
+
+  void create(Link& link, const std::string& name, const Shape& shape) const override {
+    bson::Builder command;
+    command.add("create", name);
+    if (shape.layout == LayoutKind::key && link.server().is_at_least(Release::v6_0)) {
+      command.add("clusteredIndex", bson::object("key", Index::on_id().pattern(), "unique", true));
+    }
+    link.write_command(command.view());
+  }
+
+  std::vector<Batch> read(Link& link, const Collection& collection, Order order,
+                          std::span<const RangeRead> reads) const override {
+    std::vector<Batch> batches(reads.size());
+    Union together{collection, order};
+    for (std::size_t i = 0, bytes = 0; i < reads.size() && bytes < DocumentSizes::reply_bytes;
+         ++i) {
+      if (reads.size() > 1 && together.try_add(reads[i], batches[i])) continue;
+      read_alone(link, collection, order, reads[i], batches[i]);
+      bytes += batches[i].bytes();
+    }
+    together.read(link);
+    return batches;
+  }
+
+  std::vector<bson::Document> following_nodes(Link& link, const Collection& collection,
+                                              const KeyRange& nodes, Order order, bson::View entry,
+                                              std::size_t count) const override try {
+    // Besides one for each step.
+    constexpr std::size_t other_stages = 2;
+    std::vector<bson::Document> entries;
+    if (count == 0 || !can_skip_scan(link, collection)) return entries;
+    link.within_stage_limit([&](std::size_t most_stages) {
+      const auto steps = std::min(count, most_stages - other_stages);
+      entries = skip_scan(link, collection, nodes, order, entry, steps);
+    });
+    return entries;
+  } catch (const MongoError& error) {
+    // It has met a misfit with a node or an `_id` of megabytes.
+    if (!error.is(ServerCode::object_too_large)) throw;
+    return {};
+  }
+
+  std::optional<bson::Document> find(Link& link, const Collection& collection,
+                                     std::string_view key) const override {
+    const auto& layout = *collection.layout;
+    const auto holder = layout.fields_of_key(key);
+    const auto id = holder ? holder->view().find(id_field) : std::nullopt;
+    // MongoDB refuses to compare with undefined, which is no `_id` anyway.
+    if (!id || id->is(BSON_TYPE_UNDEFINED)) return std::nullopt;
+    // An `_id` is unique only within a shard, so a misfit may have it too.
+    std::optional<bson::Document> found;
+    link.find(collection.name(), bson::object(id_field, bson::object("$eq", id)),
+              collection.command_options, layout.flattening([&](bson::View document) {
+                if (layout.locate(document).fits()) found.emplace(document);
+                return !found;
+              }));
+    return found;
+  }
+
+  void write(Link& link, const Collection& collection, std::span<Write> writes,
+             Clock::duration comparing_time) const override {
+    write_by_id(link, collection, writes, comparing_time);
+  }
+};
+
+}  // namespace
+
+const Storage& ordinary_storage() {
+  static const OrdinaryStorage storage;
+  return storage;
+}
+
+}  // namespace riffle::store
