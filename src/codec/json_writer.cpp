@@ -90,7 +90,9 @@ std::string& Writer::begin_long_value() {
 }
 
 bool Writer::ends_in_value() const {
-  return !out_.empty() && out_.back() != ':' && out_.back() != '{' && out_.back() != '[';
+  if (out_.empty()) return false;
+  const char last = out_.back();
+  return last != ',' && last != ':' && last != '{' && last != '[';
 }
 
 void Writer::flush() { out_.append(buffer_.data(), std::exchange(used_, 0)); }

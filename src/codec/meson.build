@@ -8,8 +8,7 @@ codec = declare_dependency(
       'bson_element.cpp',
       'bson_order.cpp',
       'bson_view.cpp',
-      'csv/cells.cpp',
-      'csv/row_table.cpp',
+      'csv.cpp',
       'data.cpp',
       'extended_json.cpp',
       'json_tree.cpp',
@@ -21,7 +20,7 @@ codec = declare_dependency(
       'to_bson.cpp',
       'to_json.cpp',
     ),
-    dependencies: [model, boost, bson, client, csv, openssl],
+    dependencies: [model, boost, bson, csv, openssl],
   ),
   dependencies: [model, bson],
 )

@@ -10,7 +10,7 @@
 #include <fmt/core.h>
 
 #include "riffle/api/http/session.hpp"
-#include "riffle/api/http/spring/envelope.hpp"
+#include "riffle/api/http/spring.hpp"
 #include "riffle/net/conversation.hpp"
 
 namespace riffle::net {

@@ -326,6 +326,32 @@ TEST_CASE_METHOD(ApiStack, "a list with commas in a URL gets a warning, unless i
             .body.ends_with("nodes=a&nodes=b\r\n\r\n"));
 }
 
+TEST_CASE("a table has the columns of the rows that are kept, and mends what is not UTF-8") {
+  const Limits limits;
+  json::Tree request;
+  request.parse("{}");
+  const auto format =
+      api::http::make_csv_format(*api::find_op("page"), api::Arguments{request.root()}, limits);
+  const auto sink = format->encoding().row_sink({});
+  const auto layout = store::make_layout({});
+  const auto add = [&](std::string& records, std::string_view field, const auto& value) {
+    const auto document = bson::object("_id", "a.1600000000", field, value);
+    return sink->add(records, *layout, {document, layout->locate(document)});
+  };
+  std::string dropped;
+  CHECK(add(dropped, "gone", 1) ==
+        std::string_view{R"({"key":"a.1600000000","node":"a",)"
+                         R"("time":"2020-09-13T12:26:40.000Z","data":{"gone":1}})"}
+            .size());
+  std::string kept;
+  add(kept, "x\xFF", "=\xFF");
+  add(kept, "y", nullptr);
+  CHECK(sink->finish(kept, limits) ==
+        "key,node,time,received,x\uFFFD,y\n"
+        "a.1600000000,a,2020-09-13T12:26:40.000Z,,'=\uFFFD,\n"
+        "a.1600000000,a,2020-09-13T12:26:40.000Z,,,null\n");
+}
+
 TEST_CASE("a table's headers count the misfits of all its replies") {
   const Limits limits;
   json::Tree request;
@@ -333,9 +359,11 @@ TEST_CASE("a table's headers count the misfits of all its replies") {
   const auto format =
       api::http::make_csv_format(*api::find_op("scan"), api::Arguments{request.root()}, limits);
   using api::http::Headers;
-  CHECK(format->respond(R"({"more":true,"misfits":2,"rows":[]})").headers ==
-        Headers{{"Riffle-Misfits", "2"}});
-  format->respond(R"({"misfits":3,"warning":"5%\r\nA: b","rows":[]})");
+  api::ReadReply first;
+  first.set("more", true).set("misfits", 2UL);
+  CHECK(format->respond_to_read(first, {}).headers == Headers{{"Riffle-Misfits", "2"}});
+  api::ReadReply last;
+  format->respond_to_read(last.set("misfits", 3UL).set("warning", "5%\r\nA: b"), {});
   CHECK(format->trailers() ==
         Headers{{"Riffle-Misfits", "5"}, {"Riffle-Warning", "5%25%0D%0AA: b"}});
 }

@@ -1,4 +1,4 @@
-#include "riffle/engine/paging/cursor_table.hpp"
+#include "riffle/engine/cursor_table.hpp"
 
 #include <algorithm>
 #include <random>

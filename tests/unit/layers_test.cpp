@@ -71,6 +71,9 @@ TEST_CASE("each library stays in the layers that need it") {
   check_layer("store", {"boost/asio"});
   check_layer("runtime", {"riffle/model/", "riffle/codec/", "riffle/store/"});
   check_layer("api", {"boost/asio/ip"});
+  for (const auto layer : layers) {
+    if (layer != "cli") check_layer(layer, {"riffle/client/"});
+  }
   check_never_includes(RIFFLE_SOURCE "/include/riffle/net/stream.hpp", {"bson/", "mongoc/"});
 }
 

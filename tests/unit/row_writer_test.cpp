@@ -8,7 +8,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <fmt/core.h>
 
-#include "riffle/store/read/row_json.hpp"
+#include "riffle/store/read/row_sink.hpp"
 #include "support/plain_json.hpp"
 
 namespace riffle {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "riffle/api/client/client.hpp"
+#include "riffle/api/encoding.hpp"
 #include "riffle/api/pending_put.hpp"
 #include "riffle/api/reply.hpp"
 
@@ -32,6 +33,15 @@ public:
     client_.check_reply_size(text.size());
     deliver(std::move(text));
   }
+
+  /// Sends the answer of a read. Throws likewise.
+  virtual void reply_to_read(ReadReply reply) { send(std::move(reply).line(id())); }
+
+  /// How the body of that answer is to be written.
+  virtual const Encoding& encoding() const { return json_encoding; }
+
+  /// Empty unless the transport wants to know whose reports that answer has.
+  virtual NodeObserver node_observer() const { return {}; }
 
   /// Ends the request with an error, in the transport's own form.
   virtual void fail(const Error& error) = 0;

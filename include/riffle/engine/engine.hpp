@@ -4,11 +4,11 @@
 #include <string>
 
 #include "riffle/engine/changes/change_streams.hpp"
+#include "riffle/engine/cursor_table.hpp"
 #include "riffle/engine/latest/cache_streams.hpp"
 #include "riffle/engine/metrics/counters.hpp"
-#include "riffle/engine/paging/cursor_table.hpp"
-#include "riffle/engine/paging/read_ahead.hpp"
 #include "riffle/engine/put/committer.hpp"
+#include "riffle/engine/read_ahead.hpp"
 #include "riffle/engine/settings.hpp"
 #include "riffle/engine/summary/followers.hpp"
 #include "riffle/engine/watch/feed.hpp"

@@ -82,7 +82,7 @@ inline Order order_of_travel(const Walk& walk, const Move& move) {
 Start opposite(const Start& start);
 
 struct Page {
-  /// JSON values with commas between, in the walk's order.
+  /// In the walk's order, as a RowSink has written them.
   std::string rows;
   std::size_t count = 0;
   /// How many it has passed over.

@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "riffle/api/reply.hpp"
-#include "riffle/client/json.hpp"
-
 namespace riffle::api::http {
 namespace {
 
@@ -42,9 +39,11 @@ HttpResponse Format::refuse(const Error& error, std::string_view id) const {
 }
 
 // A reply ends in its only newline, and an empty line ends an event.
-HttpResponse EventFormat::respond(std::string reply) {
-  return {.content_type = event_stream,
-          .body = fmt::format("id: {}\ndata: {}\n", client::Json{reply}["resume"].string(), reply)};
+HttpResponse EventFormat::respond_to_read(ReadReply reply, std::string_view id) {
+  const auto head = fmt::format("id: {}\ndata: ", *reply.find<std::string>("resume"));
+  auto event = std::move(reply).line(id);
+  event.insert(0, head) += '\n';
+  return {.content_type = event_stream, .body = std::move(event)};
 }
 
 // An `EventSource` gives up for good at any status but 200, and comes back when a stream ends.

@@ -5,7 +5,7 @@
 
 #include "riffle/api/http/access.hpp"
 #include "riffle/api/http/influx/dialect.hpp"
-#include "riffle/api/http/spring/envelope.hpp"
+#include "riffle/api/http/spring.hpp"
 #include "riffle/api/http/v1/dialect.hpp"
 #include "riffle/api/http/web/files.hpp"
 #include "riffle/base/text.hpp"

@@ -7,7 +7,7 @@
 
 #include "riffle/api/dispatcher.hpp"
 #include "riffle/api/http/access.hpp"
-#include "riffle/api/http/spring/envelope.hpp"
+#include "riffle/api/http/spring.hpp"
 #include "riffle/api/http/url.hpp"
 #include "riffle/base/gunzip.hpp"
 #include "riffle/base/text.hpp"
@@ -165,9 +165,12 @@ Task<> Session::answer_put() {
   }
 }
 
-void Session::deliver(std::string text) {
-  std::exchange(call_.comma_warning, {}).add_to(text);
-  auto response = call_.format->respond(std::move(text));
+void Session::reply_to_read(ReadReply reply) {
+  std::exchange(call_.comma_warning, {}).add_to(reply);
+  pass_on(call_.format->respond_to_read(std::move(reply), id()));
+}
+
+void Session::pass_on(HttpResponse response) {
   client().check_reply_size(response.body.size());
   if (route_->op.answer != Answer::stream) {
     peer_.send(with_headers(std::move(response)));

@@ -2,45 +2,29 @@
 
 #include <fmt/format.h>
 
-#include "riffle/api/ops/coverage_json.hpp"
-#include "riffle/api/ops/figure_json.hpp"
+#include "riffle/api/arguments/selection.hpp"
 #include "riffle/api/ops/handlers.hpp"
 #include "riffle/store/summary/read/answer.hpp"
 
 namespace riffle::api {
 namespace {
 
-void write_summary(json::Writer& out, const Aggregate& aggregate, const FieldSummary& field) {
-  out.object([&] {
-    out.member("count", field.count).member("ignored", field.ignored);
-    for (std::size_t i = 0; i < field.figures.size(); ++i) {
-      std::visit(FigureWriter{out.key(aggregate.functions[i].name)}, field.figures[i]);
-    }
-  });
-}
-
-void write_group(json::Writer& out, const Aggregate& aggregate,
-                 std::optional<std::string_view> node, const Group& group) {
-  out.object([&] {
-    out.member("node", node).member("time", group.time).member("rows", group.rows);
-    out.key("values").object([&] {
-      for (std::size_t i = 0; i < group.fields.size(); ++i) {
-        write_summary(out.key(aggregate.fields[i]), aggregate, group.fields[i]);
-      }
-    });
-  });
+void add_coverage(ReadReply& reply, const store::Coverage& coverage) {
+  reply.set("rows_read", coverage.rows_read);
+  if (coverage.misfits > 0) reply.set("misfits", coverage.misfits);
+  if (coverage.warning) reply.set("warning", coverage.warning);
 }
 
 struct Groups {
-  std::string json;
+  std::string text;
   store::Coverage coverage;
 };
 
 Groups groups_of(store::Link& link, const store::Collection& collection, const Aggregate& aggregate,
-                 const OwnWrites* own_writes) {
+                 const OwnWrites* own_writes, const Encoding& encoding,
+                 const NodeObserver& observe) {
   const auto& limits = link.limits();
-  std::string groups;
-  json::Writer out{groups};
+  auto groups = encoding.groups_header(aggregate);
   std::size_t count = 0;
   const auto add = [&](auto node, const Group& group) {
     if (++count > limits.aggregate_groups || groups.size() > limits.reply_bytes) {
@@ -51,7 +35,8 @@ Groups groups_of(store::Link& link, const store::Collection& collection, const A
                   "every"}
           .at_limit("aggregate_groups");
     }
-    write_group(out, aggregate, node, group);
+    encoding.add_group(groups, aggregate, node, group);
+    if (observe && group.rows > 0) observe(node);
     // Its capacity, since the text is held twice each time that grows.
     link.job().reserve_result(groups.capacity());
   };
@@ -70,10 +55,11 @@ Task<> handlers::aggregate(Client& client, const Request& request, Responder& re
   // A request may run out of time before its job has noticed.
   const auto lacks_summaries = std::make_shared<std::atomic<bool>>(false);
   const auto read = [&followers = client.engine().followers, aggregate = read_aggregate(request),
+                     &encoding = responder.encoding(), observe = responder.node_observer(),
                      lacks_summaries](auto& link, auto& collection) {
     *lacks_summaries = would_gain_from_summaries(*collection, aggregate);
     return groups_of(link, *collection, aggregate,
-                     followers.own_writes_if_trusted(*collection).get());
+                     followers.own_writes_if_trusted(*collection).get(), encoding, observe);
   };
   Groups groups;
   try {
@@ -86,11 +72,24 @@ Task<> handlers::aggregate(Client& client, const Request& request, Responder& re
                     "with summaries:true turns them on",
                     error.what())};
   }
-  client.check_reply_size(groups.json.size());
-  responder.reply([&](json::Writer& out) {
-    out.key("groups").array_of({groups.json});
-    write_coverage(out, groups.coverage);
-  });
+  ReadReply reply;
+  add_coverage(reply.set_list("groups", std::move(groups.text)), groups.coverage);
+  responder.reply_to_read(std::move(reply));
+}
+
+Task<> handlers::count(Client& client, const Request& request, Responder& responder) {
+  const auto count = [&followers = client.engine().followers, selection = read_selection(request),
+                      fresh = request.arguments.flag("fresh")](auto& link, auto& collection) {
+    const auto own_writes = fresh ? nullptr : followers.own_writes_if_trusted(*collection);
+    return store::answer_count(link, *collection, selection, own_writes.get());
+  };
+  const auto counted = co_await client.run_on_collection(Priority::long_running, request, count);
+  if (const auto observe = responder.node_observer(); observe && counted.count > 0) {
+    observe(std::nullopt);
+  }
+  ReadReply reply;
+  add_coverage(reply.set("count", static_cast<std::uint64_t>(counted.count)), counted.coverage);
+  responder.reply_to_read(std::move(reply));
 }
 
 }  // namespace riffle::api

@@ -31,13 +31,12 @@ std::string read_handle(const Client& client, const Request& request) {
 }
 
 void reply_with_cursor(Responder& responder, const std::string& handle, const Cursor& cursor,
-                       const Page& page) {
+                       Page page) {
   const auto& selection = cursor.walk()->selection;
-  responder.reply([&](json::Writer& out) {
-    out.member("cursor", handle).member("seq", cursor.seq());
-    out.member("from", selection.from).member("to", selection.to);
-    write_page(out, page);
-  });
+  ReadReply reply;
+  reply.set("cursor", handle).set("seq", cursor.seq());
+  add_page(reply.set("from", selection.from).set("to", selection.to), std::move(page));
+  responder.reply_to_read(std::move(reply));
 }
 
 Task<Page> fetch_cursor_page(Client& client, const Request& request,
@@ -46,7 +45,7 @@ Task<Page> fetch_cursor_page(Client& client, const Request& request,
   if (auto page = co_await read_ahead.read(walk, move, client.waiter(), request.deadline)) {
     co_return std::move(*page);
   }
-  co_return co_await fetch_page(client, request, walk, std::move(move));
+  co_return co_await fetch_page(client, request, walk, std::move(move), store::make_json_sink);
 }
 
 /// The move that a request asks of a cursor.
@@ -67,8 +66,7 @@ Task<> move_cursor(Client& client, const Request& request, Responder& responder,
 
   const auto asked = plan(request, *cursor);
   const auto lost = seen ? cursor->lost_move(*seen) : std::nullopt;
-  const auto page =
-      co_await fetch_cursor_page(client, request, cursor->walk(), lost.value_or(asked));
+  auto page = co_await fetch_cursor_page(client, request, cursor->walk(), lost.value_or(asked));
   // A copy moves first, because a reply that fails must leave the cursor where it was.
   auto moved = *cursor;
   const bool is_seek = asked.look_behind;
@@ -77,7 +75,7 @@ Task<> move_cursor(Client& client, const Request& request, Responder& responder,
   } else if (page.last || is_seek) {
     moved.advance(asked, page);
   }
-  reply_with_cursor(responder, handle, moved, page);
+  reply_with_cursor(responder, handle, moved, std::move(page));
   *cursor = std::move(moved);
 }
 
@@ -109,14 +107,14 @@ Move plan_seek(const Request& request, const Cursor& cursor) {
 Task<> handlers::open(Client& client, const Request& request, Responder& responder) {
   const auto walk = read_walk(request);
   const auto move = read_move(request);
-  const auto page = co_await fetch_cursor_page(client, request, walk, move);
+  auto page = co_await fetch_cursor_page(client, request, walk, move);
   const Cursor cursor{walk, move, page};
   const auto handle = new_handle();
   const auto opened = Clock::now();
   client.engine().cursors.add(handle, client.cursor_owner, cursor, opened);
   const boost::scope::scope_fail close_unnamed{
       [&] { client.engine().cursors.close(handle, client.cursor_owner, opened); }};
-  reply_with_cursor(responder, handle, cursor, page);
+  reply_with_cursor(responder, handle, cursor, std::move(page));
   client.last_cursor = handle;
 }
 

@@ -1,6 +1,6 @@
 #include "riffle/api/ops/handlers.hpp"
 #include "riffle/store/read/lookup.hpp"
-#include "riffle/store/read/row_json.hpp"
+#include "riffle/store/read/row_sink.hpp"
 
 namespace riffle::api {
 namespace {

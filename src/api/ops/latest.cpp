@@ -62,35 +62,46 @@ LatestQuery read_latest_query(const Request& request) {
           .reply_bytes = request.limits.reply_bytes};
 }
 
-void write_rows(json::Writer& out, const LatestRows& rows) {
-  out.key("rows").array([&] {
-    for (std::size_t i = 0; i < rows.size(); ++i) out.value(json::Raw{rows.json_of(i)});
-  });
+/// The rows as JSON values with commas between. Of the first `places` nodes, each that has no row
+/// gets a null.
+std::string json_of(const LatestRows& rows, std::size_t places) {
+  std::string text;
+  text.reserve(rows.bytes() + rows.size() + short_line_bytes);
+  for (std::size_t place = 0, next = 0; place < places || next < rows.size(); ++place) {
+    const bool has_row = next < rows.size() && (places == 0 || rows.place_of(next) == place);
+    if (place > 0) text += ',';
+    text += has_row ? rows.json_of(next++) : "null";
+  }
+  return text;
 }
 
-/// One value for each of so many nodes, which is null where there is no row.
-void write_in_places(json::Writer& out, const LatestRows& rows, std::size_t nodes) {
-  for (std::size_t place = 0, next = 0; place < nodes; ++place) {
-    if (next < rows.size() && rows.place_of(next) == place) {
-      out.value(json::Raw{rows.json_of(next++)});
-    } else {
-      out.value(nullptr);
-    }
-  }
+/// The body for a query that has a format of its own.
+Task<std::string> formatted(Client& client, const Request& request, const LatestQuery& query,
+                            LatestRows rows) {
+  return client.waiter().run(
+      Priority::quick, request.deadline,
+      [query, rows = std::move(rows), &limits = request.limits](JobContext& job) {
+        std::string records;
+        for (std::size_t i = 0; i < rows.size(); ++i) records += rows.json_of(i);
+        auto text = query.format(query.fields)->finish(std::move(records), limits);
+        job.note_result(text.size());
+        return text;
+      });
 }
 
 Task<> answer_for_fleet(Client& client, const Request& request, Responder& responder,
                         LatestQuery query, std::string prefix) {
-  const auto fleet = co_await client.run_on_collection(
+  auto fleet = co_await client.run_on_collection(
       Priority::long_running, request,
-      [query = std::move(query), range = read_node_range(request, std::move(prefix))](
-          auto& link, auto& collection) {
+      [query, range = read_node_range(request, std::move(prefix))](auto& link, auto& collection) {
         return engine::read_fleet_latest(link, *collection, query, range);
       });
-  responder.reply([&](json::Writer& out) {
-    if (fleet.end) write_node_page_end(out, *fleet.end);
-    write_rows(out, fleet.rows);
-  });
+  ReadReply reply;
+  if (fleet.end) add_node_page_end(reply, *fleet.end);
+  reply.set_list("rows", query.format
+                             ? co_await formatted(client, request, query, std::move(fleet.rows))
+                             : json_of(fleet.rows, 0));
+  responder.reply_to_read(std::move(reply));
 }
 
 Task<> add_misses(Client& client, const Request& request, const LatestQuery& query,
@@ -117,6 +128,7 @@ Task<> add_misses(Client& client, const Request& request, const LatestQuery& que
 
 Task<> handlers::latest(Client& client, const Request& request, Responder& responder) {
   auto query = read_latest_query(request);
+  if (&responder.encoding() != &json_encoding) query.format = responder.encoding().row_format();
   if (auto prefix = read_prefix(request)) {
     co_await answer_for_fleet(client, request, responder, std::move(query), std::move(*prefix));
     co_return;
@@ -134,15 +146,18 @@ Task<> handlers::latest(Client& client, const Request& request, Responder& respo
   }
   client.check_reply_size(rows.bytes());
   rows.sort();
-  responder.reply([&](json::Writer& out) {
-    if (query.ranking) {
-      write_rows(out, rows);
-    } else if (request.arguments.find("nodes")) {
-      out.key("rows").array([&] { write_in_places(out, rows, nodes.size()); });
-    } else {
-      write_in_places(out.key("row"), rows, 1);
-    }
-  });
+  if (const auto observe = responder.node_observer()) {
+    for (std::size_t i = 0; i < rows.size(); ++i) observe(nodes[rows.place_of(i)]);
+  }
+  auto body = query.format ? co_await formatted(client, request, query, std::move(rows))
+                           : json_of(rows, query.ranking ? 0 : nodes.size());
+  ReadReply reply;
+  if (request.arguments.find("nodes")) {
+    reply.set_list("rows", std::move(body));
+  } else {
+    reply.set_body("row", std::move(body));
+  }
+  responder.reply_to_read(std::move(reply));
 }
 
 }  // namespace riffle::api

@@ -16,20 +16,16 @@ store::NodeQuery read_node_query(const Request& request) {
 }  // namespace
 
 Task<> handlers::nodes(Client& client, const Request& request, Responder& responder) {
-  const auto page = co_await client.run_on_collection(
-      Priority::long_running, request,
-      [query = read_node_query(request)](auto& link, auto& collection) {
-        return store::answer_nodes(link, *collection, query);
-      });
-  responder.reply([&](json::Writer& out) {
-    write_node_page_end(out, page.end);
-    if (page.warning) out.member("warning", *page.warning);
-    out.key("nodes").array([&] {
-      for (const auto& entry : page.entries) {
-        out.object([&] { out.member("node", entry.node).member("time", entry.latest); });
-      }
-    });
-  });
+  const auto read = [query = read_node_query(request), &encoding = responder.encoding()](
+                        auto& link, auto& collection) {
+    const auto page = store::answer_nodes(link, *collection, query);
+    ReadReply reply;
+    add_node_page_end(reply, page.end);
+    if (page.warning) reply.set("warning", page.warning);
+    reply.set_list("nodes", encoding.nodes(page.entries));
+    return reply;
+  };
+  responder.reply_to_read(co_await client.run_on_collection(Priority::long_running, request, read));
 }
 
 }  // namespace riffle::api

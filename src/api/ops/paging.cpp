@@ -1,6 +1,7 @@
 #include "riffle/api/ops/paging.hpp"
 
 #include "riffle/api/arguments/selection.hpp"
+#include "riffle/api/ops/handlers.hpp"
 #include "riffle/store/read/read_page.hpp"
 
 namespace riffle::api {
@@ -8,6 +9,36 @@ namespace {
 
 std::optional<std::string> bookmark_of(const std::optional<Position>& position) {
   return position ? std::optional{to_bookmark(*position)} : std::nullopt;
+}
+
+/// Tells an observer the node of each row on its way to another sink.
+class ObservedSink final : public store::RowSink {
+public:
+  ObservedSink(std::unique_ptr<RowSink> sink, NodeObserver observe)
+      : sink_(std::move(sink)), observe_(std::move(observe)) {}
+
+  std::size_t add(std::string& records, const store::Layout& layout,
+                  const store::Row& row) override {
+    observe_(row.location.node);
+    return sink_->add(records, layout, row);
+  }
+
+  std::string finish(std::string records, const Limits& limits) override {
+    return sink_->finish(std::move(records), limits);
+  }
+
+private:
+  std::unique_ptr<RowSink> sink_;
+  NodeObserver observe_;
+};
+
+store::RowFormat row_format_for(const Responder& responder) {
+  const auto& encoding = responder.encoding();
+  auto observe = responder.node_observer();
+  if (!observe) return encoding.row_format();
+  return [&encoding, observe = std::move(observe)](const Fields& fields) {
+    return std::make_unique<ObservedSink>(encoding.row_sink(fields), observe);
+  };
 }
 
 }  // namespace
@@ -38,20 +69,28 @@ Move read_move(const Request& request) {
 }
 
 Task<Page> fetch_page(Client& client, const Request& request,
-                      const std::shared_ptr<const Walk>& walk, Move move) {
+                      const std::shared_ptr<const Walk>& walk, Move move, store::RowFormat format) {
   const auto& name = walk->collection;
-  auto work = [walk, move = std::move(move)](auto& link, auto& collection) {
-    return store::read_page(link, *collection, *walk, move);
+  auto work = [walk, move = std::move(move), format = std::move(format)](auto& link,
+                                                                         auto& collection) {
+    return store::read_page(link, *collection, *walk, move, *format(walk->fields));
   };
   return client.waiter().run(Priority::quick, request.deadline,
                              client.engine().store.job_on(name, std::move(work)));
 }
 
-void write_page(json::Writer& out, const Page& page) {
-  out.member("first", bookmark_of(page.first)).member("last", bookmark_of(page.last));
-  out.member("has_prev", page.has_prev).member("has_next", page.has_next);
-  if (page.misfits > 0) out.member("misfits", page.misfits);
-  out.key("rows").array_of(json::Raw{page.rows});
+void add_page(ReadReply& reply, Page page) {
+  reply.set("first", bookmark_of(page.first)).set("last", bookmark_of(page.last));
+  reply.set("has_prev", page.has_prev).set("has_next", page.has_next);
+  if (page.misfits > 0) reply.set("misfits", page.misfits);
+  reply.set_list("rows", std::move(page.rows));
+}
+
+ReadReply begin_stream_line(const Client& client, const Request& request, bool has_more) {
+  client.authorize(Role::read, request.collection);
+  ReadReply reply;
+  if (has_more) reply.set("more", true);
+  return reply;
 }
 
 store::NodeRange read_node_range(const Request& request, std::string prefix) {
@@ -61,8 +100,33 @@ store::NodeRange read_node_range(const Request& request, std::string prefix) {
           .limit = read_limit(request)};
 }
 
-void write_node_page_end(json::Writer& out, const store::NodePageEnd& end) {
-  out.member("last", end.last).member("has_next", end.has_next);
+void add_node_page_end(ReadReply& reply, const store::NodePageEnd& end) {
+  reply.set("last", end.last).set("has_next", end.has_next);
+}
+
+Task<> handlers::page(Client& client, const Request& request, Responder& responder) {
+  const auto walk = read_walk(request);
+  auto page =
+      co_await fetch_page(client, request, walk, read_move(request), row_format_for(responder));
+  ReadReply reply;
+  add_page(reply, std::move(page));
+  responder.reply_to_read(std::move(reply));
+}
+
+Task<> handlers::scan(Client& client, const Request& request, Responder& responder) {
+  auto& waiter = client.waiter();
+  auto reader =
+      client.engine().read_ahead.reader_for(read_walk(request), row_format_for(responder));
+  for (std::optional move = read_move(request); move;) {
+    while (!client.outbox().has_room() || waiter.is_gone()) co_await waiter.wait(Deadline::max());
+    // Each line has the whole timeout.
+    auto read = co_await reader.read(*move, store::RowStream::everything.rows, std::nullopt, waiter,
+                                     Clock::now() + request.timeout);
+    move = onward(*move, read.page);
+    auto reply = begin_stream_line(client, request, move.has_value());
+    add_page(reply, std::move(read.page));
+    responder.reply_to_read(std::move(reply));
+  }
 }
 
 }  // namespace riffle::api

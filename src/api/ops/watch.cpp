@@ -2,7 +2,7 @@
 
 #include "riffle/api/arguments/selection.hpp"
 #include "riffle/api/ops/handlers.hpp"
-#include "riffle/api/ops/reply_stream.hpp"
+#include "riffle/api/ops/paging.hpp"
 #include "riffle/engine/watch/watcher.hpp"
 #include "riffle/model/page.hpp"
 
@@ -42,11 +42,11 @@ Task<> handlers::watch(Client& client, const Request& request, Responder& respon
   engine::Watcher watcher{client.engine().feeds, read_watch_query(request, responder),
                           client.waiter().event()};
   const auto& watch = watcher.watch();
-  const auto send = [&](std::string_view rows, bool has_more) {
-    reply_in_stream(client, request, responder, has_more, [&](json::Writer& out) {
-      out.member("resume", to_bookmark({resume_scope(request), watch.position()->to_text()}));
-      out.key("rows").array_of({rows});
-    });
+  const auto send = [&](std::string rows, bool has_more) {
+    auto reply = begin_stream_line(client, request, has_more);
+    reply.set("resume", to_bookmark({resume_scope(request), watch.position()->to_text()}));
+    reply.set_list("rows", std::move(rows));
+    responder.reply_to_read(std::move(reply));
   };
   const auto is_over = [&] { return watch.has_sent_line() && responder.is_interrupted(); };
 

@@ -1,7 +1,7 @@
 #include "riffle/cli/catalog.hpp"
 #include "riffle/cli/command.hpp"
+#include "riffle/cli/csv_writer.hpp"
 #include "riffle/cli/display/progress.hpp"
-#include "riffle/cli/export/csv_writer.hpp"
 #include "riffle/cli/query_options.hpp"
 #include "riffle/cli/remote.hpp"
 #include "riffle/cli/server_options.hpp"

@@ -25,10 +25,11 @@ public:
 
   bool try_add(std::size_t number) override {
     const auto& limits = link_.limits();
-    const auto with_row = rows_.bytes() + seen_[number]->json.size();
+    const auto with_row = json_bytes_ + seen_[number]->json_bytes;
     if (rows_.size() > 0 && with_row > std::min(limits.page_bytes, limits.reply_bytes / 2)) {
       return false;
     }
+    json_bytes_ = with_row;
     rows_.add(std::move(*seen_[number]));
     return true;
   }
@@ -37,6 +38,7 @@ private:
   store::Link& link_;
   LatestReader& reader_;
   LatestRows& rows_;
+  std::size_t json_bytes_ = 0;
   std::vector<std::optional<LatestRow>> seen_;
 };
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <utility>
 
-#include "riffle/store/read/row_json.hpp"
+#include "riffle/store/read/row_sink.hpp"
 
 namespace riffle::engine {
 
@@ -13,6 +13,7 @@ LatestRowMaker::LatestRowMaker(const LatestQuery& query)
     : where_(query.where),
       having_(query.having),
       fields_(query.fields),
+      sink_(query.format ? query.format(query.fields) : nullptr),
       reply_bytes_(query.reply_bytes) {
   if (query.ranking) rank_.emplace(std::span{&query.ranking->path, 1});
 }
@@ -36,6 +37,8 @@ std::optional<LatestRow> LatestRowMaker::row_of(std::size_t place, const store::
     if (times) fields_.write(out.key("times"), {*times, layout.shape()});
   });
   store::check_row_size(row.json.size(), reply_bytes_, layout, report.document);
+  row.json_bytes = row.json.size();
+  if (sink_) sink_->add(row.json.erase(), layout, report);
   return row;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "riffle/store/read/row_json.hpp"
+#include "riffle/store/read/row_sink.hpp"
 
 namespace riffle::engine {
 namespace {

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "riffle/store/definitions.hpp"
-#include "riffle/store/read/row_json.hpp"
+#include "riffle/store/read/row_sink.hpp"
 
 namespace riffle::store {
 namespace {

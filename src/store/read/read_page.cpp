@@ -3,9 +3,6 @@
 #include <ranges>
 #include <utility>
 
-#include "riffle/store/read/row_json.hpp"
-#include "riffle/store/read/row_stream.hpp"
-
 namespace riffle::store {
 namespace {
 
@@ -27,27 +24,26 @@ private:
 /// Gathers rows in the order of travel.
 class PageBuilder {
 public:
-  PageBuilder(const Layout& layout, const RowWriter& write, std::size_t limit)
-      : layout_(layout), write_(write), limit_(limit) {}
+  PageBuilder(const Layout& layout, RowSink& sink, std::size_t limit)
+      : layout_(layout), sink_(sink), limit_(limit) {}
 
   bool is_full(const Limits& limits) const {
-    return starts_.size() == limit_ || page_.rows.size() > limits.page_bytes;
+    return starts_.size() == limit_ || json_bytes_ > limits.page_bytes;
   }
 
   /// False if the row is so large that it must begin the next page.
   bool add(const Row& row, RowStream& stream, const Limits& limits) {
     const auto start = page_.rows.size();
-    json::Writer out{page_.rows};
-    write_(out, layout_, row);
+    const auto bytes = sink_.add(page_.rows, layout_, row) + (starts_.empty() ? 0 : sizeof ',');
     if (starts_.empty()) {
-      check_row_size(page_.rows.size(), limits.reply_bytes, layout_, row.document);
+      check_row_size(bytes, limits.reply_bytes, layout_, row.document);
       page_.first = stream.position_of(row.document);
       reserve();
-    } else if (page_.rows.size() > limits.reply_bytes &&
-               page_.rows.size() - start > limits.reply_bytes / 2) {
+    } else if (json_bytes_ + bytes > limits.reply_bytes && bytes > limits.reply_bytes / 2) {
       page_.rows.resize(start);
       return false;
     }
+    json_bytes_ += bytes;
     starts_.push_back(start);
     reach(row, stream);
     return true;
@@ -85,19 +81,19 @@ private:
     rows.reserve(page_.rows.size());
     std::string_view rest = page_.rows;
     for (const auto start : starts_ | std::views::reverse) {
-      // Each row but the first begins with its comma.
-      if (!rows.empty()) rows += ',';
-      rows += rest.substr(start == 0 ? 0 : start + 1);
+      rows += rest.substr(start);
       rest = rest.substr(0, start);
     }
     page_.rows = std::move(rows);
   }
 
   const Layout& layout_;
-  const RowWriter& write_;
+  RowSink& sink_;
   std::size_t limit_;
   Page page_;
+  /// Where each record begins in the page's rows.
   std::vector<std::size_t> starts_;
+  std::size_t json_bytes_ = 0;
   std::string far_end_;
 };
 
@@ -119,7 +115,8 @@ bool fill_page(PageBuilder& page, RowStream& stream, const Link& link) {
   return false;
 }
 
-/// The end of the span that a page has crossed. A put's time may be rounded down into that.
+/// The earliest time at which a put cannot land on the page: one tick past the page's latest edge,
+/// since a put's time may be rounded down by that much.
 Instant unaffected_from(const Page& page, const Move& move, Order order, const Layout& layout) {
   const auto next = onward(move, page);
   const auto* edge =
@@ -129,23 +126,25 @@ Instant unaffected_from(const Page& page, const Move& move, Order order, const L
   return location.fits() ? location.time + layout.shape().tick() : Instant::max();
 }
 
-bool has_rows_behind(Link& link, const Collection& collection, const Walk& walk, const Move& move) {
+bool has_rows_behind(Link& link, const Collection& collection, const Walk& walk, const Move& move,
+                     RowSink& sink) {
   if (std::holds_alternative<FromEnd>(move.start)) return false;
   if (!move.look_behind) return true;
   RowStream behind{link, collection,          walk.selection, reversed(order_of_travel(walk, move)),
                    {},   opposite(move.start)};
-  const RowWriter no_writer;
-  PageBuilder none{*collection.layout, no_writer, 0};
+  PageBuilder none{*collection.layout, sink, 0};
   return fill_page(none, behind, link);
 }
 
+/// The stream stands at the move's start, and is left at the start of the next page.
 Page build_page(RowStream& stream, Link& link, const Collection& collection, const Walk& walk,
-                const Move& move, const RowWriter& write) {
+                const Move& move, RowSink& sink) {
   const auto& layout = *collection.layout;
-  const bool more_behind = has_rows_behind(link, collection, walk, move);
-  PageBuilder builder{layout, write, move.limit};
+  const bool more_behind = has_rows_behind(link, collection, walk, move, sink);
+  PageBuilder builder{layout, sink, move.limit};
   const bool more_ahead = fill_page(builder, stream, link);
   auto page = std::move(builder).finish(stream, move.travel, more_ahead, more_behind);
+  page.rows = sink.finish(std::move(page.rows), link.limits());
   link.job().note_result(page.rows.size());
   if (walk.selection.nodes) {
     page.unaffected_from = unaffected_from(page, move, order_of_travel(walk, move), layout);
@@ -153,31 +152,55 @@ Page build_page(RowStream& stream, Link& link, const Collection& collection, con
   return page;
 }
 
-RowStream stream_for(Link& link, const Collection& collection, const Walk& walk, const Move& move) {
-  return {link,      collection, walk.selection, order_of_travel(walk, move), {move.limit + 1},
-          move.start};
+StreamedPage take_page(Link& link, std::unique_ptr<PageStream> stream, RowSink& sink) {
+  StreamedPage taken{
+      build_page(stream->rows, link, *stream->collection, *stream->walk, stream->next, sink)};
+  if (auto next = onward(stream->next, taken.page)) {
+    stream->next = std::move(*next);
+    taken.rest = std::move(stream);
+  }
+  return taken;
+}
+
+/// Nothing if the page must be read anew. That goes for any error too, since the fetch that failed
+/// ran under an earlier request's deadline.
+std::optional<StreamedPage> take_early_page(Link& link, std::unique_ptr<PageStream> stream,
+                                            const ReadAheadPlan& plan, RowSink& sink) try {
+  if (stream->rows.source().read_at() < plan.not_before) return std::nullopt;
+  stream->rows.resume(link, plan.demand);
+  auto taken = take_page(link, std::move(stream), sink);
+  if (plan.not_before && !taken.rest) return std::nullopt;
+  taken.was_read_ahead = true;
+  return taken;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 }  // namespace
 
-Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move) {
-  auto stream = stream_for(link, collection, walk, move);
-  return read_page_from(stream, link, collection, walk, move);
+Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move,
+               RowSink& sink) {
+  RowStream stream{
+      link, collection, walk.selection, order_of_travel(walk, move), {move.limit + 1}, move.start};
+  return build_page(stream, link, collection, walk, move, sink);
 }
 
-Page read_page_from(RowStream& stream, Link& link, const Collection& collection, const Walk& walk,
-                    const Move& move) {
-  codec::Projection fields{walk.fields};
-  return build_page(stream, link, collection, walk, move,
-                    [&fields](json::Writer& out, const Layout& layout, const Row& row) {
-                      write_row(out, layout, row, fields);
-                    });
-}
+PageStream::PageStream(Link& link, CollectionPtr found, std::shared_ptr<const Walk> walked,
+                       const Move& move, Demand demand)
+    : collection(std::move(found)),
+      walk(std::move(walked)),
+      next(move),
+      rows(link, *collection, walk->selection, order_of_travel(*walk, move), demand, move.start) {}
 
-Page read_page_as(Link& link, const Collection& collection, const Walk& walk, const Move& move,
-                  const RowWriter& write) {
-  auto stream = stream_for(link, collection, walk, move);
-  return build_page(stream, link, collection, walk, move, write);
+StreamedPage read_streamed_page(Link& link, const CollectionPtr& collection,
+                                const std::shared_ptr<const Walk>& walk, const Move& move,
+                                std::unique_ptr<PageStream> stream, const ReadAheadPlan& plan,
+                                RowSink& sink) {
+  if (stream && stream->next == move && stream->collection->is_same_as(*collection)) {
+    if (auto early = take_early_page(link, std::move(stream), plan, sink)) return std::move(*early);
+  }
+  return take_page(link, std::make_unique<PageStream>(link, collection, walk, move, plan.demand),
+                   sink);
 }
 
 }  // namespace riffle::store

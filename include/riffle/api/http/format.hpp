@@ -4,7 +4,9 @@
 #include <string>
 #include <string_view>
 
+#include "riffle/api/encoding.hpp"
 #include "riffle/api/http/exchange.hpp"
+#include "riffle/api/reply.hpp"
 #include "riffle/base/error.hpp"
 
 namespace riffle::api::http {
@@ -20,7 +22,14 @@ public:
   /// In a stream, only the body of any reply but the first is used.
   virtual HttpResponse respond(std::string reply) { return {.body = std::move(reply)}; }
 
-  /// `id` is what the reply echoes, as JSON.
+  /// Likewise for the answer of a read. `id` is what the reply echoes, as JSON.
+  virtual HttpResponse respond_to_read(ReadReply reply, std::string_view id) {
+    return respond(std::move(reply).line(id));
+  }
+
+  /// How the body of that answer is written.
+  virtual const Encoding& encoding() const { return json_encoding; }
+
   virtual HttpResponse refuse(const Error& error, std::string_view id) const;
 
   /// The last part of a stream that has failed, if the format has a way to say so.
@@ -42,7 +51,7 @@ public:
 /// Server-sent events, whose id is the reply's `resume`.
 class EventFormat final : public Format {
 public:
-  HttpResponse respond(std::string reply) override;
+  HttpResponse respond_to_read(ReadReply reply, std::string_view id) override;
   HttpResponse refuse(const Error& error, std::string_view id) const override;
   std::optional<std::string> last_part(const Error& error, std::string_view id) const override;
 };

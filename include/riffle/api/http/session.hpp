@@ -36,7 +36,10 @@ private:
   std::string_view id() const override { return call_.id; }
   std::string_view resume() const override { return call_.request.last_event_id; }
   bool defer(PendingPut& put) override;
-  void deliver(std::string text) override;
+  void deliver(std::string text) override { pass_on(call_.format->respond(std::move(text))); }
+  void reply_to_read(ReadReply reply) override;
+  const Encoding& encoding() const override { return call_.format->encoding(); }
+  NodeObserver node_observer() const override { return call_.comma_warning.observer(); }
 
   bool is_api() const { return route_ != nullptr && route_->dialect.is_api; }
   bool is_for(Purpose purpose) const {
@@ -51,6 +54,7 @@ private:
   std::string unzipped(std::string body) const;
   Task<> run(std::string body);
   Task<> answer_put();
+  void pass_on(HttpResponse response);
   HttpResponse with_headers(HttpResponse response) const;
 
   Peer& peer_;

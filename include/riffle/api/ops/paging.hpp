@@ -2,12 +2,13 @@
 
 #include <memory>
 
-#include "riffle/api/client/client.hpp"
+#include "riffle/api/responder.hpp"
 #include "riffle/model/page.hpp"
 #include "riffle/store/read/node_pages.hpp"
 
-// What `page`, `scan` and the cursor ops have in common.
 namespace riffle::api {
+
+// What `page`, `scan` and the cursor ops have in common.
 
 inline constexpr Names<Order, 2> order_names{{"asc", "desc"}};
 
@@ -17,14 +18,18 @@ std::shared_ptr<const Walk> read_walk(const Request& request);
 Move read_move(const Request& request);
 
 Task<Page> fetch_page(Client& client, const Request& request,
-                      const std::shared_ptr<const Walk>& walk, Move move);
+                      const std::shared_ptr<const Walk>& walk, Move move, store::RowFormat format);
 
-void write_page(json::Writer& out, const Page& page);
+void add_page(ReadReply& reply, Page page);
+
+/// One line of an answer of many. All but the last have `"more":true`. Throws if the client's
+/// token has been revoked since the first.
+ReadReply begin_stream_line(const Client& client, const Request& request, bool has_more);
 
 // For the pages of nodes that `nodes` and `latest` give.
 
 /// From `limit` and `after`.
 store::NodeRange read_node_range(const Request& request, std::string prefix);
-void write_node_page_end(json::Writer& out, const store::NodePageEnd& end);
+void add_node_page_end(ReadReply& reply, const store::NodePageEnd& end);
 
 }  // namespace riffle::api

@@ -5,6 +5,7 @@
 
 #include "riffle/base/limits.hpp"
 #include "riffle/model/selection.hpp"
+#include "riffle/store/read/row_sink.hpp"
 
 namespace riffle::engine {
 
@@ -24,6 +25,8 @@ struct LatestQuery {
   /// A row that fails this is not given.
   Filter having;
   Fields fields;
+  /// Empty for JSON.
+  store::RowFormat format;
   std::optional<Ranking> ranking;
   /// If given, the data is filled in from the reports up to this long before the newest.
   std::optional<Duration> lookback;

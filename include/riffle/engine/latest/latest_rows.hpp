@@ -14,10 +14,13 @@ namespace riffle::engine {
 struct LatestRow {
   /// Its node's place among those that were asked for.
   std::size_t place = 0;
+  /// Or its record, if the query has another format.
   std::string json;
   // For a ranking.
   std::string node;
   Number rank;
+  /// What it counts for on a page, in any format.
+  std::size_t json_bytes = 0;
 };
 
 /// A query, prepared for turning reports into rows. It is for one thread, and the query must
@@ -40,6 +43,7 @@ private:
   codec::Predicate where_;
   codec::Predicate having_;
   codec::Projection fields_;
+  std::unique_ptr<store::RowSink> sink_;
   std::optional<codec::BsonPathMatcher> rank_;
   std::size_t reply_bytes_;
 };

@@ -1,26 +1,48 @@
 #pragma once
 
-#include <functional>
+#include <memory>
 
-#include "riffle/codec/json_writer.hpp"
 #include "riffle/model/page.hpp"
-#include "riffle/store/read/row.hpp"
+#include "riffle/store/read/row_sink.hpp"
 #include "riffle/store/read/row_stream.hpp"
 #include "riffle/store/storage/collection.hpp"
 
 namespace riffle::store {
 
-/// Writes a row as one JSON value.
-using RowWriter = std::function<void(json::Writer&, const Layout&, const Row&)>;
+Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move,
+               RowSink& sink);
 
-Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move);
+/// The rows that follow a page, of which some have been fetched or are being fetched. One job at a
+/// time may use it, and any thread may let go of it without waiting.
+struct PageStream {
+  PageStream(Link& link, CollectionPtr found, std::shared_ptr<const Walk> walked, const Move& move,
+             Demand demand);
 
-/// From a stream that stands at the move's start. It is left at the start of the next page.
-Page read_page_from(RowStream& stream, Link& link, const Collection& collection, const Walk& walk,
-                    const Move& move);
+  CollectionPtr collection;
+  std::shared_ptr<const Walk> walk;
+  /// The move whose page comes next.
+  Move next;
+  RowStream rows;
+};
 
-/// With the rows in another form.
-Page read_page_as(Link& link, const Collection& collection, const Walk& walk, const Move& move,
-                  const RowWriter& write);
+/// How far to read beyond a page.
+struct ReadAheadPlan {
+  Demand demand;
+  /// If given, rows that were read before this are not used, and neither is any for the last page.
+  std::optional<Clock::time_point> not_before;
+};
+
+struct StreamedPage {
+  Page page;
+  /// Null at the end.
+  std::unique_ptr<PageStream> rest;
+  bool was_read_ahead = false;
+};
+
+/// `read_page`, from `stream` if that is there and suits.
+StreamedPage read_streamed_page(Link& link, const CollectionPtr& collection,
+                                const std::shared_ptr<const Walk>& walk, const Move& move,
+                                std::unique_ptr<PageStream> stream, const ReadAheadPlan& plan,
+                                RowSink& sink);
 
 }  // namespace riffle::store

@@ -1,61 +1,41 @@
 #include "riffle/api/http/v1/comma_warning.hpp"
 
-#include <algorithm>
-
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "riffle/base/text.hpp"
-#include "riffle/client/json.hpp"
 
 namespace riffle::api::http {
 namespace {
 
-/// Whether the reply has a report of one of the nodes. A count and a pooled group name no node, so
-/// they tell only if no others were asked for.
-bool has_reports_of(client::Json reply, const std::vector<std::string>& nodes, bool has_others) {
-  const auto is_of_nodes = [&](client::Json entry) {
-    const auto node = entry["node"];
-    return node.is_null() ? !has_others : std::ranges::count(nodes, node.string()) > 0;
-  };
-  const auto is_row = [&](client::Json row) { return !row.is_null() && is_of_nodes(row); };
-  const auto is_group = [&](client::Json group) {
-    return group["rows"].integer() > 0 && is_of_nodes(group);
-  };
-  return (reply["count"].integer() > 0 && !has_others) ||
-         std::ranges::any_of(reply["rows"].elements(), is_row) ||
-         std::ranges::any_of(reply["groups"].elements(), is_group);
-}
+bool has_comma(std::string_view text) { return text.find(',') != std::string_view::npos; }
 
-void warn_of_comma(std::string& reply, std::string_view list, std::string_view value) {
-  const auto earlier = client::Json{reply}["warning"];
-  std::string quoted;
-  client::append_quoted(
-      quoted, fmt::format("{0} has {1}, which is read as one name; for several, write "
-                          "{0}=a&{0}=b{2}{3}",
-                          list, cite(value), earlier.is_string() ? "; " : "", earlier.string()));
-  if (earlier.text().empty()) {
-    reply.insert(reply.rfind('}'), R"(,"warning":)" + quoted);
-  } else {
-    reply.replace(earlier.text().data() - reply.data(), earlier.text().size(), quoted);
-  }
+void warn_of_comma(ReadReply& reply, std::string_view list, std::string_view value) {
+  auto warning = fmt::format(
+      "{0} has {1}, which is read as one name; for several, write {0}=a&{0}=b", list, cite(value));
+  if (const auto* earlier = reply.find<std::string>("warning")) (warning += "; ") += *earlier;
+  reply.set("warning", std::move(warning));
 }
 
 }  // namespace
 
 CommaWarning::CommaWarning(const Query& query) {
+  bool has_other_nodes = false;
   for (const auto& [name, value] : query.parameters()) {
-    const bool has_comma = value.find(',') != std::string::npos;
-    if (name == "nodes" && has_comma) nodes_.push_back(value);
-    if (name == "nodes" && !has_comma) has_other_nodes_ = true;
-    if (name == "fields" && has_comma && field_.empty()) field_ = value;
+    if (name == "nodes" && !has_comma(value)) has_other_nodes = true;
+    if (name == "nodes" && has_comma(value) && node_.empty()) node_ = value;
+    if (name == "fields" && has_comma(value) && field_.empty()) field_ = value;
   }
+  if (node_.empty()) return;
+  is_name_ = std::make_shared<std::atomic<bool>>(false);
+  // A count and a pooled group name no node, so they are proof only if no others were asked for.
+  observer_ = [is_name = is_name_, has_other_nodes](std::optional<std::string_view> node) {
+    if (node ? has_comma(*node) : !has_other_nodes) *is_name = true;
+  };
 }
 
-void CommaWarning::add_to(std::string& reply) const {
+void CommaWarning::add_to(ReadReply& reply) const {
   if (!field_.empty()) warn_of_comma(reply, "fields", field_);
-  if (!nodes_.empty() && !has_reports_of(client::Json{reply}, nodes_, has_other_nodes_)) {
-    warn_of_comma(reply, "nodes", nodes_.front());
-  }
+  if (!node_.empty() && !*is_name_) warn_of_comma(reply, "nodes", node_);
 }
 
 }  // namespace riffle::api::http

@@ -2,65 +2,203 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <utility>
 
 #include <fmt/format.h>
 
-#include "riffle/api/arguments/aggregate.hpp"
 #include "riffle/api/http/url.hpp"
-#include "riffle/api/reply.hpp"
-#include "riffle/codec/csv/cells.hpp"
-#include "riffle/codec/csv/row_table.hpp"
+#include "riffle/base/text.hpp"
+#include "riffle/codec/csv.hpp"
+#include "riffle/codec/to_json.hpp"
+#include "riffle/model/definition.hpp"
 
 namespace riffle::api::http {
 namespace {
 
-using client::Json;
 using Paths = std::vector<std::string>;
 
 constexpr std::array<std::string_view, 5> table_ops{"page", "scan", "latest", "nodes", "agg"};
 
-constexpr auto style = codec::CsvStyle::plain;
+/// With U+FFFD for each byte that is not UTF-8, as in JSON.
+std::string as_utf8(std::string_view text) {
+  if (is_utf8(text)) return std::string{text};
+  std::string mended;
+  while (!text.empty()) {
+    const auto* start = text.begin();
+    mended += take_character(text) ? std::string_view{start, text.begin()} : "\uFFFD";
+  }
+  return mended;
+}
 
-/// The members of a reply that have no place in its table.
-struct MemberHeader {
-  std::string_view member;
-  std::string_view header;
+void append_text(std::string& csv, std::string_view text) {
+  codec::append_text_cell(csv, as_utf8(text), codec::CsvStyle::plain);
+}
+
+/// A cell with the JSON that `write(json::Writer&)` gives.
+void append_json(std::string& csv, auto write) {
+  std::string text;
+  json::Writer out{text};
+  write(out);
+  codec::append_csv(csv, text);
+}
+
+void append_node_and_time(std::string& csv, std::string_view node, std::optional<Instant> time) {
+  append_text(csv, node);
+  append_text(csv += ',', time ? to_text(*time) : "");
+}
+
+/// The columns of a table depend on all its rows and their order, so a row's record is a BSON
+/// document of finished cells: first those of the `row_columns` as one, and then one for each
+/// field.
+class CsvSink final : public store::RowSink {
+public:
+  explicit CsvSink(const Fields& fields)
+      : paths_(fields.value_or(Paths{})), json_(store::make_json_sink(fields)) {
+    if (fields) matcher_.emplace(paths_);
+  }
+
+  std::size_t add(std::string& records, const store::Layout& layout,
+                  const store::Row& row) override {
+    bson::Builder record;
+    append_text(text_.erase(), layout.key_of(row.document));
+    append_node_and_time(text_ += ',', row.location.node, row.location.time);
+    const auto received = row.document.date(received_field);
+    append_text(text_ += ',', received ? to_text(*received) : "");
+    record.add("", text_);
+
+    const codec::Data data{row.document, layout.shape()};
+    if (matcher_) {
+      for (const auto& match : data.match(*matcher_))
+        add_cell(record, paths_[match.path], match.member);
+    } else {
+      for (const auto& member : data.document) {
+        if (!data.shape.owns(member.key())) add_cell(record, as_utf8(member.key()), member);
+      }
+    }
+    records += record.view().bytes();
+    return json_->add(text_.erase(), layout, row);
+  }
+
+  // Rows that each have other fields make a table that is far larger than their records, so its
+  // size is checked as it grows.
+  std::string finish(std::string records, const Limits& limits) override {
+    codec::RowTable table{paths_};
+    for_each_record(records, [&](bson::View record) {
+      for (auto cell = record.begin(); ++cell != bson::View::end();) table.cell((*cell).key());
+    });
+    auto csv = table.header() + '\n';
+    for_each_record(records, [&](bson::View record) {
+      auto cell = record.begin();
+      csv += *(*cell).text();
+      while (++cell != bson::View::end()) table.cell((*cell).key()) = *(*cell).text();
+      table.end_row(csv);
+      csv += '\n';
+      limits.check_reply_size(csv.size());
+    });
+    return csv;
+  }
+
+private:
+  static void for_each_record(std::string_view records, auto visit) {
+    for (std::uint32_t size = 0; !records.empty(); records.remove_prefix(size)) {
+      std::memcpy(&size, records.data(), sizeof size);
+      visit(bson::View{records.substr(0, size)});
+    }
+  }
+
+  void add_cell(bson::Builder& record, std::string_view field, const bson::Element& value) {
+    if (value.is(BSON_TYPE_UTF8)) {
+      append_text(text_.erase(), *value.text());
+    } else {
+      append_json(text_.erase(), [&](json::Writer& out) { codec::write_value(out, value); });
+    }
+    record.add(field, text_);
+  }
+
+  Paths paths_;
+  std::optional<codec::BsonPathMatcher> matcher_;
+  /// Only for measuring rows.
+  std::unique_ptr<RowSink> json_;
+  std::string text_;
 };
 
-constexpr auto page_headers = std::to_array<MemberHeader>({{"first", "Riffle-First"},
-                                                           {"last", "Riffle-Last"},
-                                                           {"has_prev", "Riffle-Has-Prev"},
-                                                           {"has_next", "Riffle-Has-Next"}});
-
-/// What all tables have in common. What a reply says besides its table goes in headers.
-class CsvFormat : public Format {
+class CsvEncoding final : public Encoding {
 public:
-  HttpResponse respond(std::string text) final {
-    const Json reply{text};
-    const auto members = reply.members();
-    const auto member = [&](std::string_view name) {
-      const auto found = std::ranges::find(members, name, &Json::Member::name);
-      return found == members.end() ? Json{} : found->value;
-    };
-    misfits_ += member("misfits").integer().value_or(0);
-    if (warning_.empty()) warning_ = member("warning").string();
-    HttpResponse response{.content_type = "text/csv; charset=utf-8",
-                          .body = table_of(reply),
-                          .headers = trailers(),
-                          .marks_own_end = false};
-    if (member("more").is_true()) return response;
-    for (const auto& [name, header] : page_headers) {
-      const auto value = member(name);
-      if (value.is_null()) continue;
-      response.headers.emplace_back(
-          header, value.is_string() ? percent_encoded(value.string()) : value.text());
+  std::unique_ptr<store::RowSink> row_sink(const Fields& fields) const override {
+    return std::make_unique<CsvSink>(fields);
+  }
+
+  std::string groups_header(const Aggregate& aggregate) const override {
+    std::string csv = "node,time,rows";
+    for (const auto& field : aggregate.fields) {
+      for (const auto& function : aggregate.functions) {
+        append_text(csv += ',', fmt::format("{}.{}", field, function.name));
+      }
     }
-    return response;
+    return csv + '\n';
+  }
+
+  void add_group(std::string& csv, const Aggregate& /*aggregate*/,
+                 std::optional<std::string_view> node, const Group& group) const override {
+    append_node_and_time(csv, node.value_or(""), group.time);
+    (csv += ',') += std::to_string(group.rows);
+    for (const auto& field : group.fields) {
+      for (const auto& figure : field.figures) {
+        csv += ',';
+        if (std::holds_alternative<std::monostate>(figure)) continue;
+        if (const auto* time = std::get_if<Instant>(&figure)) {
+          append_text(csv, to_text(*time));
+        } else {
+          append_json(csv, [&](json::Writer& out) { write_figure(out, figure); });
+        }
+      }
+    }
+    csv += '\n';
+  }
+
+  std::string nodes(std::span<const store::NodePage::Entry> entries) const override {
+    std::string csv = "node,time\n";
+    for (const auto& entry : entries) {
+      append_node_and_time(csv, entry.node, entry.latest);
+      csv += '\n';
+    }
+    return csv;
+  }
+};
+
+const CsvEncoding csv_encoding;
+
+/// The members of a reply that have no place in its table, and the headers that they go in.
+constexpr auto page_headers =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"first", "Riffle-First"},
+                                                                  {"last", "Riffle-Last"},
+                                                                  {"has_prev", "Riffle-Has-Prev"},
+                                                                  {"has_next", "Riffle-Has-Next"}});
+
+class CsvFormat final : public Format {
+public:
+  /// Each part of a stream is a table with a header of this length, which only the first keeps.
+  explicit CsvFormat(std::size_t header_bytes) : header_bytes_(header_bytes) {}
+
+  const Encoding& encoding() const override { return csv_encoding; }
+
+  HttpResponse respond_to_read(ReadReply reply, std::string_view /*id*/) override {
+    if (const auto* misfits = reply.find<std::uint64_t>("misfits")) misfits_ += *misfits;
+    const auto* warning = reply.find<std::string>("warning");
+    if (warning != nullptr && warning_.empty()) warning_ = *warning;
+    auto headers = trailers();
+    if (reply.find<bool>("more") == nullptr) add_page_headers(headers, reply);
+    auto table = std::move(reply).body();
+    if (std::exchange(has_sent_header_, true)) table.erase(0, header_bytes_);
+    return {.content_type = "text/csv; charset=utf-8",
+            .body = std::move(table),
+            .headers = std::move(headers),
+            .marks_own_end = false};
   }
 
   /// They tell of all the replies so far.
-  Headers trailers() const final {
+  Headers trailers() const override {
     Headers headers;
     if (misfits_ > 0) headers.emplace_back("Riffle-Misfits", std::to_string(misfits_));
     if (!warning_.empty()) headers.emplace_back("Riffle-Warning", header_text(bounded(warning_)));
@@ -68,104 +206,25 @@ public:
   }
 
   std::optional<std::string> last_part(const Error& /*error*/,
-                                       std::string_view /*id*/) const final {
+                                       std::string_view /*id*/) const override {
     return std::nullopt;
   }
 
 private:
-  virtual std::string table_of(Json reply) = 0;
+  static void add_page_headers(Headers& headers, const ReadReply& reply) {
+    for (const auto& [name, header] : page_headers) {
+      if (const auto* text = reply.find<std::string>(name)) {
+        headers.emplace_back(header, percent_encoded(*text));
+      } else if (const auto* truth = reply.find<bool>(name)) {
+        headers.emplace_back(header, *truth ? "true" : "false");
+      }
+    }
+  }
 
-  std::int64_t misfits_ = 0;
+  std::size_t header_bytes_;
+  bool has_sent_header_ = false;
+  std::uint64_t misfits_ = 0;
   std::string warning_;
-};
-
-class RowsCsv final : public CsvFormat {
-public:
-  RowsCsv(const Paths& paths, const Limits& limits) : table_(paths, style), limits_(limits) {}
-
-private:
-  struct Line {
-    std::string text;
-    std::size_t fields = 0;
-  };
-
-  // Rows that each have other fields make a table that is far larger than their JSON, so its size
-  // is checked as it grows.
-  std::string table_of(Json reply) override {
-    auto rows = reply["rows"].elements();
-    if (rows.empty()) rows.push_back(reply["row"]);
-    std::vector<Line> lines;
-    std::size_t bytes = 0;
-    for (const auto row : rows) {
-      if (row.is_null()) continue;
-      auto& line = lines.emplace_back();
-      line.fields = table_.append_row(line.text, row);
-      limits_.check_reply_size(bytes += line.text.size());
-    }
-    auto csv = std::exchange(has_header_, true) ? "" : table_.header() + '\n';
-    for (const auto& line : lines) {
-      table_.pad(csv += line.text, line.fields);
-      csv += '\n';
-      limits_.check_reply_size(csv.size());
-    }
-    return csv;
-  }
-
-  codec::RowTable table_;
-  const Limits& limits_;
-  bool has_header_ = false;
-};
-
-void append_node_and_time(std::string& csv, Json entry) {
-  codec::append_label_cell(csv, entry["node"].string(), style);
-  codec::append_label_cell(csv += ',', entry["time"].string(), style);
-}
-
-class NodesCsv final : public CsvFormat {
-  std::string table_of(Json reply) override {
-    std::string csv = "node,time\n";
-    for (const auto entry : reply["nodes"].elements()) {
-      append_node_and_time(csv, entry);
-      csv += '\n';
-    }
-    return csv;
-  }
-};
-
-class GroupsCsv final : public CsvFormat {
-public:
-  GroupsCsv(Paths fields, Functions functions)
-      : fields_(std::move(fields)), functions_(std::move(functions)) {}
-
-private:
-  std::string table_of(Json reply) override {
-    std::string csv = "node,time,rows";
-    for (const auto& field : fields_) {
-      for (const auto& function : functions_) {
-        codec::append_label_cell(csv += ',', fmt::format("{}.{}", field, function.name), style);
-      }
-    }
-    csv += '\n';
-    for (const auto group : reply["groups"].elements()) append_group(csv, group);
-    return csv;
-  }
-
-  // A group has its fields in the order that they were asked for.
-  void append_group(std::string& csv, Json group) const {
-    append_node_and_time(csv, group);
-    (csv += ',') += group["rows"].text();
-    for (const auto& field : group["values"].members()) {
-      for (const auto& function : functions_) {
-        csv += ',';
-        const auto figure = field.value[function.name];
-        if (!figure.is_null()) codec::append_value_cell(csv, figure, style);
-      }
-    }
-    csv += '\n';
-  }
-
-  Paths fields_;
-  Functions functions_;
 };
 
 }  // namespace
@@ -177,15 +236,12 @@ std::unique_ptr<Format> make_csv_format(const Op& op, const Arguments& arguments
   if (!has_csv_format(op)) {
     throw bad_field("format", fmt::format("can be csv only for {}", fmt::join(table_ops, ", ")));
   }
-  if (op.name == "nodes") return std::make_unique<NodesCsv>();
+  if (op.answer != Answer::stream) return std::make_unique<CsvFormat>(0);
   const auto fields = arguments.texts("fields", limits.list_items);
-  if (op.answer == Answer::stream && !fields) {
+  if (!fields) {
     throw bad_field("fields", "is required for a scan as CSV, whose header comes before its rows");
   }
-  const auto paths = fields.value_or(Paths{});
-  if (op.name == "agg")
-    return std::make_unique<GroupsCsv>(paths, read_functions(arguments, limits));
-  return std::make_unique<RowsCsv>(paths, limits);
+  return std::make_unique<CsvFormat>(codec::RowTable{*fields}.header().size() + 1);
 }
 
 }  // namespace riffle::api::http

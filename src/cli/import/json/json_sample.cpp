@@ -10,7 +10,7 @@
 #include "riffle/cli/import/column_names.hpp"
 #include "riffle/cli/import/json/json_values.hpp"
 #include "riffle/cli/import/source.hpp"
-#include "riffle/codec/json_paths.hpp"
+#include "riffle/cli/json_paths.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -69,7 +69,7 @@ void JsonSample::study(std::string_view text, const ReadSettings& settings) try 
     if (path) paths.push_back(*path);
   }
   for (const auto& path : paths) {
-    if (const auto value = codec::at_path(row, path); !value.is_null()) columns_.add(path, value);
+    if (const auto value = at_path(row, path); !value.is_null()) columns_.add(path, value);
   }
 } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the row fails when its turn comes
 }

@@ -11,7 +11,7 @@
 #include "riffle/cli/import/mapping.hpp"
 #include "riffle/cli/import/source.hpp"
 #include "riffle/cli/import/table/column_type.hpp"
-#include "riffle/codec/json_paths.hpp"
+#include "riffle/cli/json_paths.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -101,7 +101,7 @@ public:
 private:
   Json value_at(Json row, const std::string& path) const {
     const auto member = std::ranges::find(members_, path, &Json::Member::name);
-    return member != members_.end() ? member->value : codec::at_path(row, path);
+    return member != members_.end() ? member->value : at_path(row, path);
   }
 
   const RoleValues& role_values(Json row) {

@@ -11,7 +11,7 @@
 #include "riffle/cli/import/source.hpp"
 #include "riffle/cli/import/table/column_type.hpp"
 #include "riffle/cli/import/table/sample.hpp"
-#include "riffle/codec/csv/cells.hpp"
+#include "riffle/codec/csv.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -8,7 +8,8 @@
 #include "riffle/base/text.hpp"
 #include "riffle/base/trim.hpp"
 #include "riffle/cli/command.hpp"
-#include "riffle/codec/csv/cells.hpp"
+#include "riffle/cli/csv_writer.hpp"
+#include "riffle/codec/csv.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -162,7 +163,7 @@ void TableFields::read(Cells cells, Reading& reading) const {
 bool TableFields::append_cell(std::string& data, const Field& field, std::string_view cell) const {
   if (mapping_.is_null(cell)) return false;
   if (header_.is_export) {
-    if (!cell.empty()) codec::append_value_of(data, cell);
+    if (!cell.empty()) append_value_of(data, cell);
     return !cell.empty();
   }
   if (!knows_marks_ && field.type.has_numbers() &&

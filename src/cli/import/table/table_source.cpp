@@ -9,7 +9,7 @@
 #include "riffle/cli/import/table/fit_survey.hpp"
 #include "riffle/cli/import/table/table_fields.hpp"
 #include "riffle/cli/import/table/table_reader.hpp"
-#include "riffle/codec/csv/cells.hpp"
+#include "riffle/codec/csv.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -144,7 +144,7 @@ private:
 
   std::string_view label_at(std::optional<std::size_t> place) const {
     if (!place) return {};
-    if (header_.is_export) return codec::label_of(reader_->cells()[*place]);
+    if (header_.is_export) return codec::text_of_cell(reader_->cells()[*place]);
     const auto cell = trimmed(reader_->cells()[*place]);
     if (is_missing(cell) && !verbatim_places_.contains(*place)) return {};
     return guarded_text(cell).value_or(cell);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <atomic>
+#include <memory>
 #include <string>
-#include <vector>
 
 #include "riffle/api/http/url.hpp"
+#include "riffle/api/reply.hpp"
 
 namespace riffle::api::http {
 
@@ -14,14 +16,19 @@ public:
   CommaWarning() = default;
   explicit CommaWarning(const Query& query);
 
-  /// Adds to the reply's `warning`, unless the reply shows that the comma belongs to a node's name.
-  void add_to(std::string& reply) const;
+  /// Empty unless a value of `nodes` has a comma.
+  const NodeObserver& observer() const { return observer_; }
+
+  /// Adds to the reply's `warning`, unless the observer has learnt that the comma is part of a
+  /// name.
+  void add_to(ReadReply& reply) const;
 
 private:
-  /// The values of `nodes` that have a comma, and the first such value of `fields`.
-  std::vector<std::string> nodes_;
+  /// The first values of `nodes` and of `fields` that have a comma.
+  std::string node_;
   std::string field_;
-  bool has_other_nodes_ = false;
+  std::shared_ptr<std::atomic<bool>> is_name_;
+  NodeObserver observer_;
 };
 
 }  // namespace riffle::api::http

@@ -1,4 +1,4 @@
-#include "riffle/api/http/spring/body.hpp"
+#include "riffle/api/http/spring_body.hpp"
 
 #include <fmt/core.h>
 

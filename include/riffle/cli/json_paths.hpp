@@ -8,7 +8,7 @@
 #include "riffle/client/json.hpp"
 #include "riffle/model/path_matcher.hpp"
 
-namespace riffle::codec {
+namespace riffle::cli {
 
 /// Finds paths in JSON objects, by the same rules as the server does in documents.
 class JsonPaths {
@@ -42,4 +42,4 @@ inline client::Json at_path(client::Json object, const std::string& path) {
   return JsonPaths{{&path, 1}}.values_in(object).front();
 }
 
-}  // namespace riffle::codec
+}  // namespace riffle::cli

@@ -7,10 +7,7 @@
 
 namespace riffle::api::http {
 
-/// The Spring service's envelope around `data`, which is JSON.
-std::string success_body(std::string_view data);
-
-/// Its envelope around an error.
+/// Puts an error in the Spring service's envelope.
 class SpringFormat final : public Format {
 public:
   HttpResponse refuse(const Error& error, std::string_view id) const override;

@@ -1,4 +1,4 @@
-#include "riffle/store/read/row_json.hpp"
+#include "riffle/store/read/row_sink.hpp"
 
 #include <fmt/core.h>
 
@@ -23,6 +23,14 @@ void write_row_members(json::Writer& out, const Layout& layout, const Row& row,
 
 void write_row(json::Writer& out, const Layout& layout, const Row& row, codec::Projection& fields) {
   out.object([&] { write_row_members(out, layout, row, fields); });
+}
+
+std::unique_ptr<RowSink> make_json_sink(const Fields& fields) {
+  auto write = [kept = codec::Projection{fields}](json::Writer& out, const Layout& layout,
+                                                  const Row& row) mutable {
+    write_row(out, layout, row, kept);
+  };
+  return std::make_unique<JsonSink<decltype(write)>>(std::move(write));
 }
 
 void check_row_size(std::size_t json_bytes, std::size_t reply_bytes, const Layout& layout,

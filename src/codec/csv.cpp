@@ -1,17 +1,21 @@
-#include "riffle/codec/csv/cells.hpp"
+#include "riffle/codec/csv.hpp"
 
 #include <algorithm>
 
 #include <csv.h>
+#include <fmt/core.h>
 
+#include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/base/trim.hpp"
-#include "riffle/client/error.hpp"
 
 namespace riffle::codec {
 namespace {
 
 constexpr std::string_view field_prefix = "data.";
+
+/// What a spreadsheet holds.
+constexpr std::size_t most_columns = 16'384;
 
 bool begins(std::string_view text, std::string_view any_of) {
   return !text.empty() && any_of.find(text.front()) != std::string_view::npos;
@@ -30,29 +34,14 @@ bool needs_apostrophe(std::string_view text, CsvStyle style) {
   return begins(text, "'\t\r\n") || begins(trimmed(text), "=+-@");
 }
 
-bool reads_as_value(std::string_view text) {
-  if (text == "true" || text == "false" || text == "null") return true;
-  const bool nested = (text.starts_with('{') && text.ends_with('}')) ||
-                      (text.starts_with('[') && text.ends_with(']'));
-  const auto digits = text.substr(text.starts_with('-') ? 1 : 0);
-  const bool padded = digits.size() > 1 && digits[0] == '0' && is_digit(digits[1]);
-  if (!nested && (padded || !client::Json{text}.number())) return false;
-  try {
-    client::Json::checked(text);
-    return true;
-  } catch (const client::Error&) {
-    return false;
-  }
-}
-
-}  // namespace
-
 std::string heading_of(std::string_view field) {
   const bool plain = !field.empty() && !needs_apostrophe(field, CsvStyle::lossless) &&
                      !field.starts_with(field_prefix) &&
                      std::ranges::find(row_columns, field) == row_columns.end();
   return std::string{plain ? "" : field_prefix}.append(field);
 }
+
+}  // namespace
 
 std::string_view field_of(std::string_view heading) {
   return heading.substr(heading.starts_with(field_prefix) ? field_prefix.size() : 0);
@@ -76,7 +65,7 @@ void append_quoted_csv(std::string& out, std::string_view text) {
   out.resize(start + csv_write(&out[start], out.size() - start, text.data(), text.size()));
 }
 
-void append_label_cell(std::string& out, std::string_view text, CsvStyle style) {
+void append_text_cell(std::string& out, std::string_view text, CsvStyle style) {
   if (needs_apostrophe(text, style)) {
     append_csv(out, std::string{'\''}.append(text));
   } else {
@@ -84,29 +73,50 @@ void append_label_cell(std::string& out, std::string_view text, CsvStyle style) 
   }
 }
 
-std::string_view label_of(std::string_view cell) {
+std::string_view text_of_cell(std::string_view cell) {
   return cell.substr(cell.starts_with('\'') ? 1 : 0);
 }
 
-void append_value_cell(std::string& out, client::Json value, CsvStyle style) {
-  if (!value.is_string()) {
-    append_csv(out, value.text());
-    return;
-  }
-  const auto text = value.string();
-  if (style == CsvStyle::lossless && (text.empty() || reads_as_value(text))) {
-    append_csv(out, '\'' + text);
-  } else {
-    append_label_cell(out, text, style);
-  }
+RowTable::RowTable(const std::vector<std::string>& paths) {
+  for (const auto& path : paths) column_of(path);
 }
 
-void append_value_of(std::string& out, std::string_view cell) {
-  if (reads_as_value(cell)) {
-    out += cell;
-  } else {
-    client::append_quoted(out, label_of(cell));
+std::string& RowTable::cell(std::string_view field) {
+  if (next_column_ >= fields_.size() || fields_[next_column_] != field) {
+    next_column_ = column_of(field);
   }
+  return cells_[next_column_++].erase();
+}
+
+std::size_t RowTable::end_row(std::string& line) {
+  for (auto& cell : cells_) {
+    (line += ',') += cell;
+    cell.clear();
+  }
+  next_column_ = 0;
+  return cells_.size();
+}
+
+std::string RowTable::header() const {
+  std::string line;
+  for (const auto column : row_columns) (line += column) += ',';
+  line.pop_back();
+  for (const auto& field : fields_) append_csv(line += ',', heading_of(field));
+  return line;
+}
+
+std::size_t RowTable::column_of(std::string_view field) {
+  const auto [entry, is_new] = columns_.try_emplace(std::string{field}, fields_.size());
+  if (is_new) {
+    fields_.emplace_back(field);
+    cells_.emplace_back();
+  }
+  if (row_columns.size() + fields_.size() > most_columns) {
+    throw Error{Code::too_large,
+                fmt::format("the data needs more than {} columns; choose some fields, or use JSON",
+                            most_columns)};
+  }
+  return entry->second;
 }
 
 }  // namespace riffle::codec

@@ -7,10 +7,14 @@
 
 #include "riffle/cli/display/output.hpp"
 #include "riffle/cli/file.hpp"
+#include "riffle/cli/json_paths.hpp"
 #include "riffle/client/json.hpp"
-#include "riffle/codec/csv/row_table.hpp"
+#include "riffle/codec/csv.hpp"
 
 namespace riffle::cli {
+
+/// Appends the JSON that an exported cell, which must not be empty, stands for.
+void append_value_of(std::string& out, std::string_view cell);
 
 /// Writes rows as CSV. Given paths, it has a column for each, and writes as it goes. Otherwise it
 /// has a column for every field, and rows wait in a temporary file until the last is known.
@@ -22,11 +26,13 @@ public:
   void finish();
 
 private:
+  void fill_cells(client::Json data);
   void hold_line(std::size_t fields);
   void release_lines();
 
   Output& output_;
   codec::RowTable table_;
+  std::optional<JsonPaths> paths_;
   std::string line_;
   std::optional<File> spool_;
   std::string unspooled_;
