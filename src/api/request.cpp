@@ -1,5 +1,9 @@
 #include "riffle/api/request.hpp"
 
+#include <algorithm>
+#include <optional>
+
+#include "riffle/api/op.hpp"
 #include "riffle/base/duration.hpp"
 #include "riffle/model/definition.hpp"
 
@@ -9,29 +13,99 @@ namespace {
 constexpr Duration usual_timeout = std::chrono::seconds{30};
 constexpr Duration longest_timeout = std::chrono::weeks{1};
 
-}  // namespace
+/// A value is held as an entry of the parser, and again in the handler's structs. Its text may be
+/// there twice.
+std::size_t bytes_held_by(json::Value value) {
+  auto bytes =
+      sizeof(json::TapeEntry) + sizeof(Scalar) + 3 * (value.key().size() + value.text().size());
+  for (const auto member : value) bytes += bytes_held_by(member);
+  return bytes;
+}
 
-Request::Request(Arguments given, const engine::Settings& settings)
-    : arguments(given),
-      limits(settings.limits),
-      collection(settings.collection),
-      times{settings.zone, wall_time()},
-      timeout(usual_timeout),
-      deadline(Clock::now() + timeout) {}
-
-void Request::read_common_fields() {
+void read_common_fields(Request& request) {
+  const auto& arguments = request.arguments;
   if (const auto name = arguments.text("coll")) {
     check_collection_name(*name, "coll");
-    collection = *name;
+    request.collection = *name;
   }
-  if (const auto name = arguments.text("tz")) times.zone = Zone::named(*name, "tz");
+  if (const auto name = arguments.text("tz")) request.times.zone = Zone::named(*name, "tz");
   if (const auto text = arguments.text("timeout")) {
-    timeout = parse_duration(*text, "timeout");
+    const auto timeout = parse_duration(*text, "timeout");
     if (timeout == Duration{0} || timeout > longest_timeout) {
       throw bad_field("timeout", "must be from 1ms to 1w");
     }
-    deadline = Clock::now() + timeout;
+    request.timeout = timeout;
+    request.deadline = Clock::now() + timeout;
   }
+}
+
+const Activity& begin_request(Client& client, const Op* op) {
+  auto& status = client.status();
+  return status.running.emplace(op == nullptr
+                                    ? Activity{.since = status.last_request}
+                                    : Activity{op->name, op->answer, status.last_request});
+}
+
+void fail_request(Client& client, const Error& error, const Request* request,
+                  Responder& responder) {
+  client.engine().counters.record_refusal(error);
+  client.record(*client.status().running, error.code(), request);
+  responder.fail(error);
+}
+
+}  // namespace
+
+Request::Request(const Client& client, std::size_t bytes)
+    : limits(client.engine().limits()),
+      http_api(client.service().http_api),
+      grant(client.status().grant),
+      collection(client.engine().settings.collection),
+      times{client.engine().settings.zone, wall_time()},
+      timeout(usual_timeout),
+      deadline(client.status().last_request + timeout),
+      first_arrival(ArrivalId::next(times.now, std::min(bytes, limits.batch_reports))) {}
+
+void Request::read(const Op& op, json::Value given, std::string_view payload) {
+  arguments = Arguments{given};
+  grant->authorize(op.needs);
+  if (!op.has_foreign_fields) {
+    arguments.allow_only({op.fields, common_fields, op.selects ? selection_fields : ""});
+    read_common_fields(*this);
+  }
+  if (op.uses_coll) grant->authorize(op.needs, collection);
+
+  if (op.read_puts != nullptr) {
+    puts = op.read_puts(*this, payload);
+  } else {
+    held_bytes = bytes_held_by(given);
+  }
+}
+
+void Request::restart_clock() {
+  times.now = wall_time();
+  deadline = Clock::now() + timeout;
+}
+
+Task<> dispatch(Client& client, const Op& op, const Request& request, Responder& responder) {
+  const auto& activity = begin_request(client, &op);
+  try {
+    const auto memory = client.hold(request.held_bytes);
+    const auto place =
+        op.answer == Answer::stream ? std::optional{client.begin_stream()} : std::nullopt;
+    co_await op.handle(client, request, responder);
+    // A pipelined request is counted when it is answered.
+    if (op.answer != Answer::pipelined) client.record(activity, std::nullopt, &request);
+  } catch (const std::exception&) {
+    fail_request(client, current_error(), &request, responder);
+  }
+  client.status().running.reset();
+}
+
+void refuse(Client& client, const Op* op, const Error& error, Responder& responder,
+            const Request* request) {
+  begin_request(client, op);
+  fail_request(client, error, request, responder);
+  client.status().running.reset();
 }
 
 }  // namespace riffle::api

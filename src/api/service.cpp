@@ -1,5 +1,7 @@
 #include "riffle/api/service.hpp"
 
+#include "riffle/api/client.hpp"
+
 namespace riffle::api {
 
 Service::Service(const asio::any_io_executor& executor, engine::Settings settings,

@@ -26,7 +26,7 @@ Engine::Engine(const asio::any_io_executor& executor, Settings given)
 void Engine::sweep() {
   cursors.expire(Clock::now());
   read_ahead.sweep();
-  committer.drop_abandoned();
+  committer.sweep();
   latest_cache.sweep();
   if (is_stopping) {
     cache_streams.stop_all();

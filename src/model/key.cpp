@@ -1,6 +1,7 @@
 #include "riffle/model/key.hpp"
 
 #include <random>
+#include <utility>
 
 #include <boost/endian/conversion.hpp>
 #include <fmt/compile.h>
@@ -116,7 +117,7 @@ std::optional<std::string> id_bytes_in(std::string_view key) {
 
 }  // namespace
 
-ArrivalId ArrivalId::next(Instant now) {
+ArrivalId ArrivalId::next(Instant now, std::uint32_t count) {
   thread_local std::mt19937_64 random = [] {
     std::random_device device;
     std::seed_seq seeds{device(), device(), device(), device()};
@@ -125,8 +126,7 @@ ArrivalId ArrivalId::next(Instant now) {
   thread_local ArrivalId last;
   // It starts in the lower half, so that counting up cannot overflow.
   if (now != last.time) last = {now, static_cast<std::uint32_t>(random()) / 2};
-  ++last.number;
-  return last;
+  return {now, std::exchange(last.number, last.number + count)};
 }
 
 std::optional<ArrivalId> ArrivalId::in_key(std::string_view key) {

@@ -9,7 +9,7 @@
 #include <boost/beast/http/write.hpp>
 #include <fmt/core.h>
 
-#include "riffle/api/http/session.hpp"
+#include "riffle/api/http/responder.hpp"
 #include "riffle/api/http/spring.hpp"
 #include "riffle/net/conversation.hpp"
 
@@ -18,8 +18,8 @@ namespace {
 
 namespace http = boost::beast::http;
 using Parser = http::request_parser<http::string_body>;
+using api::http::HttpResponder;
 using api::http::HttpResponse;
-using api::http::Session;
 
 constexpr std::size_t header_bytes = 8 * kibibyte;
 // What one read takes: the first for a head, and the second at most for a body.
@@ -109,45 +109,46 @@ private:
 
   Task<> exchange() {
     manner_ = {};
-    Session session{client(), *this};
+    HttpResponder responder{client(), *this};
     std::optional<std::string> body;
     try {
-      body = co_await read_request(session);
+      body = co_await read_request(responder);
     } catch (const Error& error) {
-      session.refuse_request(error);
+      responder.refuse_request(error);
     }
-    if (body) co_await session.answer(std::move(*body));
+    if (body) co_await responder.answer(std::move(*body));
   }
 
-  /// Gives the session the head, and returns the body. Nothing if the peer has closed instead.
-  Task<std::optional<std::string>> read_request(Session& session) {
+  /// Gives the responder the head, and returns the body. Nothing if the peer has closed instead.
+  Task<std::optional<std::string>> read_request(HttpResponder& responder) {
     Parser parser;
     parser.header_limit(header_bytes);
     parser.body_limit(boost::none);
     while (!parser.is_header_done()) {
-      if (!parse_some(parser, session) && !co_await receive(parser, head_read_bytes))
+      if (!parse_some(parser, responder) && !co_await receive(parser, head_read_bytes))
         co_return std::nullopt;
     }
-    session.begin(head_of(parser));
+    responder.begin(head_of(parser));
     check_transfer_encoding(parser);
-    if (!parser.is_done() && !co_await read_body(parser, session)) co_return std::nullopt;
+    if (!parser.is_done() && !co_await read_body(parser, responder)) co_return std::nullopt;
     auto& request = parser.get();
     manner_ = {request.version(), request.keep_alive(), request.method() == http::verb::head,
                equal_ignoring_case(request[http::field::connection], "close")};
     co_return std::move(request.body());
   }
 
-  Task<bool> read_body(Parser& parser, const Session& session) {
-    if (parser.content_length().value_or(0) > session.body_bytes()) throw session.body_too_large();
-    parser.body_limit(session.body_bytes());
+  Task<bool> read_body(Parser& parser, const HttpResponder& responder) {
+    if (parser.content_length().value_or(0) > responder.body_bytes())
+      throw responder.body_too_large();
+    parser.body_limit(responder.body_bytes());
     if (equal_ignoring_case(parser.get()[http::field::expect], "100-continue")) {
       write("HTTP/1.1 100 Continue\r\n\r\n");
     }
     auto& body = parser.get().body();
     while (!parser.is_done()) {
-      const bool has_parsed = parse_some(parser, session);
+      const bool has_parsed = parse_some(parser, responder);
       // So a sender without a token cannot use up the memory that writes need.
-      if (!session.needs_body()) std::string{}.swap(body);
+      if (!responder.needs_body()) std::string{}.swap(body);
       if (has_parsed) continue;
       // A peer is given room only as it shows that it has something to send.
       const auto memory = client().hold(body.size());
@@ -159,12 +160,12 @@ private:
   }
 
   /// Returns false if the parser needs more input. Throws if the request cannot be read.
-  bool parse_some(Parser& parser, const Session& session) {
+  bool parse_some(Parser& parser, const HttpResponder& responder) {
     if (input_.size() == 0) return false;
     boost::system::error_code error;
     input_.consume(parser.put(input_.data(), error));
     if (!error) return true;
-    if (error == http::error::body_limit) throw session.body_too_large();
+    if (error == http::error::body_limit) throw responder.body_too_large();
     // The parser's limits do not cover the line that begins a chunk.
     if (error == http::error::header_limit || input_.size() > 2 * header_bytes) {
       throw Error{Code::too_large, fmt::format("the headers are over {} bytes", header_bytes)};

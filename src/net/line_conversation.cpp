@@ -4,7 +4,7 @@
 #include <boost/asio/experimental/awaitable_operators.hpp>
 #include <boost/asio/post.hpp>
 
-#include "riffle/api/lines/session.hpp"
+#include "riffle/api/line_responder.hpp"
 #include "riffle/api/reply.hpp"
 #include "riffle/net/conversation.hpp"
 #include "riffle/net/framer.hpp"
@@ -15,13 +15,13 @@ namespace {
 /// How long a connection may go on with requests that never wait, before it gives way.
 constexpr Duration connection_turn{2};
 
-/// Carries one session over a stream. Reading, answering and writing each go at their own pace.
-class LineConversation final : public Conversation, api::lines::Peer {
+/// Carries one responder over a stream. Reading, answering and writing each go at their own pace.
+class LineConversation final : public Conversation, api::LinePeer {
 public:
   LineConversation(Stream& stream, api::Service& service)
       : Conversation(stream, service, "lines"),
-        session_(client(), *this),
-        framer_(session_.line_bytes(), service.input_memory),
+        responder_(client(), *this),
+        framer_(responder_.line_bytes(), service.input_memory),
         reader_(service.engine.reactor) {}
 
   Task<> run() override {
@@ -54,10 +54,16 @@ private:
   bool has_request() override { return framer_.has_frame(); }
   void on_reply() override { wake_writer(); }
 
+  // The reader may move the line, so it waits until now. A guest's next line is not cut yet,
+  // because this one may be the `auth` that allows it to be long.
+  void on_line_read() override {
+    if (!client().is_guest() && !framer_.has_frame()) reader_.notify();
+  }
+
   Task<> read_requests();
   Task<> answer_requests();
 
-  api::lines::Session session_;
+  api::LineResponder responder_;
   Framer framer_;
   runtime::Event reader_;
   bool is_draining_ = false;
@@ -89,13 +95,13 @@ Task<> LineConversation::read_requests() {
 Task<> LineConversation::answer_requests() {
   auto turn_began = Clock::now();
   while (!is_gone() && !client().is_dismissed()) {
-    session_.answer_puts();
+    responder_.answer_puts();
     if (!framer_.has_frame()) {
-      if (has_read_all_ && !session_.has_puts()) break;
+      if (has_read_all_ && !responder_.has_puts()) break;
       reader_.notify();
     }
-    if (!framer_.has_frame() || !session_.is_ready()) {
-      co_await client().waiter().event().wait(session_.next_deadline());
+    if (!framer_.has_frame() || !responder_.is_ready()) {
+      co_await client().waiter().event().wait(responder_.next_deadline());
       turn_began = Clock::now();
       continue;
     }
@@ -105,15 +111,12 @@ Task<> LineConversation::answer_requests() {
       continue;
     }
     const auto frame = framer_.take();
-    // The reader cannot run before the session has read the line. A guest's next line is not cut
-    // yet, because this one may be the `auth` that allows it to be long.
-    if (!client().is_guest() && !framer_.has_frame()) reader_.notify();
     if (const auto* line = std::get_if<std::string_view>(&frame)) {
-      co_await session_.handle(*line);
+      co_await responder_.handle(*line);
     } else {
-      co_await session_.refuse_line(std::get<Error>(frame));
+      co_await responder_.refuse_line(std::get<Error>(frame));
     }
-    framer_.set_line_bytes(session_.line_bytes());
+    framer_.set_line_bytes(responder_.line_bytes());
   }
   mark_all_answered();
   stream().refuse_input();

@@ -87,7 +87,6 @@ store = declare_dependency(
       'summary/stored_day.cpp',
       'write/erase.cpp',
       'write/horizon.cpp',
-      'write/write_in_halves.cpp',
       'write/write_reports.cpp',
     ),
     dependencies: [codec, mongoc, openssl],

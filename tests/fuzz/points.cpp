@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "fuzz/target.hpp"
-#include "riffle/api/http/influx/point.hpp"
+#include "riffle/api/http/influx_point.hpp"
 #include "riffle/base/text.hpp"
 
 namespace riffle::fuzz {

@@ -1,4 +1,4 @@
-// Every line of a session gets one well-formed answer, in order, and none is an internal error.
+// Every line of a responder gets one well-formed answer, in order, and none is an internal error.
 // The service runs in this process, where coverage guides the fuzzer, in front of a real mongod.
 
 #include <sstream>
@@ -7,7 +7,7 @@
 #include <boost/asio/io_context.hpp>
 
 #include "fuzz/target.hpp"
-#include "riffle/api/lines/session.hpp"
+#include "riffle/api/line_responder.hpp"
 #include "riffle/api/op.hpp"
 #include "support/mongod.hpp"
 
@@ -35,7 +35,7 @@ struct Backend {
 };
 
 /// A client that reads every reply at once.
-class EagerClient final : api::lines::Peer {
+class EagerClient final : api::LinePeer {
 public:
   explicit EagerClient(api::Service& service) : client_(service, transport_, "lines") {
     client_.authenticate(fuzzer_token);
@@ -44,7 +44,7 @@ public:
   /// Ends with a line that waits for the puts before it.
   Task<> converse(Texts lines) {
     lines.emplace_back("ping");
-    for (const auto& line : lines) co_await session_.handle(line);
+    for (const auto& line : lines) co_await responder_.handle(line);
     require(answers_.size() == lines.size(), "each line has one answer");
     for (std::size_t i = 0; i < lines.size(); ++i) check_id(lines[i], answers_[i]);
   }
@@ -52,6 +52,8 @@ public:
 private:
   /// So a `watch` ends after its first line.
   bool has_request() override { return true; }
+
+  void on_line_read() override {}
 
   void on_reply() override {
     for (const auto& chunk : client_.outbox().take()) {
@@ -82,7 +84,7 @@ private:
 
   api::Transport transport_;
   api::Client client_;
-  api::lines::Session session_{client_, *this};
+  api::LineResponder responder_{client_, *this};
   std::vector<json::Tree> answers_;
 };
 

@@ -1,5 +1,4 @@
 // A transport needs nothing but a Responder. This one runs in the test's own process.
-#include "riffle/api/dispatcher.hpp"
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/executor_work_guard.hpp>
@@ -7,6 +6,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "needs.hpp"
+#include "riffle/api/op.hpp"
 #include "support/mongod.hpp"
 
 namespace riffle::testing {
@@ -30,8 +30,16 @@ struct InProcess {
     json::Tree arguments;
     arguments.parse(request);
     LastReply reply{client};
+    client.start_clock();
+    api::Request typed{client, request.size()};
+    try {
+      typed.read(op, arguments.root());
+    } catch (const Error& error) {
+      api::refuse(client, &op, error, reply);
+      return parse(reply.text);
+    }
     bool is_done = false;
-    co_spawn(reactor, api::dispatch(client, op, arguments.root(), reply),
+    co_spawn(reactor, api::dispatch(client, op, typed, reply),
              [&](const std::exception_ptr& /*none*/) { is_done = true; });
     while (!is_done) reactor.run_one();
     return parse(reply.text);

@@ -25,6 +25,7 @@ integration_tests = executable(
     'fleet_test.cpp',
     'http_test.cpp',
     'import_test.cpp',
+    'intake_test.cpp',
     'latest_test.cpp',
     'manual_test.cpp',
     'migration_test.cpp',

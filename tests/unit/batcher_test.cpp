@@ -9,8 +9,8 @@ namespace riffle::engine {
 namespace {
 
 struct BatcherRig {
-  std::shared_ptr<Put> add(std::uint64_t source, std::size_t reports = 1) {
-    auto put = std::make_shared<Put>(Put{.source = source, .on_done = [this] { ++answered; }});
+  std::shared_ptr<Put> add(std::uint64_t sender, std::size_t reports = 1) {
+    auto put = std::make_shared<Put>(Put{.sender = sender, .on_done = [this] { ++answered; }});
     for (std::size_t index = 0; index < reports; ++index) {
       put->items.push_back({index, {.time = Instant{Duration{++reports_added}}}});
     }
@@ -40,7 +40,7 @@ TEST_CASE_METHOD(BatcherRig, "only a full commit starts in a pause, or beside a 
   CHECK_FALSE(batcher.take_commit());
   batcher.resume();
   const auto first = take();
-  for (std::uint64_t source = 1; source < 4'000; ++source) add(source);
+  for (std::uint64_t sender = 1; sender < 4'000; ++sender) add(sender);
   CHECK_FALSE(batcher.take_commit());
   batcher.pause_for(2);
   add(4'000);
@@ -74,12 +74,12 @@ TEST_CASE_METHOD(BatcherRig, "puts gather while two commits run, until they are 
   CHECK_FALSE(batcher.take_commit());
 }
 
-TEST_CASE_METHOD(BatcherRig, "the puts of many sources are shared evenly among the commits") {
-  for (std::uint64_t source = 0; source < 1'500; ++source) add(source);
+TEST_CASE_METHOD(BatcherRig, "the puts of many senders are shared evenly among the commits") {
+  for (std::uint64_t sender = 0; sender < 1'500; ++sender) add(sender);
   for (int commit = 0; commit < 3; ++commit) CHECK(take().puts.size() == 500);
 }
 
-TEST_CASE_METHOD(BatcherRig, "a source's next put waits for its last, and others pass it") {
+TEST_CASE_METHOD(BatcherRig, "a sender's next put waits for its last, and others pass it") {
   add(1);
   auto first = take();
   const auto later = add(1);
@@ -101,7 +101,7 @@ TEST_CASE_METHOD(BatcherRig, "a failure is the put's own only if none of its rep
   CHECK(batcher.is_idle());
 }
 
-TEST_CASE_METHOD(BatcherRig, "what a commit leaves goes on by source, and holds up no other") {
+TEST_CASE_METHOD(BatcherRig, "what a commit leaves goes on by sender, and holds up no other") {
   const auto done = add(1);
   const auto slow = add(2, 2);
   add(3, 2);
@@ -118,6 +118,40 @@ TEST_CASE_METHOD(BatcherRig, "what a commit leaves goes on by source, and holds 
   CHECK(slow->receipts.size() == 2);
 }
 
+TEST_CASE_METHOD(BatcherRig, "a large commit is split by node, if their order does not matter") {
+  const auto put = add(1, 900);
+  for (auto& [index, report] : put->items) report.node = std::string(1, "aAbc"[index % 4]);
+  auto commit = take();
+  batcher.split(commit);
+  CHECK(commit.second_half.empty());
+
+  put->are_nodes_independent = true;
+  batcher.split(commit);
+  CHECK(commit.second_half.empty());  // It would have only the 225 of `b`.
+
+  batcher.set_costly_commits(true);
+  batcher.split(commit);
+  CHECK(commit.second_half.size() == 225);
+  for (auto* half : {&commit.writes, &commit.second_half}) {
+    for (auto& write : *half) {
+      CHECK((write.report->node == "b") == (half == &commit.second_half));
+      write.outcome = Receipt{.key = write.report->node};
+    }
+  }
+  batcher.finish(std::move(commit), std::nullopt);
+  for (const auto& [index, report] : put->items) CHECK(put->receipts.at(index).key == report.node);
+}
+
+TEST_CASE_METHOD(BatcherRig, "independent nodes are split between halves of 300 or more") {
+  const auto put = add(1, 600);
+  put->are_nodes_independent = true;
+  for (auto& [index, report] : put->items) report.node = std::to_string(index % 10);
+  auto commit = take();
+  batcher.split(commit);
+  CHECK(commit.writes.size() == 300);
+  CHECK(commit.second_half.size() == 300);
+}
+
 TEST_CASE_METHOD(BatcherRig, "a put that nobody waits for is not committed") {
   add(1)->on_done = nullptr;
   CHECK_FALSE(batcher.take_commit());
@@ -127,7 +161,7 @@ TEST_CASE_METHOD(BatcherRig, "a put that nobody waits for is not committed") {
 }
 
 TEST_CASE_METHOD(BatcherRig,
-                 "however commits end, each source's reports are stored once, in order") {
+                 "however commits end, each sender's reports are stored once, in order") {
   std::mt19937 random{1};
   std::vector<Commit> running;
   std::map<std::uint64_t, Instant> last_stored;
@@ -146,8 +180,8 @@ TEST_CASE_METHOD(BatcherRig,
     for (const auto& put : commit.puts) {
       for (const auto end = write + std::ssize(put->items); write != end; ++write) {
         if (write->outcome || time_left == 0) continue;
-        if (write->report->time <= last_stored[put->source]) FAIL("a report is out of order");
-        last_stored[put->source] = write->report->time;
+        if (write->report->time <= last_stored[put->sender]) FAIL("a report is out of order");
+        last_stored[put->sender] = write->report->time;
         write->outcome = Receipt{};
         ++stored;
         --time_left;

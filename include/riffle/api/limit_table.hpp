@@ -42,6 +42,8 @@ inline constexpr auto limit_table = std::to_array<LimitEntry>({
     {"connections", "max-connections", &Limits::connections, "Open connections"},
     {"http_connections", "max-http-connections", &Limits::http_connections,
      "Open HTTP connections"},
+    {"collections", "max-collections", &Limits::collections,
+     "Collections in the database, at which a write creates no more"},
     {"cursors", "max-cursors", &Limits::cursors, "Open cursors"},
     {"watchers", "max-watchers", &Limits::watchers, "Watches under way"},
     {"watch_streams", "max-watch-streams", &Limits::watch_streams,

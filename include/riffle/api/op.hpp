@@ -11,9 +11,15 @@ namespace riffle::api {
 /// Answers a request through the responder, or throws an Error.
 using Handler = Task<>(Client& client, const Request& request, Responder& responder);
 
+/// Reads the reports of a request, perhaps off the reactor. Throws an Error if none is to be
+/// stored.
+using PutReader = Puts(const Request& request, std::string_view payload);
+
 struct Op {
   std::string_view name;
   Handler* handle = nullptr;
+  /// If it stores reports.
+  PutReader* read_puts = nullptr;
   Role needs = Role::read;
   /// It works on the collection in `coll`.
   bool uses_coll = true;
@@ -44,4 +50,14 @@ std::span<const Op> ops();
 const Op* find_op(std::string_view name);
 Error unknown_op(std::string_view name);
 
+namespace handlers {
+
+Handler put, erase, define, undefine;
+Handler get, latest, page, scan, count, aggregate, nodes, watch;
+Handler open, next, prev, seek, close;
+Handler oid, ping, help, info, stats, collections;
+Handler auth, clients;
+PutReader read_put;
+
+}  // namespace handlers
 }  // namespace riffle::api

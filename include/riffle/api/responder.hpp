@@ -4,12 +4,13 @@
 #include <string>
 #include <string_view>
 
-#include "riffle/api/client/client.hpp"
+#include "riffle/api/client.hpp"
 #include "riffle/api/encoding.hpp"
-#include "riffle/api/pending_put.hpp"
 #include "riffle/api/reply.hpp"
 
 namespace riffle::api {
+
+class PendingPut;
 
 /// Where the answer to one request goes. Each transport has its own kind.
 class Responder {

@@ -4,13 +4,15 @@
 #include <string>
 #include <string_view>
 
-#include "riffle/api/client/status.hpp"
 #include "riffle/api/http/settings.hpp"
+#include "riffle/api/tokens.hpp"
 #include "riffle/base/budget.hpp"
 #include "riffle/base/log.hpp"
 #include "riffle/engine/engine.hpp"
 
 namespace riffle::api {
+
+struct ClientStatus;
 
 /// What all the clients of one server have in common. It is for the reactor's thread.
 struct Service {
@@ -38,6 +40,9 @@ struct Service {
   /// Streams need never end, so they may have only three quarters of a listener's connections.
   Budget line_streams{limits().connections * 3 / 4};
   Budget http_streams{limits().http_connections * 3 / 4};
+  /// Unzips and parses large requests. It is one worker, so that only one is ever held in its
+  /// parsed form uncounted, and apart from the engine's, so that it never waits for MongoDB.
+  runtime::WorkerPool parser{engine.reactor, 1, input_memory};
 };
 
 std::string_view version();

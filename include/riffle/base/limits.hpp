@@ -26,6 +26,7 @@ struct Limits {
   // The whole server.
   std::size_t connections = 10'000;
   std::size_t http_connections = 1'000;
+  std::size_t collections = 2'000;
   std::size_t cursors = 100'000;
   std::size_t watchers = 1'000;
   std::size_t watch_streams = 64;

@@ -67,8 +67,8 @@ std::optional<std::string> from_uuid_text(std::string_view text);
 /// Tells a report that has no time of its own from every other, however equal their data. It is
 /// stored as an ObjectId, and those that one thread gives out sort in the order of their arrival.
 struct ArrivalId {
-  /// For a report that arrives now.
-  static ArrivalId next(Instant now);
+  /// For a report that arrives now. With a `count`, the numbers after it are set aside too.
+  static ArrivalId next(Instant now, std::uint32_t count = 1);
 
   /// The one in a row's `key`. Nothing if that is any other key.
   static std::optional<ArrivalId> in_key(std::string_view key);

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "riffle/api/client/client.hpp"
+#include "riffle/api/client.hpp"
 #include "riffle/api/service.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/limits.hpp"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "riffle/api/client/tokens.hpp"
+#include "riffle/api/tokens.hpp"
 #include "riffle/net/certificate.hpp"
 #include "riffle/net/server.hpp"
 

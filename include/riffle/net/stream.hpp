@@ -10,7 +10,7 @@
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/asio/ip/tcp.hpp>
 
-#include "riffle/api/client/transport.hpp"
+#include "riffle/api/transport.hpp"
 #include "riffle/net/certificate.hpp"
 #include "riffle/runtime/task.hpp"
 

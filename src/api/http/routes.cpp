@@ -4,10 +4,8 @@
 #include <vector>
 
 #include "riffle/api/http/access.hpp"
-#include "riffle/api/http/influx/dialect.hpp"
+#include "riffle/api/http/influx.hpp"
 #include "riffle/api/http/spring.hpp"
-#include "riffle/api/http/v1/dialect.hpp"
-#include "riffle/api/http/web/files.hpp"
 #include "riffle/base/text.hpp"
 
 namespace riffle::api::http {
@@ -54,13 +52,15 @@ constexpr Op route_op(std::string_view name, Handler* handle, Role needs) {
 
 constexpr Op ingest_op{.name = "http_ingest",
                        .handle = handlers::ingest,
+                       .read_puts = handlers::read_webhook,
                        .needs = Role::write,
                        .fields = "node time data on_conflict",
                        .answer = Answer::pipelined};
 
 std::vector<Route> make_route_table() {
   const std::string spring = "/dcp/reportQuery/dcpNodeReportedInfo/";
-  const auto influx_write = route_op("http_influx_write", handlers::influx_write, Role::write);
+  auto influx_write = route_op("http_influx_write", handlers::influx_write, Role::write);
+  influx_write.read_puts = handlers::read_points;
   const auto web_file = route_op("http_web", handlers::web_file, Role::guest);
   std::vector<Route> table{
       {"GET", "/healthz", text_dialect, route_op("http_healthz", handlers::health, Role::guest)},

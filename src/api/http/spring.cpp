@@ -100,7 +100,7 @@ void check_keyed_by_second(const store::Collection& collection) {
 /// Checks that the client may use the collection and that it is `key`/`s`, then reads and replies.
 Task<> answer_with(Client& client, const Request& request, Responder& responder,
                    SpringRead spring) {
-  client.authorize(Role::read, spring.collection);
+  client.grant().authorize(Role::read, spring.collection);
   const auto work = [read = std::move(spring.read)](auto& link, auto& collection) {
     check_keyed_by_second(*collection);
     return success_body(read(link, *collection));

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "riffle/api/arguments/selection.hpp"
-#include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/op.hpp"
 #include "riffle/store/summary/read/answer.hpp"
 
 namespace riffle::api {

@@ -1,4 +1,4 @@
-#include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/op.hpp"
 
 namespace riffle::api {
 namespace {
@@ -28,7 +28,7 @@ void write_client(json::Writer& out, const ClientStatus& client, Clock::time_poi
   out.member("token_line", line > 0 ? std::optional{line} : std::nullopt);
   out.member("state", state.name);
   out.member("state_ms", std::chrono::floor<Duration>(now - state.since).count());
-  out.member("op", activity ? std::optional{activity->op} : std::nullopt);
+  out.member("op", activity && !activity->op.empty() ? std::optional{activity->op} : std::nullopt);
   out.member("requests", client.requests).member("unsent_bytes", client.outbox.unsent_bytes());
 }
 
@@ -48,6 +48,23 @@ Task<> handlers::clients(Client& client, const Request& /*request*/, Responder& 
         out.object([&] { write_client(out, *each, now); });
       }
     });
+  });
+  co_return;
+}
+
+Task<> handlers::auth(Client& client, const Request& request, Responder& responder) {
+  client.authenticate(required(request.arguments.text("token"), "token"));
+  const auto& grant = client.grant();
+  client.cursor_owner = grant.digest;
+  responder.reply([&](json::Writer& out) {
+    out.member("role", role_names[grant.role]).key("collections");
+    if (grant.collections.empty()) {
+      out.value(nullptr);
+    } else {
+      out.array([&] {
+        for (const auto& name : grant.collections) out.value(name);
+      });
+    }
   });
   co_return;
 }

@@ -4,7 +4,7 @@
 #include <boost/scope/scope_fail.hpp>
 #include <openssl/rand.h>
 
-#include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/op.hpp"
 #include "riffle/api/ops/paging.hpp"
 
 namespace riffle::api {
@@ -61,7 +61,7 @@ Task<> move_cursor(Client& client, const Request& request, Responder& responder,
   }
   const auto cursor = engine.cursors.check_out(handle, client.cursor_owner, Clock::now());
   const boost::scope::scope_exit wake_others{[&engine] { engine.cursor_released.notify(); }};
-  client.authorize(Role::read, cursor->walk()->collection);
+  client.grant().authorize(Role::read, cursor->walk()->collection);
   client.last_cursor = handle;
 
   const auto asked = plan(request, *cursor);

@@ -3,7 +3,7 @@
 #include <boost/scope/scope_exit.hpp>
 
 #include "riffle/api/arguments/selection.hpp"
-#include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/op.hpp"
 #include "riffle/store/read/lookup.hpp"
 
 namespace riffle::api {

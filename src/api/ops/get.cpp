@@ -1,4 +1,4 @@
-#include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/op.hpp"
 #include "riffle/store/read/lookup.hpp"
 #include "riffle/store/read/row_sink.hpp"
 

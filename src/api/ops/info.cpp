@@ -1,6 +1,10 @@
+#include <fmt/core.h>
+
 #include "riffle/api/limit_table.hpp"
-#include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/op.hpp"
 #include "riffle/base/duration.hpp"
+#include "riffle/model/aggregate/function.hpp"
+#include "riffle/model/key.hpp"
 #include "riffle/store/mongo/link.hpp"
 
 namespace riffle::api {
@@ -55,6 +59,59 @@ Task<> handlers::info(Client& client, const Request& request, Responder& respond
     });
     out.key("limits").object([&] { write_limits(out, engine.limits()); });
   });
+}
+
+namespace {
+
+void write_op(json::Writer& out, const Op& op) {
+  out.member("op", op.name).member("summary", op.summary);
+  out.key("fields").array([&] {
+    for (const auto field : op.field_names()) out.value(field);
+  });
+  out.member("example", json::Raw{op.example});
+}
+
+void write_functions(json::Writer& out) {
+  out.key("fns").object([&] {
+    for (const auto& function : function_table()) out.member(function.name, function.summary);
+  });
+}
+
+}  // namespace
+
+Task<> handlers::help(Client& /*client*/, const Request& request, Responder& responder) {
+  const auto topic = request.arguments.text("topic");
+  const auto* op = topic ? find_op(*topic) : nullptr;
+  if (topic && op == nullptr) {
+    throw bad_field("topic", fmt::format("must be an op, not {}; help lists them", cite(*topic)));
+  }
+  responder.reply([op](json::Writer& out) {
+    if (op != nullptr) {
+      write_op(out, *op);
+      if (op->handle == handlers::aggregate) write_functions(out);
+      return;
+    }
+    out.member("usage",
+               "Send one JSON object a line, or just an op's name. Any request may have "
+               "id, coll, tz and timeout.");
+    out.key("ops").array([&] {
+      for (const auto& each : ops()) out.object([&] { write_op(out, each); });
+    });
+  });
+  co_return;
+}
+
+Task<> handlers::oid(Client& /*client*/, const Request& request, Responder& responder) {
+  const auto hex = request.arguments.text("oid");
+  const auto time = request.arguments.time("time", request.times, TimeUse::report);
+  if (hex && time) throw bad_field("oid", "cannot be given with time");
+  if (!hex && !time) throw bad_field("oid", "or time is required");
+  const auto id = time ? object_id_at(*time) : from_hex(*hex).value_or("");
+  if (id.size() != object_id_bytes) throw bad_field("oid", "must be 24 hexadecimal digits");
+  responder.reply([&](json::Writer& out) {
+    out.member("oid", to_hex(id)).member("time", time_of_object_id(id));
+  });
+  co_return;
 }
 
 }  // namespace riffle::api

@@ -1,7 +1,7 @@
 #include <boost/asio/post.hpp>
 
 #include "riffle/api/arguments/selection.hpp"
-#include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/op.hpp"
 #include "riffle/api/ops/paging.hpp"
 #include "riffle/base/duration.hpp"
 #include "riffle/engine/latest/fleet_latest.hpp"

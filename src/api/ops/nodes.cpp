@@ -1,5 +1,5 @@
 #include "riffle/api/arguments/selection.hpp"
-#include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/op.hpp"
 #include "riffle/api/ops/paging.hpp"
 #include "riffle/store/summary/read/answer.hpp"
 

@@ -1,7 +1,7 @@
 #include "riffle/api/ops/paging.hpp"
 
 #include "riffle/api/arguments/selection.hpp"
-#include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/op.hpp"
 #include "riffle/store/read/read_page.hpp"
 
 namespace riffle::api {
@@ -87,7 +87,7 @@ void add_page(ReadReply& reply, Page page) {
 }
 
 ReadReply begin_stream_line(const Client& client, const Request& request, bool has_more) {
-  client.authorize(Role::read, request.collection);
+  client.grant().authorize(Role::read, request.collection);
   ReadReply reply;
   if (has_more) reply.set("more", true);
   return reply;

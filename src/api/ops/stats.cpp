@@ -1,4 +1,4 @@
-#include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/op.hpp"
 
 namespace riffle::api {
 namespace {

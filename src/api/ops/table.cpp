@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/op.hpp"
 #include "riffle/base/text.hpp"
 
 namespace riffle::api {
@@ -13,6 +13,7 @@ namespace {
 constexpr std::array op_table{
     Op{.name = "put",
        .handle = handlers::put,
+       .read_puts = handlers::read_put,
        .needs = Role::write,
        .fields = "node time data reports on_conflict keep_received",
        .has_effect = true,

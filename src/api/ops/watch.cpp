@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "riffle/api/arguments/selection.hpp"
-#include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/op.hpp"
 #include "riffle/api/ops/paging.hpp"
 #include "riffle/engine/watch/watcher.hpp"
 #include "riffle/model/page.hpp"

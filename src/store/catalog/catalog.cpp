@@ -18,12 +18,6 @@ namespace {
 
 constexpr Duration trusted_for = std::chrono::seconds{1};
 
-Listing listing_for(Link& link, const std::string& name, Use use, const Shape& if_new) {
-  if (auto listing = find_listing(link, name)) return std::move(*listing);
-  if (use == Use::write_or_create) return create_collection(link, name, if_new);
-  throw no_such_collection(link, name);
-}
-
 Error needs_definition(const Listing& listing) {
   const auto* advice =
       listing.series
@@ -147,6 +141,37 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use, const 
   collection->sizes->age(now);
   if (is_settled) entries_[name] = {collection, now + trusted_for};
   return collection;
+}
+
+Listing Catalog::listing_for(Link& link, const std::string& name, Use use, const Shape& if_new) {
+  if (auto listing = find_listing(link, name)) return std::move(*listing);
+  if (use != Use::write_or_create) throw no_such_collection(link, name);
+  count_new_collection(link, name);
+  return create_collection(link, name, if_new);
+}
+
+/// Throws `no_collection` if the database has too many for a write to create another.
+void Catalog::count_new_collection(Link& link, const std::string& name) {
+  std::unique_lock lock{mutex_};
+  if (Clock::now() >= names_trusted_until_) {
+    lock.unlock();
+    const auto listings = all_listings(link, std::nullopt);
+    lock.lock();
+    // Another thread may have been quicker, and have counted its own collection since.
+    if (Clock::now() >= names_trusted_until_) names_.clear();
+    for (const auto& listing : listings) names_.insert(listing.name);
+    names_trusted_until_ = Clock::now() + trusted_for;
+  }
+  const auto most = link.limits().collections;
+  if (names_.size() >= most && !names_.contains(name)) {
+    throw Error{Code::no_collection,
+                fmt::format("there is no collection {}, and a write creates none once the database "
+                            "has {}; raise --max-collections, or create it with define",
+                            cite(name), most),
+                "coll"}
+        .at_limit("collections");
+  }
+  names_.insert(name);
 }
 
 Catalog::Entry Catalog::remembered(const std::string& name) {

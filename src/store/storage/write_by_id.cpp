@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "riffle/codec/data.hpp"
 #include "riffle/store/storage/bulk.hpp"
 
 namespace riffle::store {
@@ -21,12 +22,15 @@ constexpr std::size_t ids_per_query = 1'000;
 /// The writes that have one `_id`, in order.
 using WritesOfId = std::pmr::vector<Write*>;
 
-bson::Document data_members(bson::View document, const Shape& shape) {
-  bson::Builder data;
+/// Of a BSON document without members.
+constexpr std::size_t empty_document_bytes = 5;
+
+std::vector<bson::Element> data_members(bson::View document, const Shape& shape) {
+  std::vector<bson::Element> members;
   for (const auto& member : document) {
-    if (!shape.owns(member.key())) data.add(member.key(), member);
+    if (!shape.owns(member.key())) members.push_back(member);
   }
-  return data.document();
+  return members;
 }
 
 /// What `$mergeObjects` would give.
@@ -202,13 +206,15 @@ StoredReport::StoredReport(const Layout& layout, bson::View stored, std::size_t 
       first_arrival_(stored.date(received_field)) {}
 
 std::optional<Status> StoredReport::apply(const Write& write) {
-  // Elsewhere an arrival id is part of the `_id`, so a report that has it too is a resend.
-  const bool may_be_resend = !layout_.id_is_address() || !write.report->arrival_id;
-  if (may_be_resend && layout_.is_same_report(document_, write.document)) return Status::unchanged;
-  if (!layout_.id_is_address()) return std::nullopt;
-  if (write.on_conflict == OnConflict::merge) {
+  if (layout_.id_is_address() && write.on_conflict == OnConflict::merge) {
     return merge(write.document) ? Status::updated : Status::unchanged;
   }
+  // Unless the `_id` is the address, it holds the arrival id, so a report with both is a resend.
+  const bool may_be_resend = !layout_.id_is_address() || !write.report->arrival_id;
+  if (may_be_resend && layout_.is_same_report(with_merges(), write.document))
+    return Status::unchanged;
+  if (!layout_.id_is_address()) return std::nullopt;
+
   if (write.on_conflict == OnConflict::replace) {
     replace(write.document);
     return Status::updated;
@@ -224,11 +230,12 @@ std::optional<Status> StoredReport::apply(const Write& write) {
 // `$literal` keeps keys with dots and dollars as they are. MongoDB does the merging, so that
 // merges from two servers both take effect.
 std::optional<bson::Document> StoredReport::update() const {
-  if (!replaced_ && merged_.view().empty()) return std::nullopt;
+  const auto merged = merged_fields();
+  if (!replaced_ && merged.view().empty()) return std::nullopt;
   const auto content =
       replaced_
-          ? bson::object("$literal", document_)
-          : bson::object("$mergeObjects", bson::array("$$ROOT", bson::object("$literal", merged_)));
+          ? bson::object("$literal", with_merges())
+          : bson::object("$mergeObjects", bson::array("$$ROOT", bson::object("$literal", merged)));
   // A report that was deleted and put again has the same `_id`, but another time of arrival.
   bson::Builder filter;
   filter.add(id_field, document_.view().find(id_field));
@@ -240,21 +247,69 @@ void StoredReport::replace(bson::View offered) {
   const auto first_arrival = document_.view().find(received_field);
   document_ = overlay(offered, bson::object(received_field, first_arrival));
   replaced_ = true;
+  fields_.clear();
+  places_.clear();
+  field_bytes_ = 0;
 }
 
 bool StoredReport::merge(bson::View offered) {
-  const auto fields = data_members(offered, layout_.shape());
-  auto result = overlay(document_, fields);
-  if (layout_.is_same_report(document_, result)) return false;
-  if (data_members(result, layout_.shape()).view().bytes().size() > report_bytes_) {
+  if (fields_.empty()) {
+    for (const auto& member : data_members(document_, layout_.shape())) set(member, false);
+  }
+  const auto members = data_members(offered, layout_.shape());
+  if (std::ranges::all_of(members, [this](auto& member) { return has_value_of(member); }))
+    return false;
+
+  auto bytes = empty_document_bytes + field_bytes_;
+  for (const auto& member : members) {
+    bytes += member.bytes().size();
+    if (const auto* earlier = find(member.key())) bytes -= earlier->bytes().size();
+  }
+  if (bytes > report_bytes_) {
     throw Error{Code::too_large,
                 fmt::format("the merged data would pass the limit of {} bytes", report_bytes_),
                 "data"}
         .at_limit("report_bytes");
   }
-  document_ = std::move(result);
-  merged_ = overlay(merged_, fields);
+  for (const auto& member : members) set(member, true);
   return true;
+}
+
+void StoredReport::set(const bson::Element& element, bool is_merged) {
+  field_bytes_ += element.bytes().size();
+  const auto [place, is_new] = places_.try_emplace(element.key(), fields_.size());
+  if (is_new) {
+    fields_.push_back({element, is_merged});
+  } else {
+    field_bytes_ -= fields_[place->second].element.bytes().size();
+    fields_[place->second] = {element, is_merged};
+  }
+}
+
+const bson::Element* StoredReport::find(std::string_view key) const {
+  const auto place = places_.find(key);
+  return place == places_.end() ? nullptr : &fields_[place->second].element;
+}
+
+bool StoredReport::has_value_of(const bson::Element& offered) const {
+  const auto canonical = [this](const bson::Element& element) {
+    return codec::Data{bson::object(element.key(), element), layout_.shape()}.canonical();
+  };
+  const auto* own = find(offered.key());
+  return own != nullptr &&
+         (own->bytes() == offered.bytes() || canonical(*own) == canonical(offered));
+}
+
+bson::Document StoredReport::merged_fields() const {
+  bson::Builder merged;
+  for (const auto& [element, is_merged] : fields_) {
+    if (is_merged) merged.add(element.key(), element);
+  }
+  return merged.document();
+}
+
+bson::Document StoredReport::with_merges() const {
+  return fields_.empty() ? document_ : overlay(document_, merged_fields());
 }
 
 void write_by_id(Link& link, const Collection& collection, std::span<Write> writes,

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include "riffle/store/write/horizon.hpp"
-#include "riffle/store/write/write_in_halves.hpp"
 
 namespace riffle::store {
 namespace {
@@ -39,13 +38,8 @@ bool write_reports(Link& link, Catalog& catalog, const std::string& collection, 
     refuse_expired(link, *found, writes);
     // Also after an error, by which time some may have their receipts.
     const boost::scope::scope_exit check{[&] { check_write_grace(link, *found, writes); }};
-    const bool is_costly = found->storage().has_costly_commits;
-    if (is_costly) {
-      write_in_halves(link, found, writes, comparing_time);
-    } else {
-      found->storage().write(link, *found, writes, comparing_time);
-    }
-    return is_costly;
+    found->storage().write(link, *found, writes, comparing_time);
+    return found->storage().has_costly_commits;
   };
   const auto& if_new = writes.front().wanted->shape;
   try {

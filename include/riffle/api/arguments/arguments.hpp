@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <span>
@@ -19,6 +20,7 @@ namespace riffle::api {
 /// the wrong type is a `bad_request` that names its field.
 class Arguments {
 public:
+  Arguments() = default;
   explicit Arguments(json::Value object) : object_(object) {}
 
   /// Refuses a member that is repeated, or is in none of these lists of words.
@@ -58,7 +60,9 @@ private:
   std::optional<json::Value> find(std::string_view field, json::Kind kind,
                                   std::string_view complaint) const;
 
-  json::Value object_;
+  static constexpr json::TapeEntry no_members{.kind = json::Kind::object};
+
+  json::Value object_{&no_members, ""};
 };
 
 template <class Value>
@@ -74,5 +78,26 @@ std::vector<std::string> without_repeats(std::vector<std::string> texts);
 
 /// The words of a list that has a space between each.
 std::vector<std::string_view> words_of(std::string_view list);
+
+/// A field of a request. It has the same type in every op that takes it.
+struct Field {
+  enum class Type : std::uint8_t {
+    text,
+    time,
+    integer,
+    flag,
+    texts,
+    object,
+    objects,
+    flag_or_object
+  };
+
+  std::string_view name;
+  Type type;
+  std::string_view summary;
+};
+
+/// Null if no op has a field of that name.
+const Field* find_field(std::string_view name);
 
 }  // namespace riffle::api

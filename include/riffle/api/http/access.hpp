@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "riffle/api/client/client.hpp"
+#include "riffle/api/client.hpp"
 #include "riffle/api/http/routes.hpp"
 
 namespace riffle::api::http {

@@ -31,7 +31,7 @@ struct HttpResponse {
   bool marks_own_end = true;
 };
 
-/// What a session needs from its connection. Each request gets one `send` or one stream.
+/// What a responder needs from its connection. Each request gets one `send` or one stream.
 class Peer {
 public:
   virtual ~Peer() = default;

@@ -18,16 +18,21 @@ struct Commit {
   std::vector<std::shared_ptr<Put>> puts;
   /// One for each of their reports, in order.
   std::vector<store::Write> writes;
+  /// If the commit is split: the writes of half of the nodes, which a second worker stores.
+  std::vector<store::Write> second_half;
   Deadline deadline;
-  /// It is what an earlier commit left of one source's puts.
+  /// It is what an earlier commit left of one sender's puts.
   bool is_remainder = false;
 };
 
 /// Decides which of one collection's puts are committed together, and when. It does no I/O.
 ///
-/// Whatever gathers while commits are under way becomes the next one. A source is in one commit at
+/// Whatever gathers while commits are under way becomes the next one. A sender is in one commit at
 /// a time, which keeps its order. A commit may come back with writes that it had no time for. Those
-/// become a commit for each source, which holds up no other.
+/// become a commit for each sender, which holds up no other.
+///
+/// Work is divided only here, and only into parts that are worth a command: between senders by
+/// `take_commit`, and where that leaves workers idle, between nodes by `split`.
 class Batcher {
 public:
   /// A commit costs MongoDB as much as hundreds of reports do. So while fewer puts than this wait,
@@ -53,6 +58,10 @@ public:
   /// The next commit to start, if one may. It must come back through `finish`.
   std::optional<Commit> take_commit();
 
+  /// Moves the writes of half of the nodes to `second_half`, if each half is worth a command, and
+  /// the order between nodes does not matter.
+  void split(Commit& commit) const;
+
   /// Gives the puts their outcomes. `failure` is what cut the commit short, if anything did.
   void finish(Commit commit, const std::optional<Error>& failure);
 
@@ -70,7 +79,7 @@ private:
   std::size_t awaited_puts_ = 0;
   std::list<std::shared_ptr<Put>> waiting_;
   std::list<Commit> remainders_;
-  /// The sources with a put in a commit.
+  /// The senders with a put in a commit.
   std::unordered_set<std::uint64_t> committing_;
   // Under way, without remainders.
   std::size_t commits_ = 0;

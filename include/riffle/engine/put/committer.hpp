@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <boost/asio/steady_timer.hpp>
 
@@ -18,58 +19,106 @@
 
 namespace riffle::engine {
 
-/// Stores the puts of all connections in group commits: it keeps a Batcher for each collection, and
-/// runs the commits that those choose.
+class Committer;
+
+/// The put queue of one collection. It runs the commits that its Batcher chooses.
+class PutQueue {
+public:
+  PutQueue(Committer& committer, std::string collection);
+  PutQueue(const PutQueue&) = delete;
+  PutQueue& operator=(const PutQueue&) = delete;
+
+  void add(std::shared_ptr<Put> put);
+
+  /// Lets go of the puts that nobody waits for any more.
+  void drop_abandoned() { batcher_.drop_abandoned(); }
+
+  /// It must be kept while a callback refers to it. One with costly commits is kept too, or each
+  /// burst of puts would begin with several small commits.
+  bool may_be_destroyed() const {
+    return running_.empty() && !is_scheduled_ && !pause_ && !batcher_.has_costly_commits();
+  }
+
+private:
+  /// A commit under way, with a job for each half. A job's result is `has_costly_commits`.
+  struct Running {
+    std::shared_ptr<Commit> commit;
+    std::vector<runtime::Future<bool>> jobs;
+    Clock::time_point began = Clock::now();
+  };
+
+  void schedule();
+  void start_commits();
+  void start_job(std::list<Running>::iterator running, std::span<store::Write> writes);
+  void finish(std::list<Running>::iterator running);
+  void pause(std::size_t answered, Clock::duration longest);
+
+  Committer& committer_;
+  std::string collection_;
+  Batcher batcher_;
+  std::list<Running> running_;
+  bool is_scheduled_ = false;
+  /// Ends the batcher's pause, if the puts that it waits for do not come.
+  std::optional<asio::steady_timer> pause_;
+};
+
+/// What the put queues of all collections share.
 class Committer {
 public:
   Committer(asio::any_io_executor reactor, runtime::WorkerPool& workers, store::Store& store,
             ChangeBus& changes, Budget& memory, const Settings& settings);
 
-  /// Counts the puts of one request against the memory for writes, all or none. Throws `overloaded`
-  /// if too many bytes are waiting.
-  void admit(std::span<const std::shared_ptr<Put>> puts);
-
-  /// Admits the put first, unless that has been done.
-  void submit(const std::string& collection, const std::shared_ptr<Put>& put);
-
-  /// Lets go of the puts that nobody waits for any more.
-  void drop_abandoned();
+  /// Lets go of abandoned puts and idle queues.
+  void sweep();
 
   const Histogram& commit_sizes() const { return commit_sizes_; }
 
 private:
-  using Running = std::list<std::optional<runtime::Future<bool>>>;
+  friend class PutQueue;
+  friend class Sender;
 
-  struct Queue {
-    /// One with costly commits is kept, or each burst of puts would begin with several small ones.
-    bool may_be_forgotten() const {
-      return running.empty() && !pause && !batcher.has_costly_commits();
-    }
-
-    Batcher batcher;
-    Running running;
-    bool is_scheduled = false;
-    /// Ends the batcher's pause, if the puts that it waits for do not come.
-    std::optional<asio::steady_timer> pause;
-  };
-
-  using Queues = std::map<std::string, Queue>;
-
-  void schedule(Queues::iterator queue);
-  void start_commits(Queues::iterator queue);
-  void start(Queues::iterator queue, const std::shared_ptr<Commit>& commit);
-  void finish(Queues::iterator queue, Running::iterator job, Commit commit, Clock::duration taken);
-  void pause(Queues::iterator queue, std::size_t answered, Clock::duration longest);
+  PutQueue& queue_of(const std::string& collection);
 
   asio::any_io_executor reactor_;
   runtime::WorkerPool& workers_;
   store::Store& store_;
   ChangeBus& changes_;
   Budget& memory_;
-  store::Use use_;
-  std::size_t commits_at_once_;
-  Queues queues_;
+  const Settings& settings_;
+  std::map<std::string, PutQueue> queues_;
   Histogram commit_sizes_;
+};
+
+/// The one way in for reports. Each client has one, whatever its transport.
+///
+/// Its puts are in the queues of only a few collections at a time, and the rest wait here. So
+/// however many collections it writes to, it leaves workers for the commits of others.
+class Sender {
+public:
+  /// `done` is notified whenever one of its puts is done.
+  Sender(Committer& committer, std::uint64_t number, runtime::Event& done)
+      : committer_(committer), number_(number), done_(done) {}
+  Sender(const Sender&) = delete;
+  Sender& operator=(const Sender&) = delete;
+
+  /// Takes all of the puts, or throws `overloaded` if too many bytes are waiting. Each must be done
+  /// or abandoned before this dies.
+  void submit(std::span<const std::shared_ptr<Put>> puts, Deadline deadline);
+
+  /// Nobody waits for the put any more. It may still be stored if its commit has begun.
+  void abandon(Put& put);
+
+private:
+  bool may_enqueue(const Put& put) const;
+  void enqueue(std::shared_ptr<Put> put);
+  void leave_queue(const Put& put);
+
+  Committer& committer_;
+  std::uint64_t number_;
+  runtime::Event& done_;
+  /// How many of its puts each collection's queue has.
+  std::map<std::string, std::size_t> enqueued_;
+  std::list<std::shared_ptr<Put>> held_back_;
 };
 
 }  // namespace riffle::engine

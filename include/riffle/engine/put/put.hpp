@@ -1,9 +1,11 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "riffle/base/budget.hpp"
@@ -12,10 +14,10 @@
 
 namespace riffle::engine {
 
-/// Some reports to store, and in the end what became of them.
+/// Reports for one collection, from any transport, and in the end what became of each.
 struct Put {
   struct Item {
-    /// Its place among the request's reports.
+    /// The transport's number for it, such as its place in a list or its line in a body.
     std::size_t index = 0;
     Report report;
   };
@@ -25,27 +27,14 @@ struct Put {
     Error error;
   };
 
-  /// A client may divide its reports among so many lanes, which are committed side by side.
-  static constexpr std::size_t lanes = 2;
-
-  std::size_t lane = 0;
-  /// A client and a lane. The puts of one source take effect in order.
-  std::uint64_t source = 0;
-  Deadline deadline;
-  OnConflict on_conflict = OnConflict::reject;
-  /// A constant, since a worker may read it after the request has ended.
-  const WantedShape* wanted = &usual_shape;
-  /// The reports that passed the checks which need no collection. Workers read these.
-  std::vector<Item> items;
-  std::optional<Budget::Permit> memory;
-  /// Empty if nobody waits for it any more.
-  std::function<void()> on_done;
-
-  bool is_done = false;
-  /// What failed the put as a whole.
-  std::optional<Error> error;
-  std::vector<Receipt> receipts;
-  std::vector<Failure> failures;
+  /// Adds the report that `read` returns, or the Error that it throws as that report's outcome.
+  void add(std::size_t index, std::invocable auto read) {
+    try {
+      items.push_back({index, read()});
+    } catch (const Error& failure) {
+      failures.push_back({index, failure});
+    }
+  }
 
   bool is_abandoned() const { return !on_done; }
 
@@ -57,6 +46,32 @@ struct Put {
     }
     return bytes;
   }
+
+  // The transport sets these.
+  std::string collection;
+  OnConflict on_conflict = OnConflict::reject;
+  /// A constant, since a worker may read it after the request has ended.
+  const WantedShape* wanted = &usual_shape;
+  /// The reports of different nodes may be stored, and so reach watchers, in any order.
+  bool are_nodes_independent = false;
+  /// The reports that passed the checks which need no collection. Workers read these.
+  std::vector<Item> items;
+
+  // Its `Sender` sets these.
+  /// The puts of one sender take effect in order.
+  std::uint64_t sender = 0;
+  Deadline deadline;
+  std::optional<Budget::Permit> memory;
+  /// Empty if nobody waits for it any more.
+  std::function<void()> on_done;
+
+  // The outcome.
+  bool is_done = false;
+  /// What failed all of its items.
+  std::optional<Error> error;
+  /// Otherwise each item has a receipt or a failure, both in the order of their indexes.
+  std::vector<Receipt> receipts;
+  std::vector<Failure> failures;
 };
 
 }  // namespace riffle::engine

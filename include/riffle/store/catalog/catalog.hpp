@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "riffle/base/time.hpp"
 #include "riffle/store/mongo/driver.hpp"
@@ -60,9 +61,15 @@ private:
 
   CollectionPtr find(Link& link, const std::string& name, Use use, const Shape& if_new);
   Entry remembered(const std::string& name);
+  Listing listing_for(Link& link, const std::string& name, Use use, const Shape& if_new);
+  void count_new_collection(Link& link, const std::string& name);
 
   std::mutex mutex_;
   std::unordered_map<std::string, Entry> entries_;
+  /// The database's collections when they were last listed, and those that writes have begun to
+  /// create since.
+  std::unordered_set<std::string> names_;
+  Clock::time_point names_trusted_until_;
 };
 
 }  // namespace riffle::store

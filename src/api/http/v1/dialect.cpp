@@ -1,13 +1,12 @@
-#include "riffle/api/http/v1/dialect.hpp"
-
 #include <map>
 
 #include <fmt/core.h>
 
-#include "riffle/api/arguments/fields.hpp"
+#include "riffle/api/arguments/arguments.hpp"
+#include "riffle/api/http/routes.hpp"
 #include "riffle/api/http/url.hpp"
 #include "riffle/api/http/v1/csv.hpp"
-#include "riffle/api/ops/handlers.hpp"
+#include "riffle/api/op.hpp"
 #include "riffle/base/text.hpp"
 
 namespace riffle::api::http {

@@ -60,19 +60,15 @@ public:
   void add(std::invocable auto parse) {
     const auto index = put_.items.size() + put_.failures.size();
     check_batch_has_room(index, request_.limits);
-    try {
-      put_.items.push_back({index, report_of(parse())});
-    } catch (const Error& error) {
-      put_.failures.push_back({index, error});
-    }
+    put_.add(index, [&] { return report_of(parse(), index); });
   }
 
 private:
-  Report report_of(json::Value message) {
+  Report report_of(json::Value message, std::size_t index) {
     if (!message.is(json::Kind::object)) throw bad_field("a message", "must be a JSON object");
     const auto given_node = node_.in(message);
     const auto node = given_node ? read_node(*given_node, "node") : "";
-    auto report = arriving_report(request_, node, time_.in(message));
+    auto report = arriving_report(request_, index, node, time_.in(message));
     report.data = data_of(message).release();
     return report;
   }
@@ -137,12 +133,16 @@ void read_messages(std::string_view body, MessageReader& reader) {
 
 }  // namespace
 
-Task<> handlers::ingest(Client& client, const Request& request, Responder& responder) {
+Puts handlers::read_webhook(const Request& request, std::string_view payload) {
   auto put = begin_put(request);
   put->wanted = &shape_for_messages;
   MessageReader reader{request, *put};
-  read_messages(without_byte_order_mark(request.payload), reader);
-  return answer_put(client, request, responder, std::move(put), true);
+  read_messages(without_byte_order_mark(payload), reader);
+  return {std::move(put)};
+}
+
+Task<> handlers::ingest(Client& client, const Request& request, Responder& responder) {
+  return answer_put(client, request, responder, true);
 }
 
 }  // namespace riffle::api::http

@@ -1,7 +1,6 @@
-#include "riffle/api/http/web/files.hpp"
-
 #include <algorithm>
 
+#include "riffle/api/http/routes.hpp"
 #include "riffle/api/http/web/embedded.hpp"
 
 namespace riffle::api::http {

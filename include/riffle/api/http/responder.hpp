@@ -6,15 +6,16 @@
 
 #include "riffle/api/http/exchange.hpp"
 #include "riffle/api/http/routes.hpp"
+#include "riffle/api/ops/put.hpp"
 #include "riffle/api/responder.hpp"
 
 namespace riffle::api::http {
 
 /// One HTTP request, from its head to the end of its response, without the socket. Each request
 /// brings its own token.
-class Session final : Responder {
+class HttpResponder final : Responder {
 public:
-  Session(Client& client, Peer& peer);
+  HttpResponder(Client& client, Peer& peer);
 
   /// Finds the route, and checks who is asking, before any of the body is read.
   void begin(HttpRequest request);
@@ -51,7 +52,7 @@ private:
   void admit();
   void misroute(unsigned status, const Error& error);
   void refuse_as_decided();
-  std::string unzipped(std::string body) const;
+  bool is_zipped() const;
   Task<> run(std::string body);
   Task<> answer_put();
   void pass_on(HttpResponse response);

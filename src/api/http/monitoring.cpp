@@ -1,16 +1,88 @@
-#include "riffle/api/http/exposition.hpp"
+// The routes for metrics, health and readiness.
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <fmt/core.h>
+
 #include "riffle/api/http/routes.hpp"
 #include "riffle/api/limit_table.hpp"
+#include "riffle/base/time.hpp"
+#include "riffle/engine/metrics/histogram.hpp"
+#include "riffle/store/definitions.hpp"
 #include "riffle/store/mongo/database.hpp"
 
 namespace riffle::api::http {
+
 namespace {
+
+/// Writes Prometheus's text format. Label values come from riffle's own tables, never from a
+/// client, so they are bounded and need no escaping.
+class Exposition {
+public:
+  /// Begins a family; `riffle_` is put before its name. Samples belong to the last one begun.
+  Exposition& counter(std::string_view name, std::string_view help) {
+    return begin("counter", name, help);
+  }
+  Exposition& gauge(std::string_view name, std::string_view help) {
+    return begin("gauge", name, help);
+  }
+  Exposition& histogram(std::string_view name, std::string_view help) {
+    return begin("histogram", name, help);
+  }
+
+  Exposition& sample(std::uint64_t value, std::string_view labels = {}) {
+    line("", labels, value);
+    return *this;
+  }
+
+  /// In seconds.
+  void sample(Duration value) { line("", "", std::chrono::duration<double>{value}.count()); }
+
+  /// Values are divided by `per_unit`.
+  void sample(const engine::Histogram& values, double per_unit, std::string_view labels = {}) {
+    const auto up_to = [labels](auto end) {
+      return fmt::format(R"({}{}le="{}")", labels, labels.empty() ? "" : ",", end);
+    };
+    std::uint64_t seen = 0;
+    for (std::size_t bucket = 0; bucket + 1 < engine::Histogram::bucket_count; ++bucket) {
+      seen += values.buckets().at(bucket);
+      line("_bucket", up_to(static_cast<double>(engine::Histogram::end_of(bucket)) / per_unit),
+           seen);
+    }
+    line("_bucket", up_to("+Inf"), values.count());
+    line("_sum", labels, static_cast<double>(values.sum()) / per_unit);
+    line("_count", labels, values.count());
+  }
+
+  std::string text() && { return std::move(text_); }
+
+private:
+  Exposition& begin(std::string_view type, std::string_view name, std::string_view help) {
+    family_ = fmt::format("riffle_{}", name);
+    text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", family_, help, type);
+    return *this;
+  }
+
+  template <class Value>
+  void line(std::string_view suffix, std::string_view labels, Value value) {
+    const auto braced = labels.empty() ? "" : fmt::format("{{{}}}", labels);
+    text_ += fmt::format("{}{}{} {}\n", family_, suffix, braced, value);
+  }
+
+  std::string family_;
+  std::string text_;
+};
 
 using engine::Counters;
 using engine::CursorTable;
 
 constexpr double microseconds_per_second = 1e6;
-constexpr auto label = Exposition::label;
+constexpr Duration readiness_timeout = std::chrono::seconds{1};
+
+std::string label(std::string_view name, std::string_view value) {
+  return fmt::format(R"({}="{}")", name, value);
+}
 
 /// A count is shown from zero, so that its first rise is seen as one.
 std::uint64_t count_in(const auto& counts, const auto& key) {
@@ -128,6 +200,30 @@ Task<> handlers::metrics(Client& client, const Request& /*request*/, Responder& 
   expose_summaries(out, service);
   responder.send(std::move(out).text());
   co_return;
+}
+
+Task<> handlers::health(Client& /*client*/, const Request& /*request*/, Responder& responder) {
+  responder.send("ok\n");
+  co_return;
+}
+
+// A real read, because the driver's monitor notices no wrong password, missing role or full queue.
+// Only the error's code is given, since this route needs no token. Not being ready is an answer, so
+// it is not thrown, which would count it as a failed request.
+Task<> handlers::readiness(Client& client, const Request& /*request*/, Responder& responder) {
+  if (client.engine().is_stopping) {
+    responder.fail({Code::unavailable, "stopping"});
+    co_return;
+  }
+  try {
+    co_await client.run(Priority::quick, Clock::now() + readiness_timeout, [](store::Link& link) {
+      store::check_can_read(link);
+      return std::monostate{};
+    });
+    responder.send("ready\n");
+  } catch (const Error& error) {
+    responder.fail({Code::unavailable, "not ready: " + std::string{name_of(error.code())}});
+  }
 }
 
 }  // namespace riffle::api::http

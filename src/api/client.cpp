@@ -1,27 +1,69 @@
-#include "riffle/api/client/client.hpp"
+#include "riffle/api/client.hpp"
+
+#include <utility>
 
 #include <fmt/core.h>
 
+#include "riffle/base/limits.hpp"
+
 namespace riffle::api {
+namespace {
+
+constexpr std::size_t unsent_bytes_per_connection = 256 * kibibyte;
+constexpr std::size_t gathered_bytes = 32 * kibibyte;
+constexpr std::size_t small_reply_bytes = 4 * kibibyte;
+constexpr Duration pause_between_spaces = std::chrono::seconds{2};
+
+}  // namespace
+
+bool Outbox::has_room() const {
+  return unsent_bytes() == 0 ||
+         (unsent_bytes() < unsent_bytes_per_connection && budget_.has(budget_.capacity() / 4));
+}
+
+bool Outbox::can_afford(std::size_t bytes) const {
+  return bytes <= small_reply_bytes || memory_.can_grow(bytes);
+}
+
+Error Outbox::full() {
+  return Error{Code::overloaded,
+               "the reply was dropped: too many are waiting for their clients to read them"}
+      .at_limit("output_bytes");
+}
+
+void Outbox::send_ahead() {
+  const auto now = Clock::now();
+  if (sent_ahead_at_ && (now - *sent_ahead_at_ < pause_between_spaces || unsent_bytes() > 0))
+    return;
+  append(sent_ahead_at_ ? " " : "{");
+  sent_ahead_at_ = now;
+}
+
+void Outbox::add(std::string line) {
+  if (std::exchange(sent_ahead_at_, std::nullopt)) line.erase(0, 1);
+  append(std::move(line));
+}
+
+void Outbox::append(std::string line) {
+  memory_.resize(memory_.size() + line.size());
+  if (!waiting_.empty() && waiting_.back().size() + line.size() <= gathered_bytes) {
+    waiting_.back() += line;
+  } else {
+    waiting_.push_back(std::move(line));
+  }
+}
+
 namespace {
 
 /// A request that holds no more than this is never refused for it.
 constexpr std::size_t small_request_bytes = 4 * kibibyte;
 
-/// A value is held as an entry of the parser, and again in the handler's structs. Its text may be
-/// there twice.
-std::size_t weight_of(json::Value value) {
-  auto bytes =
-      sizeof(json::TapeEntry) + sizeof(Scalar) + 3 * (value.key().size() + value.text().size());
-  for (const auto member : value) bytes += weight_of(member);
-  return bytes;
-}
-
 /// Only these fields of a request are logged: others may hold a token, a cursor or a report.
-std::string subject_of(std::optional<json::Value> request) {
+std::string subject_of(const Request* request) {
+  if (request == nullptr) return {};
   std::string subject;
   for (const auto* field : {"coll", "node", "collectionName", "nodeId"}) {
-    if (const auto value = request ? request->find(field) : std::nullopt) {
+    if (const auto value = request->arguments.find(field)) {
       subject += fmt::format(" {}={}", field, cite(value->text()));
     }
   }
@@ -35,6 +77,7 @@ Client::Client(Service& service, const Transport& transport, std::string_view pr
       waiter_(engine().reactor, engine().workers, service.limits().queued_jobs),
       outbox_(service.output_memory),
       status_{++engine().counters.accepted_connections, protocol, transport, outbox_},
+      sender_(engine().committer, status_.number, waiter_.event()),
       entry_(service.clients.insert(service.clients.end(), &status_)) {
   ++engine().counters.open_connections;
   forget_token();
@@ -54,22 +97,6 @@ void Client::authenticate(std::string_view token) {
   throw Error{Code::unauthorized, "the token is not known", "token"};
 }
 
-void Client::authorize(Role needed, std::optional<std::string_view> collection) const {
-  if (grant().role < needed) {
-    if (is_guest()) {
-      throw Error{Code::unauthorized,
-                  "this needs a valid token: send auth first, or over HTTP, Authorization: Bearer"};
-    }
-    throw Error{Code::forbidden, fmt::format("this needs the role {}, and the token has {}",
-                                             role_names[needed], role_names[grant().role])};
-  }
-  if (collection && !grant().covers(*collection)) {
-    throw Error{Code::forbidden,
-                fmt::format("the token does not cover the collection {}", cite(*collection)),
-                "coll"};
-  }
-}
-
 std::size_t Client::request_bytes() const {
   const auto& limits = service_.limits();
   return is_guest() ? std::min(limits.guest_line_bytes, limits.line_bytes) : limits.line_bytes;
@@ -87,7 +114,25 @@ Budget::Permit Client::hold(std::size_t bytes) const {
   return memory;
 }
 
-Budget::Permit Client::hold(json::Value request) const { return hold(weight_of(request)); }
+// The wait has no deadline, because `read` borrows from the caller. It waits only for computing.
+Task<> Client::read_off_reactor(std::function<void()> read) {
+  // So that the connection counts as busy, and does not give way to a new one.
+  status_.running = Activity{.answer = Answer::pipelined, .since = status_.last_request};
+  const auto work = [&read](JobContext& job) {
+    // The parser then waits until the reactor has this request, so parsed ones cannot pile up.
+    job.note_result(SIZE_MAX);
+    try {
+      read();
+      return std::exception_ptr{};
+    } catch (const std::exception&) {
+      return std::current_exception();
+    }
+  };
+  auto job = service_.parser.submit({.on_done = [this] { waiter_.event().notify(); }}, work);
+  while (!job.is_ready()) co_await waiter_.event().wait();
+  status_.running.reset();
+  if (const auto failure = job.get()) std::rethrow_exception(failure);
+}
 
 Budget::Permit Client::begin_stream() const {
   const bool is_http = status_.protocol == "http";
@@ -109,8 +154,7 @@ void Client::check_reply_size(std::size_t bytes) const {
   if (!outbox_.can_afford(bytes)) throw Outbox::full();
 }
 
-void Client::record(const Activity& request, std::optional<Code> failure,
-                    std::optional<json::Value> arguments) {
+void Client::record(const Activity& request, std::optional<Code> failure, const Request* details) {
   const auto took = Clock::now() - request.since;
   ++status_.requests;
   engine().counters.record(request.op, took, failure);
@@ -119,7 +163,7 @@ void Client::record(const Activity& request, std::optional<Code> failure,
   service_.slow_log.write(
       log::Level::warning,
       fmt::format("slow request: op={}{} ms={} result={} client={}", request.op,
-                  subject_of(arguments), std::chrono::floor<Duration>(took).count(),
+                  subject_of(details), std::chrono::floor<Duration>(took).count(),
                   failure ? name_of(*failure) : "ok", status_.transport.address));
 }
 

@@ -1,17 +1,103 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <list>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "riffle/api/request.hpp"
 #include "riffle/api/service.hpp"
+#include "riffle/api/tokens.hpp"
+#include "riffle/api/transport.hpp"
+#include "riffle/base/budget.hpp"
+#include "riffle/base/error.hpp"
+#include "riffle/base/time.hpp"
 #include "riffle/runtime/waiter.hpp"
 
 namespace riffle::api {
 
+/// One connection's unsent replies. Small ones are gathered so that they leave in few writes.
+class Outbox {
+public:
+  explicit Outbox(Budget& budget) : budget_(budget), memory_(budget) {}
+
+  /// Whether the next request may start. A reader that falls behind holds up its own requests.
+  bool has_room() const;
+  /// Whether the server can afford to hold a reply of this size.
+  bool can_afford(std::size_t bytes) const;
+
+  /// The error for a reply that it cannot afford.
+  static Error full();
+
+  void add(std::string line);
+  /// Adds the opening brace of the next line now, and after that a space now and then.
+  void send_ahead();
+
+  bool has_waiting() const { return !waiting_.empty(); }
+  /// What is waiting. Its bytes still count until they are reported as sent.
+  std::vector<std::string> take() { return std::exchange(waiting_, {}); }
+  void mark_sent(std::size_t bytes) { memory_.resize(memory_.size() - bytes); }
+  std::size_t unsent_bytes() const { return memory_.size(); }
+
+private:
+  void append(std::string line);
+
+  Budget& budget_;
+  Budget::Permit memory_;
+  std::vector<std::string> waiting_;
+  std::optional<Clock::time_point> sent_ahead_at_;
+};
+
+/// How an op is answered.
+enum class Answer : std::uint8_t {
+  /// With one reply, before the next request starts.
+  single,
+  /// With one reply, while further such requests start. Their sender may well leave without it.
+  pipelined,
+  /// With many lines, for as long as the client likes. It is not slow for taking long.
+  stream,
+};
+
+/// A request that is not yet answered.
+struct Activity {
+  /// From the table of ops or of routes. Empty for a request that names neither, or is not parsed
+  /// yet.
+  std::string_view op;
+  Answer answer = Answer::single;
+  Clock::time_point since;
+};
+
+/// What the rest of the server may know of one connected client.
+struct ClientStatus {
+  std::uint64_t number = 0;
+  std::string_view protocol;
+  const Transport& transport;
+  const Outbox& outbox;
+  std::shared_ptr<const Grant> grant;
+  Instant connected = wall_time();
+  std::uint64_t requests = 0;
+  Clock::time_point last_request = Clock::now();
+  /// The request whose handler is running.
+  std::optional<Activity> running;
+  /// The oldest of the pipelined requests whose replies are still to come.
+  std::optional<Activity> oldest_pipelined;
+
+  /// The oldest request that is not yet answered.
+  const std::optional<Activity>& activity() const {
+    return oldest_pipelined ? oldest_pipelined : running;
+  }
+};
+
 using runtime::Priority;
+
+/// A request of up to this size is parsed on the reactor, in a fraction of a millisecond.
+inline constexpr std::size_t reactor_text_bytes = 32 * kibibyte;
 
 /// One connected client, whatever it speaks: who it is, what it may do, and what it is doing.
 class Client {
@@ -24,6 +110,7 @@ public:
   Service& service() const { return service_; }
   engine::Engine& engine() const { return service_.engine; }
   runtime::Waiter& waiter() { return waiter_; }
+  engine::Sender& sender() { return sender_; }
   Outbox& outbox() { return outbox_; }
   const Outbox& outbox() const { return outbox_; }
   ClientStatus& status() { return status_; }
@@ -39,17 +126,15 @@ public:
   bool is_dismissed() const { return is_dismissed_; }
   void dismiss() { is_dismissed_ = true; }
 
-  /// The one check that every op and route passes. Throws `unauthorized` or `forbidden`.
-  void authorize(Role needed, std::optional<std::string_view> collection = {}) const;
-
   /// The longest request that it may send.
   std::size_t request_bytes() const;
 
   /// Counts what a request holds while it waits against the server's memory for input. Throws
   /// `overloaded` if there is no room.
   [[nodiscard]] Budget::Permit hold(std::size_t bytes) const;
-  /// Likewise for a parsed request, and the copies that its handler makes.
-  [[nodiscard]] Budget::Permit hold(json::Value request) const;
+  /// Has the server's parser call `read`, and throws what that does. It is for a request of more
+  /// than `reactor_text_bytes`.
+  Task<> read_off_reactor(std::function<void()> read);
 
   /// Counts a stream against its listener's share for them, which leaves room for other requests.
   /// Throws `overloaded` if that is used up.
@@ -63,7 +148,7 @@ public:
 
   /// Counts a request that has been answered, and logs it if it was slow.
   void record(const Activity& request, std::optional<Code> failure,
-              std::optional<json::Value> arguments = {});
+              const Request* details = nullptr);
 
   /// Has a worker call `work(store::Link&)`, which must own what it uses.
   auto run(Priority priority, Deadline deadline, auto work) {
@@ -89,6 +174,7 @@ private:
   runtime::Waiter waiter_;
   Outbox outbox_;
   ClientStatus status_;
+  engine::Sender sender_;
   std::list<ClientStatus*>::iterator entry_;
   unsigned failed_attempts_ = 0;
   bool is_dismissed_ = false;

@@ -1,4 +1,4 @@
-#include "riffle/api/client/tokens.hpp"
+#include "riffle/api/tokens.hpp"
 
 #include <algorithm>
 #include <sstream>
@@ -45,6 +45,22 @@ Grant read_grant(const std::vector<std::string>& words, std::size_t line) {
 
 bool Grant::covers(std::string_view collection) const {
   return collections.empty() || std::ranges::count(collections, collection) > 0;
+}
+
+void Grant::authorize(Role needed, std::optional<std::string_view> collection) const {
+  if (role < needed) {
+    if (role == Role::guest) {
+      throw Error{Code::unauthorized,
+                  "this needs a valid token: send auth first, or over HTTP, Authorization: Bearer"};
+    }
+    throw Error{Code::forbidden, fmt::format("this needs the role {}, and the token has {}",
+                                             role_names[needed], role_names[role])};
+  }
+  if (collection && !covers(*collection)) {
+    throw Error{Code::forbidden,
+                fmt::format("the token does not cover the collection {}", cite(*collection)),
+                "coll"};
+  }
 }
 
 Tokens Tokens::parse(std::string_view text, std::string_view source) {

@@ -6,25 +6,28 @@
 #include <string_view>
 
 #include "riffle/api/op.hpp"
+#include "riffle/api/ops/put.hpp"
 
-namespace riffle::api::lines {
+namespace riffle::api {
 
-/// What a session needs from its connection.
-class Peer {
+/// What a responder needs from its connection.
+class LinePeer {
 public:
-  virtual ~Peer() = default;
+  virtual ~LinePeer() = default;
 
   /// Whether another request has arrived in full.
   virtual bool has_request() = 0;
+  /// The line that is being handled is no longer needed.
+  virtual void on_line_read() = 0;
   /// There is something in the outbox.
   virtual void on_reply() = 0;
 };
 
 /// One client of the line protocol, without the socket: lines go in, and replies come out in order.
 /// Requests run one by one, except that a put does not hold up the puts behind it.
-class Session final : Responder {
+class LineResponder final : Responder {
 public:
-  Session(Client& client, Peer& peer) : Responder(client), peer_(peer) {}
+  LineResponder(Client& client, LinePeer& peer) : Responder(client), peer_(peer) {}
 
   /// The longest line that may come next.
   std::size_t line_bytes() const { return client().request_bytes(); }
@@ -32,7 +35,7 @@ public:
   /// Whether another line may be handled now.
   bool is_ready() const;
 
-  /// `line` is read before the first suspension.
+  /// `line` must stay as it is until this calls `on_line_read`, or ends.
   Task<> handle(std::string_view line);
 
   /// Answers a line that could not be read.
@@ -52,14 +55,14 @@ private:
   void deliver(std::string text) override;
 
   [[noreturn]] void refuse_http();
-  const Op& read_request(std::string_view line);
+  const Op& parse(std::string_view line);
   std::string if_affordable(std::string_view id, std::string line);
   void note_oldest_put();
   Task<> finish_puts();
   Task<> send_refusal();
 
-  Peer& peer_;
-  json::Tree request_;
+  LinePeer& peer_;
+  json::Tree json_;
   std::string id_;
   /// The error line of the current request, which must wait for the puts before it.
   std::string refusal_;
@@ -67,4 +70,4 @@ private:
   std::size_t put_bytes_ = 0;
 };
 
-}  // namespace riffle::api::lines
+}  // namespace riffle::api

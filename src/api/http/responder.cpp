@@ -1,11 +1,11 @@
-#include "riffle/api/http/session.hpp"
+#include "riffle/api/http/responder.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <boost/scope/scope_exit.hpp>
 #include <fmt/core.h>
 
-#include "riffle/api/dispatcher.hpp"
 #include "riffle/api/http/access.hpp"
 #include "riffle/api/http/spring.hpp"
 #include "riffle/api/http/url.hpp"
@@ -13,11 +13,26 @@
 #include "riffle/base/text.hpp"
 
 namespace riffle::api::http {
+namespace {
 
-Session::Session(Client& client, Peer& peer)
+/// Leaves the body as it is, and returns false, if it holds more than `most` bytes.
+bool try_unzip(std::string& body, std::size_t most) {
+  Gunzip gunzip;
+  std::string text;
+  for (std::string_view rest = body; !rest.empty() || !gunzip.is_whole();) {
+    text += gunzip.take(rest);
+    if (text.size() > most) return false;
+  }
+  body = std::move(text);
+  return true;
+}
+
+}  // namespace
+
+HttpResponder::HttpResponder(Client& client, Peer& peer)
     : Responder(client), peer_(peer), call_{.format = std::make_unique<SpringFormat>()} {}
 
-void Session::begin(HttpRequest request) {
+void HttpResponder::begin(HttpRequest request) {
   call_.request = std::move(request);
   const auto path = path_of(call_.request.target);
   const bool has_api = client().service().http_api.is_on;
@@ -44,12 +59,12 @@ void Session::begin(HttpRequest request) {
   }
 }
 
-void Session::misroute(unsigned status, const Error& error) {
+void HttpResponder::misroute(unsigned status, const Error& error) {
   misrouted_ = call_.format->refuse(error, {});
   misrouted_->status = status;
 }
 
-void Session::admit() try {
+void HttpResponder::admit() try {
   client().forget_token();
   headers_ = check_site(call_.request, *route_, client());
   if (is_api()) {
@@ -62,7 +77,7 @@ void Session::admit() try {
   }
   if (is_preflight() || route_->op.needs == Role::guest) return;
   if (const auto token = route_->dialect.token_of(call_.request)) client().authenticate(*token);
-  client().authorize(route_->op.needs);
+  client().grant().authorize(route_->op.needs);
   // A proxy sends many people's requests over one connection.
   client().cursor_owner = client().grant().digest;
   client().last_cursor.clear();
@@ -70,22 +85,22 @@ void Session::admit() try {
   refusal_ = error;
 }
 
-bool Session::needs_body() const {
+bool HttpResponder::needs_body() const {
   return !refusal_ && !misrouted_ && !is_preflight() && !is_for(Purpose::monitoring);
 }
 
-std::size_t Session::body_bytes() const {
+std::size_t HttpResponder::body_bytes() const {
   return is_api() && needs_body() ? client().request_bytes()
                                   : client().service().limits().http_body_bytes;
 }
 
-Error Session::body_too_large() const {
+Error HttpResponder::body_too_large() const {
   const auto* api_limit = client().is_guest() ? "guest_line_bytes" : "line_bytes";
   return Error{Code::too_large, fmt::format("the body is over {} bytes", body_bytes())}.at_limit(
       is_api() ? api_limit : "http_body_bytes");
 }
 
-Task<> Session::answer(std::string body) {
+Task<> HttpResponder::answer(std::string body) {
   client().start_clock();
   if (misrouted_ || refusal_) {
     refuse_as_decided();
@@ -98,7 +113,7 @@ Task<> Session::answer(std::string body) {
   if (put_) co_await answer_put();
 }
 
-void Session::refuse_request(const Error& error) {
+void HttpResponder::refuse_request(const Error& error) {
   client().start_clock();
   if (misrouted_ || refusal_) {
     refuse_as_decided();
@@ -107,7 +122,7 @@ void Session::refuse_request(const Error& error) {
   }
 }
 
-void Session::refuse_as_decided() {
+void HttpResponder::refuse_as_decided() {
   if (refusal_) {
     refuse(client(), op(), *refusal_, *this);
   } else {
@@ -116,46 +131,57 @@ void Session::refuse_as_decided() {
   }
 }
 
-Task<> Session::run(std::string body) {
+Task<> HttpResponder::run(std::string body) {
+  const auto most_bytes = body_bytes();
+  Request request{client(), call_.request.content_encoding.empty() ? body.size() : most_bytes};
   try {
-    call_.body = unzipped(std::move(body));
-    route_->dialect.read(call_, route_->op, client().service().limits());
-    const auto memory = client().hold(call_.body.size());
-    co_await dispatch(client(), route_->op, call_.arguments.root(), *this, call_.body);
+    bool needs_unzipping = is_zipped();
+    // A small body is unzipped here, unless it proves to hold much.
+    if (needs_unzipping && body.size() <= reactor_text_bytes) {
+      needs_unzipping = !try_unzip(body, std::min(reactor_text_bytes, most_bytes));
+    }
+
+    const auto too_large = needs_unzipping ? std::optional{body_too_large()} : std::nullopt;
+
+    const auto read = [&] {
+      if (needs_unzipping && !try_unzip(body, most_bytes)) throw Error{*too_large};
+      call_.body = std::move(body);
+      route_->dialect.read(call_, route_->op, request.limits);
+      request.read(route_->op, call_.arguments.root(), std::exchange(call_.body, {}));
+    };
+    if (!needs_unzipping && body.size() <= reactor_text_bytes) {
+      read();
+    } else {
+      const auto memory = client().hold(body.size());
+      co_await client().read_off_reactor(read);
+    }
+    co_await dispatch(client(), route_->op, request, *this);
   } catch (const std::exception&) {
-    refuse(client(), op(), current_error(), *this);
+    refuse(client(), op(), current_error(), *this, &request);
   }
   // Neither counts against the server's memory any longer.
   std::string{}.swap(call_.body);
   call_.arguments = {};
 }
 
-std::string Session::unzipped(std::string body) const {
+bool HttpResponder::is_zipped() const {
   const auto& encoding = call_.request.content_encoding;
-  if (!is_api() || encoding.empty() || equal_ignoring_case(encoding, "identity")) return body;
-  if (!equal_ignoring_case(encoding, "gzip")) {
-    throw bad_field("Content-Encoding", fmt::format("must be gzip, not {}", cite(encoding)));
-  }
-  Gunzip gunzip;
-  std::string text;
-  for (std::string_view rest = body; !rest.empty() || !gunzip.is_whole();) {
-    text += gunzip.take(rest);
-    if (text.size() > body_bytes()) throw body_too_large();
-  }
-  return text;
+  if (!is_api() || encoding.empty() || equal_ignoring_case(encoding, "identity")) return false;
+  if (equal_ignoring_case(encoding, "gzip")) return true;
+  throw bad_field("Content-Encoding", fmt::format("must be gzip, not {}", cite(encoding)));
 }
 
-bool Session::defer(PendingPut& put) {
+bool HttpResponder::defer(PendingPut& put) {
   put_.emplace(std::move(put));
   return true;
 }
 
-Task<> Session::answer_put() {
+Task<> HttpResponder::answer_put() {
   client().status().oldest_pipelined = put_->activity();
   const boost::scope::scope_exit done{[this] { client().status().oldest_pipelined.reset(); }};
   try {
-    co_await put_->wait(client());
-    auto reply = put_->finish(client());
+    co_await put_->wait();
+    auto reply = put_->finish();
     client().check_reply_size(reply.size());
     const auto cause = put_->cause();
     peer_.send(with_headers({.status = cause ? status_of(*cause) : 200, .body = std::move(reply)}));
@@ -165,12 +191,12 @@ Task<> Session::answer_put() {
   }
 }
 
-void Session::reply_to_read(ReadReply reply) {
+void HttpResponder::reply_to_read(ReadReply reply) {
   std::exchange(call_.comma_warning, {}).add_to(reply);
   pass_on(call_.format->respond_to_read(std::move(reply), id()));
 }
 
-void Session::pass_on(HttpResponse response) {
+void HttpResponder::pass_on(HttpResponse response) {
   client().check_reply_size(response.body.size());
   if (route_->op.answer != Answer::stream) {
     peer_.send(with_headers(std::move(response)));
@@ -183,7 +209,7 @@ void Session::pass_on(HttpResponse response) {
   }
 }
 
-void Session::fail(const Error& error) {
+void HttpResponder::fail(const Error& error) {
   // An `id` may be as long as the request.
   if (!client().outbox().can_afford(call_.id.size())) call_.id.clear();
   if (!std::exchange(is_streaming_, false)) {
@@ -198,7 +224,7 @@ void Session::fail(const Error& error) {
   }
 }
 
-HttpResponse Session::with_headers(HttpResponse response) const {
+HttpResponse HttpResponder::with_headers(HttpResponse response) const {
   response.headers.insert(response.headers.end(), headers_.begin(), headers_.end());
   if (response.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
   return response;

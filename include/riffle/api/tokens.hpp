@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,9 @@ struct Grant {
   std::size_t line = 0;
 
   bool covers(std::string_view collection) const;
+
+  /// The one check that every op and route passes. Throws `unauthorized` or `forbidden`.
+  void authorize(Role needed, std::optional<std::string_view> collection = {}) const;
 };
 
 /// Who may do what.
