@@ -1,21 +1,108 @@
 #include "riffle/cli/command_line.hpp"
 
+#include <array>
 #include <csignal>
 #include <exception>
 #include <iostream>
 #include <list>
 #include <map>
+#include <sstream>
+#include <vector>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
 #include "riffle/base/text.hpp"
 #include "riffle/cli/command.hpp"
-#include "riffle/cli/display/output.hpp"
+#include "riffle/cli/terminal.hpp"
 #include "riffle/client/error.hpp"
 
 namespace riffle::cli {
 namespace {
+
+struct Command {
+  const char* name;
+  const char* summary;
+  /// Whole command lines, one a line, shown by `--help`.
+  const char* examples;
+  Declare* declare;
+};
+
+constexpr auto commands = std::to_array<Command>({
+    {.name = "serve",
+     .summary = "Run the server",
+     .examples = "riffle serve --mongo mongodb://127.0.0.1:27017/fleet",
+     .declare = declare_serve},
+    {.name = "import",
+     .summary = "Store the rows of a CSV, TSV or JSON file",
+     .examples = "riffle import weather.csv --node-column origin --dry-run\n"
+                 "riffle import weather.csv --coll weather --node-column origin\n"
+                 "riffle import meter.csv --node meter-7 --tz Europe/Berlin --rejects failed.csv",
+     .declare = declare_import},
+    {.name = "export",
+     .summary = "Write reports as JSON Lines or CSV",
+     .examples = "riffle export --coll weather > weather.jsonl\n"
+                 "riffle export --coll weather --node JFK --from 2013-07-01 --format csv",
+     .declare = declare_export},
+    {.name = "page",
+     .summary = "Show reports a page at a time",
+     .examples = "riffle page --coll weather --node JFK --order desc\n"
+                 "riffle page --coll weather --where '{\"temp\":{\"gt\":95}}' --field temp",
+     .declare = declare_page},
+    {.name = "latest",
+     .summary = "Show each node's newest report",
+     .examples = "riffle latest --coll weather --field temp --field humid\n"
+                 "riffle latest --prefix meter- --having '{\"battery\":{\"lt\":20}}'\n"
+                 "riffle latest --coll weather --sort temp --limit 10",
+     .declare = declare_latest},
+    {.name = "count",
+     .summary = "Count reports",
+     .examples = "riffle count --coll weather --node JFK --from 2013-07-01",
+     .declare = declare_count},
+    {.name = "agg",
+     .summary = "Show the minimum, maximum, mean and more of fields",
+     .examples = "riffle agg --coll weather --node JFK --field temp --every 1mo\n"
+                 "riffle agg --coll pumps --field state --fn durations --every 1d",
+     .declare = declare_agg},
+    {.name = "nodes",
+     .summary = "List the nodes, and when each last reported",
+     .examples = "riffle nodes --coll weather --silent-since now-1h",
+     .declare = declare_nodes},
+    {.name = "plot",
+     .summary = "Draw a field over time, on the terminal or as SVG",
+     .examples = "riffle plot --coll weather --node JFK --field temp\n"
+                 "riffle plot --coll weather --field temp --svg temp.svg\n"
+                 "riffle plot --coll meters --field kwh --fn increase --every 1d",
+     .declare = declare_plot},
+    {.name = "watch",
+     .summary = "Show reports as they arrive",
+     .examples = "riffle watch --coll weather --resume-file weather.position",
+     .declare = declare_watch},
+    {.name = "define",
+     .summary = "Create or adopt a collection, or set its retention and summaries",
+     .examples = "riffle define --coll events --layout timeseries --retain 90d\n"
+                 "riffle define --coll meters --summaries\n"
+                 "riffle define --coll old --layout index --node-field meta.id --time-field ts",
+     .declare = declare_define},
+    {.name = "undefine",
+     .summary = "Forget a collection's definition, deleting no report",
+     .examples = "riffle undefine --coll old",
+     .declare = declare_undefine},
+    {.name = "delete",
+     .summary = "Delete reports, and show how many",
+     .examples = "riffle delete --coll weather --node JFK --from 2013-01-01 --to 2013-02-01\n"
+                 "riffle delete --coll weather --node JFK --all --dry-run",
+     .declare = declare_delete},
+    {.name = "oid",
+     .summary = "Convert an ObjectId to its time, or a time to its lowest ObjectId",
+     .examples = "riffle oid 5c0f21fe4f644bd639fbbde7\n"
+                 "riffle oid '2018-12-11 10:35:10' --tz Asia/Shanghai",
+     .declare = declare_oid},
+    {.name = "doctor",
+     .summary = "Find what is wrong in a database's collections, changing nothing",
+     .examples = "riffle doctor --mongo mongodb://127.0.0.1:27017/fleet --coll weather",
+     .declare = declare_doctor},
+});
 
 std::size_t whole_number(const std::string& text, const std::string& name) {
   if (const auto value = to_number<std::size_t>(text)) return *value;
@@ -93,7 +180,7 @@ Exit dispatch(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   std::map<const CLI::App*, Action> actions;
   std::list<Options> declared;
-  for (const auto& command : commands()) {
+  for (const auto& command : commands) {
     auto* subcommand = app.add_subcommand(command.name, command.summary);
     subcommand->footer(examples_footer(command));
     auto& options = declared.emplace_back();
@@ -110,33 +197,35 @@ Exit dispatch(int argc, const char* const* argv) {
   return Exit::wrong_usage;
 }
 
-int complain(const std::exception& error, Exit status) {
-  note("{}", error.what());
-  return static_cast<int>(status);
+Exit complain(std::string_view message, Exit status) {
+  write_note(message);
+  return status;
+}
+
+Exit run_and_report(int argc, const char* const* argv) try {
+  return dispatch(argc, argv);
+} catch (const ClosedPipe&) {
+  return Exit::done;
+} catch (const client::Error& error) {
+  if (error.code() == client::Code::unauthorized) {
+    return complain(
+        "the server needs a token that it knows: set RIFFLE_TOKEN, or give --token-file",
+        Exit::failed);
+  }
+  // A client command's requests are made of its options, so a bad request is wrong usage.
+  const bool misused = error.code() == client::Code::bad_request;
+  return complain(error.what(), misused ? Exit::wrong_usage : Exit::failed);
+} catch (const UsageError& error) {
+  return complain(error.what(), Exit::wrong_usage);
+} catch (const std::exception& error) {
+  return complain(error.what(), Exit::failed);
 }
 
 }  // namespace
 
 int run(int argc, const char* const* argv) noexcept {
   std::signal(SIGPIPE, SIG_IGN);
-  try {
-    return static_cast<int>(dispatch(argc, argv));
-  } catch (const ClosedPipe&) {
-    return static_cast<int>(Exit::done);
-  } catch (const client::Error& error) {
-    if (error.code() == client::Code::unauthorized) {
-      const std::runtime_error advice{
-          "the server needs a token that it knows: set RIFFLE_TOKEN, or give --token-file"};
-      return complain(advice, Exit::failed);
-    }
-    // A client command's requests are made of its options.
-    const bool misused = error.code() == client::Code::bad_request;
-    return complain(error, misused ? Exit::wrong_usage : Exit::failed);
-  } catch (const UsageError& error) {
-    return complain(error, Exit::wrong_usage);
-  } catch (const std::exception& error) {
-    return complain(error, Exit::failed);
-  }
+  return static_cast<int>(run_and_report(argc, argv));
 }
 
 }  // namespace riffle::cli

@@ -11,14 +11,6 @@
 namespace riffle::cli {
 namespace {
 
-constexpr std::size_t spool_chunk_bytes = 256 * kibibyte;
-
-/// Goes before each line in the temporary file.
-struct HeldLine {
-  std::size_t bytes;
-  std::size_t fields;
-};
-
 constexpr auto export_style = codec::CsvStyle::lossless;
 
 bool reads_as_value(std::string_view text) {
@@ -60,7 +52,7 @@ void append_value_of(std::string& out, std::string_view cell) {
 CsvWriter::CsvWriter(Output& output, const std::vector<std::string>& paths)
     : output_(output), table_(paths) {
   if (paths.empty()) {
-    spool_ = File::temporary();
+    spool_.emplace();
   } else {
     paths_.emplace(table_.fields());
     output_.line(table_.header());
@@ -80,9 +72,9 @@ void CsvWriter::add(client::Json row) {
   }
   line_.pop_back();
   fill_cells(member("data"));
-  const auto fields = table_.end_row(line_);
+  const auto cells = table_.end_row(line_);
   if (spool_) {
-    hold_line(fields);
+    spool_->add(line_.append(reinterpret_cast<const char*>(&cells), sizeof cells));
   } else {
     output_.line(line_);
   }
@@ -90,13 +82,14 @@ void CsvWriter::add(client::Json row) {
 
 void CsvWriter::finish() {
   if (!spool_) return;
-  spool_->write(std::exchange(unspooled_, {}));
-  spool_->seek(0);
+  auto lines = spool_->end_run();
   output_.line(table_.header());
-  std::string chunk(spool_chunk_bytes, '\0');
-  for (auto bytes = spool_->read(chunk); !bytes.empty(); bytes = spool_->read(chunk)) {
-    unspooled_ += bytes;
-    release_lines();
+  while (const auto record = lines.next()) {
+    std::size_t cells = 0;
+    line_ = record->substr(0, record->size() - sizeof cells);
+    std::memcpy(&cells, record->data() + line_.size(), sizeof cells);
+    table_.pad(line_, cells);
+    output_.line(line_);
   }
 }
 
@@ -108,26 +101,6 @@ void CsvWriter::fill_cells(client::Json data) {
   for (std::size_t path = 0; const auto value : paths_->values_in(data)) {
     append_value_cell(table_.cell(table_.fields()[path++]), value);
   }
-}
-
-void CsvWriter::hold_line(std::size_t fields) {
-  const HeldLine held{line_.size(), fields};
-  unspooled_.append(reinterpret_cast<const char*>(&held), sizeof held).append(line_);
-  if (unspooled_.size() < spool_chunk_bytes) return;
-  spool_->write(unspooled_);
-  unspooled_.clear();
-}
-
-void CsvWriter::release_lines() {
-  std::string_view rest = unspooled_;
-  for (HeldLine held{}; rest.size() >= sizeof held; rest.remove_prefix(sizeof held + held.bytes)) {
-    std::memcpy(&held, rest.data(), sizeof held);
-    if (rest.size() < sizeof held + held.bytes) break;
-    line_ = rest.substr(sizeof held, held.bytes);
-    table_.pad(line_, held.fields);
-    output_.line(line_);
-  }
-  unspooled_.erase(0, unspooled_.size() - rest.size());
 }
 
 }  // namespace riffle::cli

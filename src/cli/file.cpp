@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <system_error>
 #include <utility>
@@ -13,9 +14,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "riffle/base/limits.hpp"
 #include "riffle/base/text.hpp"
 
 namespace riffle::cli {
+namespace {
+
+constexpr std::size_t spool_buffer_bytes = 32 * kibibyte;
+
+}  // namespace
 
 File::File(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {
   if (descriptor_ < 0) fail("open");
@@ -105,6 +112,43 @@ std::size_t File::offset() const { return std::max<off_t>(::lseek(descriptor_, 0
 void File::fail(std::string_view verb) const {
   const int cause = errno;
   throw std::system_error{cause, std::generic_category(), fmt::format("can't {} {}", verb, name_)};
+}
+
+void Spool::add(std::string_view record) {
+  const auto size = record.size();
+  unwritten_.append(reinterpret_cast<const char*>(&size), sizeof size).append(record);
+  if (unwritten_.size() < spool_buffer_bytes) return;
+  file_.write(unwritten_);
+  unwritten_.clear();
+}
+
+Spool::Reader Spool::end_run() {
+  file_.write(std::exchange(unwritten_, {}));
+  const auto end = file_.offset();
+  return {file_, std::exchange(run_start_, end), end};
+}
+
+std::optional<std::string_view> Spool::Reader::next() {
+  if (offset_ == end_ && taken_ == buffer_.size()) return std::nullopt;
+  std::size_t size = 0;
+  std::memcpy(&size, take(sizeof size).data(), sizeof size);
+  return take(size);
+}
+
+std::string_view Spool::Reader::take(std::size_t bytes) {
+  while (buffer_.size() - taken_ < bytes) {
+    // A new buffer, so that one large record does not leave every run of a merge with a large one.
+    const auto kept = std::string_view{buffer_}.substr(std::exchange(taken_, 0));
+    std::string more{kept};
+    more.resize(std::min(std::max(bytes, spool_buffer_bytes), kept.size() + end_ - offset_));
+    file_->seek(offset_);
+    const auto read = file_->read(std::span{more}.subspan(kept.size())).size();
+    if (read == 0) throw std::runtime_error{"a temporary file was cut short"};
+    offset_ += read;
+    more.resize(kept.size() + read);
+    buffer_ = std::move(more);
+  }
+  return std::string_view{buffer_}.substr(std::exchange(taken_, taken_ + bytes), bytes);
 }
 
 }  // namespace riffle::cli

@@ -7,16 +7,11 @@
 namespace riffle::bson {
 namespace {
 
-/// As BSON stores it, which is as the machine does. The number must outlive the result.
-template <class Number>
-std::string_view bytes_of(const Number& number) {
-  return {reinterpret_cast<const char*>(&number), sizeof number};
-}
-
 char* put(char* out, std::string_view bytes) { return std::ranges::copy(bytes, out).out; }
 
 char* put_length(char* out, std::size_t length) {
-  return put(out, bytes_of(static_cast<std::int32_t>(length)));
+  const auto number = static_cast<std::int32_t>(length);
+  return put(out, {reinterpret_cast<const char*>(&number), sizeof number});
 }
 
 }  // namespace
@@ -52,53 +47,19 @@ void Builder::add(std::string_view key, std::string_view text) {
   *out = '\0';
 }
 
-void Builder::add(std::string_view key, bool truth) {
-  add_bytes(BSON_TYPE_BOOL, key, bytes_of(truth));
-}
-
-void Builder::add(std::string_view key, std::int32_t integer) {
-  add_bytes(BSON_TYPE_INT32, key, bytes_of(integer));
-}
-
-void Builder::add(std::string_view key, std::int64_t integer) {
-  add_bytes(BSON_TYPE_INT64, key, bytes_of(integer));
-}
-
-void Builder::add(std::string_view key, double real) {
-  add_bytes(BSON_TYPE_DOUBLE, key, bytes_of(real));
-}
-
-void Builder::add(std::string_view key, std::nullptr_t) { add_element(BSON_TYPE_NULL, key, 0); }
-
 void Builder::add(std::string_view key, Instant date) {
-  add_bytes(BSON_TYPE_DATE_TIME, key, bytes_of(epoch_milliseconds(date)));
-}
-
-void Builder::add(std::string_view key, View object) {
-  add_bytes(BSON_TYPE_DOCUMENT, key, object.bytes());
+  add_fixed(BSON_TYPE_DATE_TIME, key, epoch_milliseconds(date));
 }
 
 void Builder::add(std::string_view key, const Array& array) {
   add_bytes(BSON_TYPE_ARRAY, key, array.items.view().bytes());
 }
 
-void Builder::add(std::string_view key, ObjectId id) { add_bytes(BSON_TYPE_OID, key, id.bytes); }
-
 void Builder::add(std::string_view key, Binary binary) {
-  const auto size = static_cast<std::uint32_t>(binary.bytes.size());
-  auto* value = add_element(BSON_TYPE_BINARY, key, sizeof size + 1 + size);
-  std::memcpy(value, &size, sizeof size);
-  value[sizeof size] = static_cast<char>(binary.subtype);
-  std::ranges::copy(binary.bytes, value + sizeof size + 1);
-}
-
-void Builder::add(std::string_view key, Timestamp timestamp) {
-  std::memcpy(add_element(BSON_TYPE_TIMESTAMP, key, sizeof timestamp), &timestamp,
-              sizeof timestamp);
-}
-
-void Builder::add(std::string_view key, MinKey /*lowest*/) {
-  add_element(BSON_TYPE_MINKEY, key, 0);
+  const auto size = binary.bytes.size();
+  auto* out = put_length(add_element(BSON_TYPE_BINARY, key, sizeof(std::int32_t) + 1 + size), size);
+  *out++ = static_cast<char>(binary.subtype);
+  put(out, binary.bytes);
 }
 
 void Builder::add(std::string_view key, const Element& element) {

@@ -4,6 +4,8 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "riffle/codec/to_json.hpp"
+
 namespace riffle::codec {
 namespace {
 
@@ -41,10 +43,100 @@ void add_canonical(bson::Builder& builder, const bson::Element& element) {
   }
 }
 
+Scalar to_scalar(const bson::Element& element) {
+  if (const auto number = element.number()) return *number;
+  if (element.is(BSON_TYPE_UTF8)) return std::string{*element.text()};
+  if (element.is(BSON_TYPE_BOOL)) return bson_iter_bool(element.get());
+  if (element.is(BSON_TYPE_NULL)) return nullptr;
+  if (const auto date = element.date()) return *date;
+  if (const auto id = element.object_id()) return ObjectIdValue{std::string{*id}};
+  return Compound{};
+}
+
+bool all_hold(std::span<const Condition> conditions, const std::optional<Scalar>& value) {
+  return std::ranges::all_of(conditions, [&](auto& each) { return each.holds_for(value); });
+}
+
+std::vector<std::string> paths_of(const auto& tests) {
+  std::vector<std::string> paths;
+  paths.reserve(tests.size());
+  for (const auto& test : tests) paths.push_back(test.conditions.front().path);
+  return paths;
+}
+
+/// Writes the elements that begin at the sorted addresses `kept`, and the objects around them.
+void write_kept(json::Writer& out, bson::View document, std::span<const char* const> kept) {
+  out.object([&] {
+    for (const auto& element : document) {
+      if (kept.empty()) return;
+      const auto bytes = element.bytes();
+      if (kept.front() >= bytes.end()) continue;
+      const auto within = std::ranges::lower_bound(kept, bytes.end()) - kept.begin();
+      out.key(element.key());
+      if (kept.front() == bytes.begin()) {
+        write_value(out, element);
+      } else {
+        write_kept(out, element.members(), kept.first(within));
+      }
+      kept = kept.subspan(within);
+    }
+  });
+}
+
+void write_all(json::Writer& out, const Data& data) {
+  out.object([&] {
+    for (const auto& element : data.document) {
+      if (!data.shape.owns(element.key())) write_member(out, element);
+    }
+  });
+}
+
 }  // namespace
 
 bson::Document Data::canonical() const {
   return sorted_object(document, [this](std::string_view key) { return !shape.owns(key); });
+}
+
+Predicate::Predicate(const Filter& filter)
+    : tests_(tests_in(filter)),
+      values_needed_(std::ranges::count(tests_, true, &Test::needs_value)),
+      matcher_(paths_of(tests_)) {}
+
+std::vector<Predicate::Test> Predicate::tests_in(const Filter& filter) {
+  std::vector<Test> tests;
+  for (auto first = filter.begin(); first != filter.end();) {
+    const auto end =
+        std::find_if(first, filter.end(), [&](auto& next) { return next.path != first->path; });
+    const std::span conditions{first, end};
+    tests.push_back({conditions, !all_hold(conditions, std::nullopt)});
+    first = end;
+  }
+  return tests;
+}
+
+bool Predicate::all_tests_pass(const Data& data) {
+  auto missing = values_needed_;
+  for (const auto& match : data.match(matcher_)) {
+    const auto& test = tests_[match.path];
+    if (!all_hold(test.conditions, to_scalar(match.member))) return false;
+    if (test.needs_value) --missing;
+  }
+  return missing == 0;
+}
+
+Projection::Projection(const Fields& fields) {
+  if (fields) matcher_.emplace(*fields);
+}
+
+void Projection::write(json::Writer& out, const Data& data) {
+  if (keeps_all()) {
+    write_all(out, data);
+    return;
+  }
+  kept_.clear();
+  for (const auto& match : data.match(*matcher_)) kept_.push_back(match.member.bytes().begin());
+  std::ranges::sort(kept_);
+  write_kept(out, data.document, kept_);
 }
 
 }  // namespace riffle::codec

@@ -1,7 +1,5 @@
 #include "riffle/codec/json_writer.hpp"
 
-#include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include <fmt/core.h>

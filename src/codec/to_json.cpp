@@ -41,11 +41,9 @@ void write_binary(json::Writer& out, const bson_iter_t* value) {
   });
 }
 
-void write_timestamp(json::Writer& out, const bson_iter_t* value) {
-  std::uint32_t seconds = 0;
-  std::uint32_t increment = 0;
-  bson_iter_timestamp(value, &seconds, &increment);
-  wrap_object(out, "$timestamp", [&] { out.member("t", seconds).member("i", increment); });
+void write_timestamp(json::Writer& out, std::uint64_t value) {
+  wrap_object(out, "$timestamp",
+              [&] { out.member("t", value >> 32).member("i", value & UINT32_MAX); });
 }
 
 void write_regex(json::Writer& out, const bson_iter_t* value) {
@@ -86,7 +84,7 @@ void write_rare(json::Writer& out, const bson::Element& element) {
   switch (element.type()) {
     case BSON_TYPE_DECIMAL128: wrap(out, "$numberDecimal", element.decimal_text()); break;
     case BSON_TYPE_BINARY: write_binary(out, value); break;
-    case BSON_TYPE_TIMESTAMP: write_timestamp(out, value); break;
+    case BSON_TYPE_TIMESTAMP: write_timestamp(out, element.as<std::uint64_t>()); break;
     case BSON_TYPE_REGEX: write_regex(out, value); break;
     case BSON_TYPE_DBPOINTER: write_pointer(out, value); break;
     case BSON_TYPE_CODE: wrap(out, "$code", bson_iter_code(value, nullptr)); break;

@@ -12,6 +12,25 @@ constexpr std::size_t usual_batch_bytes = mebibyte;
 constexpr std::size_t batch_bytes_of_a_node = 8 * kibibyte;
 constexpr std::size_t least_batch_bytes = 256 * kibibyte;
 
+/// Each write costs a visit to every walker.
+constexpr std::size_t most_walkers = 64;
+/// A smaller page is read in little more time than the request for it takes to arrive.
+constexpr std::size_t fewest_rows = 100;
+/// A slower client would hardly gain, and its pages would be older.
+constexpr Duration quick_succession{50};
+constexpr Duration oldest_page = 2 * quick_succession;
+constexpr Duration pause_after_write = std::chrono::seconds{1};
+
+/// No page that ends before this time can be changed. Anything but an insert can take the next
+/// page's only row out of a selection, and so change `has_next`.
+Instant earliest_effect(const Change& change) {
+  return change.kind == Change::Kind::insert ? change.time : first_time;
+}
+
+bool is_outdated(const Page& page, std::optional<Instant> earliest_write) {
+  return earliest_write && *earliest_write < page.unaffected_from;
+}
+
 }  // namespace
 
 Task<PageReader::Result> PageReader::read(Move move, std::size_t rows_at_once,
@@ -52,29 +71,6 @@ bool PageReader::reserve_memory() {
   }
   return false;
 }
-
-namespace {
-
-/// Each write costs a visit to every walker.
-constexpr std::size_t most_walkers = 64;
-/// A smaller page is read in little more time than the request for it takes to arrive.
-constexpr std::size_t fewest_rows = 100;
-/// A slower client would hardly gain, and its pages would be older.
-constexpr Duration quick_succession{50};
-constexpr Duration oldest_page = 2 * quick_succession;
-constexpr Duration pause_after_write = std::chrono::seconds{1};
-
-/// No page that ends before this time can be changed. Anything but an insert can take the next
-/// page's only row out of a selection, and so change `has_next`.
-Instant earliest_effect(const Change& change) {
-  return change.kind == Change::Kind::insert ? change.time : first_time;
-}
-
-bool is_outdated(const Page& page, std::optional<Instant> earliest_write) {
-  return earliest_write && *earliest_write < page.unaffected_from;
-}
-
-}  // namespace
 
 /// How many pages to fetch in a batch: as many as the client has taken so far, but no more than it
 /// is likely to take before they are too old, given that two batches wait at a time.

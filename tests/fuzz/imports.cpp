@@ -28,16 +28,16 @@ Texts rows_read(std::string_view bytes, const cli::ReadSettings& settings) {
     cli::TextStream text{cli::file_holding(bytes), {}};
     const auto source = cli::open_source(text, settings);
     while (source && source->advance()) {
-      cli::Reading reading;
-      const bool is_read = unless_refused([&] { return source->read(reading), true; }).has_value();
+      cli::ParsedRow parsed;
+      const bool is_read = unless_refused([&] { return source->read(parsed), true; }).has_value();
       rows.push_back(fmt::format("{} {}", source->line(), source->text()));
       // The loader fails a row that is not UTF-8.
       if (!is_read || cli::encoding_fault(source->text())) continue;
       json::Tree data;
-      require(unless_refused([&] { return data.parse(reading.data), data.root().kind(); }) ==
+      require(unless_refused([&] { return data.parse(parsed.data), data.root().kind(); }) ==
                   json::Kind::object,
-              "a row's data is a JSON object: " + reading.data);
-      rows.push_back(reading.node + to_text(reading.time.instant) + reading.data);
+              "a row's data is a JSON object: " + parsed.data);
+      rows.push_back(parsed.node + to_text(parsed.time.instant) + parsed.data);
     }
   } catch (const Error& error) {
     rows.emplace_back(error.what());

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "riffle/base/error.hpp"
-#include "riffle/codec/projection.hpp"
+#include "riffle/codec/data.hpp"
 #include "riffle/codec/to_bson.hpp"
 #include "riffle/codec/to_json.hpp"
 #include "riffle/store/layout/fields.hpp"

@@ -7,11 +7,10 @@
 #include <fmt/format.h>
 
 #include "riffle/base/text.hpp"
-#include "riffle/cli/display/progress.hpp"
-#include "riffle/cli/display/screen_text.hpp"
-#include "riffle/cli/display/table.hpp"
-#include "riffle/cli/plot/axes.hpp"
-#include "riffle/cli/plot/drawing.hpp"
+#include "riffle/cli/chart.hpp"
+#include "riffle/cli/drawing.hpp"
+#include "riffle/cli/printer.hpp"
+#include "riffle/cli/terminal.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -64,19 +63,19 @@ TEST_CASE("progress shows the rate and the time left") {
 }
 
 TEST_CASE("a plot breaks at a silence, and not between sparse reports") {
-  CHECK(day_chart(10).series[0].runs.size() == 2);
+  CHECK(day_chart(10).series[0].segments.size() == 2);
   const std::vector<Point> hourly{{Instant{0h}}, {Instant{1h}}, {Instant{2h}}, {Instant{4h}}};
-  const auto runs = split_at_gaps(hourly, 1min);
-  REQUIRE(runs.size() == 2);
-  CHECK(runs[0].size() == 3);
+  const auto segments = split_at_gaps(hourly, 1min);
+  REQUIRE(segments.size() == 2);
+  CHECK(segments[0].size() == 3);
 }
 
 TEST_CASE("a month that is longer than most is no gap") {
   std::vector<Point> monthly;
   for (const int day : {0, 31, 59, 90, 151}) monthly.push_back({Instant{day * 24h}, 700});
-  const auto runs = split_at_gaps(monthly, std::chrono::months{1});
-  REQUIRE(runs.size() == 2);
-  CHECK(runs[0].size() == 4);
+  const auto segments = split_at_gaps(monthly, std::chrono::months{1});
+  REQUIRE(segments.size() == 2);
+  CHECK(segments[0].size() == 4);
 }
 
 TEST_CASE("axes are labelled at round places") {
@@ -95,7 +94,7 @@ TEST_CASE("a spike reaches the top of a terminal plot") {
 
 TEST_CASE("any finite values fit the screen") {
   auto chart = day_chart(GENERATE(10.0, 10.000000001, 1.7e308));
-  chart.series[0].runs[0][0].min = GENERATE(10.0, 0.0, -1.7e308);
+  chart.series[0].segments[0][0].min = GENERATE(10.0, 0.0, -1.7e308);
   const ScreenSize size{GENERATE(40U, 200U), 24};
   const auto lines = draw_as_text(chart, size);
   CHECK(lines.size() < size.lines);

@@ -44,11 +44,11 @@ inline Lines read_rows(std::string_view bytes, const ReadSettings& settings = {}
   TextStream text{file_holding(bytes), encoding};
   const auto source = open_source(text, settings);
   Lines rows;
-  for (Reading reading; source && source->advance();) {
+  for (ParsedRow parsed; source && source->advance();) {
     try {
-      source->read(reading);
+      source->read(parsed);
       rows.push_back(
-          fmt::format("{} {} {}", reading.node, to_text(reading.time.instant), reading.data));
+          fmt::format("{} {} {}", parsed.node, to_text(parsed.time.instant), parsed.data));
     } catch (const Error& error) {
       rows.push_back(fmt::format("line {}: {}", source->line(), error.what()));
     }

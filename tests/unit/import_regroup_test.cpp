@@ -6,7 +6,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/format.h>
 
-#include "riffle/cli/import/regroup/row_sorter.hpp"
+#include "riffle/cli/import/row_sorter.hpp"
 #include "unit/import_reading.hpp"
 
 namespace riffle::cli {
@@ -88,7 +88,7 @@ TEST_CASE("rows that are sorted in many runs come back whole, by key and then by
   for (std::size_t line = 1; line <= 3'000; ++line) {
     const auto node = std::string(1 + random() % 3, static_cast<char>(random() % 4 * 80));
     const auto text = std::to_string(line) + std::string(line % 500 == 0 ? 100'000 : 0, '\0');
-    sorter.add(node, {.reading = {.node = node, .received = Instant{Duration{line}}},
+    sorter.add(node, {.parsed = {.node = node, .received = Instant{Duration{line}}},
                       .line = line,
                       .text = text});
     expected[node].push_back(text);
@@ -96,10 +96,10 @@ TEST_CASE("rows that are sorted in many runs come back whole, by key and then by
   for (auto group = sorter.take_group(); !group.empty(); group = sorter.take_group()) {
     Lines texts;
     for (const auto& row : group) {
-      REQUIRE(row.reading.received == Instant{Duration{row.line}});
+      REQUIRE(row.parsed.received == Instant{Duration{row.line}});
       texts.push_back(row.text);
     }
-    const auto known = expected.extract(group.front().reading.node);
+    const auto known = expected.extract(group.front().parsed.node);
     REQUIRE((known && known.mapped() == texts));
   }
   CHECK(expected.empty());

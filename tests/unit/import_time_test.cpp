@@ -3,7 +3,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "riffle/base/text.hpp"
-#include "riffle/cli/import/time/time_parser.hpp"
+#include "riffle/cli/import/time_parser.hpp"
 #include "unit/import_reading.hpp"
 
 namespace riffle::cli {

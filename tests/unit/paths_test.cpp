@@ -5,7 +5,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 
-#include "riffle/codec/predicate.hpp"
+#include "riffle/codec/data.hpp"
 
 namespace riffle::codec {
 namespace {

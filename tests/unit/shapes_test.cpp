@@ -6,7 +6,7 @@
 #include <catch2/generators/catch_generators.hpp>
 
 #include "riffle/base/iso_form.hpp"
-#include "riffle/codec/bson_order.hpp"
+#include "riffle/codec/bson_view.hpp"
 #include "riffle/codec/nesting.hpp"
 
 namespace riffle {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "riffle/cli/display/output.hpp"
 #include "riffle/cli/file.hpp"
 #include "riffle/cli/json_paths.hpp"
+#include "riffle/cli/terminal.hpp"
 #include "riffle/client/json.hpp"
 #include "riffle/codec/csv.hpp"
 
@@ -27,15 +27,13 @@ public:
 
 private:
   void fill_cells(client::Json data);
-  void hold_line(std::size_t fields);
-  void release_lines();
 
   Output& output_;
   codec::RowTable table_;
   std::optional<JsonPaths> paths_;
   std::string line_;
-  std::optional<File> spool_;
-  std::string unspooled_;
+  /// Each record is a line, and then the count of its cells.
+  std::optional<Spool> spool_;
 };
 
 }  // namespace riffle::cli

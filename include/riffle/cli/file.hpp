@@ -45,4 +45,36 @@ private:
   std::string name_;
 };
 
+/// Records in a temporary file. They are all written before any is read.
+class Spool {
+public:
+  /// Reads a run of records in turn. Its spool must outlive it.
+  class Reader {
+  public:
+    Reader(File& file, std::size_t from, std::size_t to) : file_(&file), offset_(from), end_(to) {}
+
+    /// Nothing at the end. It lasts until the next call.
+    std::optional<std::string_view> next();
+
+  private:
+    std::string_view take(std::size_t bytes);
+
+    File* file_;
+    std::size_t offset_;
+    std::size_t end_;
+    std::string buffer_;
+    std::size_t taken_ = 0;
+  };
+
+  void add(std::string_view record);
+
+  /// For the records that were added since the last call.
+  Reader end_run();
+
+private:
+  File file_ = File::temporary();
+  std::string unwritten_;
+  std::size_t run_start_ = 0;
+};
+
 }  // namespace riffle::cli

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -76,18 +77,20 @@ public:
 
   void add(std::string_view key, std::string_view text);
   void add(std::string_view key, const char* text) { add(key, std::string_view{text}); }
-  void add(std::string_view key, bool truth);
-  void add(std::string_view key, std::int32_t integer);
-  void add(std::string_view key, std::int64_t integer);
-  void add(std::string_view key, double real);
-  void add(std::string_view key, std::nullptr_t);
+  void add(std::string_view key, bool truth) { add_fixed(BSON_TYPE_BOOL, key, truth); }
+  void add(std::string_view key, std::int32_t number) { add_fixed(BSON_TYPE_INT32, key, number); }
+  void add(std::string_view key, std::int64_t number) { add_fixed(BSON_TYPE_INT64, key, number); }
+  void add(std::string_view key, double real) { add_fixed(BSON_TYPE_DOUBLE, key, real); }
+  void add(std::string_view key, std::nullptr_t) { add_element(BSON_TYPE_NULL, key, 0); }
   void add(std::string_view key, Instant date);
-  void add(std::string_view key, View object);
+  void add(std::string_view key, View object) {
+    add_bytes(BSON_TYPE_DOCUMENT, key, object.bytes());
+  }
   void add(std::string_view key, const Array& array);
-  void add(std::string_view key, ObjectId id);
+  void add(std::string_view key, ObjectId id) { add_bytes(BSON_TYPE_OID, key, id.bytes); }
   void add(std::string_view key, Binary binary);
-  void add(std::string_view key, Timestamp timestamp);
-  void add(std::string_view key, MinKey lowest);
+  void add(std::string_view key, Timestamp time) { add_fixed(BSON_TYPE_TIMESTAMP, key, time); }
+  void add(std::string_view key, MinKey /*lowest*/) { add_element(BSON_TYPE_MINKEY, key, 0); }
   /// The element's value, under another key.
   void add(std::string_view key, const Element& element);
 
@@ -117,6 +120,11 @@ private:
   /// Adds an element, and returns where its value goes.
   char* add_element(bson_type_t type, std::string_view key, std::size_t value_bytes);
   void add_bytes(bson_type_t type, std::string_view key, std::string_view value);
+
+  /// BSON stores numbers as the machine does.
+  void add_fixed(bson_type_t type, std::string_view key, auto number) {
+    std::memcpy(add_element(type, key, sizeof number), &number, sizeof number);
+  }
 
   /// Always a whole document.
   boost::container::small_vector<char, stack_bytes> bytes_;

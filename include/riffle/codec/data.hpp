@@ -1,10 +1,17 @@
 #pragma once
 
+#include <cstddef>
+#include <optional>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include "riffle/codec/bson_builder.hpp"
+#include "riffle/codec/json_writer.hpp"
 #include "riffle/model/definition.hpp"
+#include "riffle/model/filter.hpp"
 #include "riffle/model/path_matcher.hpp"
+#include "riffle/model/selection.hpp"
 
 namespace riffle::codec {
 
@@ -31,6 +38,47 @@ struct Data {
   /// Equal for the same data: keys are sorted at every depth, and integers are all 64 bits wide.
   /// Derived ids are hashed from this, so it is a stored format.
   bson::Document canonical() const;
+};
+
+/// A `where`, prepared for testing many reports. It is for one thread.
+class Predicate {
+public:
+  /// The filter must outlive it.
+  explicit Predicate(const Filter& filter);
+
+  bool holds_for(const Data& data) { return tests_.empty() || all_tests_pass(data); }
+
+private:
+  /// The conditions on one path.
+  struct Test {
+    std::span<const Condition> conditions;
+    bool needs_value = false;
+  };
+
+  static std::vector<Test> tests_in(const Filter& filter);
+  bool all_tests_pass(const Data& data);
+
+  std::vector<Test> tests_;
+  std::ptrdiff_t values_needed_;
+  BsonPathMatcher matcher_;
+};
+
+/// A `fields`, prepared for writing many reports. It is for one thread.
+class Projection {
+public:
+  /// Keeps all of the data.
+  Projection() = default;
+  explicit Projection(const Fields& fields);
+
+  bool keeps_all() const { return !matcher_; }
+
+  /// Writes the members that are kept, as an object, in their stored order.
+  void write(json::Writer& out, const Data& data);
+
+private:
+  std::optional<BsonPathMatcher> matcher_;
+  /// Where each element that is kept begins.
+  std::vector<const char*> kept_;
 };
 
 }  // namespace riffle::codec

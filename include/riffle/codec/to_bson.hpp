@@ -18,6 +18,10 @@ void check_data(bson::View data, const Limits& limits);
 /// A document with the one member `key`. Throws likewise.
 bson::Document member_to_bson(std::string_view key, json::Value value);
 
+/// If `object` is exactly an Extended JSON wrapper such as `{"$date":…}`, adds the value that it
+/// stands for and returns true.
+bool add_wrapped(bson::Builder& builder, std::string_view key, json::Value object);
+
 /// Nothing for a number that neither 64 bits nor a double can hold.
 std::optional<Number> to_exact_number(json::Value number);
 

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "riffle/codec/extended_json.hpp"
 #include "riffle/codec/to_bson.hpp"
 #include "riffle/model/report.hpp"
 

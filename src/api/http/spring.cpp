@@ -34,16 +34,6 @@ std::string envelope(std::string_view code, std::string_view message, std::strin
 
 std::string success_body(std::string_view data) { return envelope("success", "", data); }
 
-}  // namespace
-
-HttpResponse SpringFormat::refuse(const Error& error, std::string_view /*id*/) const {
-  const auto status = status_of(error.code());
-  return {.status = status == 404 || status == 409 ? 400 : status,
-          .body = envelope("fail", bounded(error.what()), "null")};
-}
-
-namespace {
-
 /// Writes a document flat, as it is stored, with its dates as `zone` reads them. A `measured`
 /// time takes the place of any `measureDate` that it has.
 void write_spring_document(json::Writer& out, bson::View document, std::optional<Instant> measured,
@@ -123,30 +113,6 @@ std::string spring_json(bson::View document, std::optional<Instant> measured, co
   return text;
 }
 
-}  // namespace
-
-Task<> handlers::spring_get(Client& client, const Request& request, Responder& responder) {
-  const auto read = [key = percent_decoded(*request.arguments.text("segment")),
-                     zone = request.times.zone](auto& link, auto& collection) {
-    const auto row = store::find_by_key(link, collection, key);
-    return row ? spring_json(row->document, std::nullopt, zone) : "null";
-  };
-  return answer_with(client, request, responder,
-                     {.collection = std::string{collection_of_get}, .read = read});
-}
-
-Task<> handlers::spring_latest(Client& client, const Request& request, Responder& responder) {
-  const SpringBody body{request};
-  const Selection selection{.nodes = Nodes{body.node()}, .to = body.now() + Duration{1}};
-  const auto read = [selection, zone = request.times.zone](auto& link, auto& collection) {
-    const auto row = store::find_first(link, collection, selection, Order::desc);
-    return row ? spring_json(row->document, row->location.time, zone) : "null";
-  };
-  return answer_with(client, request, responder, {.collection = body.collection(), .read = read});
-}
-
-namespace {
-
 using std::chrono::seconds;
 
 struct SpringPage {
@@ -222,24 +188,6 @@ std::string spring_page_json(const SpringPage& result, Order order) {
   return text;
 }
 
-}  // namespace
-
-Task<> handlers::spring_page(Client& client, const Request& request, Responder& responder) {
-  const SpringBody body{request};
-  const Move move{.travel = body.flag("pageUpStatus") ? Travel::back : Travel::forward,
-                  .limit = body.page_size()};
-  const auto walk = read_spring_walk(body, move.travel);
-  const auto read = [walk, move, zone = request.times.zone](auto& link, auto& collection) {
-    return spring_page_json(read_spring_page(link, collection, walk, move, zone), walk.order);
-  };
-  return answer_with(client, request, responder,
-                     {.collection = walk.collection,
-                      .read = read,
-                      .if_unknown = spring_page_json({}, walk.order)});
-}
-
-namespace {
-
 constexpr std::array<std::string_view, 3> way_names{"min", "max", "avg"};
 
 Functions read_ways(const SpringBody& body) {
@@ -283,6 +231,46 @@ std::string spring_figures_json(const Aggregate& aggregate, const Group& group) 
 }
 
 }  // namespace
+
+HttpResponse SpringFormat::refuse(const Error& error, std::string_view /*id*/) const {
+  const auto status = status_of(error.code());
+  return {.status = status == 404 || status == 409 ? 400 : status,
+          .body = envelope("fail", bounded(error.what()), "null")};
+}
+
+Task<> handlers::spring_get(Client& client, const Request& request, Responder& responder) {
+  const auto read = [key = percent_decoded(*request.arguments.text("segment")),
+                     zone = request.times.zone](auto& link, auto& collection) {
+    const auto row = store::find_by_key(link, collection, key);
+    return row ? spring_json(row->document, std::nullopt, zone) : "null";
+  };
+  return answer_with(client, request, responder,
+                     {.collection = std::string{collection_of_get}, .read = read});
+}
+
+Task<> handlers::spring_latest(Client& client, const Request& request, Responder& responder) {
+  const SpringBody body{request};
+  const Selection selection{.nodes = Nodes{body.node()}, .to = body.now() + Duration{1}};
+  const auto read = [selection, zone = request.times.zone](auto& link, auto& collection) {
+    const auto row = store::find_first(link, collection, selection, Order::desc);
+    return row ? spring_json(row->document, row->location.time, zone) : "null";
+  };
+  return answer_with(client, request, responder, {.collection = body.collection(), .read = read});
+}
+
+Task<> handlers::spring_page(Client& client, const Request& request, Responder& responder) {
+  const SpringBody body{request};
+  const Move move{.travel = body.flag("pageUpStatus") ? Travel::back : Travel::forward,
+                  .limit = body.page_size()};
+  const auto walk = read_spring_walk(body, move.travel);
+  const auto read = [walk, move, zone = request.times.zone](auto& link, auto& collection) {
+    return spring_page_json(read_spring_page(link, collection, walk, move, zone), walk.order);
+  };
+  return answer_with(client, request, responder,
+                     {.collection = walk.collection,
+                      .read = read,
+                      .if_unknown = spring_page_json({}, walk.order)});
+}
 
 Task<> handlers::spring_aggregate(Client& client, const Request& request, Responder& responder) {
   const SpringBody body{request};

@@ -3,7 +3,7 @@
 #include "riffle/base/log.hpp"
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/commands/diagnosis.hpp"
-#include "riffle/cli/display/output.hpp"
+#include "riffle/cli/terminal.hpp"
 #include "riffle/engine/settings.hpp"
 
 namespace riffle::cli {

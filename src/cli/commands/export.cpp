@@ -1,10 +1,8 @@
-#include "riffle/cli/catalog.hpp"
+#include "riffle/cli/client_options.hpp"
 #include "riffle/cli/command.hpp"
 #include "riffle/cli/csv_writer.hpp"
-#include "riffle/cli/display/progress.hpp"
-#include "riffle/cli/query_options.hpp"
 #include "riffle/cli/remote.hpp"
-#include "riffle/cli/server_options.hpp"
+#include "riffle/cli/terminal.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -1,12 +1,9 @@
+#include "riffle/cli/client_options.hpp"
 #include "riffle/cli/command.hpp"
-#include "riffle/cli/display/output.hpp"
-#include "riffle/cli/display/progress.hpp"
 #include "riffle/cli/import/dry_run.hpp"
 #include "riffle/cli/import/loader.hpp"
-#include "riffle/cli/import/read_options.hpp"
-#include "riffle/cli/import/target.hpp"
-#include "riffle/cli/query_options.hpp"
-#include "riffle/cli/server_options.hpp"
+#include "riffle/cli/import/settings.hpp"
+#include "riffle/cli/terminal.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -14,39 +11,37 @@ namespace {
 constexpr std::size_t rows_between_updates = 1'024;
 
 /// What goes with the counts: the times, and whatever the user may want done otherwise.
-std::vector<std::string> remarks_on(const Tally& tally, const Findings& findings) {
+std::vector<std::string> remarks_on(const ImportCounts& counts, const Findings& findings) {
   auto remarks = findings.notes;
-  if (tally.conflicts > 0) {
+  if (counts.conflicts > 0) {
     remarks.emplace_back(
         "to keep rows that share a node and a time, import into a new collection with --layout "
         "index, or with --precision ms if they are only within the same second; if each is one "
         "reading, join them with --name-column and --value-column; to overwrite, use "
         "--on-conflict replace or merge");
   }
-  if (tally.earliest <= tally.latest) {
-    remarks.push_back(fmt::format("the first time is {}, and the last {}", to_text(tally.earliest),
-                                  to_text(tally.latest)));
+  if (counts.earliest <= counts.latest) {
+    remarks.push_back(fmt::format("the first time is {}, and the last {}", to_text(counts.earliest),
+                                  to_text(counts.latest)));
   }
   return remarks;
 }
 
-std::string counts_of(const Tally& tally) {
-  return fmt::format("{} stored, {} unchanged, {}{} failed, {} times rounded", tally.stored,
-                     tally.unchanged,
-                     tally.updated > 0 ? fmt::format("{} updated, ", tally.updated) : "",
-                     tally.failed, tally.rounded);
+std::string describe_counts(const ImportCounts& counts) {
+  return fmt::format("{} stored, {} unchanged, {}{} failed, {} times rounded", counts.stored,
+                     counts.unchanged,
+                     counts.updated > 0 ? fmt::format("{} updated, ", counts.updated) : "",
+                     counts.failed, counts.rounded);
 }
 
 // Standard output has only the counts, for scripts to read.
-void print_summary(const Tally& tally, const Findings& findings) try {
-  for (const auto& remark : remarks_on(tally, findings)) note("{}", remark);
-  Output output;
-  output.line(counts_of(tally));
-  output.flush();
+void print_summary(const ImportCounts& counts, const Findings& findings) try {
+  for (const auto& remark : remarks_on(counts, findings)) note("{}", remark);
+  print_line(describe_counts(counts));
 } catch (const ClosedPipe&) {  // NOLINT(bugprone-empty-catch): the exit status must still tell
 }
 
-Exit exit_for(const Tally& tally) { return tally.failed == 0 ? Exit::done : Exit::failed; }
+Exit exit_for(const ImportCounts& counts) { return counts.failed == 0 ? Exit::done : Exit::failed; }
 
 std::unique_ptr<Source> survey_input(TextStream& text, const ReadSettings& settings) {
   Progress progress{"Checking"};
@@ -55,17 +50,22 @@ std::unique_ptr<Source> survey_input(TextStream& text, const ReadSettings& setti
   });
 }
 
+/// For a Loader or a DryRun.
+void add_rows(const TextStream& text, Source& source, auto& destination, Progress& progress) {
+  for (std::size_t rows = 1; source.advance(); ++rows) {
+    destination.add(source);
+    if (rows % rows_between_updates == 0) progress.update(rows, text.fraction_read());
+  }
+}
+
 void load_rows(TextStream& text, Source& source, Loader& loader) {
   Progress progress{"Importing"};
   text.on_pause([&] {
     loader.flush();
-    progress.update(loader.tally().rows());
+    progress.update(loader.counts().rows());
   });
   try {
-    for (std::size_t rows = 1; source.advance(); ++rows) {
-      loader.add(source);
-      if (rows % rows_between_updates == 0) progress.update(rows, text.fraction_read());
-    }
+    add_rows(text, source, loader, progress);
   } catch (const Error&) {
     // The input is at fault from here on, but the rows before it are good.
     loader.flush();
@@ -78,7 +78,7 @@ struct ImportCommand {
   std::string path;
   QueryOptions destination;
   bool dry_run = false;
-  ReadOptions reading;
+  ReadOptions input;
   std::optional<std::string> encoding;
   ShapeHint shape;
   std::string on_conflict = "reject";
@@ -92,7 +92,7 @@ struct ImportCommand {
                        .required = true});
     destination.declare_collection(options);
     options.add(dry_run, {"--dry-run", "", "Show what would be stored; it needs no server"});
-    reading.declare(options);
+    input.declare(options);
     destination.declare_zone(options);
     options.add(encoding, {"--encoding", "NAME", "If not UTF-8: windows-1252, UTF-16, ..."});
     declare_storage(options);
@@ -112,7 +112,7 @@ struct ImportCommand {
   }
 
   Exit run() {
-    auto settings = reading.settings();
+    auto settings = input.settings();
     settings.zone = destination.display_zone();
     TextStream text{open_input(), encoding};
     std::optional<Remote> remote;
@@ -127,7 +127,7 @@ struct ImportCommand {
       print_summary({}, {});
       return Exit::done;
     }
-    return remote ? load(*remote, text, *source, failures) : rehearse(text, *source, failures);
+    return remote ? load(*remote, text, *source, failures) : simulate(text, *source, failures);
   }
 
   File open_input() const {
@@ -147,35 +147,33 @@ struct ImportCommand {
     try {
       load_rows(text, source, loader);
     } catch (const std::exception&) {
-      print_summary(loader.tally(), findings);
-      note("the import stopped early; {}", reading.settings().is_timed_now
+      print_summary(loader.counts(), findings);
+      note("the import stopped early; {}", input.settings().is_timed_now
                                                ? "running it again would store its rows again"
                                                : "running it again is safe");
       throw;
     }
-    print_summary(loader.tally(), findings);
-    return exit_for(loader.tally());
+    print_summary(loader.counts(), findings);
+    return exit_for(loader.counts());
   }
 
-  Exit rehearse(const TextStream& text, Source& source, Failures& failures) const {
+  Exit simulate(const TextStream& text, Source& source, Failures& failures) const {
     const auto& findings = source.findings();
-    DryRun rehearsal{findings, shape.layout || shape.precision ? shape : findings.hint,
-                     conflict_rule(), failures};
+    DryRun simulation{findings, shape.layout || shape.precision ? shape : findings.hint,
+                      conflict_rule(), failures};
     {
       Progress progress{"Reading"};
-      for (std::size_t rows = 1; source.advance(); ++rows) {
-        rehearsal.add(source);
-        if (rows % rows_between_updates == 0) progress.update(rows, text.fraction_read());
-      }
-      rehearsal.finish();
+      add_rows(text, source, simulation, progress);
+      simulation.finish();
     }
     Output output;
     output.line(findings.description);
-    rehearsal.print(output);
-    for (const auto& remark : remarks_on(rehearsal.tally(), findings)) output.line(remark);
-    output.line("nothing was stored; a new collection would have " + counts_of(rehearsal.tally()));
+    simulation.print(output);
+    for (const auto& remark : remarks_on(simulation.counts(), findings)) output.line(remark);
+    output.line("nothing was stored; a new collection would have " +
+                describe_counts(simulation.counts()));
     output.flush();
-    return exit_for(rehearsal.tally());
+    return exit_for(simulation.counts());
   }
 
   OnConflict conflict_rule() const {

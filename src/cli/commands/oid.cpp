@@ -1,8 +1,8 @@
 #include "riffle/base/text.hpp"
 #include "riffle/base/time_text.hpp"
 #include "riffle/cli/command.hpp"
-#include "riffle/cli/display/output.hpp"
 #include "riffle/cli/stored_id.hpp"
+#include "riffle/cli/terminal.hpp"
 #include "riffle/model/key.hpp"
 
 namespace riffle::cli {
@@ -21,9 +21,7 @@ struct OidCommand {
   }
 
   Exit run() const {
-    Output output;
-    output.line(as_usage([this] { return converted(); }));
-    output.flush();
+    print_line(as_usage([this] { return converted(); }));
     return Exit::done;
   }
 

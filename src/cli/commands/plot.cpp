@@ -4,15 +4,12 @@
 #include "riffle/base/duration.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/base/time_text.hpp"
-#include "riffle/cli/catalog.hpp"
+#include "riffle/cli/chart.hpp"
+#include "riffle/cli/client_options.hpp"
 #include "riffle/cli/command.hpp"
-#include "riffle/cli/display/output.hpp"
-#include "riffle/cli/figure_options.hpp"
-#include "riffle/cli/filled_page.hpp"
-#include "riffle/cli/plot/axes.hpp"
-#include "riffle/cli/plot/drawing.hpp"
-#include "riffle/cli/query_options.hpp"
-#include "riffle/cli/server_options.hpp"
+#include "riffle/cli/drawing.hpp"
+#include "riffle/cli/remote.hpp"
+#include "riffle/cli/terminal.hpp"
 #include "riffle/model/aggregate/function.hpp"
 
 namespace riffle::cli {
@@ -63,8 +60,8 @@ std::optional<Window> final_days(Remote& remote, client::Query query, Instant fi
 }
 
 /// An end that is not given is that of the reports or their summaries, but no later than now: one
-/// wrong clock would squeeze all the rest into a corner. A line ends at the last report, and so
-/// leaves it out.
+/// wrong clock would squeeze all the rest into a corner. For a figure of the line between samples,
+/// the range stops just short of the last report, since no line follows that.
 void set_range(Chart& chart, Remote& remote, const client::Query& given, bool is_of_line,
                Instant final_before) {
   const TimeReader reader{chart.zone, wall_time()};
@@ -141,7 +138,7 @@ struct PlotCommand {
   std::string field;
   QueryOptions selection;
   std::optional<std::string> function_name;
-  FigureOptions figures;
+  RequestOptions figures;
   std::optional<std::string> svg;
   ServerOptions server;
 
@@ -152,7 +149,7 @@ struct PlotCommand {
     selection.declare_range(options);
     options.add(function_name,
                 {"--fn", "NAME", "A figure of agg to draw; else the mean, with min and max"});
-    figures.declare(options);
+    declare_figure_options(options, figures);
     options.add(svg, {"--svg", "FILE", "Draw it as SVG; - is standard output"});
     server.declare(options);
   }
@@ -171,16 +168,17 @@ struct PlotCommand {
     const auto zone = selection.display_zone();
     const auto function =
         function_name ? std::optional{function_to_draw(*function_name)} : std::nullopt;
-    if (figures.wall_clock && !figures.every) throw UsageError{"--wall-clock needs --every"};
+    if (figures.is_set("--wall-clock") && !figures.text("--every"))
+      throw UsageError{"--wall-clock needs --every"};
     const bool is_of_line = function && function->is_of_line();
     Remote remote{server.settings()};
     auto query = listing_nodes(remote, naming_all_nodes(remote, selection.query()));
     query.fields = {field};
     Chart chart{.field = field, .zone = zone ? *zone : defaults_of(remote).zone};
     if (function) chart.figure = function->name;
-    chart.every = figures.every;
-    const bool can_use_slots =
-        query.where.empty() && !figures.fresh && (!function || function->follows_from_runs);
+    chart.every = figures.text("--every");
+    const bool can_use_slots = query.where.empty() && !figures.is_set("--fresh") &&
+                               (!function || function->follows_from_runs);
     const auto shape = (can_use_slots ? shape_of(remote, query.collection) : std::nullopt)
                            .value_or(CollectionShape{});
     set_range(chart, remote, query, is_of_line, shape.final_before);
@@ -204,7 +202,7 @@ struct PlotCommand {
     client::Request request{"agg", query};
     figures.add_to(request);
     if (!chart.every) request.set("every", as_fixed_period(chart.bucket));
-    if (!figures.offset && offset > Duration{0}) request.set("offset", to_text(offset));
+    if (!figures.text("--offset") && offset > Duration{0}) request.set("offset", to_text(offset));
     if (chart.figure) request.set("fns", std::vector{*chart.figure});
     const auto reply = remote.call(request);
     std::map<std::string, std::vector<Point>> points;

@@ -9,7 +9,7 @@
 #include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/cli/command.hpp"
-#include "riffle/cli/settings/settings_file.hpp"
+#include "riffle/cli/settings.hpp"
 #include "riffle/model/definition.hpp"
 #include "riffle/net/server.hpp"
 #include "riffle/store/mongo/uri.hpp"

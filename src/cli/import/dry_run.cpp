@@ -44,48 +44,48 @@ DryRun::DryRun(const Findings& findings, const ShapeHint& shape, OnConflict on_c
 }
 
 void DryRun::add(Source& source) {
-  auto& reading = row_.reading;
+  auto& parsed = row_.parsed;
   row_.line = source.line();
   try {
-    source.read(reading);
-    parsed_.parse(reading.data);
-    const auto data = codec::data_to_bson(parsed_.root(), Limits{});
-    auto document = document_of(reading, data);
-    take_note(reading, data);
+    source.read(parsed);
+    tree_.parse(parsed.data);
+    const auto data = codec::data_to_bson(tree_.root(), Limits{});
+    auto document = document_of(parsed, data);
+    take_note(parsed, data);
     // Unless rows are to be merged, only whether two have the same data matters from here on.
     if (on_conflict_ == OnConflict::merge) {
-      reading.data = std::move(document).release();
+      parsed.data = std::move(document).release();
     } else {
       const auto canonical = codec::Data{data, layout_->shape()}.canonical();
-      reading.data = std::to_string(std::hash<std::string_view>{}(canonical.view().bytes()));
-      if (reading.arrival_id) reading.data += reading.arrival_id->to_key();
+      parsed.data = std::to_string(std::hash<std::string_view>{}(canonical.view().bytes()));
+      if (parsed.arrival_id) parsed.data += parsed.arrival_id->to_key();
     }
   } catch (const Error& error) {
     fail(row_.line, cause_of_failure(source, error), source.text());
     return;
   }
   if (failures_.keeps_text()) row_.text = source.text();
-  const auto time = reading.time.instant;
+  const auto time = parsed.time.instant;
   sorter_.add(
-      node_and_time_key(reading.node, time - time.time_since_epoch() % layout_->shape().tick()),
+      node_and_time_key(parsed.node, time - time.time_since_epoch() % layout_->shape().tick()),
       row_);
 }
 
-bson::Document DryRun::document_of(const Reading& reading, bson::View data) const {
+bson::Document DryRun::document_of(const ParsedRow& parsed, bson::View data) const {
   // Only an export's rows can lack a node, and then their collection has none.
-  const auto node = reading.node.empty() ? "-" : reading.node;
+  const auto node = parsed.node.empty() ? "-" : parsed.node;
   check_node(node, "node");
-  const Report report{node, reading.time.instant, reading.time.instant, std::string{data.bytes()}};
+  const Report report{node, parsed.time.instant, parsed.time.instant, std::string{data.bytes()}};
   return layout_->to_document(report, on_conflict_);
 }
 
-void DryRun::take_note(const Reading& reading, bson::View data) {
+void DryRun::take_note(const ParsedRow& parsed, bson::View data) {
   for (const auto& value : data) {
     if (auto* field = field_named(value.key())) ++field->types[type_of(value)];
   }
   if (first_rows_.size() == rows_shown) return;
-  first_rows_.push_back(printable(fmt::format("row {} {} {}", cite(reading.node),
-                                              to_text(reading.time.instant), reading.data)));
+  first_rows_.push_back(printable(
+      fmt::format("row {} {} {}", cite(parsed.node), to_text(parsed.time.instant), parsed.data)));
 }
 
 DryRun::Field* DryRun::field_named(std::string_view name) {
@@ -108,31 +108,31 @@ void DryRun::finish() {
 void DryRun::settle_by_hash(const std::vector<HeldRow>& group) {
   std::set<std::string_view> stored;
   for (const auto& row : group) {
-    if (stored.contains(row.reading.data)) {
+    if (stored.contains(row.parsed.data)) {
       count(row, Status::unchanged);
     } else if (stored.empty() || !layout_->id_is_address()) {
-      stored.insert(row.reading.data);
+      stored.insert(row.parsed.data);
       count(row, Status::stored);
     } else if (on_conflict_ == OnConflict::replace) {
-      stored = {row.reading.data};
+      stored = {row.parsed.data};
       count(row, Status::updated);
     } else {
       fail(row.line,
            fmt::format("conflict: line {} has other data for this node and time",
                        group.front().line),
            row.text);
-      ++tally_.conflicts;
+      ++counts_.conflicts;
     }
   }
 }
 
 void DryRun::settle_by_merging(const std::vector<HeldRow>& group) {
-  store::StoredReport stored{*layout_, bson::View{group.front().reading.data},
+  store::StoredReport stored{*layout_, bson::View{group.front().parsed.data},
                              Limits{}.report_bytes};
   count(group.front(), Status::stored);
   for (const auto& row : std::span{group}.subspan(1)) {
     try {
-      count(row, stored.merge(bson::View{row.reading.data}) ? Status::updated : Status::unchanged);
+      count(row, stored.merge(bson::View{row.parsed.data}) ? Status::updated : Status::unchanged);
     } catch (const Error& error) {
       fail(row.line, error.what(), row.text);
     }
@@ -140,15 +140,15 @@ void DryRun::settle_by_merging(const std::vector<HeldRow>& group) {
 }
 
 void DryRun::count(const HeldRow& row, Status status) {
-  if (status == Status::stored) ++tally_.stored;
-  if (status == Status::unchanged) ++tally_.unchanged;
-  if (status == Status::updated) ++tally_.updated;
-  tally_.add_time(row.reading.time, layout_->shape().precision == Precision::ms);
+  if (status == Status::stored) ++counts_.stored;
+  if (status == Status::unchanged) ++counts_.unchanged;
+  if (status == Status::updated) ++counts_.updated;
+  counts_.add_time(row.parsed.time, layout_->shape().precision == Precision::ms);
 }
 
 void DryRun::fail(std::size_t line, std::string_view cause, std::string_view text) {
   failures_.add(line, cause, text);
-  ++tally_.failed;
+  ++counts_.failed;
 }
 
 void DryRun::print(Output& output) const {

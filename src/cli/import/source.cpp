@@ -2,7 +2,7 @@
 
 #include "riffle/base/text.hpp"
 #include "riffle/base/trim.hpp"
-#include "riffle/cli/import/regroup/regrouping.hpp"
+#include "riffle/cli/import/regrouping.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "riffle/codec/bson_order.hpp"
+#include "riffle/codec/bson_view.hpp"
 #include "riffle/store/read/range_reader.hpp"
 
 namespace riffle::store {

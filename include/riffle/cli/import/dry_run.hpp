@@ -5,10 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "riffle/cli/display/output.hpp"
-#include "riffle/cli/import/failures.hpp"
-#include "riffle/cli/import/regroup/row_sorter.hpp"
-#include "riffle/cli/import/tally.hpp"
+#include "riffle/cli/import/loader.hpp"
+#include "riffle/cli/import/row_sorter.hpp"
+#include "riffle/cli/terminal.hpp"
 #include "riffle/codec/json_tree.hpp"
 #include "riffle/store/layout/layout.hpp"
 
@@ -23,10 +22,10 @@ public:
 
   /// Takes the row that `source` is at.
   void add(Source& source);
-  /// Once all are added: finds the rows that share a node and a time, and completes the tally.
+  /// Once all are added: finds the rows that share a node and a time, and completes the counts.
   void finish();
 
-  const Tally& tally() const { return tally_; }
+  const ImportCounts& counts() const { return counts_; }
 
   /// The type of each field, and the first rows.
   void print(Output& output) const;
@@ -39,8 +38,8 @@ private:
   };
 
   /// As it would be stored. Throws what the server would answer if that can't be.
-  bson::Document document_of(const Reading& reading, bson::View data) const;
-  void take_note(const Reading& reading, bson::View data);
+  bson::Document document_of(const ParsedRow& parsed, bson::View data) const;
+  void take_note(const ParsedRow& parsed, bson::View data);
   Field* field_named(std::string_view name);
   /// Each takes the rows of one node and time.
   void settle_by_hash(const std::vector<HeldRow>& group);
@@ -51,10 +50,10 @@ private:
   std::unique_ptr<store::Layout> layout_;
   OnConflict on_conflict_;
   Failures& failures_;
-  json::Tree parsed_;
+  json::Tree tree_;
   HeldRow row_;
   RowSorter sorter_;
-  Tally tally_;
+  ImportCounts counts_;
   std::vector<Field> fields_;
   std::map<std::string, std::size_t, std::less<>> places_;
   std::vector<std::string> first_rows_;

@@ -8,10 +8,29 @@
 #include <string_view>
 #include <vector>
 
-#include "riffle/cli/import/roles.hpp"
+#include "riffle/cli/import/columns.hpp"
+#include "riffle/cli/import/settings.hpp"
 #include "riffle/cli/import/source.hpp"
 
 namespace riffle::cli {
+
+/// Which columns are not data.
+struct Roles {
+  /// Nothing if `--node` gives the node.
+  std::optional<std::string> node;
+  /// None if the time is that of arrival.
+  std::vector<std::string> time;
+  std::optional<std::string> received;
+  /// Those that the source collection's layout added.
+  std::vector<std::string> ignored;
+  /// In a long table, what each row's one reading is called, and its value.
+  std::optional<std::string> name;
+  std::optional<std::string> value;
+  /// On a choice that may be wrong.
+  std::optional<std::string> advice;
+
+  bool has(std::string_view column) const;
+};
 
 /// A row's values in the columns that are not data; empty where it has none.
 struct RoleValues {
@@ -50,8 +69,8 @@ public:
   /// Throws if some were observed, and none of them can be read.
   void check_some_time_fits() const;
 
-  /// Fills all of `reading` but its data.
-  void address(const RoleValues& values, Reading& reading);
+  /// Fills all of `parsed` but its data.
+  void address(const RoleValues& values, ParsedRow& parsed);
 
 private:
   void name_fields(std::span<const Column> columns, const ReadSettings& settings);

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "riffle/base/zone.hpp"
-#include "riffle/cli/import/table/number_text.hpp"
+#include "riffle/cli/command.hpp"
+#include "riffle/cli/import/table/column_type.hpp"
 
 namespace riffle::cli {
 
@@ -48,6 +49,26 @@ struct ReadSettings {
   std::optional<std::string> rows;
 
   bool describes_table() const { return delimiter || header_line || data_line || !columns.empty(); }
+};
+
+/// The options of `import` that say how its input is read.
+class ReadOptions {
+public:
+  void declare(Options& options);
+
+  /// Without the zones. Throws a UsageError for options that can't be used, or not together.
+  ReadSettings settings() const;
+
+private:
+  void declare_roles(Options& options);
+  void declare_values(Options& options);
+  void declare_layout(Options& options);
+
+  ReadSettings given_;
+  std::optional<std::string> time_;
+  std::optional<std::string> decimal_;
+  std::optional<std::string> delimiter_;
+  std::optional<std::string> columns_;
 };
 
 }  // namespace riffle::cli

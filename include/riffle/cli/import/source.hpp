@@ -8,15 +8,15 @@
 #include <string_view>
 #include <vector>
 
-#include "riffle/cli/import/input/text_stream.hpp"
 #include "riffle/cli/import/settings.hpp"
-#include "riffle/cli/import/time/time_parser.hpp"
+#include "riffle/cli/import/text_stream.hpp"
+#include "riffle/cli/import/time_parser.hpp"
 #include "riffle/model/key.hpp"
 
 namespace riffle::cli {
 
 /// One row, as the report that it stands for.
-struct Reading {
+struct ParsedRow {
   std::string node;
   ParsedTime time;
   std::optional<Instant> received;
@@ -60,7 +60,7 @@ public:
   /// Where the row begins.
   virtual std::size_t line() const = 0;
   /// For each row once. An Error fails just this row.
-  virtual void read(Reading& reading) = 0;
+  virtual void read(ParsedRow& parsed) = 0;
   /// The row's text for a file of rejected rows.
   virtual std::string_view text() = 0;
 

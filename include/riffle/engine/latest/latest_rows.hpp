@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "riffle/codec/predicate.hpp"
-#include "riffle/codec/projection.hpp"
+#include "riffle/codec/data.hpp"
 #include "riffle/engine/latest/latest_query.hpp"
 #include "riffle/store/read/row.hpp"
 

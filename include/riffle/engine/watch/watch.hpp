@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "riffle/codec/predicate.hpp"
+#include "riffle/codec/data.hpp"
 #include "riffle/engine/watch/change_log.hpp"
 
 namespace riffle::engine {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "riffle/codec/projection.hpp"
+#include "riffle/codec/data.hpp"
 #include "riffle/model/change.hpp"
 #include "riffle/store/changes/change_stream.hpp"
 #include "riffle/store/read/row.hpp"

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "riffle/base/limits.hpp"
+#include "riffle/codec/data.hpp"
 #include "riffle/codec/json_writer.hpp"
-#include "riffle/codec/projection.hpp"
 #include "riffle/store/read/row.hpp"
 
 namespace riffle::store {

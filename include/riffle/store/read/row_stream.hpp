@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "riffle/codec/predicate.hpp"
+#include "riffle/codec/data.hpp"
 #include "riffle/model/page.hpp"
 #include "riffle/store/read/orders/row_source.hpp"
 

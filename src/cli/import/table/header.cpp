@@ -7,7 +7,7 @@
 
 #include "riffle/base/text.hpp"
 #include "riffle/base/trim.hpp"
-#include "riffle/cli/import/column_names.hpp"
+#include "riffle/cli/import/columns.hpp"
 #include "riffle/cli/import/source.hpp"
 #include "riffle/cli/import/table/column_type.hpp"
 #include "riffle/cli/import/table/sample.hpp"
@@ -112,7 +112,7 @@ void check_found_header(const TableSample& sample, Opening opening, const ReadSe
 
 std::string name_of_column(const std::string& cell, std::size_t index, bool is_export) {
   if (is_export) return cell;
-  const auto name = trimmed(guarded_text(cell).value_or(cell));
+  const auto name = trimmed(text_in_formula(cell).value_or(cell));
   return name.empty() ? fmt::format("column_{}", index + 1) : std::string{name};
 }
 

@@ -8,12 +8,12 @@
 
 #include "riffle/base/text.hpp"
 #include "riffle/base/trim.hpp"
-#include "riffle/cli/import/column_names.hpp"
-#include "riffle/cli/import/input/text_stream.hpp"
-#include "riffle/cli/import/roles.hpp"
+#include "riffle/cli/import/columns.hpp"
+#include "riffle/cli/import/date_text.hpp"
+#include "riffle/cli/import/mapping.hpp"
 #include "riffle/cli/import/table/column_type.hpp"
 #include "riffle/cli/import/table/csv_parser.hpp"
-#include "riffle/cli/import/time/date_text.hpp"
+#include "riffle/cli/import/text_stream.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -140,12 +140,12 @@ void TableFields::note_kind(const Field& field, std::vector<std::string>& notes)
   }
 }
 
-void TableFields::read(Cells cells, Reading& reading) const {
-  auto& data = reading.data = "{";
+void TableFields::read(Cells cells, ParsedRow& parsed) const {
+  auto& data = parsed.data = "{";
   for (const auto& field : fields_) {
     const auto size = data.size();
     if (field.label.empty()) {
-      client::append_quoted(data, reading.name);
+      client::append_quoted(data, parsed.name);
       data += ':';
     } else {
       data += field.label;

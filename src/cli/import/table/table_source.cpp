@@ -1,18 +1,170 @@
 #include <algorithm>
+#include <cstddef>
+#include <map>
+#include <optional>
 #include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
+#include <fmt/core.h>
 #include <fmt/format.h>
 
 #include "riffle/base/text.hpp"
 #include "riffle/base/trim.hpp"
 #include "riffle/cli/import/source.hpp"
-#include "riffle/cli/import/table/fit_survey.hpp"
+#include "riffle/cli/import/table/csv_parser.hpp"
+#include "riffle/cli/import/table/header.hpp"
 #include "riffle/cli/import/table/table_fields.hpp"
-#include "riffle/cli/import/table/table_reader.hpp"
+#include "riffle/cli/import/text_stream.hpp"
 #include "riffle/codec/csv.hpp"
 
 namespace riffle::cli {
 namespace {
+
+/// The records below a table's header, without blank ones and repeats of what is above them. The
+/// header must outlive it.
+class TableReader {
+public:
+  /// `text` is at its start. A row may end early, once it has `least_cells`.
+  TableReader(TextStream& text, const Header& header, std::size_t least_cells);
+
+  bool advance();
+
+  std::size_t line() const { return line_; }
+  const std::string& text() const { return text_; }
+
+  /// Why the record's cells can't be matched to the columns, if they can't.
+  std::optional<std::string> fault() const;
+  std::span<const std::string_view> cells() const { return parser_.cells(); }
+
+private:
+  bool read_record();
+
+  TextStream& stream_;
+  CsvParser parser_;
+  const Header& header_;
+  std::size_t least_cells_;
+  std::string text_;
+  std::size_t line_ = 0;
+  bool is_misquoted_ = false;
+};
+
+TableReader::TableReader(TextStream& text, const Header& header, std::size_t least_cells)
+    : stream_(text), parser_(header.delimiter), header_(header), least_cells_(least_cells) {
+  while (stream_.line() < header.data_line && !stream_.take_line().empty()) {
+  }
+}
+
+bool TableReader::advance() {
+  while (read_record()) {
+    if (is_misquoted_ ||
+        (extent_of(cells()) > 0 && !header_.signatures.contains(header_.signature_of(text_))))
+      return true;
+  }
+  return false;
+}
+
+std::optional<std::string> TableReader::fault() const {
+  if (is_misquoted_) return "a quoted cell is not closed, or has text after its closing quote";
+  const auto width = header_.columns.size();
+  if (cells().size() >= least_cells_ && extent_of(cells()) <= width) return std::nullopt;
+  const auto count = cells().size() < width ? cells().size() : extent_of(cells());
+  return fmt::format("{}, where the header has {}", counted(count, "cell"), width);
+}
+
+bool TableReader::read_record() {
+  line_ = stream_.line();
+  text_.clear();
+  std::size_t lines = 0;
+  bool ended = false;
+  while (!ended && text_.size() <= longest_row_bytes) {
+    const auto line = stream_.take_line();
+    if (line.empty()) break;
+    ++lines;
+    text_ += line;
+    ended = parser_.feed(line);
+  }
+  is_misquoted_ = !ended || parser_.is_malformed();
+  // There is no telling which of the lines it took in were rows.
+  if (is_misquoted_ && lines > 1) throw input_error(line_, "a quote opens here, and is not closed");
+  return lines > 0;
+}
+
+/// Sees how well a table's rows fit its header, which must outlive it.
+class FitSurvey {
+public:
+  FitSurvey(const Header& header, std::span<const std::size_t> time_places);
+
+  /// Returns whether the reader's record fits. Throws if it is another header, since the rows below
+  /// that would be stored under the wrong names.
+  bool add(const TableReader& reader);
+
+  /// Throws if no row fits. Gives advice if most of them are short.
+  std::optional<std::string> conclude() const;
+
+private:
+  bool is_other_header(std::span<const std::string_view> cells) const;
+
+  const Header& header_;
+  /// Where a header would have the name of the time, if it can be known by that.
+  std::optional<std::size_t> time_place_;
+  std::size_t rows_ = 0;
+  std::size_t faults_ = 0;
+  std::optional<Error> first_fault_;
+  /// Of the rows that don't fit, how many have each number of cells.
+  std::map<std::size_t, std::size_t> widths_;
+};
+
+bool begins_with_digit(std::string_view cell) { return !cell.empty() && is_digit(cell.front()); }
+
+FitSurvey::FitSurvey(const Header& header, std::span<const std::size_t> time_places)
+    : header_(header) {
+  if (!time_places.empty() && header.line > 0 && !header.is_export)
+    time_place_ = time_places.front();
+}
+
+bool FitSurvey::add(const TableReader& reader) {
+  ++rows_;
+  const auto fault = reader.fault();
+  const auto cells = reader.cells();
+  const bool may_be_header = time_place_ && (fault || !begins_with_digit(cells[*time_place_]));
+  if (may_be_header && is_other_header(cells)) {
+    throw input_error(reader.line(),
+                      "this is another header, with other columns; divide the file here, and "
+                      "import each part by itself");
+  }
+  if (!fault) return true;
+  ++widths_[cells.size()];
+  if (faults_++ == 0) first_fault_ = input_error(reader.line(), *fault);
+  return false;
+}
+
+bool FitSurvey::is_other_header(std::span<const std::string_view> cells) const {
+  const auto names_time = [this](auto cell) {
+    return is_named(header_.columns[*time_place_].name, cell);
+  };
+  const auto names = [](std::string_view cell, const Column& column) {
+    return is_named(column.name, cell) || trimmed(cell).empty();
+  };
+  return std::ranges::any_of(cells, names_time) &&
+         !std::ranges::equal(cells.first(extent_of(cells)), header_.columns, names);
+}
+
+std::optional<std::string> FitSurvey::conclude() const {
+  std::optional<std::string> advice;
+  for (const auto [cells, count] : widths_) {
+    if (2 * count <= rows_ || cells < 2 || cells >= header_.columns.size()) continue;
+    advice = fmt::format("most rows end after {} cells, which is enough with", cells);
+    for (const auto& column : std::span{header_.columns}.subspan(cells))
+      *advice += " --drop " + shell_word(column.name);
+  }
+  if (faults_ < rows_ || rows_ < 2) return advice;
+  throw Error{Code::bad_request,
+              fmt::format("no row fits the header; {}; {}", first_fault_->what(),
+                          advice.value_or("see --delimiter, --header-line and --columns"))};
+}
 
 /// Blank lines keep the header and the rows on the lines that the options name.
 std::string heading_for_rejects(const Header& header, const ReadSettings& settings) {
@@ -66,7 +218,7 @@ public:
   std::size_t line() const override { return reader_->line(); }
   const Findings& findings() const override { return findings_; }
 
-  void read(Reading& reading) override {
+  void read(ParsedRow& parsed) override {
     if (const auto fault = reader_->fault()) throw Error{Code::bad_request, *fault};
     values_.node = label_at(node_place_);
     values_.received = label_at(received_place_);
@@ -75,8 +227,8 @@ public:
     read_time_text();
     if (values_.node.empty()) note_missing_word(node_place_);
     if (values_.name.empty()) note_missing_word(name_place_);
-    mapping_.address(values_, reading);
-    fields_.read(reader_->cells(), reading);
+    mapping_.address(values_, parsed);
+    fields_.read(reader_->cells(), parsed);
     if (is_live_) fields_.survey(reader_->cells(), line());
   }
 
@@ -147,7 +299,7 @@ private:
     if (header_.is_export) return codec::text_of_cell(reader_->cells()[*place]);
     const auto cell = trimmed(reader_->cells()[*place]);
     if (is_missing(cell) && !verbatim_places_.contains(*place)) return {};
-    return guarded_text(cell).value_or(cell);
+    return text_in_formula(cell).value_or(cell);
   }
 
   void read_time_text() {

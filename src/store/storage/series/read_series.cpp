@@ -5,7 +5,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "riffle/codec/bson_order.hpp"
+#include "riffle/codec/bson_view.hpp"
 #include "riffle/store/layout/fields.hpp"
 #include "riffle/store/storage/range_commands.hpp"
 #include "riffle/store/storage/series/series.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "riffle/codec/bson_order.hpp"
+#include "riffle/codec/bson_view.hpp"
 #include "riffle/store/layout/fields.hpp"
 
 namespace riffle::store {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "riffle/codec/bson_order.hpp"
+#include "riffle/codec/bson_view.hpp"
 
 namespace riffle::store {
 

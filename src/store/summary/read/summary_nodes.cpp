@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "riffle/codec/bson_order.hpp"
+#include "riffle/codec/bson_view.hpp"
 #include "riffle/store/layout/fields.hpp"
 #include "riffle/store/read/node_pages.hpp"
 #include "riffle/store/summary/companion.hpp"

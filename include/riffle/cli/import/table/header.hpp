@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "riffle/cli/import/input/text_stream.hpp"
-#include "riffle/cli/import/roles.hpp"
+#include "riffle/cli/import/mapping.hpp"
 #include "riffle/cli/import/settings.hpp"
+#include "riffle/cli/import/text_stream.hpp"
 
 namespace riffle::cli {
 

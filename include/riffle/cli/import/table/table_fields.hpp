@@ -30,8 +30,8 @@ public:
   /// Adds a note on each judgement about the cells that were surveyed.
   void add_notes(std::vector<std::string>& notes) const;
 
-  /// Gives `reading` its data. An Error fails just this row.
-  void read(Cells cells, Reading& reading) const;
+  /// Gives `parsed` its data. An Error fails just this row.
+  void read(Cells cells, ParsedRow& parsed) const;
 
   /// The places of the cells that are text only because of the rest of their columns.
   std::vector<std::size_t> texts_in_doubt(Cells cells) const;

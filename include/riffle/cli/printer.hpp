@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "riffle/base/zone.hpp"
+#include "riffle/cli/command.hpp"
+#include "riffle/cli/terminal.hpp"
+#include "riffle/client/json.hpp"
+
+namespace riffle::cli {
+
+/// Rows of named cells, laid out in columns in the order that the names first appear.
+class Table {
+public:
+  void add_row() { ++rows_; }
+  /// These fill a cell of the last row. A number is aligned to the right, and never cut short.
+  void set_text(const std::string& column, std::string_view text);
+  void set_number(const std::string& column, std::string_view digits);
+  void set(const std::string& column, client::Json value);
+
+  std::size_t rows() const { return rows_; }
+
+  /// The heading and the rows. Columns that would pass `width` are counted in a last line instead.
+  std::vector<std::string> lines(std::size_t width) const;
+
+private:
+  struct Column {
+    std::string heading;
+    std::size_t width = 0;
+    bool has_numbers = false;
+    std::map<std::size_t, std::string> cells;
+
+    std::string padded(const std::string& text) const;
+  };
+
+  Column& put(const std::string& name, std::string text);
+
+  std::vector<Column> columns_;
+  std::map<std::string, std::size_t> places_;
+  std::size_t rows_ = 0;
+};
+
+void declare_json(Options& options, bool& json);
+
+/// A command's results: a table on a terminal, and otherwise JSON Lines as the server wrote them.
+class Printer {
+public:
+  /// A table's times are shown in `zone`, or without one in UTC.
+  Printer(bool json, std::optional<Zone> zone);
+
+  /// A report, or an entry of `nodes`.
+  void add_row(client::Json row);
+  /// A group of `agg`.
+  void add_group(client::Json group);
+  /// Prints what was added since the last time.
+  void print();
+
+  bool is_table() const { return is_table_; }
+
+private:
+  void begin_row(client::Json entry);
+  void add_fields(const std::string& prefix, client::Json object);
+  void add_figure(const std::string& name, client::Json figure);
+  std::string time_text(client::Json time) const;
+
+  Output output_;
+  bool is_table_;
+  std::optional<Zone> zone_;
+  Table table_;
+};
+
+}  // namespace riffle::cli

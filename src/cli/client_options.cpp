@@ -1,0 +1,156 @@
+#include "riffle/cli/client_options.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "riffle/base/duration.hpp"
+#include "riffle/base/text.hpp"
+#include "riffle/base/trim.hpp"
+#include "riffle/cli/file.hpp"
+#include "riffle/cli/terminal.hpp"
+
+namespace riffle::cli {
+namespace {
+
+void set_address(client::Settings& settings, std::string_view address) {
+  auto host = address;
+  std::optional port = settings.port;
+  if (const auto colon = host.rfind(':'); colon != std::string_view::npos && !host.ends_with(']')) {
+    port = to_number<std::uint16_t>(host.substr(colon + 1));
+    host = host.substr(0, colon);
+  }
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  if (bracketed) host = host.substr(1, host.size() - 2);
+  if (!port || host.empty() || (!bracketed && host.find(':') != std::string_view::npos)) {
+    throw UsageError{"--server must be HOST:PORT or [IPV6]:PORT, not " + cite(address)};
+  }
+  settings.host = host;
+  settings.port = *port;
+}
+
+std::string token_from(const std::string& path) {
+  if (path.empty()) {
+    const char* token = std::getenv("RIFFLE_TOKEN");  // NOLINT(concurrency-mt-unsafe): never set
+    return token == nullptr ? "" : token;
+  }
+  const auto text = File::open(path).read_all();
+  const auto token = trimmed(without_byte_order_mark(text));
+  if (token.empty() || token.find_first_of(" \t\r\n") != std::string_view::npos) {
+    throw UsageError{"--token-file must hold one token and nothing else"};
+  }
+  return std::string{token};
+}
+
+// To the library, empty means not given: an unset shell variable would widen the selection.
+std::string never_empty(const std::optional<std::string>& value, const std::string& flag) {
+  if (value && value->empty()) throw UsageError{flag + " is empty"};
+  return value.value_or("");
+}
+
+}  // namespace
+
+void ServerOptions::declare(Options& options) {
+  options.add(address, {"--server", "HOST:PORT", "The riffle server", "RIFFLE_SERVER"});
+  options.add(token_file, {"--token-file", "FILE", "A file with the token; else RIFFLE_TOKEN"});
+  options.add(tls, {"--tls", "", "Connect by TLS, trusting the system's authorities"});
+  options.add(tls_ca, {"--tls-ca", "FILE", "Connect by TLS, trusting these authorities"});
+  options.add(timeout, {"--timeout", "DURATION", "How long one request may take"});
+  options.add(retry_for, {"--retry-for", "DURATION", "How long to wait out an outage, or forever"});
+}
+
+client::Settings ServerOptions::settings() const {
+  client::Settings settings{.token = token_from(token_file), .tls = tls, .tls_ca = tls_ca};
+  set_address(settings, address);
+  as_usage([&] {
+    settings.timeout = parse_duration(timeout, "--timeout");
+    settings.retry_for =
+        retry_for == "forever" ? Duration::max() : parse_duration(retry_for, "--retry-for");
+  });
+  settings.on_retry = [](const client::Error& error) { note("{}; trying again", error.what()); };
+  return settings;
+}
+
+void QueryOptions::declare_collection(Options& options) {
+  options.add(collection, {"--coll", "NAME", "The collection; else the server's default"});
+}
+
+void QueryOptions::declare_nodes(Options& options) {
+  options.add(nodes, {"--node", "ID", "A node; repeat it for several, or leave it out for all"});
+  options.add(prefix, {.name = "--prefix",
+                       .value = "TEXT",
+                       .help = "Every node whose id begins with this",
+                       .excludes = "--node"});
+}
+
+void QueryOptions::declare_selection(Options& options) {
+  declare_collection(options);
+  declare_nodes(options);
+  options.add(where, {"--where", "JSON", R"(Tests on the data, such as {"temp":{"gt":80}})"});
+}
+
+void QueryOptions::declare_range(Options& options) {
+  options.add(from, {"--from", "TIME", "The start, included: 2021-01-13, now-15m, ..."});
+  options.add(to, {"--to", "TIME", "The end, excluded"});
+  declare_zone(options);
+}
+
+void QueryOptions::declare_fields(Options& options) {
+  options.add(fields, {"--field", "PATH", "A field to keep; repeat it for several"});
+}
+
+void QueryOptions::declare_zone(Options& options) {
+  options.add(zone, {"--tz", "ZONE", "The zone of local times, such as Europe/London or +08:00"});
+}
+
+client::Query QueryOptions::query() const {
+  return {.collection = never_empty(collection, "--coll"),
+          .nodes = nodes.empty() ? std::nullopt : std::optional{nodes},
+          .from = never_empty(from, "--from"),
+          .to = never_empty(to, "--to"),
+          .zone = never_empty(zone, "--tz"),
+          .where = never_empty(where, "--where"),
+          .fields = fields,
+          .prefix = prefix};
+}
+
+std::optional<Zone> QueryOptions::display_zone() const {
+  if (!zone) return std::nullopt;
+  return as_usage([this] { return Zone::named(*zone, "--tz"); });
+}
+
+void declare_figure_options(Options& options, RequestOptions& fields) {
+  fields.declare(options, {"--every", "PERIOD", "The length of a bucket: 15m, 1d, 1mo, ..."});
+  fields.declare(options,
+                 {"--offset", "DURATION", "Start each bucket this much later on the clock"});
+  fields.declare(options,
+                 {"--wall-clock", "", "Start buckets of hours at the same local times every day"});
+  fields.declare(options, {.name = "--between",
+                           .help = "The line from one sample to the next; else hold",
+                           .choices = {"hold", "linear"}});
+  fields.declare(options,
+                 {"--max-gap", "DURATION", "The longest silence that the line crosses; else 90d"});
+  fields.declare(options, {"--fresh", "", "Read the reports, not their summaries"});
+}
+
+void RequestOptions::declare(Options& options, Option option) {
+  if (const auto name = option.name; option.value.empty() && option.choices.empty()) {
+    options.add(flags_[name], std::move(option));
+  } else {
+    options.add(texts_[name], std::move(option));
+  }
+}
+
+void RequestOptions::add_to(client::Request& request) const {
+  const auto field_of = [](std::string name) {
+    std::ranges::replace(name, '-', '_');
+    return name.erase(0, 2);
+  };
+  for (const auto& [name, is_on] : flags_) {
+    if (is_on) request.set(field_of(name), true);
+  }
+  for (const auto& [name, text] : texts_) {
+    if (text) request.set(field_of(name), *text);
+  }
+}
+
+}  // namespace riffle::cli

@@ -1,0 +1,352 @@
+#include <algorithm>
+#include <filesystem>
+#include <limits>
+
+#include "riffle/base/text.hpp"
+#include "riffle/base/trim.hpp"
+#include "riffle/cli/client_options.hpp"
+#include "riffle/cli/command.hpp"
+#include "riffle/cli/printer.hpp"
+#include "riffle/cli/remote.hpp"
+#include "riffle/cli/terminal.hpp"
+#include "riffle/model/aggregate/function.hpp"
+
+namespace riffle::cli {
+namespace {
+
+/// The heading, the count of hidden columns, and the prompt.
+constexpr std::size_t lines_around_page = 3;
+
+void print_page(Printer& printer, const client::Page& page) {
+  const auto rows = page.rows();
+  for (const auto& row : rows) printer.add_row(row.json());
+  printer.print();
+  if (rows.empty() && printer.is_table()) note("no rows");
+}
+
+/// Waits for a key that leads somewhere from `page`. Nothing if it is to quit.
+std::optional<client::Place> chosen_place(const client::Page& page) {
+  const auto prompt = fmt::format("{}{}g first  G last  q quit", page.has_next() ? "n next  " : "",
+                                  page.has_prev() ? "p previous  " : "");
+  while (true) {
+    const auto key = read_key(prompt);
+    if (key == Key::quit) return std::nullopt;
+    if (key == Key::first) return client::Place{};
+    if (key == Key::last) return client::Place{.before = "end"};
+    if (key == Key::next && page.has_next()) return client::Place{.after = page.last()};
+    if (key == Key::previous && page.has_prev()) return client::Place{.before = page.first()};
+  }
+}
+
+struct PageCommand {
+  QueryOptions selection;
+  std::string order = "asc";
+  std::optional<std::size_t> limit;
+  client::Place start;
+  bool json = false;
+  ServerOptions server;
+
+  void declare(Options& options) {
+    selection.declare_selection(options);
+    selection.declare_range(options);
+    selection.declare_fields(options);
+    options.add(order, {.name = "--order", .help = "Which way", .choices = {"asc", "desc"}});
+    options.add(limit, {"--limit", "N", "Rows a page; else a screenful, or in a pipe 1000"});
+    options.add(start.after, {"--after", "BOOKMARK", "The page after this bookmark"});
+    options.add(start.before, {.name = "--before",
+                               .value = "BOOKMARK",
+                               .help = "The page before this bookmark, or before 'end'",
+                               .excludes = "--after"});
+    declare_json(options, json);
+    server.declare(options);
+  }
+
+  Exit run() const {
+    Printer printer{json, selection.display_zone()};
+    Remote remote{server.settings()};
+    const auto query = query_for(printer, remote);
+    for (std::optional place = start; place;) {
+      const auto page = filled_page(remote, query, *place);
+      print_page(printer, page);
+      if (!page.has_next() && !page.has_prev()) break;
+      place = printer.is_table() && is_interactive() ? chosen_place(page) : name_neighbours(page);
+    }
+    return Exit::done;
+  }
+
+  client::Query query_for(const Printer& printer, Remote& remote) const {
+    auto query = selection.query();
+    if (order == "desc") query.order = client::Order::descending;
+    if (printer.is_table()) {
+      const auto rows = std::max(screen_size().lines, lines_around_page + 1) - lines_around_page;
+      query.limit = std::min<std::size_t>(rows, defaults_of(remote).page_rows);
+    }
+    if (limit) query.limit = limit;
+    return query;
+  }
+
+  static std::optional<client::Place> name_neighbours(const client::Page& page) {
+    if (page.has_prev()) note("previous page: --before={}", page.first());
+    if (page.has_next()) note("next page: --after={}", page.last());
+    return std::nullopt;
+  }
+};
+
+struct LatestCommand {
+  QueryOptions selection;
+  std::optional<std::string> having;
+  std::optional<std::size_t> limit;
+  bool json = false;
+  RequestOptions fields;
+  ServerOptions server;
+
+  void declare(Options& options) {
+    selection.declare_collection(options);
+    selection.declare_nodes(options);
+    options.add(having, {"--having", "JSON",
+                         R"(Only nodes whose newest report passes: {"battery":{"lt":20}})"});
+    options.add(selection.where,
+                {"--where", "JSON",
+                 "Search back for a report that passed; for who passes now, use --having"});
+    selection.declare_fields(options);
+    fields.declare(options, {"--sort", "PATH", "Rank the nodes by the number in this field"});
+    fields.declare(options, {.name = "--order",
+                             .help = "Which way --sort goes; else desc",
+                             .choices = {"asc", "desc"}});
+    options.add(limit, {"--limit", "N", "At most this many nodes; else all, or with --sort 1000"});
+    fields.declare(options, {"--merge", "", "Fill in the newest report's data from earlier ones"});
+    fields.declare(options, {"--lookback", "DURATION", "How far back --merge reads; else 30d"});
+    fields.declare(options, {"--at", "TIME", "The newest at or before this time; else now"});
+    selection.declare_zone(options);
+    fields.declare(options, {"--fresh", "", "Ask MongoDB, not the server's memory"});
+    declare_json(options, json);
+    server.declare(options);
+  }
+
+  Exit run() const {
+    const bool sort = fields.text("--sort").has_value();
+    if (fields.text("--order") && !sort) throw UsageError{"--order needs --sort"};
+    if (fields.text("--lookback") && !fields.is_set("--merge"))
+      throw UsageError{"--lookback needs --merge"};
+    if (limit == 0) throw UsageError{"--limit must be at least 1"};
+    Printer printer{json, selection.display_zone()};
+    Remote remote{server.settings()};
+    auto query = naming_all_nodes(remote, selection.query());
+    if (limit && sort) query.limit = limit;
+    if (limit && query.prefix && !sort)
+      query.limit = std::min(*limit, defaults_of(remote).page_rows);
+    auto wanted = limit.value_or(std::numeric_limits<std::size_t>::max());
+    each_node_page(remote, request_for(query), [&](const client::Reply& reply) {
+      const auto rows = rows_of(reply);
+      for (std::size_t i = 0; i < rows.size() && wanted > 0; ++i, --wanted)
+        printer.add_row(rows[i]);
+      return wanted > 0;
+    });
+    printer.print();
+    return Exit::done;
+  }
+
+  client::Request request_for(const client::Query& query) const {
+    client::Request request{"latest", query};
+    if (having) request.set("having", client::Json{*having});
+    fields.add_to(request);
+    return request;
+  }
+
+  /// A listed node that has no report is named. One that `--having` leaves out is not.
+  std::vector<client::Json> rows_of(const client::Reply& reply) const {
+    std::vector<client::Json> found;
+    if (const auto row = reply["row"]; !row.is_null()) found.push_back(row);
+    const auto rows = reply["rows"].elements();
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (!rows[i].is_null()) {
+        found.push_back(rows[i]);
+      } else if (!having) {
+        note("no report from {}", cite(selection.nodes.at(i)));
+      }
+    }
+    return found;
+  }
+};
+
+struct CountCommand {
+  QueryOptions selection;
+  RequestOptions fields;
+  ServerOptions server;
+
+  void declare(Options& options) {
+    selection.declare_selection(options);
+    selection.declare_range(options);
+    fields.declare(options, {"--fresh", "", "Count the reports, not their summaries"});
+    server.declare(options);
+  }
+
+  Exit run() const {
+    Remote remote{server.settings()};
+    client::Request request{"count", selection.query()};
+    fields.add_to(request);
+    const auto reply = remote.call(request);
+    print_line(reply["count"].text());
+    return Exit::done;
+  }
+};
+
+struct AggCommand {
+  QueryOptions selection;
+  std::vector<std::string> functions;
+  bool json = false;
+  RequestOptions fields;
+  ServerOptions server;
+
+  void declare(Options& options) {
+    options.add(selection.fields, {.name = "--field",
+                                   .value = "PATH",
+                                   .help = "A field to aggregate; repeat it for several",
+                                   .required = true});
+    selection.declare_selection(options);
+    selection.declare_range(options);
+    options.add(functions, {"--fn", "NAME",
+                            "A figure: " + function_names() +
+                                ". Repeat it for several; else min, max and avg"});
+    declare_figure_options(options, fields);
+    fields.declare(options, {.name = "--fill",
+                             .help = "Keep empty buckets; needs --every, --from and --to",
+                             .choices = {"empty", "previous", "linear"}});
+    fields.declare(options, {.name = "--fill-by",
+                             .help = "Fill buckets without rows, or each field without a sample",
+                             .choices = {"bucket", "field"}});
+    fields.declare(options, {"--combine", "", "Pool the nodes"});
+    declare_json(options, json);
+    server.declare(options);
+  }
+
+  Exit run() const {
+    as_usage([this] { return functions_named(functions, "--fn"); });
+    Printer printer{json, selection.display_zone()};
+    Remote remote{server.settings()};
+    const auto list = [&](const client::Query& query) {
+      const auto reply = remote.call(request_for(query));
+      for (const auto group : reply["groups"].elements()) printer.add_group(group);
+    };
+    const auto query = naming_all_nodes(remote, selection.query());
+    if (query.prefix && !selection.prefix && !fields.is_set("--combine")) {
+      list_in_parts(remote, query, list);
+    } else {
+      list(query);
+    }
+    printer.print();
+    return Exit::done;
+  }
+
+  /// Every node by name, so that each has a group, and a large fleet is not one large reply.
+  static void list_in_parts(Remote& remote, const client::Query& whole, const auto& list) {
+    auto part = whole;
+    part.prefix.reset();
+    each_node_list(remote, whole, defaults_of(remote).list_items, [&](const auto& nodes) {
+      part.nodes = nodes;
+      list(part);
+      return true;
+    });
+  }
+
+  client::Request request_for(const client::Query& query) const {
+    client::Request request{"agg", query};
+    if (!functions.empty()) request.set("fns", functions);
+    fields.add_to(request);
+    return request;
+  }
+};
+
+struct NodesCommand {
+  QueryOptions selection;
+  bool json = false;
+  RequestOptions fields;
+  ServerOptions server;
+
+  void declare(Options& options) {
+    selection.declare_collection(options);
+    options.add(selection.prefix, {"--prefix", "TEXT", "Only nodes whose ids begin with this"});
+    fields.declare(options, {"--silent-since", "TIME", "Only nodes with no report since then"});
+    selection.declare_zone(options);
+    declare_json(options, json);
+    server.declare(options);
+  }
+
+  Exit run() const {
+    Printer printer{json, selection.display_zone()};
+    client::Request request{"nodes", selection.query()};
+    fields.add_to(request);
+    Remote remote{server.settings()};
+    each_node_page(remote, request, [&](const client::Reply& reply) {
+      for (const auto node : reply["nodes"].elements()) printer.add_row(node);
+      return true;
+    });
+    printer.print();
+    return Exit::done;
+  }
+};
+
+struct WatchCommand {
+  QueryOptions selection;
+  std::optional<std::string> resume_file;
+  bool mark = false;
+  bool json = false;
+  ServerOptions server{.retry_for = "forever"};
+
+  void declare(Options& options) {
+    selection.declare_selection(options);
+    selection.declare_fields(options);
+    selection.declare_zone(options);
+    options.add(resume_file, {"--resume-file", "FILE", "Start from, and keep, the position here"});
+    options.add(mark, {"--mark", "", "Only write the present position to --resume-file"});
+    declare_json(options, json);
+    server.declare(options);
+  }
+
+  Exit run() const {
+    if (mark && !resume_file) throw UsageError{"--mark needs --resume-file"};
+    Printer printer{json, selection.display_zone()};
+    Remote remote{server.settings()};
+    remote.watch(selection.query(), mark ? "" : saved_position(),
+                 [&](const client::Page& page, const std::string& resume) {
+                   if (!mark) print(page, printer);
+                   save_position(resume);
+                   return !mark;
+                 });
+    return Exit::done;
+  }
+
+  static void print(const client::Page& page, Printer& printer) {
+    for (const auto& row : page.rows()) printer.add_row(row.json());
+    printer.print();
+  }
+
+  std::string saved_position() const {
+    if (!resume_file || !std::filesystem::exists(*resume_file)) return {};
+    return std::string{trimmed(File::open(*resume_file).read_all())};
+  }
+
+  // By renaming, so that being killed can't leave half a position.
+  void save_position(const std::string& resume) const {
+    if (!resume_file) return;
+    const auto draft = *resume_file + ".new";
+    File::create(draft).write(resume + '\n');
+    std::filesystem::rename(draft, *resume_file);
+  }
+};
+
+}  // namespace
+
+Action declare_page(Options& options) { return action_of<PageCommand>(options); }
+
+Action declare_latest(Options& options) { return action_of<LatestCommand>(options); }
+
+Action declare_count(Options& options) { return action_of<CountCommand>(options); }
+
+Action declare_agg(Options& options) { return action_of<AggCommand>(options); }
+
+Action declare_nodes(Options& options) { return action_of<NodesCommand>(options); }
+
+Action declare_watch(Options& options) { return action_of<WatchCommand>(options); }
+
+}  // namespace riffle::cli
