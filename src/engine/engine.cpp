@@ -2,45 +2,37 @@
 
 namespace riffle::engine {
 
+constexpr std::size_t change_log_bytes = 32 * mebibyte;
+
 Engine::Engine(const asio::any_io_executor& executor, Settings given)
     : settings(std::move(given)),
       reactor(executor),
       store(store::Uri{settings.mongo}, limits()),
       result_memory(limits().result_bytes),
       write_memory(limits().write_bytes),
-      followers(executor, store, settings),
+      maintenance(executor, store, settings, std::bind_front(&Feed::follow_for_summaries, &feed)),
       workers(executor, settings.workers, result_memory),
-      streams(executor, store, changes),
-      committer(executor, workers, store, changes, write_memory, settings),
       cursors(limits()),
       read_ahead(store, limits().read_ahead_bytes),
       latest_cache(limits().cache_bytes),
-      cache_streams(streams, store.database, latest_cache),
-      feeds(executor, store, streams, result_memory),
-      searching_watches(executor) {
-  changes.subscribe(std::bind_front(&LatestCache::apply, &latest_cache));
-  changes.subscribe(std::bind_front(&ReadAhead::apply, &read_ahead));
-  changes.subscribe(std::bind_front(&Followers::apply, &followers));
-}
+      change_log(change_log_bytes),
+      feed(executor, store, collections, {latest_cache, read_ahead, change_log, maintenance}),
+      committer(executor, workers, store, collections, feed, write_memory, settings),
+      watchers(executor, store, feed, change_log, result_memory) {}
 
 void Engine::sweep() {
   cursors.expire(Clock::now());
   read_ahead.sweep();
-  committer.sweep();
-  latest_cache.sweep();
-  if (is_stopping) {
-    cache_streams.stop_all();
-    followers.stop_all();
-  } else {
-    cache_streams.sweep();
-    followers.sweep();
-  }
-  streams.sweep();
+
+  maintenance.sweep(is_stopping);
+  feed.sweep(is_stopping);
+  collections.sweep();
 }
 
 bool Engine::is_idle() const {
-  return workers.load().busy == 0 && write_memory.used() == 0 && feeds.is_idle() &&
-         streams.is_idle() && followers.is_idle() && store.database.side_threads().is_idle();
+  return workers.load().busy == 0 && write_memory.used() == 0 &&
+         watchers.readers.load().busy == 0 && feed.is_idle() && maintenance.is_idle() &&
+         store.database.side_threads().is_idle();
 }
 
 }  // namespace riffle::engine

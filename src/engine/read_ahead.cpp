@@ -23,8 +23,8 @@ constexpr Duration pause_after_write = std::chrono::seconds{1};
 
 /// No page that ends before this time can be changed. Anything but an insert can take the next
 /// page's only row out of a selection, and so change `has_next`.
-Instant earliest_effect(const Change& change) {
-  return change.kind == Change::Kind::insert ? change.time : first_time;
+Instant earliest_effect(const store::Change& change) {
+  return change.kind == store::Change::Kind::insert ? change.time : first_time;
 }
 
 bool is_outdated(const Page& page, std::optional<Instant> earliest_write) {
@@ -124,7 +124,7 @@ Task<std::optional<Page>> ReadAhead::read(std::shared_ptr<const Walk> walk, Move
   co_return std::move(page);
 }
 
-void ReadAhead::apply(const std::string& collection, std::span<const Change> changes) {
+void ReadAhead::apply(const std::string& collection, std::span<const store::Change> changes) {
   if (walkers_.empty() || changes.empty()) return;
   const auto time = std::ranges::min(changes | std::views::transform(earliest_effect));
   for (const auto& [walk, walker] : walkers_) {

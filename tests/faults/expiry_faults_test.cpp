@@ -99,13 +99,12 @@ public:
   /// As if its lease had run out. The other server is held back, so that it does not take it.
   void restart() {
     const Frozen frozen{writer_->process()};
-    const auto companion = companion_in(database_);
-    const auto state = database_.find(companion, Object{{"_id", "state"}}).at(0);
-    database_.deployment().administer(Object{{"killSessions", List{state.at("session")}}});
-    update_where(database_, companion, Object{{"_id", "state"}}, parse(R"({"$set":{"owner":""}})"));
+    const auto lease = database_.find(lease_collection).at(0);
+    database_.deployment().administer(Object{{"killSessions", List{lease.at("session")}}});
+    end_lease(database_);
     maintainer_.start();
     eventually("it has the lease",
-               [&] { return database_.find(companion, Object{{"owner", ""}}).empty(); });
+               [&] { return database_.find(lease_collection, Object{{"owner", ""}}).empty(); });
   }
 
   /// Holds a put that was let in until its day is final.

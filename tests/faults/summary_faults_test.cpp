@@ -82,9 +82,9 @@ public:
       servers_[victim].process().wait();
       write_as_another_program();
       delete_where(database_, Object{{"nodeId", "n0"}});
-      const auto state = database_.find(companion_in(database_), Object{{"_id", "state"}}).at(0);
-      const Object resume{
-          {"$changeStream", Object{{"resumeAfter", state.at_pointer("/progress/checkpoint")}}}};
+      const auto checkpoint =
+          database_.find(lease_collection).at(0).at_pointer("/collections/0/checkpoint");
+      const Object resume{{"$changeStream", Object{{"startAtOperationTime", checkpoint}}}};
       eventually("the oplog has lost the checkpoint", [&] {
         database_.insert("ballast", List{Json(Object{{"text", std::string(200'000, 'x')}})});
         return !can_aggregate(resume);
@@ -309,7 +309,7 @@ TEST_CASE("a build goes on where a server that was killed had come to") {
 
   const auto companion = companion_in(database);
   update_where(database, companion, Object{{"node", "n0"}}, parse(R"({"$set":{"seen":true}})"));
-  update_where(database, companion, Object{{"_id", "state"}}, parse(R"({"$set":{"owner":""}})"));
+  end_lease(database);
   const Server second{database.uri(), with_short_lag()};
   Wire wire{second.port()};
   await_summaries(wire);

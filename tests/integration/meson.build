@@ -18,6 +18,7 @@ integration_tests = executable(
     'erase_test.cpp',
     'expiry_test.cpp',
     'export_test.cpp',
+    'feed_test.cpp',
     'figures_model_test.cpp',
     'figures_test.cpp',
     'final_summaries_test.cpp',

@@ -300,8 +300,7 @@ TEST_CASE("a second server goes by the summaries, and takes over as soon as the 
   CHECK(wire.ok(R"({"op":"count","node":"a"})").at("rows_read") == 0);
 
   const auto owner = [&] {
-    const auto states = stack.database.find(companion_in(stack.database), Object{{"_id", "state"}});
-    return text_of(states.at(0).at("owner"));
+    return text_of(stack.database.find(lease_collection).at(0).at("owner"));
   };
   const auto first_owner = owner();
   stack.server.process().signal(SIGTERM);

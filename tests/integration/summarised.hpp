@@ -55,7 +55,10 @@ struct Summarised : ShellStack {
 
   bool has_companion() const {
     const auto listed = database.command(parse(R"({"listCollections":1,"nameOnly":true})"));
-    return serialize(listed).find("\"_riffle.") != std::string::npos;
+    return std::ranges::any_of(listed.at_pointer("/cursor/firstBatch").as_array(), [](auto& entry) {
+      const auto name = text_of(entry.at("name"));
+      return name.starts_with("_riffle.") && name != lease_collection;
+    });
   }
 };
 

@@ -9,6 +9,7 @@
 #include <boost/json/serialize.hpp>
 
 #include "support/replies.hpp"
+#include "support/summaries.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -23,14 +24,15 @@ List exact_batch(const Database& database, const Object& command) {
   return parse(text.get()).at_pointer("/cursor/firstBatch").as_array();
 }
 
-/// Without MongoDB's own collections. A time series gets the UUID of its buckets.
+/// Without MongoDB's own collections, and the lease, which is of the servers that are running.
+/// A time series gets the UUID of its buckets.
 std::map<std::string, Json> listings_by_name(const Database& database) {
   constexpr std::string_view buckets = "system.buckets.";
   std::map<std::string, Json> listings;
   const auto all = exact_batch(database, {{"listCollections", 1}});
   for (const auto& listing : all) {
     const auto name = text_of(listing.at("name"));
-    if (!name.starts_with("system.")) listings[name] = listing;
+    if (!name.starts_with("system.") && name != lease_collection) listings[name] = listing;
   }
   for (const auto& listing : all) {
     const auto name = text_of(listing.at("name"));

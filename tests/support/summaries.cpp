@@ -85,6 +85,10 @@ std::string difference_between(const Json& actual, const Json& expected) {
   return fmt::format(": {:.600} in place of {:.600}", serialize(actual), serialize(expected));
 }
 
+void end_lease(const Database& database) {
+  update_where(database, lease_collection, Object{}, parse(R"({"$set":{"owner":""}})"));
+}
+
 std::string companion_in(const Database& database) {
   return text_of(
       database.find("_riffle", parse(R"({"companion":{"$exists":true}})")).at(0).at("companion"));

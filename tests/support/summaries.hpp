@@ -35,6 +35,11 @@ void await_others_writes(Wire& wire, Duration lag = short_lag());
 /// Where two replies first differ by more than the rounding of doubles. Empty if they do not.
 std::string difference_between(const Json& actual, const Json& expected);
 
+inline const std::string lease_collection = "_riffle.lease";
+
+/// As if the maintainer's lease had run out.
+void end_lease(const Database& database);
+
 /// The collection that has the summaries.
 std::string companion_in(const Database& database);
 

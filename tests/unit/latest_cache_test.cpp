@@ -16,22 +16,20 @@ struct CacheRig {
   }
 
   void read(const std::string& node, int began) {
-    const auto ticket = cache.begin_fill("c", node, tick(began));
-    cache.fill(collection, node, ticket, newest_of(node), tick(began));
+    const auto ticket = cache.begin_fill(partition, node, tick(began));
+    cache.fill(partition, *layout, node, ticket, newest_of(node), tick(began));
   }
 
   bool knows(const std::string& node, int now, int at = 15'000) {
-    return cache.find("c", node, Instant{Duration{at}}, tick(now)).has_value();
+    return cache.find(partition, node, Instant{Duration{at}}, tick(now)) != nullptr;
   }
 
-  void apply(const Change& change) { cache.apply("c", {&change, 1}); }
+  void apply(const store::Change& change) { cache.apply(partition, {&change, 1}); }
 
-  void follow(int opened, int current_at) {
-    cache.set_coverage("c", {collection, tick(opened), tick(current_at)});
-  }
+  void follow(int opened, int current_at) { partition.coverage = {tick(opened), tick(current_at)}; }
 
-  store::CollectionPtr collection = std::make_shared<store::Collection>(
-      store::Collection{{.listing = {"c"}}, std::nullopt, store::make_layout({})});
+  std::shared_ptr<const store::Layout> layout = store::make_layout({});
+  LatestCache::Partition partition;
   LatestCache cache{10'000};
 };
 
@@ -40,9 +38,9 @@ TEST_CASE_METHOD(CacheRig, "an entry is trusted for a second, and until the next
   CHECK(knows("a", 999));
   CHECK_FALSE(knows("a", 999, 9'999));
   CHECK_FALSE(knows("a", 999, 20'000));
-  CHECK_FALSE(cache.stream_wanted_at("c"));
+  CHECK_FALSE(partition.stream_wanted_at);
   CHECK_FALSE(knows("a", 1'000));
-  CHECK(cache.stream_wanted_at("c") == tick(1'000));
+  CHECK(partition.stream_wanted_at == tick(1'000));
 }
 
 TEST_CASE_METHOD(CacheRig, "only a current stream that was open before the read extends trust") {
@@ -52,15 +50,15 @@ TEST_CASE_METHOD(CacheRig, "only a current stream that was open before the read 
   CHECK(knows("late", 5'999));
   CHECK_FALSE(knows("late", 6'000));
   CHECK_FALSE(knows("early", 5'001));
-  cache.clear_coverage("c");
+  partition.coverage.reset();
   CHECK_FALSE(knows("late", 5'001));
 }
 
 TEST_CASE_METHOD(CacheRig, "a read that raced a write fills nothing") {
-  const auto raced = cache.begin_fill("c", "a", tick(0));
+  const auto raced = cache.begin_fill(partition, "a", tick(0));
   apply({.node = "a"});
-  cache.begin_fill("c", "a", tick(1));
-  cache.fill(collection, "a", raced, newest_of("a"), tick(0));
+  cache.begin_fill(partition, "a", tick(1));
+  cache.fill(partition, *layout, "a", raced, newest_of("a"), tick(0));
   CHECK_FALSE(knows("a", 2));
 }
 
@@ -68,9 +66,9 @@ TEST_CASE_METHOD(CacheRig, "a delete known only by its key reaches entries and r
   follow(0, 5'000);
   read("a", 1);
   read("b", 1);
-  const auto raced = cache.begin_fill("c", "c", tick(1));
-  apply({.kind = Change::Kind::erase, .key = "a.0000000010"});
-  cache.fill(collection, "c", raced, newest_of("c"), tick(1));
+  const auto raced = cache.begin_fill(partition, "c", tick(1));
+  apply({.kind = store::Change::Kind::erase, .key = "a.0000000010"});
+  cache.fill(partition, *layout, "c", raced, newest_of("c"), tick(1));
   CHECK_FALSE(knows("a", 2));
   CHECK(knows("b", 5'000));
   CHECK_FALSE(knows("c", 5'000));
@@ -84,7 +82,7 @@ TEST_CASE_METHOD(CacheRig, "the cache keeps to its bytes, and keeps what is used
     REQUIRE(cache.counts().bytes <= 10'000);
   }
   CHECK_FALSE(knows("0", 1));
-  apply({Change::Kind::define});
+  apply({store::Change::Kind::define});
   CHECK(cache.counts().bytes == 0);
 }
 

@@ -5,8 +5,6 @@
 #include <catch2/catch_test_macros.hpp>
 #include <fmt/format.h>
 
-#include "riffle/engine/changes/watermark.hpp"
-
 namespace riffle::engine {
 namespace {
 
@@ -20,8 +18,8 @@ struct WatchRig {
     store::ChangeBatch batch{collection, token(from), token(to)};
     for (int place = from / 10 * 10 + 10; place <= to; place += 10) {
       const store::OwnedRow row{bson::object("n", place), {place % 20 == 0 ? "even" : "odd"}};
-      batch.reports.push_back(std::make_shared<store::ReportEvent>(
-          store::ReportEvent{token(place), true, row, std::to_string(place)}));
+      batch.changes.push_back({.report = std::make_shared<store::ReportEvent>(store::ReportEvent{
+                                   token(place), true, row, std::to_string(place)})});
     }
     batch.has_more = has_more;
     return batch;
@@ -158,18 +156,6 @@ TEST_CASE_METHOD(WatchRig,
   CHECK(own_reads < end / 47 / 2);
   log.erase("c");
   CHECK(log.bytes() == 0);
-}
-
-TEST_CASE("a stream is current only as of a write that it has read up to") {
-  const auto at = [](int second) { return Clock::time_point{} + std::chrono::seconds{second}; };
-  Watermark watermark;
-  watermark.observe({at(1), 100, 100});
-  CHECK(watermark.current_at() == at(1));
-  watermark.observe({at(2), 200, 150});
-  watermark.observe({at(3), 300, 199});
-  CHECK(watermark.current_at() == at(1));
-  watermark.observe({at(4), 400, 200});
-  CHECK(watermark.current_at() == at(2));
 }
 
 }  // namespace

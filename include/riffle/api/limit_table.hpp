@@ -47,7 +47,7 @@ inline constexpr auto limit_table = std::to_array<LimitEntry>({
     {"cursors", "max-cursors", &Limits::cursors, "Open cursors"},
     {"watchers", "max-watchers", &Limits::watchers, "Watches under way"},
     {"watch_streams", "max-watch-streams", &Limits::watch_streams,
-     "Watched collections that have a change stream"},
+     "Watched collections that the change stream carries"},
     {"queued_jobs", "max-queued-jobs", &Limits::queued_jobs, "Requests waiting for a worker"},
     {"cursor_bytes", "max-cursor-bytes", &Limits::cursor_bytes, "Bytes of all cursors"},
     {"input_bytes", "max-input-bytes", &Limits::input_bytes, "Bytes of all unread input"},

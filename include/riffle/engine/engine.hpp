@@ -3,16 +3,12 @@
 #include <optional>
 #include <string>
 
-#include "riffle/engine/changes/change_streams.hpp"
 #include "riffle/engine/cursor_table.hpp"
-#include "riffle/engine/latest/cache_streams.hpp"
+#include "riffle/engine/feed.hpp"
 #include "riffle/engine/metrics/counters.hpp"
 #include "riffle/engine/put/committer.hpp"
-#include "riffle/engine/read_ahead.hpp"
 #include "riffle/engine/settings.hpp"
-#include "riffle/engine/summary/followers.hpp"
-#include "riffle/engine/watch/feed.hpp"
-#include "riffle/runtime/turnstile.hpp"
+#include "riffle/engine/watch/watcher.hpp"
 
 namespace riffle::engine {
 
@@ -26,6 +22,10 @@ struct Engine {
   /// Whether no thread is waiting for MongoDB.
   bool is_idle() const;
 
+  /// Tells the feed of something that this server has done, before that is answered.
+  void publish(const std::string& collection, std::span<const store::Change> changes) {
+    feed.publish_own(*collections.open(collection), changes);
+  }
   const Limits& limits() const { return settings.limits; }
 
   const Settings settings;
@@ -40,20 +40,17 @@ struct Engine {
   /// Here, because a put counts against it until the last worker has let go of the put.
   Budget write_memory;
   /// Before the workers, whose jobs use it.
-  Followers followers;
+  Maintenance maintenance;
   runtime::WorkerPool workers;
-
-  ChangeBus changes;
-  ChangeStreams streams;
-  Committer committer;
+  Collections collections;
   CursorTable cursors;
   runtime::Broadcast cursor_released;
   ReadAhead read_ahead;
   LatestCache latest_cache;
-  CacheStreams cache_streams;
-  Feeds feeds;
-  /// For the watches that search reports for `fields` or `where`.
-  runtime::Turnstile searching_watches;
+  ChangeLog change_log;
+  Feed feed;
+  Committer committer;
+  Watchers watchers;
 };
 
 }  // namespace riffle::engine

@@ -7,8 +7,8 @@
 #include <unordered_map>
 
 #include "riffle/base/budget.hpp"
-#include "riffle/model/change.hpp"
 #include "riffle/runtime/waiter.hpp"
+#include "riffle/store/changes/change.hpp"
 #include "riffle/store/read/read_page.hpp"
 #include "riffle/store/store.hpp"
 
@@ -73,7 +73,7 @@ public:
                                  runtime::Waiter& waiter, Deadline deadline);
 
   /// Takes note of the changes that may have made rows untrue.
-  void apply(const std::string& collection, std::span<const Change> changes);
+  void apply(const std::string& collection, std::span<const store::Change> changes);
 
   void sweep();
 

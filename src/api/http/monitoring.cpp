@@ -153,10 +153,10 @@ void expose_live(Exposition& out, const Service& service) {
   out.counter("cache_misses_total", "Nodes that the cache could not answer.").sample(cache.misses);
   out.gauge("cache_entries", "Nodes in the cache for latest.").sample(cache.entries);
   out.gauge("cache_bytes", "Memory that the cache holds.").sample(cache.bytes);
-  out.gauge("watchers", "Watches under way.").sample(service.engine.feeds.watchers());
-  out.gauge("change_streams", "Change streams that are followed, by what they feed.")
-      .sample(service.engine.cache_streams.count(), label("feeds", "cache"))
-      .sample(service.engine.feeds.live_streams(), label("feeds", "watch"));
+  out.gauge("watchers", "Watches under way.").sample(service.engine.watchers.count);
+  out.gauge("change_streams", "Collections in the change stream, by what they feed.")
+      .sample(service.engine.feed.load().for_cache, label("feeds", "cache"))
+      .sample(service.engine.feed.load().for_watchers, label("feeds", "watch"));
 }
 
 // No collection is named, since whoever may scrape need not be allowed to know of it.
@@ -166,7 +166,8 @@ void expose_summaries(Exposition& out, const Service& service) {
   std::int64_t rows_built = 0;
   std::int64_t due_days = 0;
   Duration lag{0};
-  for (const auto& [collection, status] : service.engine.followers.statuses()) {
+  for (const auto& [collection, view] : service.engine.maintenance.views()) {
+    const auto status = view->status();
     ++by_state[engine::summary_state_names[status.state]];
     if (status.is_maintainer) ++maintained;
     rows_built += status.rows_built.value_or(0);

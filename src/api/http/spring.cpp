@@ -275,11 +275,11 @@ Task<> handlers::spring_page(Client& client, const Request& request, Responder& 
 Task<> handlers::spring_aggregate(Client& client, const Request& request, Responder& responder) {
   const SpringBody body{request};
   const auto aggregate = read_spring_aggregate(body);
-  const auto read = [&followers = client.engine().followers, aggregate](auto& link,
-                                                                        auto& collection) {
+  const auto read = [&maintenance = client.engine().maintenance, aggregate](auto& link,
+                                                                            auto& collection) {
     Group whole;
     store::answer_aggregate(link, collection, aggregate,
-                            followers.own_writes_if_trusted(collection).get(),
+                            maintenance.own_writes_if_trusted(collection).get(),
                             [&whole](auto /*node*/, const Group& group) { whole = group; });
     return spring_figures_json(aggregate, whole);
   };

@@ -54,12 +54,13 @@ bool would_gain_from_summaries(const store::Collection& collection, const Aggreg
 Task<> handlers::aggregate(Client& client, const Request& request, Responder& responder) {
   // A request may run out of time before its job has noticed.
   const auto lacks_summaries = std::make_shared<std::atomic<bool>>(false);
-  const auto read = [&followers = client.engine().followers, aggregate = read_aggregate(request),
-                     &encoding = responder.encoding(), observe = responder.node_observer(),
+  const auto read = [&maintenance = client.engine().maintenance,
+                     aggregate = read_aggregate(request), &encoding = responder.encoding(),
+                     observe = responder.node_observer(),
                      lacks_summaries](auto& link, auto& collection) {
     *lacks_summaries = would_gain_from_summaries(*collection, aggregate);
     return groups_of(link, *collection, aggregate,
-                     followers.own_writes_if_trusted(*collection).get(), encoding, observe);
+                     maintenance.own_writes_if_trusted(*collection).get(), encoding, observe);
   };
   Groups groups;
   try {
@@ -78,9 +79,10 @@ Task<> handlers::aggregate(Client& client, const Request& request, Responder& re
 }
 
 Task<> handlers::count(Client& client, const Request& request, Responder& responder) {
-  const auto count = [&followers = client.engine().followers, selection = read_selection(request),
+  const auto count = [&maintenance = client.engine().maintenance,
+                      selection = read_selection(request),
                       fresh = request.arguments.flag("fresh")](auto& link, auto& collection) {
-    const auto own_writes = fresh ? nullptr : followers.own_writes_if_trusted(*collection);
+    const auto own_writes = fresh ? nullptr : maintenance.own_writes_if_trusted(*collection);
     return store::answer_count(link, *collection, selection, own_writes.get());
   };
   const auto counted = co_await client.run_on_collection(Priority::long_running, request, count);

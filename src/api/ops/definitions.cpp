@@ -109,8 +109,8 @@ Task<> handlers::define(Client& client, const Request& request, Responder& respo
                            wanted = read_definition_request(request.arguments)](store::Link& link) {
                             return store::define(link, catalog, name, wanted);
                           });
-  const Change change{Change::Kind::define};
-  client.engine().changes.publish(request.collection, {&change, 1});
+  const store::Change change{store::Change::Kind::define};
+  client.engine().publish(request.collection, {&change, 1});
   responder.reply([&](json::Writer& out) {
     write_definition(out.key("definition"), defined.definition);
     if (request.arguments.flag("confirm")) write_expires(out, defined.expires);
@@ -122,8 +122,8 @@ Task<> handlers::undefine(Client& client, const Request& request, Responder& res
   const bool confirm = request.arguments.flag("confirm");
   // Also after an error, by which time the definition may be gone.
   const boost::scope::scope_exit publish{[&] {
-    const Change change{Change::Kind::define};
-    client.engine().changes.publish(request.collection, {&change, 1});
+    const store::Change change{store::Change::Kind::define};
+    client.engine().publish(request.collection, {&change, 1});
   }};
   const auto undefined = co_await client.run(
       Priority::long_running, request.deadline,
@@ -146,7 +146,7 @@ struct Described {
   std::optional<engine::SummaryState> summary_state;
 };
 
-std::vector<Described> describe_collections(store::Link& link, engine::Followers& followers,
+std::vector<Described> describe_collections(store::Link& link, engine::Maintenance& maintenance,
                                             const std::optional<std::string>& name) {
   std::vector<Described> all;
   for (const auto& listing : store::all_listings(link, name)) {
@@ -158,8 +158,8 @@ std::vector<Described> describe_collections(store::Link& link, engine::Followers
       described.error = error;
     }
     if (const auto& definition = described.definition; definition && definition->policy.summaries) {
-      described.summary_state =
-          followers.state_of(link, {{listing}, definition, store::make_layout(definition->shape)});
+      described.summary_state = maintenance.state_of(
+          link, {{listing}, definition, store::make_layout(definition->shape)});
     }
   }
   return all;
@@ -197,8 +197,8 @@ void write_described(json::Writer& out, const Described& described) {
 Task<> handlers::collections(Client& client, const Request& request, Responder& responder) {
   const std::optional<std::string> name{request.arguments.text("name")};
   auto all = co_await client.run(Priority::quick, request.deadline,
-                                 [&followers = client.engine().followers, name](auto& link) {
-                                   return describe_collections(link, followers, name);
+                                 [&maintenance = client.engine().maintenance, name](auto& link) {
+                                   return describe_collections(link, maintenance, name);
                                  });
   std::erase_if(all, [&](auto& each) { return !client.grant().covers(each.listing.name); });
   responder.reply([&](json::Writer& out) {

@@ -19,10 +19,10 @@ void refuse_beside(const Request& request, std::string_view field,
 }
 
 /// Runs a delete, and tells of `changes` even after an error, by which time some may be gone.
-Task<store::Erased> run_erasure(Client& client, const Request& request, std::vector<Change> changes,
-                                auto work) {
+Task<store::Erased> run_erasure(Client& client, const Request& request,
+                                std::vector<store::Change> changes, auto work) {
   const boost::scope::scope_exit publish{
-      [&] { client.engine().changes.publish(request.collection, changes); }};
+      [&] { client.engine().publish(request.collection, changes); }};
   co_return co_await client.run_on_collection(Priority::long_running, request, work);
 }
 
@@ -33,9 +33,9 @@ Task<store::Erased> erase_one(Client& client, const Request& request, std::strin
   const auto report = co_await client.run_on_collection(
       Priority::quick, request,
       [key](auto& link, auto& collection) { return store::find_by_key(link, *collection, key); });
-  std::vector<Change> changes;
+  std::vector<store::Change> changes;
   if (report)
-    changes.push_back({Change::Kind::erase, report->location.node, report->location.time});
+    changes.push_back({store::Change::Kind::erase, report->location.node, report->location.time});
   co_return co_await run_erasure(client, request, std::move(changes),
                                  [key, dry_run](auto& link, auto& collection) {
                                    return store::erase_by_key(link, *collection, key, dry_run);
@@ -54,9 +54,9 @@ Task<store::Erased> erase_many(Client& client, const Request& request) {
     if (!selection.from) throw bad_field("from", "is required, unless all or key is given");
     required(selection.to, "to");
   }
-  std::vector<Change> changes;
+  std::vector<store::Change> changes;
   for (const auto& node : selection.nodes.value_or(Nodes(1))) {
-    changes.push_back({Change::Kind::erase, node, selection.from.value_or(first_time)});
+    changes.push_back({store::Change::Kind::erase, node, selection.from.value_or(first_time)});
   }
   co_return co_await run_erasure(
       client, request, std::move(changes),

@@ -107,12 +107,15 @@ Task<> answer_for_fleet(Client& client, const Request& request, Responder& respo
 Task<> add_misses(Client& client, const Request& request, const LatestQuery& query,
                   std::vector<engine::CacheMiss> misses, LatestRows& rows) {
   auto& engine = client.engine();
-  engine.cache_streams.consider(query.collection);
+
   const auto memory = client.hold(rows.bytes() + std::span{misses}.size_bytes());
-  const auto keep = [reactor = engine.reactor,
-                     &cache = engine.latest_cache](engine::CacheFill fill) {
-    asio::post(reactor,
-               [&cache, fill = std::move(fill)]() mutable { std::move(fill).put_into(cache); });
+  const auto keep = [&engine](engine::CacheFill fill) {
+    asio::post(engine.reactor, [&engine, fill = std::move(fill)]() mutable {
+      auto& open = *engine.collections.open(fill.collection->name());
+      if (!engine.feed.adopt(open, fill.collection)) return;
+      engine.latest_cache.fill(open.latest, *fill.collection->layout, fill.miss.node,
+                               *fill.miss.ticket, std::move(fill.newest), fill.read_began);
+    });
   };
   // A filter or a merge may have to read back through a whole history.
   const bool reads_back = !query.where.empty() || query.lookback;
@@ -139,7 +142,9 @@ Task<> handlers::latest(Client& client, const Request& request, Responder& respo
   if (query.ranking) nodes = without_repeats(std::move(nodes));
 
   LatestRows rows{query.ranking};
-  auto misses = engine::answer_from_cache(client.engine().latest_cache, query, nodes, rows);
+  auto misses = engine::answer_from_cache(client.engine().latest_cache,
+                                          *client.engine().collections.open(request.collection),
+                                          query, nodes, rows);
   // An empty list still goes to MongoDB, to learn whether there is such a collection.
   if (!misses.empty() || nodes.empty()) {
     co_await add_misses(client, request, query, std::move(misses), rows);

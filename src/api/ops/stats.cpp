@@ -60,22 +60,23 @@ void write_cursors(json::Writer& out, const Service& service) {
 
 void write_live(json::Writer& out, const Service& service) {
   const auto& cache = service.engine.latest_cache.counts();
-  const auto lag = service.engine.cache_streams.lag();
+  const auto lag = service.engine.feed.load().lag;
   out.key("cache").object([&] {
     out.member("hits", cache.hits).member("misses", cache.misses);
     out.member("entries", cache.entries).member("bytes", cache.bytes);
-    out.member("streams", service.engine.cache_streams.count());
+    out.member("streams", service.engine.feed.load().for_cache);
     out.member("lag_ms", lag ? std::optional{lag->count()} : std::nullopt);
   });
   out.key("watch").object([&] {
-    out.member("watchers", service.engine.feeds.watchers())
-        .member("streams", service.engine.feeds.live_streams());
+    out.member("watchers", service.engine.watchers.count)
+        .member("streams", service.engine.feed.load().for_watchers);
   });
 }
 
 void write_summaries(json::Writer& out, const Client& client) {
   out.key("summaries").object([&] {
-    for (const auto& [collection, status] : client.engine().followers.statuses()) {
+    for (const auto& [collection, view] : client.engine().maintenance.views()) {
+      const auto status = view->status();
       if (!client.grant().covers(collection)) continue;
       out.key(collection).object([&] {
         out.member("state", engine::summary_state_names[status.state]);
@@ -89,7 +90,7 @@ void write_summaries(json::Writer& out, const Client& client) {
 
 void write_failures(json::Writer& out, const Client& client) {
   out.key("failures").array([&] {
-    for (const auto& [collection, failure] : client.engine().followers.failures()) {
+    for (const auto& [collection, failure] : client.engine().maintenance.failures()) {
       if (collection && !client.grant().covers(*collection)) continue;
       out.object([&] {
         out.member("coll", collection)

@@ -39,8 +39,9 @@ engine::WatchQuery read_watch_query(const Request& request, const Responder& res
 }  // namespace
 
 Task<> handlers::watch(Client& client, const Request& request, Responder& responder) {
-  engine::Watcher watcher{client.engine().feeds, read_watch_query(request, responder),
-                          client.waiter().event()};
+  engine::Watcher watcher{client.engine().watchers,
+                          client.engine().collections.open(request.collection),
+                          read_watch_query(request, responder), client.waiter().event()};
   const auto& watch = watcher.watch();
   const auto send = [&](std::string rows, bool has_more) {
     auto reply = begin_stream_line(client, request, has_more);
@@ -52,7 +53,7 @@ Task<> handlers::watch(Client& client, const Request& request, Responder& respon
 
   while (!is_over()) {
     if (watch.searches_reports())
-      co_await client.engine().searching_watches.pass(client.waiter().event());
+      co_await client.engine().watchers.searching.pass(client.waiter().event());
     auto step = watcher.step(client.outbox().has_room(), client.outbox().unsent_bytes() == 0);
     if (step.rows) send(*std::exchange(step.rows, std::nullopt), true);
     if (!is_over()) co_await client.waiter().wait(Deadline::max(), step.wake_at);

@@ -34,49 +34,39 @@ bool LatestCache::IgnoringCase::operator()(const Name& a, const Name& b) const {
   return a.first == b.first && equal_ignoring_case(a.second, b.second);
 }
 
-LatestCache::Partition* LatestCache::partition_of(const std::string& collection) {
-  const auto found = partitions_.find(collection);
-  return found == partitions_.end() ? nullptr : &found->second;
-}
-
 template <class By>
 LatestCache::Entries::iterator LatestCache::entry_by(const Partition* partition,
                                                      std::string_view name) {
   return entries_.project<0>(entries_.get<By>().find(Name{partition, name}));
 }
 
-std::optional<LatestCache::Hit> LatestCache::find(const std::string& collection,
-                                                  std::string_view node, Instant at,
-                                                  Clock::time_point now) {
-  const auto entry = entry_by<ByNode>(partition_of(collection), node);
+const std::optional<store::OwnedRow>* LatestCache::find(Partition& partition, std::string_view node,
+                                                        Instant at, Clock::time_point now) {
+  const auto entry = entry_by<ByNode>(&partition, node);
   const bool is_known = entry != entries_.end() && entry->newest && entry->node == node;
   if (!is_known || !entry->newest->holds.contains(at) || !is_trusted(*entry, now)) {
     ++counts_.misses;
-    return std::nullopt;
+    return nullptr;
   }
   ++counts_.hits;
   entries_.relocate(entries_.end(), entry);
-  return Hit{*entry->partition->collection->layout, entry->newest->report};
+  return &entry->newest->report;
 }
 
 bool LatestCache::is_trusted(const Entry& entry, Clock::time_point now) {
   if (now - entry.read_began < staleness) return true;
   entry.partition->stream_wanted_at = now;
-  const auto& collection = *entry.partition->collection;
-  const auto found = coverage_.find(collection.name());
-  if (!entry.is_followed || found == coverage_.end()) return false;
-  const auto& coverage = found->second;
-  return coverage.collection->is_same_as(collection) && entry.read_began >= coverage.opened &&
-         now - coverage.current_at < staleness;
+  const auto& coverage = entry.partition->coverage;
+  return entry.is_followed && coverage && entry.read_began >= coverage->opened &&
+         now - coverage->current_at < staleness;
 }
 
 bool LatestCache::can_hold(const store::Newest& newest) {
   return document_bytes(newest) <= largest_cached_bytes;
 }
 
-LatestCache::Ticket LatestCache::begin_fill(const std::string& collection, const std::string& node,
+LatestCache::Ticket LatestCache::begin_fill(Partition& partition, const std::string& node,
                                             Clock::time_point now) {
-  auto& partition = partitions_[collection];
   if (const auto old = entry_by<ByNode>(&partition, node); old != entries_.end()) {
     remove(old);
   } else if (partition.entries + 1 == fleet_nodes) {
@@ -90,54 +80,30 @@ LatestCache::Ticket LatestCache::begin_fill(const std::string& collection, const
   return last_ticket_;
 }
 
-void LatestCache::fill(const store::CollectionPtr& collection, std::string_view node, Ticket ticket,
-                       store::Newest newest, Clock::time_point read_began) {
-  auto* partition = partition_of(collection->name());
-  const auto entry = entry_by<ByNode>(partition, node);
-  if (entry == entries_.end()) return;
-  if (partition->collection && !partition->collection->is_same_as(*collection)) {
-    clear(*partition);
-    return;
-  }
-  if (entry->ticket != ticket) return;
-  partition->collection = collection;
+void LatestCache::fill(Partition& partition, const store::Layout& layout, std::string_view node,
+                       Ticket ticket, store::Newest newest, Clock::time_point read_began) {
+  const auto entry = entry_by<ByNode>(&partition, node);
+  if (entry == entries_.end() || entry->ticket != ticket) return;
   counts_.bytes -= entry->bytes();
   entries_.modify(entry, [&](Entry& filled) {
-    if (newest.report) {
-      filled.key = collection->layout->key_of(newest.report->document);
-    }
+    if (newest.report) filled.key = layout.key_of(newest.report->document);
     filled.newest = std::move(newest);
     filled.read_began = read_began;
-    filled.is_followed = ticket > partition->doubted_up_to;
+    filled.is_followed = ticket > partition.doubted_up_to;
   });
   counts_.bytes += entry->bytes();
   trim();
 }
 
-void LatestCache::apply(const std::string& collection, std::span<const Change> changes) {
-  auto* partition = partition_of(collection);
-  if (partition == nullptr) return;
+void LatestCache::apply(Partition& partition, std::span<const store::Change> changes) {
   for (const auto& change : changes) {
-    if (change.kind == Change::Kind::define) clear(*partition);
-    if (change.key) remove_key(*partition, *change.key);
+    if (partition.entries == 0) return;
+    if (change.kind == store::Change::Kind::define) clear(partition);
+    if (change.key) remove_key(partition, *change.key);
     if (!change.node) continue;
-    const auto entry = entry_by<ByNode>(partition, *change.node);
+    const auto entry = entry_by<ByNode>(&partition, *change.node);
     if (entry != entries_.end()) remove(entry);
   }
-}
-
-void LatestCache::sweep() {
-  std::erase_if(partitions_, [](const auto& named) { return named.second.entries == 0; });
-}
-
-void LatestCache::set_coverage(const std::string& collection, Coverage coverage) {
-  coverage_[collection] = std::move(coverage);
-}
-
-std::optional<Clock::time_point> LatestCache::stream_wanted_at(
-    const std::string& collection) const {
-  const auto found = partitions_.find(collection);
-  return found == partitions_.end() ? std::nullopt : found->second.stream_wanted_at;
 }
 
 void LatestCache::remove(Entries::iterator entry) {
@@ -161,7 +127,6 @@ void LatestCache::clear(Partition& partition) {
     const auto entry = next++;
     if (entry->partition == &partition) remove(entry);
   }
-  partition = {};
 }
 
 void LatestCache::trim() {

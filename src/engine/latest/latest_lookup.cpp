@@ -13,24 +13,26 @@ struct MissList {
 
 }  // namespace
 
-std::vector<CacheMiss> answer_from_cache(LatestCache& cache, const LatestQuery& query,
-                                         const Nodes& nodes, LatestRows& rows) {
+std::vector<CacheMiss> answer_from_cache(LatestCache& cache, OpenCollection& collection,
+                                         const LatestQuery& query, const Nodes& nodes,
+                                         LatestRows& rows) {
   const auto now = Clock::now();
   LatestRowMaker maker{query};
   std::vector<CacheMiss> misses;
   for (std::size_t place = 0; place < nodes.size(); ++place) {
     const auto& node = nodes[place];
-    const auto hit =
-        query.may_use_cache ? cache.find(query.collection, node, query.at, now) : std::nullopt;
-    if (hit && !hit->report) continue;
-    if (hit && maker.passes_where(hit->layout, hit->report->document)) {
-      if (auto row = maker.row_of(place, hit->layout, hit->report->view())) {
+    const auto* hit =
+        query.may_use_cache ? cache.find(collection.latest, node, query.at, now) : nullptr;
+    if (hit != nullptr && !*hit) continue;
+    if (hit != nullptr && maker.passes_where(*collection.definition->layout, (*hit)->document)) {
+      if (auto row = maker.row_of(place, *collection.definition->layout, (*hit)->view())) {
         rows.add(std::move(*row));
       }
       continue;
     }
     auto& miss = misses.emplace_back(CacheMiss{place, node});
-    if (query.may_fill_cache && !hit) miss.ticket = cache.begin_fill(query.collection, node, now);
+    if (query.may_fill_cache && hit == nullptr)
+      miss.ticket = cache.begin_fill(collection.latest, node, now);
   }
   return misses;
 }

@@ -5,6 +5,7 @@
 
 #include <boost/asio/post.hpp>
 
+#include "riffle/engine/feed.hpp"
 #include "riffle/store/write/write_reports.hpp"
 
 namespace riffle::engine {
@@ -16,13 +17,13 @@ constexpr Duration comparing_time{250};
 constexpr Duration longest_pause{10};
 
 /// Of every report, since even one that failed may have been stored.
-std::vector<Change> changes_by(const Commit& commit) {
-  std::vector<Change> changes;
+std::vector<store::Change> changes_by(const Commit& commit) {
+  std::vector<store::Change> changes;
   changes.reserve(commit.writes.size() + commit.second_half.size());
   for (const auto& put : commit.puts) {
     const bool only_inserts = put->on_conflict == OnConflict::reject;
     for (const auto& item : put->items) {
-      changes.push_back({only_inserts ? Change::Kind::insert : Change::Kind::update,
+      changes.push_back({only_inserts ? store::Change::Kind::insert : store::Change::Kind::update,
                          item.report.node, item.report.time});
     }
   }
@@ -31,9 +32,9 @@ std::vector<Change> changes_by(const Commit& commit) {
 
 }  // namespace
 
-PutQueue::PutQueue(Committer& committer, std::string collection)
+PutQueue::PutQueue(Committer& committer, OpenCollection& collection)
     : committer_(committer),
-      collection_(std::move(collection)),
+      collection_(collection),
       batcher_(std::max(Batcher::small_commits_at_once, committer.settings_.workers / 4) + 1) {}
 
 void PutQueue::add(std::shared_ptr<Put> put) {
@@ -75,7 +76,7 @@ void PutQueue::start_job(std::list<Running>::iterator running, std::span<store::
   auto& store = committer_.store_;
   const auto use =
       committer_.settings_.auto_create ? store::Use::write_or_create : store::Use::write;
-  auto work = [&catalog = store.catalog, collection = collection_, use, writes,
+  auto work = [&catalog = store.catalog, collection = collection_.name, use, writes,
                owner_of_writes = commit](store::Link& link) {
     return store::write_reports(link, catalog, collection, use, writes, comparing_time);
   };
@@ -85,7 +86,7 @@ void PutQueue::start_job(std::list<Running>::iterator running, std::span<store::
 
 void PutQueue::finish(std::list<Running>::iterator running) {
   auto commit = std::move(*running->commit);
-  committer_.changes_.publish(collection_, changes_by(commit));
+  committer_.feed_.publish_own(collection_, changes_by(commit));
 
   auto error = running->jobs.front().error();
   if (!error) error = running->jobs.back().error();
@@ -111,22 +112,19 @@ void PutQueue::pause(std::size_t answered, Clock::duration longest) {
 }
 
 Committer::Committer(asio::any_io_executor reactor, runtime::WorkerPool& workers,
-                     store::Store& store, ChangeBus& changes, Budget& memory,
+                     store::Store& store, Collections& collections, Feed& feed, Budget& memory,
                      const Settings& settings)
     : reactor_(std::move(reactor)),
       workers_(workers),
       store_(store),
-      changes_(changes),
+      collections_(collections),
+      feed_(feed),
       memory_(memory),
       settings_(settings) {}
 
 PutQueue& Committer::queue_of(const std::string& collection) {
-  return queues_.try_emplace(collection, *this, collection).first->second;
-}
-
-void Committer::sweep() {
-  for (auto& [collection, queue] : queues_) queue.drop_abandoned();
-  std::erase_if(queues_, [](const auto& entry) { return entry.second.may_be_destroyed(); });
+  auto& open = *collections_.open(collection);
+  return open.puts ? *open.puts : open.puts.emplace(*this, open);
 }
 
 void Sender::submit(std::span<const std::shared_ptr<Put>> puts, Deadline deadline) {

@@ -15,13 +15,14 @@ std::size_t ChangeLog::Entry::bytes() const {
 void ChangeLog::add(const store::ChangeBatch& batch) {
   if (batch.from.empty()) return;
   const auto* from = &batch.from;
-  for (const auto& report : batch.reports) {
-    insert({batch.collection, *from, report->token, report});
-    from = &report->token;
+  std::size_t just_added = 1;
+  for (const auto& change : batch.changes) {
+    if (!change.report) continue;
+    insert({batch.collection, *from, change.report->token, change.report});
+    from = &change.report->token;
+    ++just_added;
   }
   insert({batch.collection, *from, batch.to, nullptr});
-
-  const auto just_added = batch.reports.size() + 1;
   while (bytes_ > capacity_bytes_ && entries_.size() > just_added) {
     remove(entries_.project<0>(entries_.get<1>().begin()));
   }

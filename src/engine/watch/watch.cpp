@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "riffle/store/changes/change_reader.hpp"
 #include "riffle/store/read/row_sink.hpp"
 
 namespace riffle::engine {

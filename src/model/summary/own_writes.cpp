@@ -5,21 +5,19 @@
 namespace riffle {
 namespace {
 
-/// A put stands for the times around it, so that a device's puts mostly share an entry. A delete
-/// does not say where it ends.
-Window times_changed_by(const Change& change) {
-  if (change.kind == Change::Kind::erase) return {.from = change.time};
-  return SummarySettings{.every = SummarySettings::shortest_slot}.slot_at(change.time);
+/// A put stands for the times around it, so that a device's puts mostly share an entry.
+Window widened(Window times) {
+  const auto slot = SummarySettings{.every = SummarySettings::shortest_slot}.slot_at(times.from);
+  return slot.joined_with(times);
 }
 
 }  // namespace
 
-void OwnWrites::add(std::span<const Change> changes, Clock::time_point now) {
+void OwnWrites::add(std::span<const NodeWindow> written, Clock::time_point now) {
   const std::scoped_lock lock{mutex_};
-  for (const auto& change : changes) {
-    if (!change.is_own || !change.node) continue;
-    auto& entries = entries_[shape_.spelling_of(*change.node)];
-    const auto times = times_changed_by(change);
+  for (const auto& [node, window] : written) {
+    auto& entries = entries_[shape_.spelling_of(node)];
+    const auto times = widened(window);
     if (entries.empty() || entries.back().times != times) {
       entries.push_back({times});
       ++count_;

@@ -8,7 +8,7 @@
 #include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/summary/companion.hpp"
-#include "riffle/store/summary/maintain/lease.hpp"
+#include "riffle/store/summary/lease.hpp"
 
 namespace riffle::store {
 namespace {
@@ -38,7 +38,7 @@ void await_retreat(Link& link, const Definition& definition) {
   if (definition.companion.empty()) return;
   for (const auto give_up = Clock::now() + lease_time; Clock::now() < give_up;) {
     const auto state = read_state(link, definition.companion);
-    if (!state || state->owner.empty() ||
+    if (!state || read_lease(link).owner.empty() ||
         state->progress.source.view().integer("retreats") >= definition.policy.expiry.retreats)
       return;
     link.job().sleep_for(wait_between_reads);

@@ -1,9 +1,13 @@
 #include "riffle/store/changes/change_reader.hpp"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include <fmt/core.h>
 
+#include "riffle/base/text.hpp"
+#include "riffle/store/changes/stream_pipeline.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/read/row_sink.hpp"
 
@@ -13,45 +17,125 @@ namespace {
 constexpr std::size_t report_batch_bytes = mebibyte;
 constexpr std::size_t most_reports_in_batch = 1'000;
 constexpr std::int32_t addresses_in_batch = 10'000;
+constexpr Duration wait_for_shards{200};
+constexpr Duration longest_wait_for_shards = std::chrono::seconds{10};
 
-std::int32_t reports_that_fit(std::size_t bytes_each) {
-  return static_cast<std::int32_t>(
-      std::clamp<std::size_t>(report_batch_bytes / bytes_each, 1, most_reports_in_batch));
-}
-
-bson::Document event_projection(const Layout& layout, StreamDetail detail) {
-  bson::Builder wanted;
-  add_pairs(wanted, "operationType", 1, "documentKey", 1);
-  if (detail.reports) {
-    wanted.add("fullDocument", 1);
-  } else if (!layout.locates_by_id()) {
-    for (const auto& field : layout.index().fields()) wanted.add("fullDocument." + field, 1);
+std::uint32_t server_for_stream(Link& link, const std::vector<Followed>& followed) {
+  const auto server = link.server();
+  if (server.kind == Server::Kind::standalone) {
+    throw Error{Code::unsupported,
+                "a standalone MongoDB has no change streams; a replica set of one member does"};
   }
-  return wanted.document();
+  for (const auto& each : followed) {
+    if (each.collection->listing.is_ordinary()) continue;
+    throw Error{Code::unsupported,
+                "MongoDB has no change stream for a view or a time-series collection, so it cannot "
+                "be watched",
+                "coll"};
+  }
+  return server.id;
 }
 
-ChangeStream::Request stream_request(const Collection& collection, StreamDetail detail,
-                                     const std::optional<ResumeToken>& after) {
-  const auto no_deletes = bson::object("operationType", bson::object("$ne", "delete"));
-  bson::Builder stages;
-  if (!detail.deletes) stages.push(bson::object("$match", no_deletes));
-  stages.push(bson::object("$project", event_projection(*collection.layout, detail)));
-  return {.after = after,
-          .looks_up_updates = detail.reports || !collection.layout->locates_by_id(),
-          .stages = stages.array(),
-          .batch_events =
-              detail.reports ? reports_that_fit(collection.sizes->largest()) : addresses_in_batch};
+/// Nothing for a drop or a rename.
+std::optional<Change::Kind> kind_of(bson::View event) {
+  const auto type = event.text("operationType");
+  if (type == "insert") return Change::Kind::insert;
+  if (type == "update" || type == "replace") return Change::Kind::update;
+  if (type == "delete") return Change::Kind::erase;
+  return std::nullopt;
 }
 
-void append_batch(ChangeBatch& batch, ChangeBatch later) {
-  std::ranges::move(later.changes, std::back_inserter(batch.changes));
-  std::ranges::move(later.reports, std::back_inserter(batch.reports));
-  batch.to = std::move(later.to);
-  batch.has_more = later.has_more;
-  batch.is_dropped = later.is_dropped;
+/// Turns one collection's events into a batch.
+class BatchBuilder {
+public:
+  explicit BatchBuilder(const Followed& followed)
+      : detail_(followed.detail),
+        layout_(*followed.collection->layout),
+        batch_{followed.collection, followed.position, followed.position} {}
+
+  void add(bson::View event) {
+    const auto token = event.members(id_field);
+    // The stream may have begun earlier, for another collection's sake.
+    if (batch_.end != ChangeBatch::End::none || token.text("_data") <= batch_.from.data) return;
+    const auto kind = kind_of(event);
+    if (!kind) {
+      batch_.end = ChangeBatch::End::dropped;
+      return;
+    }
+    // A stream that leaves deletes out could not resume after one.
+    if (kind != Change::Kind::erase) last_token_ = token;
+    add_changes(event, *kind);
+  }
+
+  ChangeBatch finish(Link& link, const ResumeToken& reached) && {
+    if (has_misfits_ && is_redefined(link)) {
+      return {batch_.collection,          batch_.from, batch_.from, {}, true, false,
+              ChangeBatch::End::redefined};
+    }
+    batch_.to = std::max(batch_.to, ResumeToken::from_bson(last_token_));
+    if (batch_.end == ChangeBatch::End::none) batch_.to = std::max(batch_.to, reached);
+    return std::move(batch_);
+  }
+
+private:
+  void add_changes(bson::View event, Change::Kind kind) {
+    const auto address = event.members("documentKey");
+    if (!layout_.locates_by_id() && kind != Change::Kind::insert) {
+      if (const auto before = event.members(pre_image_field); before.empty()) {
+        batch_.changes.push_back({.kind = kind, .key = layout_.key_of(address)});
+      } else {
+        add_place(kind, layout_.locate(layout_.flatten(before)));
+      }
+    }
+    // An update has no document if that has been deleted since.
+    auto flat = layout_.flatten(event.members(detail_.reports ? report_field : post_image_field));
+    const auto document = flat.view();
+    if (document.empty() && !layout_.locates_by_id()) return;
+    auto location = layout_.locate(layout_.locates_by_id() ? address : document);
+    add_place(kind, location);
+    has_misfits_ |= kind != Change::Kind::erase && !location.fits();
+    if (!detail_.reports || document.empty()) return;
+    batch_.collection->sizes->note(document.bytes().size());
+    if (!location.fits()) return;
+
+    ReportEvent report{ResumeToken::from_bson(last_token_), kind == Change::Kind::insert,
+                       OwnedRow{std::move(flat), std::move(location)}};
+    json::Writer out{report.json};
+    codec::Projection all;
+    write_event(out, layout_, report, all);
+    batch_.changes.back().report = std::make_shared<const ReportEvent>(std::move(report));
+  }
+
+  void add_place(Change::Kind kind, const Location& place) {
+    if (!place.has_place()) return;
+    batch_.changes.push_back({kind, place.node, place.time, {}, !place.fits()});
+  }
+
+  /// Misfits may be the reports of a definition that the collection has only just been given.
+  bool is_redefined(Link& link) const {
+    const auto definition = read_definition(link, batch_.collection->listing);
+    return definition && definition->shape != layout_.shape();
+  }
+
+  StreamDetail detail_;
+  const Layout& layout_;
+  ChangeBatch batch_;
+  bson::View last_token_;
+  bool has_misfits_ = false;
+};
+
+Error was_dropped(std::string_view collection) {
+  return {Code::no_collection, fmt::format("{} was dropped", cite(collection)), "coll"};
 }
 
 }  // namespace
+
+void ChangeBatch::append(ChangeBatch later) {
+  std::ranges::move(later.changes, std::back_inserter(changes));
+  to = std::move(later.to);
+  has_more = later.has_more;
+  end = later.end;
+}
 
 void write_event(json::Writer& out, const Layout& layout, const ReportEvent& event,
                  codec::Projection& fields) {
@@ -61,110 +145,160 @@ void write_event(json::Writer& out, const Layout& layout, const ReportEvent& eve
   });
 }
 
-ChangeReader::ChangeReader(Link& link, CollectionPtr collection, StreamDetail detail,
-                           const std::optional<ResumeToken>& after)
+ChangeReader::ChangeReader(Link& link, std::vector<Followed> followed)
     : link_(link),
-      collection_(std::move(collection)),
-      detail_(detail),
-      stream_(link, *collection_, stream_request(*collection_, detail, after)),
-      position_(after.value_or(ResumeToken{})) {}
+      followed_(std::move(followed)),
+      server_(server_for_stream(link, followed_)),
+      session_(link),
+      events_asked_for_(events_to_ask_for()) {
+  const auto start = start_of_stream(followed_);
+  for (auto& each : followed_) {
+    if (each.position.empty()) each.position = start;
+  }
+  // A stream of one collection needs no right to read the rest of the database.
+  bson::Builder command;
+  if (followed_.size() == 1) {
+    command.add("aggregate", cursor_collection());
+  } else {
+    command.add("aggregate", 1);
+  }
+  add_pairs(command, "pipeline", stream_pipeline(followed_, start), "cursor",
+            bson::object("batchSize", events_asked_for_));
+  send(command.view());
+}
 
-// The position never rests on a delete, where a stream that leaves deletes out could not resume.
-ChangeBatch ChangeReader::take_batch() {
-  ChangeBatch batch{.collection = collection_, .from = position_};
-  bool has_misfits = false;
-  for (const auto& item : stream_.events()) {
+// If this fails, MongoDB drops the cursor by itself when it has been idle.
+ChangeReader::~ChangeReader() {
+  Reply reply;
+  if (const auto id = cursor().integer("id"); id != 0)
+    try_send(bson::object("killCursors", cursor_collection(), "cursors", bson::array(id)), reply);
+}
+
+std::vector<ChangeBatch> ChangeReader::take_batches() {
+  std::map<std::string_view, BatchBuilder> builders;
+  for (const auto& each : followed_) builders.emplace(each.collection->name(), each);
+  for (const auto& item : events()) {
     const auto event = item.members();
-    const auto kind = ChangeStream::kind_of(event);
-    batch.is_dropped = !kind;
-    if (batch.is_dropped) break;
-    const bool fits = add_event(batch, event, *kind);
-    if (kind == Change::Kind::erase) {
-      last_delete_ = ChangeStream::token_of(event);
-    } else {
-      position_ = ChangeStream::token_of(event);
-      has_misfits |= !fits;
+    // A rename also ends the collection whose name it takes.
+    for (const auto* side : {"ns", "to"}) {
+      const auto found = builders.find(event.members(side).text("coll"));
+      if (found != builders.end()) found->second.add(event);
     }
   }
-  if (has_misfits) check_layout_stands();
-  if (auto end = stream_.token(); !batch.is_dropped && end != last_delete_ && end > position_) {
-    position_ = std::move(end);
+  const auto reached = ResumeToken::before(read_up_to());
+  const bool has_more = is_batch_full();
+  std::vector<ChangeBatch> batches;
+  batches.reserve(followed_.size());
+  for (auto& each : followed_) {
+    auto& batch = batches.emplace_back(
+        std::move(builders.at(each.collection->name())).finish(link_, reached));
+    batch.has_more = has_more || batch.end != ChangeBatch::End::none;
+    // The seconds are the upper half of a cluster time.
+    batch.is_in_future = batch.to.cluster_time() >> 32 > time_of_cluster() >> 32;
+    each.position = batch.to;
   }
-  batch.to = position_;
-  batch.is_in_future = stream_.is_in_future(position_);
-  batch.has_more = batch.is_dropped || stream_.is_batch_full();
-  return batch;
-}
-
-/// Returns whether the event is known to concern a report.
-bool ChangeReader::add_event(ChangeBatch& batch, bson::View event, Change::Kind kind) const {
-  const auto& layout = *collection_->layout;
-  const auto address = event.members("documentKey");
-  // An update has no document if that has been deleted since.
-  auto flat = layout.flatten(event.members("fullDocument"));
-  const auto document = flat.view();
-  auto location = layout.locate(layout.locates_by_id() ? address : document);
-  const bool fits = location.fits();
-
-  Change change{.kind = kind, .is_own = false};
-  if (fits) change.node = location.node;
-  if (!layout.locates_by_id() && kind != Change::Kind::insert) {
-    change.key = layout.key_of(address);
-  } else {
-    change.time = location.time;
-  }
-  if (change.node || change.key) batch.changes.push_back(std::move(change));
-
-  if (!detail_.reports || document.empty()) return fits;
-  collection_->sizes->note(document.bytes().size());
-  if (!fits) return false;
-  ReportEvent report{ChangeStream::token_of(event), kind == Change::Kind::insert,
-                     OwnedRow{std::move(flat), std::move(location)}};
-  json::Writer out{report.json};
-  codec::Projection all;
-  write_event(out, layout, report, all);
-  batch.reports.push_back(std::make_shared<const ReportEvent>(std::move(report)));
-  return true;
-}
-
-/// Misfits may be the reports of a definition that the collection has only just been given.
-void ChangeReader::check_layout_stands() const {
-  const auto definition = read_definition(link_, collection_->listing);
-  if (definition && definition->shape != collection_->layout->shape()) {
-    throw Error{Code::unavailable, "the collection has just been defined"};
-  }
+  return batches;
 }
 
 void ChangeReader::fetch(Duration max_wait) {
-  auto batch_events = addresses_in_batch;
-  if (detail_.reports) {
-    // A stream that is behind goes by what it has just read, or one huge row would slow it.
-    const auto events = stream_.event_count();
-    batch_events =
-        reports_that_fit(stream_.is_batch_full() ? stream_.events().bytes().size() / events
-                                                 : collection_->sizes->largest());
+  // A former primary would go on answering, however far behind it fell.
+  link_.check_still_primary();
+  const auto id = cursor().integer("id");
+  if (id == 0) throw was_dropped(followed_.front().collection->name());
+  events_asked_for_ = events_to_ask_for();
+  send(bson::object("getMore", id, "collection", cursor_collection(), "batchSize",
+                    events_asked_for_, "maxTimeMS", std::min(max_wait, link_.time_left()).count()));
+}
+
+std::uint64_t ChangeReader::read_up_to() const {
+  return ResumeToken::from_bson(cursor().members("postBatchResumeToken")).cluster_time();
+}
+
+std::uint64_t ChangeReader::time_of_cluster() const {
+  const auto time = reply_.view().members("$clusterTime").timestamp("clusterTime");
+  return time == 0 ? UINT64_MAX : time;
+}
+
+bson::View ChangeReader::events() const {
+  return cursor().members(cursor().find("firstBatch") ? "firstBatch" : "nextBatch");
+}
+
+// MongoDB also ends a batch where the next event would take it past 16 MiB.
+bool ChangeReader::is_batch_full() const {
+  const auto count = bson_count_keys(bson::Borrowed{events()}.get());
+  return bytes() > 8 * mebibyte || (count > 0 && std::cmp_equal(count, events_asked_for_));
+}
+
+std::int32_t ChangeReader::events_to_ask_for() const {
+  std::size_t bytes_each = 0;
+  for (const auto& [collection, detail, position] : followed_) {
+    if (detail.reports) bytes_each = std::max(bytes_each, collection->sizes->largest());
   }
-  stream_.fetch(std::min(max_wait, link_.time_left()), batch_events);
+  if (bytes_each == 0) return addresses_in_batch;
+  // A stream that is behind goes by what it has just read, or one huge row would slow it.
+  if (is_batch_full()) bytes_each = bytes() / bson_count_keys(bson::Borrowed{events()}.get());
+  return static_cast<std::int32_t>(
+      std::clamp<std::size_t>(report_batch_bytes / bytes_each, 1, most_reports_in_batch));
+}
+
+std::string ChangeReader::cursor_collection() const {
+  return followed_.size() == 1 ? followed_.front().collection->name() : "$cmd.aggregate";
+}
+
+bool ChangeReader::try_send(bson::View command, Reply& reply) {
+  return session_.try_send(command, bson::object("serverId", static_cast<std::int32_t>(server_)),
+                           reply);
+}
+
+void ChangeReader::send(bson::View command) {
+  Reply reply;
+  reply_ = {};
+  if (try_send(command, reply)) {
+    reply_ = bson::Document{reply.view()};
+    return;
+  }
+  const auto error = reply.failure();
+  if (error.is(ServerCode::history_lost) || error.is(ServerCode::change_stream_broken) ||
+      error.is(ServerCode::oplog_position_lost)) {
+    throw Error{Code::history_lost,
+                "MongoDB's history no longer reaches this resume; take a new one and read the "
+                "collection again",
+                "resume"};
+  }
+  // No stream that begins before such an event ever gets past it.
+  if (error.is(ServerCode::object_too_large)) {
+    throw Error{Code::history_lost, "a change was too large for MongoDB to pass on"};
+  }
+  throw MongoError{error};
 }
 
 ChangeBatch read_reports_after(Link& link, const CollectionPtr& collection,
                                const std::optional<ResumeToken>& after) {
-  ChangeReader reader{link, collection, {.reports = true}, after};
-  auto batch = reader.take_batch();
-  // The reports before a drop are delivered first.
-  if (batch.is_dropped && (!after || batch.to == batch.from)) {
-    throw Error{Code::no_collection, fmt::format("{} was dropped", cite(collection->name())),
-                "coll"};
-  }
-  if (!after) return {.collection = collection, .from = batch.to, .to = batch.to};
-
+  ChangeReader reader{link, {{collection, {.reports = true}, after.value_or(ResumeToken{})}}};
+  auto batch = std::move(reader.take_batches().front());
+  auto bytes = reader.bytes();
+  const auto read_on = [&](Duration max_wait) {
+    reader.fetch(max_wait);
+    bytes += reader.bytes();
+    batch.append(std::move(reader.take_batches().front()));
+  };
+  // Through `mongos` each batch is empty until every shard has answered. A reader that gave up
+  // sooner, and opened another stream, might never move.
+  const bool awaits_shards = after && link.server().kind == Server::Kind::router;
+  const auto give_up = Clock::now() + longest_wait_for_shards;
+  while (awaits_shards && batch.to == batch.from && !batch.has_more && Clock::now() < give_up)
+    read_on(wait_for_shards);
   // The first batch is sized for the largest report met lately, so it may be far from enough.
-  auto bytes = reader.stream().events().bytes().size();
-  while (batch.has_more && !batch.is_dropped && bytes < report_batch_bytes / 2) {
-    reader.fetch(Duration{1});
-    bytes += reader.stream().events().bytes().size();
-    append_batch(batch, reader.take_batch());
-  }
+  using End = ChangeBatch::End;
+  while (after && batch.has_more && batch.end == End::none && bytes < report_batch_bytes / 2)
+    read_on(Duration{1});
+
+  if (batch.end == End::redefined)
+    throw Error{Code::unavailable, "the collection has just been defined"};
+  // The reports before a drop are delivered first.
+  if (batch.end == End::dropped && (!after || batch.to == batch.from))
+    throw was_dropped(collection->name());
+  if (!after) return {collection, batch.to, batch.to};
   link.job().note_result(bytes);
   return batch;
 }

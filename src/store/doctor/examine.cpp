@@ -6,6 +6,7 @@
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/layout/fields.hpp"
 #include "riffle/store/summary/companion.hpp"
+#include "riffle/store/summary/lease.hpp"
 #include "riffle/store/summary/state.hpp"
 
 namespace riffle::store {
@@ -78,7 +79,9 @@ Examination examine(Link& link, const Listing& listing, Instant now) {
     const auto expected = policy.retain_by == RetainBy::arrival ? policy.retain : Retention{};
     if (actual.length != expected.length) found.actual_retention = actual.text;
     if (policy.needs_maintainer()) {
-      const auto state = read_state(link, found.definition->companion).value_or(MaintainerState{});
+      auto state = read_state(link, found.definition->companion).value_or(MaintainerState{});
+      if (const auto companion = find_listing(link, found.definition->companion))
+        read_lease(link).bring_up_to_date(state, companion->identity);
       found.failure = state.failure;
       if (policy.summaries)
         found.summaries = examine_summaries(link, listing, *found.definition, state.progress, now);

@@ -150,6 +150,12 @@ Instant Link::server_time() {
   return read_command(bson::object("isMaster", 1)).view().date("localTime").value();
 }
 
+// `mongos` answers a `ping` itself, and sends `dbStats` to every shard.
+std::uint64_t Link::newest_write() {
+  const auto* command = server().kind == Server::Kind::router ? "dbStats" : "ping";
+  return read_command(bson::object(command, 1)).view().timestamp("operationTime");
+}
+
 bson::Document Link::read_command(bson::View command) {
   Reply reply;
   return reply.checked(mongoc_client_command_with_opts(

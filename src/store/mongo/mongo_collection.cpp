@@ -106,6 +106,8 @@ std::optional<Listing> find_listing(Link& link, const std::string& name) {
   return std::move(listings.front());
 }
 
+std::vector<Listing> list_database(Link& link) { return list(link, std::nullopt); }
+
 std::vector<Listing> all_listings(Link& link, const std::optional<std::string>& name) {
   auto listings = list(link, name);
   std::erase_if(listings, [](const Listing& each) { return is_reserved_collection(each.name); });

@@ -81,6 +81,13 @@ std::int64_t count_stale_days(Link& link, const std::string& companion, Window d
                     bson::object("hint", due_index, "limit", most_stale_days_counted));
 }
 
+std::optional<Instant> first_due(Link& link, const std::string& companion, Window days) {
+  const auto first = link.find_one(companion, filter_of_stale_days(days, last_due),
+                                   bson::object("hint", due_index, "sort", bson::object("due", 1),
+                                                "projection", bson::object("due", 1)));
+  return first ? first->view().date("due") : std::nullopt;
+}
+
 std::vector<StoredDay> find_stale_days(Link& link, const std::string& companion, Window days,
                                        Instant due_by) {
   std::vector<StoredDay> found;

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,7 +13,7 @@
 #include <boost/multi_index/sequenced_index.hpp>
 #include <boost/multi_index_container.hpp>
 
-#include "riffle/model/change.hpp"
+#include "riffle/store/changes/change.hpp"
 #include "riffle/store/read/search.hpp"
 
 namespace riffle::engine {
@@ -32,58 +31,44 @@ public:
     std::size_t bytes = 0;
   };
 
-  /// What a collection's stream has seen.
+  /// Lets one read fill an entry, unless the node changes meanwhile.
+  using Ticket = std::uint64_t;
+
+  /// What the change stream has seen of a collection.
   struct Coverage {
-    store::CollectionPtr collection;
     Clock::time_point opened;
     /// Every write made before this has been reported.
     Clock::time_point current_at;
   };
 
-  struct Hit {
-    const store::Layout& layout;
-    const std::optional<store::OwnedRow>& report;
+  /// What one collection's entries have in common. It must outlive them.
+  struct Partition {
+    std::size_t entries = 0;
+    /// The last ticket given out before a report of unknown node changed.
+    Ticket doubted_up_to = 0;
+    /// When a stream last saved a read, or would have. Absent if never.
+    std::optional<Clock::time_point> stream_wanted_at;
+    std::optional<Coverage> coverage;
   };
-
-  /// Lets one read fill an entry, unless the node changes meanwhile.
-  using Ticket = std::uint64_t;
 
   explicit LatestCache(std::size_t capacity_bytes) : capacity_bytes_(capacity_bytes) {}
 
-  /// The newest report at or before `at`, if that is known. Valid until the cache next changes.
-  std::optional<Hit> find(const std::string& collection, std::string_view node, Instant at,
-                          Clock::time_point now);
+  /// The newest report at or before `at`, or that there is none. Null if that is not known. Valid
+  /// until the cache next changes.
+  const std::optional<store::OwnedRow>* find(Partition& partition, std::string_view node,
+                                             Instant at, Clock::time_point now);
 
   static bool can_hold(const store::Newest& newest);
-  Ticket begin_fill(const std::string& collection, const std::string& node, Clock::time_point now);
-  void fill(const store::CollectionPtr& collection, std::string_view node, Ticket ticket,
+  Ticket begin_fill(Partition& partition, const std::string& node, Clock::time_point now);
+  void fill(Partition& partition, const store::Layout& layout, std::string_view node, Ticket ticket,
             store::Newest newest, Clock::time_point read_began);
 
   /// Drops the entries that the changes may have made untrue.
-  void apply(const std::string& collection, std::span<const Change> changes);
-
-  /// Forgets the collections that have no entry.
-  void sweep();
-
-  void set_coverage(const std::string& collection, Coverage coverage);
-  void clear_coverage(const std::string& collection) { coverage_.erase(collection); }
-
-  /// When a stream last saved a read, or would have. Absent if never.
-  std::optional<Clock::time_point> stream_wanted_at(const std::string& collection) const;
+  void apply(Partition& partition, std::span<const store::Change> changes);
 
   const Counts& counts() const { return counts_; }
 
 private:
-  /// What one collection's entries have in common.
-  struct Partition {
-    /// Null until an entry has been filled.
-    store::CollectionPtr collection;
-    std::size_t entries = 0;
-    /// The last ticket given out before a report of unknown node changed.
-    Ticket doubted_up_to = 0;
-    std::optional<Clock::time_point> stream_wanted_at;
-  };
-
   using Name = std::pair<const Partition*, std::string_view>;
 
   struct Entry {
@@ -123,8 +108,6 @@ private:
                  boost::multi_index::hashed_non_unique<boost::multi_index::tag<ByKey>,
                                                        boost::multi_index::key<&Entry::key_name>>>>;
 
-  Partition* partition_of(const std::string& collection);
-
   /// The end of the entries if there is none.
   template <class By>
   Entries::iterator entry_by(const Partition* partition, std::string_view name);
@@ -139,8 +122,6 @@ private:
   Counts counts_;
   Ticket last_ticket_ = 0;
   Entries entries_;
-  std::map<std::string, Partition> partitions_;
-  std::map<std::string, Coverage> coverage_;
 };
 
 }  // namespace riffle::engine

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "riffle/engine/latest/latest_cache.hpp"
+#include "riffle/engine/collections.hpp"
 #include "riffle/engine/latest/latest_rows.hpp"
 
 // A `latest` of listed nodes: first from the cache, and then from MongoDB.
@@ -25,16 +25,12 @@ struct CacheFill {
   CacheMiss miss;
   store::Newest newest;
   Clock::time_point read_began;
-
-  /// On the reactor.
-  void put_into(LatestCache& cache) && {
-    cache.fill(collection, miss.node, *miss.ticket, std::move(newest), read_began);
-  }
 };
 
 /// On the reactor: adds the rows that the cache can answer, and returns the other nodes.
-std::vector<CacheMiss> answer_from_cache(LatestCache& cache, const LatestQuery& query,
-                                         const Nodes& nodes, LatestRows& rows);
+std::vector<CacheMiss> answer_from_cache(LatestCache& cache, OpenCollection& collection,
+                                         const LatestQuery& query, const Nodes& nodes,
+                                         LatestRows& rows);
 
 /// On a worker. Each fill is handed on at once, so that it is kept even if the request then runs
 /// out of time. Throws `too_large` if the rows pass the limit of a reply.

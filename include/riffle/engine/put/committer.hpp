@@ -10,7 +10,6 @@
 
 #include <boost/asio/steady_timer.hpp>
 
-#include "riffle/engine/changes/change_bus.hpp"
 #include "riffle/engine/metrics/histogram.hpp"
 #include "riffle/engine/put/batcher.hpp"
 #include "riffle/engine/settings.hpp"
@@ -19,12 +18,15 @@
 
 namespace riffle::engine {
 
+class Collections;
 class Committer;
+class Feed;
+struct OpenCollection;
 
 /// The put queue of one collection. It runs the commits that its Batcher chooses.
 class PutQueue {
 public:
-  PutQueue(Committer& committer, std::string collection);
+  PutQueue(Committer& committer, OpenCollection& collection);
   PutQueue(const PutQueue&) = delete;
   PutQueue& operator=(const PutQueue&) = delete;
 
@@ -54,7 +56,7 @@ private:
   void pause(std::size_t answered, Clock::duration longest);
 
   Committer& committer_;
-  std::string collection_;
+  OpenCollection& collection_;
   Batcher batcher_;
   std::list<Running> running_;
   bool is_scheduled_ = false;
@@ -66,10 +68,7 @@ private:
 class Committer {
 public:
   Committer(asio::any_io_executor reactor, runtime::WorkerPool& workers, store::Store& store,
-            ChangeBus& changes, Budget& memory, const Settings& settings);
-
-  /// Lets go of abandoned puts and idle queues.
-  void sweep();
+            Collections& collections, Feed& feed, Budget& memory, const Settings& settings);
 
   const Histogram& commit_sizes() const { return commit_sizes_; }
 
@@ -82,10 +81,11 @@ private:
   asio::any_io_executor reactor_;
   runtime::WorkerPool& workers_;
   store::Store& store_;
-  ChangeBus& changes_;
+  Collections& collections_;
+  Feed& feed_;
   Budget& memory_;
   const Settings& settings_;
-  std::map<std::string, PutQueue> queues_;
+
   Histogram commit_sizes_;
 };
 

@@ -11,7 +11,7 @@
 #include <boost/multi_index/sequenced_index.hpp>
 #include <boost/multi_index_container.hpp>
 
-#include "riffle/store/changes/change_reader.hpp"
+#include "riffle/store/changes/change.hpp"
 
 namespace riffle::engine {
 

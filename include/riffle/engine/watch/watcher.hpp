@@ -1,24 +1,42 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
-#include "riffle/engine/watch/feed.hpp"
+#include "riffle/engine/feed.hpp"
 #include "riffle/engine/watch/watch.hpp"
+#include "riffle/runtime/turnstile.hpp"
+#include "riffle/runtime/worker_pool.hpp"
 
 namespace riffle::engine {
 
-/// A Watch, joined to its collection's feed. It starts and cancels the reads that the watch needs.
+/// What all watchers have in common. The feed adds the present to the log. Reads on threads of
+/// their own add what watchers have missed, so that no watcher occupies a worker.
+struct Watchers {
+  Watchers(const asio::any_io_executor& reactor, store::Store& given_store, Feed& given_feed,
+           ChangeLog& given_log, Budget& result_memory);
+
+  store::Store& store;
+  Feed& feed;
+  ChangeLog& log;
+  runtime::WorkerPool readers;
+  /// For the watches that search reports for `fields` or `where`.
+  runtime::Turnstile searching;
+  std::size_t count = 0;
+};
+
+/// A Watch at work. It starts and cancels the reads that the watch needs.
 class Watcher {
 public:
   /// `wake` is notified whenever another step is due early. Throws `overloaded`.
-  Watcher(Feeds& feeds, WatchQuery query, runtime::Event& wake);
+  Watcher(Watchers& all, std::shared_ptr<OpenCollection> collection, WatchQuery query,
+          runtime::Event& wake);
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
   ~Watcher();
 
   /// The arguments are those of Watch::Conditions.
   Watch::Step step(bool has_room, bool is_drained);
-
   const Watch& watch() const { return watch_; }
 
 private:
@@ -36,11 +54,11 @@ private:
   void finish_read();
   void start_read();
 
-  Feeds& feeds_;
+  Watchers& all_;
+  std::shared_ptr<OpenCollection> collection_;
   runtime::Event& wake_;
   Watch watch_;
-  Feeds::Feed& feed_;
-  std::optional<runtime::Broadcast::Subscription> changed_;
+  runtime::Broadcast::Subscription changed_;
   std::optional<Read> read_;
   /// How long a read waits for MongoDB to say anything. A silence may also be a long search through
   /// other collections' history, so this doubles each time that a read has reached it.

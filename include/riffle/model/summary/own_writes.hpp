@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "riffle/model/change.hpp"
 #include "riffle/model/definition.hpp"
+#include "riffle/model/selection.hpp"
 
 namespace riffle {
 
@@ -24,7 +24,7 @@ public:
 
   explicit OwnWrites(Shape shape) : shape_(std::move(shape)) {}
 
-  void add(std::span<const Change> changes, Clock::time_point now);
+  void add(std::span<const NodeWindow> written, Clock::time_point now);
   /// A checkpoint has passed all that was added before this moment.
   void forget_before(Clock::time_point moment);
 

@@ -1,87 +1,71 @@
 #pragma once
 
-#include <cstddef>
-#include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "riffle/codec/data.hpp"
-#include "riffle/model/change.hpp"
-#include "riffle/store/changes/change_stream.hpp"
-#include "riffle/store/read/row.hpp"
-#include "riffle/store/storage/collection.hpp"
+#include "riffle/store/changes/change.hpp"
+#include "riffle/store/mongo/link.hpp"
 
 namespace riffle::store {
-
-/// What a stream carries beyond the addresses of inserts and updates. Each costs MongoDB work.
-struct StreamDetail {
-  bool reports = false;
-  bool deletes = false;
-
-  friend bool operator==(StreamDetail, StreamDetail) = default;
-};
-
-/// A report that was inserted or updated.
-struct ReportEvent {
-  ResumeToken token;
-  bool is_insert = true;
-  OwnedRow row;
-  /// As `write_event` gives it with all its fields, written once for everyone who watches.
-  std::string json;
-};
 
 void write_event(json::Writer& out, const Layout& layout, const ReportEvent& event,
                  codec::Projection& fields);
 
-/// A span of a collection's history.
-struct ChangeBatch {
+/// One of the collections that a stream follows.
+struct Followed {
   CollectionPtr collection;
-  /// It has what lies after `from`, up to and including `to`. A stream of any detail can resume at
-  /// either. One is empty until a stream that was opened at the present has such a place.
-  ResumeToken from;
-  ResumeToken to;
-  std::vector<Change> changes;
-  std::vector<std::shared_ptr<const ReportEvent>> reports;
-  /// Whether more is likely to be waiting.
-  bool has_more = false;
-  /// It ends at a time that MongoDB has not reached, as only a `resume` from elsewhere can.
-  bool is_in_future = false;
-  /// The collection was dropped or renamed just after it.
-  bool is_dropped = false;
+  StreamDetail detail;
+  /// Empty to begin where the stream does: at the earliest place of the others, or at the present.
+  ResumeToken position;
 };
 
-/// Reads a collection's change stream as reports, a batch at a time.
+/// Reads one change stream for any number of collections, a batch at a time. It does not reopen
+/// itself, and must not outlive its link.
+///
+/// The commands are sent by hand because libmongoc hides where a batch ends, and so cannot say
+/// whether taking another event would block.
 class ChangeReader {
 public:
-  /// Opens the stream after a place, or at the present. Throws `unsupported` or `history_lost`.
-  ChangeReader(Link& link, CollectionPtr collection, StreamDetail detail,
-               const std::optional<ResumeToken>& after);
+  /// Opens the stream, and fetches its first events. Throws `unsupported` or `history_lost`.
+  ChangeReader(Link& link, std::vector<Followed> followed);
+  ChangeReader(const ChangeReader&) = delete;
+  ChangeReader& operator=(const ChangeReader&) = delete;
+  ~ChangeReader();
 
-  /// What the stream has just fetched. Throws `unavailable` if the collection has been given
-  /// another layout, by which it must be read again.
-  ChangeBatch take_batch();
-
+  /// What has just been fetched: a batch for each collection, in their order. The stream is of no
+  /// more use for a collection whose batch has an `end`.
+  std::vector<ChangeBatch> take_batches();
   /// Fetches more, waiting up to `max_wait` for an event.
   void fetch(Duration max_wait);
 
-  const ChangeStream& stream() const { return stream_; }
+  /// Of the events that have just been fetched.
+  std::size_t bytes() const { return events().bytes().size(); }
+  /// The cluster time that the stream has reached.
+  std::uint64_t read_up_to() const;
+  /// The newest cluster time that MongoDB knew of when it answered.
+  std::uint64_t time_of_cluster() const;
 
 private:
-  bool add_event(ChangeBatch& batch, bson::View event, Change::Kind kind) const;
-  void check_layout_stands() const;
+  bson::View cursor() const { return reply_.view().members("cursor"); }
+  bson::View events() const;
+  bool is_batch_full() const;
+  std::int32_t events_to_ask_for() const;
+  std::string cursor_collection() const;
+  bool try_send(bson::View command, Reply& reply);
+  void send(bson::View command);
 
   Link& link_;
-  CollectionPtr collection_;
-  StreamDetail detail_;
-  ChangeStream stream_;
-  ResumeToken position_;
-  ResumeToken last_delete_;
+  std::vector<Followed> followed_;
+  std::uint32_t server_;
+  MongoSession session_;
+  bson::Document reply_;
+  std::int32_t events_asked_for_ = 0;
 };
 
 /// About a mebibyte of the reports that follow `after`, from a stream that is then closed again.
 /// Without `after`, it is an empty batch at the present. Throws `no_collection` if the next thing
-/// that happened was a drop.
+/// that happened was a drop, and `unavailable` if the collection must be looked up again.
 ChangeBatch read_reports_after(Link& link, const CollectionPtr& collection,
                                const std::optional<ResumeToken>& after);
 

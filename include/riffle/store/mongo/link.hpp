@@ -105,6 +105,8 @@ public:
   std::string server_version();
   /// By MongoDB's clock.
   Instant server_time();
+  /// The cluster time of the newest write on any of the servers that hold the database.
+  std::uint64_t newest_write();
 
   /// Without the read concern, which only some commands take.
   bson::Document read_command(bson::View command);

@@ -83,6 +83,8 @@ struct MongoCollection {
 
 std::optional<Listing> find_listing(Link& link, const std::string& name);
 
+/// In order of name, with riffle's own.
+std::vector<Listing> list_database(Link& link);
 /// Those that clients may use, in order of name. With `name`, only the one that has it.
 std::vector<Listing> all_listings(Link& link, const std::optional<std::string>& name = {});
 

@@ -49,7 +49,10 @@ bson::Document filter_of_stale_days(Window days, Instant due_by);
 std::int64_t count_stale_days(Link& link, const std::string& companion, Window days,
                               Instant due_by);
 
-/// The first of them to be due: as many as one step of a maintainer can take.
+/// When the first of these days that is stale will be due, if any will.
+std::optional<Instant> first_due(Link& link, const std::string& companion, Window days);
+
+/// The first stale days to be due: as many as one step of a maintainer can take.
 std::vector<StoredDay> find_stale_days(Link& link, const std::string& companion, Window days,
                                        Instant due_by);
 

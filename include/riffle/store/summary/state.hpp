@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "riffle/base/failure.hpp"
-#include "riffle/store/changes/resume_token.hpp"
+#include "riffle/store/mongo/resume_token.hpp"
 #include "riffle/store/storage/collection.hpp"
 
 // The one document of a companion that is no summary, as docs/stored-format.md describes it.
@@ -68,11 +68,7 @@ struct Progress {
 };
 
 struct MaintainerState {
-  /// Who has the lease. Empty if nobody does.
-  std::string owner;
-  /// The owner's session.
-  bson::Document session;
-  /// It grows with each write, which shows that the owner is alive.
+  /// It grows with each commit, which fails unless it finds the one that its maintainer expects.
   std::int64_t beat = 0;
   Progress progress;
   std::optional<Failure> failure;

@@ -28,6 +28,12 @@ bool try_settle(const Step& step, Instant before) {
          count_stale_days(step.link, step.companion(), days, last_due) == 0;
 }
 
+Window days_to_finalise(const Step& step) {
+  const auto& expiry = step.policy().expiry;
+  const auto& finalised = step.progress.finalised;
+  return {finalised.empty() ? expiry.expired_before : finalised.back().before, expiry.horizon};
+}
+
 bson::Document update_to(const Step& step, const Expiry& expiry) {
   return expiry_update(step.collection.listing, *step.collection.definition, expiry);
 }
@@ -49,6 +55,10 @@ bool Expirer::advance(const Step& step) {
   return sweep(step);
 }
 
+bool Expirer::has_days_to_finalise(const Step& step) {
+  return step.policy().has_lasting_summaries() && !days_to_finalise(step).empty();
+}
+
 bool Expirer::has_all_landed(const Step& step) {
   const auto& expiry = step.policy().expiry;
   if (!landing_ || landing_->horizon != expiry.horizon || landing_->retreats != expiry.retreats) {
@@ -63,15 +73,13 @@ bool Expirer::has_all_landed(const Step& step) {
 bool Expirer::finalise(const Step& step) {
   auto expiry = step.policy().expiry;
   auto& progress = step.progress;
-  const Window days{
-      progress.finalised.empty() ? expiry.expired_before : progress.finalised.back().before,
-      expiry.horizon};
+  const auto days = days_to_finalise(step);
   if (days.empty() || !has_all_landed(step) || progress.building) return false;
   if (!try_settle(step, days.to)) return true;
   if (days.overlaps(step.final_days())) make_all_slots_final(step.link, step.companion(), days);
   progress.final_before = expiry.final_before = std::max(expiry.final_before, days.to);
   progress.finalised.push_back({days.to, step.link.server_time()});
-  step.lease.commit_with_definition(progress, update_to(step, expiry));
+  step.commit(update_to(step, expiry));
   return true;
 }
 
@@ -89,7 +97,7 @@ bool Expirer::release_reports(const Step& step, Instant now) const {
   expiry = policy.expiry_at(now);
   if (!try_settle(step, expiry.expired_before)) return true;
   finalised.erase(finalised.begin());
-  step.lease.commit_with_definition(step.progress, update_to(step, expiry));
+  step.commit(update_to(step, expiry));
   return true;
 }
 

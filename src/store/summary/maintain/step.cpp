@@ -11,6 +11,30 @@ constexpr std::int64_t rows_between_renewals = 1'000;
 
 }  // namespace
 
+void Step::commit(bson::View definition_update) const {
+  using bson::object;
+  const auto check = [](bool was_found, const char* what) {
+    if (!was_found) throw Error{Code::unavailable, fmt::format("{} has changed", what)};
+  };
+  const auto filter = object(id_field, state_id, "beat", beat);
+  const auto update = object("$set", object("beat", beat + 1, "progress", progress.encode()));
+  const auto commands = writes.take_commands();
+  lease.keep_alive();
+  if (commands.empty() && definition_update.empty()) {
+    check(link.update_one(companion(), filter, update, link.majority_write()), "the state");
+  } else {
+    link.job().checkpoint();
+    auto& session = lease.session();
+    session.transact([&] {
+      const auto statements = bson::array(object("q", filter, "u", update));
+      check(session.write(object("update", companion(), "updates", statements)) > 0, "the state");
+      for (const auto& command : commands) session.write(command);
+      if (!definition_update.empty()) check(session.write(definition_update) > 0, "the definition");
+    });
+  }
+  ++beat;
+}
+
 Collection Step::as_of_checkpoint() const {
   bson::Builder command_options;
   command_options.add_all(collection.command_options);

@@ -27,6 +27,7 @@ public:
   /// day is not stored if a `delete` has changed that meanwhile.
   void store(const StoredDay& day, const StoredDay* made_from = nullptr);
 
+  bool empty() const { return bytes_ == 0; }
   /// Whether there is enough for one commit.
   bool is_full() const {
     return bytes_ > bytes_in_commit || updates_.size() + deletes_.size() >= days_in_commit;

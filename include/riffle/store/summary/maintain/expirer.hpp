@@ -16,6 +16,8 @@ public:
 
   /// Returns whether it has more to do at once.
   bool advance(const Step& step);
+  /// Whether there are days that it will make final as soon as it may.
+  static bool has_days_to_finalise(const Step& step);
 
 private:
   /// The wait for the puts that were let in before the horizon moved.

@@ -2,8 +2,8 @@
 
 #include "riffle/base/log.hpp"
 #include "riffle/store/read/row_stream.hpp"
+#include "riffle/store/summary/lease.hpp"
 #include "riffle/store/summary/maintain/day_writes.hpp"
-#include "riffle/store/summary/maintain/lease.hpp"
 
 namespace riffle::store {
 
@@ -14,6 +14,8 @@ struct Step {
   /// With the definition as a majority has it now.
   const Collection& collection;
   Lease& lease;
+  /// Of the stored state.
+  std::int64_t& beat;
   Progress& progress;
   DayWrites& writes;
   log::Throttle& log;
@@ -32,7 +34,9 @@ struct Step {
   /// Whether it should commit and end, having been given so much time.
   bool is_over(Duration length) const { return writes.is_full() || Clock::now() - began > length; }
 
-  void commit() const { lease.commit(progress, writes.take_commands()); }
+  /// Stores the progress together with the writes, and with an `update` command that must find its
+  /// definition, if one is given. Throws `unavailable` if someone else has written either.
+  void commit(bson::View definition_update = {}) const;
 
   /// The collection, for reads that see all up to the checkpoint, and nothing that can be undone.
   Collection as_of_checkpoint() const;

@@ -1,8 +1,19 @@
-#include "riffle/store/changes/resume_token.hpp"
+#include "riffle/store/mongo/resume_token.hpp"
 
 #include <charconv>
 
+#include <fmt/core.h>
+
 namespace riffle::store {
+
+// A token begins with one byte of type, and then the cluster time, big-endian.
+constexpr std::size_t time_prefix_digits = 18;
+
+ResumeToken ResumeToken::before(std::uint64_t cluster_time) {
+  return cluster_time == 0 ? ResumeToken{} : ResumeToken{fmt::format("82{:016X}", cluster_time)};
+}
+
+bool ResumeToken::is_only_a_time() const { return data.size() == time_prefix_digits; }
 
 ResumeToken ResumeToken::from_bson(bson::View token) {
   ResumeToken read{std::string{token.text("_data")}};
@@ -35,10 +46,10 @@ std::string ResumeToken::to_text() const {
   return type_bits.empty() ? data : data + ':' + type_bits;
 }
 
-// A token is one byte of type, and then the cluster time, big-endian.
 std::uint64_t ResumeToken::cluster_time() const {
   std::uint64_t time = 0;
-  if (data.size() >= 18) std::from_chars(data.data() + 2, data.data() + 18, time, 16);
+  if (data.size() >= time_prefix_digits)
+    std::from_chars(data.data() + 2, data.data() + time_prefix_digits, time, 16);
   return time;
 }
 

@@ -17,6 +17,11 @@ struct ResumeToken {
   /// MongoDB cannot read some tokens without them.
   std::string type_bits;
 
+  /// The place just before all that happened at a cluster time. Any stream can begin there, whereas
+  /// MongoDB resumes after an event only in a stream that has that event.
+  static ResumeToken before(std::uint64_t cluster_time);
+  bool is_only_a_time() const;
+
   static ResumeToken from_bson(bson::View token);
   bson::Document to_bson() const;
 

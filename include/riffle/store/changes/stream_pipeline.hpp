@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "riffle/store/changes/change_reader.hpp"
+
+// What MongoDB is asked for, so that one stream carries no more of each collection than it needs.
+namespace riffle::store {
+
+// The fields of an event that have documents. The images have only the fields that say where a
+// report is, and the report is there only for a collection that asks for it.
+inline constexpr std::string_view pre_image_field = "fullDocumentBeforeChange";
+inline constexpr std::string_view post_image_field = "fullDocument";
+inline constexpr std::string_view report_field = "report";
+
+/// The latest place that none of them has to begin before. Empty for the present.
+ResumeToken start_of_stream(std::span<const Followed> followed);
+
+bson::Array stream_pipeline(std::span<const Followed> followed, const ResumeToken& start);
+
+}  // namespace riffle::store

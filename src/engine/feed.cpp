@@ -1,0 +1,275 @@
+#include "riffle/engine/feed.hpp"
+
+#include <algorithm>
+#include <system_error>
+#include <utility>
+
+#include "riffle/base/log.hpp"
+#include "riffle/engine/watermark.hpp"
+#include "riffle/store/summary/maintain/maintainer.hpp"
+
+namespace riffle::engine {
+namespace {
+
+using store::Change;
+using store::ChangeBatch;
+
+/// How long MongoDB waits for an event. It also bounds how old the watermark of a quiet stream is.
+constexpr Duration wait_for_event{100};
+/// Between fetches that nobody watches, so that MongoDB sends few large batches.
+constexpr Duration pause_between_fetches{50};
+/// MongoDB answers a stream many times a second, so a longer silence is a broken connection.
+constexpr Duration longest_silence = std::chrono::seconds{5};
+/// Once the stream has been behind for so long, the watchers of quiet collections stop waiting for
+/// it.
+constexpr Duration longest_hold_up = std::chrono::seconds{1};
+constexpr Duration wait_after_failure{500};
+constexpr Duration wait_after_stream_refusal = std::chrono::seconds{5};
+
+/// A stream costs MongoDB work for each write, so the cache has one only while that saves reads.
+constexpr Duration kept_unused = std::chrono::minutes{2};
+constexpr std::size_t most_followed_for_cache = 32;
+
+std::optional<store::StreamDetail> detail_needed_by(const OpenCollection& collection) {
+  const auto& stream = collection.stream;
+  if (!collection.definition || !collection.definition->listing.is_ordinary() ||
+      !(stream.is_for_cache || stream.is_for_watchers || stream.is_for_maintainer))
+    return std::nullopt;
+  auto detail = stream.is_for_maintainer ? store::detail_for_summaries : store::StreamDetail{};
+  detail.deletes |= stream.is_for_cache;
+  detail.reports = stream.is_for_watchers;
+  return detail;
+}
+
+/// Its views can no longer count on having been told of every change.
+void leave_stream(OpenCollection& collection) {
+  collection.stream.position = {};
+  collection.latest.coverage.reset();
+  if (std::exchange(collection.stream.detail, std::nullopt)) collection.watchers.changed.notify();
+}
+
+/// No event tells that a definition has been forgotten.
+bool is_still_defined_so(store::Link& link, store::Catalog& catalog,
+                         const store::Collection& collection) try {
+  return catalog.with(link, collection.name(), store::Use::read,
+                      [&](const auto& present) { return present->is_same_as(collection); });
+} catch (const Error& error) {
+  if (error.retry()) throw;
+  return false;
+}
+
+}  // namespace
+
+/// What one fetch has brought.
+struct Feed::Delivery {
+  std::vector<ChangeBatch> batches;
+  /// Every write made after this is brought.
+  Clock::time_point opened;
+  /// On a replica set, every write made before this has been brought.
+  Clock::time_point current_at;
+  /// The collections whose definitions are to be checked before the next fetch is believed.
+  std::vector<store::CollectionPtr> to_check;
+};
+
+void Feed::publish_own(OpenCollection& collection, std::span<const Change> changes) {
+  apply(collection, changes);
+  if (collection.summaries) collection.summaries->note_own(changes);
+  if (!changes.empty() && changes.front().kind == Change::Kind::define)
+    consumers_.maintenance.survey_soon();
+}
+
+void Feed::apply(OpenCollection& collection, std::span<const Change> changes) {
+  consumers_.cache.apply(collection.latest, changes);
+  consumers_.read_ahead.apply(collection.name, changes);
+}
+
+bool Feed::adopt(OpenCollection& collection, const store::CollectionPtr& found) {
+  auto& known = collection.definition;
+  const bool is_same = !known || known->is_same_as(*found);
+  if (known && found->looked_up <= known->looked_up) return is_same;
+  if (!is_same) forget_definition(collection);
+  known = found;
+  return true;
+}
+
+void Feed::forget_definition(OpenCollection& collection) {
+  const Change change{Change::Kind::define};
+  apply(collection, {&change, 1});
+  collection.definition.reset();
+  collection.stream.is_for_watchers = false;
+  if (!collection.stream.detail) return;
+  leave_stream(collection);
+  thread_.reset();
+}
+
+void Feed::follow_for_watchers(OpenCollection& collection, const ChangeBatch& read) {
+  if (!adopt(collection, read.collection)) return;
+  auto& stream = collection.stream;
+  if (stream.is_for_watchers && thread_) return;
+  std::size_t watched = 0;
+  collections_.visit([&](const auto& each) { watched += each.stream.is_for_watchers ? 1 : 0; });
+  stream.is_for_watchers |= watched < store_.database.limits().watch_streams;
+  // A stream that is under way is not taken back, since that would hold up the other collections.
+  if (!thread_ && stream.position.empty() && !read.is_in_future && Clock::now() >= closed_until_)
+    stream.position = read.to;
+  fit_stream();
+}
+
+void Feed::follow_for_summaries(const Maintenance::Views& views, bool is_maintainer) {
+  collections_.visit([&views](OpenCollection& collection) {
+    collection.stream.is_for_maintainer = false;
+    if (!views.contains(collection.name)) collection.summaries.reset();
+  });
+  for (const auto& [name, view] : views) {
+    auto& collection = *collections_.open(name);
+    if (std::exchange(collection.summaries, view) != view) view->begin();
+    collection.stream.is_for_maintainer = is_maintainer && adopt(collection, view->collection());
+  }
+  fit_stream();
+}
+
+void Feed::sweep(bool is_stopping) {
+  threads_.reap();
+  const auto now = Clock::now();
+  // Through `mongos`, events can come many seconds late while the stream looks healthy.
+  auto room_for_cache = store_.database.is_replica_set() ? most_followed_for_cache : 0;
+  // Those that are followed already keep their places.
+  for (const bool has_place : {true, false}) {
+    collections_.visit([&](OpenCollection& collection) {
+      auto& stream = collection.stream;
+      if (stream.is_for_cache != has_place) return;
+      const auto& wanted_at = collection.latest.stream_wanted_at;
+      stream.is_for_cache = room_for_cache > 0 && wanted_at && now - *wanted_at < kept_unused &&
+                            collection.latest.entries > 0;
+      if (stream.is_for_cache) --room_for_cache;
+      if (!stream.is_for_cache) collection.latest.coverage.reset();
+      if (collection.watchers.count == 0) stream.is_for_watchers = false;
+    });
+  }
+  if (is_stopping) {
+    closed_until_ = Clock::time_point::max();
+    thread_.reset();
+    collections_.visit(leave_stream);
+  }
+  fit_stream();
+}
+
+/// Opens the stream anew, where it stands, if the views now need something else of it.
+void Feed::fit_stream() {
+  if (Clock::now() < closed_until_) return;
+  bool fits = thread_ != nullptr;
+  collections_.visit(
+      [&](const auto& each) { fits &= each.stream.detail == detail_needed_by(each); });
+  if (fits) return;
+  std::vector<store::Followed> followed;
+  collections_.visit([&followed](OpenCollection& collection) {
+    if (const auto detail = detail_needed_by(collection)) {
+      collection.stream.detail = detail;
+      followed.push_back({collection.definition, *detail, collection.stream.position});
+    } else {
+      leave_stream(collection);
+    }
+  });
+  if (!thread_) current_at_ = drained_at_ = Clock::now();
+  thread_.reset();
+  if (!followed.empty()) open_stream(std::move(followed));
+}
+
+void Feed::open_stream(std::vector<store::Followed> followed) try {
+  const bool is_watched =
+      std::ranges::any_of(followed, [](auto& each) { return each.detail.reports; });
+  // It uses `this` only in what it delivers, which does not run once the thread is stopped.
+  const auto read = [this, &store = store_, followed = std::move(followed), is_watched](
+                        JobContext& job, const auto& deliver) {
+    store::Link link{store.database, job};
+    link.limit_silence(longest_silence);
+    auto asked = Clock::now();
+    store::ChangeReader reader{link, followed};
+    const auto opened = Clock::now();
+    Watermark watermark;
+    std::vector<store::CollectionPtr> to_check;
+    while (true) {
+      watermark.note(asked, reader.time_of_cluster());
+      const auto delivery = std::make_shared<Delivery>(
+          Delivery{reader.take_batches(), opened, watermark.current_at(reader.read_up_to())});
+      for (auto& batch : delivery->batches) {
+        if (std::ranges::count(to_check, batch.collection) > 0 &&
+            !is_still_defined_so(link, store.catalog, *batch.collection))
+          batch.end = ChangeBatch::End::redefined;
+      }
+      const bool may_pause = !is_watched && !delivery->batches.front().has_more;
+      deliver([this, delivery] { receive(*delivery); });
+      if (may_pause) job.sleep_for(pause_between_fetches);
+      job.checkpoint();
+      to_check = std::move(delivery->to_check);
+      asked = Clock::now();
+      reader.fetch(wait_for_event);
+    }
+  };
+  thread_ = threads_.start(read, std::bind_front(&Feed::note_failure, this));
+} catch (const std::system_error& error) {
+  note_failure({Code::overloaded, error.what()});
+}
+
+void Feed::receive(Delivery& delivery) {
+  failures_.clear();
+  current_at_ = std::max(current_at_, delivery.current_at);
+  if (!delivery.batches.front().has_more) drained_at_ = Clock::now();
+  for (auto& batch : delivery.batches) {
+    auto& collection = *collections_.open(batch.collection->name());
+    if (batch.end != ChangeBatch::End::none) {
+      forget_definition(collection);
+      continue;
+    }
+    // The maintenance thread checks the definitions of its collections itself, all at once.
+    if (collection.stream.is_for_cache || collection.stream.is_for_watchers)
+      delivery.to_check.push_back(batch.collection);
+    receive(collection, std::move(batch), delivery);
+  }
+  if (!thread_) fit_stream();
+}
+
+void Feed::receive(OpenCollection& collection, ChangeBatch batch, const Delivery& delivery) {
+  auto& stream = collection.stream;
+  stream.position = batch.to;
+  apply(collection, batch.changes);
+  if (stream.is_for_cache) {
+    // A stream that is opened anew goes on where it stood, so the first opening is what counts.
+    auto& coverage = collection.latest.coverage;
+    if (!coverage || batch.from.empty()) coverage = {delivery.opened};
+    coverage->current_at = std::max(coverage->current_at, delivery.current_at);
+  }
+  if (stream.is_for_watchers && collection.watchers.count > 0) {
+    consumers_.log.add(batch);
+    stream.is_held_up = batch.changes.empty() && Clock::now() - drained_at_ > longest_hold_up;
+    if (stream.is_held_up || !batch.changes.empty()) collection.watchers.changed.notify();
+  }
+  if (stream.is_for_maintainer) consumers_.maintenance.feed(std::move(batch));
+}
+
+// The next stream begins at the present. Watchers and maintainers read what lies between.
+void Feed::note_failure(const Error& error) {
+  thread_.reset();
+  collections_.visit(leave_stream);
+  // Only what an operator can mend, and would not otherwise hear of.
+  const bool is_refusal = error.code() == Code::forbidden || error.code() == Code::internal;
+  closed_until_ = Clock::now() + (is_refusal ? wait_after_stream_refusal : wait_after_failure);
+  if (is_refusal && failures_.note(error)) {
+    log::warning("latest, watch and summaries are slower for lack of a change stream: {}",
+                 error.what());
+  }
+}
+
+Feed::Load Feed::load() const {
+  Load load;
+  collections_.visit([&load](const OpenCollection& collection) {
+    const auto& stream = collection.stream;
+    if (stream.detail && stream.is_for_cache) ++load.for_cache;
+    if (stream.detail && stream.is_for_watchers && collection.watchers.count > 0)
+      ++load.for_watchers;
+  });
+  if (load.for_cache > 0) load.lag = std::chrono::floor<Duration>(Clock::now() - current_at_);
+  return load;
+}
+
+}  // namespace riffle::engine

@@ -1,0 +1,94 @@
+#include "riffle/store/changes/stream_pipeline.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+namespace riffle::store {
+namespace {
+
+bson::Document stream_options(std::span<const Followed> followed, const ResumeToken& start) {
+  bool looks_up = false;
+  bool has_pre_images = false;
+  for (const auto& [collection, detail, position] : followed) {
+    const bool needs_fields = !collection->layout->locates_by_id();
+    looks_up |= detail.reports || needs_fields;
+    has_pre_images |= detail.pre_images && needs_fields;
+  }
+  bson::Builder options;
+  if (start.is_only_a_time()) {
+    options.add("startAtOperationTime", bson::Timestamp{start.cluster_time()});
+  } else if (!start.empty()) {
+    options.add("resumeAfter", start.to_bson());
+  }
+  // The lookup may find a later state of the document. That does no harm, since the places that it
+  // had in between are in the pre-images of the events that follow.
+  if (looks_up) options.add("fullDocument", "updateLookup");
+  if (has_pre_images) options.add(pre_image_field, "whenAvailable");
+  return options.document();
+}
+
+bson::Array names_where(std::span<const Followed> followed, bool StreamDetail::* wanted = nullptr) {
+  bson::Builder names;
+  for (const auto& each : followed) {
+    if (wanted == nullptr || each.detail.*wanted) names.push(each.collection->name());
+  }
+  return names.array();
+}
+
+bson::Document event_filter(std::span<const Followed> followed) {
+  using bson::object;
+  const auto is_followed = object("$in", names_where(followed));
+  return object(
+      "$or",
+      bson::array(object("ns.coll", is_followed, "operationType", object("$ne", "delete")),
+                  object("ns.coll", object("$in", names_where(followed, &StreamDetail::deletes))),
+                  object("to.coll", is_followed)));
+}
+
+bson::Document event_projection(std::span<const Followed> followed) {
+  using bson::array;
+  using bson::object;
+  std::set<std::string> paths;
+  for (const auto& each : followed) {
+    const auto& layout = *each.collection->layout;
+    if (layout.locates_by_id()) continue;
+    for (const auto& field : layout.index().fields()) paths.insert(field);
+  }
+  bson::Builder wanted;
+  add_pairs(wanted, "operationType", 1, "documentKey", 1, "ns.coll", 1, "to.coll", 1);
+  for (const auto& path : paths) {
+    // MongoDB refuses a path beside one that contains it.
+    const auto contains = [&path](const std::string& other) {
+      return path.starts_with(other + '.');
+    };
+    if (std::ranges::any_of(paths, contains)) continue;
+    for (const auto image : {pre_image_field, post_image_field})
+      wanted.add(fmt::format("{}.{}", image, path), 1);
+  }
+  if (const auto whole = names_where(followed, &StreamDetail::reports);
+      !whole.items.view().empty()) {
+    const auto is_wanted = object("$in", array("$ns.coll", object("$literal", whole)));
+    wanted.add(report_field, object("$cond", array(is_wanted, "$fullDocument", "$$REMOVE")));
+  }
+  return wanted.document();
+}
+
+}  // namespace
+
+ResumeToken start_of_stream(std::span<const Followed> followed) {
+  ResumeToken start;
+  for (const auto& each : followed) {
+    if (start.empty() || (!each.position.empty() && each.position < start)) start = each.position;
+  }
+  return followed.size() == 1 ? start : ResumeToken::before(start.cluster_time());
+}
+
+bson::Array stream_pipeline(std::span<const Followed> followed, const ResumeToken& start) {
+  return bson::array(bson::object("$changeStream", stream_options(followed, start)),
+                     bson::object("$match", event_filter(followed)),
+                     bson::object("$project", event_projection(followed)));
+}
+
+}  // namespace riffle::store
