@@ -14,6 +14,21 @@ constexpr std::size_t gathered_bytes = 32 * kibibyte;
 constexpr std::size_t small_reply_bytes = 4 * kibibyte;
 constexpr Duration pause_between_spaces = std::chrono::seconds{2};
 
+/// A request that holds no more than this is never refused for it.
+constexpr std::size_t small_request_bytes = 4 * kibibyte;
+
+/// Only these fields of a request are logged: others may hold a token, a cursor or a report.
+std::string subject_of(const Request* request) {
+  if (request == nullptr) return {};
+  std::string subject;
+  for (const auto* field : {"coll", "node", "collectionName", "nodeId"}) {
+    if (const auto value = request->arguments.find(field)) {
+      subject += fmt::format(" {}={}", field, cite(value->text()));
+    }
+  }
+  return subject;
+}
+
 }  // namespace
 
 bool Outbox::has_room() const {
@@ -52,25 +67,6 @@ void Outbox::append(std::string line) {
     waiting_.push_back(std::move(line));
   }
 }
-
-namespace {
-
-/// A request that holds no more than this is never refused for it.
-constexpr std::size_t small_request_bytes = 4 * kibibyte;
-
-/// Only these fields of a request are logged: others may hold a token, a cursor or a report.
-std::string subject_of(const Request* request) {
-  if (request == nullptr) return {};
-  std::string subject;
-  for (const auto* field : {"coll", "node", "collectionName", "nodeId"}) {
-    if (const auto value = request->arguments.find(field)) {
-      subject += fmt::format(" {}={}", field, cite(value->text()));
-    }
-  }
-  return subject;
-}
-
-}  // namespace
 
 Client::Client(Service& service, const Transport& transport, std::string_view protocol)
     : service_(service),

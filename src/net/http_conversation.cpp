@@ -27,7 +27,7 @@ constexpr std::size_t head_read_bytes = 4 * kibibyte;
 constexpr std::size_t body_read_bytes = 128 * kibibyte;
 
 /// How a response goes on the wire.
-struct Manner {
+struct Framing {
   unsigned version = 11;
   bool keeps_alive = false;
   bool omits_body = false;
@@ -38,23 +38,24 @@ struct Manner {
   bool has_chunks() const { return version >= 11; }
 };
 
-std::string head_text(const HttpResponse& response, Manner manner, bool is_stream) {
-  http::response<http::empty_body> head{static_cast<http::status>(response.status), manner.version};
+std::string head_text(const HttpResponse& response, Framing framing, bool is_stream) {
+  http::response<http::empty_body> head{static_cast<http::status>(response.status),
+                                        framing.version};
   if (head.result() != http::status::no_content) {
     head.set(http::field::content_type, response.content_type);
     if (!is_stream) head.content_length(response.body.size());
   }
-  if (is_stream) head.chunked(manner.has_chunks());
+  if (is_stream) head.chunked(framing.has_chunks());
   for (const auto& [name, value] : response.headers) head.set(name, value);
-  head.keep_alive(manner.keeps_alive);
+  head.keep_alive(framing.keeps_alive);
   std::ostringstream text;
   text << head.base();
   return text.str();
 }
 
-std::string serialized(HttpResponse response, Manner manner) {
-  auto head = head_text(response, manner, false);
-  if (manner.omits_body) return head;
+std::string serialized(HttpResponse response, Framing framing) {
+  auto head = head_text(response, framing, false);
+  if (framing.omits_body) return head;
   return std::move(response.body.insert(0, head));
 }
 
@@ -102,13 +103,13 @@ private:
       co_await exchange();
       while (client().outbox().unsent_bytes() > 0 && !is_gone())
         co_await client().waiter().event().wait();
-    } while (manner_.keeps_alive && !is_gone());
+    } while (framing_.keeps_alive && !is_gone());
     if (!is_cut_off_ && !is_gone()) stream().set_reset_on_close(false);
     mark_all_answered();
   }
 
   Task<> exchange() {
-    manner_ = {};
+    framing_ = {};
     HttpResponder responder{client(), *this};
     std::optional<std::string> body;
     try {
@@ -132,8 +133,8 @@ private:
     check_transfer_encoding(parser);
     if (!parser.is_done() && !co_await read_body(parser, responder)) co_return std::nullopt;
     auto& request = parser.get();
-    manner_ = {request.version(), request.keep_alive(), request.method() == http::verb::head,
-               equal_ignoring_case(request[http::field::connection], "close")};
+    framing_ = {request.version(), request.keep_alive(), request.method() == http::verb::head,
+                equal_ignoring_case(request[http::field::connection], "close")};
     co_return std::move(request.body());
   }
 
@@ -184,8 +185,8 @@ private:
   }
 
   void send(HttpResponse response) override {
-    if (is_last_response()) manner_.keeps_alive = false;
-    auto text = serialized(std::move(response), manner_);
+    if (is_last_response()) framing_.keeps_alive = false;
+    auto text = serialized(std::move(response), framing_);
     if (std::exchange(has_sent_ahead_, false)) text.erase(0, 1);
     write(std::move(text));
   }
@@ -193,29 +194,29 @@ private:
   void begin_stream(HttpResponse response) override {
     // Under TLS, nginx takes even a reset for a proper end. It does read chunks, although it asks
     // in HTTP/1.0.
-    if (!response.marks_own_end && stream().transport().is_encrypted && manner_.asks_to_close) {
-      manner_.version = 11;
+    if (!response.marks_own_end && stream().transport().is_encrypted && framing_.asks_to_close) {
+      framing_.version = 11;
     }
-    if (!manner_.has_chunks()) {
-      manner_.keeps_alive = false;
+    if (!framing_.has_chunks()) {
+      framing_.keeps_alive = false;
       // Until all is sent, only a reset can show that the end of the connection is not the
       // stream's.
       stream().set_reset_on_close(true);
     }
-    write(head_text(response, manner_, true));
+    write(head_text(response, framing_, true));
     send_part(std::move(response.body));
   }
 
   // An empty chunk would end the stream.
   void send_part(std::string part) override {
     if (part.empty()) return;
-    write(manner_.has_chunks() ? fmt::format("{:x}\r\n{}\r\n", part.size(), part)
-                               : std::move(part));
+    write(framing_.has_chunks() ? fmt::format("{:x}\r\n{}\r\n", part.size(), part)
+                                : std::move(part));
   }
 
   void end_stream(const api::http::Headers& trailers) override {
-    if (is_last_response()) manner_.keeps_alive = false;
-    if (!manner_.has_chunks()) return;
+    if (is_last_response()) framing_.keeps_alive = false;
+    if (!framing_.has_chunks()) return;
     std::string end = "0\r\n";
     for (const auto& [name, value] : trailers) end += fmt::format("{}: {}\r\n", name, value);
     write(end + "\r\n");
@@ -223,7 +224,7 @@ private:
 
   void cut_off_stream() override {
     is_cut_off_ = true;
-    manner_.keeps_alive = false;
+    framing_.keeps_alive = false;
   }
 
   bool is_last_response() {
@@ -238,7 +239,7 @@ private:
 
   boost::beast::flat_buffer input_;
   /// Of the current request. Until that has been read, its response is the last.
-  Manner manner_;
+  Framing framing_;
   /// The first letter of the next response has been sent.
   bool has_sent_ahead_ = false;
   bool is_cut_off_ = false;

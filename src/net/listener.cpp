@@ -1,5 +1,7 @@
 #include "riffle/net/listener.hpp"
 
+#include <utility>
+
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/deferred.hpp>
@@ -10,23 +12,52 @@
 namespace riffle::net {
 namespace {
 
+/// A peer must have been quiet for this long before it can lose its place.
+constexpr Duration grace_period{500};
+/// How long new connections wait to see whether a client that is between requests stays quiet.
+constexpr Duration longest_wait = grace_period * 3 / 2;
+
+/// Whether it has sent nothing, or has shown no valid token.
+bool is_anonymous(const api::ClientStatus& client) {
+  return !client.transport.last_progress || client.grant->role == api::Role::guest;
+}
+
+/// An anonymous peer counts as quiet since it connected, so sending does not keep its place.
+Clock::time_point quiet_since(const Connection& connection) {
+  const auto& client = connection.conversation->status();
+  return is_anonymous(client) ? client.transport.accepted : *client.transport.last_progress;
+}
+
+/// Some connections that have no request running.
+struct Candidates {
+  void add(Connection& connection) {
+    ++count;
+    if (quietest == nullptr || quiet_since(connection) < quiet_since(*quietest)) {
+      quietest = &connection;
+    }
+  }
+
+  std::size_t count = 0;
+  Connection* quietest = nullptr;
+};
+
 using asio::ip::tcp;
 
 constexpr Duration pause_after_failed_accept{100};
 constexpr Duration pause_while_full{5};
-/// A handshake and a request are the very costs that the limit on connections is there to bound.
+/// Refusing a client can take a handshake and a request, so few are refused at a time.
 constexpr std::size_t refusals_at_once = 16;
 constexpr Duration lengthy_request{250};
 
-// A stream finds out by writing, and the sender of pipelined requests may well leave without their
-// replies.
+// Closes the connection of a slow request whose client has gone. A stream needs no such check,
+// since its next write fails, and a put must be stored even if its sender leaves without the reply.
 void check_for_departure(Stream& stream, Conversation& conversation) {
   const auto& activity = conversation.status().activity();
   if (!activity || activity->answer != api::Answer::single) return;
   if (Clock::now() - activity->since < lengthy_request) return;
-  const auto peer = stream.peer();
-  if (peer == Stream::Peer::has_sent_all) conversation.probe();
-  if (peer == Stream::Peer::gone) conversation.close();
+  const auto peer = stream.peer_state();
+  if (peer == Stream::PeerState::has_sent_all) conversation.probe();
+  if (peer == Stream::PeerState::gone) conversation.close();
 }
 
 bool reserve(tcp::socket& spare) {
@@ -35,6 +66,32 @@ bool reserve(tcp::socket& spare) {
 }
 
 }  // namespace
+
+ConnectionTable::Room ConnectionTable::find_room() {
+  const auto waited_since = std::exchange(waiting_since, std::nullopt);
+  if (connections.size() < capacity) return {};
+  std::size_t open = 0;
+  Candidates all;
+  Candidates anonymous;
+  for (auto& connection : connections) {
+    if (!connection.stream.is_open()) continue;
+    ++open;
+    const auto& client = connection.conversation->status();
+    if (client.activity()) continue;
+    all.add(connection);
+    if (is_anonymous(client)) anonymous.add(connection);
+  }
+  if (open < capacity) return {};
+  if (all.count == 0) return {.when = Room::When::not_soon};
+
+  // Once anonymous peers have over a quarter of the places, only they give way.
+  auto* to_evict = (anonymous.count > capacity / 4 ? anonymous : all).quietest;
+  const auto now = Clock::now();
+  if (now - quiet_since(*to_evict) >= grace_period) return {.to_evict = to_evict};
+  if (anonymous.count > 0) return {.when = Room::When::soon};
+  waiting_since = waited_since.value_or(now);
+  return {.when = now - *waiting_since < longest_wait ? Room::When::soon : Room::When::not_soon};
+}
 
 Listener::Listener(const Protocol& protocol, std::vector<tcp::acceptor> acceptors,
                    const std::optional<Certificate>& certificate, api::Service& service)
@@ -83,20 +140,20 @@ bool Listener::place(tcp::socket& socket) {
   const auto room = admitted_.find_room();
   if (room.when == When::soon) return false;
   if (room.when == When::now) {
-    add(admitted_, room.victim, std::move(socket));
+    add(admitted_, room.to_evict, std::move(socket));
     return true;
   }
   const auto room_to_refuse = refused_.find_room();
   if (room_to_refuse.when != When::now) return false;
   ++service_.engine.counters.refused_connections;
-  add(refused_, room_to_refuse.victim, std::move(socket),
+  add(refused_, room_to_refuse.to_evict, std::move(socket),
       note_limit(fmt::format("the limit of {} connections is reached", admitted_.capacity)));
   return true;
 }
 
-void Listener::add(ConnectionTable& table, Connection* victim, tcp::socket socket,
+void Listener::add(ConnectionTable& table, Connection* to_evict, tcp::socket socket,
                    const std::optional<Error>& refusal) {
-  if (victim != nullptr) evict(*victim);
+  if (to_evict != nullptr) evict(*to_evict);
   auto& connections = table.connections;
   const auto connection =
       connections.emplace(connections.end(), std::move(socket), certificate_, protocol_, service_);

@@ -2,6 +2,8 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <optional>
+#include <string>
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
@@ -10,13 +12,18 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
+#include "riffle/api/tokens.hpp"
+#include "riffle/base/error.hpp"
+#include "riffle/base/file.hpp"
 #include "riffle/base/log.hpp"
+#include "riffle/base/text.hpp"
 #include "riffle/net/listener.hpp"
-#include "riffle/net/secrets.hpp"
 #include "riffle/net/sockets.hpp"
+#include "riffle/net/stream.hpp"
 #include "riffle/net/systemd.hpp"
 
 namespace riffle::net {
+
 namespace {
 
 constexpr Duration sweep_interval{250};
@@ -24,6 +31,33 @@ constexpr Duration sweep_interval_while_stopping{25};
 constexpr Duration trim_interval = std::chrono::seconds{10};
 /// For MongoDB's connections, the listeners and the like.
 constexpr std::size_t own_descriptors = 128;
+
+api::Tokens load_tokens(const ServerSettings& settings) {
+  if (settings.tokens.empty()) return {};
+  return api::Tokens::parse(read_text_file(settings.tokens), settings.tokens);
+}
+
+std::optional<Certificate> load_certificate(const ServerSettings& settings) {
+  if (settings.tls_cert.empty() && settings.tls_key.empty()) return std::nullopt;
+  if (settings.tls_key.empty()) throw bad_field("--tls-cert", "needs --tls-key");
+  if (settings.tls_cert.empty()) throw bad_field("--tls-key", "needs --tls-cert");
+  return Certificate{settings.tls_cert, settings.tls_key};
+}
+
+/// If it fails, the old stays in force, and this returns a line that says why.
+std::string try_reload(std::string_view what, const std::string& path, auto reload) try {
+  if (path.empty()) return {};
+  if (systemd::is_credential(path)) {
+    throw bad_field(path, "is a copy that systemd makes only at the start, so restart the service");
+  }
+  reload();
+  log::info("reloaded the {}", what);
+  return {};
+} catch (const Error& error) {
+  const auto failure = fmt::format("keeping the old {}: {}", what, error.what());
+  log::write(log::Level::error, failure);
+  return printable(failure) + '\n';
+}
 
 void tune_malloc() {
   // NOLINTBEGIN(concurrency-mt-unsafe): no other thread has started
@@ -67,15 +101,15 @@ void check_reactor(asio::io_context& reactor) {
 class Server {
 public:
   Server(const asio::any_io_executor& reactor, ServerSettings settings,
-         const std::vector<Socket>& sockets)
+         const std::vector<Socket>& sockets, api::Tokens tokens)
       : settings_(std::move(settings)),
-        secrets_(Secrets::load(settings_)),
+        certificate_(load_certificate(settings_)),
         signals_(reactor, SIGTERM, SIGINT, SIGHUP),
         wake_(reactor),
         service_(reactor, settings_.service, settings_.http_api),
-        http_(http_protocol, open(sockets, true), secrets_.certificate, service_),
-        lines_(line_protocol, open(sockets, false), secrets_.certificate, service_) {
-    service_.replace_tokens(secrets_.tokens);
+        http_(http_protocol, open(sockets, true), certificate_, service_),
+        lines_(line_protocol, open(sockets, false), certificate_, service_) {
+    service_.replace_tokens(std::move(tokens));
   }
 
   Task<> run() {
@@ -84,7 +118,7 @@ public:
     lines_.start();
     for (const auto& line : announcements_) log::write(log::Level::info, line);
     systemd::notify("READY=1");
-    while (!service_.engine.is_stopping) co_await tend();
+    while (!service_.engine.is_stopping) co_await sweep_and_sleep();
     co_await stop();
     signals_.cancel();
   }
@@ -98,7 +132,7 @@ private:
       const auto address = address_text(acceptor.local_endpoint());
       announcements_.push_back(fmt::format("riffle {} {} on {} ({}{})", api::version(),
                                            is_http ? "serves HTTP" : "listens", address,
-                                           api::io_backend(), secrets_.certificate ? ", TLS" : ""));
+                                           api::io_backend(), certificate_ ? ", TLS" : ""));
       if (!is_loopback(socket.endpoint)) warn_of_exposure(address);
     }
     return acceptors;
@@ -107,7 +141,7 @@ private:
   void warn_of_exposure(std::string_view address) const {
     if (settings_.tokens.empty()) {
       log::warning("anyone who can reach {} is let in without a token", address);
-    } else if (!secrets_.certificate) {
+    } else if (!certificate_) {
       log::warning("tokens sent to {} travel unencrypted; see --tls-cert", address);
     }
   }
@@ -131,8 +165,10 @@ private:
 
   void reload() {
     systemd::notify("RELOADING=1");
-    const auto failures = secrets_.reload(settings_);
-    service_.replace_tokens(secrets_.tokens);
+    auto failures = try_reload("tokens", settings_.tokens,
+                               [&] { service_.replace_tokens(load_tokens(settings_)); });
+    failures += try_reload("certificate", settings_.tls_cert,
+                           [&] { certificate_ = load_certificate(settings_); });
     systemd::notify("READY=1");
     systemd::report_reload(failures);
   }
@@ -154,12 +190,12 @@ private:
         log::warning("stopped with work unfinished");
         std::_Exit(EXIT_SUCCESS);
       }
-      co_await tend();
+      co_await sweep_and_sleep();
     }
   }
 
   /// The watchdog is fed from here, so that it starves if the reactor is stuck.
-  Task<> tend() {
+  Task<> sweep_and_sleep() {
     service_.engine.sweep();
     http_.sweep();
     lines_.sweep();
@@ -183,7 +219,7 @@ private:
 
   Clock::time_point next_trim_;
   ServerSettings settings_;
-  Secrets secrets_;
+  std::optional<Certificate> certificate_;
   std::optional<Duration> watchdog_ = systemd::watchdog_timeout();
   std::string status_;
   std::vector<std::string> announcements_;
@@ -202,7 +238,8 @@ void check_address(std::string_view address, std::string_view field) {
 
 void check(const ServerSettings& settings) {
   plan_sockets(settings);
-  Secrets::load(settings);
+  load_tokens(settings);
+  load_certificate(settings);
 }
 
 void serve(ServerSettings settings) {
@@ -213,7 +250,8 @@ void serve(ServerSettings settings) {
   fit_to_descriptors(settings.service.limits, std::ranges::any_of(sockets, &Socket::is_http));
   asio::io_context reactor{1};
   check_reactor(reactor);
-  Server server{reactor.get_executor(), std::move(settings), sockets};
+  auto tokens = load_tokens(settings);
+  Server server{reactor.get_executor(), std::move(settings), sockets, std::move(tokens)};
   asio::co_spawn(reactor, server.run(), [](const std::exception_ptr& failure) {
     if (failure) std::rethrow_exception(failure);
   });

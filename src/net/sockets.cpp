@@ -3,14 +3,24 @@
 #include <algorithm>
 #include <thread>
 
+#include <boost/asio/io_context.hpp>
 #include <fmt/core.h>
 
 #include "riffle/base/error.hpp"
+#include "riffle/base/text.hpp"
 #include "riffle/base/time.hpp"
 #include "riffle/net/systemd.hpp"
 
 namespace riffle::net {
 namespace {
+
+namespace ip = boost::asio::ip;
+
+/// A socket that serves both families shows an IPv4 address inside an IPv6 one.
+ip::address unmapped(const ip::address& address) {
+  if (address.is_v4() || !address.to_v6().is_v4_mapped()) return address;
+  return ip::make_address_v4(ip::v4_mapped, address.to_v6());
+}
 
 Socket adopt(const systemd::Inherited& inherited) {
   Socket socket{.is_http = inherited.name == "http", .descriptor = inherited.descriptor};
@@ -21,7 +31,7 @@ Socket adopt(const systemd::Inherited& inherited) {
   return socket;
 }
 
-void check_guarded(const Socket& socket, const ServerSettings& settings) {
+void check_not_exposed(const Socket& socket, const ServerSettings& settings) {
   if (is_loopback(socket.endpoint) || !settings.tokens.empty() || settings.insecure) return;
   throw Error{
       Code::bad_request,
@@ -46,6 +56,29 @@ boost::asio::ip::tcp::acceptor bind_with_retries(const Socket& socket,
 
 }  // namespace
 
+Endpoint resolve_address(std::string_view address, std::string_view field) {
+  const auto colon = address.rfind(':');
+  const auto port = address.substr(colon + 1);
+  if (colon == std::string_view::npos || colon == 0 || !to_number<std::uint16_t>(port)) {
+    throw bad_field(field, fmt::format("must be HOST:PORT, not {}", cite(address)));
+  }
+  std::string host{address.substr(0, colon)};
+  std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
+  boost::asio::io_context context;
+  boost::system::error_code error;
+  const auto found = ip::tcp::resolver{context}.resolve(host, port, {}, error);
+  if (!error) return *found.begin();
+  throw bad_field(field, fmt::format("has the unknown host {}: {}", cite(host), error.message()));
+}
+
+std::string address_text(const Endpoint& endpoint) {
+  const auto address = unmapped(endpoint.address());
+  return address.is_v4() ? fmt::format("{}:{}", address.to_string(), endpoint.port())
+                         : fmt::format("[{}]:{}", address.to_string(), endpoint.port());
+}
+
+bool is_loopback(const Endpoint& endpoint) { return unmapped(endpoint.address()).is_loopback(); }
+
 std::vector<Socket> plan_sockets(const ServerSettings& settings) {
   std::vector<Socket> sockets;
   std::ranges::transform(systemd::inherited_sockets(), std::back_inserter(sockets), adopt);
@@ -58,7 +91,7 @@ std::vector<Socket> plan_sockets(const ServerSettings& settings) {
   if (settings.http_api.is_on && std::ranges::none_of(sockets, &Socket::is_http)) {
     throw bad_field("http-api", "needs --http HOST:PORT too, which says where to serve it");
   }
-  for (const auto& socket : sockets) check_guarded(socket, settings);
+  for (const auto& socket : sockets) check_not_exposed(socket, settings);
   return sockets;
 }
 

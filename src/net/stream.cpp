@@ -1,21 +1,43 @@
 #include "riffle/net/stream.hpp"
 
 #include <array>
+#include <system_error>
 #include <utility>
 
+#include <boost/asio/append.hpp>
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/deferred.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/ssl/stream.hpp>
+#include <fmt/core.h>
 #include <linux/sockios.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 
+#include "riffle/base/error.hpp"
 #include "riffle/base/limits.hpp"
-#include "riffle/net/address.hpp"
+#include "riffle/net/sockets.hpp"
 
 namespace riffle::net {
 namespace {
+
+std::string take_openssl_reason() {
+  const auto code = ERR_get_error();
+  ERR_clear_error();
+  if (ERR_SYSTEM_ERROR(code)) return std::generic_category().message(ERR_GET_REASON(code));
+  const char* reason = ERR_reason_error_string(code);
+  return reason == nullptr ? "no reason given" : reason;
+}
+
+void expect_loaded(int result, std::string_view path, std::string_view as_what) {
+  if (result == 1) return;
+  throw Error{Code::bad_request,
+              fmt::format("cannot use {} as {}: {}", path, as_what, take_openssl_reason())};
+}
 
 constexpr auto with_error = asio::as_tuple(asio::deferred);
 
@@ -35,9 +57,56 @@ std::size_t queued_bytes(asio::ip::tcp::socket& socket, unsigned long queue) {
   return bytes;
 }
 
+/// Sends what the socket has room for, if anything, without waiting. On io_uring, Asio would queue
+/// even a write that cannot block, and the reply would leave only with the ring's next batch.
+std::size_t try_send(asio::ip::tcp::socket& socket, asio::const_buffer bytes) {
+  const auto sent =
+      send(socket.native_handle(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  return std::max<ssize_t>(sent, 0);
+}
+
+/// The socket beneath TLS, which writes with `try_send` where it can.
+struct SocketUnderTls {
+  using lowest_layer_type = asio::ip::tcp::socket;
+  using executor_type = lowest_layer_type::executor_type;
+
+  lowest_layer_type& lowest_layer() const { return socket; }
+  executor_type get_executor() const { return socket.get_executor(); }
+
+  void async_read_some(asio::mutable_buffer room, auto handler) {
+    socket.async_read_some(room, std::move(handler));
+  }
+
+  void async_write_some(asio::const_buffer bytes, auto handler) {
+    if (const auto sent = try_send(socket, bytes); sent > 0) {
+      asio::post(get_executor(),
+                 asio::append(std::move(handler), boost::system::error_code{}, sent));
+    } else {
+      socket.async_write_some(bytes, std::move(handler));
+    }
+  }
+
+  lowest_layer_type& socket;
+};
+
 }  // namespace
 
-struct Stream::Tls : asio::ssl::stream<asio::ip::tcp::socket&> {
+Certificate::Certificate(const std::string& chain_path, const std::string& key_path)
+    : context_(SSL_CTX_new(TLS_server_method()), SSL_CTX_free) {
+  if (!context_) throw std::runtime_error{"cannot set up TLS: " + take_openssl_reason()};
+  ERR_clear_error();
+  SSL_CTX_set_min_proto_version(context(), TLS1_2_VERSION);
+  SSL_CTX_set_options(context(), SSL_OP_NO_RENEGOTIATION);
+  // Otherwise an encrypted key would have OpenSSL wait for a password from the terminal.
+  SSL_CTX_set_default_passwd_cb(context(), [](char*, int, int, void*) { return 0; });
+  expect_loaded(SSL_CTX_use_certificate_chain_file(context(), chain_path.c_str()), chain_path,
+                "a certificate in PEM");
+  expect_loaded(SSL_CTX_use_PrivateKey_file(context(), key_path.c_str(), SSL_FILETYPE_PEM),
+                key_path, "the certificate's key, in PEM without a password");
+  expect_loaded(SSL_CTX_check_private_key(context()), key_path, "the certificate's key");
+}
+
+struct Stream::Tls : asio::ssl::stream<SocketUnderTls> {
   using stream::stream;
 };
 
@@ -51,7 +120,7 @@ Stream::Stream(asio::ip::tcp::socket socket, const std::optional<Certificate>& c
   if (!certificate) return;
   auto* session = SSL_new(certificate->context());
   if (session == nullptr) throw std::bad_alloc{};
-  tls_ = std::make_unique<Tls>(socket_, session);
+  tls_ = std::make_unique<Tls>(SocketUnderTls{socket_}, session);
 }
 
 // The socket's own destructor would turn off the reset.
@@ -91,7 +160,10 @@ Task<std::optional<std::size_t>> Stream::read_some(std::span<char> room, Awaitin
 }
 
 Task<bool> Stream::write(std::string_view bytes) {
-  for (auto rest = asio::buffer(bytes); rest.size() > 0;) {
+  auto rest = asio::buffer(bytes);
+  if (!tls_) rest += try_send(socket_, rest);
+  transport_.last_progress = Clock::now();
+  while (rest.size() > 0) {
     transport_.last_progress = transport_.writing_since = Clock::now();
     const auto [error, written] = tls_ ? co_await tls_->async_write_some(rest, with_error)
                                        : co_await socket_.async_write_some(rest, with_error);
@@ -121,10 +193,10 @@ Task<> Stream::finish() {
   }
 }
 
-Stream::Peer Stream::peer() {
+Stream::PeerState Stream::peer_state() {
   pollfd state{.fd = socket_.native_handle(), .events = POLLRDHUP};
-  if (poll(&state, 1, 0) <= 0) return Peer::connected;
-  return (state.revents & (POLLERR | POLLHUP)) != 0 ? Peer::gone : Peer::has_sent_all;
+  if (poll(&state, 1, 0) <= 0) return PeerState::connected;
+  return (state.revents & (POLLERR | POLLHUP)) != 0 ? PeerState::gone : PeerState::has_sent_all;
 }
 
 // Not by shutting down the socket's reading side. That lets input in all the same, and then makes

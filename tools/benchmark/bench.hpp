@@ -89,6 +89,7 @@ Measure measure_aggregate, measure_wide_aggregate, measure_figures, measure_cont
 Measure measure_latest, measure_sweep;
 Measure measure_watchers;
 Measure measure_http_page, measure_influx;
+Measure measure_new_measurements, measure_ping_beside_large_requests;
 Measure measure_transfer, measure_large_transfer;
 
 }  // namespace riffle::benchmark

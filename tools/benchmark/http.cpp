@@ -1,3 +1,6 @@
+#include <deque>
+#include <future>
+
 #include <fmt/core.h>
 
 #include "bench.hpp"
@@ -10,9 +13,10 @@ namespace {
 /// As InfluxDB's documentation advises.
 constexpr std::size_t points_in_batch = 5'000;
 
-std::string http_post(std::string_view target, std::string_view body) {
-  return fmt::format("POST {} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{}", target,
-                     body.size(), body);
+std::string http_post(std::string_view target, std::string_view body,
+                      std::string_view headers = {}) {
+  return fmt::format("POST {} HTTP/1.1\r\nHost: localhost\r\n{}Content-Length: {}\r\n\r\n{}",
+                     target, headers, body.size(), body);
 }
 
 std::vector<std::string> point_batches(const Fleet& fleet, std::size_t reports) {
@@ -43,7 +47,89 @@ void send_batches(int port, std::span<const std::string> batches) {
   }
 }
 
+/// Sends the request on so many connections at once, and waits for the status line of each.
+void send_at_once(int port, std::string_view request, std::size_t connections, int status) {
+  std::deque<testing::Wire> wires;
+  while (wires.size() < connections) wires.emplace_back(port).send(request);
+  for (auto& wire : wires) {
+    const auto line = wire.read_line().value();
+    verify(line.starts_with(fmt::format("HTTP/1.1 {}", status)), line);
+  }
+}
+
+/// The longest that one client waits for an answer while `load` runs. It asks every 5 ms.
+double longest_wait_beside(const Gateway& riffle, std::string_view request,
+                           const std::function<void()>& load) {
+  testing::Wire wire{riffle.port()};
+  wire.ok(request);
+  auto loading = std::async(std::launch::async, load);
+  Clock::duration longest{};
+  do {
+    const auto began = Clock::now();
+    wire.ok(request);
+    longest = std::max(longest, Clock::now() - began);
+  } while (loading.wait_for(Duration{5}) != std::future_status::ready);
+  loading.get();
+  return milliseconds_in(longest);
+}
+
+/// On two busy cores, even a thread with nothing else to do waits some milliseconds for one.
+constexpr double longest_ping_milliseconds = 50;
+
+void bound_ping_beside(Bench& bench, std::string_view work, std::string_view request,
+                       std::size_t connections, int status) {
+  const auto port = testing::free_port();
+  const auto riffle = bench.riffle_with_api(port);
+  Figure longest{in_milliseconds};
+  for (std::size_t round = 0; round < bench.long_rounds(); ++round) {
+    longest.add_round({longest_wait_beside(
+        riffle, "ping", [&] { send_at_once(port, request, connections, status); })});
+  }
+  bench.results.bound(fmt::format("The slowest `ping` beside {}", work), longest,
+                      longest_ping_milliseconds);
+}
+
 }  // namespace
+
+void measure_new_measurements(Bench& bench) {
+  const auto port = testing::free_port();
+  const auto riffle = bench.riffle_with_api(port);
+  const auto count = bench.scaled(1'000);
+  std::string body;
+  for (std::size_t i = 0; i < count; ++i) body += fmt::format("measurement{} v=1\n", i);
+  const auto put =
+      request_line("put", bench.define("index"), R"("node":"other","data":{"temp":21.5})");
+
+  Figure longest{in_milliseconds};
+  longest.add_round({longest_wait_beside(riffle, put.substr(0, put.size() - 1), [&] {
+    send_at_once(port, http_post("/write", body), 1, 204);
+  })});
+  for (std::size_t i = 0; i < count; ++i) bench.drop(fmt::format("measurement{}", i));
+  bench.results.bound(
+      fmt::format("The slowest `put` beside a write of {} new measurements", with_commas(count)),
+      longest, 1'000);
+}
+
+void measure_ping_beside_large_requests(Bench& bench) {
+  // Each is as long as a body may be, and is refused only when all of it has been parsed.
+  std::string values = "[";
+  while (values.size() < 8'000'000) values += "1,";
+  const testing::Scratch scratch;
+  const auto plain = testing::save_as(scratch / "body", R"({"unknown":)" + values + "1]}");
+  const auto zipped = testing::run_to_end({"gzip", "--stdout", plain}).output;
+  bound_ping_beside(bench, "60 gzipped bodies of 8 MB",
+                    http_post("/v1/put", zipped, "Content-Encoding: gzip\r\n"), 60, 400);
+
+  const auto& fleet = bench.history();
+  const auto buckets = bench.history_per_node() / 4;
+  const auto arguments =
+      fmt::format(R"({{"coll":"{}","node":"{}","from":{},"to":{},"every":"{}s","timeout":"1m",)"
+                  R"("fields":["temp"]}})",
+                  fleet.collection, fleet.node(0), fleet.second(0),
+                  fleet.second(buckets * fleet.nodes), fleet.second(fleet.nodes) - fleet.second(0));
+  bound_ping_beside(bench, fmt::format("24 CSV `agg`s of {} buckets", with_commas(buckets)),
+                    http_post("/v1/agg?format=csv", arguments), 24, 200);
+}
 
 void measure_http_page(Bench& bench) {
   const auto port = testing::free_port();

@@ -73,7 +73,8 @@ void measure_back_ends(Bench& bench) {
     const auto records = warm_up_and_take_turns(
         bench.rounds(),
         {{"io_uring", [&] { return play(to_ring); }}, {"epoll", [&] { return play(to_epoll); }}});
-    bench.results.compare(fmt::format("io_uring: {}", work), figure, records[0], records[1]);
+    bench.results.compare(fmt::format("io_uring: {}", work), figure, records[0], records[1],
+                          speed_at_least(1));
   };
 
   const auto pages = page_script(history, bench.scaled(100));

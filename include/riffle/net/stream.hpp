@@ -5,23 +5,36 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <openssl/types.h>
 
 #include "riffle/api/transport.hpp"
-#include "riffle/net/certificate.hpp"
 #include "riffle/runtime/task.hpp"
 
 namespace riffle::net {
+
+/// The server's side of TLS, version 1.2 or later. A copy shares the original.
+class Certificate {
+public:
+  /// From PEM files. Throws an Error that names the one at fault.
+  Certificate(const std::string& chain_path, const std::string& key_path);
+
+  SSL_CTX* context() const { return context_.get(); }
+
+private:
+  std::shared_ptr<SSL_CTX> context_;
+};
 
 /// A connected socket, with or without TLS. One read and one write may be under way at once.
 class Stream {
 public:
   /// Whether the peer may take its time, or owes the rest of a request.
   enum class Awaiting : std::uint8_t { anything, rest };
-  enum class Peer : std::uint8_t { connected, has_sent_all, gone };
+  enum class PeerState : std::uint8_t { connected, has_sent_all, gone };
 
   Stream(asio::ip::tcp::socket socket, const std::optional<Certificate>& certificate);
   Stream(const Stream&) = delete;
@@ -46,7 +59,7 @@ public:
   Task<> finish();
 
   /// What the kernel knows of the peer, whether or not a read or write is under way.
-  Peer peer();
+  PeerState peer_state();
 
   /// From now on, reads give about as much as has been received, and then the end.
   void stop_receiving();

@@ -50,44 +50,6 @@ void hyphenate_discarding_phrases(std::string& message) {
   }
 }
 
-}  // namespace
-
-std::optional<std::string> influx_token_of(const HttpRequest& request) {
-  for (const auto* scheme : {"Token", "Bearer"}) {
-    if (auto token = credentials_of(request, scheme)) return token;
-  }
-  const auto basic = credentials_of(request, "Basic");
-  if (!basic) return Query{request.target}.take("p");
-  const auto user_and_password = codec::from_base64(*basic).value_or("");
-  std::string_view password = user_and_password;
-  take_until(password, ':');
-  return std::string{password};
-}
-
-void read_influx_call(Call& call, const Op& /*op*/, const Limits& /*limits*/) {
-  const auto precision = Query{call.request.target}.take("precision").value_or("");
-  call.set_arguments([&](json::Writer& out) { out.member("precision", precision); });
-}
-
-// Some clients take a server without a version for none of InfluxDB's.
-HttpResponse InfluxFormat::respond(std::string /*reply*/) {
-  return {.status = 204, .headers = {{"X-Influxdb-Version", "riffle-" + std::string{version()}}}};
-}
-
-// Version 1 has `error`, and version 2 has `code` and `message`.
-HttpResponse InfluxFormat::refuse(const Error& error, std::string_view /*id*/) const {
-  const auto status = error.retry() ? 503 : status_of(error.code());
-  std::string message{bounded(error.what())};
-  if (status >= 500) hyphenate_discarding_phrases(message);
-  return {.status = status, .body = reply_line({}, [&](json::Writer& out) {
-                              out.member("code", influx_code_of(status))
-                                  .member("message", message)
-                                  .member("error", message);
-                            })};
-}
-
-namespace {
-
 using engine::Put;
 
 /// In it, the points of one node and millisecond can merge.
@@ -245,6 +207,40 @@ private:
 };
 
 }  // namespace
+
+std::optional<std::string> influx_token_of(const HttpRequest& request) {
+  for (const auto* scheme : {"Token", "Bearer"}) {
+    if (auto token = credentials_of(request, scheme)) return token;
+  }
+  const auto basic = credentials_of(request, "Basic");
+  if (!basic) return Query{request.target}.take("p");
+  const auto user_and_password = codec::from_base64(*basic).value_or("");
+  std::string_view password = user_and_password;
+  take_until(password, ':');
+  return std::string{password};
+}
+
+void read_influx_call(Call& call, const Op& /*op*/, const Limits& /*limits*/) {
+  const auto precision = Query{call.request.target}.take("precision").value_or("");
+  call.set_arguments([&](json::Writer& out) { out.member("precision", precision); });
+}
+
+// Some clients take a server without a version for none of InfluxDB's.
+HttpResponse InfluxFormat::respond(std::string /*reply*/) {
+  return {.status = 204, .headers = {{"X-Influxdb-Version", "riffle-" + std::string{version()}}}};
+}
+
+// Version 1 has `error`, and version 2 has `code` and `message`.
+HttpResponse InfluxFormat::refuse(const Error& error, std::string_view /*id*/) const {
+  const auto status = error.retry() ? 503 : status_of(error.code());
+  std::string message{bounded(error.what())};
+  if (status >= 500) hyphenate_discarding_phrases(message);
+  return {.status = status, .body = reply_line({}, [&](json::Writer& out) {
+                              out.member("code", influx_code_of(status))
+                                  .member("message", message)
+                                  .member("error", message);
+                            })};
+}
 
 Puts handlers::read_points(const Request& request, std::string_view payload) {
   const auto unit = unit_of_precision(*request.arguments.text("precision"));

@@ -100,43 +100,6 @@ DefinitionRequest read_definition_request(const Arguments& arguments) {
           .shard = arguments.flag("shard")};
 }
 
-}  // namespace
-
-Task<> handlers::define(Client& client, const Request& request, Responder& responder) {
-  const auto defined =
-      co_await client.run(Priority::long_running, request.deadline,
-                          [&catalog = client.engine().store.catalog, name = request.collection,
-                           wanted = read_definition_request(request.arguments)](store::Link& link) {
-                            return store::define(link, catalog, name, wanted);
-                          });
-  const store::Change change{store::Change::Kind::define};
-  client.engine().publish(request.collection, {&change, 1});
-  responder.reply([&](json::Writer& out) {
-    write_definition(out.key("definition"), defined.definition);
-    if (request.arguments.flag("confirm")) write_expires(out, defined.expires);
-    if (defined.warning) out.member("warning", *defined.warning);
-  });
-}
-
-Task<> handlers::undefine(Client& client, const Request& request, Responder& responder) {
-  const bool confirm = request.arguments.flag("confirm");
-  // Also after an error, by which time the definition may be gone.
-  const boost::scope::scope_exit publish{[&] {
-    const store::Change change{store::Change::Kind::define};
-    client.engine().publish(request.collection, {&change, 1});
-  }};
-  const auto undefined = co_await client.run(
-      Priority::long_running, request.deadline,
-      [&catalog = client.engine().store.catalog, name = request.collection,
-       confirm](store::Link& link) { return store::undefine(link, catalog, name, confirm); });
-  responder.reply([&](json::Writer& out) {
-    out.member("forgotten", undefined.forgotten);
-    if (confirm) write_expires(out, undefined.expires);
-  });
-}
-
-namespace {
-
 struct Described {
   store::Listing listing;
   std::optional<store::ShardKey> shard_key;
@@ -193,6 +156,39 @@ void write_described(json::Writer& out, const Described& described) {
 }
 
 }  // namespace
+
+Task<> handlers::define(Client& client, const Request& request, Responder& responder) {
+  const auto defined =
+      co_await client.run(Priority::long_running, request.deadline,
+                          [&catalog = client.engine().store.catalog, name = request.collection,
+                           wanted = read_definition_request(request.arguments)](store::Link& link) {
+                            return store::define(link, catalog, name, wanted);
+                          });
+  const store::Change change{store::Change::Kind::define};
+  client.engine().publish(request.collection, {&change, 1});
+  responder.reply([&](json::Writer& out) {
+    write_definition(out.key("definition"), defined.definition);
+    if (request.arguments.flag("confirm")) write_expires(out, defined.expires);
+    if (defined.warning) out.member("warning", *defined.warning);
+  });
+}
+
+Task<> handlers::undefine(Client& client, const Request& request, Responder& responder) {
+  const bool confirm = request.arguments.flag("confirm");
+  // Also after an error, by which time the definition may be gone.
+  const boost::scope::scope_exit publish{[&] {
+    const store::Change change{store::Change::Kind::define};
+    client.engine().publish(request.collection, {&change, 1});
+  }};
+  const auto undefined = co_await client.run(
+      Priority::long_running, request.deadline,
+      [&catalog = client.engine().store.catalog, name = request.collection,
+       confirm](store::Link& link) { return store::undefine(link, catalog, name, confirm); });
+  responder.reply([&](json::Writer& out) {
+    out.member("forgotten", undefined.forgotten);
+    if (confirm) write_expires(out, undefined.expires);
+  });
+}
 
 Task<> handlers::collections(Client& client, const Request& request, Responder& responder) {
   const std::optional<std::string> name{request.arguments.text("name")};

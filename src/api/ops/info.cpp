@@ -37,6 +37,20 @@ void write_limits(json::Writer& out, const Limits& limits) {
   }
 }
 
+void write_op(json::Writer& out, const Op& op) {
+  out.member("op", op.name).member("summary", op.summary);
+  out.key("fields").array([&] {
+    for (const auto field : op.field_names()) out.value(field);
+  });
+  out.member("example", json::Raw{op.example});
+}
+
+void write_functions(json::Writer& out) {
+  out.key("fns").object([&] {
+    for (const auto& function : function_table()) out.member(function.name, function.summary);
+  });
+}
+
 }  // namespace
 
 Task<> handlers::ping(Client& /*client*/, const Request& /*request*/, Responder& responder) {
@@ -60,24 +74,6 @@ Task<> handlers::info(Client& client, const Request& request, Responder& respond
     out.key("limits").object([&] { write_limits(out, engine.limits()); });
   });
 }
-
-namespace {
-
-void write_op(json::Writer& out, const Op& op) {
-  out.member("op", op.name).member("summary", op.summary);
-  out.key("fields").array([&] {
-    for (const auto field : op.field_names()) out.value(field);
-  });
-  out.member("example", json::Raw{op.example});
-}
-
-void write_functions(json::Writer& out) {
-  out.key("fns").object([&] {
-    for (const auto& function : function_table()) out.member(function.name, function.summary);
-  });
-}
-
-}  // namespace
 
 Task<> handlers::help(Client& /*client*/, const Request& request, Responder& responder) {
   const auto topic = request.arguments.text("topic");

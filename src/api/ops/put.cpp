@@ -55,6 +55,42 @@ void read_batch(engine::Put& put, json::Value reports, const Request& request) {
   }
 }
 
+using engine::Put;
+
+constexpr Names<Status, 3> status_names{{"stored", "unchanged", "updated"}};
+
+std::size_t bytes_of_failures(const Puts& puts) {
+  std::size_t bytes = 0;
+  for (const auto& put : puts) {
+    for (const auto& [index, error] : put->failures) {
+      bytes += sizeof(Put::Failure) + std::strlen(error.what()) + error.field().size();
+    }
+  }
+  return bytes;
+}
+
+void write_batch_outcome(json::Writer& out, const Put& put) {
+  const auto& failures = put.failures;
+  out.member("ok", failures.empty());
+  if (!failures.empty()) {
+    const auto message =
+        fmt::format("{} of {} reports failed; the first: {}", failures.size(),
+                    failures.size() + put.receipts.size(), failures.front().error.what());
+    write_error(out, {Code::partial, message},
+                std::ranges::any_of(failures, &Error::retry, &Put::Failure::error));
+  }
+  for (const auto status : {Status::stored, Status::unchanged, Status::updated}) {
+    out.member(status_names[status], std::ranges::count(put.receipts, status, &Receipt::status));
+  }
+  out.key("failed").array([&] {
+    for (const auto& failure : failures) {
+      out.object([&] {
+        write_error(out.member("index", failure.index), failure.error, failure.error.retry());
+      });
+    }
+  });
+}
+
 }  // namespace
 
 std::shared_ptr<engine::Put> begin_put(const Request& request) {
@@ -110,46 +146,6 @@ Puts handlers::read_put(const Request& request, std::string_view /*payload*/) {
 
   return {std::move(put)};
 }
-
-namespace {
-
-using engine::Put;
-
-constexpr Names<Status, 3> status_names{{"stored", "unchanged", "updated"}};
-
-std::size_t bytes_of_failures(const Puts& puts) {
-  std::size_t bytes = 0;
-  for (const auto& put : puts) {
-    for (const auto& [index, error] : put->failures) {
-      bytes += sizeof(Put::Failure) + std::strlen(error.what()) + error.field().size();
-    }
-  }
-  return bytes;
-}
-
-void write_batch_outcome(json::Writer& out, const Put& put) {
-  const auto& failures = put.failures;
-  out.member("ok", failures.empty());
-  if (!failures.empty()) {
-    const auto message =
-        fmt::format("{} of {} reports failed; the first: {}", failures.size(),
-                    failures.size() + put.receipts.size(), failures.front().error.what());
-    write_error(out, {Code::partial, message},
-                std::ranges::any_of(failures, &Error::retry, &Put::Failure::error));
-  }
-  for (const auto status : {Status::stored, Status::unchanged, Status::updated}) {
-    out.member(status_names[status], std::ranges::count(put.receipts, status, &Receipt::status));
-  }
-  out.key("failed").array([&] {
-    for (const auto& failure : failures) {
-      out.object([&] {
-        write_error(out.member("index", failure.index), failure.error, failure.error.retry());
-      });
-    }
-  });
-}
-
-}  // namespace
 
 PendingPut::PendingPut(Client& client, const Request& request, std::string_view id, bool is_batch)
     : client_(client),
