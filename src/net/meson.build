@@ -15,4 +15,6 @@ net = declare_dependency(
     dependencies: [api, openssl, systemd],
   ),
   dependencies: api,
+  # See server.cpp.
+  link_args: uring.found() ? ['-Wl,--wrap=io_uring_queue_init'] : [],
 )

@@ -22,8 +22,23 @@
 #include "riffle/net/stream.hpp"
 #include "riffle/net/systemd.hpp"
 
-namespace riffle::net {
+#ifdef BOOST_ASIO_HAS_IO_URING
+#include <liburing.h>
 
+// Asio makes its ring without flags, so meson.build has the linker send that call here. Without
+// COOP_TASKRUN, the kernel interrupts the busy reactor for every packet that completes a read.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the linker's name
+extern "C" int __wrap_io_uring_queue_init(unsigned entries, io_uring* ring, unsigned flags) {
+#ifdef IORING_SETUP_COOP_TASKRUN
+  io_uring_params wanted{.flags = flags | IORING_SETUP_COOP_TASKRUN | IORING_SETUP_TASKRUN_FLAG};
+  if (io_uring_queue_init_params(entries, ring, &wanted) == 0) return 0;
+#endif
+  io_uring_params before_linux_5_19{.flags = flags};
+  return io_uring_queue_init_params(entries, ring, &before_linux_5_19);
+}
+#endif
+
+namespace riffle::net {
 namespace {
 
 constexpr Duration sweep_interval{250};

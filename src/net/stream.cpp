@@ -4,11 +4,9 @@
 #include <system_error>
 #include <utility>
 
-#include <boost/asio/append.hpp>
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/deferred.hpp>
-#include <boost/asio/post.hpp>
 #include <boost/asio/ssl/stream.hpp>
 #include <fmt/core.h>
 #include <linux/sockios.h>
@@ -65,30 +63,6 @@ std::size_t try_send(asio::ip::tcp::socket& socket, asio::const_buffer bytes) {
   return std::max<ssize_t>(sent, 0);
 }
 
-/// The socket beneath TLS, which writes with `try_send` where it can.
-struct SocketUnderTls {
-  using lowest_layer_type = asio::ip::tcp::socket;
-  using executor_type = lowest_layer_type::executor_type;
-
-  lowest_layer_type& lowest_layer() const { return socket; }
-  executor_type get_executor() const { return socket.get_executor(); }
-
-  void async_read_some(asio::mutable_buffer room, auto handler) {
-    socket.async_read_some(room, std::move(handler));
-  }
-
-  void async_write_some(asio::const_buffer bytes, auto handler) {
-    if (const auto sent = try_send(socket, bytes); sent > 0) {
-      asio::post(get_executor(),
-                 asio::append(std::move(handler), boost::system::error_code{}, sent));
-    } else {
-      socket.async_write_some(bytes, std::move(handler));
-    }
-  }
-
-  lowest_layer_type& socket;
-};
-
 }  // namespace
 
 Certificate::Certificate(const std::string& chain_path, const std::string& key_path)
@@ -106,7 +80,7 @@ Certificate::Certificate(const std::string& chain_path, const std::string& key_p
   expect_loaded(SSL_CTX_check_private_key(context()), key_path, "the certificate's key");
 }
 
-struct Stream::Tls : asio::ssl::stream<SocketUnderTls> {
+struct Stream::Tls : asio::ssl::stream<asio::ip::tcp::socket&> {
   using stream::stream;
 };
 
@@ -120,7 +94,7 @@ Stream::Stream(asio::ip::tcp::socket socket, const std::optional<Certificate>& c
   if (!certificate) return;
   auto* session = SSL_new(certificate->context());
   if (session == nullptr) throw std::bad_alloc{};
-  tls_ = std::make_unique<Tls>(SocketUnderTls{socket_}, session);
+  tls_ = std::make_unique<Tls>(socket_, session);
 }
 
 // The socket's own destructor would turn off the reset.
