@@ -21,7 +21,6 @@ api = declare_dependency(
       'http/url.cpp',
       'http/v1/comma_warning.cpp',
       'http/v1/csv.cpp',
-      'http/v1/dialect.cpp',
       'http/v1/ingest.cpp',
       'http/v1/openapi.cpp',
       'http/web/files.cpp',

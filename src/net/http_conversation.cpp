@@ -34,7 +34,7 @@ struct Framing {
   /// The request has `Connection: close`, which nginx sends and a client of HTTP/1.0 need not.
   bool asks_to_close = false;
 
-  /// Without them, a stream ends with its connection.
+  /// Without chunks, a stream is ended by closing its connection.
   bool has_chunks() const { return version >= 11; }
 };
 
@@ -148,10 +148,10 @@ private:
     auto& body = parser.get().body();
     while (!parser.is_done()) {
       const bool has_parsed = parse_some(parser, responder);
-      // So a sender without a token cannot use up the memory that writes need.
+      // A refused body is dropped as it comes, so a peer without a token holds no memory.
       if (!responder.needs_body()) std::string{}.swap(body);
       if (has_parsed) continue;
-      // A peer is given room only as it shows that it has something to send.
+      // Reads grow with the body so far, so merely announcing a long one takes little memory.
       const auto memory = client().hold(body.size());
       if (!co_await receive(parser, std::clamp(body.size(), head_read_bytes, body_read_bytes)))
         co_return false;
@@ -199,8 +199,7 @@ private:
     }
     if (!framing_.has_chunks()) {
       framing_.keeps_alive = false;
-      // Until all is sent, only a reset can show that the end of the connection is not the
-      // stream's.
+      // A plain close would look like the end of the stream, so until then a close is a reset.
       stream().set_reset_on_close(true);
     }
     write(head_text(response, framing_, true));
@@ -238,7 +237,7 @@ private:
   }
 
   boost::beast::flat_buffer input_;
-  /// Of the current request. Until that has been read, its response is the last.
+  /// Of the current request. If that cannot be read, the default closes the connection.
   Framing framing_;
   /// The first letter of the next response has been sent.
   bool has_sent_ahead_ = false;

@@ -39,7 +39,7 @@ void expect_loaded(int result, std::string_view path, std::string_view as_what) 
 
 constexpr auto with_error = asio::as_tuple(asio::deferred);
 
-/// What may have left the kernel without having been read: a TLS record, and a read under way.
+/// Input that the kernel's queue no longer shows: a buffered TLS record, and a read under way.
 constexpr std::size_t input_in_transit = 160 * kibibyte;
 /// After `stop_receiving`, a read that waits this long has had all that was received.
 constexpr Duration end_of_input{20};
@@ -97,7 +97,7 @@ Stream::Stream(asio::ip::tcp::socket socket, const std::optional<Certificate>& c
   tls_ = std::make_unique<Tls>(socket_, session);
 }
 
-// The socket's own destructor would turn off the reset.
+// The socket's own destructor would undo `set_reset_on_close`.
 Stream::~Stream() { close(); }
 
 Task<boost::system::error_code> Stream::open() {
@@ -126,7 +126,8 @@ Task<std::optional<std::size_t>> Stream::read_some(std::span<char> room, Awaitin
   }
   if (input_left_) *input_left_ -= std::min(*input_left_, bytes);
 
-  // Many clients half-close without TLS's notice. A request that was cut short shows it itself.
+  // Many clients half-close without TLS's close_notify. That is safe, since the framing shows
+  // whether a request was cut short.
   has_read_end_ = error == asio::error::eof || error == asio::ssl::error::stream_truncated;
   const bool was_stopped = error == asio::error::operation_aborted && socket_.is_open();
   if (error && !has_read_end_ && !was_stopped) co_return std::nullopt;
@@ -151,7 +152,7 @@ Task<bool> Stream::write(std::string_view bytes) {
 Task<> Stream::finish() {
   if (resets_on_close_) co_return;
   if (tls_ && socket_.is_open()) {
-    // As if the peer's own notice had come, so that this does not wait for it.
+    // Marks the peer's close_notify as received, so that the shutdown does not wait for it.
     SSL_set_shutdown(tls_->native_handle(), SSL_RECEIVED_SHUTDOWN);
     transport_.writing_since = Clock::now();
     co_await tls_->async_shutdown(with_error);
@@ -173,8 +174,8 @@ Stream::PeerState Stream::peer_state() {
   return (state.revents & (POLLERR | POLLHUP)) != 0 ? PeerState::gone : PeerState::has_sent_all;
 }
 
-// Not by shutting down the socket's reading side. That lets input in all the same, and then makes
-// the kernel reset the connection.
+// This counts the bytes instead of calling shutdown(SHUT_RD), after which Linux still accepts
+// input, and then resets the connection.
 void Stream::stop_receiving() {
   if (input_left_) return;
   input_left_ = queued_bytes(socket_, SIOCINQ) + input_in_transit;

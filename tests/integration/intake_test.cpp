@@ -94,7 +94,7 @@ TEST_CASE_METHOD(ApiStack, "large and small lines take effect in order", "[http]
   CHECK(numbers_in(wire.ok("page", {{"node", "a"}, {"limit", puts}})) == count_up_to(puts));
 }
 
-TEST_CASE_METHOD(ApiStack, "10,000 points merge into one report", "[http]") {
+TEST_CASE_METHOD(ApiStack, "ten thousand points merge into one report", "[http]") {
   for (int value = 1; value <= 2; ++value) {
     const auto point = fmt::format("m f{{0}}={}i 1\n", value);
     REQUIRE(post("/write", numbered(point, 10'000)).status == 204);

@@ -36,7 +36,8 @@ public:
   static Error full();
 
   void add(std::string line);
-  /// Adds the opening brace of the next line now, and after that a space now and then.
+  /// Sends the opening brace of the next reply early, and after that a space now and then. If the
+  /// peer has gone, that write fails.
   void send_ahead();
 
   bool has_waiting() const { return !waiting_.empty(); }
@@ -161,7 +162,7 @@ public:
                        engine().store.job_on(request.collection, std::move(work)));
   }
 
-  /// Its cursors belong to this: the digest of the last token that it showed.
+  /// The owner of its cursors: the digest of the last token that it showed.
   std::string cursor_owner;
   std::string last_cursor;
   /// What it is told if it came when there was no room for it.

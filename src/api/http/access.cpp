@@ -24,9 +24,10 @@ bool is_fixed_host(std::string_view host, const ApiSettings& settings) {
          equal_ignoring_case(name, "localhost") || is_listed(name, settings.hosts);
 }
 
-/// A proxy may rewrite `Host`, so that the server's own page seems to be another site's. But a
-/// browser sends another site's `X-Requested-With` only if the server has agreed, and it never
-/// does. This is trusted only where a GET, which has no `Origin`, would be answered too.
+/// Whether the request is a read by the server's own page, whose `Origin` differs from `Host` if a
+/// proxy has rewritten that. The page sends `X-Requested-With`, which a browser sends for another
+/// site only after a preflight that this server never agrees to. It counts only on routes that
+/// would answer a GET, which has no `Origin`, anyway.
 bool is_own_pages_read(const HttpRequest& request, const Route& route) {
   return !request.requested_with.empty() && route.allows("GET");
 }

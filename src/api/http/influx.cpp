@@ -52,7 +52,7 @@ void hyphenate_discarding_phrases(std::string& message) {
 
 using engine::Put;
 
-/// In it, the points of one node and millisecond can merge.
+/// Only in the layout `key` with milliseconds can the points of one node and time merge.
 const WantedShape shape_for_points{.shape = {.precision = Precision::ms}, .is_required = true};
 
 /// What the points of one node and millisecond have set so far. It views their fields.

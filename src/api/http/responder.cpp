@@ -51,7 +51,7 @@ void HttpResponder::begin(HttpRequest request) {
   } else if (!route_->allows(call_.request.method) && !is_preflight()) {
     if (is_api()) call_.format = route_->dialect.make_format(call_.request, route_->op);
     misroute(405, {Code::bad_request, fmt::format("this route takes {}", route_->methods)});
-    misrouted_->headers.emplace_back("Allow", route_->methods);
+
   } else {
     call_.segment = path.substr(route_->path.size());
     call_.format = route_->dialect.make_format(call_.request, route_->op);
@@ -60,8 +60,8 @@ void HttpResponder::begin(HttpRequest request) {
 }
 
 void HttpResponder::misroute(unsigned status, const Error& error) {
-  misrouted_ = call_.format->refuse(error, {});
-  misrouted_->status = status;
+  refusal_ = error;
+  routing_status_ = status;
 }
 
 void HttpResponder::admit() try {
@@ -78,7 +78,7 @@ void HttpResponder::admit() try {
   if (is_preflight() || route_->op.needs == Role::guest) return;
   if (const auto token = route_->dialect.token_of(call_.request)) client().authenticate(*token);
   client().grant().authorize(route_->op.needs);
-  // A proxy sends many people's requests over one connection.
+  // Cursors belong to the token, since a proxy sends many people's requests over one connection.
   client().cursor_owner = client().grant().digest;
   client().last_cursor.clear();
 } catch (const Error& error) {
@@ -86,7 +86,7 @@ void HttpResponder::admit() try {
 }
 
 bool HttpResponder::needs_body() const {
-  return !refusal_ && !misrouted_ && !is_preflight() && !is_for(Purpose::monitoring);
+  return !refusal_ && !is_preflight() && !is_for(Purpose::monitoring);
 }
 
 std::size_t HttpResponder::body_bytes() const {
@@ -101,37 +101,26 @@ Error HttpResponder::body_too_large() const {
 }
 
 Task<> HttpResponder::answer(std::string body) {
-  client().start_clock();
-  if (misrouted_ || refusal_) {
-    refuse_as_decided();
-  } else if (is_preflight()) {
-    peer_.send(with_headers(preflight_response(route_->methods)));
-  } else {
-    co_await run(std::move(body));
-  }
+  if (refusal_) co_return refuse_request(*refusal_);
+  if (is_preflight()) co_return peer_.send(with_headers(preflight_response(route_->methods)));
+  co_await run(std::move(body));
   if (is_streaming_) peer_.end_stream(call_.format->trailers());
   if (put_) co_await answer_put();
 }
 
+// What the head has decided on comes before any error in the body.
 void HttpResponder::refuse_request(const Error& error) {
   client().start_clock();
-  if (misrouted_ || refusal_) {
-    refuse_as_decided();
-  } else {
-    refuse(client(), op(), error, *this);
-  }
-}
-
-void HttpResponder::refuse_as_decided() {
-  if (refusal_) {
-    refuse(client(), op(), *refusal_, *this);
-  } else {
-    client().record({}, std::nullopt);
-    peer_.send(std::move(*misrouted_));
-  }
+  if (!routing_status_) return refuse(client(), op(), refusal_.value_or(error), *this);
+  auto response = call_.format->refuse(*refusal_, {});
+  response.status = *routing_status_;
+  if (route_ != nullptr) response.headers.emplace_back("Allow", route_->methods);
+  client().record({}, std::nullopt);
+  peer_.send(std::move(response));
 }
 
 Task<> HttpResponder::run(std::string body) {
+  client().start_clock();
   const auto most_bytes = body_bytes();
   Request request{client(), call_.request.content_encoding.empty() ? body.size() : most_bytes};
   try {
@@ -140,9 +129,7 @@ Task<> HttpResponder::run(std::string body) {
     if (needs_unzipping && body.size() <= reactor_text_bytes) {
       needs_unzipping = !try_unzip(body, std::min(reactor_text_bytes, most_bytes));
     }
-
     const auto too_large = needs_unzipping ? std::optional{body_too_large()} : std::nullopt;
-
     const auto read = [&] {
       if (needs_unzipping && !try_unzip(body, most_bytes)) throw Error{*too_large};
       call_.body = std::move(body);
@@ -159,7 +146,7 @@ Task<> HttpResponder::run(std::string body) {
   } catch (const std::exception&) {
     refuse(client(), op(), current_error(), *this, &request);
   }
-  // Neither counts against the server's memory any longer.
+  // These are freed now, since no budget counts them while a put is waited for.
   std::string{}.swap(call_.body);
   call_.arguments = {};
 }
@@ -203,14 +190,14 @@ void HttpResponder::pass_on(HttpResponse response) {
   } else if (std::exchange(is_streaming_, true)) {
     peer_.send_part(std::move(response.body));
   } else {
-    // Otherwise nginx gathers the parts.
+    // Without this, nginx holds the parts back until its buffer is full.
     response.headers.emplace_back("X-Accel-Buffering", "no");
     peer_.begin_stream(with_headers(std::move(response)));
   }
 }
 
 void HttpResponder::fail(const Error& error) {
-  // An `id` may be as long as the request.
+  // An `id` may be as long as the request, so it is not echoed if memory is short.
   if (!client().outbox().can_afford(call_.id.size())) call_.id.clear();
   if (!std::exchange(is_streaming_, false)) {
     peer_.send(with_headers(call_.format->refuse(error, id())));

@@ -13,10 +13,10 @@ namespace {
 
 /// How long one commit may spend comparing reports with stored ones.
 constexpr Duration comparing_time{250};
-/// After a costly commit.
+/// How long the commit after a costly one may wait for more puts.
 constexpr Duration longest_pause{10};
 
-/// Of every report, since even one that failed may have been stored.
+/// A change for every report, since even one that failed may have been stored.
 std::vector<store::Change> changes_by(const Commit& commit) {
   std::vector<store::Change> changes;
   changes.reserve(commit.writes.size() + commit.second_half.size());
@@ -100,7 +100,7 @@ void PutQueue::finish(std::list<Running>::iterator running) {
   schedule();
 }
 
-// So that the clients which have just been answered can join those that wait, in one commit.
+// Holds the next commit back, so that the clients which have just been answered can join it.
 void PutQueue::pause(std::size_t answered, Clock::duration longest) {
   batcher_.pause_for(answered);
   pause_.emplace(committer_.reactor_, longest).async_wait([this](auto error) {

@@ -51,7 +51,7 @@ private:
 
   void admit();
   void misroute(unsigned status, const Error& error);
-  void refuse_as_decided();
+
   bool is_zipped() const;
   Task<> run(std::string body);
   Task<> answer_put();
@@ -63,9 +63,10 @@ private:
   const Route* route_ = nullptr;
   /// For every response to this request.
   Headers headers_;
-  /// The answer, if the head alone has decided on one. It is sent once the body has been read.
+  /// Set if the head alone gets the request refused. It is sent once the body has been read.
   std::optional<Error> refusal_;
-  std::optional<HttpResponse> misrouted_;
+  /// Its status, if the path or the method is at fault.
+  std::optional<unsigned> routing_status_;
   std::optional<PendingPut> put_;
   bool is_streaming_ = false;
 };

@@ -8,7 +8,6 @@
 
 #include "riffle/api/http/exchange.hpp"
 #include "riffle/api/http/format.hpp"
-#include "riffle/api/http/routes.hpp"
 #include "riffle/api/http/v1/comma_warning.hpp"
 #include "riffle/api/op.hpp"
 
@@ -88,19 +87,8 @@ PutReader read_webhook, read_points;
 
 }  // namespace handlers
 
-// How the routes under `/v1` are asked.
-
 /// All but `auth`, since each request brings its own token.
 bool is_served_over_http(const Op& op);
-
-/// JSON, or for a stream, JSON Lines or events.
-std::unique_ptr<Format> make_op_format(const HttpRequest& request, const Op& op);
-
-/// From the body of a POST, or the query of a GET.
-void read_op_call(Call& call, const Op& op, const Limits& limits);
-
-/// From the path and the query. The body stays, as the payload.
-void read_ingest_call(Call& call, const Op& op, const Limits& limits);
 
 /// Finds a file of the web page, and chooses the format that suits it.
 void read_web_call(Call& call, const Op& op, const Limits& limits);

@@ -38,7 +38,8 @@ public:
   /// It must be kept while a callback refers to it. One with costly commits is kept too, or each
   /// burst of puts would begin with several small commits.
   bool may_be_destroyed() const {
-    return running_.empty() && !is_scheduled_ && !pause_ && !batcher_.has_costly_commits();
+    return batcher_.is_idle() && running_.empty() && !is_scheduled_ && !pause_ &&
+           !batcher_.has_costly_commits();
   }
 
 private:

@@ -11,7 +11,7 @@
 namespace riffle::api::http {
 namespace {
 
-/// In it, no message conflicts with another.
+/// For a new collection: in the layout `index`, no message conflicts with another.
 const WantedShape shape_for_messages{DefinitionRequest{.layout = LayoutKind::index}.shape()};
 
 /// The part of each message that one parameter of the query points to.
@@ -93,7 +93,8 @@ private:
   MessagePart data_;
 };
 
-/// For a body that is not one JSON value. A line in the middle of an indented one does not count.
+/// Whether a body that is not one JSON value has a line that is a whole object. An indented line
+/// does not count, since it is more likely part of one broken value.
 bool is_json_lines(std::string_view body) {
   if (trimmed(body).starts_with('[')) return false;
   while (!body.empty()) {
