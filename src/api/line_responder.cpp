@@ -54,7 +54,7 @@ Task<> LineResponder::handle(std::string_view line) {
       const auto memory = client().hold(request.held_bytes);
       co_await finish_puts();
       client().start_clock();
-      request.restart_clock();
+      request.restart_clock(*op);
     }
     co_await dispatch(client(), *op, request, *this);
   } catch (const std::exception&) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "riffle/api/arguments/selection.hpp"
 #include "riffle/api/op.hpp"
 #include "riffle/base/duration.hpp"
 #include "riffle/model/definition.hpp"
@@ -53,6 +54,11 @@ void fail_request(Client& client, const Error& error, const Request* request,
   responder.fail(error);
 }
 
+/// The one place where a request gets its nodes and times.
+Selection selection_for(const Request& request, const Op& op) {
+  return op.selects.empty() ? Selection{} : read_selection(request, op.selects);
+}
+
 }  // namespace
 
 Request::Request(const Client& client, std::size_t bytes)
@@ -69,10 +75,11 @@ void Request::read(const Op& op, json::Value given, std::string_view payload) {
   arguments = Arguments{given};
   grant->authorize(op.needs);
   if (!op.has_foreign_fields) {
-    arguments.allow_only({op.fields, common_fields, op.selects ? selection_fields : ""});
+    arguments.allow_only({op.fields, common_fields, op.selects});
     read_common_fields(*this);
   }
   if (op.uses_coll) grant->authorize(op.needs, collection);
+  selection = selection_for(*this, op);
 
   if (op.read_puts != nullptr) {
     puts = op.read_puts(*this, payload);
@@ -81,8 +88,9 @@ void Request::read(const Op& op, json::Value given, std::string_view payload) {
   }
 }
 
-void Request::restart_clock() {
+void Request::restart_clock(const Op& op) {
   times.now = wall_time();
+  if (selection.from || selection.to) selection = selection_for(*this, op);
   deadline = Clock::now() + timeout;
 }
 

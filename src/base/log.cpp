@@ -58,8 +58,7 @@ void write(Level level, std::string_view message) {
                printable(message));
 }
 
-void Throttle::write(Level level, std::string_view message,
-                     std::chrono::steady_clock::time_point now) {
+void Throttle::write(Level level, std::string_view message, Clock::time_point now) {
   if (now >= second_ends_) {
     second_ends_ = now + std::chrono::seconds{1};
     written_ = 0;

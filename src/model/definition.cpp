@@ -1,6 +1,5 @@
 #include "riffle/model/definition.hpp"
 
-#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -87,18 +86,6 @@ Duration Shape::tick() const { return time_form ? time_form->tick() : tick_for(p
 std::string Shape::spelling_of(std::string_view node) const {
   const bool is_hex = node_type == NodeType::object_id || node_type == NodeType::uuid;
   return is_hex ? to_lower_case(node) : std::string{node};
-}
-
-Selection Shape::spelling_of(Selection selection) const {
-  if (node_type != NodeType::object_id && node_type != NodeType::uuid) return selection;
-  if (selection.prefix) selection.prefix = spelling_of(*selection.prefix);
-  if (!selection.nodes) return selection;
-  std::set<std::string> seen;
-  for (const auto& node : std::exchange(*selection.nodes, {})) {
-    const auto [spelling, is_new] = seen.insert(spelling_of(node));
-    if (is_new) selection.nodes->push_back(*spelling);
-  }
-  return selection;
 }
 
 std::string Shape::describe() const {

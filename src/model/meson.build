@@ -18,6 +18,7 @@ model = declare_dependency(
       'page.cpp',
       'path_matcher.cpp',
       'retention_policy.cpp',
+      'selection.cpp',
       'summary/day_summary.cpp',
       'summary/own_writes.cpp',
       'summary/plan.cpp',

@@ -3,13 +3,13 @@
 #include <utility>
 
 #include <boost/asio/as_tuple.hpp>
+#include <boost/asio/basic_waitable_timer.hpp>
 #include <boost/asio/deferred.hpp>
-#include <boost/asio/steady_timer.hpp>
 
 namespace riffle::runtime {
 
-struct Event::Timer : asio::steady_timer {
-  using asio::steady_timer::steady_timer;
+struct Event::Timer : asio::basic_waitable_timer<Clock> {
+  using basic_waitable_timer::basic_waitable_timer;
 };
 
 Event::Event(const asio::any_io_executor& executor) : timer_(std::make_unique<Timer>(executor)) {}

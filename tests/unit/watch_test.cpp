@@ -51,7 +51,7 @@ struct WatchRig {
 };
 
 TEST_CASE_METHOD(WatchRig, "a new watch finds the present, and then follows the live stream") {
-  start({.nodes = {{"even"}}});
+  start({.selection = {.nodes = {{"even"}}}});
   CHECK(step().needs_read);
   read(batch(25, 25));
   live = token(25);
@@ -122,7 +122,7 @@ TEST_CASE_METHOD(WatchRig, "a watch whose client does not read holds its place a
 
 TEST_CASE_METHOD(WatchRig, "a step does a bounded amount of work, even if it selects nothing") {
   log.add(batch(0, 50'000));
-  start({.nodes = {{"none"}}, .resume = token(0)});
+  start({.selection = {.nodes = {{"none"}}}, .resume = token(0)});
   CHECK(step().wake_at == now);
   CHECK(watch->position() < token(50'000));
 }

@@ -8,7 +8,7 @@
 
 #include "riffle/codec/json_writer.hpp"
 #include "riffle/model/aggregate/aggregate.hpp"
-#include "riffle/store/read/list_nodes.hpp"
+#include "riffle/store/read/nodes.hpp"
 #include "riffle/store/read/row_sink.hpp"
 
 namespace riffle::api {

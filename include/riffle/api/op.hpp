@@ -23,9 +23,9 @@ struct Op {
   Role needs = Role::read;
   /// It works on the collection in `coll`.
   bool uses_coll = true;
-  /// It takes the fields of a selection.
-  bool selects = false;
-  /// Its other fields, with a space between each.
+  /// The fields of a selection that it takes, with a space between each.
+  std::string_view selects;
+  /// Its other fields.
   std::string_view fields;
   /// It changes what is stored, or a cursor, so over HTTP it needs a POST.
   bool has_effect = false;

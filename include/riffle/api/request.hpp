@@ -11,6 +11,7 @@
 #include "riffle/api/tokens.hpp"
 #include "riffle/engine/put/put.hpp"
 #include "riffle/engine/settings.hpp"
+#include "riffle/model/selection.hpp"
 #include "riffle/runtime/task.hpp"
 
 namespace riffle::api {
@@ -33,14 +34,17 @@ struct Request {
   /// the body of an HTTP request, where that is not the arguments.
   void read(const Op& op, json::Value given, std::string_view payload = {});
 
-  /// For a request whose turn has come only now.
-  void restart_clock();
+  /// For a request whose turn has come only now, which also moves the times that go by `now`.
+  void restart_clock(const Op& op);
 
   Arguments arguments;
   const Limits& limits;
   const http::ApiSettings& http_api;
   std::shared_ptr<const Grant> grant;
   std::string collection;
+  /// The nodes and times that the request may touch. Every op that reads, stores or deletes reports
+  /// goes by this, so whatever narrows it applies to them all.
+  Selection selection;
   TimeReader times;
   Duration timeout;
   Deadline deadline;

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <string_view>
 
 #include <fmt/core.h>
+
+#include "riffle/base/time.hpp"
 
 namespace riffle::log {
 
@@ -20,11 +21,10 @@ void write(Level level, std::string_view message);
 class Throttle {
 public:
   /// Writes a few lines a second. The next one written says how many were left out.
-  void write(Level level, std::string_view message,
-             std::chrono::steady_clock::time_point now = std::chrono::steady_clock::now());
+  void write(Level level, std::string_view message, Clock::time_point now = Clock::now());
 
 private:
-  std::chrono::steady_clock::time_point second_ends_;
+  Clock::time_point second_ends_;
   unsigned written_ = 0;
   std::uint64_t left_out_ = 0;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <string>
@@ -9,7 +10,29 @@ namespace riffle {
 using Duration = std::chrono::milliseconds;
 using Instant = std::chrono::sys_time<Duration>;
 
-using Clock = std::chrono::steady_clock;
+/// The one clock for deadlines, ages and pauses. It is the system's steady clock, plus whatever a
+/// test has skipped. The time of day is `wall_time`, which does not skip.
+class Clock {
+public:
+  using duration = std::chrono::steady_clock::duration;
+  using rep = duration::rep;
+  using period = duration::period;
+  using time_point = std::chrono::time_point<Clock>;
+  static constexpr bool is_steady = true;
+
+  static time_point now() noexcept {
+    return time_point{std::chrono::steady_clock::now().time_since_epoch() +
+                      duration{skipped_.load(std::memory_order_relaxed)}};
+  }
+
+  /// Moves the clock forward for the whole process. A wait that has begun may still take its full
+  /// length. Only tests call this.
+  static void skip(duration length) noexcept { skipped_ += length.count(); }
+
+private:
+  static inline std::atomic<rep> skipped_{0};
+};
+
 using Deadline = Clock::time_point;
 
 /// A report's time lies in [first_time, end_of_time): what an ObjectId's seconds can hold.

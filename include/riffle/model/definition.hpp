@@ -57,7 +57,6 @@ struct Shape {
 
   /// A node, or the start of one, as rows have it. An ObjectId or a UUID is in lower case.
   std::string spelling_of(std::string_view node) const;
-  Selection spelling_of(Selection selection) const;
 
   /// Every part, as in `index/ms, node_field nodeId (string), time_field measureDate (date)`.
   /// It is for people, and may be reworded.

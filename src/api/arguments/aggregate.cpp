@@ -64,7 +64,7 @@ Functions read_functions(const Arguments& arguments, const Limits& limits) {
 }
 
 Aggregate read_aggregate(const Request& request) {
-  Aggregate aggregate{.selection = read_selection(request),
+  Aggregate aggregate{.selection = request.selection,
                       .fields = required(read_fields(request), "fields"),
                       .functions = read_functions(request.arguments, request.limits),
                       .line = read_line_rules(request),

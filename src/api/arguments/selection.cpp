@@ -89,22 +89,17 @@ void read_tests(Filter& filter, json::Value member, std::string_view outer,
   for (const auto test : member) filter.push_back(read_test(member.key(), test, field, request));
 }
 
-}  // namespace
-
-std::string read_node(json::Value value, std::string_view field) {
-  if (!value.is(json::Kind::string) && !value.is_integer()) {
-    throw bad_field(field, field == "nodes" ? "must hold strings or integers"
-                                            : "must be a string or an integer");
+/// A null is as good as no field elsewhere, but here that would select more than was meant.
+void refuse_nulls(const Arguments& arguments) {
+  for (const auto* field : {"node", "nodes"}) {
+    if (arguments.is_null(field)) throw bad_field(field, "cannot be null; it must name a device");
   }
-  check_node(value.text(), field);
-  return std::string{value.text()};
+  if (arguments.is_null("prefix")) {
+    throw bad_field("prefix", R"(cannot be null; "" stands for every node)");
+  }
 }
 
 std::optional<Nodes> read_nodes(const Request& request) {
-  for (const auto* field : {"node", "nodes"}) {
-    if (request.arguments.is_null(field))
-      throw bad_field(field, "cannot be null; it must name a device");
-  }
   const auto one = request.arguments.find("node");
   const auto many = request.arguments.list("nodes", request.limits.list_items);
   if (one && many) throw bad_field("nodes", "cannot be given with node");
@@ -116,20 +111,15 @@ std::optional<Nodes> read_nodes(const Request& request) {
   return nodes;
 }
 
-std::optional<std::string> read_prefix(const Request& request) {
-  const auto& arguments = request.arguments;
-  if (arguments.is_null("prefix")) {
-    throw bad_field("prefix", R"(cannot be null; "" stands for every node)");
-  }
-  const auto prefix = arguments.text("prefix");
-  if (!prefix) return std::nullopt;
-  if (read_nodes(request)) throw bad_field("prefix", "cannot be given with node or nodes");
-  return checked_prefix(*prefix);
-}
+}  // namespace
 
-std::string checked_prefix(std::string_view prefix) {
-  if (prefix.empty() || is_node(prefix)) return std::string{prefix};
-  throw bad_field("prefix", "cannot be the start of a node");
+std::string read_node(json::Value value, std::string_view field) {
+  if (!value.is(json::Kind::string) && !value.is_integer()) {
+    throw bad_field(field, field == "nodes" ? "must hold strings or integers"
+                                            : "must be a string or an integer");
+  }
+  check_node(value.text(), field);
+  return std::string{value.text()};
 }
 
 Filter read_filter(const Request& request, std::string_view field) {
@@ -151,13 +141,20 @@ Fields read_fields(const Request& request) {
   return request.arguments.texts("fields", request.limits.list_items);
 }
 
-Selection read_selection(const Request& request) {
-  Selection selection{.nodes = read_nodes(request),
-                      .prefix = read_prefix(request),
-                      .from = request.arguments.time("from", request.times, TimeUse::bound),
-                      .to = request.arguments.time("to", request.times, TimeUse::bound),
-                      .where = read_filter(request, "where")};
-  if (selection.nodes) selection.nodes = without_repeats(std::move(*selection.nodes));
+Selection read_selection(const Request& request, std::string_view taken) {
+  const auto& arguments = request.arguments;
+  // A null widens nothing for an op that is about all nodes anyway, or about the report with a key.
+  if (taken.starts_with("node") && !arguments.find("key")) refuse_nulls(arguments);
+  Selection selection{.nodes = read_nodes(request)};
+  if (const auto prefix = arguments.text("prefix")) {
+    if (selection.nodes) throw bad_field("prefix", "cannot be given with node or nodes");
+    if (!prefix->empty() && !is_node(*prefix))
+      throw bad_field("prefix", "cannot be the start of a node");
+    selection.prefix = *prefix;
+  }
+  selection.from = arguments.time("from", request.times, TimeUse::bound);
+  selection.to = arguments.time("to", request.times, TimeUse::bound);
+  selection.where = read_filter(request, "where");
   if (selection.from && selection.to && *selection.from > *selection.to) {
     throw bad_field("from", "must not be after to");
   }

@@ -17,8 +17,8 @@
 #include "riffle/model/definition.hpp"
 #include "riffle/model/key.hpp"
 #include "riffle/store/mongo/link.hpp"
-#include "riffle/store/read/lookup.hpp"
 #include "riffle/store/read/read_page.hpp"
+#include "riffle/store/read/row_stream.hpp"
 #include "riffle/store/summary/read/answer.hpp"
 
 namespace riffle::api::http {
@@ -143,21 +143,19 @@ Instant time_of_start_id(std::string_view key, std::string_view node) {
 }
 
 Walk read_spring_walk(const SpringBody& body, Travel travel) {
-  const auto node = body.node();
+  const auto selection = body.selection();
   const auto order =
       Arguments::choose(body.text("orderBy").value_or("asc"), "orderBy", order_names);
   Window window{body.time("startTime").value_or(first_time),
                 body.time("endTime").value_or(body.now()) + Duration{1}};
   if (const auto key = body.text("startId")) {
-    const auto start = time_of_start_id(*key, node);
+    const auto start = time_of_start_id(*key, selection.nodes->front());
     const bool goes_later = (order == Order::asc) == (travel == Travel::forward);
     window = window.within(goes_later ? Window{.from = start} : Window{.to = start + Duration{1}});
   } else if (travel == Travel::back) {
     throw bad_field("startId", "is required with pageUpStatus");
   }
-  return {.collection = body.collection(),
-          .selection = {.nodes = Nodes{node}, .from = window.from, .to = window.to},
-          .order = order};
+  return {.collection = body.collection(), .selection = selection.during(window), .order = order};
 }
 
 // A Spring client stops at an empty page, so one that held only misfits is not the answer.
@@ -203,8 +201,8 @@ Functions read_ways(const SpringBody& body) {
 }
 
 Aggregate read_spring_aggregate(const SpringBody& body) {
-  Selection selection{.nodes = Nodes{body.node()},
-                      .to = body.time("endTime").value_or(body.now()) + Duration{1}};
+  auto selection = body.selection();
+  selection.to = body.time("endTime").value_or(body.now()) + Duration{1};
   if (const auto start = body.time("startTime")) selection.from = *start + Duration{1};
   return {.selection = std::move(selection),
           .fields = body.required_list("keyList"),
@@ -240,8 +238,9 @@ HttpResponse SpringFormat::refuse(const Error& error, std::string_view /*id*/) c
 
 Task<> handlers::spring_get(Client& client, const Request& request, Responder& responder) {
   const auto read = [key = percent_decoded(*request.arguments.text("segment")),
+                     selection = request.selection,
                      zone = request.times.zone](auto& link, auto& collection) {
-    const auto row = store::find_by_key(link, collection, key);
+    const auto row = store::find_by_key(link, collection, selection, key);
     return row ? spring_json(row->document, std::nullopt, zone) : "null";
   };
   return answer_with(client, request, responder,
@@ -250,7 +249,7 @@ Task<> handlers::spring_get(Client& client, const Request& request, Responder& r
 
 Task<> handlers::spring_latest(Client& client, const Request& request, Responder& responder) {
   const SpringBody body{request};
-  const Selection selection{.nodes = Nodes{body.node()}, .to = body.now() + Duration{1}};
+  const auto selection = body.selection().during({.to = body.now() + Duration{1}});
   const auto read = [selection, zone = request.times.zone](auto& link, auto& collection) {
     const auto row = store::find_first(link, collection, selection, Order::desc);
     return row ? spring_json(row->document, row->location.time, zone) : "null";

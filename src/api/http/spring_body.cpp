@@ -24,8 +24,10 @@ std::optional<std::string_view> SpringBody::text(std::string_view field) const {
   return value->text();
 }
 
-std::string SpringBody::node() const {
-  return read_node(required(find("nodeId"), "nodeId"), "nodeId");
+Selection SpringBody::selection() const {
+  auto selection = selection_;
+  selection.nodes = Nodes{read_node(required(find("nodeId"), "nodeId"), "nodeId")};
+  return selection;
 }
 
 std::string SpringBody::collection() const {

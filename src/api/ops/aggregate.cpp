@@ -79,8 +79,7 @@ Task<> handlers::aggregate(Client& client, const Request& request, Responder& re
 }
 
 Task<> handlers::count(Client& client, const Request& request, Responder& responder) {
-  const auto count = [&maintenance = client.engine().maintenance,
-                      selection = read_selection(request),
+  const auto count = [&maintenance = client.engine().maintenance, selection = request.selection,
                       fresh = request.arguments.flag("fresh")](auto& link, auto& collection) {
     const auto own_writes = fresh ? nullptr : maintenance.own_writes_if_trusted(*collection);
     return store::answer_count(link, *collection, selection, own_writes.get());

@@ -2,9 +2,8 @@
 
 #include <boost/scope/scope_exit.hpp>
 
-#include "riffle/api/arguments/selection.hpp"
 #include "riffle/api/op.hpp"
-#include "riffle/store/read/lookup.hpp"
+#include "riffle/store/read/row_stream.hpp"
 
 namespace riffle::api {
 namespace {
@@ -31,19 +30,21 @@ Task<store::Erased> erase_one(Client& client, const Request& request, std::strin
   if (request.arguments.flag("all")) throw bad_field("all", "cannot be given with key");
   const bool dry_run = request.arguments.flag("dry_run");
   const auto report = co_await client.run_on_collection(
-      Priority::quick, request,
-      [key](auto& link, auto& collection) { return store::find_by_key(link, *collection, key); });
+      Priority::quick, request, [key, selection = request.selection](auto& link, auto& collection) {
+        return store::find_by_key(link, *collection, selection, key);
+      });
   std::vector<store::Change> changes;
   if (report)
     changes.push_back({store::Change::Kind::erase, report->location.node, report->location.time});
-  co_return co_await run_erasure(client, request, std::move(changes),
-                                 [key, dry_run](auto& link, auto& collection) {
-                                   return store::erase_by_key(link, *collection, key, dry_run);
-                                 });
+  co_return co_await run_erasure(
+      client, request, std::move(changes),
+      [key, selection = request.selection, dry_run](auto& link, auto& collection) {
+        return store::erase_by_key(link, *collection, selection, key, dry_run);
+      });
 }
 
 Task<store::Erased> erase_many(Client& client, const Request& request) {
-  const store::Erasure erasure{.selection = read_selection(request),
+  const store::Erasure erasure{.selection = request.selection,
                                .all = request.arguments.flag("all"),
                                .dry_run = request.arguments.flag("dry_run")};
   const auto& selection = erasure.selection;
@@ -55,7 +56,7 @@ Task<store::Erased> erase_many(Client& client, const Request& request) {
     required(selection.to, "to");
   }
   std::vector<store::Change> changes;
-  for (const auto& node : selection.nodes.value_or(Nodes(1))) {
+  for (const auto& node : selection.named_nodes()) {
     changes.push_back({store::Change::Kind::erase, node, selection.from.value_or(first_time)});
   }
   co_return co_await run_erasure(

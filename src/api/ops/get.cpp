@@ -1,13 +1,13 @@
 #include "riffle/api/op.hpp"
-#include "riffle/store/read/lookup.hpp"
 #include "riffle/store/read/row_sink.hpp"
+#include "riffle/store/read/row_stream.hpp"
 
 namespace riffle::api {
 namespace {
 
 std::string row_with_key(store::Link& link, const store::Collection& collection,
-                         std::string_view key) {
-  const auto report = store::find_by_key(link, collection, key);
+                         const Selection& selection, std::string_view key) {
+  const auto report = store::find_by_key(link, collection, selection, key);
   if (!report) return "null";
   std::string row;
   json::Writer out{row};
@@ -21,8 +21,9 @@ std::string row_with_key(store::Link& link, const store::Collection& collection,
 Task<> handlers::get(Client& client, const Request& request, Responder& responder) {
   const std::string key{required(request.arguments.text("key"), "key")};
   const auto row = co_await client.run_on_collection(
-      Priority::quick, request,
-      [key](auto& link, auto& collection) { return row_with_key(link, *collection, key); });
+      Priority::quick, request, [key, selection = request.selection](auto& link, auto& collection) {
+        return row_with_key(link, *collection, selection, key);
+      });
   responder.reply([&](json::Writer& out) { out.member("row", json::Raw{row}); });
 }
 

@@ -52,7 +52,7 @@ LatestQuery read_latest_query(const Request& request) {
   const bool may_use_cache = !arguments.flag("fresh") && !lookback;
   return {.collection = request.collection,
           .at = at.value_or(request.times.now),
-          .where = read_filter(request, "where"),
+          .selection = request.selection,
           .having = read_filter(request, "having"),
           .fields = read_fields(request),
           .ranking = read_ranking(request),
@@ -90,11 +90,11 @@ Task<std::string> formatted(Client& client, const Request& request, const Latest
 }
 
 Task<> answer_for_fleet(Client& client, const Request& request, Responder& responder,
-                        LatestQuery query, std::string prefix) {
+                        LatestQuery query) {
   auto fleet = co_await client.run_on_collection(
       Priority::long_running, request,
-      [query, range = read_node_range(request, std::move(prefix))](auto& link, auto& collection) {
-        return engine::read_fleet_latest(link, *collection, query, range);
+      [query, page = read_node_page(request)](auto& link, auto& collection) {
+        return engine::read_fleet_latest(link, *collection, query, page);
       });
   ReadReply reply;
   if (fleet.end) add_node_page_end(reply, *fleet.end);
@@ -118,7 +118,7 @@ Task<> add_misses(Client& client, const Request& request, const LatestQuery& que
     });
   };
   // A filter or a merge may have to read back through a whole history.
-  const bool reads_back = !query.where.empty() || query.lookback;
+  const bool reads_back = !query.selection.where.empty() || query.lookback;
   auto found = co_await client.run_on_collection(
       reads_back ? Priority::long_running : Priority::quick, request,
       [query, misses = std::move(misses), keep](auto& link, auto& collection) {
@@ -132,19 +132,17 @@ Task<> add_misses(Client& client, const Request& request, const LatestQuery& que
 Task<> handlers::latest(Client& client, const Request& request, Responder& responder) {
   auto query = read_latest_query(request);
   if (&responder.encoding() != &json_encoding) query.format = responder.encoding().row_format();
-  if (auto prefix = read_prefix(request)) {
-    co_await answer_for_fleet(client, request, responder, std::move(query), std::move(*prefix));
+  if (query.selection.prefix) {
+    co_await answer_for_fleet(client, request, responder, std::move(query));
     co_return;
   }
-  // In a collection without nodes, the one node's name is empty.
-  auto listed = read_nodes(request);
-  auto nodes = listed ? std::move(*listed) : Nodes(1);
-  if (query.ranking) nodes = without_repeats(std::move(nodes));
-
+  auto& listed = query.selection.nodes;
+  if (query.ranking && listed) listed = without_repeats(std::move(*listed));
+  const auto nodes = query.selection.named_nodes();
   LatestRows rows{query.ranking};
-  auto misses = engine::answer_from_cache(client.engine().latest_cache,
-                                          *client.engine().collections.open(request.collection),
-                                          query, nodes, rows);
+  auto misses =
+      engine::answer_from_cache(client.engine().latest_cache,
+                                *client.engine().collections.open(request.collection), query, rows);
   // An empty list still goes to MongoDB, to learn whether there is such a collection.
   if (!misses.empty() || nodes.empty()) {
     co_await add_misses(client, request, query, std::move(misses), rows);

@@ -1,4 +1,3 @@
-#include "riffle/api/arguments/selection.hpp"
 #include "riffle/api/op.hpp"
 #include "riffle/api/ops/paging.hpp"
 #include "riffle/store/summary/read/answer.hpp"
@@ -8,7 +7,8 @@ namespace {
 
 store::NodeQuery read_node_query(const Request& request) {
   const auto& arguments = request.arguments;
-  return {.range = read_node_range(request, checked_prefix(arguments.text("prefix").value_or(""))),
+  return {.selection = request.selection,
+          .page = read_node_page(request),
           .silent_since = arguments.time("silent_since", request.times, TimeUse::bound),
           .now = request.times.now};
 }

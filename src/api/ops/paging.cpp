@@ -51,7 +51,7 @@ std::size_t read_limit(const Request& request, std::size_t usual) {
 std::shared_ptr<const Walk> read_walk(const Request& request) {
   return std::make_shared<const Walk>(
       Walk{.collection = request.collection,
-           .selection = read_selection(request),
+           .selection = request.selection,
            .order = request.arguments.choice("order", order_names).value_or(Order::asc),
            .fields = read_fields(request)});
 }
@@ -93,10 +93,9 @@ ReadReply begin_stream_line(const Client& client, const Request& request, bool h
   return reply;
 }
 
-store::NodeRange read_node_range(const Request& request, std::string prefix) {
+store::NodePageRequest read_node_page(const Request& request) {
   const auto after = request.arguments.find("after");
-  return {.prefix = std::move(prefix),
-          .after = after ? std::optional{read_node(*after, "after")} : std::nullopt,
+  return {.after = after ? std::optional{read_node(*after, "after")} : std::nullopt,
           .limit = read_limit(request)};
 }
 

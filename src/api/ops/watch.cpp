@@ -25,15 +25,12 @@ std::optional<store::ResumeToken> read_resume(const Request& request, const Resp
 }
 
 engine::WatchQuery read_watch_query(const Request& request, const Responder& responder) {
-  engine::WatchQuery query{.collection = request.collection,
-                           .prefix = read_prefix(request),
-                           .where = read_filter(request, "where"),
-                           .fields = read_fields(request),
-                           .deadline = request.deadline,
-                           .reply_bytes = request.limits.reply_bytes};
-  if (const auto nodes = read_nodes(request)) query.nodes.emplace(nodes->begin(), nodes->end());
-  query.resume = read_resume(request, responder);
-  return query;
+  return {.collection = request.collection,
+          .selection = request.selection,
+          .fields = read_fields(request),
+          .resume = read_resume(request, responder),
+          .deadline = request.deadline,
+          .reply_bytes = request.limits.reply_bytes};
 }
 
 }  // namespace

@@ -10,7 +10,8 @@ public:
   LatestPage(store::Link& link, LatestReader& reader, LatestRows& rows)
       : link_(link), reader_(reader), rows_(rows) {}
 
-  void look_at(std::span<const std::string_view> nodes) override {
+  void look_at(const store::NodeBatch& batch) override {
+    const auto& nodes = batch.spans;
     seen_.assign(nodes.size(), std::nullopt);
     auto held = rows_.bytes();
     reader_.read(nodes, [&](LatestRow row) {
@@ -45,23 +46,23 @@ private:
 }  // namespace
 
 FleetRows read_fleet_latest(store::Link& link, const store::Collection& collection,
-                            const LatestQuery& query, const store::NodeRange& range) {
-  collection.layout->check_prefix_given();
+                            const LatestQuery& query, const store::NodePageRequest& request) {
   LatestReader reader{link, collection, query};
   if (!query.ranking) {
     FleetRows fleet;
     LatestPage page{link, reader, fleet.rows};
-    fleet.end = store::page_nodes(link, collection, range, page);
+    fleet.end = store::page_nodes(link, collection, query.selection, request, page);
     return fleet;
   }
   LatestRows ranked{query.ranking};
-  store::visit_nodes(link, collection, range.prefix, [&](auto nodes) {
-    reader.read(nodes, [&](LatestRow row) {
+  store::NodeStream nodes{link, collection, query.selection};
+  while (const auto* batch = nodes.next()) {
+    reader.read(batch->spans, [&](LatestRow row) {
       ranked.add(std::move(row));
       link.limits().check_reply_size(ranked.bytes());
       link.job().reserve_result(ranked.bytes());
     });
-  });
+  }
   ranked.sort();
   return {std::move(ranked)};
 }

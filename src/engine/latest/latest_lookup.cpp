@@ -8,14 +8,14 @@ namespace {
 /// Some of the misses, in the form that a LatestReader takes.
 struct MissList {
   std::vector<const CacheMiss*> misses;
-  std::vector<std::string_view> nodes;
+  std::vector<NodeWindow> nodes;
 };
 
 }  // namespace
 
 std::vector<CacheMiss> answer_from_cache(LatestCache& cache, OpenCollection& collection,
-                                         const LatestQuery& query, const Nodes& nodes,
-                                         LatestRows& rows) {
+                                         const LatestQuery& query, LatestRows& rows) {
+  const auto nodes = query.selection.named_nodes();
   const auto now = Clock::now();
   LatestRowMaker maker{query};
   std::vector<CacheMiss> misses;
@@ -45,7 +45,7 @@ LatestRows read_misses(store::Link& link, const store::CollectionPtr& collection
   for (const auto& miss : misses) {
     auto& list = miss.ticket ? for_cache : others;
     list.misses.push_back(&miss);
-    list.nodes.push_back(miss.node);
+    list.nodes.push_back({miss.node, query.selection.window()});
   }
 
   LatestRows rows{query.ranking};

@@ -71,7 +71,8 @@ void LatestReader::read_newest(NodeList nodes, const TakeRow& take,
 
 std::vector<NodeWindow> LatestReader::searches_of(NodeList nodes) const {
   std::vector<NodeWindow> searches;
-  for (const auto node : nodes) searches.push_back({node, {.to = query_.at + Duration{1}}});
+  for (const auto& [node, times] : nodes)
+    searches.push_back({node, times.within({.to = query_.at + Duration{1}})});
   return searches;
 }
 
@@ -102,14 +103,14 @@ void LatestReader::read_merged(NodeList nodes, std::size_t first_place, const Ta
   };
 
   std::vector<NodeWindow> earlier;
-  for (const auto node : nodes) earlier.push_back({node, Window::none()});
+  for (const auto& span : nodes) earlier.push_back({span.node, Window::none()});
   find_passing(searches_of(nodes), [&](std::size_t i, const store::Row& row) {
     auto& merge = merges[i].emplace(Merge{{own_fields(row.document, layout_.shape()), row.location},
                                           codec::MergedData{merged_paths_}});
     add(merge.data, row);
     const auto time = row.location.time;
     if (!merge.data.is_complete())
-      earlier[i].window = {time - *query_.lookback, time + Duration{1}};
+      earlier[i].window = nodes[i].window.within({time - *query_.lookback, time + Duration{1}});
   });
   store::search(link_, collection_, earlier, Order::desc, [&](auto i, const store::Row& row) {
     if (maker_.passes_where(layout_, row.document)) add(merges[i]->data, row);

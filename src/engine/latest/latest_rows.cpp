@@ -10,7 +10,7 @@
 namespace riffle::engine {
 
 LatestRowMaker::LatestRowMaker(const LatestQuery& query)
-    : where_(query.where),
+    : where_(query.selection.where),
       having_(query.having),
       fields_(query.fields),
       sink_(query.format ? query.format(query.fields) : nullptr),

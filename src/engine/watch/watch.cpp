@@ -21,7 +21,7 @@ constexpr std::size_t skipped_entry_bytes = 64;
 
 Watch::Watch(WatchQuery query, Clock::time_point now)
     : query_(std::move(query)),
-      where_(query_.where),
+      where_(query_.selection.where),
       fields_(query_.fields),
       position_(query_.resume),
       next_heartbeat_(std::min(now + heartbeat_interval, query_.deadline)) {}
@@ -82,8 +82,7 @@ bool Watch::take_rows(const ChangeLog& log, std::string& rows) {
 std::size_t Watch::add_row(std::string& rows, const ChangeLog::Entry& entry) {
   if (!entry.report) return skipped_entry_bytes;
   const auto& [document, location] = entry.report->row;
-  if (query_.nodes && !query_.nodes->contains(location.node)) return skipped_entry_bytes;
-  if (query_.prefix && !location.node.starts_with(*query_.prefix)) return skipped_entry_bytes;
+  if (!selection_.contains(location.node, location.time)) return skipped_entry_bytes;
   const auto& layout = *entry.collection->layout;
   if (where_.holds_for({document, layout.shape()})) {
     const bool is_first = rows.empty();
@@ -99,14 +98,10 @@ std::size_t Watch::add_row(std::string& rows, const ChangeLog::Entry& entry) {
 }
 
 void Watch::confirm(const store::Collection& collection) {
-  if (query_.nodes) collection.layout->check_node_given(true);
-  if (query_.prefix) collection.layout->check_prefix_given();
-  if (std::exchange(is_confirmed_, true)) return;
-  const auto& shape = collection.layout->shape();
-  if (query_.prefix) query_.prefix = shape.spelling_of(*query_.prefix);
-  if (!query_.nodes) return;
-  for (const auto& node : std::exchange(*query_.nodes, {}))
-    query_.nodes->insert(shape.spelling_of(node));
+  if (is_confirmed_ && collection.layout->has_nodes()) return;
+  selection_ = query_.selection.resolved(collection.layout->shape());
+  selection_.sort_nodes();
+  is_confirmed_ = true;
 }
 
 void Watch::on_read(const store::ChangeBatch& batch, Clock::time_point now) {

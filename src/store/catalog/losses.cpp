@@ -6,7 +6,7 @@
 #include "riffle/base/text.hpp"
 #include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/read/count.hpp"
-#include "riffle/store/read/node_pages.hpp"
+#include "riffle/store/read/nodes.hpp"
 #include "riffle/store/summary/companion.hpp"
 
 namespace riffle::store {
@@ -25,10 +25,11 @@ std::int64_t count_reports(Link& link, const Collection& collection, Window time
   Selection selection{.from = times.from, .to = times.to};
   if (!collection.layout->has_nodes()) return count_rows(link, collection, selection).rows;
   std::int64_t total = 0;
-  visit_nodes(link, collection, "", [&](auto nodes) {
-    selection.nodes.emplace(nodes.begin(), nodes.end());
+  NodeStream nodes{link, collection};
+  while (const auto* batch = nodes.next()) {
+    selection.nodes = batch->nodes;
     total += count_rows(link, collection, selection).rows;
-  });
+  }
   return total;
 }
 

@@ -67,11 +67,6 @@ void Layout::check_node_given(bool given) const {
                   given ? "must be left out: this collection has no node field" : "is required");
 }
 
-void Layout::check_prefix_given() const {
-  if (!has_nodes())
-    throw bad_field("prefix", "must be left out: this collection has no node field");
-}
-
 void Layout::check(const Report& report, OnConflict on_conflict) const {
   check_node_given(!report.node.empty());
   if (on_conflict == OnConflict::reject || id_is_address()) return;

@@ -52,9 +52,9 @@ std::vector<bson::Document> filters_of(const Layout& layout, const Selection& se
     if (range && range->low != range->high)
       filters.push_back(both(layout.filter_of_range(*range), also));
   };
-  if (!selection.nodes && !selection.window().empty()) add(layout.range_of_all(selection.window()));
-  for (const auto& node : layout.shape().spelling_of(selection).nodes.value_or(Nodes{})) {
-    add(layout.range_of(node, selection.window()));
+  const auto resolved = selection.resolved(layout.shape());
+  for (const auto& span : resolved.spans_of(resolved.named_nodes())) {
+    add(resolved.nodes ? layout.range_of(span.node, span.window) : layout.range_for(span));
   }
   return filters;
 }

@@ -7,7 +7,7 @@
 
 #include "riffle/store/read/fold_rows.hpp"
 #include "riffle/store/read/neighbours.hpp"
-#include "riffle/store/read/node_pages.hpp"
+#include "riffle/store/read/nodes.hpp"
 #include "riffle/store/read/row_stream.hpp"
 #include "riffle/store/storage/range_commands.hpp"
 
@@ -49,7 +49,7 @@ public:
       : link_(link),
         collection_(collection),
         aggregate_(aggregate),
-        selection_(collection.layout->shape().spelling_of(aggregate.selection)),
+        selection_(aggregate.selection.resolved(collection.layout->shape())),
         visit_(visit),
         rows_(collection, aggregate),
         memory_(aggregate_memory(link)),
@@ -98,7 +98,7 @@ public:
       return;
     }
     // Pooled rows of one instant are to come in page order.
-    if (selection_.nodes && aggregate_.combine) std::ranges::sort(*selection_.nodes);
+    if (aggregate_.combine) selection_.sort_nodes();
     visit_groups_of_nodes(Neighbours::most_nodes(aggregate_), [this](const Nodes& nodes) {
       trace_lines(nodes, selection_of(nodes, {}));
     });
@@ -126,19 +126,10 @@ public:
 private:
   void visit_groups_of_nodes(std::size_t most,
                              const std::function<void(const Nodes&)>& visit) const {
-    Nodes group;
-    const auto take = [&](const auto& nodes) {
-      for (const auto& node : nodes) {
-        group.emplace_back(node);
-        if (group.size() == most) visit(std::exchange(group, {}));
-      }
-    };
-    if (selection_.prefix) {
-      visit_nodes(link_, collection_, *selection_.prefix, take);
-    } else {
-      take(*selection_.nodes);
+    NodeStream nodes{link_, collection_, selection_};
+    while (const auto* batch = nodes.next_group(most)) {
+      if (!batch->nodes.empty()) visit(batch->nodes);
     }
-    if (!group.empty()) visit(group);
   }
 
   /// `selection` is of these nodes.
@@ -237,11 +228,7 @@ MemoryAccount aggregate_memory(Link& link) {
 }
 
 void check_names_nodes(const Layout& layout, const Selection& selection) {
-  if (selection.prefix) {
-    layout.check_prefix_given();
-  } else {
-    layout.check_node_given(selection.nodes.has_value());
-  }
+  if (!selection.prefix) layout.check_node_given(selection.nodes.has_value());
 }
 
 Coverage read_aggregate(Link& link, const Collection& collection, const Aggregate& aggregate,

@@ -2,9 +2,6 @@
 
 #include <utility>
 
-#include "riffle/store/read/open_source.hpp"
-#include "riffle/store/read/orders/node_by_node.hpp"
-
 namespace riffle::store {
 namespace {
 
@@ -15,35 +12,34 @@ constexpr std::size_t bytes_between_checks = 64 * kibibyte;
 
 RowStream::RowStream(Link& link, const Collection& collection, const Selection& selection,
                      Order order, Demand demand, const Start& start)
-    : selection_(collection.layout->shape().spelling_of(selection)),
-      window_(selection.window()),
+    : selection_(selection.resolved(collection.layout->shape())),
       where_(selection_.where),
-      reading_{&link, collection, order},
+      context_{&link, collection, order},
       scope_(scope_for(collection, selection_)),
       demand_(demand) {
   if (const auto* at = std::get_if<At>(&start)) {
     // Bounds can only leave a position out, so set out past its neighbour on the other side.
     RowStream behind{link, collection, selection, reversed(order), {}, Past{at->position}};
     const auto* neighbour = behind.next_document();
-    source_ = open_source(reading_, selection_,
+    source_ = open_source(context_, selection_,
                           neighbour == nullptr ? Start{} : Past{position_of(neighbour->document)});
   } else {
-    source_ = open_source(reading_, selection_, start);
+    source_ = open_source(context_, selection_, start);
   }
 }
 
 RowStream::RowStream(Link& link, const Collection& collection, const Selection& selection)
     : RowStream(link, collection, selection, Order::asc, everything) {
   if (!selection.nodes) return;
-  for (const auto& node : *selection_.nodes) ranges_.push_back({node, window_});
-  source_ = std::make_unique<NodeByNode>(reading_, ranges_);
+  ranges_ = selection_.spans_of(*selection_.nodes);
+  source_ = open_ranges(context_, ranges_);
 }
 
 RowStream::RowStream(Link& link, const Collection& collection, std::vector<NodeWindow> ranges)
     : ranges_(std::move(ranges)),
       where_(selection_.where),
-      reading_{&link, collection, Order::asc},
-      source_(std::make_unique<NodeByNode>(reading_, ranges_)),
+      context_{&link, collection, Order::asc},
+      source_(open_ranges(context_, ranges_)),
       demand_(everything) {}
 
 RowStream RowStream::range_by_range(Link& link, const Collection& collection,
@@ -57,13 +53,13 @@ RowStream RowStream::node_by_node(Link& link, const Collection& collection,
 }
 
 void RowStream::resume(Link& link, Demand demand) {
-  reading_.link = &link;
+  context_.link = &link;
   demand_ = demand;
   rejected_ = 0;
 }
 
 Position RowStream::position_of(bson::View document) const {
-  return {scope_, reading_.layout().index().key_of(document).release()};
+  return {scope_, context_.layout().index().key_of(document).release()};
 }
 
 const Row* RowStream::next_document() {
@@ -73,7 +69,7 @@ const Row* RowStream::next_document() {
   unchecked_bytes_ += row_->document.bytes().size();
   if (unchecked_bytes_ >= bytes_between_checks) {
     unchecked_bytes_ = 0;
-    reading_.link->job().checkpoint();
+    context_.link->job().checkpoint();
   }
   judge(*row_);
   return row_;
@@ -83,12 +79,11 @@ const Row* RowStream::next_document() {
 void RowStream::judge(const Row& row) {
   const auto& [node, time, flaw] = row.location;
   const bool is_report = flaw == Flaw::none && !row.is_placeholder;
-  const bool is_outside =
-      !row.is_placeholder &&
-      ((row.location.has_place() && !window_.contains(time)) ||
-       (selection_.prefix && !node.empty() && !node.starts_with(*selection_.prefix)));
+  const bool is_outside = !row.is_placeholder &&
+                          (row.location.has_place() ? !selection_.passes(node, time)
+                                                    : !node.empty() && !selection_.matches(node));
   is_selected_ =
-      is_report && !is_outside && where_.holds_for({row.document, reading_.layout().shape()});
+      is_report && !is_outside && where_.holds_for({row.document, context_.layout().shape()});
   if (!is_selected_) {
     ++demand_.rows;
     if (!is_outside || !is_report) ++rejected_;
@@ -108,6 +103,24 @@ const Row* RowStream::next_row() {
   const auto* row = next_document();
   while (row != nullptr && !is_selected_) row = next_document();
   return row;
+}
+
+std::optional<OwnedRow> find_by_key(Link& link, const Collection& collection,
+                                    const Selection& selection, std::string_view key) {
+  auto document = collection.storage().find(link, collection, key);
+  if (!document) return std::nullopt;
+  auto location = collection.layout->locate(*document);
+  if (!selection.resolved(collection.layout->shape()).contains(location.node, location.time))
+    return std::nullopt;
+  return OwnedRow{std::move(*document), std::move(location)};
+}
+
+std::optional<OwnedRow> find_first(Link& link, const Collection& collection,
+                                   const Selection& selection, Order order) {
+  RowStream stream{link, collection, selection, order, {}};
+  const auto* row = stream.next_row();
+  if (row == nullptr) return std::nullopt;
+  return OwnedRow{bson::Document{row->document}, row->location};
 }
 
 }  // namespace riffle::store

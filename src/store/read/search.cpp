@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "riffle/store/read/fetch.hpp"
+#include "riffle/store/read/range_reader.hpp"
 
 namespace riffle::store {
 namespace {
@@ -12,10 +12,10 @@ constexpr std::size_t batch_growth = 4;
 constexpr std::size_t most_rows = 10'000;
 
 /// Returns whether the search goes on.
-bool visit_batch(const Reading& reading, std::size_t search, const Batch& batch,
+bool visit_batch(const ReadContext& context, std::size_t search, const Batch& batch,
                  const SearchVisit& visit) {
   for (std::size_t i = 0; i < batch.size(); ++i) {
-    const Row row{batch[i], reading.layout().locate(batch[i])};
+    const Row row{batch[i], context.layout().locate(batch[i])};
     if (row.location.fits() && !visit(search, row)) return false;
   }
   return !batch.is_last();
@@ -33,44 +33,42 @@ void search(Link& link, const Collection& collection, std::span<const NodeWindow
     std::size_t search;
     RangeCursor cursor;
   };
-  const Reading reading{&link, collection, order};
+  const ReadContext context{&link, collection, order};
   std::vector<Open> open;
   for (std::size_t i = 0; i < searches.size(); ++i) {
-    if (auto range = reading.layout().range_for(searches[i])) {
-      open.push_back({i, {reading, std::move(*range)}});
+    if (auto range = context.layout().range_for(searches[i])) {
+      open.push_back({i, {context, std::move(*range)}});
     }
   }
   for (BatchSize size{1, DocumentSizes::reply_bytes}; !open.empty();
        size.rows = std::min(size.rows * batch_growth, most_rows)) {
     auto round = std::exchange(open, {});
     fetch_many(
-        reading, round.size(), [&](std::size_t i) { return round[i].cursor.next_read(size); },
+        context, round.size(), [&](std::size_t i) { return round[i].cursor.next_read(size); },
         [&](std::size_t i, const Batch& batch) {
           round[i].cursor.pass(batch);
-          if (visit_batch(reading, round[i].search, batch, visit)) {
+          if (visit_batch(context, round[i].search, batch, visit)) {
             open.push_back(std::move(round[i]));
           }
         });
   }
 }
 
-void find_newest(Link& link, const Collection& collection, std::span<const std::string_view> nodes,
+void find_newest(Link& link, const Collection& collection, std::span<const NodeWindow> nodes,
                  Instant at, const std::function<void(std::size_t, Newest)>& take) {
   const auto after = at + Duration{1};
-  std::vector<NodeWindow> searches;
-  for (const auto node : nodes) searches.push_back({node, {}});
   std::vector<bool> is_taken(nodes.size());
   std::vector<Instant> next_times(nodes.size(), Instant::max());
 
   // For the nodes that prove to have a report after `at`.
   std::vector<NodeWindow> later;
-  for (const auto node : nodes) later.push_back({node, Window::none()});
+  for (const auto& span : nodes) later.push_back({span.node, Window::none()});
   auto earlier = later;
 
-  search(link, collection, searches, Order::desc, [&](std::size_t i, const Row& row) {
+  search(link, collection, nodes, Order::desc, [&](std::size_t i, const Row& row) {
     if (row.location.time > at) {
-      later[i].window = {.from = after};
-      earlier[i].window = {.to = after};
+      later[i].window = nodes[i].window.within({.from = after});
+      earlier[i].window = nodes[i].window.within({.to = after});
     } else {
       is_taken[i] = true;
       take(i, newest_of(row));

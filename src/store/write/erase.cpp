@@ -1,6 +1,7 @@
 #include "riffle/store/write/erase.hpp"
 
 #include "riffle/store/read/count.hpp"
+#include "riffle/store/read/row_stream.hpp"
 #include "riffle/store/storage/range_commands.hpp"
 #include "riffle/store/summary/erase_slots.hpp"
 #include "riffle/store/summary/read/answer.hpp"
@@ -38,12 +39,11 @@ Erased erase_with_slots(Link& link, const Collection& collection,
 Erased erase(Link& link, const Collection& collection, const Erasure& erasure) {
   check_can_erase(link, collection);
   const auto& layout = *collection.layout;
-  const auto& selection = erasure.selection;
+  const auto selection = erasure.selection.resolved(layout.shape());
   layout.check_node_given(selection.nodes.has_value());
   const auto filters = erasure.all ? layout.filters_of_nodes(*selection.nodes)
                                    : filters_of(layout, selection, layout.form_filter());
-  const auto nodes = layout.shape().spelling_of(selection).nodes.value_or(Nodes(1));
-  const auto ranges = ranges_of(nodes, selection.window());
+  const auto ranges = selection.spans_of(selection.named_nodes());
   auto erased = erase_with_slots(link, collection, filters, ranges, erasure.dry_run);
   if (erasure.all) {
     erased.final_slots += erase_unused_slots(link, collection, ranges, erasure.dry_run);
@@ -53,13 +53,14 @@ Erased erase(Link& link, const Collection& collection, const Erasure& erasure) {
   return erased;
 }
 
-Erased erase_by_key(Link& link, const Collection& collection, std::string_view key, bool dry_run) {
+Erased erase_by_key(Link& link, const Collection& collection, const Selection& selection,
+                    std::string_view key, bool dry_run) {
   check_can_erase(link, collection);
   const auto& layout = *collection.layout;
-  const auto document = collection.storage().find(link, collection, key);
-  if (!document) return {};
-  const auto filter = layout.filter_of_report(*document);
-  const auto [node, time, flaw] = layout.locate(*document);
+  const auto report = find_by_key(link, collection, selection, key);
+  if (!report) return {};
+  const auto filter = layout.filter_of_report(report->document);
+  const auto& [node, time, flaw] = report->location;
   const NodeWindow range{node,
                          flaw == Flaw::none ? Window{time, time + Duration{1}} : Window::none()};
   const auto erased = erase_with_slots(link, collection, {&filter, 1}, {&range, 1}, dry_run);

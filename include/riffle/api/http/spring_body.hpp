@@ -14,11 +14,15 @@ namespace riffle::api::http {
 class SpringBody {
 public:
   explicit SpringBody(const Request& request)
-      : arguments_(request.arguments), limits_(request.limits), times_(request.times) {}
+      : arguments_(request.arguments),
+        limits_(request.limits),
+        times_(request.times),
+        selection_(request.selection) {}
 
   Instant now() const { return times_.now; }
 
-  std::string node() const;
+  /// The request's selection, narrowed to the node in `nodeId`.
+  Selection selection() const;
   std::string collection() const;
   std::size_t page_size() const;
 
@@ -35,6 +39,7 @@ private:
   Arguments arguments_;
   const Limits& limits_;
   TimeReader times_;
+  const Selection& selection_;
 };
 
 }  // namespace riffle::api::http

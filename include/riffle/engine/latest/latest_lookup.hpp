@@ -29,8 +29,7 @@ struct CacheFill {
 
 /// On the reactor: adds the rows that the cache can answer, and returns the other nodes.
 std::vector<CacheMiss> answer_from_cache(LatestCache& cache, OpenCollection& collection,
-                                         const LatestQuery& query, const Nodes& nodes,
-                                         LatestRows& rows);
+                                         const LatestQuery& query, LatestRows& rows);
 
 /// On a worker. Each fill is handed on at once, so that it is kept even if the request then runs
 /// out of time. Throws `too_large` if the rows pass the limit of a reply.

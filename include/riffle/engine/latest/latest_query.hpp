@@ -20,8 +20,8 @@ struct Ranking {
 struct LatestQuery {
   std::string collection;
   Instant at;
-  /// Reports that fail this are passed over.
-  Filter where;
+  /// Reports that fail its `where` are passed over.
+  Selection selection;
   /// A row that fails this is not given.
   Filter having;
   Fields fields;

@@ -11,7 +11,7 @@ namespace riffle::engine {
 /// Reads the latest rows of many nodes from MongoDB, within one job.
 class LatestReader {
 public:
-  using NodeList = std::span<const std::string_view>;
+  using NodeList = std::span<const NodeWindow>;
   /// A row's place is that of its node in the list. Rows come in any order.
   using TakeRow = std::function<void(LatestRow)>;
 

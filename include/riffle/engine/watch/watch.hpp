@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 
 #include "riffle/codec/data.hpp"
@@ -12,9 +11,7 @@ namespace riffle::engine {
 /// What one watcher asks to see.
 struct WatchQuery {
   std::string collection;
-  std::optional<std::set<std::string>> nodes;
-  std::optional<std::string> prefix;
-  Filter where;
+  Selection selection;
   Fields fields;
   /// Absent to begin at the present.
   std::optional<store::ResumeToken> resume;
@@ -65,7 +62,7 @@ public:
   /// Everything up to here has been sent. Absent until the present has been found.
   const std::optional<store::ResumeToken>& position() const { return position_; }
 
-  bool searches_reports() const { return query_.fields || !query_.where.empty(); }
+  bool searches_reports() const { return query_.fields || !query_.selection.where.empty(); }
   bool has_sent_line() const { return has_sent_line_; }
 
 private:
@@ -74,6 +71,8 @@ private:
   void confirm(const store::Collection& collection);
 
   WatchQuery query_;
+  /// The query's, resolved once the watch is confirmed.
+  Selection selection_;
   codec::Predicate where_;
   codec::Projection fields_;
   std::optional<store::ResumeToken> position_;

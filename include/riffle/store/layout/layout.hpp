@@ -49,8 +49,6 @@ public:
 
   /// Throws `bad_request` unless a node is given exactly where the collection has nodes.
   void check_node_given(bool given) const;
-  /// Throws `bad_request` unless the collection has nodes.
-  void check_prefix_given() const;
 
   // Documents
 

@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "riffle/codec/data.hpp"
-#include "riffle/model/page.hpp"
-#include "riffle/store/read/orders/row_source.hpp"
+#include "riffle/store/read/row_source.hpp"
 
 namespace riffle::store {
 
@@ -67,11 +67,10 @@ private:
   void judge(const Row& row);
 
   Selection selection_;
-  Window window_;
   /// Where they are read in turn.
   std::vector<NodeWindow> ranges_;
   codec::Predicate where_;
-  Reading reading_;
+  ReadContext context_;
   std::uint32_t scope_ = 0;
   std::unique_ptr<RowSource> source_;
 
@@ -83,5 +82,13 @@ private:
   std::size_t misfits_ = 0;
   std::size_t unchecked_bytes_ = 0;
 };
+
+/// The document with this key, unless the selection leaves it out.
+std::optional<OwnedRow> find_by_key(Link& link, const Collection& collection,
+                                    const Selection& selection, std::string_view key);
+
+/// The first row of a selection, from the end that `order` starts at.
+std::optional<OwnedRow> find_first(Link& link, const Collection& collection,
+                                   const Selection& selection, Order order);
 
 }  // namespace riffle::store

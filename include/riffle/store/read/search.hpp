@@ -27,7 +27,7 @@ struct Newest {
 
 /// Finds each node's newest report at or before `at`, and gives it to `take` with the node's
 /// number, in any order. It takes one round, unless there are reports after `at`.
-void find_newest(Link& link, const Collection& collection, std::span<const std::string_view> nodes,
+void find_newest(Link& link, const Collection& collection, std::span<const NodeWindow> nodes,
                  Instant at, const std::function<void(std::size_t, Newest)>& take);
 
 }  // namespace riffle::store

@@ -25,6 +25,7 @@ struct Erased {
 // Both throw `conflict` if they would cut a final slot.
 Erased erase(Link& link, const Collection& collection, const Erasure& erasure);
 
-Erased erase_by_key(Link& link, const Collection& collection, std::string_view key, bool dry_run);
+Erased erase_by_key(Link& link, const Collection& collection, const Selection& selection,
+                    std::string_view key, bool dry_run);
 
 }  // namespace riffle::store

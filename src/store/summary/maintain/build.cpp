@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "riffle/store/summary/maintain/nodes_after.hpp"
+#include "riffle/store/read/nodes.hpp"
 
 namespace riffle::store {
 namespace {
 
 /// Nothing waits for the checkpoint during a build, and each step has to seek anew.
 constexpr Duration build_step_time = std::chrono::seconds{1};
+constexpr std::size_t nodes_in_build_step = 500;
 constexpr int days_checked_in_step = 2'000;
 
 /// A day that the build has not stored had no reports, whatever an earlier build found there. Its
@@ -60,8 +61,10 @@ void Build::read_reports(const Step& step, BuildPlace& place) {
   const auto collection = step.as_of_checkpoint();
   while (!step.is_over(build_step_time)) {
     if (next_nodes_.empty()) {
-      for (auto& first : nodes_after(step.link, collection, place.node))
-        next_nodes_.push_back(std::move(first.node));
+      NodeStream nodes{step.link, collection};
+      if (place.node) nodes.start_past(*place.node);
+      if (const auto* batch = nodes.next_group(nodes_in_build_step, nodes_in_build_step))
+        next_nodes_.assign(batch->nodes.begin(), batch->nodes.end());
     }
     if (next_nodes_.empty() && (!place.node || place.from == end_of_time)) {
       place.checked = "";

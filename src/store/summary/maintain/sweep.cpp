@@ -4,15 +4,16 @@
 #include <map>
 #include <set>
 
+#include "riffle/store/read/nodes.hpp"
 #include "riffle/store/read/search.hpp"
 #include "riffle/store/storage/range_commands.hpp"
 #include "riffle/store/summary/companion.hpp"
-#include "riffle/store/summary/maintain/nodes_after.hpp"
 
 namespace riffle::store {
 namespace {
 
 constexpr Duration sweep_step_time{200};
+constexpr std::size_t nodes_in_sweep_step = 500;
 constexpr std::size_t ranges_in_delete = 100;
 constexpr std::size_t reports_in_delete = 20'000;
 constexpr int summaries_in_delete = 5'000;
@@ -64,9 +65,12 @@ bool Sweep::advance(const Step& step) {
 }
 
 void Sweep::find_ranges(const Step& step) {
-  auto nodes = nodes_after(step.link, step.collection, node_);
-  has_seen_every_node_ = nodes.empty();
+  NodeStream stream{step.link, step.collection};
+  if (node_) stream.start_past(*node_);
+  const auto* batch = stream.next_group(nodes_in_sweep_step, nodes_in_sweep_step);
+  has_seen_every_node_ = batch == nullptr;
   if (has_seen_every_node_) return;
+  auto nodes = batch->passed;
   node_ = nodes.back().node;
   std::erase_if(nodes,
                 [this](const Location& first) { return first.time >= expiry_.expired_before; });

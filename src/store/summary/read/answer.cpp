@@ -33,9 +33,10 @@ void check_rows_remain(Link& link, const Collection& collection, const Selection
   const SummaryUse use{.final_times = final_times};
   const auto times = selection.window().within(final_times);
   if (times.empty()) return;
-  const auto nodes = selected_nodes(link, collection, use, selection);
+  auto nodes = nodes_with_summaries(link, collection, use, selection.during(times));
+  SlotWalk walk{link, collection, use};
   SlotRefuser refuser;
-  SlotWalk{link, collection, use}.walk(ranges_of(nodes, times), refuser);
+  while (const auto* batch = nodes.next()) walk.walk(batch->spans, refuser);
 }
 
 /// Reports or summaries may have been deleted while they were read. The error has the catalog look
@@ -107,12 +108,11 @@ Counted answer_count(Link& link, const Collection& collection, const Selection& 
     const auto [rows, misfits] = count_rows(link, collection, selection);
     return {rows, {static_cast<std::size_t>(rows), static_cast<std::size_t>(misfits)}};
   }
-  if (selection.nodes || selection.prefix) check_names_nodes(*collection.layout, selection);
   const SummaryUse use{own_writes, collection.policy().final_times(), true};
-  const auto nodes = selected_nodes(link, collection, use, selection);
+  auto nodes = nodes_with_summaries(link, collection, use, selection);
   SlotWalk walk{link, collection, use};
   SlotCounter counter;
-  walk.walk(ranges_of(nodes, selection.window()), counter);
+  while (const auto* batch = nodes.next()) walk.walk(batch->spans, counter);
   check_nothing_expired(link, collection, selection.window());
   return {static_cast<std::int64_t>(counter.count), walk.coverage()};
 }

@@ -32,20 +32,21 @@ public:
   }
 
   Coverage fold() {
-    auto nodes = selected_nodes(link_, collection_, walk_.use(), aggregate_.selection);
+    auto selection = aggregate_.selection;
     // Pooled rows of one instant are to come in page order.
-    if (aggregate_.combine && aggregate_.selection.nodes) std::ranges::sort(nodes);
-    is_pooled_ = aggregate_.combine && nodes.size() != 1;
-
+    if (aggregate_.combine) selection.sort_nodes();
+    auto nodes = nodes_with_summaries(link_, collection_, walk_.use(), selection);
+    is_pooled_ =
+        aggregate_.combine && (selection.prefix || nodes.selection().named_nodes().size() != 1);
     std::size_t neighbouring_rows = 0;
-    for (std::span rest{nodes}; !rest.empty(); rest = rest.subspan(nodes_.size())) {
-      nodes_ = rest.first(std::min(rest.size(), Neighbours::most_nodes(aggregate_)));
+    while (const auto* batch = nodes.next_group(Neighbours::most_nodes(aggregate_))) {
+      nodes_ = batch->nodes;
       for (auto* neighbours : {&earlier_.emplace(aggregate_, nodes_, Side::before, memory_),
                                &later_.emplace(aggregate_, nodes_, Side::after, memory_)}) {
         neighbouring_rows +=
             find_neighbours(link_, collection_, aggregate_, walk_beside_, *neighbours);
       }
-      walk_.walk(ranges_of(nodes_, aggregate_.selection.window()), *this);
+      walk_.walk(batch->spans, *this);
     }
     if (is_pooled_) pool_.pour(sink_for(""));
     auto coverage = walk_.coverage();

@@ -1,30 +1,17 @@
 #include "riffle/store/summary/read/summary_nodes.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "riffle/codec/bson_view.hpp"
 #include "riffle/store/layout/fields.hpp"
-#include "riffle/store/read/node_pages.hpp"
+#include "riffle/store/read/nodes.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/stored_day.hpp"
 
 namespace riffle::store {
 namespace {
-
-// MongoDB answers this by skipping through the index from one node to the next.
-void add_summarised_nodes(Link& link, const std::string& companion, std::string_view prefix,
-                          Nodes& nodes) {
-  using bson::object;
-  const auto [low, high] = bounds_of_text("node", prefix);
-  const auto pipeline =
-      bson::array(object("$match", KeyBounds{low, high}.filter()),
-                  object("$sort", object("node", 1)), object("$group", object(id_field, "$node")));
-  link.aggregate(companion, pipeline, {}, [&nodes](bson::View group) {
-    nodes.emplace_back(group.text(id_field));
-    return true;
-  });
-}
 
 /// Nothing for a node that the layout cannot have, as that of a put which was refused.
 std::optional<bson::Document> place_of(const Layout& layout, std::string_view node) try {
@@ -34,20 +21,66 @@ std::optional<bson::Document> place_of(const Layout& layout, std::string_view no
   return std::nullopt;
 }
 
-/// Without repeats.
-Nodes in_storage_order(const Layout& layout, Nodes nodes) {
-  std::vector<std::pair<bson::Document, std::string>> placed;
-  for (auto& node : std::exchange(nodes, {})) {
-    if (auto place = place_of(layout, node))
-      placed.emplace_back(std::move(*place), std::move(node));
+/// Takes nodes in any order, and keeps the first of those that follow `after` in storage order.
+class FirstNodes {
+public:
+  FirstNodes(const Layout& layout, const std::optional<std::string>& after, std::size_t most)
+      : layout_(layout), after_(after ? place_of(layout, *after) : std::nullopt), most_(most) {}
+
+  void add(std::string_view node) {
+    auto place = place_of(layout_, node);
+    if (!place || (after_ && !Precedes{}(*after_, *place))) return;
+    nodes_.try_emplace(std::move(*place), node);
+    if (nodes_.size() > most_) nodes_.erase(std::prev(nodes_.end()));
   }
-  std::ranges::sort(placed, [](const auto& a, const auto& b) {
-    return std::is_lt(bson::compare(a.first.view(), b.first.view()));
-  });
-  for (auto& [place, node] : placed) {
-    if (nodes.empty() || nodes.back() != node) nodes.push_back(std::move(node));
+
+  bool is_full() const { return nodes_.size() == most_; }
+
+  Nodes take() && {
+    Nodes nodes;
+    for (auto& [place, node] : nodes_) nodes.push_back(std::move(node));
+    return nodes;
   }
-  return nodes;
+
+private:
+  struct Precedes {
+    bool operator()(const bson::Document& a, const bson::Document& b) const {
+      return std::is_lt(bson::compare(a.view(), b.view()));
+    }
+  };
+
+  const Layout& layout_;
+  std::optional<bson::Document> after_;
+  std::size_t most_;
+  std::map<bson::Document, std::string, Precedes> nodes_;
+};
+
+/// Adds some more nodes that follow `after`, which may have no summaries yet.
+using AddOtherNodes = std::function<void(FirstNodes&, const std::optional<std::string>& after)>;
+
+/// The companion's index has nodes in order of their text, which is not storage order. So each call
+/// lists all that have the prefix, and keeps only as many as may be held.
+NodeStream::Source summarised_nodes(Link& link, const Collection& collection,
+                                    const std::string& prefix, AddOtherNodes add_others = {}) {
+  using bson::object;
+  const auto [low, high] = bounds_of_text("node", prefix);
+  // MongoDB answers this by skipping through the index from one node to the next.
+  auto pipeline =
+      bson::array(object("$match", KeyBounds{low, high}.filter()),
+                  object("$sort", object("node", 1)), object("$group", object(id_field, "$node")));
+  return [&link, &collection, pipeline = std::move(pipeline), add_others = std::move(add_others),
+          has_more = true](const std::optional<std::string>& after) mutable {
+    if (!has_more) return Nodes{};
+    // A node takes about 200 bytes, so they take a fifth of what a result may.
+    FirstNodes nodes{*collection.layout, after, link.limits().result_bytes / kibibyte + 1};
+    if (add_others) add_others(nodes, after);
+    link.aggregate(collection.definition->companion, pipeline, {}, [&nodes](bson::View group) {
+      nodes.add(group.text(id_field));
+      return true;
+    });
+    has_more = nodes.is_full();
+    return std::move(nodes).take();
+  };
 }
 
 /// Whether one node comes before another in storage order.
@@ -67,22 +100,12 @@ std::string common_prefix(const Shape& shape, const std::string& first, const st
   return {common.begin(), std::ranges::find_if_not(common, is_plain)};
 }
 
-/// Those in the stretch of storage order that a page covers.
-Nodes summarised_nodes_of(Link& link, const Collection& collection, const NodeRange& range,
-                          const NodePageEnd& end) {
-  const auto& layout = *collection.layout;
-  const auto prefix = layout.shape().spelling_of(range.prefix);
-  const auto narrowest =
-      range.after && end.has_next ? common_prefix(layout.shape(), *range.after, *end.last) : "";
-  Nodes nodes;
-  add_summarised_nodes(link, collection.definition->companion,
-                       narrowest.starts_with(prefix) ? narrowest : prefix, nodes);
-  nodes = in_storage_order(layout, std::move(nodes));
-  const auto precedes = order_of_nodes(layout);
-  if (end.has_next) nodes.erase(std::ranges::upper_bound(nodes, *end.last, precedes), nodes.end());
-  if (range.after)
-    nodes.erase(nodes.begin(), std::ranges::upper_bound(nodes, *range.after, precedes));
-  return nodes;
+/// A prefix that all the nodes of a page have, and that is as long as can be told from its ends.
+std::string prefix_of_page(const Shape& shape, const NodeQuery& query, const NodePageEnd& end) {
+  const auto asked = shape.spelling_of(query.selection.prefix.value_or(""));
+  const auto& after = query.page.after;
+  const auto common = after && end.has_next ? common_prefix(shape, *after, *end.last) : "";
+  return common.starts_with(asked) ? common : asked;
 }
 
 std::optional<Instant> start_of_last_final_slot(Link& link, const Collection& collection,
@@ -109,10 +132,17 @@ void add_nodes_of_final_slots(Link& link, const Collection& collection, const No
                               NodePage& page) {
   const auto precedes = order_of_nodes(*collection.layout);
   auto& entries = page.entries;
-  for (const auto& node : summarised_nodes_of(link, collection, query.range, page.end)) {
+  const auto last = page.end.has_next ? page.end.last : std::nullopt;
+  const auto prefix = prefix_of_page(collection.layout->shape(), query, page.end);
+  NodeStream nodes{link, collection, query.selection, summarised_nodes(link, collection, prefix)};
+  if (query.page.after) nodes.start_past(*query.page.after);
+  while (const auto* batch = nodes.next(1)) {
+    if (batch->nodes.empty()) continue;
+    const auto& node = batch->nodes.front();
+    if (last && precedes(*last, node)) break;
     if (page.with_reports.contains(node)) continue;
     const auto place = std::ranges::upper_bound(entries, node, precedes, &NodePage::Entry::node);
-    if (std::cmp_greater(place - entries.begin(), query.range.limit)) break;
+    if (std::cmp_greater(place - entries.begin(), query.page.limit)) break;
     const auto time = start_of_last_final_slot(link, collection, node);
     if (!time || (query.silent_since && time >= query.silent_since)) continue;
     if (collection.policy().are_summaries_set_aside) {
@@ -122,35 +152,30 @@ void add_nodes_of_final_slots(Link& link, const Collection& collection, const No
     entries.insert(place, {node, time});
     if (!page.end.last || precedes(*page.end.last, node)) page.end.last = node;
   }
-  if (entries.size() > query.range.limit) {
-    entries.resize(query.range.limit);
+  if (entries.size() > query.page.limit) {
+    entries.resize(query.page.limit);
     page.end = {entries.back().node, true};
   }
 }
 
-Nodes selected_nodes(Link& link, const Collection& collection, const SummaryUse& use,
-                     const Selection& selection) {
-  const auto& layout = *collection.layout;
-  if (!layout.has_nodes()) return {""};
-  if (selection.nodes) return *layout.shape().spelling_of(selection).nodes;
-
-  const auto prefix = layout.shape().spelling_of(selection.prefix.value_or(""));
-  const auto& definition = *collection.definition;
-  auto nodes = use.own_writes != nullptr ? use.own_writes->nodes_with_prefix(prefix) : std::nullopt;
-  if (!nodes) {
-    visit_nodes(link, collection, prefix, [&all = nodes.emplace()](auto some) {
-      all.insert(all.end(), some.begin(), some.end());
-    });
-  }
-  add_summarised_nodes(link, definition.companion, prefix, *nodes);
-  return in_storage_order(layout, std::move(*nodes));
-}
-
-std::vector<NodeWindow> ranges_of(std::span<const std::string> nodes, Window times) {
-  std::vector<NodeWindow> ranges;
-  ranges.reserve(nodes.size());
-  for (const auto& node : nodes) ranges.push_back({node, times});
-  return ranges;
+NodeStream nodes_with_summaries(Link& link, const Collection& collection, const SummaryUse& use,
+                                const Selection& selection) {
+  const auto prefix = collection.layout->shape().spelling_of(selection.prefix.value_or(""));
+  // These are read before the summaries. A write leaves the list of our own only after its node has
+  // a summary, and a report expires only after that too, so one of the two will show each node.
+  const auto add_others = [&link, &collection, prefix, own_writes = use.own_writes](
+                              FirstNodes& nodes, const std::optional<std::string>& after) {
+    if (const auto own = own_writes ? own_writes->nodes_with_prefix(prefix) : std::nullopt) {
+      for (const auto& node : *own) nodes.add(node);
+      return;
+    }
+    NodeStream with_reports{link, collection, {.prefix = prefix}};
+    if (after) with_reports.start_past(*after);
+    while (const auto* batch = nodes.is_full() ? nullptr : with_reports.next()) {
+      for (const auto& node : batch->nodes) nodes.add(node);
+    }
+  };
+  return {link, collection, selection, summarised_nodes(link, collection, prefix, add_others)};
 }
 
 }  // namespace riffle::store

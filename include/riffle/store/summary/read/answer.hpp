@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "riffle/model/summary/own_writes.hpp"
-#include "riffle/store/read/list_nodes.hpp"
+#include "riffle/store/read/nodes.hpp"
 #include "riffle/store/read/read_aggregate.hpp"
 
 // `agg`, `count` and `nodes`, from summaries where those can answer and from rows elsewhere.

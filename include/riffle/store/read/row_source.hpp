@@ -1,8 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
 
+#include "riffle/model/page.hpp"
 #include "riffle/store/read/range_reader.hpp"
 
 namespace riffle::store {
@@ -22,7 +25,7 @@ struct Demand {
   }
 };
 
-/// Gives the documents of some ranges in one order. Each order is a file of this folder.
+/// Gives the documents of some ranges in one order.
 class RowSource {
 public:
   RowSource() = default;
@@ -41,5 +44,22 @@ public:
 private:
   Clock::time_point opened_ = Clock::now();
 };
+
+/// The source of a selection's documents from `start` on, which must not be an `At`. Listed nodes
+/// are merged by time, and any other selection comes in storage order. The selection is
+/// resolved, and it and the context must outlive the source.
+std::unique_ptr<RowSource> open_source(const ReadContext& context, const Selection& selection,
+                                       const Start& start);
+
+/// What the positions in that order have as their scope.
+std::uint32_t scope_for(const Collection& collection, const Selection& selection);
+
+/// The documents of each range in turn. The ranges must outlive it.
+std::unique_ptr<RowSource> open_ranges(const ReadContext& context,
+                                       std::span<const NodeWindow> ranges);
+
+/// The readers' documents in order of time, and within one instant in the order of the readers.
+std::unique_ptr<RowSource> merge_by_time(const ReadContext& context,
+                                         std::vector<RangeReader> readers);
 
 }  // namespace riffle::store

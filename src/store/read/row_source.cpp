@@ -1,0 +1,325 @@
+#include "riffle/store/read/row_source.hpp"
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "riffle/store/read/nodes.hpp"
+
+namespace riffle::store {
+namespace {
+
+/// A group has at most so many times the nodes of the one before it.
+constexpr std::size_t group_growth = 8;
+
+constexpr std::size_t first_straight_batch = 4;
+
+/// Every document of one range.
+class OneRange final : public RowSource {
+public:
+  explicit OneRange(RangeReader reader) : reader_(std::move(reader)) {}
+
+  const Row* next(const Demand& demand) override {
+    if (!reader_.advance(demand.of_one_range())) return nullptr;
+    if (demand.goes_on) reader_.prefetch(demand.of_one_range());
+    return &reader_.row();
+  }
+
+  std::size_t bytes() const override { return reader_.bytes(); }
+  Clock::time_point read_at() const override { return reader_.read_at(); }
+
+private:
+  RangeReader reader_;
+};
+
+/// One node's documents in a window, then the next node's. The first batches of many nodes are
+/// fetched together, sized by what the nodes before them had.
+class NodeByNode final : public RowSource {
+public:
+  /// Each of these in turn. The list must outlive it.
+  NodeByNode(const ReadContext& context, std::span<const NodeWindow> ranges)
+      : context_(context), listed_(ranges) {}
+
+  /// The selected documents of the nodes that follow `node` in storage order, and first its own if
+  /// `takes_node`. For a later node that has no such document, it gives a placeholder.
+  NodeByNode(const ReadContext& context, const Selection& selection, const std::string& node,
+             bool takes_node)
+      : context_(context),
+        selection_(&selection),
+        finder_(std::in_place, context, selection.prefix.value_or("")) {
+    finder_->start_past(node);
+    if (takes_node && selection.matches(node)) inputs_.push_back({reader_of(node)});
+  }
+
+  const Row* next(const Demand& demand) override;
+  std::size_t bytes() const override;
+
+private:
+  struct Input {
+    std::optional<RangeReader> reader;
+    std::optional<OwnedRow> placeholder;
+    std::size_t given = 0;
+  };
+
+  /// What a group of nodes has given.
+  struct Yield {
+    std::size_t nodes = 0;
+    std::size_t rows = 0;
+    std::size_t most_of_a_node = 0;
+  };
+
+  std::optional<RangeReader> reader_for(const NodeWindow& times) const;
+  std::optional<RangeReader> reader_of(std::string_view node) const {
+    return selection_->matches(node) ? reader_for({node, selection_->window()}) : std::nullopt;
+  }
+  void open_group(const Demand& demand);
+  void add_inputs(std::size_t expected);
+
+  const ReadContext& context_;
+  /// Those that are not yet among the inputs.
+  std::span<const NodeWindow> listed_;
+  /// Where the nodes are not listed.
+  const Selection* selection_ = nullptr;
+  std::optional<NodeFinder> finder_;
+
+  std::deque<Input> inputs_;
+  Yield yield_;
+  Row placeholder_;
+};
+
+const Row* NodeByNode::next(const Demand& demand) {
+  while (true) {
+    if (inputs_.empty()) open_group(demand);
+    if (inputs_.empty()) return nullptr;
+    auto& [reader, placeholder, given] = inputs_.front();
+    if (reader && reader->advance(demand.of_one_range())) {
+      if (demand.goes_on) reader->prefetch(demand.of_one_range());
+      ++given;
+      return &reader->row();
+    }
+    if (given == 0 && placeholder && !placeholder_.is_placeholder) {
+      placeholder_ = {placeholder->document, placeholder->location, true};
+      return &placeholder_;
+    }
+    placeholder_ = {};
+    yield_ = {yield_.nodes + 1, yield_.rows + given, std::max(yield_.most_of_a_node, given)};
+    inputs_.pop_front();
+  }
+}
+
+std::size_t NodeByNode::bytes() const {
+  std::size_t bytes = inputs_.size() * sizeof(Input);
+  for (const auto& input : inputs_) bytes += input.reader ? input.reader->bytes() : 0;
+  return bytes;
+}
+
+std::optional<RangeReader> NodeByNode::reader_for(const NodeWindow& times) const {
+  auto range = context_.layout().range_for(times);
+  if (!range) return std::nullopt;
+  return RangeReader{context_, std::move(*range)};
+}
+
+/// A group is as many nodes as are likely to meet the demand, and to fit in memory.
+void NodeByNode::open_group(const Demand& demand) {
+  const auto last = std::exchange(yield_, {});
+  const auto rows = std::min(demand.rows, 2 * last.most_of_a_node + 2);
+  const auto likely_needed = demand.rows / (last.rows + 1) + 1;
+  const auto fitting = demand.bytes / (rows * context_.collection.sizes->mean()) + 1;
+  add_inputs(std::min(last.nodes * std::min(likely_needed, group_growth) + 1, fitting));
+  if (inputs_.size() < 2) return;
+
+  std::vector<RangeReader*> readers;
+  for (auto& input : inputs_) {
+    if (input.reader) readers.push_back(&*input.reader);
+  }
+  const BatchSize size{rows, std::min(demand.bytes / inputs_.size(), DocumentSizes::reply_bytes)};
+  fetch_many(
+      context_, readers.size(), [&](std::size_t i) { return readers[i]->next_read(size); },
+      [&](std::size_t i, Batch batch) {
+        // An oversized batch is fetched again when its turn comes.
+        if (!is_oversized(batch, size)) readers[i]->accept(std::move(batch));
+      });
+}
+
+void NodeByNode::add_inputs(std::size_t expected) {
+  if (!finder_) {
+    const auto group = listed_.first(std::min(expected, listed_.size()));
+    for (const auto& times : group) inputs_.push_back({reader_for(times)});
+    listed_ = listed_.subspan(group.size());
+    return;
+  }
+  for (auto& entry : finder_->next(expected)) {
+    auto reader = reader_of(entry.location.node);
+    inputs_.push_back({std::move(reader), std::move(entry)});
+  }
+}
+
+/// A selection's documents in storage order. It reads straight through, for as long as batches end
+/// on selected documents. Once one does not, it seeks from node to node instead.
+class StorageOrder final : public RowSource {
+public:
+  /// The reader is for the range of the selection's nodes.
+  StorageOrder(const ReadContext& context, const Selection& selection, RangeReader reader)
+      : context_(context), selection_(selection), reader_(std::move(reader)) {}
+
+  const Row* next(const Demand& demand) override {
+    if (!seeking_ && is_on_unwanted_ && reader_.needs_fetch()) seek_from(reader_.row().location);
+    if (seeking_) return seeking_->next(demand);
+    auto size = demand.of_one_range();
+    size.rows = std::min(size.rows, std::max(wanted_in_a_row_, first_straight_batch));
+    if (!reader_.advance(size)) return nullptr;
+    // A misfit says nothing of where the wanted documents are.
+    const auto& location = reader_.row().location;
+    is_on_unwanted_ = location.fits() && !selection_.passes(location.node, location.time);
+    wanted_in_a_row_ = is_on_unwanted_ ? 0 : wanted_in_a_row_ + 1;
+    return &reader_.row();
+  }
+
+  std::size_t bytes() const override {
+    return reader_.bytes() + (seeking_ ? seeking_->bytes() : 0);
+  }
+
+private:
+  void seek_from(const Location& location) {
+    const auto window = selection_.window();
+    const bool is_window_ahead =
+        context_.order == Order::asc ? location.time < window.from : location.time >= window.to;
+    seeking_.emplace(context_, selection_, location.node, is_window_ahead);
+  }
+
+  const ReadContext& context_;
+  const Selection& selection_;
+  RangeReader reader_;
+  std::size_t wanted_in_a_row_ = 0;
+  bool is_on_unwanted_ = false;
+  std::optional<NodeByNode> seeking_;
+};
+
+class Opener {
+public:
+  Opener(const ReadContext& context, const Selection& selection, const Start& start)
+      : context_(context), selection_(selection), window_(selection.window()), start_(start) {
+    if (const auto* past = std::get_if<Past>(&start)) {
+      check_suits(past->position);
+      place_.emplace(past->position.place);
+      location_ = layout().locate(*place_);
+    }
+  }
+
+  std::unique_ptr<RowSource> open() const {
+    if (selection_.nodes) return open_nodes();
+    if (!selection_.prefix && layout().range_of_all({}).by_time) return open_all_by_time();
+    return open_in_storage_order();
+  }
+
+private:
+  const Layout& layout() const { return context_.layout(); }
+  bool is_ascending() const { return context_.order == Order::asc; }
+
+  void check_suits(const Position& position) const {
+    if (position.scope == scope_for(context_.collection, selection_) &&
+        bson::View::is_valid(position.place)) {
+      return;
+    }
+    throw Error{
+        Code::bad_bookmark,
+        "the bookmark is from another collection, or another kind of order: one from a walk "
+        "with node or nodes does not suit a walk without, and one from a walk with prefix "
+        "suits only the same prefix"};
+  }
+
+  std::unique_ptr<RowSource> source_of(std::vector<RangeReader> readers) const {
+    if (readers.size() == 1) return std::make_unique<OneRange>(std::move(readers.front()));
+    return merge_by_time(context_, std::move(readers));
+  }
+
+  std::unique_ptr<RowSource> open_nodes() const {
+    std::vector<std::string_view> nodes{selection_.nodes->begin(), selection_.nodes->end()};
+    std::ranges::sort(nodes);
+    if (!is_ascending()) std::ranges::reverse(nodes);
+    std::vector<RangeReader> readers;
+    readers.reserve(nodes.size());
+    for (const auto node : nodes) {
+      auto range = layout().range_of(node, window_left(node));
+      if (!range) continue;
+      auto& reader = readers.emplace_back(context_, std::move(*range));
+      if (place_ && location_.node == node && window_.contains(location_.time)) {
+        reader.start_past(*place_);
+      }
+    }
+    return source_of(std::move(readers));
+  }
+
+  std::unique_ptr<RowSource> open_all_by_time() const {
+    const auto window = window_left(std::nullopt);
+    if (window.empty()) return source_of({});
+    RangeReader reader{context_, layout().range_of_all(window)};
+    if (place_ && window_.contains(location_.time)) reader.start_past(*place_);
+    return std::make_unique<OneRange>(std::move(reader));
+  }
+
+  std::unique_ptr<RowSource> open_in_storage_order() const {
+    if (std::holds_alternative<FromTime>(start_)) {
+      throw bad_field("at", "can be a time only where the selection has node or nodes");
+    }
+    if (window_.empty()) return source_of({});
+    const auto prefix = selection_.prefix.value_or("");
+    RangeReader reader{context_, layout().range_of_nodes(prefix)};
+    if (place_) reader.start_past(*place_);
+    // Integers that begin with the same digits do not lie together.
+    const bool has_other_nodes = !prefix.empty() && layout().shape().node_type == NodeType::integer;
+    if (window_ == Window{} && !has_other_nodes) {
+      return std::make_unique<OneRange>(std::move(reader));
+    }
+    return std::make_unique<StorageOrder>(context_, selection_, std::move(reader));
+  }
+
+  /// The times that are left for `node` from the start on.
+  Window window_left(std::optional<std::string_view> node) const {
+    Instant cut;
+    if (const auto* from = std::get_if<FromTime>(&start_)) {
+      cut = from->time;
+    } else if (place_) {
+      // Rows of one instant are in order of node, so some nodes have theirs still to come.
+      const bool is_instant_left =
+          !node || (is_ascending() ? *node >= location_.node : *node <= location_.node);
+      const bool cuts_before_instant = is_ascending() ? is_instant_left : !is_instant_left;
+      cut = cuts_before_instant ? location_.time : location_.time + Duration{1};
+    } else {
+      return window_;
+    }
+    return window_.within(is_ascending() ? Window{.from = cut} : Window{.to = cut});
+  }
+
+  const ReadContext& context_;
+  const Selection& selection_;
+  Window window_;
+  const Start& start_;
+  /// Of the document that the start is past, if it is.
+  std::optional<bson::View> place_;
+  Location location_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowSource> open_source(const ReadContext& context, const Selection& selection,
+                                       const Start& start) {
+  return Opener{context, selection, start}.open();
+}
+
+std::uint32_t scope_for(const Collection& collection, const Selection& selection) {
+  std::string order = selection.nodes ? "time" : "storage";
+  if (selection.prefix) order = "prefix " + *selection.prefix;
+  return scope_of(
+      fmt::format("{}\n{}\n{}", collection.name(), collection.layout->shape().identity(), order));
+}
+
+std::unique_ptr<RowSource> open_ranges(const ReadContext& context,
+                                       std::span<const NodeWindow> ranges) {
+  return std::make_unique<NodeByNode>(context, ranges);
+}
+
+}  // namespace riffle::store
