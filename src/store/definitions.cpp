@@ -197,6 +197,19 @@ std::optional<Definition> read_definition(Link& link, const Listing& listing, bs
 }
 
 // Of equal times, the one that was stored last is the newest.
+void check_nothing_expired(Link& link, const Listing& listing, const Definition& known,
+                           Window times) {
+  const auto present = read_definition(link, listing);
+  if (!present && known.is_leftover) return;
+  if (present && present->companion == known.companion) {
+    const auto& expiry = present->policy.expiry;
+    const bool is_unmoved = expiry.expired_before == known.policy.expiry.expired_before &&
+                            expiry.final_from == known.policy.expiry.final_from;
+    if (is_unmoved || expiry.expired_before <= times.from) return;
+  }
+  throw StaleCollection{"reports have expired meanwhile"};
+}
+
 std::vector<bson::Document> definitions_named(Link& link, const std::string& name) {
   std::multimap<Instant, bson::Document> by_time;
   link.find(definitions_collection, bson::object("collection", name), {}, [&](bson::View stored) {

@@ -131,6 +131,35 @@ TEST_CASE_METHOD(Summarised, "a fleet's summaries are built and read in few comm
   CHECK(database.work(companion_in(database), [&] { agg(request); }).commands < 100);
 }
 
+TEST_CASE("an aggregate of a prefix holds only some of the summarised nodes at once") {
+  constexpr int nodes = 4'000;
+  constexpr int result_kibibytes = 128;
+  auto flags = with_short_lag();
+  flags.push_back(fmt::format("--max-result-bytes={}KiB", result_kibibytes));
+  Summarised stack{flags};
+  List documents;
+  for (int node = 0; node < nodes; ++node)
+    documents.push_back(document_of(fmt::format("d{}", node), spring_day, {{"n", node}}));
+  stack.database.insert("reports", documents);
+  stack.summarise();
+  const auto companion = companion_in(stack.database);
+
+  // The nodes are listed in parts, of at most one for each KiB that a result may have.
+  const auto whole = stack.database.work(companion, [&] {
+    const auto reply =
+        stack.wire.ok(R"({"op":"agg","prefix":"d","fields":["n"],"fns":["sum"],"combine":true})");
+    CHECK(reply.at_pointer("/groups/0/values/n/sum") == nodes * (nodes - 1) / 2);
+    CHECK(reply.at("rows_read") == 0);
+  });
+  CHECK(whole.commands > nodes / (result_kibibytes + 1));
+  // The first node's line has too many buckets, and is drawn before most nodes have been listed.
+  const auto first = stack.database.work(companion, [&] {
+    stack.refusal(R"({"op":"agg","prefix":"d","fields":["n"],"fns":["covered"],"every":"1h"})",
+                  {{"to", spring_day + 80 * day_s}}, "too_large");
+  });
+  CHECK(first.examined < whole.examined / 3);
+}
+
 TEST_CASE_METHOD(Summarised,
                  "a late report, a change, a move and a delete count, whoever makes them") {
   const bool is_indexed = GENERATE(false, true);

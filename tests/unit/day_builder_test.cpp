@@ -18,7 +18,7 @@ struct DayRig {
 
   static std::vector<std::string> paths_in(const StoredDay& day) {
     std::vector<std::string> paths;
-    for (const auto& [path, runs] : day.summary.runs) paths.push_back(path);
+    for (const auto& [path, stats] : day.summary.stats) paths.push_back(path);
     return paths;
   }
 

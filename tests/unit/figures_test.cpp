@@ -10,7 +10,6 @@
 #include "riffle/base/time_text.hpp"
 #include "riffle/model/aggregate/buckets.hpp"
 #include "riffle/model/aggregate/partial.hpp"
-#include "riffle/model/summary/day_summary.hpp"
 
 namespace riffle {
 namespace {
@@ -23,37 +22,35 @@ MemoryAccount& unlimited() {
 /// Without those that keep their values.
 Functions stored_functions() {
   auto functions = function_table();
-  std::erase_if(functions, [](const Function& function) { return !function.follows_from_runs; });
+  std::erase_if(functions,
+                [](const Function& function) { return function.detail == Detail::values; });
   return functions;
 }
 
-Runs bytes_of(const Run& run) {
-  Runs bytes;
-  append_run(bytes, first_time, 0, run);
+EncodedStats bytes_of(const SampleStats& stats) {
+  EncodedStats bytes;
+  bytes.append(first_time, 0, stats);
   return bytes;
 }
 
-Run run_in(Runs bytes) {
-  DaySummary summary{first_time, day_length};
-  summary.runs["n"] = std::move(bytes);
-  return *RunReader{summary, "n"}.at(0);
+SampleStats stats_in(const EncodedStats& bytes) { return *StatsReader{bytes, first_time}.at(0); }
+
+void add_sample(Partial& partial, const Sample& sample) {
+  partial.add(Samples{{&sample.value, 1}, {&sample.time, 1}});
 }
 
-Partial stored_partial_of(auto... values) {
-  Partial partial{stored_functions(), unlimited()};
-  (partial.add(Sample{Number{values}}), ...);
+Partial partial_for(const Functions& functions, auto... values) {
+  Partial partial;
+  partial.reset(functions, unlimited());
+  [[maybe_unused]] Instant time;
+  (add_sample(partial, {Number{values}, time += Duration{1}}), ...);
   return partial;
 }
 
-Partial partial_of(auto... values) {
-  Partial partial{function_table(), unlimited()};
-  Instant time;
-  (partial.add(Sample{Number{values}, time += Duration{1}}), ...);
-  return partial;
-}
+Partial partial_of(auto... values) { return partial_for(function_table(), values...); }
 
 Figure figure_of(const Partial& partial, std::string_view name) {
-  return partial.figure(*find_function(name));
+  return find_function(name)->figure_of(partial);
 }
 
 double real_of(const Partial& partial, std::string_view name) {
@@ -76,7 +73,7 @@ void require_same_figures(const Partial& merged, const Partial& whole) {
     const auto& name = function.name;
     INFO(name);
     const auto expected = figure_of(whole, name);
-    if (std::holds_alternative<double>(expected) || (name == "increase" && whole.count() > 0)) {
+    if (std::holds_alternative<double>(expected)) {
       REQUIRE_THAT(real_of(merged, name), Catch::Matchers::WithinAbs(real_of(whole, name), 1e-14));
     } else {
       REQUIRE((figure_of(merged, name) == expected));
@@ -113,64 +110,66 @@ TEST_CASE("integers stay exact, and sums and deviations stable") {
   CHECK(real_of(partial_of(1.5e308, 1.5e308), "avg") == 1.5e308);
 }
 
-TEST_CASE("the parts of any split, merged or stored as runs, give the figures of one pass") {
+TEST_CASE("the parts of any split, stored as stats, give the figures of one pass") {
   std::mt19937 random{1};
   for (int round = 0; round < 500; ++round) {
     const auto base = round % 2 == 0 ? 0 : std::numeric_limits<std::int64_t>::min() + 4;
     auto whole = partial_of();
-    auto merged = stored_partial_of();
-    auto from_runs = stored_partial_of();
+    auto merged = partial_for(stored_functions());
     Instant time;
     for (auto parts = random() % 5; parts > 0; --parts) {
-      auto part = stored_partial_of();
-      Run run;
+      SampleStats stats;
       for (auto samples = random() % 6; samples > 0; --samples) {
         const Sample sample{random_value(random, base), time += Duration{random() % 2}};
-        const auto add_to = [&sample](auto& figures) {
-          figures.add(sample);
-          if (sample.value.value() == 1) figures.ignore();
-        };
-        add_to(part);
-        add_to(whole);
-        add_to(run);
-        for (auto* partial : {&part, &whole, &from_runs}) {
-          partial->add(Rise{sample.value.value() - base});
-          partial->add(Segment{sample.value.value() - base, Duration{samples}});
-        }
+        stats.add(sample);
+        add_sample(whole, sample);
+        if (sample.value.value() != 1) continue;
+        stats.ignore();
+        whole.ignore(1);
       }
-      merged.merge(part);
-      from_runs.add(run_in(bytes_of(run)));
+      merged.add(stats_in(bytes_of(stats)));
     }
     require_same_figures(merged, whole);
-    require_same_figures(from_runs, whole);
   }
 }
 
-TEST_CASE("a stored run keeps every digit, and says when it is cut short") {
-  Run run;
-  for (const double value : {1.5e308, 1.5e308, 1.0}) run.add({Number{value}});
-  const auto bytes = bytes_of(run);
-  auto sum = stored_partial_of(-1.5e308, -1.5e308);
-  sum.add(run_in(bytes));
+TEST_CASE("MongoDB's totals count as their samples would") {
+  const std::vector<std::string> names{"min", "max", "avg", "sum"};
+  auto partial = partial_for(functions_named(names, "fns"), 2L);
+  partial.add(SampleStats{Totals{3, Number{-1L}, Number{7L}, Number{10L}}});
+  partial.add(SampleStats{Totals{}});
+  CHECK(partial.count() == 4);
+  CHECK((figure_of(partial, "sum") == Figure{WideInteger{12}}));
+  CHECK(real_of(partial, "avg") == 3);
+  CHECK(real_of(partial, "min") == -1);
+  CHECK(real_of(partial, "max") == 7);
+}
+
+TEST_CASE("stored stats keep every digit, and say when they are cut short") {
+  SampleStats stats;
+  for (const double value : {1.5e308, 1.5e308, 1.0}) stats.add({Number{value}});
+  const auto bytes = bytes_of(stats);
+  auto sum = partial_for(stored_functions(), -1.5e308, -1.5e308);
+  sum.add(stats_in(bytes));
   CHECK(real_of(sum, "sum") == 1);
-  for (const auto part : {&Runs::totals, &Runs::details}) {
+  for (const auto part : {&EncodedStats::totals, &EncodedStats::details}) {
     for (auto cut = bytes; (cut.*part).size() > 1;) {
       (cut.*part).pop_back();
-      REQUIRE_THROWS_AS(run_in(cut), Error);
+      REQUIRE_THROWS_AS(stats_in(cut), Error);
     }
   }
 }
 
 // Final summaries are data, so these bytes must never change.
-TEST_CASE("a run is stored as the manual describes") {
-  Run run;
-  run.add({Number{3L}, Instant{Duration{1}}});
-  run.add({Number{-0.5}, Instant{Duration{201}}});
-  run.ignore();
+TEST_CASE("stats are stored as the manual describes") {
+  SampleStats stats;
+  stats.add({Number{3L}, Instant{Duration{1}}});
+  stats.add({Number{-0.5}, Instant{Duration{201}}});
+  stats.ignore();
   const auto hex = [](const std::string& bytes) { return boost::algorithm::hex(bytes); };
   // Slot, count, ignored; lowest; highest; the sum's count, integers, flag, doubles and
   // compensation.
-  CHECK(hex(bytes_of(run).totals) ==
+  CHECK(hex(bytes_of(stats).totals) ==
         "000201"
         "C90100000000000000E0BF"
         "010106"
@@ -179,7 +178,7 @@ TEST_CASE("a run is stored as the manual describes") {
         "00");
   // First; last; the deviation's count, 3, -1.75 and 6.125; the gap, and the line's -0.5, 600 and
   // 250.
-  CHECK(hex(bytes_of(run).details) ==
+  CHECK(hex(bytes_of(stats).details) ==
         "010106"
         "C90100000000000000E0BF"
         "02"
@@ -211,13 +210,14 @@ TEST_CASE("a percentile is exact, among integers and doubles alike") {
 TEST_CASE("the memory that values take is given back") {
   std::size_t peak = 0;
   MemoryAccount memory{[&peak](std::size_t bytes) { peak = bytes; }};
-  Partial partial{function_table(), memory};
+  Partial partial;
+  partial.reset(function_table(), memory);
   const auto fill_and_clear = [&] {
     for (std::int64_t n = 0; n < 500; ++n) {
-      partial.add(Sample{Number{n}});
-      partial.add(Occurrence{std::string(n, 'x')});
+      add_sample(partial, {Number{n}});
+      partial.state<ValueCounts>().add(std::string(n, 'x'), 1);
     }
-    partial.clear();
+    partial.reset(function_table(), memory);
     return peak;
   };
   const auto first = fill_and_clear();

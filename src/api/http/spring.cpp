@@ -16,10 +16,10 @@
 #include "riffle/codec/to_json.hpp"
 #include "riffle/model/definition.hpp"
 #include "riffle/model/key.hpp"
+#include "riffle/store/aggregate/aggregate.hpp"
 #include "riffle/store/mongo/link.hpp"
 #include "riffle/store/read/read_page.hpp"
 #include "riffle/store/read/row_stream.hpp"
-#include "riffle/store/summary/read/answer.hpp"
 
 namespace riffle::api::http {
 namespace {
@@ -277,9 +277,8 @@ Task<> handlers::spring_aggregate(Client& client, const Request& request, Respon
   const auto read = [&maintenance = client.engine().maintenance, aggregate](auto& link,
                                                                             auto& collection) {
     Group whole;
-    store::answer_aggregate(link, collection, aggregate,
-                            maintenance.own_writes_if_trusted(collection).get(),
-                            [&whole](auto /*node*/, const Group& group) { whole = group; });
+    store::read_aggregate(link, collection, aggregate, maintenance.trust_in(collection),
+                          [&whole](auto /*node*/, const Group& group) { whole = group; });
     return spring_figures_json(aggregate, whole);
   };
   return answer_with(client, request, responder,

@@ -4,7 +4,7 @@
 
 #include "riffle/api/arguments/selection.hpp"
 #include "riffle/api/op.hpp"
-#include "riffle/store/summary/read/answer.hpp"
+#include "riffle/store/aggregate/aggregate.hpp"
 
 namespace riffle::api {
 namespace {
@@ -21,8 +21,7 @@ struct Groups {
 };
 
 Groups groups_of(store::Link& link, const store::Collection& collection, const Aggregate& aggregate,
-                 const OwnWrites* own_writes, const Encoding& encoding,
-                 const NodeObserver& observe) {
+                 const SummaryTrust& trust, const Encoding& encoding, const NodeObserver& observe) {
   const auto& limits = link.limits();
   auto groups = encoding.groups_header(aggregate);
   std::size_t count = 0;
@@ -40,7 +39,7 @@ Groups groups_of(store::Link& link, const store::Collection& collection, const A
     // Its capacity, since the text is held twice each time that grows.
     link.job().reserve_result(groups.capacity());
   };
-  auto coverage = store::answer_aggregate(link, collection, aggregate, own_writes, add);
+  auto coverage = store::read_aggregate(link, collection, aggregate, trust, add);
   return {std::move(groups), std::move(coverage)};
 }
 
@@ -59,8 +58,8 @@ Task<> handlers::aggregate(Client& client, const Request& request, Responder& re
                      observe = responder.node_observer(),
                      lacks_summaries](auto& link, auto& collection) {
     *lacks_summaries = would_gain_from_summaries(*collection, aggregate);
-    return groups_of(link, *collection, aggregate,
-                     maintenance.own_writes_if_trusted(*collection).get(), encoding, observe);
+    return groups_of(link, *collection, aggregate, maintenance.trust_in(*collection), encoding,
+                     observe);
   };
   Groups groups;
   try {
@@ -81,8 +80,8 @@ Task<> handlers::aggregate(Client& client, const Request& request, Responder& re
 Task<> handlers::count(Client& client, const Request& request, Responder& responder) {
   const auto count = [&maintenance = client.engine().maintenance, selection = request.selection,
                       fresh = request.arguments.flag("fresh")](auto& link, auto& collection) {
-    const auto own_writes = fresh ? nullptr : maintenance.own_writes_if_trusted(*collection);
-    return store::answer_count(link, *collection, selection, own_writes.get());
+    const auto trust = fresh ? SummaryTrust::final_only() : maintenance.trust_in(*collection);
+    return store::count_reports(link, *collection, selection, trust);
   };
   const auto counted = co_await client.run_on_collection(Priority::long_running, request, count);
   if (const auto observe = responder.node_observer(); observe && counted.count > 0) {

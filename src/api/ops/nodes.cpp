@@ -1,6 +1,6 @@
 #include "riffle/api/op.hpp"
 #include "riffle/api/ops/paging.hpp"
-#include "riffle/store/summary/read/answer.hpp"
+#include "riffle/store/summary/read/summary_nodes.hpp"
 
 namespace riffle::api {
 namespace {

@@ -178,7 +178,7 @@ struct PlotCommand {
     if (function) chart.figure = function->name;
     chart.every = figures.text("--every");
     const bool can_use_slots = query.where.empty() && !figures.is_set("--fresh") &&
-                               (!function || function->follows_from_runs);
+                               (!function || function->detail <= Detail::stats);
     const auto shape = (can_use_slots ? shape_of(remote, query.collection) : std::nullopt)
                            .value_or(CollectionShape{});
     set_range(chart, remote, query, is_of_line, shape.final_before);

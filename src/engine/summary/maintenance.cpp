@@ -289,11 +289,10 @@ std::shared_ptr<SummaryView> Maintenance::view_of(const store::Collection& colle
   return nullptr;
 }
 
-std::shared_ptr<const OwnWrites> Maintenance::own_writes_if_trusted(
-    const store::Collection& collection) {
+SummaryTrust Maintenance::trust_in(const store::Collection& collection) {
   const auto view = collection.policy().summaries ? view_of(collection) : nullptr;
-  if (!view || !view->is_trusted(collection)) return nullptr;
-  return {view, &view->own_writes()};
+  if (!view || !view->is_trusted(collection)) return SummaryTrust::final_only();
+  return SummaryTrust::current_but_for({view, &view->own_writes()});
 }
 
 // Read the list of this server's writes before the due days. A write leaves that list only after

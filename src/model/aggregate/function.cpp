@@ -2,14 +2,11 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
+#include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/model/aggregate/states/area.hpp"
-#include "riffle/model/aggregate/states/chosen_sample.hpp"
-#include "riffle/model/aggregate/states/deviation.hpp"
-#include "riffle/model/aggregate/states/distinct_values.hpp"
-#include "riffle/model/aggregate/states/increase.hpp"
-#include "riffle/model/aggregate/states/ranks.hpp"
-#include "riffle/model/aggregate/states/sum.hpp"
+#include "riffle/model/aggregate/partial.hpp"
 
 namespace riffle {
 namespace {
@@ -18,23 +15,19 @@ namespace {
 constexpr std::size_t most_percentile_decimals = 17;
 
 template <class State, class... Parameters>
-Function function(std::string_view name, Figure (State::*figure)(Parameters...) const,
-                  std::string_view summary, Parameters... parameters) {
-  return {.name = std::string{name},
-          .summary = summary,
-          .state_name = State::name,
-          .input = State::input,
-          .make_accumulator = AccumulatorOf<State>::make,
-          .figure_of =
-              [figure, parameters...](const Accumulator& accumulator) {
-                return (AccumulatorOf<State>::state_in(accumulator).*figure)(parameters...);
-              },
-          .follows_from_runs = !AccumulatorOf<State>::grows};
-}
-
-Function from_totals(Function function) {
-  function.follows_from_totals = true;
-  return function;
+Function function(std::string_view name, Detail detail,
+                  Figure (State::*figure)(Parameters...) const, std::string_view summary,
+                  Parameters... parameters) {
+  return {
+      .name = std::string{name},
+      .summary = summary,
+      .input = State::input,
+      .detail = detail,
+      .add_state_to = [](Partial& partial, MemoryAccount& memory) { partial.keep<State>(memory); },
+      .figure_of =
+          [figure, parameters...](const Partial& partial) {
+            return (partial.state<State>().*figure)(parameters...);
+          }};
 }
 
 Function no_number(Function function) {
@@ -53,36 +46,37 @@ std::optional<Function> percentile(std::string_view percent) {
   std::uint64_t hundred = 100;
   for (std::size_t i = 0; i < decimals.size(); ++i) hundred *= 10;
   if (!digits || *digits > hundred) return std::nullopt;
-  return function('p' + std::string{percent}, &Ranks::quantile,
+  return function('p' + std::string{percent}, Detail::values, &Ranks::quantile,
                   "An exact percentile. Any from p0 to p100 may be asked for, such as p99.9.",
                   Fraction{*digits, hundred});
 }
 
-using Minimum = ChosenSample<Lowest>;
-using Maximum = ChosenSample<Highest>;
-
 }  // namespace
 
 const Functions& function_table() {
+  using enum Detail;
   static const Functions table{
-      from_totals(function("min", &Minimum::value, "The lowest sample.")),
-      from_totals(function("max", &Maximum::value, "The highest sample.")),
-      from_totals(function("avg", &Sum::mean, "The mean of the samples.")),
-      from_totals(function("sum", &Sum::total, "The sum of the samples.")),
-      function("first", &ChosenSample<Earliest>::value, "The earliest sample."),
-      function("last", &ChosenSample<Latest>::value, "The latest sample."),
-      function("stddev", &Deviation::of_sample, "The sample standard deviation."),
-      no_number(function("min_time", &Minimum::time, "When the lowest sample first came.")),
-      no_number(function("max_time", &Maximum::time, "When the highest sample first came.")),
-      function("median", &Ranks::quantile, "The same as p50.", Fraction{1, 2}),
+      function("min", totals, &Minimum::value, "The lowest sample."),
+      function("max", totals, &Maximum::value, "The highest sample."),
+      function("avg", totals, &Sum::mean, "The mean of the samples."),
+      function("sum", totals, &Sum::total, "The sum of the samples."),
+      function("first", stats, &FirstSample::value, "The earliest sample."),
+      function("last", stats, &LastSample::value, "The latest sample."),
+      function("stddev", stats, &Deviation::of_sample, "The sample standard deviation."),
+      no_number(
+          function("min_time", timed_totals, &Minimum::time, "When the lowest sample first came.")),
+      no_number(function("max_time", timed_totals, &Maximum::time,
+                         "When the highest sample first came.")),
+      function("median", values, &Ranks::quantile, "The same as p50.", Fraction{1, 2}),
       *percentile("95"),
-      function("increase", &Increase::total, "What a counter rose by, through any reset."),
-      function("integral", &Area::integral, "The area under the line, in value times seconds."),
-      function("covered", &Area::covered, "The seconds for which there is a line."),
-      function("time_avg", &Area::mean, "The mean over time: integral divided by covered."),
-      no_number(function("counts", &DistinctValues<HowOften>::tally,
+      function("increase", stats, &Increase::total, "What a counter rose by, through any reset."),
+      function("integral", stats, &Area::integral,
+               "The area under the line, in value times seconds."),
+      function("covered", stats, &Area::covered, "The seconds for which there is a line."),
+      function("time_avg", stats, &Area::mean, "The mean over time: integral divided by covered."),
+      no_number(function("counts", values, &ValueCounts::histogram,
                          "How often each string, boolean or number came.")),
-      no_number(function("durations", &DistinctValues<HowLong>::tally,
+      no_number(function("durations", values, &ValueDurations::histogram,
                          "For how many seconds each string, boolean or number held.")),
   };
   return table;

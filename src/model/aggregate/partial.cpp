@@ -1,64 +1,141 @@
 #include "riffle/model/aggregate/partial.hpp"
 
-#include <fmt/core.h>
+#include <cmath>
+#include <ranges>
+#include <stdexcept>
+
+#include <boost/sort/pdqsort/pdqsort.hpp>
+#include <fmt/format.h>
 
 #include "riffle/base/error.hpp"
 
 namespace riffle {
 namespace {
 
-Error lacks_state(std::string_view name) {
-  return {Code::internal, fmt::format("a partial figure lacks the state {}", name)};
+constexpr std::size_t most_distinct_values = 1'000;
+/// A node of the map, and what the allocator adds.
+constexpr std::size_t bytes_of_distinct_value = 128;
+
+template <class State>
+void add_samples(State& state, Samples samples) {
+  if constexpr (State::input == Input::sample) {
+    // The compiler can keep a local variable in registers, since the samples cannot overlap it.
+    auto local = std::move(state);
+    for (std::size_t i = 0; i < samples.size(); ++i) local.add(samples[i]);
+    state = std::move(local);
+  }
+}
+
+template <class State>
+void merge_stats(State& state, const SampleStats& stats) {
+  if constexpr (requires { state.merge(state); }) {
+    state.merge(stats.state<State>());
+  } else if constexpr (std::constructible_from<State, MemoryAccount&>) {
+    throw std::logic_error{"a figure needs more than a summary has"};
+  }
 }
 
 }  // namespace
 
-Partial::Partial(const Functions& functions, MemoryAccount& memory) {
-  for (const auto& function : functions) {
-    if (find(function.state_name) == nullptr) {
-      accumulators_.push_back(function.make_accumulator(memory));
-    }
+template <class Value>
+void Ranks::append(std::vector<Value>& values, Value value) {
+  if (const auto size = values.size(); size == values.capacity()) {
+    // The old and the new storage are both held while the values move.
+    const auto capacity = std::max<std::size_t>(2 * size, 4);
+    charge_.add(capacity * sizeof(Value));
+    values.reserve(capacity);
+    charge_.release(size * sizeof(Value));
+  }
+  values.push_back(value);
+  is_sorted_ = false;
+}
+
+void Ranks::add(const Sample& sample) {
+  if (sample.value.is_integer()) {
+    append(integers_, sample.value.integer());
+  } else {
+    append(reals_, static_cast<double>(sample.value.value()));
   }
 }
 
-void Partial::add(const Run& run) {
-  ignored_ += run.ignored();
-  if (run.count() == 0) return;
-  count_ += run.count();
-  for (const auto& accumulator : accumulators_) accumulator->add(run);
+Figure Ranks::quantile(Fraction fraction) const {
+  const auto count = reals_.size() + integers_.size();
+  if (count == 0) return {};
+  sort();
+  const auto scaled_rank = WideInteger{count - 1} * fraction.numerator;
+  const auto rank = static_cast<std::size_t>(scaled_rank / fraction.denominator);
+  const auto beyond = static_cast<long double>(scaled_rank % fraction.denominator);
+  const auto lower = at_rank(rank);
+  const auto upper = beyond == 0 ? lower : at_rank(rank + 1);
+  if (lower == upper) return to_figure(lower);
+  return static_cast<double>(
+      std::lerp(lower.value(), upper.value(), beyond / fraction.denominator));
 }
 
-void Partial::add_totals(const Totals& totals) {
-  if (totals.count == 0) return;
-  count_ += totals.count;
-  for (const auto& accumulator : accumulators_) accumulator->add_totals(totals);
+void Ranks::sort() const {
+  if (std::exchange(is_sorted_, true)) return;
+  boost::sort::pdqsort(reals_.begin(), reals_.end());
+  boost::sort::pdqsort(integers_.begin(), integers_.end());
 }
 
-void Partial::merge(const Partial& later) {
-  count_ += later.count_;
-  ignored_ += later.ignored_;
-  for (const auto& accumulator : accumulators_) accumulator->merge(later.at(accumulator->name()));
+Number Ranks::at_rank(std::size_t rank) const {
+  const auto rank_of_real = [this](std::size_t index) {
+    const auto is_less = [&](std::int64_t integer) {
+      return Number{integer} < Number{reals_[index]};
+    };
+    return index + (std::ranges::partition_point(integers_, is_less) - integers_.begin());
+  };
+  const auto indexes = std::views::iota(std::size_t{0}, reals_.size());
+  const auto is_before = [&](std::size_t index) { return rank_of_real(index) < rank; };
+  const auto reals_before =
+      static_cast<std::size_t>(std::ranges::partition_point(indexes, is_before) - indexes.begin());
+  const bool is_real = reals_before < reals_.size() && rank_of_real(reals_before) == rank;
+  return is_real ? Number{reals_[reals_before]} : Number{integers_[rank - reals_before]};
 }
 
-void Partial::clear() {
+template <class Amount, Input kind>
+void DistinctValues<Amount, kind>::add(const PlainValue& value, Amount amount) {
+  const auto [entry, is_new] = amounts_.try_emplace(value);
+  if (is_new) charge_.add(bytes_of_distinct_value + text_bytes_of(value));
+  entry->second += amount;
+  if (amounts_.size() <= most_distinct_values) return;
+  throw Error{Code::too_large,
+              fmt::format("{} takes up to {} distinct values of a field in one group; ask only "
+                          "for fields that hold a state or a code, or use a shorter every",
+                          kind == Input::occurrence ? "counts" : "durations", most_distinct_values),
+              "fns"};
+}
+
+template <class Amount, Input kind>
+Figure DistinctValues<Amount, kind>::histogram() const {
+  Histogram<Amount> histogram{amounts_.begin(), amounts_.end()};
+  std::ranges::sort(histogram, [](const auto& a, const auto& b) {
+    return a.second == b.second ? a.first < b.first : a.second > b.second;
+  });
+  return histogram;
+}
+
+template class DistinctValues<std::uint64_t, Input::occurrence>;
+template class DistinctValues<Duration, Input::held_value>;
+
+void Partial::reset(const Functions& functions, MemoryAccount& memory) {
   count_ = ignored_ = 0;
-  for (const auto& accumulator : accumulators_) accumulator->clear();
+  states_.clear();
+  states_.reserve(most_states(functions));
+  for (const auto& function : functions) function.add_state_to(*this, memory);
 }
 
-Figure Partial::figure(const Function& function) const {
-  return function.figure_of(at(function.state_name));
+void Partial::add(Samples samples) {
+  count_ += samples.size();
+  for (auto& any : states_)
+    std::visit([samples](auto& state) { add_samples(state, samples); }, any);
 }
 
-Accumulator* Partial::find(std::string_view state_name) const {
-  for (const auto& accumulator : accumulators_) {
-    if (accumulator->name() == state_name) return accumulator.get();
-  }
-  return nullptr;
-}
-
-const Accumulator& Partial::at(std::string_view state_name) const {
-  if (const auto* accumulator = find(state_name)) return *accumulator;
-  throw lacks_state(state_name);
+void Partial::add(const SampleStats& stats) {
+  ignored_ += stats.ignored();
+  if (stats.count() == 0) return;
+  count_ += stats.count();
+  for (auto& any : states_) std::visit([&stats](auto& state) { merge_stats(state, stats); }, any);
 }
 
 }  // namespace riffle

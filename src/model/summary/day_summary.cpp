@@ -4,15 +4,6 @@
 #include <utility>
 
 namespace riffle {
-namespace {
-
-const Runs& runs_of(const DaySummary& summary, std::string_view path) {
-  static const Runs none;
-  const auto found = summary.runs.find(path);
-  return found == summary.runs.end() ? none : found->second;
-}
-
-}  // namespace
 
 Window DaySummary::times_of(std::size_t slot) const {
   const auto start = day + static_cast<std::int64_t>(slot) * every;
@@ -27,7 +18,7 @@ SlotSet DaySummary::slots_with_rows() const {
 
 std::size_t DaySummary::bytes() const {
   std::size_t total = 0;
-  for (const auto& [path, of_path] : runs) {
+  for (const auto& [path, of_path] : stats) {
     total += path.size() + of_path.totals.size();
     // The path is stored again with its details.
     if (!of_path.details.empty()) total += path.size() + of_path.details.size();
@@ -46,39 +37,28 @@ std::size_t DaySummary::erase(Window erased) {
 
 void DaySummary::replace(const SlotSet& slots, const DaySummary& by) {
   if (slots.none()) return;
-  for (const auto& entry : by.runs) runs.try_emplace(entry.first);
-  for (auto& [path, of_path] : runs) {
-    Runs changed;
-    RunReader own{*this, path};
-    RunReader other{by, path};
+  for (const auto& entry : by.stats) stats.try_emplace(entry.first);
+  for (auto& [path, of_path] : stats) {
+    EncodedStats changed;
+    auto own = reader_of(path);
+    auto other = by.reader_of(path);
     for (std::size_t slot = 0; slot < rows.size(); ++slot) {
-      if (const auto* run = (slots[slot] ? other : own).at(slot))
-        append_run(changed, day, slot, *run);
+      if (const auto* kept = (slots[slot] ? other : own).at(slot)) {
+        changed.append(day, slot, *kept);
+      }
     }
     of_path = std::move(changed);
   }
-  std::erase_if(runs, [](const auto& entry) { return entry.second.totals.empty(); });
+  std::erase_if(stats, [](const auto& entry) { return entry.second.totals.empty(); });
   for (std::size_t slot = 0; slot < rows.size(); ++slot) {
     if (slots[slot]) rows[slot] = by.rows[slot];
   }
 }
 
-void append_run(Runs& runs, Instant day, std::size_t slot, const Run& run) {
-  ArchiveWriter totals{runs.totals, day};
-  ArchiveWriter details{runs.details, day};
-  totals(std::uint64_t{slot});
-  run.save(totals, details);
-}
-
-RunReader::RunReader(const DaySummary& summary, std::string_view path)
-    : RunReader(runs_of(summary, path), summary.day) {}
-
-const Run* RunReader::at(std::size_t slot) {
-  while (slot_ < slot && !totals_.at_end()) {
-    totals_(slot_.emplace());
-    run_.load(totals_, details_);
-  }
-  return slot_ == slot ? &run_ : nullptr;
+StatsReader DaySummary::reader_of(std::string_view path) const {
+  static const EncodedStats none;
+  const auto found = stats.find(path);
+  return {found == stats.end() ? none : found->second, day};
 }
 
 }  // namespace riffle

@@ -73,7 +73,7 @@ bson::Document Listing::uuid_check() const {
 void MongoCollection::check_still_there(Link& link) const {
   const auto present = find_listing(link, name());
   if (present && present->identity == listing.identity) return;
-  throw MongoError{ServerCode::collection_uuid_mismatch, "the collection has been replaced"};
+  throw StaleCollection{"the collection has been replaced"};
 }
 
 // A read without a filter goes to every shard.

@@ -35,16 +35,18 @@ RowStream::RowStream(Link& link, const Collection& collection, const Selection& 
   source_ = open_ranges(context_, ranges_);
 }
 
-RowStream::RowStream(Link& link, const Collection& collection, std::vector<NodeWindow> ranges)
-    : ranges_(std::move(ranges)),
+RowStream::RowStream(Link& link, const Collection& collection, std::vector<NodeWindow> ranges,
+                     const Filter& where)
+    : selection_{.where = where},
+      ranges_(std::move(ranges)),
       where_(selection_.where),
       context_{&link, collection, Order::asc},
       source_(open_ranges(context_, ranges_)),
       demand_(everything) {}
 
 RowStream RowStream::range_by_range(Link& link, const Collection& collection,
-                                    std::vector<NodeWindow> ranges) {
-  return {link, collection, std::move(ranges)};
+                                    std::vector<NodeWindow> ranges, const Filter& where) {
+  return {link, collection, std::move(ranges), where};
 }
 
 RowStream RowStream::node_by_node(Link& link, const Collection& collection,

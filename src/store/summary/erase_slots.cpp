@@ -35,7 +35,7 @@ void visit_cut_days(Link& link, const std::string& companion, std::span<const No
 
 void check_uncut(const StoredDay& day, Window times, Instant horizon) {
   const auto& summary = day.summary;
-  for (const auto slot : summary.slots_in(summary.times())) {
+  for (const auto slot : summary.slots()) {
     const auto whole = summary.times_of(slot);
     if (summary.rows[slot] == 0 || (day.live[slot] && whole.from >= horizon) ||
         !times.overlaps(whole) || times.covers(whole))

@@ -12,8 +12,8 @@
 namespace riffle::store {
 namespace {
 
-constexpr std::array parts_of_runs{std::pair{"totals", &Runs::totals},
-                                   std::pair{"details", &Runs::details}};
+constexpr std::array parts_of_stats{std::pair{"totals", &EncodedStats::totals},
+                                    std::pair{"details", &EncodedStats::details}};
 
 bson::Array encode_rows(const DaySummary& summary) {
   bson::Builder rows;
@@ -42,9 +42,9 @@ StoredDay StoredDay::decode(bson::View document) {
   }
   for (const auto& slot : document.members("live"))
     stored.live.set(slot.number().value().integer());
-  for (const auto& [key, part] : parts_of_runs) {
+  for (const auto& [key, part] : parts_of_stats) {
     for (const auto& field : document.members(key)) {
-      stored.summary.runs[std::string{field.members().text("path")}].*part =
+      stored.summary.stats[std::string{field.members().text("path")}].*part =
           field.members().binary("runs");
     }
   }
@@ -64,12 +64,12 @@ bson::Document StoredDay::encode() const {
     }
     stored.add("live", slots.array());
   }
-  for (const auto& [key, part] : parts_of_runs) {
+  for (const auto& [key, part] : parts_of_stats) {
     bson::Builder fields;
-    for (const auto& [path, runs] : summary.runs) {
-      if (!(runs.*part).empty())
+    for (const auto& [path, stats] : summary.stats) {
+      if (!(stats.*part).empty())
         fields.push(
-            bson::object("path", path, "runs", bson::Binary{BSON_SUBTYPE_BINARY, runs.*part}));
+            bson::object("path", path, "runs", bson::Binary{BSON_SUBTYPE_BINARY, stats.*part}));
     }
     stored.add(key, fields.array());
   }

@@ -1,10 +1,10 @@
 #include "riffle/store/write/erase.hpp"
 
+#include "riffle/store/aggregate/aggregate.hpp"
 #include "riffle/store/read/count.hpp"
 #include "riffle/store/read/row_stream.hpp"
 #include "riffle/store/storage/range_commands.hpp"
 #include "riffle/store/summary/erase_slots.hpp"
-#include "riffle/store/summary/read/answer.hpp"
 #include "riffle/store/summary/read/summary_nodes.hpp"
 
 namespace riffle::store {

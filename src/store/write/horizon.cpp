@@ -86,7 +86,7 @@ void refuse_in_final_slots(Link& link, const Collection& collection, std::span<W
   for (const auto& [place, slot] : slots) ranges.push_back({place.first, slot.times});
   const auto stored = count_each(link, collection, ranges);
   for (std::size_t i = 0; const auto& [place, slot] : slots) {
-    if (stored[i++] >= slot.rows) continue;
+    if (reports_replace_slot(stored[i++], slot.rows)) continue;
     const auto refusal = bad_field(
         "time", fmt::format("lies in the final slot from {} to {}, which stands for reports that "
                             "have expired; delete that range first to store it anew",

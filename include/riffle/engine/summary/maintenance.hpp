@@ -35,9 +35,8 @@ public:
         on_views_(std::move(on_views)),
         threads_(std::move(reactor)) {}
 
-  /// What a request needs to go by the collection's summaries: where this server has written since.
-  /// Null unless they are known to be within the allowed lag.
-  std::shared_ptr<const OwnWrites> own_writes_if_trusted(const store::Collection& collection);
+  /// Which of the collection's summaries a request may go by now.
+  SummaryTrust trust_in(const store::Collection& collection);
   /// Of a collection that has summaries.
   SummaryState state_of(store::Link& link, const store::Collection& collection);
   Views views() const;

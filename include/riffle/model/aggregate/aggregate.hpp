@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "riffle/model/aggregate/buckets.hpp"
@@ -46,15 +47,18 @@ struct Aggregate {
     return std::ranges::count(functions, input, &Function::input) > 0;
   }
   bool needs_line() const { return std::ranges::any_of(functions, &Function::is_of_line); }
-  /// Whether the slots of summaries can answer it.
-  bool follows_from_runs() const {
-    return !fresh && selection.where.empty() &&
-           std::ranges::all_of(functions, &Function::follows_from_runs);
+  Detail detail() const {
+    auto most = Detail::totals;
+    for (const auto& function : functions) most = std::max(most, function.detail);
+    return most;
   }
-
+  /// Whether the slots of summaries can answer it.
+  bool follows_from_stats() const {
+    return !fresh && selection.where.empty() && detail() <= Detail::stats;
+  }
   /// Whether its range and its buckets also have room for a slot of this length.
   bool can_use_slots_of(Duration length) const {
-    return follows_from_runs() && selection.window().length() >= length &&
+    return follows_from_stats() && selection.window().length() >= length &&
            (!buckets || buckets->every().typical_length() >= length);
   }
 };
@@ -74,6 +78,8 @@ struct Group {
   std::vector<FieldSummary> fields;
 };
 
-using GroupSink = std::function<void(const Group&)>;
+/// Takes groups by node, and then by time. The node is absent for combined nodes, and in a
+/// collection that has none.
+using GroupVisit = std::function<void(std::optional<std::string_view> node, const Group&)>;
 
 }  // namespace riffle

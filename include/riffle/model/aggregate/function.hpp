@@ -1,33 +1,82 @@
 #pragma once
 
+#include <cmath>
+#include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <variant>
 #include <vector>
 
-#include "riffle/model/aggregate/accumulator.hpp"
+#include "riffle/base/time.hpp"
+#include "riffle/model/number.hpp"
 
 namespace riffle {
 
-/// One of the things that `fns` can ask for. Functions with the same state share an accumulator.
+/// What `counts` and `durations` tell apart. The number is finite.
+using PlainValue = std::variant<bool, Number, std::string>;
+
+/// Distinct values, each with an amount, the largest amount first.
+template <class Amount>
+using Histogram = std::vector<std::pair<PlainValue, Amount>>;
+
+/// One result of an aggregate: null, a number, a time, or how often or how long each value came.
+using Figure = std::variant<std::monostate, WideInteger, double, Instant, Histogram<std::uint64_t>,
+                            Histogram<Duration>>;
+
+inline Figure to_figure(Number number) {
+  if (number.is_integer()) return WideInteger{number.integer()};
+  return static_cast<double>(number.value());
+}
+
+/// An integer if it is whole, and so small that no digit of it has been rounded.
+inline Figure whole_or_real(long double value) {
+  if (std::abs(value) < 0x1p64L && value == std::trunc(value)) {
+    return static_cast<WideInteger>(value);
+  }
+  return static_cast<double>(value);
+}
+
+inline Figure in_seconds(Duration duration) {
+  return whole_or_real(std::chrono::duration<long double>{duration}.count());
+}
+
+/// What a figure is worked out from. The last three are pieces of the line through a node's
+/// samples.
+enum class Input : std::uint8_t { sample, occurrence, rise, segment, held_value };
+
+/// How much must be known of the values in a span of time to give a figure. Each level includes
+/// those before it.
+enum class Detail : std::uint8_t {
+  /// The count, the minimum, the maximum and the sum, which MongoDB can work out.
+  totals,
+  /// Also when the minimum and the maximum came: the part of a summary that is always fetched.
+  timed_totals,
+  /// All that a summary keeps.
+  stats,
+  /// Every value.
+  values,
+};
+
+class MemoryAccount;
+class Partial;
+
+/// One of the things that `fns` can ask for.
 struct Function {
   std::string name;
   std::string_view summary;
-  std::string_view state_name;
   Input input = Input::sample;
-  std::unique_ptr<Accumulator> (*make_accumulator)(MemoryAccount&) = nullptr;
-  std::function<Figure(const Accumulator&)> figure_of;
+  Detail detail = Detail::values;
   /// Otherwise it is a time or a list, which cannot be filled in or drawn.
   bool is_number = true;
-  /// Whether the Totals of some samples are enough to give it.
-  bool follows_from_totals = false;
-  /// Likewise for the Run that a summary keeps.
-  bool follows_from_runs = false;
+  /// Makes the partial keep what `figure_of` reads. Functions that read the same state share it.
+  void (*add_state_to)(Partial&, MemoryAccount&) = nullptr;
+  std::function<Figure(const Partial&)> figure_of;
 
-  bool is_of_line() const { return is_piece_of_line(input); }
+  bool is_of_line() const { return input >= Input::rise; }
 };
 
 using Functions = std::vector<Function>;

@@ -1,47 +1,74 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
-#include <span>
+#include <functional>
+#include <map>
+#include <memory>
 #include <vector>
 
-#include "riffle/model/aggregate/filler.hpp"
+#include "riffle/model/aggregate/aggregate.hpp"
 #include "riffle/model/aggregate/partial.hpp"
 
 namespace riffle {
 
 /// The rows of one span of time, as far as they have been folded.
 struct Bucket {
-  Bucket(const Aggregate& aggregate, MemoryAccount& memory);
-
   Window times;
   std::size_t rows = 0;
   /// One for each of the aggregate's fields.
   std::vector<Partial> partials;
 };
 
-/// Turns one series of rows, in order of time, into groups. Each is handed on once it is complete.
+/// How the times that a Grouper is asked for follow each other.
+enum class TimeOrder : std::uint8_t {
+  /// A bucket is then complete when the next one begins, so only one is held.
+  ascending,
+  any,
+};
+
+/// Holds the open buckets of one series of groups, and hands each on as a group once it is
+/// complete, with any gaps filled. A series is one node's, or that of all nodes combined.
 class Grouper {
 public:
-  Grouper(const Aggregate& aggregate, MemoryAccount& memory, GroupSink emit);
+  using Emit = std::function<void(const Group&)>;
 
-  /// Counts some rows in the bucket of `time`, and returns the partials that their fields go to.
-  std::span<Partial> add_rows(Instant time, std::size_t rows = 1);
+  Grouper(const Aggregate& aggregate, TimeOrder order, MemoryAccount& memory, Emit emit);
+  ~Grouper();
 
-  /// Takes the whole of the next bucket, in place of its rows one by one.
-  void add_bucket(const Bucket& bucket);
+  /// The bucket that `time` lies in. From then on it has a group, even if it gets no row.
+  Bucket& bucket_at(Instant time) {
+    if (current_ == open_.end() || !current_->second.times.contains(time)) move_to(time);
+    return current_->second;
+  }
 
+  /// Whether the series has had no bucket yet.
+  bool empty() const { return open_.empty(); }
+
+  /// Ends the series. It is then ready for another.
   void finish();
 
 private:
+  class Filler;
+  /// By their starts.
+  using OpenBuckets = std::map<Instant, Bucket>;
+
+  void move_to(Instant time);
+  void open(Window times);
+  void close_all();
+  void reset(Bucket& bucket) const;
   Group group_of(const Bucket& bucket) const;
 
   const Aggregate& aggregate_;
-  GroupSink emit_;
-  /// The one that rows go to.
-  Bucket bucket_;
-  bool has_group_ = false;
-  std::optional<Filler> filler_;
+  TimeOrder order_;
+  MemoryAccount& memory_;
+  Emit emit_;
+  OpenBuckets open_;
+  OpenBuckets::iterator current_ = open_.end();
+  /// The last bucket that was closed, whose storage the next one uses.
+  OpenBuckets::node_type spare_;
+  MemoryCharge charge_;
+  /// Null without `fill`.
+  std::unique_ptr<Filler> filler_;
 };
 
 }  // namespace riffle

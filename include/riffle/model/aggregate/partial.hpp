@@ -1,54 +1,174 @@
 #pragma once
 
+#include <algorithm>
+#include <concepts>
 #include <cstdint>
-#include <memory>
-#include <string_view>
+#include <map>
+#include <utility>
+#include <variant>
 #include <vector>
 
-#include "riffle/model/aggregate/function.hpp"
+#include "riffle/model/aggregate/memory_account.hpp"
+#include "riffle/model/aggregate/sample_stats.hpp"
 
 namespace riffle {
 
-/// A partial aggregate: what some functions need to know of one field's values over a span of time.
-class Partial {
-public:
-  Partial(const Functions& functions, MemoryAccount& memory);
+/// From 0 to 1. Kept as two integers, so that a rank which should be whole is.
+struct Fraction {
+  std::uint64_t numerator = 0;
+  std::uint64_t denominator = 1;
+};
 
-  /// Takes any kind of input, and counts the samples.
-  template <class Added>
-  void add(const Added& input) {
-    if constexpr (std::same_as<Added, Sample>) ++count_;
-    for (const auto& accumulator : accumulators_) accumulator->add(input);
+/// Keeps every value, in 8 bytes, for exact percentiles.
+class Ranks {
+public:
+  static constexpr Input input = Input::sample;
+
+  explicit Ranks(MemoryAccount& memory) : charge_(memory) {}
+
+  void add(const Sample& sample);
+
+  /// Linear between the two nearest ranks.
+  Figure quantile(Fraction fraction) const;
+
+private:
+  template <class Value>
+  void append(std::vector<Value>& values, Value value);
+  void sort() const;
+  /// Counted from 0. The values must be sorted.
+  Number at_rank(std::size_t rank) const;
+
+  // Apart, since a double cannot hold every integer. The first figure sorts them.
+  mutable std::vector<double> reals_;
+  mutable std::vector<std::int64_t> integers_;
+  mutable bool is_sorted_ = true;
+  MemoryCharge charge_;
+};
+
+/// Adds up an amount for each distinct value.
+template <class Amount, Input kind>
+class DistinctValues {
+public:
+  static constexpr Input input = kind;
+
+  explicit DistinctValues(MemoryAccount& memory) : charge_(memory) {}
+
+  /// Throws `too_large` if there are too many different values.
+  void add(const PlainValue& value, Amount amount);
+  /// Values with the same amount are in their own order: booleans, numbers, strings.
+  Figure histogram() const;
+
+private:
+  std::map<PlainValue, Amount> amounts_;
+  MemoryCharge charge_;
+};
+
+using ValueCounts = DistinctValues<std::uint64_t, Input::occurrence>;
+using ValueDurations = DistinctValues<Duration, Input::held_value>;
+
+/// What a counter rose by.
+class Increase {
+public:
+  static constexpr Input input = Input::rise;
+
+  void add_rise(long double rise) {
+    has_line_ = true;
+    rises_.add(rise);
   }
 
-  /// In place of the run's values. Each of its functions must follow from runs. The line between
-  /// the samples comes from a Line.
-  void add(const Run& run);
+  Figure total() const { return has_line_ ? whole_or_real(rises_.value()) : Figure{}; }
 
-  /// Each of its functions must follow from totals.
-  void add_totals(const Totals& totals);
+private:
+  bool has_line_ = false;
+  CompensatedSum rises_;
+};
 
-  /// Counts a value that is no finite number.
-  void ignore() { ++ignored_; }
+/// The area under a line, and the time that it covers.
+class Area {
+public:
+  static constexpr Input input = Input::segment;
 
-  /// Takes in the span that follows this one. It must have been made for these functions, or more.
-  void merge(const Partial& later);
+  /// A straight piece of the line.
+  void add_segment(long double mean, Duration length) {
+    covered_ += length;
+    area_.add(mean * length.count());
+  }
 
-  void clear();
+  Figure integral() const { return divided_by(Duration::period::den); }
+  Figure covered() const { return in_seconds(covered_); }
+  Figure mean() const { return divided_by(covered_.count()); }
+
+private:
+  Figure divided_by(std::int64_t divisor) const {
+    return covered_ == Duration{0} ? Figure{} : static_cast<double>(area_.value() / divisor);
+  }
+
+  Duration covered_{};
+  /// In value × milliseconds.
+  CompensatedSum area_;
+};
+
+/// A partial aggregate: the states that some functions keep of one field's values in one bucket.
+/// It gives samples to the states that take them. The others are reached through `state`.
+class Partial {
+public:
+  /// Roughly what one takes, without the values that its states keep.
+  static std::size_t bytes_for(const Functions& functions) {
+    return sizeof(Partial) + most_states(functions) * sizeof(AnyState);
+  }
+
+  /// Empties it, and readies it for these functions.
+  void reset(const Functions& functions, MemoryAccount& memory);
+
+  void add(Samples samples);
+  /// In place of their values. No function may need `Detail::values`.
+  void add(const SampleStats& stats);
+  /// Counts values that are no finite numbers.
+  void ignore(std::size_t values) { ignored_ += values; }
 
   std::uint64_t count() const { return count_; }
   std::uint64_t ignored() const { return ignored_; }
 
-  /// For one of the functions that it was made for.
-  Figure figure(const Function& function) const;
+  /// Adds an empty state of this type, unless it has one.
+  template <class State>
+  void keep(MemoryAccount& memory) {
+    if (find<State>(states_) != nullptr) return;
+    if constexpr (std::constructible_from<State, MemoryAccount&>) {
+      states_.emplace_back(std::in_place_type<State>, memory);
+    } else {
+      states_.emplace_back(std::in_place_type<State>);
+    }
+  }
+
+  /// One of its functions must have this state.
+  template <class State>
+  State& state() {
+    return *find<State>(states_);
+  }
+  template <class State>
+  const State& state() const {
+    return *find<State>(states_);
+  }
 
 private:
-  Accumulator* find(std::string_view state_name) const;
-  const Accumulator& at(std::string_view state_name) const;
+  using AnyState = std::variant<Minimum, Maximum, FirstSample, LastSample, Sum, Deviation, Ranks,
+                                ValueCounts, ValueDurations, Increase, Area>;
+
+  static std::size_t most_states(const Functions& functions) {
+    return std::min(functions.size(), std::variant_size_v<AnyState>);
+  }
+
+  template <class State>
+  static auto find(auto& states) -> decltype(std::get_if<State>(states.data())) {
+    for (auto& state : states) {
+      if (auto* found = std::get_if<State>(&state)) return found;
+    }
+    return nullptr;
+  }
 
   std::uint64_t count_ = 0;
   std::uint64_t ignored_ = 0;
-  std::vector<std::unique_ptr<Accumulator>> accumulators_;
+  std::vector<AnyState> states_;
 };
 
 }  // namespace riffle

@@ -11,19 +11,11 @@
 
 #include <boost/range/irange.hpp>
 
-#include "riffle/model/aggregate/run.hpp"
+#include "riffle/model/aggregate/sample_stats.hpp"
 #include "riffle/model/retention_policy.hpp"
 #include "riffle/model/selection.hpp"
 
 namespace riffle {
-
-/// The runs of one path in a day, for each slot in which it has values.
-struct Runs {
-  /// Each slot's number, and then the totals of its run.
-  std::string totals;
-  /// Empty if they have not been fetched.
-  std::string details;
-};
 
 /// Some of a day's slots, by their numbers.
 using SlotSet = std::bitset<day_length / SummarySettings::shortest_slot>;
@@ -35,17 +27,21 @@ struct DaySummary {
 
   Window times() const { return {day, day + day_length}; }
   Window times_of(std::size_t slot) const;
-  /// The time must lie in the day, or be its end.
+  /// The time must lie in the day.
   std::size_t slot_at(Instant time) const { return (time - day) / every; }
-  /// The numbers of the slots that make up these times.
-  auto slots_in(Window whole) const {
-    return boost::irange(slot_at(whole.from), slot_at(whole.to));
+  /// The numbers of all its slots.
+  auto slots() const { return boost::irange(rows.size()); }
+  auto slots_overlapping(Window other) const {
+    const auto common = times().within(other);
+    if (common.empty()) return boost::irange(std::size_t{0});
+    return boost::irange(slot_at(common.from), slot_at(common.to - Duration{1}) + 1);
   }
-
   SlotSet slots_with_rows() const;
   bool has_rows() const { return slots_with_rows().any(); }
-  /// Of the paths and their runs.
+  /// Of the paths and their stats.
   std::size_t bytes() const;
+  /// The summary must outlive it.
+  StatsReader reader_of(std::string_view path) const;
 
   /// Empties the slots that lie wholly within the times, and returns how many of them had rows.
   std::size_t erase(Window erased);
@@ -57,29 +53,13 @@ struct DaySummary {
   /// How many each slot has.
   std::vector<std::uint64_t> rows;
   /// By path.
-  std::map<std::string, Runs, std::less<>> runs;
+  std::map<std::string, EncodedStats, std::less<>> stats;
 };
 
-/// Adds the run of a later slot to those of a path.
-void append_run(Runs& runs, Instant day, std::size_t slot, const Run& run);
-
-/// Reads the runs of one path, in order of time. The summary must outlive it.
-class RunReader {
-public:
-  RunReader(const DaySummary& summary, std::string_view path);
-
-  /// Null if the slot has no value of the path. No earlier slot can be asked for afterwards.
-  const Run* at(std::size_t slot);
-
-private:
-  RunReader(const Runs& runs, Instant day)
-      : totals_(runs.totals, day), details_(runs.details, day) {}
-
-  ArchiveReader totals_;
-  ArchiveReader details_;
-  /// The slot of `run_`.
-  std::optional<std::uint64_t> slot_;
-  Run run_;
-};
+/// Where a final slot's reports are stored again, they take its place if they are at least as many
+/// as it has counted.
+constexpr bool reports_replace_slot(std::uint64_t stored, std::uint64_t counted) {
+  return stored >= counted;
+}
 
 }  // namespace riffle

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -45,6 +46,33 @@ private:
   std::map<std::string, std::vector<Entry>, std::less<>> entries_;
   std::size_t count_ = 0;
   std::optional<Clock::time_point> overflowed_;
+};
+
+/// Which of a collection's summaries a request may go by.
+class SummaryTrust {
+public:
+  /// Those that are not final may be out of date, or are not wanted.
+  static SummaryTrust final_only() { return SummaryTrust{nullptr}; }
+  /// All are known to be within the allowed lag, except where this server has written since.
+  static SummaryTrust current_but_for(std::shared_ptr<const OwnWrites> own_writes) {
+    return SummaryTrust{std::move(own_writes)};
+  }
+
+  bool is_current() const { return own_writes_ != nullptr; }
+  /// The node's times for which only final slots can be trusted, in no order.
+  std::vector<Window> unknown_times(std::string_view node) const {
+    return is_current() ? own_writes_->times_of(node) : std::vector{Window{}};
+  }
+  /// The nodes with this prefix that have such times. Nothing if any node may.
+  std::optional<Nodes> unknown_nodes(std::string_view prefix) const {
+    return is_current() ? own_writes_->nodes_with_prefix(prefix) : std::nullopt;
+  }
+
+private:
+  explicit SummaryTrust(std::shared_ptr<const OwnWrites> own_writes)
+      : own_writes_(std::move(own_writes)) {}
+
+  std::shared_ptr<const OwnWrites> own_writes_;
 };
 
 }  // namespace riffle

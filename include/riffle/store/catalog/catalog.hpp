@@ -29,10 +29,12 @@ public:
             const Shape& if_new = usual_shape.shape) {
     try {
       return work(find(link, name, use, if_new));
+    } catch (const StaleCollection&) {
+      distrust(name);
     } catch (const MongoError& error) {
       if (!error.is(ServerCode::collection_uuid_mismatch)) throw;
+      distrust(name);
     }
-    distrust(name);
     return work(find(link, name, use, if_new));
   }
 

@@ -79,6 +79,13 @@ private:
   bool is_failed_login_ = false;
 };
 
+/// What a job knew of its collection has proved out of date. `Catalog::with` then looks the
+/// collection up anew, and starts the job again.
+class StaleCollection : public Error {
+public:
+  explicit StaleCollection(const std::string& message) : Error(Code::unavailable, message) {}
+};
+
 /// Starts libmongoc, once, and sends its messages to the log.
 void start_driver();
 

@@ -29,7 +29,7 @@ public:
   /// The rows of each range in turn. Those of one node must not overlap, and the nodes must be
   /// spelt as rows have them, and outlive it.
   static RowStream range_by_range(Link& link, const Collection& collection,
-                                  std::vector<NodeWindow> ranges);
+                                  std::vector<NodeWindow> ranges, const Filter& where = {});
 
   RowStream(const RowStream&) = delete;
   RowStream& operator=(const RowStream&) = delete;
@@ -62,7 +62,8 @@ public:
 
 private:
   RowStream(Link& link, const Collection& collection, const Selection& selection);
-  RowStream(Link& link, const Collection& collection, std::vector<NodeWindow> ranges);
+  RowStream(Link& link, const Collection& collection, std::vector<NodeWindow> ranges,
+            const Filter& where);
 
   void judge(const Row& row);
 

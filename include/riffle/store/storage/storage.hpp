@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "riffle/model/aggregate/aggregate.hpp"
+#include "riffle/model/aggregate/samples.hpp"
 #include "riffle/store/layout/layout.hpp"
 
 namespace riffle::store {
@@ -90,17 +91,6 @@ struct Write {
   bool prepare(const Layout& layout);
   /// A document that riffle made begins with its `_id`.
   bson::Element id() const { return *document.view().begin(); }
-};
-
-/// What MongoDB has made of the reports in a span of time. The spans of one node do not overlap.
-struct FoldedSpan {
-  /// Empty if the aggregate combines its nodes.
-  std::string node;
-  Window times;
-  std::size_t rows = 0;
-  /// One for each field. Absent if a value was of a kind that MongoDB folds otherwise than riffle,
-  /// or if it may have counted a report twice.
-  std::optional<std::vector<Totals>> totals;
 };
 
 /// What sets the kinds of storage apart, for the code that has to allow for it.

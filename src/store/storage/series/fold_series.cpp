@@ -16,7 +16,7 @@
 namespace riffle::store {
 namespace {
 
-/// Where groups would take more memory, they have too few rows each for this to pay.
+/// Groups that would take more memory have so few rows each that fetching the rows is as fast.
 constexpr std::size_t most_folded_bytes = 8 * mebibyte;
 /// From which `$dateTrunc` counts its bins.
 constexpr Instant origin_of_bins{std::chrono::sys_days{std::chrono::year{2000} / 1 / 1}};
@@ -141,7 +141,7 @@ void unfold_copies(const Series& series, std::span<const std::string> nodes,
 bool can_fold_series(const Shape& shape, const Aggregate& aggregate) {
   const auto is_plain = [&shape](const std::string& path) { return is_plain_path(path, shape); };
   return aggregate.selection.where.empty() && std::ranges::all_of(aggregate.fields, is_plain) &&
-         std::ranges::all_of(aggregate.functions, &Function::follows_from_totals);
+         aggregate.detail() == Detail::totals;
 }
 
 std::optional<std::vector<FoldedSpan>> fold_series(const Series& series,

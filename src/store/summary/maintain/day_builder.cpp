@@ -68,30 +68,30 @@ void DayBuilder::add_value(std::string_view path, const bson::Element& value, In
     path_bytes_ += path.size();
     is_oversized_ |= columns_.size() == most_paths || path_bytes_ > most_bytes;
     if (is_oversized_) return;
-    found = columns_.emplace(path, Column{&day_.summary.runs[std::string{path}]}).first;
+    found = columns_.emplace(path, Column{&day_.summary.stats[std::string{path}]}).first;
   }
   auto& column = found->second;
   if (std::exchange(column.last_row, rows_) == rows_) return;
   if (const auto number = value.finite_number()) {
-    column.run.add({*number, time});
+    column.stats.add({*number, time});
   } else if (!value.is(BSON_TYPE_NULL)) {
-    column.run.ignore();
+    column.stats.ignore();
   }
 }
 
 void DayBuilder::end_slot() {
   auto& summary = day_.summary;
   for (auto& [path, column] : columns_) {
-    if (!column.run.empty())
-      append_run(*column.runs, summary.day, slot_, std::exchange(column.run, {}));
+    if (!column.stats.empty())
+      column.encoded->append(summary.day, slot_, std::exchange(column.stats, {}));
   }
-  is_oversized_ |= summary.runs.size() > most_paths || summary.bytes() > most_bytes;
+  is_oversized_ |= summary.stats.size() > most_paths || summary.bytes() > most_bytes;
 }
 
 StoredDay DayBuilder::finish() && {
   end_slot();
   auto& summary = day_.summary;
-  std::erase_if(summary.runs, [](const auto& entry) { return entry.second.totals.empty(); });
+  std::erase_if(summary.stats, [](const auto& entry) { return entry.second.totals.empty(); });
   if (slot_of_first_misfit_) day_.make_stale_from(summary.times_of(*slot_of_first_misfit_).from);
   if (is_oversized_) {
     summary = {summary.day, summary.every};

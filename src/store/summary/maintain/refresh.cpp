@@ -39,8 +39,8 @@ void keep_final_slots(const Step& step, const StoredDay& stored, StoredDay& day)
   auto& summary = day.summary;
   const bool is_retained = summary.day >= step.policy().expiry.horizon;
   auto kept = stored.final_slots(step.final_days());
-  for (const auto slot : summary.slots_in(summary.times())) {
-    kept[slot] = kept[slot] && summary.rows[slot] < stored.summary.rows[slot];
+  for (const auto slot : summary.slots()) {
+    kept[slot] = kept[slot] && !reports_replace_slot(summary.rows[slot], stored.summary.rows[slot]);
     if (kept[slot] && is_retained && summary.rows[slot] > 0)
       day.make_stale_from(summary.times_of(slot).from);
   }

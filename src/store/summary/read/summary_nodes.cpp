@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "riffle/codec/bson_view.hpp"
+#include "riffle/store/definitions.hpp"
 #include "riffle/store/layout/fields.hpp"
 #include "riffle/store/read/nodes.hpp"
 #include "riffle/store/summary/companion.hpp"
@@ -118,15 +119,13 @@ std::optional<Instant> start_of_last_final_slot(Link& link, const Collection& co
             [&](bson::View stored) {
               const auto day = StoredDay::decode(stored);
               const auto final = day.final_slots(times.window);
-              for (const auto slot : day.summary.slots_in(day.summary.times())) {
+              for (const auto slot : day.summary.slots()) {
                 if (final[slot]) start = day.summary.times_of(slot).from;
               }
               return !start;
             });
   return start;
 }
-
-}  // namespace
 
 void add_nodes_of_final_slots(Link& link, const Collection& collection, const NodeQuery& query,
                               NodePage& page) {
@@ -158,14 +157,24 @@ void add_nodes_of_final_slots(Link& link, const Collection& collection, const No
   }
 }
 
-NodeStream nodes_with_summaries(Link& link, const Collection& collection, const SummaryUse& use,
+}  // namespace
+
+NodePage answer_nodes(Link& link, const Collection& collection, const NodeQuery& query) {
+  auto page = list_nodes(link, collection, query);
+  if (!collection.policy().has_lasting_summaries() || !collection.layout->has_nodes()) return page;
+  add_nodes_of_final_slots(link, collection, query, page);
+  check_nothing_expired(link, collection.listing, *collection.definition, {});
+  return page;
+}
+
+NodeStream nodes_with_summaries(Link& link, const Collection& collection, const SummaryTrust& trust,
                                 const Selection& selection) {
   const auto prefix = collection.layout->shape().spelling_of(selection.prefix.value_or(""));
   // These are read before the summaries. A write leaves the list of our own only after its node has
   // a summary, and a report expires only after that too, so one of the two will show each node.
-  const auto add_others = [&link, &collection, prefix, own_writes = use.own_writes](
+  const auto add_others = [&link, &collection, prefix, trust](
                               FirstNodes& nodes, const std::optional<std::string>& after) {
-    if (const auto own = own_writes ? own_writes->nodes_with_prefix(prefix) : std::nullopt) {
+    if (const auto own = trust.unknown_nodes(prefix)) {
       for (const auto& node : *own) nodes.add(node);
       return;
     }

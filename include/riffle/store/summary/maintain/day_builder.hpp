@@ -29,8 +29,8 @@ public:
 
 private:
   struct Column {
-    Runs* runs = nullptr;
-    Run run;
+    EncodedStats* encoded = nullptr;
+    SampleStats stats;
     /// The number of the last row that had the path.
     std::uint64_t last_row = 0;
   };
