@@ -45,15 +45,6 @@ std::size_t open_streams(const Database& database) {
       .size();
 }
 
-std::int64_t commands_so_far(const Mongod& mongod) {
-  const auto status = mongod.administer(Object{{"serverStatus", 1}});
-  std::int64_t total = 0;
-  for (const auto& [name, command] : status.at_pointer("/metrics/commands").as_object()) {
-    if (command.is_object()) total += command.at("total").to_number<std::int64_t>();
-  }
-  return total;
-}
-
 std::ptrdiff_t threads_of(Server& server) {
   const std::filesystem::directory_iterator tasks{
       fmt::format("/proc/{}/task", server.process().id())};
@@ -86,9 +77,9 @@ TEST_CASE("idle collections with summaries share one stream, one thread and a fe
 
   // A busy machine can only lower the rate.
   const auto began = Clock::now();
-  const auto before = commands_so_far(mongod);
+  const auto before = mongod.commands_so_far();
   std::this_thread::sleep_for(std::chrono::seconds{4});
-  const auto sent = commands_so_far(mongod) - before;
+  const auto sent = mongod.commands_so_far() - before;
   CHECK(sent <= 20 * std::chrono::ceil<std::chrono::seconds>(Clock::now() - began).count());
 }
 

@@ -27,6 +27,9 @@ public:
 
   Json administer(const Json& command) const { return front().administer(command); }
 
+  /// Of every kind, from all its clients.
+  std::int64_t commands_so_far() const;
+
   bool is_standalone() const;
   bool is_sharded() const;
   /// Whether its version is at least `major`.0.

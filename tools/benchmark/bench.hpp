@@ -83,7 +83,7 @@ Measure measure_distant_fleet, measure_merged_scan, measure_large_fleet;
 Measure measure_puts, measure_single_put, measure_cached_puts, measure_large_puts;
 Measure measure_layouts, measure_back_ends;
 Measure measure_series, measure_series_puts;
-Measure measure_summary_year, measure_summary_month, measure_summary_puts;
+Measure measure_summary_year, measure_summary_month, measure_summary_puts, measure_idle_summaries;
 Measure measure_disk;
 Measure measure_aggregate, measure_wide_aggregate, measure_figures, measure_contention;
 Measure measure_latest, measure_sweep;

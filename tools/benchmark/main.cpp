@@ -41,6 +41,7 @@ constexpr auto scenarios = std::to_array<Scenario>({
     {"month", "a month of 100 devices by day from summaries, against $group",
      measure_summary_month},
     {"summary-puts", "puts with summaries, and without", measure_summary_puts},
+    {"idle", "100 idle collections with summaries, and puts to another", measure_idle_summaries},
     {"io", "io_uring against epoll", measure_back_ends},
     {"merge", "documents examined in a walk over 100 nodes", measure_merge},
     {"distant", "requests about 1,000 nodes, with MongoDB 2 ms away", measure_distant_fleet},

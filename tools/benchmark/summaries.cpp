@@ -223,4 +223,45 @@ void measure_summary_puts(Bench& bench) {
   plain.finish();
 }
 
+void measure_idle_summaries(Bench& bench) {
+  constexpr std::size_t collections = 100;
+  const auto count = bench.scaled(200'000);
+  const auto& database = bench.database();
+  Intake plain{bench};
+  const auto riffle = bench.riffle();
+  auto writers = riffle.connect(writing_connections);
+  const auto time_puts = [&](const char* name) {
+    bench.settle();
+    return warm_up_and_take_turns(bench.rounds(), {plain.putting(name, writers, count)}).front();
+  };
+  const auto alone = time_puts("without them");
+
+  testing::Wire wire{riffle.port()};
+  const auto name_of = [](std::size_t number) { return fmt::format("idle{}", number); };
+  for (std::size_t number = 0; number < collections; ++number) {
+    wire.ok("define", {{"coll", name_of(number)}, {"summaries", true}});
+    wire.ok(R"({"op":"put","node":"a","time":1,"data":{"n":1}})", {{"coll", name_of(number)}});
+  }
+  testing::eventually("the summaries are current", [&] {
+    const auto all = wire.ok("stats").at("summaries").as_object();
+    return std::cmp_equal(collections, std::ranges::count_if(all, [](const auto& each) {
+                            return each.value().at("state") == "current";
+                          }));
+  });
+  Figure commands{Unit{"commands/s"}};
+  constexpr std::chrono::seconds round_length{4};
+  for (std::size_t round = 0; round < bench.long_rounds(); ++round) {
+    const auto before = database.deployment().commands_so_far();
+    std::this_thread::sleep_for(round_length);
+    const auto sent = database.deployment().commands_so_far() - before;
+    commands.add_round({static_cast<double>(sent) / round_length.count()});
+  }
+  bench.results.bound("100 idle collections with summaries", commands, 20);
+  bench.results.compare("single `put`s to another collection meanwhile", &Record::rate,
+                        time_puts("riffle"), alone, speed_at_least(0.8));
+
+  for (std::size_t number = 0; number < collections; ++number) bench.drop(name_of(number));
+  plain.finish();
+}
+
 }  // namespace riffle::benchmark
