@@ -6,7 +6,7 @@
 
 #include "riffle/base/log.hpp"
 #include "riffle/engine/watermark.hpp"
-#include "riffle/store/summary/maintain/maintainer.hpp"
+#include "riffle/store/maintain/maintainer.hpp"
 
 namespace riffle::engine {
 namespace {
@@ -44,7 +44,7 @@ std::optional<store::StreamDetail> detail_needed_by(const OpenCollection& collec
 /// Its views can no longer count on having been told of every change.
 void leave_stream(OpenCollection& collection) {
   collection.stream.position = {};
-  collection.latest.coverage.reset();
+  collection.latest.stream_span.reset();
   if (std::exchange(collection.stream.detail, std::nullopt)) collection.watchers.changed.notify();
 }
 
@@ -142,7 +142,7 @@ void Feed::sweep(bool is_stopping) {
       stream.is_for_cache = room_for_cache > 0 && wanted_at && now - *wanted_at < kept_unused &&
                             collection.latest.entries > 0;
       if (stream.is_for_cache) --room_for_cache;
-      if (!stream.is_for_cache) collection.latest.coverage.reset();
+      if (!stream.is_for_cache) collection.latest.stream_span.reset();
       if (collection.watchers.count == 0) stream.is_for_watchers = false;
     });
   }
@@ -235,9 +235,9 @@ void Feed::receive(OpenCollection& collection, ChangeBatch batch, const Delivery
   apply(collection, batch.changes);
   if (stream.is_for_cache) {
     // A stream that is opened anew goes on where it stood, so the first opening is what counts.
-    auto& coverage = collection.latest.coverage;
-    if (!coverage || batch.from.empty()) coverage = {delivery.opened};
-    coverage->current_at = std::max(coverage->current_at, delivery.current_at);
+    auto& stream_span = collection.latest.stream_span;
+    if (!stream_span || batch.from.empty()) stream_span = {delivery.opened};
+    stream_span->current_at = std::max(stream_span->current_at, delivery.current_at);
   }
   if (stream.is_for_watchers && collection.watchers.count > 0) {
     consumers_.log.add(batch);

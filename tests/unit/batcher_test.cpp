@@ -1,4 +1,4 @@
-#include "riffle/engine/put/batcher.hpp"
+#include "riffle/engine/batcher.hpp"
 
 #include <map>
 #include <random>

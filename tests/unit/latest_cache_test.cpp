@@ -1,4 +1,4 @@
-#include "riffle/engine/latest/latest_cache.hpp"
+#include "riffle/engine/latest_cache.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 
@@ -26,7 +26,9 @@ struct CacheRig {
 
   void apply(const store::Change& change) { cache.apply(partition, {&change, 1}); }
 
-  void follow(int opened, int current_at) { partition.coverage = {tick(opened), tick(current_at)}; }
+  void follow(int opened, int current_at) {
+    partition.stream_span = {tick(opened), tick(current_at)};
+  }
 
   std::shared_ptr<const store::Layout> layout = store::make_layout({});
   LatestCache::Partition partition;
@@ -50,7 +52,7 @@ TEST_CASE_METHOD(CacheRig, "only a current stream that was open before the read 
   CHECK(knows("late", 5'999));
   CHECK_FALSE(knows("late", 6'000));
   CHECK_FALSE(knows("early", 5'001));
-  partition.coverage.reset();
+  partition.stream_span.reset();
   CHECK_FALSE(knows("late", 5'001));
 }
 

@@ -1,4 +1,4 @@
-#include "riffle/engine/summary/summary_view.hpp"
+#include "riffle/engine/summary_view.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 

@@ -1,4 +1,4 @@
-#include "riffle/engine/watch/watch.hpp"
+#include "riffle/engine/watch.hpp"
 
 #include <random>
 
@@ -36,7 +36,7 @@ struct WatchRig {
     watch->on_read(result, now);
   }
 
-  Watch::Step step() {
+  Watch::Action step() {
     return watch->step(log, {now, has_room, is_drained, live ? &*live : nullptr});
   }
 

@@ -9,7 +9,7 @@
 #include "riffle/api/arguments/arguments.hpp"
 #include "riffle/api/http/settings.hpp"
 #include "riffle/api/tokens.hpp"
-#include "riffle/engine/put/put.hpp"
+#include "riffle/engine/put.hpp"
 #include "riffle/engine/settings.hpp"
 #include "riffle/model/selection.hpp"
 #include "riffle/runtime/task.hpp"

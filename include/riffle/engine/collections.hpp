@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "riffle/engine/latest/latest_cache.hpp"
-#include "riffle/engine/put/committer.hpp"
-#include "riffle/engine/summary/summary_view.hpp"
+#include "riffle/engine/committer.hpp"
+#include "riffle/engine/latest_cache.hpp"
+#include "riffle/engine/summary_view.hpp"
 #include "riffle/runtime/event.hpp"
 
 namespace riffle::engine {

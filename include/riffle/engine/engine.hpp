@@ -3,12 +3,12 @@
 #include <optional>
 #include <string>
 
+#include "riffle/engine/committer.hpp"
+#include "riffle/engine/counters.hpp"
 #include "riffle/engine/cursor_table.hpp"
 #include "riffle/engine/feed.hpp"
-#include "riffle/engine/metrics/counters.hpp"
-#include "riffle/engine/put/committer.hpp"
 #include "riffle/engine/settings.hpp"
-#include "riffle/engine/watch/watcher.hpp"
+#include "riffle/engine/watcher.hpp"
 
 namespace riffle::engine {
 

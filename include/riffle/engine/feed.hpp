@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "riffle/base/failure.hpp"
+#include "riffle/engine/change_log.hpp"
 #include "riffle/engine/collections.hpp"
+#include "riffle/engine/maintenance.hpp"
 #include "riffle/engine/read_ahead.hpp"
-#include "riffle/engine/summary/maintenance.hpp"
-#include "riffle/engine/watch/change_log.hpp"
 #include "riffle/runtime/dedicated_threads.hpp"
 #include "riffle/store/changes/change_reader.hpp"
 

@@ -18,7 +18,7 @@
 #include "riffle/base/text.hpp"
 #include "riffle/codec/base64.hpp"
 #include "riffle/codec/to_bson.hpp"
-#include "riffle/engine/put/put.hpp"
+#include "riffle/engine/put.hpp"
 
 namespace riffle::api::http {
 namespace {

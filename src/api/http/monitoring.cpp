@@ -8,7 +8,7 @@
 #include "riffle/api/http/routes.hpp"
 #include "riffle/api/limit_table.hpp"
 #include "riffle/base/time.hpp"
-#include "riffle/engine/metrics/histogram.hpp"
+#include "riffle/engine/counters.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/mongo/database.hpp"
 

@@ -1,11 +1,11 @@
+#include "riffle/engine/latest.hpp"
+
 #include <boost/asio/post.hpp>
 
 #include "riffle/api/arguments/selection.hpp"
 #include "riffle/api/op.hpp"
 #include "riffle/api/ops/paging.hpp"
 #include "riffle/base/duration.hpp"
-#include "riffle/engine/latest/fleet_latest.hpp"
-#include "riffle/engine/latest/latest_lookup.hpp"
 
 namespace riffle::api {
 namespace {

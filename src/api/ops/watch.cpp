@@ -3,7 +3,7 @@
 #include "riffle/api/arguments/selection.hpp"
 #include "riffle/api/op.hpp"
 #include "riffle/api/ops/paging.hpp"
-#include "riffle/engine/watch/watcher.hpp"
+#include "riffle/engine/watcher.hpp"
 #include "riffle/model/page.hpp"
 
 namespace riffle::api {
@@ -51,9 +51,9 @@ Task<> handlers::watch(Client& client, const Request& request, Responder& respon
   while (!is_over()) {
     if (watch.searches_reports())
       co_await client.engine().watchers.searching.pass(client.waiter().event());
-    auto step = watcher.step(client.outbox().has_room(), client.outbox().unsent_bytes() == 0);
-    if (step.rows) send(*std::exchange(step.rows, std::nullopt), true);
-    if (!is_over()) co_await client.waiter().wait(Deadline::max(), step.wake_at);
+    auto action = watcher.step(client.outbox().has_room(), client.outbox().unsent_bytes() == 0);
+    if (action.rows) send(*std::exchange(action.rows, std::nullopt), true);
+    if (!is_over()) co_await client.waiter().wait(Deadline::max(), action.wake_at);
   }
   send({}, false);
 }

@@ -7,7 +7,6 @@
 #include "riffle/store/layout/fields.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/lease.hpp"
-#include "riffle/store/summary/state.hpp"
 
 namespace riffle::store {
 namespace {

@@ -6,7 +6,6 @@
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/summary/companion.hpp"
-#include "riffle/store/summary/state.hpp"
 
 namespace riffle::store {
 namespace {

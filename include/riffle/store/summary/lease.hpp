@@ -5,7 +5,7 @@
 #include <string>
 
 #include "riffle/store/mongo/link.hpp"
-#include "riffle/store/summary/state.hpp"
+#include "riffle/store/summary/companion.hpp"
 
 // One server at a time maintains a database's summaries and retention. One document says which,
 // and how far it has come with each collection, as docs/stored-format.md describes it. So an idle

@@ -1,0 +1,106 @@
+#include "riffle/store/maintain/build.hpp"
+
+#include <algorithm>
+
+#include "riffle/store/read/nodes.hpp"
+
+namespace riffle::store {
+namespace {
+
+/// Nothing waits for the checkpoint during a build, and each step has to seek anew.
+constexpr Duration build_step_time = std::chrono::seconds{1};
+constexpr std::size_t nodes_in_build_step = 500;
+constexpr int days_checked_in_step = 2'000;
+
+/// Marks the days that only an earlier build has stored as stale, since this build has found no
+/// reports for them. Days that are wholly final need no reports. Returns whether all are checked.
+bool mark_older_days(const Step& step, std::string& checked) {
+  using bson::object;
+  const auto& policy = step.policy();
+  const auto now = wall_time();
+  int count = 0;
+  const auto options = object("sort", object(id_field, 1), "limit", days_checked_in_step,
+                              "projection", object("node", 1, "day", 1, "build", 1, "live", 1));
+  step.link.find(
+      step.companion(), object(id_field, object("$gt", checked)), options, [&](bson::View stored) {
+        ++count;
+        checked = stored.text(id_field);
+        const auto day = stored.date("day");
+        const bool is_all_final = day < step.final_days().to && !stored.find("live");
+        if (day >= step.live_days().from && !is_all_final &&
+            stored.integer("build") != step.progress.build) {
+          step.writes.mark(std::string{stored.text("node")}, policy.summaries->slot_at(*day), now);
+        }
+        return true;
+      });
+  return count < days_checked_in_step;
+}
+
+/// A day that may have final slots is left to a refresh, which has the stored day at hand.
+void store_built(const Step& step, const StoredDay& day) {
+  if (step.final_days().contains(day.summary.day)) {
+    step.writes.mark(day.node, day.summary.times_of(0), wall_time());
+  } else {
+    step.writes.store(day);
+  }
+}
+
+}  // namespace
+
+void Build::advance(const Step& step) {
+  auto& building = step.progress.building;
+  if (!building->checked) {
+    read_reports(step, *building);
+  } else if (mark_older_days(step, *building->checked)) {
+    building.reset();
+  }
+  step.commit();
+}
+
+void Build::read_reports(const Step& step, BuildPlace& place) {
+  const auto collection = step.as_of_checkpoint();
+  while (!step.is_over(build_step_time)) {
+    if (next_nodes_.empty()) {
+      NodeStream nodes{step.link, collection};
+      if (place.node) nodes.start_past(*place.node);
+      if (const auto* batch = nodes.next_group(nodes_in_build_step, nodes_in_build_step))
+        next_nodes_.assign(batch->nodes.begin(), batch->nodes.end());
+    }
+    if (next_nodes_.empty() && (!place.node || place.from == end_of_time)) {
+      place.checked = "";
+      return;
+    }
+    read_nodes(step, collection, place);
+  }
+}
+
+/// Reads the rest of the present node and then the next ones, and stops only between days.
+void Build::read_nodes(const Step& step, const Collection& collection, BuildPlace& place) {
+  const auto kept_from = step.live_days().from;
+  const auto present = place.node;
+  std::vector<NodeWindow> ranges;
+  if (present && place.from < end_of_time)
+    ranges.push_back({*present, {.from = std::max(place.from, kept_from)}});
+  for (const auto& node : next_nodes_) ranges.push_back({node, {.from = kept_from}});
+  place.node = ranges.back().node;
+  place.from = end_of_time;
+  {
+    auto stream = RowStream::range_by_range(step.link, collection, std::move(ranges));
+    for (const auto* row = stream.next_with_place(); row != nullptr;) {
+      auto day = step.empty_day(row->location.node, start_of_day(row->location.time));
+      place.rows += step.summarise(day, stream, row);
+      store_built(step, day);
+      if (row != nullptr && step.is_over(build_step_time)) {
+        place.node = row->location.node;
+        place.from = start_of_day(row->location.time);
+        break;
+      }
+    }
+  }
+  if (const auto reached = std::ranges::find(next_nodes_, *place.node);
+      reached != next_nodes_.end()) {
+    next_nodes_.erase(next_nodes_.begin(), std::next(reached));
+  }
+}
+
+}  // namespace riffle::store

@@ -1,0 +1,258 @@
+#include "riffle/store/maintain/expirer.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "riffle/base/log.hpp"
+#include "riffle/base/text.hpp"
+#include "riffle/store/definitions.hpp"
+#include "riffle/store/maintain/refresh.hpp"
+#include "riffle/store/read/nodes.hpp"
+#include "riffle/store/read/search.hpp"
+#include "riffle/store/storage/range_commands.hpp"
+#include "riffle/store/summary/companion.hpp"
+
+namespace riffle::store {
+namespace {
+
+constexpr Duration purge_step_time{200};
+constexpr std::size_t nodes_in_purge_step = 500;
+constexpr std::size_t ranges_in_delete = 100;
+constexpr std::size_t reports_in_delete = 20'000;
+constexpr int summaries_in_delete = 5'000;
+
+/// For each node, the final days that have no summary to stand in for their reports.
+std::map<std::string, std::set<Instant>> unsummarised_days(const Step& step,
+                                                           std::span<const Location> nodes) {
+  std::map<std::string, std::set<Instant>> days;
+  const auto times = step.policy().final_times();
+  if (times.empty() || nodes.empty()) return days;
+  bson::Builder names;
+  for (const auto& first : nodes) names.push(first.node);
+  bson::Builder filter;
+  filter.add_all(filter_of_stale_days(times, never_due));
+  filter.add("node", bson::object("$in", names.array()));
+  const auto options =
+      bson::object("hint", due_index, "projection", bson::object("node", 1, "day", 1));
+  step.link.find(step.companion(), filter.view(), options, [&days](bson::View stored) {
+    days[std::string{stored.text("node")}].insert(stored.date("day").value());
+    return true;
+  });
+  return days;
+}
+
+/// Shortens the ranges until they hold about as many reports as one command should delete.
+void shorten(const Step& step, std::span<NodeWindow> ranges) {
+  const std::vector whole(ranges.begin(), ranges.end());
+  std::vector<std::size_t> counts(ranges.size());
+  search(step.link, step.collection, whole, Order::asc, [&](std::size_t i, const Row& row) {
+    if (++counts[i] < reports_in_delete / ranges.size()) return true;
+    ranges[i].window.to = row.location.time + Duration{1};
+    return false;
+  });
+}
+
+constexpr Duration longest_put = write_grace + std::chrono::seconds{1};
+
+// Other programs can write behind the horizon at any time, so a purge is repeated. It takes about a
+// hundredth of the time.
+constexpr int rest_per_purge = 100;
+constexpr Clock::duration shortest_rest = std::chrono::seconds{10};
+constexpr Clock::duration longest_rest = std::chrono::hours{1};
+
+/// Summarises some of the stale days before a time, and returns whether none is left. Whatever
+/// depends on that must be done in the same step, or a program that kept writing to those days
+/// could keep them from expiring.
+bool try_settle(const Step& step, Instant before) {
+  const auto days = step.live_days().within({.to = before});
+  return !refresh_days_in(step, days) ||
+         count_stale_days(step.link, step.companion(), days, last_due) == 0;
+}
+
+Window days_to_finalise(const Step& step) {
+  const auto& expiry = step.policy().expiry;
+  const auto& finalised = step.progress.finalised;
+  return {finalised.empty() ? expiry.expired_before : finalised.back().before, expiry.horizon};
+}
+
+bson::Document update_to(const Step& step, const Expiry& expiry) {
+  return expiry_update(step.collection.listing, *step.collection.definition, expiry);
+}
+
+}  // namespace
+
+bool Purge::advance(const Step& step) {
+  do {
+    if (!ranges_.empty()) {
+      delete_reports(step);
+    } else if (!has_seen_every_node_) {
+      find_ranges(step);
+    } else if (delete_summaries(step)) {
+      return true;
+    }
+  } while (!step.is_over(purge_step_time));
+  return false;
+}
+
+void Purge::find_ranges(const Step& step) {
+  NodeStream stream{step.link, step.collection};
+  if (node_) stream.start_past(*node_);
+  const auto* batch = stream.next_group(nodes_in_purge_step, nodes_in_purge_step);
+  has_seen_every_node_ = batch == nullptr;
+  if (has_seen_every_node_) return;
+  auto nodes = batch->passed;
+  node_ = nodes.back().node;
+  std::erase_if(nodes,
+                [this](const Location& first) { return first.time >= expiry_.expired_before; });
+
+  auto kept_days = unsummarised_days(step, nodes);
+  for (const auto& first : nodes) {
+    const auto add = [&](Window times) {
+      times = times.within({.to = expiry_.expired_before});
+      if (!times.empty()) ranges_.push_back({first.node, times});
+    };
+    auto from = first_time;
+    for (const auto day : kept_days[first.node]) add({std::exchange(from, day + day_length), day});
+    add({.from = from});
+  }
+}
+
+void Purge::delete_reports(const Step& step) {
+  const auto& collection = step.collection;
+  const auto& layout = *collection.layout;
+  std::vector<NodeWindow> ranges;
+  for (std::size_t i = 0; i < std::min(ranges_.size(), ranges_in_delete); ++i) {
+    ranges.push_back({ranges_[i].node, ranges_[i].times});
+  }
+  shorten(step, ranges);
+
+  std::vector<bson::Document> filters;
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    const auto keys = layout.range_for(ranges[i]);
+    if (keys && keys->low != keys->high)
+      filters.push_back(both(layout.filter_of_range(*keys), layout.form_filter()));
+    ranges_[i].times.from = ranges[i].window.to;
+  }
+  if (collection.command_options.view().empty()) collection.check_still_there(step.link);
+  // If this server was paused, a `define` may have moved the horizon back without waiting for it.
+  step.lease.keep_alive();
+  deleted_reports_ += delete_matches(step.link, collection, filters);
+  std::erase_if(ranges_, [](const Range& range) { return range.times.empty(); });
+}
+
+/// Returns whether none is left.
+bool Purge::delete_summaries(const Step& step) const {
+  using bson::object;
+  if (!step.policy().summaries) return true;
+  Window days{.to = expiry_.final_from};
+  const auto last = step.link.find_one(step.companion(), filter_of_all_days(days),
+                                       object("sort", object("day", 1), "skip", summaries_in_delete,
+                                              "projection", object(id_field, 0, "day", 1)));
+  if (last) days.to = last->view().date("day").value() + day_length;
+  step.link.delete_many(step.companion(), filter_of_all_days(days), {});
+  return !last;
+}
+
+// If a `define` has come between, the update finds nothing, and the next step reads that
+// definition.
+bool Expirer::advance(const Step& step) {
+  const auto& policy = step.policy();
+  const auto now = policy.expires_reports() ? step.link.server_time() : wall_time();
+  auto expiry = policy.expiry_at(now);
+  expiry.final_before = step.final_days().to;
+  if (expiry != policy.expiry && step.collection.has_own_definition()) {
+    step.link.write_command(update_to(step, expiry));
+    return true;
+  }
+  if (!policy.expires_reports()) return false;
+  if (policy.has_lasting_summaries() && (finalise(step) || release_reports(step, now))) return true;
+  return purge(step);
+}
+
+bool Expirer::has_days_to_finalise(const Step& step) {
+  return step.policy().has_lasting_summaries() && !days_to_finalise(step).empty();
+}
+
+bool Expirer::have_admitted_puts_ended(const Step& step) {
+  const auto& expiry = step.policy().expiry;
+  if (!wait_for_puts_ || wait_for_puts_->horizon != expiry.horizon ||
+      wait_for_puts_->retreats != expiry.retreats) {
+    wait_for_puts_ = {expiry.horizon, expiry.retreats, Clock::now() + longest_put};
+  }
+  if (Clock::now() < wait_for_puts_->over) return false;
+  if (!wait_for_puts_->newest_write)
+    wait_for_puts_->newest_write = step.collection.newest_write(step.link);
+  return step.progress.has_passed(*wait_for_puts_->newest_write);
+}
+
+/// Returns whether it has done anything.
+bool Expirer::finalise(const Step& step) {
+  auto expiry = step.policy().expiry;
+  auto& progress = step.progress;
+  const auto days = days_to_finalise(step);
+  if (days.empty() || !have_admitted_puts_ended(step) || progress.building) return false;
+  if (!try_settle(step, days.to)) return true;
+  if (days.overlaps(step.final_days())) make_all_slots_final(step.link, step.companion(), days);
+  progress.final_before = expiry.final_before = std::max(expiry.final_before, days.to);
+  progress.finalised.push_back({days.to, step.link.server_time()});
+  step.commit(update_to(step, expiry));
+  return true;
+}
+
+/// Lets the purge have the reports whose summaries have been final for long enough. Returns whether
+/// it has done anything.
+bool Expirer::release_reports(const Step& step, Instant now) const {
+  auto& finalised = step.progress.finalised;
+  if (finalised.empty() || now < finalised.front().since + delete_delay_ || step.progress.building)
+    return false;
+  auto policy = step.policy();
+  auto& expiry = policy.expiry;
+  expiry.expired_before =
+      std::clamp(finalised.front().before, expiry.expired_before, expiry.horizon);
+  // `final_from` moves in the same write. A request starts again if the expiry moves under it, but
+  // only once, so two writes could make it fail.
+  expiry = policy.expiry_at(now);
+  if (!try_settle(step, expiry.expired_before)) return true;
+  finalised.erase(finalised.begin());
+  step.commit(update_to(step, expiry));
+  return true;
+}
+
+bool Expirer::purge(const Step& step) {
+  const auto& expiry = step.policy().expiry;
+  if (purge_ && purge_->goes_beyond(expiry)) purge_.reset();
+  if (!purge_) {
+    const bool has_moved =
+        expiry.expired_before != purged_.expired_before || expiry.final_from != purged_.final_from;
+    if (expiry.expired_before == first_time || (!has_moved && Clock::now() < next_purge_))
+      return false;
+    purge_.emplace(expiry);
+    purging_time_ = {};
+  }
+  const auto began = Clock::now();
+  const bool has_ended = purge_->advance(step);
+  purging_time_ += Clock::now() - began;
+  if (has_ended) end_purge(step);
+  return true;
+}
+
+void Expirer::end_purge(const Step& step) {
+  purged_ = purge_->expiry();
+  const auto deleted = purge_->deleted_reports();
+  const auto name = cite(step.collection.name());
+  const auto edge = to_text(purged_.expired_before);
+  if (deleted > 0 && step.progress.swept_before < purged_.expired_before) {
+    log::info("expired reports of {} from before {}: {}", name, edge, deleted);
+  } else if (deleted > 0) {
+    log::warning("deleted reports of {} uncounted, which were written behind the horizon {}: {}",
+                 name, edge, deleted);
+  }
+  step.progress.swept_before = purged_.expired_before;
+  step.commit();
+  purge_.reset();
+  next_purge_ =
+      Clock::now() + std::clamp(rest_per_purge * purging_time_, shortest_rest, longest_rest);
+}
+
+}  // namespace riffle::store
