@@ -111,18 +111,24 @@ Budget::Permit Client::hold(std::size_t bytes) const {
 }
 
 // The wait has no deadline, because `read` borrows from the caller. It waits only for computing.
-Task<> Client::read_off_reactor(std::function<void()> read) {
+Task<> Client::read_off_reactor(json::Tree& tree, Request& request, std::function<void()> read) {
   // So that the connection counts as busy, and does not give way to a new one.
   status_.running = Activity{.answer = Answer::pipelined, .since = status_.last_request};
-  const auto work = [&read](JobContext& job) {
+  const auto work = [&](JobContext& job) {
     // The parser then waits until the reactor has this request, so parsed ones cannot pile up.
     job.note_result(SIZE_MAX);
+    std::exception_ptr failure;
     try {
       read();
-      return std::exception_ptr{};
     } catch (const std::exception&) {
-      return std::current_exception();
+      failure = std::current_exception();
     }
+    // What no handler will read is freed here, since even that takes milliseconds.
+    if (failure || !request.puts.empty()) {
+      tree.drop_nested();
+      request.arguments = Arguments{tree.root()};
+    }
+    return failure;
   };
   auto job = service_.parser.submit({.on_done = [this] { waiter_.event().notify(); }}, work);
   while (!job.is_ready()) co_await waiter_.event().wait();

@@ -46,7 +46,7 @@ Task<> LineResponder::handle(std::string_view line) {
     if (line.size() <= reactor_text_bytes) {
       read();
     } else {
-      co_await client().read_off_reactor(read);
+      co_await client().read_off_reactor(json_, request, read);
     }
     peer_.on_line_read();
 

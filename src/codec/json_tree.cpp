@@ -154,6 +154,21 @@ void Tree::parse(std::string_view text) {
                           failure ? failure.message() : "more follows the value on its line")};
 }
 
+void Tree::drop_nested() {
+  std::vector<TapeEntry> tape{{.kind = Kind::object}};
+  std::string text;
+  for (std::size_t at = 1; root().is(Kind::object) && at < tape_.size(); at += tape_[at].span) {
+    const Value member{&tape_[at], text_.data()};
+    tape.push_back({static_cast<std::uint32_t>(text.size()), tape_[at].key_size,
+                    static_cast<std::uint32_t>(member.text().size()), 1, member.kind()});
+    text.append(member.key()).append(member.text());
+  }
+  tape.front().span = tape.size();
+  tape.front().size = tape.size() - 1;
+  tape_.swap(tape);
+  text_.swap(text);
+}
+
 void Tree::shrink() {
   if (tape_.capacity() * sizeof(TapeEntry) + text_.capacity() <= kept_bytes) return;
   std::vector<TapeEntry>{}.swap(tape_);

@@ -107,15 +107,14 @@ TEST_CASE_METHOD(Contended, "others are served beside the slow first pages of ne
   CHECK(figure(wire, "/queues/jobs") > 0);
 }
 
-TEST_CASE_METHOD(Contended, "others are served beside merges into a huge report") {
+TEST_CASE_METHOD(Contended, "others are served beside conflicts with a huge report") {
   wire.ok(fmt::format(R"({{"op":"put","node":"huge","time":1,"data":{{{}}}}})",
                       listed(R"("f#":1)", scaled(20'000))));
   const Mob mob{server, 8};
-  mob.push(fmt::format(
-      "{{\"op\":\"put\",\"on_conflict\":\"merge\",\"timeout\":\"1h\",\"reports\":[{}]}}\n",
-      listed(R"({"node":"huge","time":1,"data":{"n":#}})", 10'000)));
+  mob.push(fmt::format("{{\"op\":\"put\",\"timeout\":\"1h\",\"reports\":[{}]}}\n",
+                       listed(R"({"node":"huge","time":1,"data":{"n":#}})", 10'000)));
   await_figure(wire, "/commits/count", quiet_commits + 4);
-  // A put can share its commit with merges, which may take this long to compare.
+  // A put can share its commit with these, which may take this long to compare.
   check_served_promptly(250ms);
   CHECK(figure(wire, "/queues/write_bytes") > 0);
 }

@@ -94,6 +94,22 @@ TEST_CASE_METHOD(ApiStack, "large and small lines take effect in order", "[http]
   CHECK(numbers_in(wire.ok("page", {{"node", "a"}, {"limit", puts}})) == count_up_to(puts));
 }
 
+TEST_CASE_METHOD(ApiStack, "a large line is answered as a small one is", "[http]") {
+  const auto line =
+      GENERATE(as<std::string>{}, R"({"op":"put","reports":[{"node":"a"},[{"b":1}]],"id":"x"})",
+               R"({"op":"put","data":{"a":{"b":1}},"id":7,"other":[1]})",
+               R"({"id":7,"op":"put","reports":[{"node":"a"},})", R"([{"id":7}])",
+               R"({"op":"agg","node":"a","fields":[1],"id":"x"})");
+  wire.send(line + '\n' + line.front() + std::string(40'000, ' ') + line.substr(1) + '\n');
+  auto small = wire.read();
+  auto large = wire.read();
+  // This message gives the offset of the fault, which the padding moves.
+  if (small.at("error").at("code") == "bad_json") {
+    large.at("error").at("message") = small.at("error").at("message");
+  }
+  CHECK(large == small);
+}
+
 TEST_CASE_METHOD(ApiStack, "ten thousand points merge into one report", "[http]") {
   for (int value = 1; value <= 2; ++value) {
     const auto point = fmt::format("m f{{0}}={}i 1\n", value);

@@ -133,9 +133,9 @@ public:
   /// Counts what a request holds while it waits against the server's memory for input. Throws
   /// `overloaded` if there is no room.
   [[nodiscard]] Budget::Permit hold(std::size_t bytes) const;
-  /// Has the server's parser call `read`, and throws what that does. It is for a request of more
-  /// than `reactor_text_bytes`.
-  Task<> read_off_reactor(std::function<void()> read);
+  /// For a request of more than `reactor_text_bytes`: has the server's parser call `read`, which
+  /// fills `tree` and `request`, and throws what that does.
+  Task<> read_off_reactor(json::Tree& tree, Request& request, std::function<void()> read);
 
   /// Counts a stream against its listener's share for them, which leaves room for other requests.
   /// Throws `overloaded` if that is used up.

@@ -68,6 +68,10 @@ public:
   /// Frees the memory that an unusually large text needed.
   void shrink();
 
+  /// Keeps only the members of a root object, with any array or object among them emptied, and
+  /// frees the rest.
+  void drop_nested();
+
   Value root() const;
 
 private:

@@ -140,7 +140,7 @@ Task<> HttpResponder::run(std::string body) {
       read();
     } else {
       const auto memory = client().hold(body.size());
-      co_await client().read_off_reactor(read);
+      co_await client().read_off_reactor(call_.arguments, request, read);
     }
     co_await dispatch(client(), route_->op, request, *this);
   } catch (const std::exception&) {
