@@ -1,15 +1,22 @@
 #include "riffle/runtime/job_queue.hpp"
 
+#include <algorithm>
 #include <optional>
 
 namespace riffle::runtime {
 
 void JobQueue::push(std::shared_ptr<Job> job) {
-  {
-    const std::scoped_lock lock{mutex_};
-    queue_for(job->priority).push_back(std::move(job));
-  }
-  ready_.notify_one();
+  std::unique_lock lock{mutex_};
+  queue_for(job->priority).push_back(std::move(job));
+  wake_one(std::move(lock));
+}
+
+void JobQueue::wake_one(std::unique_lock<std::mutex> lock) {
+  if (idle_.empty()) return;
+  const auto worker = idle_.back();
+  idle_.pop_back();
+  lock.unlock();
+  wakeups_[worker].notify_one();
 }
 
 void JobQueue::cancel(const std::shared_ptr<Job>& job) {
@@ -35,15 +42,21 @@ JobQueue::Queue* JobQueue::ready_queue() {
   return chosen ? &queue_for(*chosen) : nullptr;
 }
 
-std::shared_ptr<Job> JobQueue::pop(const std::stop_token& stop) {
+std::shared_ptr<Job> JobQueue::pop(std::size_t worker, const std::stop_token& stop) {
   std::unique_lock lock{mutex_};
-  if (!ready_.wait(lock, stop, [this] { return ready_queue() != nullptr; })) return nullptr;
+  const auto is_woken = [&] { return std::ranges::count(idle_, worker) == 0; };
+  while (ready_queue() == nullptr) {
+    idle_.push_back(worker);
+    if (wakeups_[worker].wait(lock, stop, is_woken)) continue;
+    std::erase(idle_, worker);
+    return nullptr;
+  }
   auto& queue = *ready_queue();
   auto job = std::move(queue.front());
   queue.pop_front();
   quotas_.start(job->priority);
   // A job that was held back has had its wake-up already.
-  if (ready_queue() != nullptr) ready_.notify_one();
+  if (ready_queue() != nullptr) wake_one(std::move(lock));
   return job;
 }
 

@@ -89,8 +89,8 @@ void conclude(Job& job) {
 WorkerPool::WorkerPool(asio::any_io_executor reactor, std::size_t workers, Budget& result_memory)
     : reactor_(std::move(reactor)), result_memory_(result_memory), queue_(workers) {
   while (threads_.size() < workers) {
-    threads_.emplace_back([this](const std::stop_token& stop) {
-      while (auto job = queue_.pop(stop)) run(std::move(job), stop);
+    threads_.emplace_back([this, worker = threads_.size()](const std::stop_token& stop) {
+      while (auto job = queue_.pop(worker, stop)) run(std::move(job), stop);
     });
   }
 }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <stop_token>
+#include <vector>
 
 #include "riffle/runtime/job.hpp"
 
@@ -21,7 +22,7 @@ public:
     std::size_t queued = 0;
   };
 
-  explicit JobQueue(std::size_t workers) : quotas_(workers) {}
+  explicit JobQueue(std::size_t workers) : wakeups_(workers), quotas_(workers) {}
 
   void push(std::shared_ptr<Job> job);
 
@@ -32,8 +33,8 @@ public:
 
   // For workers.
 
-  /// Waits for a job that may start. Null once `stop` is requested.
-  std::shared_ptr<Job> pop(const std::stop_token& stop);
+  /// Waits for a job that may start. Null once `stop` is requested. Workers count from 0.
+  std::shared_ptr<Job> pop(std::size_t worker, const std::stop_token& stop);
   /// A job that was popped has ended.
   void release(Priority priority);
   /// Counts a running quick job as a slow one from now on, if another such may run.
@@ -46,9 +47,14 @@ private:
 
   Queue& queue_for(Priority priority) { return queues_.at(static_cast<std::size_t>(priority)); }
   Queue* ready_queue();
+  void wake_one(std::unique_lock<std::mutex> lock);
 
   mutable std::mutex mutex_;
-  std::condition_variable_any ready_;
+  /// One for each worker.
+  std::vector<std::condition_variable_any> wakeups_;
+  /// The workers that wait. The last to have finished is woken first, since its stack and buffers
+  /// are still in the processor's cache.
+  std::vector<std::size_t> idle_;
   std::array<Queue, 4> queues_;
   WorkerQuotas quotas_;
 };
