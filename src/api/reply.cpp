@@ -3,7 +3,6 @@
 #include <span>
 
 #include "riffle/api/arguments/arguments.hpp"
-#include "riffle/base/limits.hpp"
 
 namespace riffle::api {
 

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
-#include "riffle/base/limits.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/client/error.hpp"
 

@@ -37,7 +37,6 @@ cli = declare_dependency(
       'import/text_stream.cpp',
       'import/time_format.cpp',
       'import/time_parser.cpp',
-      'import/zone_in_name.cpp',
       'printer.cpp',
       'remote.cpp',
       'settings.cpp',

@@ -64,23 +64,44 @@ std::vector<std::string> paths_of(const auto& tests) {
   return paths;
 }
 
-/// Writes the elements that begin at the sorted addresses `kept`, and the objects around them.
-void write_kept(json::Writer& out, bson::View document, std::span<const char* const> kept) {
+/// Where the elements that are kept begin, in order.
+using Kept = std::span<const char* const>;
+
+/// Calls `visit(element, inner)` for each member that is kept or leads to one that is. `inner` is
+/// what is kept inside it, and is empty if the member is kept whole.
+void for_each_kept(bson::View document, Kept kept, auto visit) {
+  for (const auto& element : document) {
+    if (kept.empty()) return;
+    const auto bytes = element.bytes();
+    if (kept.front() >= bytes.end()) continue;
+    const auto within = std::ranges::lower_bound(kept, bytes.end()) - kept.begin();
+    visit(element, kept.first(kept.front() == bytes.begin() ? 0 : within));
+    kept = kept.subspan(within);
+  }
+}
+
+void write_kept(json::Writer& out, bson::View document, Kept kept) {
   out.object([&] {
-    for (const auto& element : document) {
-      if (kept.empty()) return;
-      const auto bytes = element.bytes();
-      if (kept.front() >= bytes.end()) continue;
-      const auto within = std::ranges::lower_bound(kept, bytes.end()) - kept.begin();
-      out.key(element.key());
-      if (kept.front() == bytes.begin()) {
-        write_value(out, element);
+    for_each_kept(document, kept, [&](const bson::Element& element, Kept inner) {
+      if (inner.empty()) {
+        write_member(out, element);
       } else {
-        write_kept(out, element.members(), kept.first(within));
+        write_kept(out.key(element.key()), element.members(), inner);
       }
-      kept = kept.subspan(within);
+    });
+  });
+}
+
+bson::Document copy_kept(bson::View document, Kept kept) {
+  bson::Builder copy;
+  for_each_kept(document, kept, [&](const bson::Element& element, Kept inner) {
+    if (inner.empty()) {
+      copy.add(element.key(), element);
+    } else {
+      copy.add(element.key(), copy_kept(element.members(), inner));
     }
   });
+  return copy.document();
 }
 
 void write_all(json::Writer& out, const Data& data) {
@@ -131,12 +152,26 @@ Projection::Projection(const Fields& fields) {
 void Projection::write(json::Writer& out, const Data& data) {
   if (keeps_all()) {
     write_all(out, data);
-    return;
+  } else {
+    write_kept(out, data.document, find_kept(data));
   }
+}
+
+bson::Document Projection::copy(const Data& data) {
+  return copy_kept(data.document, find_kept(data));
+}
+
+Kept Projection::find_kept(const Data& data) {
   kept_.clear();
-  for (const auto& match : data.match(*matcher_)) kept_.push_back(match.member.bytes().begin());
-  std::ranges::sort(kept_);
-  write_kept(out, data.document, kept_);
+  if (keeps_all()) {
+    for (const auto& member : data.document) {
+      if (!data.shape.owns(member.key())) kept_.push_back(member.bytes().begin());
+    }
+  } else {
+    for (const auto& match : data.match(*matcher_)) kept_.push_back(match.member.bytes().begin());
+    std::ranges::sort(kept_);
+  }
+  return kept_;
 }
 
 }  // namespace riffle::codec

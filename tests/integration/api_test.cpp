@@ -350,6 +350,7 @@ TEST_CASE("a table has the columns of the rows that are kept, and mends what is 
         "key,node,time,received,x\uFFFD,y\n"
         "a.1600000000,a,2020-09-13T12:26:40.000Z,,'=\uFFFD,\n"
         "a.1600000000,a,2020-09-13T12:26:40.000Z,,,null\n");
+  CHECK_THROWS_WITH(sink->finish(kept, {.reply_bytes = 100}), ContainsSubstring("would pass 100"));
 }
 
 TEST_CASE("a table's headers count the misfits of all its replies") {

@@ -123,10 +123,7 @@ public:
   public:
     [[gnu::always_inline]] explicit Iterator(std::string_view bytes) : element_(bytes) {}
     const Element& operator*() const { return element_; }
-    [[gnu::always_inline]] Iterator& operator++() {
-      element_.advance();
-      return *this;
-    }
+    [[gnu::always_inline]] void operator++() { element_.advance(); }
     bool operator==(std::default_sentinel_t /*end*/) const { return element_.bytes().empty(); }
 
   private:

@@ -75,7 +75,11 @@ public:
   /// Writes the members that are kept, as an object, in their stored order.
   void write(json::Writer& out, const Data& data);
 
+  /// Likewise as a document.
+  bson::Document copy(const Data& data);
+
 private:
+  std::span<const char* const> find_kept(const Data& data);
   std::optional<BsonPathMatcher> matcher_;
   /// Where each element that is kept begins.
   std::vector<const char*> kept_;

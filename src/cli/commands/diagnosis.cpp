@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include <fmt/core.h>
 #include <fmt/format.h>
 
 #include "riffle/base/duration.hpp"

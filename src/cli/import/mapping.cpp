@@ -8,9 +8,9 @@
 #include "riffle/base/text.hpp"
 #include "riffle/base/trim.hpp"
 #include "riffle/cli/command.hpp"
+#include "riffle/cli/import/columns.hpp"
 #include "riffle/cli/import/date_text.hpp"
 #include "riffle/cli/import/table/column_type.hpp"
-#include "riffle/cli/import/zone_in_name.hpp"
 #include "riffle/cli/stored_id.hpp"
 #include "riffle/model/key.hpp"
 

@@ -9,7 +9,6 @@
 #include <iconv.h>
 
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
 #include "riffle/cli/command.hpp"
 
 namespace riffle::cli {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "riffle/base/zone.hpp"
+
 namespace riffle::cli {
 
 /// A column of a table, or a member of JSON rows, with its values in the first rows.
@@ -60,5 +62,16 @@ bool may_be_node_name(std::string_view name);
 // Those of a long table's two columns: what a reading is of, and the reading.
 bool is_usual_quantity_name(std::string_view name);
 bool is_usual_value_name(std::string_view name);
+
+/// The zone in a column's name, as in `Date Time, GMT-05:00`, `time_utc` or `Time (Europe/Oslo)`.
+std::optional<Zone> zone_in_name(std::string_view name);
+
+/// A word such as `EST` in a column's name, which people use for more than one zone.
+struct ZoneAbbreviation {
+  std::string_view word;
+  /// Its commonest meaning. Empty for `LST`, which is any local standard time.
+  std::string_view offset;
+};
+std::optional<ZoneAbbreviation> zone_abbreviation_in(std::string_view name);
 
 }  // namespace riffle::cli

@@ -48,53 +48,51 @@ void append_node_and_time(std::string& csv, std::string_view node, std::optional
   append_text(csv += ',', time ? to_text(*time) : "");
 }
 
-/// The columns of a table depend on all its rows and their order, so a row's record is a BSON
-/// document of finished cells: first those of the `row_columns` as one, and then one for each
-/// field.
+void append_value(std::string& csv, const bson::Element& value) {
+  if (value.is(BSON_TYPE_UTF8)) {
+    append_text(csv, *value.text());
+  } else {
+    append_json(csv, [&](json::Writer& out) { codec::write_value(out, value); });
+  }
+}
+
+/// The columns of a table depend on all its rows and on their order, so the table is laid out only
+/// at the end. A record is a BSON document with the cells of the `row_columns`, and the kept data.
 class CsvSink final : public store::RowSink {
 public:
   explicit CsvSink(const Fields& fields)
-      : paths_(fields.value_or(Paths{})), json_(store::make_json_sink(fields)) {
-    if (fields) matcher_.emplace(paths_);
-  }
+      : paths_(fields.value_or(Paths{})), fields_(fields), json_(store::make_json_sink(fields)) {}
 
   std::size_t add(std::string& records, const store::Layout& layout,
                   const store::Row& row) override {
-    bson::Builder record;
     append_text(text_.erase(), layout.key_of(row.document));
     append_node_and_time(text_ += ',', row.location.node, row.location.time);
     const auto received = row.document.date(received_field);
     append_text(text_ += ',', received ? to_text(*received) : "");
-    record.add("", text_);
-
-    const codec::Data data{row.document, layout.shape()};
-    if (matcher_) {
-      for (const auto& match : data.match(*matcher_))
-        add_cell(record, paths_[match.path], match.member);
-    } else {
-      for (const auto& member : data.document) {
-        if (!data.shape.owns(member.key())) add_cell(record, as_utf8(member.key()), member);
-      }
-    }
+    const auto record =
+        bson::object("cells", text_, "data", fields_.copy({row.document, layout.shape()}));
     records += record.view().bytes();
     return json_->add(text_.erase(), layout, row);
   }
 
-  // Rows that each have other fields make a table that is far larger than their records, so its
-  // size is checked as it grows.
+  // Rows that each have other fields, and paths that overlap, make a table that is far larger than
+  // its records. So its size is checked as it grows.
   std::string finish(std::string records, const Limits& limits) override {
     codec::RowTable table{paths_};
+    // The first pass only finds the columns.
     for_each_record(records, [&](bson::View record) {
-      for (auto cell = record.begin(); ++cell != bson::View::end();) table.cell((*cell).key());
+      for_each_field(record, [&](std::string_view field, auto& /*value*/) { table.cell(field); });
     });
     auto csv = table.header() + '\n';
     for_each_record(records, [&](bson::View record) {
-      auto cell = record.begin();
-      csv += *(*cell).text();
-      while (++cell != bson::View::end()) table.cell((*cell).key()) = *(*cell).text();
+      auto bytes = (csv += record.text("cells")).size();
+      for_each_field(record, [&](std::string_view field, const bson::Element& value) {
+        auto& cell = table.cell(field);
+        append_value(cell, value);
+        limits.check_reply_size(bytes += cell.size());
+      });
       table.end_row(csv);
-      csv += '\n';
-      limits.check_reply_size(csv.size());
+      limits.check_reply_size((csv += '\n').size());
     });
     return csv;
   }
@@ -107,17 +105,20 @@ private:
     }
   }
 
-  void add_cell(bson::Builder& record, std::string_view field, const bson::Element& value) {
-    if (value.is(BSON_TYPE_UTF8)) {
-      append_text(text_.erase(), *value.text());
-    } else {
-      append_json(text_.erase(), [&](json::Writer& out) { codec::write_value(out, value); });
+  void for_each_field(bson::View record, auto visit) {
+    const auto data = record.members("data");
+    if (paths_.empty()) {
+      for (const auto& member : data) visit(as_utf8(member.key()), member);
+      return;
     }
-    record.add(field, text_);
+    const auto hides_nothing = [](std::string_view /*key*/) { return false; };
+    for (const auto& match : matcher_.match(data, hides_nothing))
+      visit(paths_[match.path], match.member);
   }
 
   Paths paths_;
-  std::optional<codec::BsonPathMatcher> matcher_;
+  codec::BsonPathMatcher matcher_{paths_};
+  codec::Projection fields_;
   /// Only for measuring rows.
   std::unique_ptr<RowSink> json_;
   std::string text_;

@@ -10,7 +10,6 @@
 #include "riffle/base/trim.hpp"
 #include "riffle/cli/import/columns.hpp"
 #include "riffle/cli/import/date_text.hpp"
-#include "riffle/cli/import/mapping.hpp"
 #include "riffle/cli/import/table/column_type.hpp"
 #include "riffle/cli/import/table/csv_parser.hpp"
 #include "riffle/cli/import/text_stream.hpp"

@@ -8,7 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include <fmt/core.h>
 #include <fmt/format.h>
 
 #include "riffle/base/text.hpp"

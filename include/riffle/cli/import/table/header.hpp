@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "riffle/cli/import/mapping.hpp"
+#include "riffle/cli/import/columns.hpp"
 #include "riffle/cli/import/settings.hpp"
 #include "riffle/cli/import/text_stream.hpp"
 
