@@ -83,6 +83,7 @@ void Request::read(const Op& op, json::Value given, std::string_view payload) {
 
   if (op.read_puts != nullptr) {
     puts = op.read_puts(*this, payload);
+    for (const auto& put : puts) put->keep_within(selection);
   } else {
     held_bytes = bytes_held_by(given);
   }

@@ -160,6 +160,25 @@ TEST_CASE("an aggregate of a prefix holds only some of the summarised nodes at o
   CHECK(first.examined < whole.examined / 3);
 }
 
+TEST_CASE("summarised nodes that are too many to hold at once come once each, in storage order") {
+  // So it holds 65 at a time. Neither layout stores nodes in the order of their text.
+  auto flags = with_short_lag();
+  flags.emplace_back("--max-result-bytes=64KiB");
+  Summarised stack{flags};
+  const bool has_integers = GENERATE(false, true);
+  if (has_integers) skip_before_mongodb(6, "pre-images");
+  stack.wire.ok(has_integers ? R"({"op":"define","layout":"index","node_type":"int"})" : "define");
+  List reports;
+  for (int i = 0; i < 200; ++i) {
+    const auto node = has_integers ? Json(i) : Json(fmt::format("{}{}", i / 2, i % 2 ? "-b" : ""));
+    reports.push_back(Object{{"node", node}, {"time", spring_day}, {"data", Object{{"n", i}}}});
+  }
+  stack.wire.ok("put", {{"reports", reports}});
+  stack.summarise();
+  CHECK(stack.rows_read_for({{"prefix", ""}, {"fields", List{Json("n")}}}) == 0);
+  CHECK(stack.wire.ok("count").at("count") == 200);
+}
+
 TEST_CASE_METHOD(Summarised,
                  "a late report, a change, a move and a delete count, whoever makes them") {
   const bool is_indexed = GENERATE(false, true);

@@ -27,6 +27,7 @@ unit_tests = executable(
     'paths_test.cpp',
     'plan_test.cpp',
     'row_writer_test.cpp',
+    'selection_test.cpp',
     'shapes_test.cpp',
     'summary_view_test.cpp',
     'time_column_test.cpp',

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include "riffle/base/budget.hpp"
 #include "riffle/model/definition.hpp"
 #include "riffle/model/report.hpp"
+#include "riffle/model/selection.hpp"
 
 namespace riffle::engine {
 
@@ -34,6 +36,17 @@ struct Put {
     } catch (const Error& failure) {
       failures.push_back({index, failure});
     }
+  }
+
+  /// Fails the reports that lie outside the selection.
+  void keep_within(const Selection& selection) {
+    const auto is_outside = [&](const Item& item) {
+      if (selection.contains(item.report.node, item.report.time)) return false;
+      failures.insert(std::ranges::upper_bound(failures, item.index, {}, &Failure::index),
+                      {item.index, {Code::forbidden, "this report may not be stored", "node"}});
+      return true;
+    };
+    std::erase_if(items, is_outside);
   }
 
   bool is_abandoned() const { return !on_done; }
