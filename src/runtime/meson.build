@@ -4,12 +4,8 @@ runtime = declare_dependency(
     files(
       'dedicated_threads.cpp',
       'event.cpp',
-      'hand_over.cpp',
-      'job_queue.cpp',
-      'turnstile.cpp',
       'waiter.cpp',
       'worker_pool.cpp',
-      'worker_quotas.cpp',
     ),
     dependencies: [base, asio],
   ),

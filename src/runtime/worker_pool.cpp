@@ -1,11 +1,13 @@
 #include "riffle/runtime/worker_pool.hpp"
 
+#include <algorithm>
 #include <ctime>
+#include <numeric>
 
 #include <boost/asio/post.hpp>
 
 #include "riffle/base/limits.hpp"
-#include "riffle/runtime/hand_over.hpp"
+#include "riffle/runtime/dedicated_threads.hpp"
 
 namespace riffle::runtime {
 namespace {
@@ -60,7 +62,7 @@ public:
 
   bool has_large_result() const { return result_bytes_ > small_result_bytes; }
 
-  // The wall clock comes first because it is cheaper to read.
+  // The time that has passed is tested first, because processor time costs a system call to read.
   bool is_slow() const {
     const auto elapsed = Clock::now() - began_;
     if (round_trips_ > quick_job_round_trips && elapsed > quick_job_wait) return true;
@@ -85,6 +87,108 @@ void conclude(Job& job) {
 }
 
 }  // namespace
+
+std::size_t WorkerQuotas::busy() const { return std::reduce(running_.begin(), running_.end()); }
+
+bool WorkerQuotas::may_start(Priority priority) const {
+  using enum Priority;
+  const auto commits = running(commit);
+  const auto slow_reads = running(slow) + running(long_running);
+  const auto reads = slow_reads + running(quick);
+
+  const bool leaves_one_for_commits = may_grow(reads, 1);
+  if (priority == quick) return leaves_one_for_commits;
+
+  // The first commit, and the first slow read, may start even if that takes the last worker.
+  const auto own_kind = priority == commit ? commits : slow_reads;
+  const bool leaves_one_for_quick_reads =
+      own_kind == 0 || (may_grow(own_kind, 2) && may_grow(commits + slow_reads, 1));
+  if (priority == commit) return leaves_one_for_quick_reads;
+
+  const bool leaves_half = priority == slow || may_grow(running(long_running), workers_ / 2);
+  return leaves_one_for_commits && leaves_one_for_quick_reads && leaves_half;
+}
+
+bool WorkerQuotas::may_grow(std::size_t jobs, std::size_t reserved) const {
+  return jobs == 0 || jobs + reserved < workers_;
+}
+
+void JobQueue::push(std::shared_ptr<Job> job) {
+  std::unique_lock lock{mutex_};
+  queue_for(job->priority).push_back(std::move(job));
+  wake_one(std::move(lock));
+}
+
+void JobQueue::wake_one(std::unique_lock<std::mutex> lock) {
+  if (idle_.empty()) return;
+  const auto worker = idle_.back();
+  idle_.pop_back();
+  lock.unlock();
+  wakeups_[worker].notify_one();
+}
+
+void JobQueue::cancel(const std::shared_ptr<Job>& job) {
+  job->cancelled.request_stop();
+  const std::scoped_lock lock{mutex_};
+  std::erase(queue_for(job->priority), job);
+}
+
+JobQueue::Load JobQueue::load() const {
+  const std::scoped_lock lock{mutex_};
+  Load load{quotas_.workers(), quotas_.busy()};
+  for (const auto& queue : queues_) load.queued += queue.size();
+  return load;
+}
+
+JobQueue::Queue* JobQueue::ready_queue() {
+  using enum Priority;
+  std::optional<Priority> chosen;
+  for (const auto priority : {commit, quick, slow, long_running}) {
+    if (queue_for(priority).empty() || !quotas_.may_start(priority)) continue;
+    if (!chosen || quotas_.running(priority) < quotas_.running(*chosen)) chosen = priority;
+  }
+  return chosen ? &queue_for(*chosen) : nullptr;
+}
+
+std::shared_ptr<Job> JobQueue::pop(std::size_t worker, const std::stop_token& stop) {
+  std::unique_lock lock{mutex_};
+  const auto is_woken = [&] { return std::ranges::count(idle_, worker) == 0; };
+  while (ready_queue() == nullptr) {
+    idle_.push_back(worker);
+    if (wakeups_[worker].wait(lock, stop, is_woken)) continue;
+    std::erase(idle_, worker);
+    return nullptr;
+  }
+  auto& queue = *ready_queue();
+  auto job = std::move(queue.front());
+  queue.pop_front();
+  quotas_.start(job->priority);
+  // A job that its quota held back may be able to start now, and its own notice is long past.
+  if (ready_queue() != nullptr) wake_one(std::move(lock));
+  return job;
+}
+
+void JobQueue::release(Priority priority) {
+  const std::scoped_lock lock{mutex_};
+  quotas_.end(priority);
+}
+
+bool JobQueue::try_demote(Job& job) {
+  const std::scoped_lock lock{mutex_};
+  quotas_.end(job.priority);
+  if (quotas_.may_start(Priority::slow)) job.priority = Priority::slow;
+  quotas_.start(job.priority);
+  return job.priority == Priority::slow;
+}
+
+bool JobQueue::try_requeue(std::shared_ptr<Job>& job) {
+  const std::scoped_lock lock{mutex_};
+  if (job->cancelled.stop_requested()) return false;
+  quotas_.end(job->priority);
+  job->priority = Priority::slow;
+  queue_for(Priority::slow).push_back(std::move(job));
+  return true;
+}
 
 WorkerPool::WorkerPool(asio::any_io_executor reactor, std::size_t workers, Budget& result_memory)
     : reactor_(std::move(reactor)), result_memory_(result_memory), queue_(workers) {

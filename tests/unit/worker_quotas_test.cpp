@@ -1,7 +1,7 @@
-#include "riffle/runtime/worker_quotas.hpp"
-
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
+
+#include "riffle/runtime/worker_pool.hpp"
 
 namespace riffle::runtime {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "riffle/engine/feed.hpp"
 #include "riffle/engine/watch.hpp"
-#include "riffle/runtime/turnstile.hpp"
+#include "riffle/runtime/event.hpp"
 #include "riffle/runtime/worker_pool.hpp"
 
 namespace riffle::engine {
