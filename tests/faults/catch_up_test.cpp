@@ -7,8 +7,8 @@
 
 #include "faults/crowd.hpp"
 #include "faults/gauges.hpp"
-#include "faults/mob.hpp"
 #include "riffle/model/page.hpp"
+#include "support/mob.hpp"
 
 namespace riffle::testing {
 namespace {

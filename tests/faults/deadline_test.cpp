@@ -1,21 +1,16 @@
 #include <array>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <fmt/core.h>
 
 #include "faults/faults.hpp"
 #include "faults/gauges.hpp"
-#include "faults/mob.hpp"
 #include "faults/resender.hpp"
-#include "riffle/base/time.hpp"
+#include "support/mob.hpp"
 
 namespace riffle::testing {
 namespace {
-
-using namespace std::chrono_literals;
-
-/// For a busy machine. The driver's own timeout is longer.
-constexpr auto deadline_margin = 3s;
 
 /// Every op that needs MongoDB.
 constexpr std::array requests_for_mongodb{
@@ -45,9 +40,17 @@ TEST_CASE_METHOD(Stack, "every op is answered by its deadline while MongoDB is f
   put_seconds(wire, "a", 1, 3);
   Mob mob{server, requests_for_mongodb.size()};
   for (auto& client : mob.wires) client.ok(R"({"op":"open","limit":1})");
+  // If every worker is stuck for an hour, only the reactor can be keeping the deadlines.
+  const bool are_workers_taken = GENERATE(false, true);
+  const Mob patient{server, 16};
+  const Wire writer{server.port()};
   {
     const Frozen frozen;
-    const auto began = Clock::now();
+    if (are_workers_taken) {
+      for (const auto& reader : patient.wires) send_with_timeout(reader, R"({"op":"page"})", "1h");
+      send_with_timeout(writer, requests_for_mongodb.front(), "1h");
+      await_figure(wire, "/queues/busy", figure(wire, "/queues/workers"));
+    }
     for (std::size_t i = 0; i < mob.wires.size(); ++i) {
       send_with_timeout(mob.wires[i], requests_for_mongodb.at(i), "700ms");
     }
@@ -58,8 +61,7 @@ TEST_CASE_METHOD(Stack, "every op is answered by its deadline while MongoDB is f
     }
     CHECK(wire.ok(R"({"op":"info","timeout":"100ms"})").at("mongo").at("state") == "slow");
     CHECK(wire.code("ping") == "ok");
-    CHECK(figure(wire, "/queues/busy") == figure(wire, "/queues/workers"));
-    CHECK(Clock::now() - began < 800ms + deadline_margin);
+    if (are_workers_taken) CHECK(figure(wire, "/queues/busy") == figure(wire, "/queues/workers"));
   }
   for (auto& client : mob.wires) CHECK(numbers_in(client.ok("next")) == Numbers{2});
 }

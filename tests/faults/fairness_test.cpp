@@ -1,15 +1,17 @@
 #include <algorithm>
+#include <ranges>
 #include <thread>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <fmt/core.h>
 #include <sys/socket.h>
 
 #include "faults/crowd.hpp"
 #include "faults/faults.hpp"
 #include "faults/gauges.hpp"
-#include "faults/mob.hpp"
 #include "riffle/base/time.hpp"
+#include "support/mob.hpp"
 #include "support/shell.hpp"
 
 namespace riffle::testing {
@@ -20,8 +22,6 @@ using namespace std::chrono_literals;
 struct Contended : ShellStack {
   Contended() {
     put_seconds(wire, "small", 1, last_second);
-    const auto waits = time_small_requests({});
-    quiet = waits[waits.size() / 2];
     quiet_commits = figure(wire, "/commits/count");
     quiet_pages = figure(wire, "/ops/page/count");
   }
@@ -40,39 +40,26 @@ struct Contended : ShellStack {
            '\n';
   }
 
-  using Milliseconds = std::chrono::duration<double, std::milli>;
-
-  /// Times a put, a small page and a `latest`, again and again. The times are sorted.
-  std::vector<Milliseconds> time_small_requests(Duration span) {
-    std::vector<Milliseconds> waits;
-    for (const auto until = Clock::now() + span; waits.size() < 15 || Clock::now() < until;) {
-      const auto began = Clock::now();
+  /// Asks for a put, a small page and a `latest`, again and again. Returns how many requests of the
+  /// load, which are of this op, were answered during the median round.
+  std::int64_t overtaken_by(std::string_view op) {
+    const auto pointer = fmt::format("/ops/{}/count", op);
+    const std::int64_t own = op == "put" || op == "page" ? 1 : 0;
+    std::vector<std::int64_t> counts;
+    for (auto before = figure(wire, pointer); counts.size() < 15;) {
       ++last_second;
       put_seconds(wire, "small", last_second, last_second);
       wire.ok(R"({"op":"page","node":"small","limit":10})");
       wire.ok(R"({"op":"latest","node":"small","fields":["n"]})");
-      waits.emplace_back(Clock::now() - began);
-      std::this_thread::sleep_for(10ms);
+      const auto after = figure(wire, pointer);
+      counts.push_back(after - std::exchange(before, after) - own);
     }
-    std::ranges::sort(waits);
-    return waits;
-  }
-
-  /// The median may be ten times that of the quiet server, and `allowance` more.
-  void check_served_promptly(Milliseconds allowance = {}) {
-    // A sanitizer slows each turn of the load many times over, but hardly the quiet requests, which
-    // mostly wait for MongoDB's journal.
-    if (is_sanitized) allowance += 1s;
-    const auto waits = time_small_requests(1s);
-    const auto median = waits[waits.size() / 2];
-    report(fmt::format("quiet {:.1f} ms, median {:.1f} ms, worst {:.0f} ms", quiet.count(),
-                       median.count(), waits.back().count()));
-    CHECK(median < 10 * quiet + allowance);
-    CHECK(waits.back() < (is_sanitized ? 30s : 5s));
+    std::ranges::sort(counts);
+    report(fmt::format("overtaken by {} at the median, {} at worst", counts[7], counts.back()));
+    return counts[7];
   }
 
   std::int64_t last_second = 10;
-  Milliseconds quiet{};
   std::int64_t quiet_commits = 0;
   std::int64_t quiet_pages = 0;
   const std::string long_aggregate =
@@ -81,12 +68,16 @@ struct Contended : ShellStack {
       '\n';
 };
 
+// A small request that had to wait its turn would be overtaken by one request of each client that
+// makes the load, less those that are running already. A round has three small requests.
+
 TEST_CASE_METHOD(Contended, "others are served beside long aggregates") {
   store_fleet();
   const Mob mob{server, 32};
   mob.push(long_aggregate, 10);
   await_figure(wire, "/queues/jobs", 20);
-  check_served_promptly();
+  CHECK(overtaken_by("agg") < 8);
+  CHECK(figure(wire, "/queues/jobs") > 0);
 }
 
 TEST_CASE_METHOD(Contended, "others are served beside slow pages") {
@@ -94,7 +85,8 @@ TEST_CASE_METHOD(Contended, "others are served beside slow pages") {
   const Mob mob{server, 24};
   mob.push(slow_page(50), 200);
   await_figure(wire, "/ops/page/count", quiet_pages + std::ssize(mob.wires) + 8);
-  check_served_promptly();
+  CHECK(overtaken_by("page") < 12);
+  CHECK(figure(wire, "/ops/page/count") < std::ssize(mob.wires) * 200);
 }
 
 TEST_CASE_METHOD(Contended, "others are served beside the slow first pages of new clients") {
@@ -103,7 +95,7 @@ TEST_CASE_METHOD(Contended, "others are served beside the slow first pages of ne
   const Mob mob{server, 24};
   mob.push(slow_page(1'000));
   await_figure(wire, "/queues/jobs", 10);
-  check_served_promptly();
+  CHECK(overtaken_by("page") < 4);
   CHECK(figure(wire, "/queues/jobs") > 0);
 }
 
@@ -114,29 +106,47 @@ TEST_CASE_METHOD(Contended, "others are served beside conflicts with a huge repo
   mob.push(fmt::format("{{\"op\":\"put\",\"timeout\":\"1h\",\"reports\":[{}]}}\n",
                        listed(R"({"node":"huge","time":1,"data":{"n":#}})", 10'000)));
   await_figure(wire, "/commits/count", quiet_commits + 4);
-  // A put can share its commit with these, which may take this long to compare.
-  check_served_promptly(250ms);
+  CHECK(overtaken_by("put") == 0);
   CHECK(figure(wire, "/queues/write_bytes") > 0);
 }
 
-TEST_CASE_METHOD(Contended, "others are served beside many watches that search wide rows") {
-  Mob mob{server, scaled(200)};
+/// Whether a row has arrived, and not only heartbeats.
+bool has_row(const Wire& watcher) {
+  std::string sent(65'536, ' ');
+  recv(watcher.descriptor(), sent.data(), sent.size(), MSG_PEEK | MSG_DONTWAIT);
+  return sent.find(R"("rows":[{)") != std::string::npos;
+}
+
+TEST_CASE_METHOD(Contended, "others are served between watches that search wide or huge rows") {
+  const auto [watchers, fields, rows] =
+      GENERATE(table<int, int, std::size_t>({{200, 1'400, 20}, {64, 20'000, 1}}));
+  Mob mob{server, watchers};
   for (auto& watcher : mob.wires) {
     watcher.ok(
         fmt::format(R"({{"op":"watch","node":"wide","fields":["n",{}]}})", listed(R"("g#")", 999)));
   }
-  wire.ok(put_of(fmt::format(R"({{"node":"wide","time":#,"data":{{"n":#,{}}}}})",
-                             listed(R"("f#":1)", scaled(1'400))),
-                 20));
-  check_served_promptly();
-  for (auto& watcher : mob.wires) REQUIRE_FALSE(watched(watcher, 1).empty());
+  const auto data = listed(R"("f#":1)", fields);
+  // All wake at once. This process may be too slow to ask in time, and then it tries again.
+  eventually("a ping is answered after the first watcher and before the last", [&] {
+    wire.ok(put_of(
+        fmt::format(R"({{"node":"wide","time":{}0#,"data":{{"n":#,{}}}}})", ++last_second, data),
+        rows));
+    auto first = watched(mob.wires.front(), 1);
+    wire.ok("ping");
+    const bool is_between = !std::ranges::all_of(mob.wires | std::views::drop(1), has_row);
+    for (auto& watcher : mob.wires) {
+      const auto had = std::exchange(first, {}).size();
+      REQUIRE(had + watched(watcher, rows - had).size() == rows);
+    }
+    return is_between;
+  });
 }
 
 TEST_CASE_METHOD(Contended, "others are served beside a bulk import") {
   Process import{shell.command(
       R"(exec riffle import - < <(seq -f '{"node":"bulk","time":%.0f,"n":1}' 1e9 2e9))")};
   await_figure(wire, "/commits/count", quiet_commits + 4);
-  check_served_promptly();
+  CHECK(overtaken_by("put") < 16);
   CHECK_FALSE(import.has_ended());
 }
 
@@ -147,20 +157,9 @@ TEST_CASE_METHOD(Contended, "others are served beside the longest lines") {
   Crowd sender{1, [&](int /*member*/, const auto& stop) {
                  for (Wire own{server.port()}; !stop.stop_requested();) own.ok(line);
                }};
-  check_served_promptly();
+  await_figure(wire, "/commits/count", quiet_commits + 1);
+  CHECK(overtaken_by("put") < 3);
   sender.finish();
-}
-
-TEST_CASE_METHOD(Contended, "others are served beside watches that search huge rows") {
-  Mob mob{server, scaled(8)};
-  for (auto& watcher : mob.wires) {
-    watcher.ok(
-        fmt::format(R"({{"op":"watch","node":"huge","fields":["n",{}]}})", listed(R"("g#")", 999)));
-  }
-  wire.ok(fmt::format(R"({{"op":"put","node":"huge","data":{{"n":7,{}}}}})",
-                      listed(R"("f#":1)", 20'000)));
-  check_served_promptly();
-  CHECK(watched(mob.wires.front(), 1) == Numbers{7});
 }
 
 TEST_CASE_METHOD(Contended, "work for a client that has gone is dropped") {

@@ -71,7 +71,7 @@ TEST_CASE("where a pipeline may have 50 stages, every request about a fleet work
             .size() == 2'000);
   wire.ok(R"({"op":"define","summaries":true})");
   await_summaries(wire);
-  CHECK(wire.ok("count") == parse(R"({"ok":true,"count":2000,"rows_read":0})"));
+  CHECK(ask_while_current(wire, "count") == parse(R"({"ok":true,"count":2000,"rows_read":0})"));
 }
 
 TEST_CASE("Atlas's refusal of a long pipeline is understood too") {

@@ -10,7 +10,7 @@
 
 #include "faults/faults.hpp"
 #include "faults/gauges.hpp"
-#include "faults/mob.hpp"
+#include "support/mob.hpp"
 #include "support/operator.hpp"
 
 namespace riffle::testing {

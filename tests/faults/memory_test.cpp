@@ -8,8 +8,8 @@
 
 #include "faults/faults.hpp"
 #include "faults/gauges.hpp"
-#include "faults/mob.hpp"
 #include "riffle/base/limits.hpp"
+#include "support/mob.hpp"
 
 namespace riffle::testing {
 namespace {

@@ -12,7 +12,6 @@ faults_tests = executable(
     'hosted_limits_test.cpp',
     'limits_test.cpp',
     'memory_test.cpp',
-    'mob.cpp',
     'network_test.cpp',
     'refusals_test.cpp',
     'resender.cpp',
@@ -27,4 +26,4 @@ faults_tests = executable(
   override_options: test_options,
   build_by_default: false,
 )
-test('faults', faults_tests, depends: riffle, timeout: 1200)
+test('faults', faults_tests, depends: [riffle, skipping_riffle], timeout: 1200)

@@ -8,8 +8,8 @@
 
 #include "faults/faults.hpp"
 #include "faults/gauges.hpp"
-#include "faults/mob.hpp"
 #include "faults/resender.hpp"
+#include "support/mob.hpp"
 #include "support/operator.hpp"
 #include "support/proxy.hpp"
 
@@ -23,7 +23,7 @@ using Fate = Proxy::Fate;
 struct Proxied {
   explicit Proxied(Words flags = {}, std::chrono::microseconds delay = {})
       : proxy(database.deployment().front().port(), {delay}),
-        server(proxy.uri(database.name()), std::move(flags)) {}
+        server(proxy.uri(database.name()), std::move(flags), skipping_binary()) {}
 
   /// Does something just before MongoDB receives the next update.
   void before_update(std::invocable auto action) {
@@ -114,9 +114,8 @@ TEST_CASE("a silent connection holds neither its worker nor its client's resends
   const auto [command, request] = GENERATE(
       table<std::string, std::string>({{"insert", R"({"op":"put","node":"a","time":2,"data":{}})"},
                                        {"batchSize", R"({"op":"page"})"}}));
-  stack.on_next(command, Fate::go_silent);
-  CHECK(wire.code(request, {{"timeout", "1s"}}) == "timeout");
-  CHECK(wire.code(request, {{"timeout", "10s"}}) == "ok");
+  CHECK(stack.server.time_out(request, stack.proxy.silence_next(command)).at("code") == "timeout");
+  CHECK(wire.code(request) == "ok");
 }
 
 TEST_CASE("an aggregate whose later batch is lost fails whole, and lets go of its worker") {
@@ -125,9 +124,9 @@ TEST_CASE("an aggregate whose later batch is lost fails whole, and lets go of it
   for (int first = 1; first < 25'000; first += 5'000) put_seconds(wire, "a", first, first + 4'999);
   const std::string request = R"({"op":"agg","node":"a","fields":["n"],"fns":["sum"]})";
   stack.on_next("batchSize", Fate::pass);
-  stack.on_next("batchSize", Fate::go_silent);
-  CHECK(wire.code(request, {{"timeout", "2s"}}) == "timeout");
-  CHECK(wire.ok(request, {{"timeout", "20s"}}).at("groups").at(0).at("values").at("n") ==
+  const auto is_lost = stack.proxy.silence_next("batchSize");
+  CHECK(stack.server.time_out(request, is_lost).at("code") == "timeout");
+  CHECK(wire.ok(request).at("groups").at(0).at("values").at("n") ==
         parse(R"({"count":25000,"ignored":0,"sum":312512500})"));
 }
 
@@ -190,7 +189,7 @@ TEST_CASE("reads that wait on the network do not hold up a small one") {
   // Each looks at every node in vain, which takes over a hundred commands.
   mob.push("{\"op\":\"page\",\"timeout\":\"1h\",\"from\":2}\n");
   await_figure(stack.wire, "/queues/jobs", 9);
-  CHECK(numbers_in(stack.wire.ok(R"({"op":"page","node":1,"timeout":"5s"})")) == Numbers{1});
+  CHECK(numbers_in(stack.wire.ok(R"({"op":"page","node":1})")) == Numbers{1});
   CHECK(figure(stack.wire, "/ops/page/count") == 1);
 }
 

@@ -3,7 +3,7 @@
 #include <catch2/generators/catch_generators.hpp>
 
 #include "faults/faults.hpp"
-#include "faults/mob.hpp"
+#include "support/mob.hpp"
 
 namespace riffle::testing {
 namespace {

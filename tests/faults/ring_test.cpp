@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "faults/gauges.hpp"
-#include "faults/mob.hpp"
+#include "support/mob.hpp"
 
 namespace riffle::testing {
 namespace {

@@ -25,7 +25,10 @@ TEST_CASE_METHOD(Stack, "a resend waits for an insert that a time series is stil
   {
     hang("alwaysOn");
     const boost::scope::scope_exit release{[&] { hang("off"); }};
-    CHECK(wire.code(series_put, {{"timeout", "1s"}}) == "timeout");
+    eventually("MongoDB has the insert", [&] {
+      CHECK(wire.code(series_put, {{"timeout", "1s"}}) == "timeout");
+      return inserts_under_way() > 0;
+    });
     // It is long enough for riffle to give up on the connection of the first.
     CHECK(wire.code(series_put, {{"timeout", "3s"}}) == "timeout");
     CHECK(inserts_under_way() == 1);

@@ -8,8 +8,8 @@
 
 #include "faults/crowd.hpp"
 #include "faults/gauges.hpp"
-#include "faults/mob.hpp"
 #include "riffle/base/duration.hpp"
+#include "support/mob.hpp"
 
 namespace riffle::testing {
 namespace {

@@ -272,7 +272,7 @@ TEST_CASE("a maintainer that is held up inside a transaction cannot overwrite it
   may_go_on = true;
   Wire wire_of_first{first.port()};
   await_summaries(wire_of_first);
-  const auto answer = wire.ok(R"({"op":"agg","node":"a","fields":["n"]})");
+  const auto answer = ask_while_current(wire, R"({"op":"agg","node":"a","fields":["n"]})");
   CHECK(answer.at_pointer("/groups/0/values/n/max") == 2);
   CHECK(answer.at("rows_read") == 0);
 }
@@ -288,8 +288,9 @@ TEST_CASE("a build goes on where a server that was killed had come to") {
   // A read is held up until its step's time is over, and the step after that never commits.
   Proxy proxy{Mongod::shared().port()};
   std::atomic<bool> is_cut_off = false;
+  Server first{proxy.uri(database.name()), with_short_lag(), skipping_binary()};
   proxy.on_next("afterClusterTime", [&] {
-    std::this_thread::sleep_for(Duration{1'100});
+    first.skip(Duration{1'100});
     proxy.on_next("commitTransaction", [&] {
       proxy.on_next("afterClusterTime", [&] {
         is_cut_off = true;
@@ -299,7 +300,6 @@ TEST_CASE("a build goes on where a server that was killed had come to") {
     });
     return Proxy::Fate::pass;
   });
-  Server first{proxy.uri(database.name()), with_short_lag()};
   Wire{first.port()}.ok(R"({"op":"define","summaries":true})");
   eventually("its first step is committed", [&] { return is_cut_off.load(); });
   const auto status = Wire{first.port()}.ok("stats").at_pointer("/summaries/reports");
@@ -313,16 +313,19 @@ TEST_CASE("a build goes on where a server that was killed had come to") {
   const Server second{database.uri(), with_short_lag()};
   Wire wire{second.port()};
   await_summaries(wire);
-  CHECK(wire.ok("count") == Json(Object{{"ok", true}, {"count", nodes}, {"rows_read", 0}}));
+  CHECK(ask_while_current(wire, "count") ==
+        Json(Object{{"ok", true}, {"count", nodes}, {"rows_read", 0}}));
   CHECK(database.find(companion, Object{{"seen", true}}).size() == 1);
 }
 
 TEST_CASE("an aggregate that runs out of time without summaries names them") {
-  Stack stack;
-  put_seconds(stack.wire, "a", 1, 5);
-  const Frozen frozen;
+  const Database database;
+  Proxy proxy{database.deployment().front().port()};
+  const Server server{proxy.uri(database.name()), {}, skipping_binary()};
+  Wire wire{server.port()};
+  put_seconds(wire, "a", 1, 5);
   const auto error =
-      stack.wire.ask(R"({"op":"agg","node":"a","fields":["n"],"timeout":"200ms"})").at("error");
+      server.time_out(R"({"op":"agg","node":"a","fields":["n"]})", proxy.silence_next("batchSize"));
   CHECK(error.at("code") == "timeout");
   CHECK_THAT(text_of(error.at("message")), Catch::Matchers::ContainsSubstring("summaries:true"));
 }

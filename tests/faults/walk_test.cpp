@@ -10,8 +10,8 @@
 #include "faults/crowd.hpp"
 #include "faults/faults.hpp"
 #include "faults/gauges.hpp"
-#include "faults/mob.hpp"
 #include "faults/resender.hpp"
+#include "support/mob.hpp"
 
 namespace riffle::testing {
 namespace {

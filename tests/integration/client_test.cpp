@@ -87,7 +87,7 @@ TEST_CASE_METHOD(ClientStack, "the window bounds what is on the wire") {
   for (int n = 0; n < 20; ++n) std::ignore = client.put(batch_of_one(n, n));
   server.process().freeze();
   context.restart();
-  context.run_for(std::chrono::milliseconds{100});
+  while (context.run_for(std::chrono::milliseconds{100}) + context.poll() > 0) continue;
   server.process().signal(SIGCONT);
   eventually("they are stored", [&] { return database.find("reports").size() >= 4; });
   CHECK(wire.ok("page").at("rows").as_array().size() == 4);

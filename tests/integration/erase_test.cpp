@@ -1,7 +1,5 @@
 // Deleting one report or all of a node's, and forgetting a definition.
 
-#include <thread>
-
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 
@@ -70,7 +68,7 @@ TEST_CASE_METHOD(Stack, "undefine lets a collection be defined anew while server
   database.command(
       parse(R"({"createIndexes":"reports","indexes":[{"key":{"n":1},"name":"theirs"}]})"));
   wire.ok(R"({"op":"define","layout":"oid","node_field":"dev","retain":"90d"})");
-  const Server second{database.uri()};
+  const Server second{database.uri(), {}, skipping_binary()};
   Wire other{second.port()};
   // So many nodes start a change stream, under which the cache would trust its entry for good.
   List nodes(1, "a");
@@ -85,7 +83,7 @@ TEST_CASE_METHOD(Stack, "undefine lets a collection be defined anew while server
       return !other.ok("stats").at("cache").at("lag_ms").is_null();
     });
   }
-  std::this_thread::sleep_for(std::chrono::milliseconds{1'100});
+  second.skip(std::chrono::milliseconds{1'100});
   CHECK(latest_time() != "2021-01-13T08:18:24.000Z");
 
   CHECK(wire.ok("undefine").at("forgotten") == 1);

@@ -1,7 +1,5 @@
 // What a request about many nodes costs MongoDB.
 
-#include <thread>
-
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 #include <fmt/core.h>
@@ -145,7 +143,7 @@ TEST_CASE_METHOD(Fleet, "one minute of 30,000 nodes is read in far fewer command
 TEST_CASE("a latest that runs out of time keeps what it had read") {
   const Database database{Mongod::shared()};
   Proxy proxy{Mongod::shared().port()};
-  const Server server{proxy.uri(database.name())};
+  const Server server{proxy.uri(database.name()), {}, skipping_binary()};
   Wire wire{server.port()};
   put_fleet(wire, 1'000, 1);
   const auto hits = [&] { return wire.ok("stats").at_pointer("/cache/hits").as_int64(); };
@@ -157,16 +155,24 @@ TEST_CASE("a latest that runs out of time keeps what it had read") {
     wire.ok(R"({"op":"latest"})", {{"nodes", strangers}});
     return hits() - before;
   };
+  const auto await_stream = [&] {
+    eventually("any stream is current", [&] {
+      const auto lag = wire.ok("stats").at_pointer("/cache/lag_ms");
+      return lag.is_null() || lag.as_int64() < 500;
+    });
+  };
   eventually("entries outlast their second", [&] {
     hits_of_strangers();
-    std::this_thread::sleep_for(std::chrono::milliseconds{1'100});
+    server.skip(std::chrono::milliseconds{1'100});
+    await_stream();
     return hits_of_strangers() == 100;
   });
   const auto earlier_hits = hits();
 
   const Object listed{{"nodes", node_names(1'000)}};
-  proxy.on_next(node_name(999), [] { return Proxy::Fate::go_silent; });
-  CHECK(wire.code(R"({"op":"latest","timeout":"2s"})", listed) == "timeout");
+  const auto request = serialize(Object{{"op", "latest"}, {"nodes", listed.at("nodes")}});
+  CHECK(server.time_out(request, proxy.silence_next(node_name(999))).at("code") == "timeout");
+  await_stream();
   CHECK(hits() == earlier_hits);
   CHECK(numbers_in(wire.ok(R"({"op":"latest"})", listed)).size() == 1'000);
   CHECK(hits() - earlier_hits >= 500);

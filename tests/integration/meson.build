@@ -66,4 +66,4 @@ integration_tests = executable(
   override_options: test_options,
   build_by_default: false,
 )
-test('integration', integration_tests, depends: riffle, timeout: 1200)
+test('integration', integration_tests, depends: [riffle, skipping_riffle], timeout: 1200)

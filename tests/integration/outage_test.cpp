@@ -57,10 +57,14 @@ TEST_CASE("with MongoDB frozen, requests time out, the queue fills, and ping is 
   Stack stack{{"--workers", "1", "--max-queued-jobs", "1"}};
   auto& wire = stack.wire;
   put_seconds(wire, "a", 1, 1);
+  const Wire patient{stack.server.port()};
   {
     const auto& mongod = Deployment::shared().front().process();
     mongod.freeze();
     const boost::scope::scope_exit thaw{[&] { mongod.signal(SIGCONT); }};
+    patient.send("{\"op\":\"page\",\"timeout\":\"1h\"}\n");
+    eventually("the worker is taken",
+               [&] { return wire.ok("stats").at("queues").at("busy") == 1; });
     CHECK(wire.code(R"({"op":"page","timeout":"300ms"})") == "timeout");
     CHECK(wire.code(one_put, {{"timeout", "100ms"}}) == "timeout");
     CHECK(wire.code("page") == "overloaded");

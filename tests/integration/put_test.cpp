@@ -1,5 +1,4 @@
 #include <set>
-#include <thread>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
@@ -158,11 +157,11 @@ TEST_CASE("limits on a put hold at their edges") {
   CHECK(wire.ok(R"({"op":"put","reports":[]})").at("stored") == 0);
 }
 
-TEST_CASE_METHOD(Stack, "on any MongoDB, a dropped collection is noticed within a second") {
+TEST_CASE_METHOD(SkippingStack, "on any MongoDB, a dropped collection is noticed within a second") {
   wire.ok(R"({"op":"define","layout":"index"})");
   wire.ok(put_line("{}"));
   database.command(Object{{"drop", "reports"}});
-  std::this_thread::sleep_for(std::chrono::seconds{1});
+  server.skip(std::chrono::seconds{1});
   CHECK(wire.code("page") == "no_collection");
   CHECK(wire.ok(put_line("{}")).at("key") == "a.0000000007");
 }

@@ -1,7 +1,6 @@
 // How a put to a time-series collection, which has no unique index, stores each report once.
 
 #include <chrono>
-#include <thread>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
@@ -87,13 +86,15 @@ TEST_CASE_METHOD(SeriesStack, "new reports cost a time series two commands") {
 }
 
 TEST_CASE_METHOD(SeriesStack, "20 puts to a time series cost two commands each, across a refresh") {
-  wire.ok(define_series);
-  wire.ok(R"({"op":"put"})", report_at("a", 1));
+  const Server writer{database.uri(), {}, skipping_binary()};
+  auto own = writer.connect();
+  own.ok(define_series);
+  own.ok(R"({"op":"put"})", report_at("a", 1));
   const auto work = database.work("reports", [&] {
-    std::this_thread::sleep_for(std::chrono::milliseconds{1'100});
+    writer.skip(std::chrono::milliseconds{1'100});
     // The catalog's refresh must not forget the last insert, or this would cost three.
-    CHECK(wire.ok(R"({"op":"put"})", report_at("a", 1)).at("status") == "unchanged");
-    for (int second = 2; second <= 20; ++second) wire.ok(R"({"op":"put"})", report_at("a", second));
+    CHECK(own.ok(R"({"op":"put"})", report_at("a", 1)).at("status") == "unchanged");
+    for (int second = 2; second <= 20; ++second) own.ok(R"({"op":"put"})", report_at("a", second));
   });
   CHECK(work.commands == (database.deployment().is_standalone() ? 41 : 40));
 }

@@ -98,7 +98,7 @@ TEST_CASE_METHOD(Summarised, "only what slots cannot answer is read as rows") {
   auto request = daily_figures();
   CHECK(database.work("reports", [&] { agg(request); }).examined < 20);
   CHECK(rows_read_for(request) == 0);
-  CHECK(wire.ok(R"({"op":"count","node":"a"})") ==
+  CHECK(ask_while_current(wire, R"({"op":"count","node":"a"})") ==
         parse(R"({"ok":true,"count":720,"rows_read":0})"));
 
   request["fns"] = List{Json("sum")};
@@ -146,8 +146,8 @@ TEST_CASE("an aggregate of a prefix holds only some of the summarised nodes at o
 
   // The nodes are listed in parts, of at most one for each KiB that a result may have.
   const auto whole = stack.database.work(companion, [&] {
-    const auto reply =
-        stack.wire.ok(R"({"op":"agg","prefix":"d","fields":["n"],"fns":["sum"],"combine":true})");
+    const auto reply = ask_while_current(
+        stack.wire, R"({"op":"agg","prefix":"d","fields":["n"],"fns":["sum"],"combine":true})");
     CHECK(reply.at_pointer("/groups/0/values/n/sum") == nodes * (nodes - 1) / 2);
     CHECK(reply.at("rows_read") == 0);
   });
@@ -251,7 +251,7 @@ TEST_CASE_METHOD(Summarised,
   delete_where(database, parse(R"({"n":{"$lt":80}})"));
   await_output(server.process(), "wait for its pre-images");
   await_others_writes(wire);
-  CHECK(rows_read_for(daily_figures()) == 136);
+  CHECK(rows_read_for(daily_figures(), false) == 136);
   CHECK_THAT(shell.run("riffle doctor --mongo '" + database.uri() + "'").out,
              ContainsSubstring("pre-images are turned off"));
   summarise();
@@ -345,7 +345,7 @@ TEST_CASE("a second server goes by the summaries, and takes over as soon as the 
     return wire.ok("stats").at_pointer("/summaries/reports/maintainer") == true;
   };
   CHECK(!is_maintainer());
-  CHECK(wire.ok(R"({"op":"count","node":"a"})").at("rows_read") == 0);
+  CHECK(ask_while_current(wire, R"({"op":"count","node":"a"})").at("rows_read") == 0);
 
   const auto owner = [&] {
     return text_of(stack.database.find(lease_collection).at(0).at("owner"));

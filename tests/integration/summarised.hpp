@@ -35,9 +35,10 @@ struct Summarised : ShellStack {
   Json agg(const Object& request) { return wire.ok(R"({"op":"agg"})", request); }
 
   /// Requires the answer that the rows give, and returns how many were read for it.
-  std::int64_t rows_read_for(Object request) {
+  std::int64_t rows_read_for(Object request, bool are_summaries_followed = true) {
     INFO(serialize(request));
-    const auto answer = agg(request);
+    const auto answer =
+        are_summaries_followed ? ask_while_current(wire, "agg", request) : agg(request);
     request["fresh"] = true;
     REQUIRE_THAT(difference_between(answer.at("groups"), agg(request).at("groups")),
                  Catch::Matchers::Equals(""));

@@ -84,12 +84,26 @@ TEST_CASE_METHOD(Defined<>, "pipelined requests take effect as if run one by one
   CHECK_FALSE(wire.read_line());
 }
 
-TEST_CASE("a stalled connection is closed") {
-  Stack stack{{"--stall-timeout", "1s"}};
-  Wire second{stack.server.port()};
+TEST_CASE_METHOD(SkippingStack, "a stalled connection is closed, and an idle one is not") {
+  Wire second{server.port()};
   second.send(R"({"op":)");
+  eventually("it has stalled", [&] {
+    server.skip(std::chrono::minutes{1});
+    return wire.ok("stats").at("connections").at("stalled") == 1;
+  });
   CHECK_FALSE(second.read_line());
-  CHECK(stack.wire.ok("stats").at("connections").at("stalled") == 1);
+}
+
+TEST_CASE_METHOD(SkippingStack, "a cursor is forgotten once it has been idle for ten minutes") {
+  put_seconds(wire, "a", 1, 9);
+  const Object cursor{{"cursor", wire.ok(R"({"op":"open","limit":1})").at("cursor")}};
+  for (int turn = 0; turn < 2; ++turn) {
+    server.skip(std::chrono::minutes{8});
+    CHECK(wire.code("next", cursor) == "ok");
+  }
+  server.skip(std::chrono::minutes{10});
+  eventually("it is forgotten", [&] { return wire.ok("stats").at_pointer("/cursors/open") == 0; });
+  CHECK(wire.code("next", cursor) == "cursor_gone");
 }
 
 TEST_CASE_METHOD(Defined<>, "SIGTERM answers what was received, then exits 0") {

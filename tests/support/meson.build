@@ -1,3 +1,10 @@
+skipping_riffle = executable(
+  'skipping-riffle',
+  'skipping_main.cpp',
+  dependencies: cli,
+  build_by_default: false,
+)
+
 support = declare_dependency(
   link_with: static_library(
     'support',
@@ -5,6 +12,7 @@ support = declare_dependency(
       'cluster.cpp',
       'deployment.cpp',
       'http_bridge.cpp',
+      'mob.cpp',
       'mongo_process.cpp',
       'mongod.cpp',
       'nginx.cpp',
@@ -22,7 +30,10 @@ support = declare_dependency(
       'transcript.cpp',
       'wire.cpp',
     ),
-    cpp_args: '-DRIFFLE_BINARY="@0@"'.format(riffle.full_path()),
+    cpp_args: [
+      '-DRIFFLE_BINARY="@0@"'.format(riffle.full_path()),
+      '-DSKIPPING_BINARY="@0@"'.format(skipping_riffle.full_path()),
+    ],
     include_directories: test_headers,
     dependencies: [store, boost],
     build_by_default: false,

@@ -1,6 +1,8 @@
 #include "support/proxy.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <memory>
 #include <system_error>
 #include <utility>
 #include <vector>
@@ -58,6 +60,15 @@ Proxy::~Proxy() {
 void Proxy::on_next(std::string text, std::function<Fate()> action) {
   const std::scoped_lock lock{mutex_};
   traps_.emplace_back(std::move(text), std::move(action));
+}
+
+std::function<bool()> Proxy::silence_next(std::string text) {
+  const auto is_met = std::make_shared<std::atomic<bool>>(false);
+  on_next(std::move(text), [is_met] {
+    *is_met = true;
+    return Fate::go_silent;
+  });
+  return [is_met] { return is_met->load(); };
 }
 
 std::size_t Proxy::connections() const {

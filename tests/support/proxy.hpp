@@ -39,6 +39,9 @@ public:
   /// taken before the message is passed on, and may take its time.
   void on_next(std::string text, std::function<Fate()> action);
 
+  /// The connection of the next message that has `text` goes silent. The result tells if it has.
+  std::function<bool()> silence_next(std::string text);
+
   /// How many connections it has accepted.
   std::size_t connections() const;
 

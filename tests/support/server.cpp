@@ -9,6 +9,7 @@
 namespace riffle::testing {
 
 std::string riffle_binary() { return RIFFLE_BINARY; }
+std::string skipping_binary() { return SKIPPING_BINARY; }
 
 Server::Server(std::string mongo_uri, std::vector<std::string> flags, std::string binary)
     : binary_(std::move(binary)), mongo_uri_(std::move(mongo_uri)), flags_(std::move(flags)) {
@@ -33,6 +34,23 @@ Server::~Server() {
 void Server::stop() {
   process_->signal(SIGTERM);
   process_->wait();
+}
+
+void Server::skip(std::chrono::milliseconds length) const {
+  const auto written = process_->output().size();
+  sigqueue(process_->id(), SIGRTMIN, {.sival_int = static_cast<int>(length.count())});
+  eventually("the clock has skipped", [&] {
+    return process_->output().find("the clock has skipped", written) != std::string::npos;
+  });
+}
+
+Json Server::time_out(std::string_view request, const std::function<bool()>& is_stuck) const {
+  constexpr std::chrono::seconds usual_timeout{30};
+  Wire wire{port()};
+  wire.send(std::string{request} + '\n');
+  eventually("the request is stuck", is_stuck);
+  skip(usual_timeout);
+  return wire.read().at("error");
 }
 
 Wire Server::connect() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +22,8 @@ inline constexpr bool is_sanitized = false;
 
 /// The `riffle` of this build.
 std::string riffle_binary();
+/// The same, but with a clock that `Server::skip` can move.
+std::string skipping_binary();
 
 /// A running `riffle serve` on loopback.
 class Server {
@@ -33,6 +37,13 @@ public:
   void kill() { process_.reset(); }
   /// Returns once it has shut down in order, and so given up its leases.
   void stop();
+  /// Moves the clock of a `skipping_binary` forward. MongoDB's stays, and so does the time of day.
+  void skip(std::chrono::milliseconds length) const;
+
+  /// Sends a request, and once `is_stuck` holds, skips past its deadline. Returns the reply's
+  /// error.
+  Json time_out(std::string_view request, const std::function<bool()>& is_stuck) const;
+
   Process& process() { return *process_; }
 
   int port() const { return port_.number(); }
@@ -52,11 +63,16 @@ private:
 
 /// A new database, a server in front of it, and a connection to that.
 struct Stack {
-  explicit Stack(std::vector<std::string> flags = {}) : server(database.uri(), std::move(flags)) {}
+  explicit Stack(std::vector<std::string> flags = {}, std::string binary = riffle_binary())
+      : server(database.uri(), std::move(flags), std::move(binary)) {}
 
   Database database;
   Server server;
   Wire wire = server.connect();
+};
+
+struct SkippingStack : Stack {
+  SkippingStack() : Stack({}, skipping_binary()) {}
 };
 
 }  // namespace riffle::testing

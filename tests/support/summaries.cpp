@@ -64,6 +64,20 @@ void await_others_writes(Wire& wire, Duration lag) {
   });
 }
 
+Json ask_while_current(Wire& wire, std::string_view request, const Object& more) {
+  Json reply;
+  eventually("the summaries stay current for one request", [&] {
+    const auto began = Clock::now();
+    boost::system::error_code absent;
+    const auto stats = wire.ok("stats");
+    const auto* behind = stats.find_pointer("/summaries/reports/lag_ms", absent);
+    reply = wire.ok(request, more);
+    return reply.at("rows_read") == 0 || behind == nullptr || behind->is_null() ||
+           Duration{behind->as_int64()} + (Clock::now() - began) < short_lag();
+  });
+  return reply;
+}
+
 std::string difference_between(const Json& actual, const Json& expected) {
   if (actual.is_object() && expected.is_object() &&
       actual.as_object().size() == expected.as_object().size()) {

@@ -35,6 +35,10 @@ void await_others_writes(Wire& wire, Duration lag = short_lag());
 /// Where two replies first differ by more than the rounding of doubles. Empty if they do not.
 std::string difference_between(const Json& actual, const Json& expected);
 
+/// The reply to an `agg` or a `count`. It is asked again if it read rows at a moment when the
+/// summaries may have been further behind than `short_lag`, as they can be on a busy machine.
+Json ask_while_current(Wire& wire, std::string_view request, const Object& more = {});
+
 inline const std::string lease_collection = "_riffle.lease";
 
 /// As if the maintainer's lease had run out.

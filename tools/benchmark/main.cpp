@@ -29,6 +29,7 @@ constexpr auto scenarios = std::to_array<Scenario>({
     {"put", "one put at a time against one insert and the peer", measure_single_put},
     {"latest", "warm latest against queries and the peer", measure_latest},
     {"busy", "small pages beside an import and an aggregate, and alone", measure_contention},
+    {"fair", "small requests beside each of six heavy loads, and alone", measure_fairness},
     {"measurements", "puts beside an InfluxDB write that creates 1,000 collections",
      measure_new_measurements},
     {"ping", "ping beside large gzipped bodies, and beside large CSV aggregates",

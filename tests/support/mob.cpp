@@ -1,4 +1,4 @@
-#include "faults/mob.hpp"
+#include "support/mob.hpp"
 
 #include <vector>
 
