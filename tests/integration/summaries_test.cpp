@@ -131,6 +131,31 @@ TEST_CASE_METHOD(Summarised, "a fleet's summaries are built and read in few comm
   CHECK(database.work(companion_in(database), [&] { agg(request); }).commands < 100);
 }
 
+TEST_CASE_METHOD(Summarised, "summaries that are too large to hold at once are read in parts") {
+  // A day of so many fields takes over half a MiB. The small node leads the reader to ask for both
+  // of the large ones together.
+  Object data;
+  List fields;
+  for (int field = 0; field < 250; ++field) fields.emplace_back(fmt::format("f{}", field));
+  put_days("a", spring_day, 1);
+  for (const auto* node : {"b", "c"}) {
+    List documents;
+    for (std::int64_t n = 0; n < 10 * 48; ++n) {
+      for (const auto& field : fields) data[field.as_string()] = static_cast<double>(n) / 7;
+      documents.push_back(document_of(node, spring_day + n * 1'800, data));
+    }
+    database.insert("reports", documents);
+  }
+  summarise();
+  const Object request{{"prefix", ""},
+                       {"fields", fields},
+                       {"fns", parse(R"(["increase","last"])")},
+                       {"every", "1w"}};
+  CHECK(rows_read_for(request) == 0);
+  // To list the nodes, for the small one, for the two together, and at least two for each of those.
+  CHECK(database.work(companion_in(database), [&] { agg(request); }).commands >= 7);
+}
+
 TEST_CASE("an aggregate of a prefix holds only some of the summarised nodes at once") {
   constexpr int nodes = 4'000;
   constexpr int result_kibibytes = 128;

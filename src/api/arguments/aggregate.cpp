@@ -56,12 +56,13 @@ void read_fill(const Request& request, Aggregate& aggregate) {
   }
 }
 
-}  // namespace
-
+/// `fns`, or the usual ones.
 Functions read_functions(const Arguments& arguments, const Limits& limits) {
   const auto names = arguments.texts("fns", limits.list_items);
   return functions_named(names.value_or(std::vector<std::string>{"min", "max", "avg"}), "fns");
 }
+
+}  // namespace
 
 Aggregate read_aggregate(const Request& request) {
   Aggregate aggregate{.selection = request.selection,

@@ -5,9 +5,6 @@
 
 namespace riffle::api {
 
-/// `fns`, or the usual ones.
-Functions read_functions(const Arguments& arguments, const Limits& limits);
-
 /// The fields of an `agg`. Throws `bad_request`.
 Aggregate read_aggregate(const Request& request);
 
