@@ -22,7 +22,8 @@ std::int64_t Deployment::commands_so_far() const {
   const auto status = administer(boost::json::object{{"serverStatus", 1}});
   std::int64_t total = 0;
   for (const auto& [name, command] : status.at_pointer("/metrics/commands").as_object()) {
-    if (command.is_object()) total += command.at("total").to_number<std::int64_t>();
+    if (command.is_object() && command.as_object().contains("total"))
+      total += command.at("total").to_number<std::int64_t>();
   }
   return total;
 }
