@@ -6,7 +6,7 @@
 #include <boost/asio/post.hpp>
 
 #include "riffle/engine/feed.hpp"
-#include "riffle/store/write/write_reports.hpp"
+#include "riffle/store/write_reports.hpp"
 
 namespace riffle::engine {
 namespace {

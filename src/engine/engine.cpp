@@ -1,5 +1,7 @@
 #include "riffle/engine/engine.hpp"
 
+#include "riffle/store/mongo/side_call.hpp"
+
 namespace riffle::engine {
 
 constexpr std::size_t change_log_bytes = 32 * mebibyte;

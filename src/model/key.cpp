@@ -21,6 +21,27 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return out;
 }
 
+constexpr int seconds_bytes = 4;
+
+void append_big_endian(std::string& out, std::uint64_t value, int bytes) {
+  for (int shift = 8 * (bytes - 1); shift >= 0; shift -= 8)
+    out += static_cast<char>(value >> shift);
+}
+
+// A tail has 10 bits for the millisecond, 32 for the number, and 22 for the mark.
+constexpr int number_shift = 22;
+constexpr int millisecond_shift = number_shift + 32;
+/// Tells an arrival id from other ObjectIds.
+constexpr std::uint64_t arrival_mark = 0x2A771D;
+
+constexpr char object_id_type = '\x07';
+
+std::optional<std::string> id_bytes_in(std::string_view key) {
+  const auto parts = SeriesKey::from_text(key);
+  if (!parts) return from_hex(key);
+  return parts->id.starts_with(object_id_type) ? std::optional{parts->id.substr(1)} : std::nullopt;
+}
+
 }  // namespace
 
 std::string escape_node(std::string_view node) { return replace_all(node, ".", escaped_dot); }
@@ -61,17 +82,6 @@ std::optional<SeriesKey> SeriesKey::from_text(std::string_view text) {
                    std::string{text.substr(second + 1)}};
 }
 
-namespace {
-
-constexpr int seconds_bytes = 4;
-
-void append_big_endian(std::string& out, std::uint64_t value, int bytes) {
-  for (int shift = 8 * (bytes - 1); shift >= 0; shift -= 8)
-    out += static_cast<char>(value >> shift);
-}
-
-}  // namespace
-
 std::string object_id_at(Instant time, std::uint64_t tail) {
   std::string id;
   append_big_endian(id, epoch_milliseconds(time) / 1000, seconds_bytes);
@@ -98,24 +108,6 @@ std::optional<std::string> from_uuid_text(std::string_view text) {
   if (!bytes || bytes->size() != uuid_bytes) return std::nullopt;
   return equal_ignoring_case(to_uuid_text(*bytes), text) ? bytes : std::nullopt;
 }
-
-namespace {
-
-// A tail has 10 bits for the millisecond, 32 for the number, and 22 for the mark.
-constexpr int number_shift = 22;
-constexpr int millisecond_shift = number_shift + 32;
-/// Tells an arrival id from other ObjectIds.
-constexpr std::uint64_t arrival_mark = 0x2A771D;
-
-constexpr char object_id_type = '\x07';
-
-std::optional<std::string> id_bytes_in(std::string_view key) {
-  const auto parts = SeriesKey::from_text(key);
-  if (!parts) return from_hex(key);
-  return parts->id.starts_with(object_id_type) ? std::optional{parts->id.substr(1)} : std::nullopt;
-}
-
-}  // namespace
 
 ArrivalId ArrivalId::next(Instant now, std::uint32_t count) {
   thread_local std::mt19937_64 random = [] {

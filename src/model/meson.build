@@ -13,7 +13,6 @@ model = declare_dependency(
       'filter.cpp',
       'key.cpp',
       'page.cpp',
-      'path_matcher.cpp',
       'retention_policy.cpp',
       'selection.cpp',
       'summary/day_summary.cpp',

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include <fmt/core.h>
 
@@ -180,6 +179,15 @@ std::optional<Definition> try_decode_definition(bson::View stored) {
   return definition;
 }
 
+std::vector<Definition> decode_readable(const std::vector<bson::Document>& stored) {
+  std::vector<Definition> definitions;
+  for (const auto& each : stored) {
+    if (auto definition = try_decode_definition(each))
+      definitions.push_back(std::move(*definition));
+  }
+  return definitions;
+}
+
 Definition decode_definition(bson::View stored, const std::string& collection) {
   if (auto definition = try_decode_definition(stored)) return std::move(*definition);
   throw Error{Code::unsupported,
@@ -211,13 +219,12 @@ void check_nothing_expired(Link& link, const Listing& listing, const Definition&
 }
 
 std::vector<bson::Document> definitions_named(Link& link, const std::string& name) {
-  std::multimap<Instant, bson::Document> by_time;
-  link.find(definitions_collection, bson::object("collection", name), {}, [&](bson::View stored) {
-    by_time.emplace(time_defined(stored), stored);
-    return true;
-  });
   std::vector<bson::Document> named;
-  for (auto& [time, stored] : by_time) named.insert(named.begin(), std::move(stored));
+  for (auto& stored : link.find_all(definitions_collection, bson::object("collection", name))) {
+    const auto place =
+        std::ranges::lower_bound(named, time_defined(stored), std::greater{}, time_defined);
+    named.insert(place, std::move(stored));
+  }
   return named;
 }
 
@@ -240,21 +247,14 @@ bool replace_definition(Link& link, const Listing& listing, const Definition& cu
 
 bson::Document expiry_update(const Listing& listing, const Definition& current,
                              const Expiry& expiry) {
-  bson::Builder changed;
-  changed.add("format", newest_format);
-  changed.add_all(encode_expiry(expiry));
-  const auto statement = bson::object("q", filter_of_unchanged(listing, current), "u",
-                                      update_towards(changed.view(), {}));
+  const auto changed = bson::concat(bson::object("format", newest_format), encode_expiry(expiry));
+  const auto statement =
+      bson::object("q", filter_of_unchanged(listing, current), "u", update_towards(changed, {}));
   return bson::object("update", definitions_collection, "updates", bson::array(statement));
 }
 
 std::vector<bson::Document> all_definitions(Link& link) {
-  std::vector<bson::Document> found;
-  link.find(definitions_collection, {}, {}, [&found](bson::View stored) {
-    found.emplace_back(stored);
-    return true;
-  });
-  return found;
+  return link.find_all(definitions_collection, {});
 }
 
 void announce_definition(Link& link, const std::string& name, const Definition& definition) {
@@ -266,6 +266,42 @@ void announce_definition(Link& link, const std::string& name, const Definition& 
 
 void forget_definition(Link& link, const bson::Element& id) {
   link.delete_many(definitions_collection, bson::object(id_field, bson::object("$eq", id)), {});
+}
+
+std::vector<bson::Document> leftovers_among(Link& link, std::vector<bson::Document> definitions) {
+  if (definitions.empty()) return definitions;
+  bson::Builder ids;
+  for (const auto& stored : definitions) ids.push(*stored.view().find(id_field));
+  const auto has_one_of_ids = bson::object("info.uuid", bson::object("$in", ids.array()));
+  for (const bson::View existing : link.list_collections(has_one_of_ids)) {
+    const auto uuid = existing.members("info").find("uuid")->uuid();
+    std::erase_if(definitions,
+                  [&](bson::View stored) { return stored.find(id_field)->uuid() == uuid; });
+  }
+  return definitions;
+}
+
+std::vector<bson::Document> leftovers_named(Link& link, const std::string& name) {
+  return leftovers_among(link, definitions_named(link, name));
+}
+
+std::vector<bson::Document> definitions_with_companion(Link& link, const std::string& companion) {
+  if (companion.empty()) return {};
+  return link.find_all(definitions_collection, bson::object("companion", companion));
+}
+
+bool is_companion_in_use(Link& link, const std::string& companion) {
+  const auto definitions = definitions_with_companion(link, companion);
+  return leftovers_among(link, definitions).size() < definitions.size();
+}
+
+std::vector<std::string> unused_companions(Link& link, const std::string& name) {
+  std::vector<std::string> companions;
+  for (const auto& leftover : decode_readable(leftovers_named(link, name))) {
+    if (!leftover.companion.empty() && !is_companion_in_use(link, leftover.companion))
+      companions.push_back(leftover.companion);
+  }
+  return companions;
 }
 
 }  // namespace riffle::store

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "riffle/api/http/influx_point.hpp"
-#include "riffle/api/http/settings.hpp"
+#include "riffle/api/http_settings.hpp"
 #include "riffle/codec/to_json.hpp"
 
 namespace riffle::api::http {

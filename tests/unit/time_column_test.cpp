@@ -1,8 +1,7 @@
-#include "riffle/store/storage/series/time_column.hpp"
-
 #include <catch2/catch_test_macros.hpp>
 
 #include "riffle/base/text.hpp"
+#include "riffle/store/storage/series/buckets.hpp"
 
 namespace riffle::store {
 namespace {

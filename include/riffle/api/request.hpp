@@ -7,7 +7,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "riffle/api/arguments/arguments.hpp"
-#include "riffle/api/http/settings.hpp"
+#include "riffle/api/http_settings.hpp"
 #include "riffle/api/tokens.hpp"
 #include "riffle/engine/put.hpp"
 #include "riffle/engine/settings.hpp"

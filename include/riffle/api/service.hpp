@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "riffle/api/http/settings.hpp"
+#include "riffle/api/http_settings.hpp"
 #include "riffle/api/tokens.hpp"
 #include "riffle/base/budget.hpp"
 #include "riffle/base/log.hpp"

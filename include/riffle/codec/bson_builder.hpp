@@ -151,4 +151,11 @@ Array array(const auto&... items) {
   return builder.array();
 }
 
+/// The members of each document in turn.
+Document concat(const auto&... documents) {
+  Builder builder;
+  (builder.add_all(documents), ...);
+  return builder.document();
+}
+
 }  // namespace riffle::bson

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -21,7 +22,15 @@ inline bool lies_within(std::string_view path, std::string_view outer) {
 /// A list of different paths, prepared for looking up.
 class PathIndex {
 public:
-  explicit PathIndex(std::span<const std::string> paths);
+  explicit PathIndex(std::span<const std::string> paths) {
+    numbers_.reserve(paths.size());
+    for (std::size_t number = 0; const auto& path : paths) {
+      numbers_.emplace(path, number++);
+      lengths_ |= length_bit(path);
+      if (path.find('.') != std::string::npos) dotted_.push_back(path);
+    }
+    std::ranges::sort(dotted_);
+  }
 
   std::size_t size() const { return numbers_.size(); }
   bool has_dots() const { return !dotted_.empty(); }
@@ -34,7 +43,10 @@ public:
   }
 
   /// Whether any path begins with `prefix`, which ends in a dot.
-  bool has_prefix(std::string_view prefix) const;
+  bool has_prefix(std::string_view prefix) const {
+    const auto first = std::ranges::lower_bound(dotted_, prefix, std::less<>{});
+    return first != dotted_.end() && first->starts_with(prefix);
+  }
 
 private:
   struct Hash : boost::hash<std::string_view> {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "riffle/api/http/settings.hpp"
+#include "riffle/api/http_settings.hpp"
 #include "riffle/engine/settings.hpp"
 
 namespace riffle::net {

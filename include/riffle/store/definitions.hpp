@@ -17,6 +17,8 @@ void check_can_read(Link& link);
 /// Nothing for one that is damaged, or has a format that this version does not know.
 std::optional<Definition> try_decode_definition(bson::View stored);
 
+/// Leaves such ones out.
+std::vector<Definition> decode_readable(const std::vector<bson::Document>& stored);
 /// Throws `unsupported` for such a one.
 Definition decode_definition(bson::View stored, const std::string& collection);
 
@@ -32,25 +34,35 @@ void check_nothing_expired(Link& link, const Listing& listing, const Definition&
 /// Those that were made for a name, as they are stored, the newest first.
 std::vector<bson::Document> definitions_named(Link& link, const std::string& name);
 
-/// Stores `definition` unless there is one, and returns the one that stands.
+/// Stores `definition` unless there is one, and returns the one that is stored.
 Definition claim_definition(Link& link, const Listing& listing, const Definition& definition);
 
-/// Stores `changed`, as the newest for the name that the collection has now. False if `current`
-/// no longer stands.
+/// Stores `changed`, as the newest for the name that the collection has now. False if the stored
+/// one is no longer `current`.
 bool replace_definition(Link& link, const Listing& listing, const Definition& current,
                         const Definition& changed);
 
-/// An `update` command that moves a definition's expiry, and finds nothing if `current` no
-/// longer stands.
+/// An `update` command that moves a definition's expiry, and matches nothing if the stored one is
+/// no longer `current`.
 bson::Document expiry_update(const Listing& listing, const Definition& current,
                              const Expiry& expiry);
 
 /// As they are stored.
 std::vector<bson::Document> all_definitions(Link& link);
 
-/// Stores the newest definition for a name, which belongs to no collection.
+/// Stores a leftover, as the newest definition of that name.
 void announce_definition(Link& link, const std::string& name, const Definition& definition);
 
 void forget_definition(Link& link, const bson::Element& id);
+
+// A leftover is a definition whose collection is gone. Of some stored ones, in the same order.
+std::vector<bson::Document> leftovers_among(Link& link, std::vector<bson::Document> definitions);
+std::vector<bson::Document> leftovers_named(Link& link, const std::string& name);
+
+std::vector<bson::Document> definitions_with_companion(Link& link, const std::string& companion);
+/// Whether the definition of a collection that exists names it.
+bool is_companion_in_use(Link& link, const std::string& companion);
+/// The companions of the name's leftovers that are not in use.
+std::vector<std::string> unused_companions(Link& link, const std::string& name);
 
 }  // namespace riffle::store

@@ -7,11 +7,10 @@
 #include "riffle/codec/json_writer.hpp"
 #include "riffle/codec/to_json.hpp"
 #include "riffle/model/definition.hpp"
+#include "riffle/store/catalog/change_policy.hpp"
 #include "riffle/store/catalog/define.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
-#include "riffle/store/catalog/losses.hpp"
 #include "riffle/store/catalog/sharding.hpp"
-#include "riffle/store/catalog/undefine.hpp"
 #include "riffle/store/storage/storage.hpp"
 
 namespace riffle::api {

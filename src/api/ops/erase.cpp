@@ -1,4 +1,4 @@
-#include "riffle/store/write/erase.hpp"
+#include "riffle/store/erase.hpp"
 
 #include <boost/scope/scope_exit.hpp>
 

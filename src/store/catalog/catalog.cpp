@@ -9,9 +9,9 @@
 #include "riffle/store/catalog/define.hpp"
 #include "riffle/store/catalog/fit.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
-#include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/storage/indexes.hpp"
+#include "riffle/store/storage/ttl.hpp"
 
 namespace riffle::store {
 namespace {

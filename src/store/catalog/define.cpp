@@ -7,19 +7,26 @@
 #include "riffle/store/catalog/change_policy.hpp"
 #include "riffle/store/catalog/fit.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
-#include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/catalog/sharding.hpp"
-#include "riffle/store/catalog/undefine.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/storage/indexes.hpp"
+#include "riffle/store/storage/ttl.hpp"
+#include "riffle/store/summary/companion.hpp"
 
 namespace riffle::store {
 namespace {
 
+/// Drops the index that riffle made to order the reports, unless a shard key may need it.
+void drop_order_index(Link& link, const Listing& listing) {
+  if (!find_shard_key(link, listing))
+    drop_index(link, MongoCollection::of(link, listing), own_index_name);
+}
+
 bool agrees_with(const Shape& current, const Listing& listing, const DefinitionRequest& request) {
   if (request.leaves_shape_open()) return true;
   auto usual = FieldTypes::of(current);
-  // The form would be refused for its precision, where the request is rather a conflict.
+  // Another precision should be a `conflict`. With the stored form of time, `shape` would throw a
+  // `bad_request` for it first.
   if (request.precision.value_or(current.precision) != current.precision) usual.time_form.reset();
   return completed_for(listing, request).shape(usual) == current;
 }
@@ -39,7 +46,8 @@ bool have_same_index(const Shape& a, const Shape& b) {
   return stored_index(*make_layout(a)).fields() == stored_index(*make_layout(b)).fields();
 }
 
-/// `misfits` is given the reason if too many documents would not fit.
+/// The shape for a collection without a definition. If too many documents would not fit it, sets
+/// `misfits` to the reason.
 Shape adopted_shape(Link& link, const Listing& listing, const DefinitionRequest& asked,
                     std::optional<Error>& misfits) {
   const auto request = completed_for(listing, asked);
@@ -66,7 +74,8 @@ void check_needs_no_confirm(Link& link, const Collection& collection, const Rete
   if (misfits) losses.describe(misfits->field(), misfits->what());
   if (wanted.are_summaries_set_aside)
     losses.describe("confirm", fmt::format("once confirmed, {}", effect_of_earlier_slots));
-  // It was built only to count by, and would be in the way of a `define` with other fields.
+  // The index was built only to count the losses. Misfits suggest that the next `define` will name
+  // other fields, and this index would then be in its way.
   if (misfits && wanted.retain_by == RetainBy::time) drop_order_index(link, collection.listing);
   throw losses.conflict();
 }
@@ -106,7 +115,7 @@ std::optional<std::string> warning_of(Link& link, const Collection& collection,
   return warning_about(link, collection.listing, wanted, request);
 }
 
-/// No collection is created for a request that would then be refused.
+/// Checks the policy first, so that no collection is created for a request that is refused.
 Listing create_for(Link& link, const std::string& name, const DefinitionRequest& request) {
   requested_policy(link, request.shape(), {}, request);
   return create_collection(link, name, request.shape());
@@ -184,6 +193,42 @@ Defined define(Link& link, Catalog& catalog, const std::string& name,
   while (true) {
     if (auto defined = try_define(link, catalog, name, request)) return std::move(*defined);
   }
+}
+
+Undefined undefine(Link& link, Catalog& catalog, const std::string& name, bool confirm) {
+  const auto listing = find_listing(link, name);
+  const auto leftovers = leftovers_named(link, name);
+  if (!listing && leftovers.empty()) throw no_such_collection(link, name);
+  const auto own = listing ? read_definition(link, *listing) : std::nullopt;
+  // A leftover that cannot be read keeps its companion.
+  auto definitions = decode_readable(leftovers);
+  if (own) definitions.push_back(*own);
+  Losses losses;
+  for (const auto& definition : definitions) add_losses_of(link, definition, losses);
+  if (!confirm && losses.final_slots > 0) throw losses.conflict();
+
+  // The leftovers go first, or one would apply for a moment.
+  for (const auto& leftover : leftovers) forget_definition(link, *leftover.view().find(id_field));
+  if (own) forget_definition(link, *listing->identity.view().begin());
+  catalog.distrust(name);
+  const auto forgotten = leftovers.size() + (own ? 1 : 0);
+  if (forgotten > 0) Catalog::wait_for_other_servers();
+  for (const auto& definition : definitions) {
+    // After a restore, a definition of another name may have the same companion.
+    const auto& companion = definition.companion;
+    if (!companion.empty() && definitions_with_companion(link, companion).empty())
+      drop_companion(link, companion);
+  }
+  if (listing && listing->type != "view") {
+    const auto collection = MongoCollection::of(link, *listing);
+    drop_index(link, collection, retention_index_name);
+    drop_order_index(link, *listing);
+    if (listing->has_pre_images && std::ranges::any_of(definitions, &Definition::owns_pre_images)) {
+      set_pre_images(link, collection, false);
+    }
+  }
+  catalog.distrust(name);
+  return {forgotten, std::move(losses)};
 }
 
 }  // namespace riffle::store

@@ -27,28 +27,27 @@ Error too_old_for_series() {
 std::optional<Error> why_unsuitable_for_series(const Listing& listing, const Shape& shape) {
   const auto& series = *listing.series;
   const auto name = cite(listing.name);
-  const auto refusal = [](Code code, std::string_view field, const std::string& message) {
-    return Error{code, message, field};
-  };
+
   if (!series.meta_field) {
-    return refusal(Code::unsupported, "coll",
-                   name + " is a time-series collection without a metaField, so it has no nodes");
+    return Error{Code::unsupported,
+                 name + " is a time-series collection without a metaField, so it has no nodes",
+                 "coll"};
   }
   if (shape.layout != LayoutKind::timeseries) {
-    return refusal(Code::unsupported, "layout",
-                   name + " is a time-series collection, so its layout must be timeseries");
+    return Error{Code::unsupported,
+                 name + " is a time-series collection, so its layout must be timeseries", "layout"};
   }
   if (shape.time_field != series.time_field) {
-    return refusal(
-        Code::layout_mismatch, "time_field",
-        fmt::format("time_field must be {}, the timeField of {}", cite(series.time_field), name));
+    return Error{
+        Code::layout_mismatch,
+        fmt::format("time_field must be {}, the timeField of {}", cite(series.time_field), name),
+        "time_field"};
   }
-  if (!lies_within(*shape.node_field, *series.meta_field)) {
-    return refusal(Code::layout_mismatch, "node_field",
-                   fmt::format("node_field must be {}, the metaField of {}, or a path into it",
-                               cite(*series.meta_field), name));
-  }
-  return std::nullopt;
+  if (lies_within(*shape.node_field, *series.meta_field)) return std::nullopt;
+  return Error{Code::layout_mismatch,
+               fmt::format("node_field must be {}, the metaField of {}, or a path into it",
+                           cite(*series.meta_field), name),
+               "node_field"};
 }
 
 /// The values that the documents have at a path, each as the one member of a document.
@@ -61,6 +60,10 @@ Documents values_at(const std::string& path, const Documents& documents) {
   return values;
 }
 
+std::string describe_first(const Documents& values) {
+  return values.empty() ? "nothing" : codec::describe_value(*values.front().view().begin());
+}
+
 std::optional<IsoForm> commonest_form(const std::string& path, const Documents& documents) {
   std::map<std::string, std::size_t> counts;
   for (const auto& value : values_at(path, documents)) {
@@ -70,7 +73,8 @@ std::optional<IsoForm> commonest_form(const std::string& path, const Documents& 
   return best == counts.end() ? std::nullopt : IsoForm::of(best->first);
 }
 
-/// A count of seconds also fits as milliseconds, in 1970, but is not taken for that unasked.
+/// How many documents fit. Epoch seconds would also fit as milliseconds in early 1970, so such
+/// times count only if the request names the type.
 std::size_t count_plausible(const Shape& shape, const DefinitionRequest& request,
                             const Documents& documents) {
   const auto layout = make_layout(shape);
@@ -104,8 +108,7 @@ Error field_mismatch(const std::string& collection, const std::string& role,
   const auto field = role + (is_type_given ? "_type" : "_field");
   return {Code::layout_mismatch,
           fmt::format("no document sampled from {} fits this {}: {} holds {}, and must hold {}",
-                      cite(collection), field, cite(path),
-                      codec::describe_value(*values.front().view().begin()), wanted),
+                      cite(collection), field, cite(path), describe_first(values), wanted),
           field};
 }
 
@@ -197,14 +200,12 @@ std::optional<Error> explain_many_misfits(const Shape& shape, const Documents& d
   if (misfits.size() * tolerated_one_in <= seen.size()) return std::nullopt;
   const auto [field, path, wanted] =
       fault_of(layout->locate(layout->flatten(misfits.front())).flaw, shape);
-  const auto values = values_at(path, {misfits.front()});
+
   return Error{Code::conflict,
                fmt::format("{} of {} sampled would not fit, and no read would return them: in the "
                            "first, {} holds {}, and must hold {}",
                            misfits.size(), counted(seen.size(), "document"), cite(path),
-                           values.empty() ? "nothing"
-                                          : codec::describe_value(*values.front().view().begin()),
-                           wanted),
+                           describe_first(values_at(path, {misfits.front()})), wanted),
                field};
 }
 
@@ -239,14 +240,12 @@ Error explain_mismatch(const std::string& collection, const DefinitionRequest& r
                           request.time_type.has_value());
   }
   const auto ids = values_at(std::string{id_field}, documents);
-  return {
-      Code::layout_mismatch,
-      fmt::format("no document sampled from {} fits the layout {}/{}: _id holds {}, and must "
-                  "hold {}; riffle doctor suggests a layout",
-                  cite(collection), layout_names[shape.layout], precision_names[shape.precision],
-                  ids.empty() ? "nothing" : codec::describe_value(*ids.front().view().begin()),
-                  wanted_id(shape)),
-      "layout"};
+  return {Code::layout_mismatch,
+          fmt::format("no document sampled from {} fits the layout {}/{}: _id holds {}, and must "
+                      "hold {}; riffle doctor suggests a layout",
+                      cite(collection), layout_names[shape.layout],
+                      precision_names[shape.precision], describe_first(ids), wanted_id(shape)),
+          "layout"};
 }
 
 }  // namespace riffle::store

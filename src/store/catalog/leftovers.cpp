@@ -3,24 +3,17 @@
 #include <algorithm>
 
 #include "riffle/store/catalog/fit.hpp"
-#include "riffle/store/catalog/retention.hpp"
 #include "riffle/store/definitions.hpp"
+#include "riffle/store/storage/ttl.hpp"
 #include "riffle/store/summary/companion.hpp"
 
 namespace riffle::store {
 namespace {
 
-/// By the definition of a collection that exists.
-bool is_companion_in_use(Link& link, const std::string& companion) {
-  if (companion.empty()) return false;
-  auto naming = all_definitions(link);
-  std::erase_if(naming, [&](bson::View stored) { return stored.text("companion") != companion; });
-  return leftovers_among(link, naming).size() < naming.size();
-}
-
 /// A leftover as another collection may use it, which deletes nothing.
 Definition as_leftover(Link& link, Definition definition) {
-  // As when a collection was renamed, and then a dump with its old name was restored beside it.
+  // Two collections must not share summaries. They would if one was renamed, and a dump with its
+  // old name was then restored beside it.
   if (is_companion_in_use(link, definition.companion)) definition = {definition.shape};
   auto& policy = definition.policy;
   policy.awaits_confirm = policy.retain_by == RetainBy::time;
@@ -44,39 +37,25 @@ void check_final_summaries(Link& link, const Listing& listing, Definition& lefto
 
 /// What a collection of this shape starts with, if riffle creates it under a name that has
 /// definitions.
-Definition heir_of(Link& link, const std::vector<bson::Document>& definitions_of_name,
-                   const Shape& shape) {
-  const auto leftovers = leftovers_among(link, definitions_of_name);
+Definition inherited_definition(Link& link, const std::vector<bson::Document>& earlier,
+                                const Shape& shape) {
+  const auto leftovers = leftovers_among(link, earlier);
   const auto newest = leftovers.empty() ? std::nullopt : try_decode_definition(leftovers.front());
   if (!newest || !Storage::of(shape).has_change_stream ||
       shape.node_field.has_value() != newest->shape.node_field.has_value()) {
     return {shape};
   }
-  auto heir = as_leftover(link, *newest);
-  if (!has_slots(link, heir.companion, heir.policy.stored_final_times())) return {shape};
-  heir.shape = shape;
-  heir.policy.are_summaries_set_aside = true;
-  return heir;
+  auto inherited = as_leftover(link, *newest);
+  if (!has_slots(link, inherited.companion, inherited.policy.stored_final_times())) return {shape};
+  inherited.shape = shape;
+  inherited.policy.are_summaries_set_aside = true;
+  return inherited;
 }
 
 }  // namespace
 
-std::vector<bson::Document> leftovers_among(Link& link, std::vector<bson::Document> definitions) {
-  if (definitions.empty()) return definitions;
-  bson::Builder ids;
-  for (const auto& stored : definitions) ids.push(*stored.view().find(id_field));
-  link.list_collections(
-      bson::object("info.uuid", bson::object("$in", ids.array())), [&](bson::View entry) {
-        const auto uuid = entry.members("info").find("uuid")->uuid();
-        std::erase_if(definitions,
-                      [&](bson::View stored) { return stored.find(id_field)->uuid() == uuid; });
-        return true;
-      });
-  return definitions;
-}
-
 std::optional<Definition> find_leftover(Link& link, const Listing& listing) {
-  const auto leftovers = leftovers_among(link, definitions_named(link, listing.name));
+  const auto leftovers = leftovers_named(link, listing.name);
   if (leftovers.empty()) return std::nullopt;
   auto definition = decode_definition(leftovers.front(), listing.name);
   const auto& shape = definition.shape;
@@ -103,8 +82,8 @@ Definition adopt_definition(Link& link, const Listing& listing, const Shape& sha
   const auto wanted = leftover ? *leftover : Definition{shape, {current_retention(link, listing)}};
   auto current = claim_definition(link, listing, wanted);
   if (current.companion.empty()) return current;
-  // Else a later collection of this name could come to share the companion.
-  for (const auto& stored : leftovers_among(link, definitions_named(link, listing.name))) {
+  // Leftovers with this companion are forgotten, or a later collection could come to share it.
+  for (const auto& stored : leftovers_named(link, listing.name)) {
     if (stored.view().text("companion") == current.companion) {
       forget_definition(link, *stored.view().find(id_field));
     }
@@ -113,21 +92,8 @@ Definition adopt_definition(Link& link, const Listing& listing, const Shape& sha
 }
 
 void supersede_leftovers(Link& link, const std::string& name, const Shape& shape) {
-  const auto definitions_of_name = definitions_named(link, name);
-  if (!definitions_of_name.empty())
-    announce_definition(link, name, heir_of(link, definitions_of_name, shape));
-}
-
-std::vector<std::string> unused_companions(Link& link, const std::string& name) {
-  std::vector<std::string> companions;
-  for (const auto& stored : leftovers_among(link, definitions_named(link, name))) {
-    const auto leftover = try_decode_definition(stored);
-    if (leftover && !leftover->companion.empty() &&
-        !is_companion_in_use(link, leftover->companion)) {
-      companions.push_back(leftover->companion);
-    }
-  }
-  return companions;
+  const auto earlier = definitions_named(link, name);
+  if (!earlier.empty()) announce_definition(link, name, inherited_definition(link, earlier, shape));
 }
 
 }  // namespace riffle::store

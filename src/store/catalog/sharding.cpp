@@ -43,7 +43,7 @@ bson::Document find_in_config(Link& link, bson::View filter) {
                                            nullptr, nullptr, &reply.document, &reply.error));
 }
 
-/// Under MongoDB's own name for it, so that one which is there already is met.
+/// It gets the name that MongoDB would give it, so that this does nothing if it exists already.
 void ensure_hashed_index(Link& link, const std::string& collection, const ShardKey& key) {
   const auto index = bson::object("key", key.pattern(), "name", *key.hashed_field + "_hashed");
   try {

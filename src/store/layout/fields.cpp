@@ -66,6 +66,38 @@ void add_following(bson::Builder& document, const Shape& shape, std::string byte
   }
 }
 
+double as_seconds(std::int64_t milliseconds) { return static_cast<double>(milliseconds) / 1000; }
+
+/// Rounds down so as to agree exactly with bounds made by as_seconds.
+std::int64_t whole_milliseconds(double seconds) {
+  const auto nearest = std::llround(seconds * 1000);
+  return as_seconds(nearest) > seconds ? nearest - 1 : nearest;
+}
+
+std::optional<Instant> any_time_in(const bson::Element& value, const Shape& shape) {
+  if (shape.time_type == TimeType::date) return value.date();
+  if (shape.time_type == TimeType::iso) return shape.time_form->read(value.text().value_or(""));
+  const auto number = value.number();
+  const auto count = number ? static_cast<double>(number->value()) : -1;
+  if (std::isnan(count) || count < 0 || count > 1e14) return std::nullopt;
+  return Instant{Duration{shape.time_type == TimeType::s ? whole_milliseconds(count)
+                                                         : static_cast<std::int64_t>(count)}};
+}
+
+std::uint64_t hash_of_report(std::string_view node, Instant time, const codec::Data& data) {
+  fmt::memory_buffer input;
+  fmt::format_to(fmt::appender{input}, FMT_COMPILE("{}\n{}\n{}"), node, epoch_milliseconds(time),
+                 data.canonical().view().bytes());
+  // Looking the algorithm up takes a lock, and longer than hashing a report does.
+  static const auto* const sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  if (EVP_Digest(input.data(), input.size(), digest.data(), nullptr, sha256, nullptr) == 0) {
+    throw std::runtime_error{"OpenSSL could not compute SHA-256"};
+  }
+  return std::accumulate(digest.begin(), digest.begin() + 8, std::uint64_t{0},
+                         [](std::uint64_t high, auto byte) { return high << 8 | byte; });
+}
+
 }  // namespace
 
 bool NodeField::add(bson::Builder& document, std::string_view node) const {
@@ -168,28 +200,6 @@ std::string_view describe(NodeType type) {
   return descriptions[type];
 }
 
-namespace {
-
-double as_seconds(std::int64_t milliseconds) { return static_cast<double>(milliseconds) / 1000; }
-
-/// Rounds down so as to agree exactly with bounds made by as_seconds.
-std::int64_t whole_milliseconds(double seconds) {
-  const auto nearest = std::llround(seconds * 1000);
-  return as_seconds(nearest) > seconds ? nearest - 1 : nearest;
-}
-
-std::optional<Instant> any_time_in(const bson::Element& value, const Shape& shape) {
-  if (shape.time_type == TimeType::date) return value.date();
-  if (shape.time_type == TimeType::iso) return shape.time_form->read(value.text().value_or(""));
-  const auto number = value.number();
-  const auto count = number ? static_cast<double>(number->value()) : -1;
-  if (std::isnan(count) || count < 0 || count > 1e14) return std::nullopt;
-  return Instant{Duration{shape.time_type == TimeType::s ? whole_milliseconds(count)
-                                                         : static_cast<std::int64_t>(count)}};
-}
-
-}  // namespace
-
 void TimeField::add(bson::Builder& document, Instant time) const {
   const auto milliseconds = epoch_milliseconds(time);
   if (shape_.time_type == TimeType::date) {
@@ -236,24 +246,6 @@ std::string TimeField::describe() const {
   }
   return kind + " from 1970 to 2106";
 }
-
-namespace {
-
-std::uint64_t hash_of_report(std::string_view node, Instant time, const codec::Data& data) {
-  fmt::memory_buffer input;
-  fmt::format_to(fmt::appender{input}, FMT_COMPILE("{}\n{}\n{}"), node, epoch_milliseconds(time),
-                 data.canonical().view().bytes());
-  // Looking the algorithm up takes a lock, and longer than hashing a report does.
-  static const auto* const sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  if (EVP_Digest(input.data(), input.size(), digest.data(), nullptr, sha256, nullptr) == 0) {
-    throw std::runtime_error{"OpenSSL could not compute SHA-256"};
-  }
-  return std::accumulate(digest.begin(), digest.begin() + 8, std::uint64_t{0},
-                         [](std::uint64_t high, auto byte) { return high << 8 | byte; });
-}
-
-}  // namespace
 
 std::string derived_id(std::string_view node, Instant time, const codec::Data& data,
                        unsigned attempt) {

@@ -253,10 +253,7 @@ public:
     const auto id = holder_of_id(parts->id);
     const auto address = lowest(parts->node, parts->time);
     if (!id || !address) return std::nullopt;
-    bson::Builder fields;
-    fields.add_all(*id);
-    fields.add_all(*address);
-    return index().key_of(fields.view());
+    return index().key_of(bson::concat(*id, *address));
   }
 
 protected:

@@ -15,18 +15,18 @@ namespace riffle::store {
 namespace {
 
 // Unreachable hosts, shutdowns, elections, interruptions, stale routing, overload, a lack of memory
-// or disk, and a hosting service's quota: all of them pass.
-constexpr std::array passing_codes{6,     7,     24,    43,    63,    89,   91,   112,   133,
-                                   134,   146,   150,   175,   189,   202,  237,  262,   365,
-                                   384,   402,   433,   449,   462,   8000, 9001, 10107, 11600,
-                                   11601, 11602, 13388, 13435, 13436, 14031};
+// or disk, and a hosting service's quota: a retry may succeed.
+constexpr std::array transient_codes{6,     7,     24,    43,    63,    89,   91,   112,   133,
+                                     134,   146,   150,   175,   189,   202,  237,  262,   365,
+                                     384,   402,   433,   449,   462,   8000, 9001, 10107, 11600,
+                                     11601, 11602, 13388, 13435, 13436, 14031};
 
-constexpr std::array<std::string_view, 6> passing_labels{"RetryableError",
-                                                         "RetryableWriteError",
-                                                         "SystemOverloadedError",
-                                                         "ResumableChangeStreamError",
-                                                         "TransientTransactionError",
-                                                         "UnknownTransactionCommitResult"};
+constexpr std::array<std::string_view, 6> transient_labels{"RetryableError",
+                                                           "RetryableWriteError",
+                                                           "SystemOverloadedError",
+                                                           "ResumableChangeStreamError",
+                                                           "TransientTransactionError",
+                                                           "UnknownTransactionCommitResult"};
 
 /// From here up, a code is only the number of an assertion in MongoDB's source.
 constexpr std::int64_t first_unnamed_code = 20'000;
@@ -43,16 +43,12 @@ constexpr std::array index_fault_codes{
 
 thread_local std::vector<std::string>* gathered_warnings = nullptr;
 
-bool is_labelled_passing(bson::View reply) {
+bool is_labelled_transient(bson::View reply) {
   bool found = false;
   for (const auto& label : reply.members("errorLabels")) {
-    found |= std::ranges::count(passing_labels, label.text().value_or("")) > 0;
+    found |= std::ranges::count(transient_labels, label.text().value_or("")) > 0;
   }
   return found;
-}
-
-bool is_failed_login(const bson_error_t& error) {
-  return error.domain == MONGOC_ERROR_CLIENT && error.code == MONGOC_ERROR_CLIENT_AUTHENTICATE;
 }
 
 Code code_for_server(std::int64_t server_code, bson::View reply) {
@@ -61,9 +57,9 @@ Code code_for_server(std::int64_t server_code, bson::View reply) {
   if (is(ServerCode::unauthorized)) return Code::forbidden;
   if (is(ServerCode::namespace_not_found)) return Code::no_collection;
   if (is(ServerCode::collection_uuid_mismatch)) return Code::unavailable;
-  const bool will_pass =
-      std::ranges::count(passing_codes, server_code) > 0 || is_labelled_passing(reply);
-  return will_pass ? Code::unavailable : Code::internal;
+  const bool is_transient =
+      std::ranges::count(transient_codes, server_code) > 0 || is_labelled_transient(reply);
+  return is_transient ? Code::unavailable : Code::internal;
 }
 
 bool is_from_server(const bson_error_t& error) {
@@ -93,7 +89,8 @@ void log_driver_message(mongoc_log_level_t level, const char* domain, const char
 MongoError::MongoError(const bson_error_t& error, bson::View reply)
     : Error(code_for(error, reply), fmt::format("MongoDB: {}", error.message)),
       server_code_(is_from_server(error) ? error.code : 0),
-      is_failed_login_(is_failed_login(error)) {}
+      is_failed_login_(error.domain == MONGOC_ERROR_CLIENT &&
+                       error.code == MONGOC_ERROR_CLIENT_AUTHENTICATE) {}
 
 MongoError::MongoError(std::int64_t server_code, std::string_view message, bson::View reply)
     : Error(code_for_server(server_code, reply), fmt::format("MongoDB: {}", message)),

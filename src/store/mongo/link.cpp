@@ -26,6 +26,15 @@ void visit_all(mongoc_cursor_t* made, const Link::Visit& visit) {
     throw MongoError{error, bson::View{reply}};
 }
 
+std::vector<bson::Document> read_all(mongoc_cursor_t* made) {
+  std::vector<bson::Document> all;
+  visit_all(made, [&all](bson::View document) {
+    all.emplace_back(document);
+    return true;
+  });
+  return all;
+}
+
 using ServerDescription = Handle<mongoc_server_description_t, mongoc_server_description_destroy>;
 
 ServerDescription select_primary(mongoc_client_t* client) {
@@ -122,10 +131,8 @@ bson::Document Link::majority_write() const {
 bson::Document local_read() { return bson::object("readConcern", bson::object("level", "local")); }
 
 bson::Document majority_read(std::optional<std::uint64_t> after) {
-  bson::Builder concern;
-  concern.add("level", "majority");
-  if (after) concern.add("afterClusterTime", bson::Timestamp{*after});
-  return bson::object("readConcern", concern.view());
+  const auto time = after ? std::optional{bson::Timestamp{*after}} : std::nullopt;
+  return bson::object("readConcern", bson::object("level", "majority", "afterClusterTime", time));
 }
 
 Server Link::server() {
@@ -208,12 +215,11 @@ void Link::aggregate(const std::string& collection, const bson::Array& pipeline,
   constexpr std::size_t usual_batch = 1'000;
   auto batch = sizes == nullptr ? usual_batch : sizes->documents_in_reply();
   const ReadOptions read_options{*this, options};
-  bson::Builder all_options;
-  all_options.add_all(read_options.view());
-  all_options.add("batchSize", static_cast<std::int32_t>(batch));
-  auto* const cursor = mongoc_collection_aggregate(
-      open(collection).get(), MONGOC_QUERY_NONE, bson::Borrowed{pipeline.items}.get(),
-      bson::Borrowed{all_options.view()}.get(), nullptr);
+  const auto all_options = bson::concat(
+      read_options.view(), bson::object("batchSize", static_cast<std::int32_t>(batch)));
+  auto* const cursor = mongoc_collection_aggregate(open(collection).get(), MONGOC_QUERY_NONE,
+                                                   bson::Borrowed{pipeline.items}.get(),
+                                                   bson::Borrowed{all_options}.get(), nullptr);
   visit_all(cursor, [&](bson::View document) {
     if (sizes != nullptr) {
       sizes->note(document.bytes().size());
@@ -235,16 +241,20 @@ void Link::within_stage_limit(const std::function<void(std::size_t most_stages)>
   }
 }
 
+std::vector<bson::Document> Link::find_all(const std::string& collection, bson::View filter) {
+  return read_all(mongoc_collection_find_with_opts(open(collection).get(),
+                                                   bson::Borrowed{filter}.get(),
+                                                   bson::Borrowed{timed()}.get(), nullptr));
+}
+
 std::optional<bson::Document> Link::find_one(const std::string& collection, bson::View filter,
                                              bson::View options) {
-  bson::Builder all_options;
-  all_options.add_all(options);
-  all_options.add("limit", 1);
   std::optional<bson::Document> found;
-  find(collection, filter, all_options.view(), [&found](bson::View document) {
-    found.emplace(document);
-    return false;
-  });
+  find(collection, filter, bson::concat(options, bson::object("limit", 1)),
+       [&found](bson::View document) {
+         found.emplace(document);
+         return false;
+       });
   return found;
 }
 
@@ -282,18 +292,16 @@ std::int64_t Link::delete_many(const std::string& collection, bson::View filter,
   return result.view().integer("deletedCount");
 }
 
-void Link::list_collections(bson::View filter, const Visit& visit) {
+std::vector<bson::Document> Link::list_collections(bson::View filter) {
   const Handle<mongoc_database_t, mongoc_database_destroy> database{
       mongoc_client_get_database(client_, database_.name().c_str())};
-  visit_all(mongoc_database_find_collections_with_opts(
-                database.get(), bson::Borrowed{timed(bson::object("filter", filter))}.get()),
-            visit);
+  return read_all(mongoc_database_find_collections_with_opts(
+      database.get(), bson::Borrowed{timed(bson::object("filter", filter))}.get()));
 }
 
-void Link::list_indexes(const std::string& collection, const Visit& visit) {
-  visit_all(mongoc_collection_find_indexes_with_opts(open(collection).get(),
-                                                     bson::Borrowed{timed()}.get()),
-            visit);
+std::vector<bson::Document> Link::list_indexes(const std::string& collection) {
+  return read_all(mongoc_collection_find_indexes_with_opts(open(collection).get(),
+                                                           bson::Borrowed{timed()}.get()));
 }
 
 MongoSession::MongoSession(Link& link) : link_(link) {

@@ -48,10 +48,8 @@ std::vector<Listing> list(Link& link, const std::optional<std::string>& name) {
                bson::object("$in", bson::array(*name, std::string{buckets_prefix} + *name)));
   }
   std::map<std::string, Listing> all;
-  link.list_collections(filter.view(), [&all](bson::View entry) {
+  for (const bson::View entry : link.list_collections(filter.view()))
     all.emplace(entry.text("name"), to_listing(entry));
-    return true;
-  });
   std::vector<Listing> listings;
   for (const auto& [own_name, listing] : all) {
     if (own_name.starts_with(buckets_prefix)) continue;
@@ -78,19 +76,13 @@ void MongoCollection::check_still_there(Link& link) const {
 
 // A read without a filter goes to every shard.
 std::uint64_t MongoCollection::newest_write(Link& link) const {
-  bson::Builder find;
-  add_pairs(find, "find", name(), "projection", bson::object(id_field, 1), "limit", 1,
-            "singleBatch", true);
-  find.add_all(local_read());
-  return link.read_command(find.view()).view().timestamp("operationTime");
+  const auto find = bson::object("find", name(), "projection", bson::object(id_field, 1), "limit",
+                                 1, "singleBatch", true);
+  return link.read_command(bson::concat(find, local_read())).view().timestamp("operationTime");
 }
 
 void MongoCollection::command(Link& link, std::string_view verb, bson::View arguments) const {
-  bson::Builder command;
-  command.add(verb, name());
-  command.add_all(arguments);
-  command.add_all(command_options);
-  link.write_command(command.view());
+  link.write_command(bson::concat(bson::object(verb, name()), arguments, command_options));
 }
 
 MongoCollection MongoCollection::of(Link& link, Listing listing) {
@@ -115,13 +107,8 @@ std::vector<Listing> all_listings(Link& link, const std::optional<std::string>& 
 }
 
 std::vector<bson::Document> list_indexes(Link& link, const Listing& listing) {
-  std::vector<bson::Document> indexes;
-  if (listing.type == "view") return indexes;
-  link.list_indexes(listing.name, [&indexes](bson::View index) {
-    indexes.emplace_back(index);
-    return true;
-  });
-  return indexes;
+  if (listing.type == "view") return {};
+  return link.list_indexes(listing.name);
 }
 
 void drop_index(Link& link, const MongoCollection& collection, std::string_view name) {

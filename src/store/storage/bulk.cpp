@@ -17,18 +17,15 @@ using Send = std::function<bool(Items, Reply&)>;
 /// An update command is one document, which may have 16 MiB.
 constexpr std::size_t update_command_bytes = 8 * mebibyte;
 
-enum class Ordered : bool { no, yes };
-
 bool send_inserts(Link& link, const MongoCollection& collection, Ordered ordered,
                   bson::View own_options, Items documents, Reply& reply) {
   std::deque<bson::Borrowed> borrowed;
   std::vector<const bson_t*> pointers;
   for (const auto document : documents) pointers.push_back(borrowed.emplace_back(document).get());
-  bson::Builder options;
   // The driver's validation would refuse empty keys.
-  add_pairs(options, "ordered", ordered == Ordered::yes, "validate", false);
-  options.add_all(own_options);
-  options.add_all(link.timed(collection.command_options));
+  const auto options =
+      bson::concat(bson::object("ordered", ordered == Ordered::yes, "validate", false), own_options,
+                   link.timed(collection.command_options));
   return mongoc_collection_insert_many(link.open(collection.name()).get(), pointers.data(),
                                        pointers.size(), bson::Borrowed{options.view()}.get(),
                                        &reply.document, &reply.error);
@@ -163,21 +160,15 @@ Error refusal(const MongoError& error) {
   return {Code::bad_request, fmt::format("the report was refused by {}", error.what()), "data"};
 }
 
-WriteErrors insert_each(Link& link, const MongoCollection& collection, Items documents,
-                        bson::View options) {
+WriteErrors insert_each(Link& link, const MongoCollection& collection,
+                        std::span<Write* const> writes, Ordered ordered, bson::View options) {
+  std::vector<bson::View> documents;
+  documents.reserve(writes.size());
+  for (const auto* write : writes) documents.push_back(write->document);
   WriteErrors errors(documents.size());
   const Send send =
-      std::bind_front(send_inserts, std::ref(link), std::cref(collection), Ordered::no, options);
-  send_isolating(send, documents, errors);
-  return errors;
-}
-
-WriteErrors insert_each_in_order(Link& link, const MongoCollection& collection, Items documents,
-                                 bson::View options) {
-  WriteErrors errors(documents.size());
-  const Send send =
-      std::bind_front(send_inserts, std::ref(link), std::cref(collection), Ordered::yes, options);
-  insert_in_order(send, documents, errors);
+      std::bind_front(send_inserts, std::ref(link), std::cref(collection), ordered, options);
+  (ordered == Ordered::yes ? insert_in_order : send_isolating)(send, documents, errors);
   return errors;
 }
 

@@ -15,7 +15,8 @@
 namespace riffle::store {
 namespace {
 
-/// A round settles nothing only after a hash collision, or a race with a delete.
+/// After so many rounds that settle nothing, a unique index must be in the way. Otherwise such a
+/// round follows only a hash collision, or a race with a delete.
 constexpr int most_fruitless_rounds = 8;
 constexpr std::size_t ids_per_query = 1'000;
 
@@ -63,13 +64,13 @@ public:
     groups_.reserve(writes.size());
     group_of_.reserve(writes.size());
     for (auto& write : writes) {
-      if (write.prepare(layout_)) enter(write);
+      if (write.prepare(layout_)) add_to_group(write);
     }
     insert();
     const auto step =
         blocked_.size() > 1 && collection_.seeks_for_each_or(link_) ? ids_per_query : 1;
     for (std::size_t done = 0; done < blocked_.size() && has_time(); done += step) {
-      meet_stored(std::span{blocked_}.subspan(done, std::min(step, blocked_.size() - done)));
+      read_and_compare(std::span{blocked_}.subspan(done, std::min(step, blocked_.size() - done)));
     }
     update();
   }
@@ -83,22 +84,22 @@ private:
 
   bool has_time() const { return comparing_time_ > Clock::duration::zero(); }
 
-  void enter(Write& write) {
+  void add_to_group(Write& write) {
     collection_.sizes->note(write.document.view().bytes().size());
     const auto [entry, is_new] = group_of_.emplace(write.id().bytes(), groups_.size());
     (is_new ? groups_.emplace_back() : groups_[entry->second]).push_back(&write);
   }
 
   void insert() {
-    std::vector<bson::View> documents;
-    documents.reserve(groups_.size());
-    for (const auto& of_id : groups_) documents.push_back(of_id.front()->document);
-    const auto errors = insert_each(link_, collection_, documents);
+    std::vector<Write*> firsts;
+    firsts.reserve(groups_.size());
+    for (const auto& of_id : groups_) firsts.push_back(of_id.front());
+    const auto errors = insert_each(link_, collection_, firsts, Ordered::no);
     for (std::size_t i = 0; i < groups_.size(); ++i) {
       auto& first = *groups_[i].front();
       if (!errors[i]) {
         settle(first, Status::stored);
-        if (groups_[i].size() > 1) meet(first.document, std::span{groups_[i]}.subspan(1));
+        if (groups_[i].size() > 1) compare_with(first.document, std::span{groups_[i]}.subspan(1));
       } else if (errors[i]->is(ServerCode::duplicate_key)) {
         blocked_.push_back(&first);
       } else {
@@ -108,24 +109,22 @@ private:
   }
 
   // Unsorted ranges on purpose: with `$in`, MongoDB scans a whole clustered collection.
-  void meet_stored(std::span<Write* const> blocked) {
+  void read_and_compare(std::span<Write* const> blocked) {
     bson::Builder ranges;
     for (const auto* write : blocked) {
       const auto id = write->id();
       ranges.push(bson::object(id_field, bson::object("$gte", id, "$lte", id)));
     }
-    bson::Builder options;
-    options.add_all(link_.durable_read());
-    options.add_all(collection_.command_options);
+    const auto options = bson::concat(link_.durable_read(), collection_.command_options);
     link_.find(collection_.name(), bson::object("$or", ranges.array()), options.view(),
                [this](bson::View stored) {
                  const auto group = group_of_.extract(stored.find(id_field)->bytes());
-                 if (group) meet(stored, groups_[group.mapped()]);
+                 if (group) compare_with(stored, groups_[group.mapped()]);
                  return has_time();
                });
   }
 
-  void meet(bson::View stored, std::span<Write* const> of_id) {
+  void compare_with(bson::View stored, std::span<Write* const> of_id) {
     const auto began = Clock::now();
     StoredReport report{layout_, stored, link_.limits().report_bytes};
     Update update;

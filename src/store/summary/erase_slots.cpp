@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "riffle/base/duration.hpp"
-#include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/summary/companion.hpp"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "riffle/store/doctor/examine.hpp"
+#include "riffle/store/doctor.hpp"
 
 namespace riffle::cli {
 

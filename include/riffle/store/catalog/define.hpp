@@ -1,10 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 #include "riffle/model/definition.hpp"
 #include "riffle/store/catalog/catalog.hpp"
-#include "riffle/store/catalog/losses.hpp"
+#include "riffle/store/catalog/change_policy.hpp"
 
 namespace riffle::store {
 
@@ -22,5 +23,16 @@ struct Defined {
 /// Creates or adopts a collection, or changes what it keeps.
 Defined define(Link& link, Catalog& catalog, const std::string& name,
                const DefinitionRequest& request);
+
+struct Undefined {
+  /// How many definitions that was.
+  std::size_t forgotten = 0;
+  Losses expires;
+};
+
+/// Forgets the collection's definition and the leftovers of its name, and drops riffle's indexes
+/// and summaries. Returns once no server goes by them any more.
+/// Throws `conflict` if there are final slots, unless `confirm`.
+Undefined undefine(Link& link, Catalog& catalog, const std::string& name, bool confirm);
 
 }  // namespace riffle::store

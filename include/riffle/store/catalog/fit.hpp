@@ -18,7 +18,7 @@ std::optional<Error> why_unsuitable(Link& link, const Listing& listing, const Sh
 /// Throws `unsupported` if MongoDB is too old for the layout.
 void check_version_suits(Link& link, LayoutKind layout);
 
-/// With what a time-series collection settles for itself filled in.
+/// The request, with the layout and the fields that a time-series collection dictates filled in.
 DefinitionRequest completed_for(const Listing& listing, DefinitionRequest request);
 
 /// Of the types that the request leaves open, those under which most of `documents` fit.

@@ -7,12 +7,9 @@
 #include "riffle/model/definition.hpp"
 #include "riffle/store/mongo/mongo_collection.hpp"
 
-// A leftover is a definition whose collection is gone. `mongorestore` gives a collection a new
-// UUID, so a leftover with its name is how its definition survives.
+// When a leftover definition applies to a collection. `mongorestore` gives a collection a new UUID,
+// so its definition survives only as a leftover with its name.
 namespace riffle::store {
-
-/// Of some stored definitions, in the same order.
-std::vector<bson::Document> leftovers_among(Link& link, std::vector<bson::Document> definitions);
 
 /// The newest leftover of the collection's name, if the collection is empty or its documents fit.
 /// A leftover deletes nothing: its `retain` by arrival is what the collection has now, and one by
@@ -22,8 +19,8 @@ std::optional<Definition> find_leftover(Link& link, const Listing& listing);
 /// The collection's own definition, or else that leftover.
 std::optional<Definition> find_definition(Link& link, const Listing& listing);
 
-/// Gives a collection a definition of its own, unless it just got one, and returns the one that
-/// stands. It takes over what a leftover kept, and else has the collection's present retention.
+/// Gives a collection a definition of its own, unless it just got one, and returns the one that is
+/// stored. It takes over what a leftover kept, and else has the collection's present retention.
 Definition adopt_definition(Link& link, const Listing& listing, const Shape& shape,
                             const std::optional<Definition>& leftover);
 
@@ -31,8 +28,5 @@ Definition adopt_definition(Link& link, const Listing& listing, const Shape& sha
 /// request could take it for a restored one, so this makes `shape` the newest leftover. If the last
 /// one had final summaries, they pass to the new collection, set aside.
 void supersede_leftovers(Link& link, const std::string& name, const Shape& shape);
-
-/// Those of the name's leftovers that no collection's own definition names.
-std::vector<std::string> unused_companions(Link& link, const std::string& name);
 
 }  // namespace riffle::store

@@ -1,16 +1,72 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 
 #include "riffle/base/limits.hpp"
-#include "riffle/store/mongo/client_pool.hpp"
-#include "riffle/store/mongo/insert_claims.hpp"
-#include "riffle/store/mongo/side_threads.hpp"
+#include "riffle/store/mongo/uri.hpp"
 
 namespace riffle::store {
+
+class InsertClaims;
+class SideThreads;
+
+/// What the driver's monitors have seen.
+struct Topology {
+  /// There is a server to send commands to. With a direct connection, it may be a secondary.
+  bool is_up = false;
+  /// There is a primary of a replica set.
+  bool has_primary = false;
+  /// Tells apart the replica set members that answer, by whatever name they were reached.
+  std::set<std::string> members;
+};
+
+/// The driver's clients for one URI, and its monitoring of that URI's servers. Any thread may use
+/// it.
+class ClientPool {
+public:
+  /// Its functions are called on the driver's monitor threads.
+  struct Observer {
+    std::function<void(Topology)> on_topology;
+    /// Why a server cannot be used. It is told again only if that changes.
+    std::function<void(const std::string&)> on_problem;
+  };
+
+  /// Does not wait for MongoDB, but does look up a `mongodb+srv` name.
+  ClientPool(const Uri& uri, Observer observer);
+
+  mongoc_client_t* pop();
+  void push(mongoc_client_t* client) { mongoc_client_pool_push(pool_.get(), client); }
+
+  /// Whether the host has, since that moment, been found not to answer its heartbeats.
+  bool has_fallen_silent(std::string_view host, Clock::time_point since) const;
+
+private:
+  void monitor();
+  void note_heartbeat(const mongoc_apm_server_heartbeat_succeeded_t* event);
+  void note_heartbeat(const mongoc_apm_server_heartbeat_failed_t* event);
+  void note_problem(const std::string& host, const std::string& problem);
+
+  Observer observer_;
+  std::string replica_set_;
+  Duration connect_timeout_;
+
+  mutable std::mutex mutex_;
+  /// The clients that have been given `open_socket_stream`.
+  std::set<mongoc_client_t*> clients_;
+  std::map<std::string, Clock::time_point, std::less<>> found_silent_;
+  std::map<std::string, std::string> problems_;
+
+  // Last, because its monitor threads call back until it is destroyed.
+  Handle<mongoc_client_pool_t, mongoc_client_pool_destroy> pool_;
+};
 
 /// One MongoDB database: its connections and its health. Any thread may use it.
 ///
@@ -22,6 +78,7 @@ class Database {
 public:
   /// Does not wait for MongoDB.
   Database(const Uri& uri, const Limits& limits);
+  ~Database();
 
   const std::string& name() const { return name_; }
   const Limits& limits() const { return limits_; }
@@ -41,10 +98,9 @@ public:
   /// and returns true.
   bool note_if_too_long(std::size_t stages, const MongoError& error);
 
-  SideThreads& side_threads() { return side_threads_; }
-  const SideThreads& side_threads() const { return side_threads_; }
+  SideThreads& side_threads() const { return *side_threads_; }
 
-  InsertClaims& insert_claims() { return insert_claims_; }
+  InsertClaims& insert_claims() const { return *insert_claims_; }
 
   /// Logs a call's failure if it is one that the operator must mend, such as a wrong password.
   void note_failure(const MongoError& error);
@@ -62,7 +118,7 @@ private:
   Duration selection_timeout_;
   bool may_follow_set_;
   std::atomic<bool> has_few_stages_ = false;
-  InsertClaims insert_claims_;
+  std::unique_ptr<InsertClaims> insert_claims_;
 
   mutable std::mutex mutex_;
   Topology named_topology_;
@@ -77,7 +133,7 @@ private:
   ClientPool named_pool_;
   std::optional<ClientPool> set_pool_;
   // Last, because they use the pools.
-  SideThreads side_threads_;
+  std::unique_ptr<SideThreads> side_threads_;
 };
 
 }  // namespace riffle::store

@@ -56,7 +56,7 @@ enum class ServerCode : std::uint16_t {
 /// An error from MongoDB or its driver, under the code that a client should see.
 class MongoError : public Error {
 public:
-  /// `reply` may have labels, by which MongoDB says that an error will pass.
+  /// `reply` may have labels, by which MongoDB says that an error is transient.
   explicit MongoError(const bson_error_t& error, bson::View reply = {});
   MongoError(std::int64_t server_code, std::string_view message, bson::View reply);
   MongoError(ServerCode code, std::string_view message)

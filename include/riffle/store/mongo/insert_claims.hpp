@@ -29,7 +29,8 @@ public:
   /// How long an id counts as `recent` after its claim has ended.
   static constexpr Duration remembered_for = std::chrono::seconds{2};
 
-  /// What a claim has found of an id. One that is `taken` stays with the claim that has it.
+  /// An id is `fresh` if no claim is remembered for it, and `recent` if its last claim has ended.
+  /// One that is `taken` stays with the other claim that has it.
   enum class IdState : std::uint8_t { fresh, recent, taken };
 
   class Claim {

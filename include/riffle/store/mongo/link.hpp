@@ -98,7 +98,7 @@ public:
   /// Throws `unavailable` if its server is known not to be the one to use any more.
   void check_still_primary() const;
 
-  /// It passes a checkpoint of the job first.
+  /// Throws if the job must stop.
   Duration time_left() const;
 
   Server server();
@@ -116,6 +116,7 @@ public:
 
   void find(const std::string& collection, bson::View filter, bson::View options,
             const Visit& visit);
+  std::vector<bson::Document> find_all(const std::string& collection, bson::View filter);
   std::optional<bson::Document> find_one(const std::string& collection, bson::View filter,
                                          bson::View options = {});
   /// With `sizes`, it notes the size of each document, and asks for as many at once as suit those.
@@ -130,8 +131,8 @@ public:
                   bson::View options = {});
   void update_many(const std::string& collection, bson::View filter, bson::View update);
   std::int64_t delete_many(const std::string& collection, bson::View filter, bson::View options);
-  void list_collections(bson::View filter, const Visit& visit);
-  void list_indexes(const std::string& collection, const Visit& visit);
+  std::vector<bson::Document> list_collections(bson::View filter);
+  std::vector<bson::Document> list_indexes(const std::string& collection);
 
   /// Its writes wait for their write concern only for as long as the job has left.
   CollectionHandle open(const std::string& collection);
@@ -141,7 +142,8 @@ public:
 
   /// The read concern that sees only what an acknowledged write would have made durable.
   bson::Document durable_read() const;
-  /// Whether that read is sure to. No read concern asks for a journal, or for a number of members.
+  /// Whether `durable_read` can keep that promise. It cannot where writes wait only for a journal
+  /// or a number of members, since no read concern asks for those.
   bool can_read_only_durable();
   /// Like `durable_read`, but where writes wait for a majority of members, a read with it first
   /// waits until they have all that is written by now.

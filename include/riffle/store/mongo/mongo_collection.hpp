@@ -54,9 +54,9 @@ struct MongoCollection {
   std::optional<std::string> index_name;
   /// To be added to every command. They have the `uuid_check`, where MongoDB can make it.
   bson::Document command_options;
-  /// The earlier and later lookups of the same collection have the same one.
+  /// Shared with the earlier and later lookups of the same collection.
   std::shared_ptr<DocumentSizes> sizes = std::make_shared<DocumentSizes>();
-  /// Likewise. The newest time in this server's last insert, if it is a time-series collection.
+  /// Also shared. The newest time in this server's last insert, if it is a time-series collection.
   std::shared_ptr<std::atomic<Instant>> newest_inserted = std::make_shared<std::atomic<Instant>>();
   /// Its listing and its definition were read no earlier than this.
   Clock::time_point looked_up;

@@ -1,15 +1,46 @@
 #pragma once
 
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
 #include <future>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <stop_token>
+#include <thread>
+#include <vector>
 
 #include <boost/scope/scope_exit.hpp>
 
 #include "riffle/store/mongo/link.hpp"
 
 namespace riffle::store {
+
+/// A few threads on which jobs have MongoDB work beside them. Nobody waits for one: a job that
+/// finds none free makes its call itself. Any thread may use them.
+class SideThreads {
+public:
+  static constexpr std::size_t count = 4;
+
+  SideThreads();
+
+  /// False if no thread is free. The task must call `release` when its work is done.
+  bool try_run(std::function<void()> task);
+  void release();
+
+  bool is_idle() const;
+
+private:
+  std::function<void()> next_task(const std::stop_token& stop);
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any has_task_;
+  std::deque<std::function<void()>> tasks_;
+  std::size_t reserved_ = 0;
+  std::vector<std::jthread> threads_;
+};
 
 /// A call to MongoDB that runs beside a job, on a thread and a connection of its own. If this dies
 /// first, the call is given up without being waited for.
@@ -31,8 +62,7 @@ public:
           return work(own);
         });
     call.result_ = task->get_future();
-    if (!database.side_threads().try_reserve()) return std::nullopt;
-    database.side_threads().run([task] { (*task)(); });
+    if (!database.side_threads().try_run([task] { (*task)(); })) return std::nullopt;
     return call;
   }
 

@@ -10,7 +10,7 @@
 
 #include "riffle/model/path_matcher.hpp"
 #include "riffle/store/layout/fields.hpp"
-#include "riffle/store/storage/series/copies.hpp"
+#include "riffle/store/storage/series/buckets.hpp"
 #include "riffle/store/storage/series/series.hpp"
 
 namespace riffle::store {

@@ -92,10 +92,8 @@ private:
   bson::Document with_id(bson::View document) const {
     const auto& layout = series_.layout;
     const auto [node, time, flaw] = layout.locate(document);
-    bson::Builder result;
-    result.add(id_field, bson::ObjectId{derived_id(node, time, {document, layout.shape()}, 0)});
-    result.add_all(document);
-    return result.document();
+    const auto id = derived_id(node, time, {document, layout.shape()}, 0);
+    return bson::concat(bson::object(id_field, bson::ObjectId{id}), document);
   }
 
   KeyBounds bounds_of_instant(bson::View entry) const {

@@ -1,12 +1,12 @@
 // A compressed column of dates has a whole date, and then blocks of 64-bit words in the Simple-8b
 // encoding. Each number in those says by how much the step from one date to the next has changed.
 
-#include "riffle/store/storage/series/time_column.hpp"
-
 #include <array>
 #include <cstdint>
 
 #include <boost/endian/conversion.hpp>
+
+#include "riffle/store/storage/series/buckets.hpp"
 
 namespace riffle::store {
 namespace {

@@ -7,9 +7,9 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "riffle/store/layout/fields.hpp"
+#include "riffle/store/mongo/insert_claims.hpp"
 #include "riffle/store/storage/bulk.hpp"
-#include "riffle/store/storage/series/bucket_index.hpp"
-#include "riffle/store/storage/series/probe.hpp"
+#include "riffle/store/storage/series/buckets.hpp"
 #include "riffle/store/storage/series/series.hpp"
 
 namespace riffle::store {
@@ -36,13 +36,6 @@ Instant newest_time(const std::vector<Write*>& writes) {
   return newest;
 }
 
-std::vector<bson::View> documents_of(const std::vector<Write*>& writes) {
-  std::vector<bson::View> documents;
-  documents.reserve(writes.size());
-  for (const auto* write : writes) documents.push_back(write->document);
-  return documents;
-}
-
 /// One attempt at every write that has no outcome: a claim, a look, and an insert of what was not
 /// found. Of writes with one `_id`, only the first is inserted, and the next round finds it for the
 /// others. Those whose id another commit has claimed are left for a later round too.
@@ -52,7 +45,7 @@ public:
 
   /// Returns whether some writes have to wait for another commit.
   bool run(std::span<Write> writes) {
-    const auto firsts = enter(writes);
+    const auto firsts = group_by_id(writes);
     if (firsts.empty()) return false;
     auto& claims = series_.link.database().insert_claims();
     claims.end_finished(series_.link);
@@ -75,13 +68,13 @@ public:
 
 private:
   /// Returns the first write of each `_id`.
-  std::vector<Write*> enter(std::span<Write> writes) {
+  std::vector<Write*> group_by_id(std::span<Write> writes) {
     std::vector<Write*> firsts;
-    unmet_.reserve(writes.size());
+    unmatched_.reserve(writes.size());
     for (auto& write : writes) {
       if (!write.prepare(series_.layout)) continue;
       series_.collection.sizes->note(write.document.view().bytes().size());
-      auto& of_id = unmet_[write.id().value_bytes()];
+      auto& of_id = unmatched_[write.id().value_bytes()];
       if (of_id.empty()) firsts.push_back(&write);
       of_id.push_back(&write);
     }
@@ -97,7 +90,9 @@ private:
     return ids;
   }
 
-  /// Settles the others. The bucket index is searched by the span that buckets had when the
+  /// Returns the writes that have no stored copy, and settles the others.
+  ///
+  /// The bucket index is searched by the span that buckets had when the
   /// collection was looked up, so it can miss what was stored after a change of granularity. If
   /// this server stored that, it is among the `recent` writes, which do not rely on the index.
   std::vector<Write*> those_not_stored(const std::vector<Write*>& fresh,
@@ -108,21 +103,21 @@ private:
     const bool waits_first = !found.empty() && !link.can_read_only_durable();
     if (waits_first) wait_for_write_concern(found);
     compare_with_stored(found, link.durable_read());
-    remove_met(found);
+    remove_matched(found);
     // These have copies that are not durable yet, as after a timeout while secondaries lag.
     const bool waits_after = !found.empty();
     if (waits_after) compare_with_stored(found, link.durable_read_of_all());
     auto missing = joined(fresh, recent);
-    remove_met(missing);
-    // Reading the bucket index makes the same check, but a wait outdates it.
+    remove_matched(missing);
+    // Reading the bucket index has already checked the UUID, unless there was a wait since.
     const bool is_checked = among_buckets && !waits_first && !waits_after;
     if (!missing.empty() && !is_checked) series_.collection.check_still_there(link);
     return missing;
   }
 
-  void remove_met(std::vector<Write*>& writes) const {
+  void remove_matched(std::vector<Write*>& writes) const {
     std::erase_if(writes,
-                  [this](auto* write) { return !unmet_.contains(write->id().value_bytes()); });
+                  [this](auto* write) { return !unmatched_.contains(write->id().value_bytes()); });
   }
 
   /// Writes that are no newer than the last insert are likely to be resends, for which the index
@@ -158,8 +153,8 @@ private:
     std::vector<Write*> found;
     look_for(writes, only_ids, local_read(), [&](bson::View stored) {
       const auto id = stored.find(id_field);
-      const auto of_id = id ? unmet_.find(id->value_bytes()) : unmet_.end();
-      if (of_id != unmet_.end()) found.push_back(of_id->second.front());
+      const auto of_id = id ? unmatched_.find(id->value_bytes()) : unmatched_.end();
+      if (of_id != unmatched_.end()) found.push_back(of_id->second.front());
       return true;
     });
     return found;
@@ -171,7 +166,7 @@ private:
       for (const auto* write : probe.writes) ids.push(write->id());
       return bson::object("$match", bson::object(id_field, bson::object("$in", ids.array())));
     };
-    look_for(writes, with_their_ids, read_concern, std::bind_front(&SeriesRound::meet, this),
+    look_for(writes, with_their_ids, read_concern, std::bind_front(&SeriesRound::match, this),
              series_.collection.sizes.get());
   }
 
@@ -189,9 +184,9 @@ private:
                read_concern, visit, sizes);
   }
 
-  bool meet(bson::View stored) {
-    const auto of_id = unmet_.find(stored.find(id_field)->value_bytes());
-    if (of_id == unmet_.end()) return true;
+  bool match(bson::View stored) {
+    const auto of_id = unmatched_.find(stored.find(id_field)->value_bytes());
+    if (of_id == unmatched_.end()) return true;
     for (auto* write : of_id->second) {
       series_.link.job().checkpoint();
       if (series_.layout.is_same_report(stored, write->document)) {
@@ -200,7 +195,7 @@ private:
         ++write->attempt;  // Another report has this id, so try the next one.
       }
     }
-    unmet_.erase(of_id);
+    unmatched_.erase(of_id);
     return true;
   }
 
@@ -213,13 +208,13 @@ private:
     const auto& collection = series_.collection;
     *collection.newest_inserted = newest_time(writes);
     if (link.server().kind == Server::Kind::router) {
-      const auto errors = insert_each(link, collection, documents_of(writes), options);
+      const auto errors = insert_each(link, collection, writes, Ordered::no, options);
       for (std::size_t i = 0; i < writes.size(); ++i) {
         if (!errors[i] || errors[i]->code() != Code::internal) conclude(*writes[i], errors[i]);
       }
       std::erase_if(writes, [](const auto* write) { return write->outcome.has_value(); });
     }
-    const auto errors = insert_each_in_order(link, collection, documents_of(writes), options);
+    const auto errors = insert_each(link, collection, writes, Ordered::yes, options);
     for (std::size_t i = 0; i < writes.size(); ++i) conclude(*writes[i], errors[i]);
   }
 
@@ -238,7 +233,7 @@ private:
 
   const Series& series_;
   /// The writes of each `_id` that no stored document has been seen to have.
-  boost::unordered_flat_map<std::string_view, boost::container::small_vector<Write*, 1>> unmet_;
+  boost::unordered_flat_map<std::string_view, boost::container::small_vector<Write*, 1>> unmatched_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "riffle/store/catalog/retention.hpp"
+#include "riffle/store/storage/ttl.hpp"
 
 #include <fmt/core.h>
 
@@ -61,12 +61,6 @@ TimeToLive time_to_live_of(const Collection& collection, std::span<const bson::D
     shortest = std::min(shortest.value_or(age), age);
   }
   return found;
-}
-
-bool sets_ttl(const RetentionPolicy& current, const RetentionPolicy& wanted,
-              const PolicyRequest& request) {
-  return wanted.retain_by == RetainBy::arrival &&
-         (request.retain || current.retain_by == RetainBy::time);
 }
 
 std::int64_t count_expiring(Link& link, const MongoCollection& collection,

@@ -7,8 +7,8 @@
 #include "riffle/store/mongo/mongo_collection.hpp"
 #include "riffle/store/storage/collection.hpp"
 
-// Retention by arrival is a TTL index on the time of arrival, or a time-series collection's own
-// expiry.
+// The retention that MongoDB carries out itself: by a TTL index on the time of arrival, or by a
+// time-series collection's own expiry.
 namespace riffle::store {
 
 inline constexpr std::string_view retention_index_name = "riffle_retain";
@@ -17,10 +17,6 @@ Retention current_retention(Link& link, const Listing& listing);
 
 /// By the collection's own expiry, and by any TTL index, whoever has made it.
 TimeToLive time_to_live_of(const Collection& collection, std::span<const bson::Document> indexes);
-
-/// Whether a `define` is to give MongoDB the `retain` of `wanted`.
-bool sets_ttl(const RetentionPolicy& current, const RetentionPolicy& wanted,
-              const PolicyRequest& request);
 
 /// How many of the documents that are stored now the change would expire.
 std::int64_t count_expiring(Link& link, const MongoCollection& collection,

@@ -1,4 +1,4 @@
-#include "riffle/store/mongo/side_threads.hpp"
+#include "riffle/store/mongo/side_call.hpp"
 
 namespace riffle::store {
 
@@ -10,19 +10,15 @@ SideThreads::SideThreads() {
   }
 }
 
-bool SideThreads::try_reserve() {
-  const std::scoped_lock lock{mutex_};
-  if (reserved_ == count) return false;
-  ++reserved_;
-  return true;
-}
-
-void SideThreads::run(std::function<void()> task) {
+bool SideThreads::try_run(std::function<void()> task) {
   {
     const std::scoped_lock lock{mutex_};
+    if (reserved_ == count) return false;
+    ++reserved_;
     tasks_.push_back(std::move(task));
   }
   has_task_.notify_one();
+  return true;
 }
 
 void SideThreads::release() {

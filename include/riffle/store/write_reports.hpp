@@ -9,7 +9,7 @@
 namespace riffle::store {
 
 /// `Storage::write` on the collection of that name, which `use` may allow it to create. Returns
-/// whether its layout `has_costly_commits`. There is one write at least.
+/// whether its storage `has_costly_commits`. There is one write at least.
 bool write_reports(Link& link, Catalog& catalog, const std::string& collection, Use use,
                    std::span<Write> writes, Clock::duration comparing_time);
 

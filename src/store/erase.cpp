@@ -1,4 +1,4 @@
-#include "riffle/store/write/erase.hpp"
+#include "riffle/store/erase.hpp"
 
 #include "riffle/store/aggregate/aggregate.hpp"
 #include "riffle/store/read/count.hpp"

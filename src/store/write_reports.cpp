@@ -1,8 +1,9 @@
-#include "riffle/store/write/horizon.hpp"
+#include "riffle/store/write_reports.hpp"
 
 #include <algorithm>
 #include <map>
 
+#include <boost/scope/scope_exit.hpp>
 #include <fmt/core.h>
 
 #include "riffle/store/definitions.hpp"
@@ -17,7 +18,7 @@ bool has_receipt_before(const Write& write, Instant time) {
          std::holds_alternative<Receipt>(*write.outcome);
 }
 
-/// Where MongoDB does not answer, the latest that it can be.
+/// If MongoDB does not answer, the latest that the horizon can be, which is `today`.
 Instant present_horizon(Link& link, const Collection& collection, Instant today) try {
   const auto definition = read_definition(link, collection.listing);
   return definition ? definition->policy.expiry.horizon : first_time;
@@ -95,8 +96,7 @@ void refuse_in_final_slots(Link& link, const Collection& collection, std::span<W
   }
 }
 
-}  // namespace
-
+/// Settles the writes that would expire at once, and those into a final slot.
 void refuse_expired(Link& link, const Collection& collection, std::span<Write> writes) {
   const auto& policy = collection.policy();
   const auto& [by_time, by_arrival] = collection.time_to_live;
@@ -106,6 +106,9 @@ void refuse_expired(Link& link, const Collection& collection, std::span<Write> w
   refuse_in_final_slots(link, collection, writes);
 }
 
+/// For when the writes have ended. A report behind the horizon is acknowledged only if it was
+/// stored before the horizon moved, or at most `write_grace` afterwards. So after a slower write,
+/// this reads the horizon again, and takes back the receipts of the reports that are now behind it.
 void check_write_grace(Link& link, const Collection& collection, std::span<Write> writes) {
   if (collection.is_within_write_grace() || collection.storage().expires_by_time) return;
   const auto today = start_of_day(wall_time());
@@ -118,6 +121,45 @@ void check_write_grace(Link& link, const Collection& collection, std::span<Write
     write.outcome = Error{Code::timeout,
                           "the write was so slow that the report's day may have expired meanwhile"};
   }
+}
+
+/// Settles the writes that need another layout or precision than the collection has.
+void refuse_other_shapes(const Collection& collection, std::span<Write> writes) {
+  const auto& actual = collection.layout->shape();
+  for (auto& write : writes) {
+    const auto& [shape, is_required] = *write.wanted;
+    if (!is_required || write.outcome) continue;
+    if (shape.layout == actual.layout && shape.precision == actual.precision) continue;
+    write.outcome = Error{Code::layout_mismatch,
+                          fmt::format("this needs the layout {} with precision {}, and {} has {}",
+                                      layout_names[shape.layout], precision_names[shape.precision],
+                                      cite(collection.name()), actual.describe())};
+  }
+}
+
+}  // namespace
+
+bool write_reports(Link& link, Catalog& catalog, const std::string& collection, Use use,
+                   std::span<Write> writes, Clock::duration comparing_time) {
+  const auto write_all = [&](const CollectionPtr& found) {
+    refuse_other_shapes(*found, writes);
+    refuse_expired(link, *found, writes);
+    // Also after an error, by which time some may have their receipts.
+    const boost::scope::scope_exit check{[&] { check_write_grace(link, *found, writes); }};
+    found->storage().write(link, *found, writes, comparing_time);
+    return found->storage().has_costly_commits;
+  };
+  const auto& if_new = writes.front().wanted->shape;
+  try {
+    return catalog.with(link, collection, Use::write, write_all, if_new);
+  } catch (const Error& error) {
+    if (error.code() != Code::no_collection || use != Use::write_or_create) throw;
+  }
+  // No collection is created for reports that it would refuse.
+  const auto layout = make_layout(if_new);
+  const auto fitting =
+      std::ranges::count_if(writes, [&](Write& write) { return write.prepare(*layout); });
+  return fitting > 0 && catalog.with(link, collection, use, write_all, if_new);
 }
 
 }  // namespace riffle::store

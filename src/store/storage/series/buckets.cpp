@@ -1,19 +1,98 @@
-// Two servers can store the same report, and nothing in MongoDB prevents that. Copies have the same
-// time and metadata, which the buckets show at little cost. Only where they show such ties is
-// MongoDB asked to compare ids, which takes many times as long as folding them does.
-
-#include "riffle/store/storage/series/copies.hpp"
+#include "riffle/store/storage/series/buckets.hpp"
 
 #include <algorithm>
 #include <iterator>
+#include <map>
+#include <unordered_map>
 #include <utility>
 
 #include "riffle/store/layout/fields.hpp"
-#include "riffle/store/storage/series/bucket_index.hpp"
-#include "riffle/store/storage/series/time_column.hpp"
+#include "riffle/store/storage/range_commands.hpp"
 
 namespace riffle::store {
 namespace {
+
+/// A node's reports that are further apart are looked for separately, so that MongoDB does not
+/// unpack all that lies between them.
+constexpr Duration longest_gap = std::chrono::hours{2};
+/// Nodes whose reports begin and end this close together are looked for as one.
+constexpr Duration alike_times = std::chrono::minutes{1};
+
+std::vector<Probe> probes_by_node(std::vector<Write*> writes) {
+  std::ranges::sort(writes, {},
+                    [](auto* write) { return std::tie(write->report->node, write->report->time); });
+  std::vector<Probe> probes;
+  for (const auto* write : writes) {
+    const auto& report = *write->report;
+    if (probes.empty() || probes.back().nodes.front() != report.node ||
+        report.time - probes.back().times.to > longest_gap) {
+      probes.push_back({{.from = report.time}, {report.node}});
+    }
+    probes.back().times.to = report.time + Duration{1};
+    probes.back().writes.push_back(write);
+  }
+  return probes;
+}
+
+/// Gives the `node` and the `first` and `last` time of each bucket that a probe reaches into, and
+/// `other_fields`.
+bson::Array buckets_reached_by(const Probe& probe, const Series& series, bson::View other_fields) {
+  const auto& options = *series.collection.listing.series;
+  const auto node =
+      std::string{meta_in_buckets} + series.node_path().substr(options.meta_field->size());
+  const auto first = "control.min." + options.time_field;
+  const auto last = "control.max." + options.time_field;
+  const auto nodes = NodeField{series.layout.shape()}.values_of(probe.nodes);
+  const auto [from, to] = probe.times;
+  bson::Builder filter;
+  filter.add(node, bson::object("$in", nodes));
+  filter.add(first, bson::object("$gte", from - *options.bucket_span, "$lt", to));
+  filter.add(last, bson::object("$gte", from));
+  const auto fields =
+      bson::object(id_field, 0, "node", '$' + node, "first", '$' + first, "last", '$' + last);
+  return bson::array(sort_backwards(node), bson::object("$match", filter.view()),
+                     bson::object("$project", bson::concat(fields, other_fields)));
+}
+
+/// What is read of one of MongoDB's buckets, which is not unpacked for that.
+struct Bucket {
+  std::string node;
+  /// They cover its documents, and may begin earlier than the first.
+  Window times;
+  /// Those that were asked for.
+  bson::View fields;
+};
+
+/// Visits each bucket that a probe reaches into, for as long as `visit` returns true. `fields` is
+/// part of a projection, and `options` are those of `Link::aggregate`. False if the buckets have no
+/// index, or MongoDB does not let riffle read them.
+bool try_visit_buckets(const Series& series, std::span<const Probe> probes, bson::View fields,
+                       bson::View options, const std::function<bool(const Bucket&)>& visit) try {
+  const auto& listing = series.collection.listing;
+  if (!series.collection.index_name || !listing.has_buckets_collection ||
+      !listing.series->bucket_span)
+    return false;
+  const NodeField field{series.layout.shape()};
+  const auto visit_bucket = [&](bson::View bucket) {
+    const auto value = bucket.find("node");
+    auto node = value ? field.read(*value) : std::nullopt;
+    if (!node) return true;
+    const Window times{bucket.date("first").value(), bucket.date("last").value() + Duration{1}};
+    return visit({std::move(*node), times, bucket});
+  };
+  run_probes(
+      series.link, std::string{buckets_prefix} + series.collection.name(), probes,
+      [&](const Probe& probe) { return buckets_reached_by(probe, series, fields); }, options,
+      visit_bucket);
+  return true;
+} catch (const MongoError& error) {
+  if (!error.is(ServerCode::unauthorized)) throw;
+  return false;
+}
+
+// Two servers can store the same report, and nothing in MongoDB prevents that. Copies have the same
+// time and metadata, which the buckets show at little cost. Only where they show such ties is
+// MongoDB asked to compare ids, which takes many times as long as folding them does.
 
 using TimesByNode = std::map<std::string, Window>;
 
@@ -140,6 +219,53 @@ bson::Array hours_with_copies(const Series& series, const TimesByNode& ties) {
 }
 
 }  // namespace
+
+std::vector<Probe> probes_for(std::vector<Write*> writes) {
+  std::map<std::pair<std::int64_t, std::int64_t>, Probe> alike;
+  for (auto& probe : probes_by_node(std::move(writes))) {
+    const auto [from, to] = probe.times;
+    const std::pair slots{from.time_since_epoch() / alike_times,
+                          to.time_since_epoch() / alike_times};
+    auto& joint = alike.try_emplace(slots, Probe{probe.times}).first->second;
+    joint.times = joint.times.joined_with(probe.times);
+    joint.nodes.push_back(std::move(probe.nodes.front()));
+    std::ranges::copy(probe.writes, std::back_inserter(joint.writes));
+  }
+  std::vector<Probe> probes;
+  probes.reserve(alike.size());
+  for (auto& [slots, probe] : alike) probes.push_back(std::move(probe));
+  return probes;
+}
+
+void run_probes(Link& link, const std::string& collection, std::span<const Probe> probes,
+                const std::function<bson::Array(const Probe&)>& pipeline_for, bson::View options,
+                const Link::Visit& visit, DocumentSizes* sizes) {
+  std::vector<bson::Array> pipelines;
+  std::ranges::transform(probes, std::back_inserter(pipelines), pipeline_for);
+  run_union(link, collection, pipelines, options, visit, sizes);
+}
+
+bson::Document sort_backwards(const std::string& node_path) {
+  return bson::object("$sort", bson::object(node_path, -1));
+}
+
+std::optional<std::vector<Write*>> writes_among_buckets(const Series& series,
+                                                        std::vector<Write*> writes) {
+  // For each node, the least window that covers all the buckets which the probes reach into.
+  std::unordered_map<std::string, Window> times_by_node;
+  const auto note = [&](const Bucket& bucket) {
+    auto& all = times_by_node.try_emplace(bucket.node, bucket.times).first->second;
+    all = all.joined_with(bucket.times);
+    return true;
+  };
+  const auto options = bson::concat(local_read(), series.collection.listing.uuid_check());
+  if (!try_visit_buckets(series, probes_for(writes), {}, options, note)) return std::nullopt;
+  std::erase_if(writes, [&](const Write* write) {
+    const auto times = times_by_node.find(series.layout.shape().spelling_of(write->report->node));
+    return times == times_by_node.end() || !times->second.contains(write->report->time);
+  });
+  return writes;
+}
 
 TimesByNode times_of_copies(const Series& series, std::span<const std::string> nodes,
                             Window window) {
