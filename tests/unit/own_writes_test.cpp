@@ -1,4 +1,4 @@
-#include "riffle/model/summary/own_writes.hpp"
+#include "riffle/model/own_writes.hpp"
 
 #include <algorithm>
 #include <map>

@@ -7,7 +7,7 @@
 #include "riffle/base/failure.hpp"
 #include "riffle/engine/watermark.hpp"
 #include "riffle/model/names.hpp"
-#include "riffle/model/summary/own_writes.hpp"
+#include "riffle/model/own_writes.hpp"
 #include "riffle/store/changes/change.hpp"
 #include "riffle/store/summary/lease.hpp"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "riffle/model/aggregate/aggregate.hpp"
-#include "riffle/model/summary/day_summary.hpp"
+#include "riffle/model/aggregate/day_summary.hpp"
 
 namespace riffle {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "riffle/model/aggregate/aggregate.hpp"
-#include "riffle/model/summary/own_writes.hpp"
+#include "riffle/model/own_writes.hpp"
 #include "riffle/store/read/coverage.hpp"
 #include "riffle/store/storage/collection.hpp"
 

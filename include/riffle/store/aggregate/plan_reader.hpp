@@ -10,7 +10,7 @@
 
 #include "riffle/codec/data.hpp"
 #include "riffle/model/aggregate/plan.hpp"
-#include "riffle/model/summary/own_writes.hpp"
+#include "riffle/model/own_writes.hpp"
 #include "riffle/store/read/coverage.hpp"
 #include "riffle/store/read/row.hpp"
 #include "riffle/store/storage/collection.hpp"

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "riffle/codec/bson_builder.hpp"
-#include "riffle/model/summary/day_summary.hpp"
+#include "riffle/model/aggregate/day_summary.hpp"
 
 // The document of one node and day, as docs/stored-format.md describes it. A day that has none has
 // no reports.

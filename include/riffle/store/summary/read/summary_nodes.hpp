@@ -1,6 +1,6 @@
 #pragma once
 
-#include "riffle/model/summary/own_writes.hpp"
+#include "riffle/model/own_writes.hpp"
 #include "riffle/store/read/nodes.hpp"
 
 namespace riffle::store {

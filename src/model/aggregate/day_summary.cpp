@@ -1,4 +1,4 @@
-#include "riffle/model/summary/day_summary.hpp"
+#include "riffle/model/aggregate/day_summary.hpp"
 
 #include <algorithm>
 #include <utility>
