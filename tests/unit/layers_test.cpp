@@ -2,6 +2,7 @@
 #include <array>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <set>
 
 #include <catch2/catch_test_macros.hpp>
@@ -52,6 +53,63 @@ void check_layer(std::string_view layer, const std::vector<std::string>& forbidd
     for (const auto& file : fs::recursive_directory_iterator{folder}) {
       if (file.is_regular_file()) check_never_includes(file, forbidden);
     }
+  }
+}
+
+/// The folder directly inside `parent` that an include lies in. Empty if there is none.
+std::string folder_of(std::string_view include, const std::string& parent) {
+  if (!include.starts_with(parent)) return {};
+  const auto end = include.find('/', parent.size());
+  return end == std::string_view::npos ? "" : std::string{include.substr(0, end + 1)};
+}
+
+/// For each folder directly inside `parent`, the others there whose headers its files include.
+std::map<std::string, std::set<std::string>> uses_among_folders(const std::string& parent) {
+  std::map<std::string, std::set<std::string>> uses;
+  for (const auto* half : {"src", "include/riffle"}) {
+    const auto root = fs::path{RIFFLE_SOURCE} / half;
+    for (const auto& file : fs::recursive_directory_iterator{root}) {
+      const auto own = folder_of("riffle/" + file.path().lexically_relative(root).string(), parent);
+      if (own.empty() || !file.is_regular_file()) continue;
+      std::set<std::string> includes;
+      gather_includes(file, includes);
+      auto& used = uses[own];
+      for (const auto& include : includes) used.insert(folder_of(include, parent));
+      used.erase(own);
+      used.erase("");
+    }
+  }
+  return uses;
+}
+
+/// Takes away each folder that uses none of those that are left. What remains has a cycle.
+void check_has_no_cycle(const std::string& parent) {
+  auto uses = uses_among_folders(parent);
+  for (const auto& [folder, used] : uses) check_has_no_cycle(folder);
+  const auto is_left = [&uses](const std::string& folder) { return uses.contains(folder); };
+  const auto is_lowest = [&](const auto& each) {
+    return std::ranges::none_of(each.second, is_left);
+  };
+  while (std::erase_if(uses, is_lowest) > 0) continue;
+  for (const auto& [folder, used] : uses) {
+    FAIL_CHECK(folder << " is in a cycle, or uses one: it includes "
+                      << *std::ranges::find_if(used, is_left));
+  }
+}
+
+TEST_CASE("the folders inside a layer, at every depth, can be put in an order of use") {
+  for (const auto layer : layers) check_has_no_cycle("riffle/" + std::string{layer} + '/');
+}
+
+TEST_CASE("the store's folders keep their order, and a layout sends no command") {
+  check_layer("store/layout", {"riffle/store/mongo/", "riffle/store/storage/", "mongoc/"});
+  check_layer("store/mongo", {"riffle/store/layout/", "riffle/store/storage/"});
+  check_layer("store/storage", {"riffle/store/definitions", "riffle/store/read/"});
+}
+
+TEST_CASE("only the commands use the client library") {
+  for (const auto layer : layers) {
+    if (layer != "cli") check_layer(layer, {"riffle/client/"});
   }
 }
 

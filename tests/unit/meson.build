@@ -30,6 +30,7 @@ unit_tests = executable(
     'selection_test.cpp',
     'shapes_test.cpp',
     'summary_view_test.cpp',
+    'tie_sorter_test.cpp',
     'time_column_test.cpp',
     'time_test.cpp',
     'watch_test.cpp',
