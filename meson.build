@@ -72,7 +72,8 @@ meson.override_dependency('boost', asio)
 client_project = subproject('riffle-client')
 client = client_project.get_variable('riffle_client')
 
-headers = include_directories('include')
+# A header that only its own layer uses lies beside its source.
+headers = include_directories('include', 'src')
 subdir('src')
 
 riffle = executable('riffle', 'src/main.cpp', dependencies: cli, install: true)

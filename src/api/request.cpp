@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "riffle/api/arguments/selection.hpp"
+#include "api/arguments/selection.hpp"
 #include "riffle/api/op.hpp"
 #include "riffle/base/duration.hpp"
 #include "riffle/model/definition.hpp"

@@ -1,6 +1,5 @@
 #include "riffle/base/text.hpp"
 
-#include <algorithm>
 #include <cstdint>
 
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "riffle/cli/chart.hpp"
+#include "cli/chart.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,13 +1,12 @@
-#include "riffle/cli/client_options.hpp"
+#include "cli/client_options.hpp"
 
 #include <algorithm>
 #include <cstdlib>
 
+#include "cli/file.hpp"
+#include "cli/terminal.hpp"
 #include "riffle/base/duration.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
-#include "riffle/cli/file.hpp"
-#include "riffle/cli/terminal.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -12,9 +12,9 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "cli/command.hpp"
+#include "cli/terminal.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/terminal.hpp"
 #include "riffle/client/error.hpp"
 
 namespace riffle::cli {

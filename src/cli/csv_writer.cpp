@@ -1,4 +1,4 @@
-#include "riffle/cli/csv_writer.hpp"
+#include "cli/csv_writer.hpp"
 
 #include <algorithm>
 #include <cstring>

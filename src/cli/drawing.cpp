@@ -1,4 +1,4 @@
-#include "riffle/cli/drawing.hpp"
+#include "cli/drawing.hpp"
 
 #include <algorithm>
 #include <array>

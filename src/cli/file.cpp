@@ -1,4 +1,4 @@
-#include "riffle/cli/file.hpp"
+#include "cli/file.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "riffle/cli/printer.hpp"
+#include "cli/printer.hpp"
 
 #include <algorithm>
 #include <utility>

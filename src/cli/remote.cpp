@@ -1,4 +1,4 @@
-#include "riffle/cli/remote.hpp"
+#include "cli/remote.hpp"
 
 #include <algorithm>
 #include <set>
@@ -10,10 +10,10 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 
+#include "cli/terminal.hpp"
 #include "riffle/base/duration.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/base/time_text.hpp"
-#include "riffle/cli/terminal.hpp"
 #include "riffle/client/client.hpp"
 #include "riffle/client/walk.hpp"
 #include "riffle/client/watch.hpp"

@@ -1,4 +1,4 @@
-#include "riffle/cli/settings.hpp"
+#include "cli/settings.hpp"
 
 #include <algorithm>
 #include <array>
@@ -13,7 +13,6 @@
 #include "riffle/base/file.hpp"
 #include "riffle/base/limits.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
 #include "riffle/codec/json_writer.hpp"
 #include "riffle/model/names.hpp"
 #include "riffle/store/mongo/uri.hpp"

@@ -1,4 +1,4 @@
-#include "riffle/cli/stored_id.hpp"
+#include "cli/stored_id.hpp"
 
 #include "riffle/base/text.hpp"
 #include "riffle/codec/base64.hpp"

@@ -1,4 +1,4 @@
-#include "riffle/cli/terminal.hpp"
+#include "cli/terminal.hpp"
 
 #include <algorithm>
 #include <array>

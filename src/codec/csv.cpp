@@ -7,7 +7,6 @@
 
 #include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
 
 namespace riffle::codec {
 namespace {

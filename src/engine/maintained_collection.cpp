@@ -1,4 +1,4 @@
-#include "riffle/engine/maintained_collection.hpp"
+#include "engine/maintained_collection.hpp"
 
 #include <utility>
 

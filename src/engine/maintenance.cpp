@@ -7,9 +7,9 @@
 
 #include <boost/scope/scope_exit.hpp>
 
+#include "engine/maintained_collection.hpp"
 #include "riffle/base/log.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/engine/maintained_collection.hpp"
 #include "riffle/store/catalog/survey.hpp"
 #include "riffle/store/summary/companion.hpp"
 

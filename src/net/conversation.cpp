@@ -1,4 +1,4 @@
-#include "riffle/net/conversation.hpp"
+#include "net/conversation.hpp"
 
 #include <utility>
 

@@ -1,4 +1,4 @@
-#include "riffle/net/framer.hpp"
+#include "net/framer.hpp"
 
 #include <algorithm>
 #include <utility>

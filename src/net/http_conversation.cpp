@@ -9,9 +9,9 @@
 #include <boost/beast/http/write.hpp>
 #include <fmt/core.h>
 
+#include "net/conversation.hpp"
 #include "riffle/api/http/responder.hpp"
 #include "riffle/api/http/spring.hpp"
-#include "riffle/net/conversation.hpp"
 
 namespace riffle::net {
 namespace {

@@ -4,10 +4,10 @@
 #include <boost/asio/experimental/awaitable_operators.hpp>
 #include <boost/asio/post.hpp>
 
+#include "net/conversation.hpp"
+#include "net/framer.hpp"
 #include "riffle/api/line_responder.hpp"
 #include "riffle/api/reply.hpp"
-#include "riffle/net/conversation.hpp"
-#include "riffle/net/framer.hpp"
 
 namespace riffle::net {
 namespace {

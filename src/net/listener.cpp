@@ -1,4 +1,4 @@
-#include "riffle/net/listener.hpp"
+#include "net/listener.hpp"
 
 #include <utility>
 

@@ -12,15 +12,15 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
+#include "net/listener.hpp"
+#include "net/sockets.hpp"
+#include "net/stream.hpp"
+#include "net/systemd.hpp"
 #include "riffle/api/tokens.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/file.hpp"
 #include "riffle/base/log.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/net/listener.hpp"
-#include "riffle/net/sockets.hpp"
-#include "riffle/net/stream.hpp"
-#include "riffle/net/systemd.hpp"
 
 #ifdef BOOST_ASIO_HAS_IO_URING
 #include <liburing.h>

@@ -1,4 +1,4 @@
-#include "riffle/net/sockets.hpp"
+#include "net/sockets.hpp"
 
 #include <algorithm>
 #include <thread>
@@ -6,10 +6,10 @@
 #include <boost/asio/io_context.hpp>
 #include <fmt/core.h>
 
+#include "net/systemd.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/base/time.hpp"
-#include "riffle/net/systemd.hpp"
 
 namespace riffle::net {
 namespace {

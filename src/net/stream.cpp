@@ -1,4 +1,4 @@
-#include "riffle/net/stream.hpp"
+#include "net/stream.hpp"
 
 #include <array>
 #include <system_error>
@@ -16,9 +16,9 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include "net/sockets.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/limits.hpp"
-#include "riffle/net/sockets.hpp"
 
 namespace riffle::net {
 namespace {

@@ -1,4 +1,4 @@
-#include "riffle/net/systemd.hpp"
+#include "net/systemd.hpp"
 
 #include <cstdio>
 #include <cstdlib>

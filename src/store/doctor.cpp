@@ -8,14 +8,14 @@
 #include <span>
 
 #include "riffle/codec/to_json.hpp"
-#include "riffle/store/catalog/fit.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/layout/fields.hpp"
 #include "riffle/store/layout/layout.hpp"
-#include "riffle/store/storage/ttl.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/lease.hpp"
+#include "store/catalog/fit.hpp"
+#include "store/storage/ttl.hpp"
 
 namespace riffle::store {
 namespace {

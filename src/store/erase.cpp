@@ -1,11 +1,11 @@
 #include "riffle/store/erase.hpp"
 
 #include "riffle/store/aggregate/aggregate.hpp"
-#include "riffle/store/read/count.hpp"
 #include "riffle/store/read/row_stream.hpp"
-#include "riffle/store/storage/range_commands.hpp"
-#include "riffle/store/summary/erase_slots.hpp"
-#include "riffle/store/summary/read/summary_nodes.hpp"
+#include "riffle/store/summary/summary_nodes.hpp"
+#include "store/read/count.hpp"
+#include "store/storage/range_commands.hpp"
+#include "store/summary/erase_slots.hpp"
 
 namespace riffle::store {
 namespace {

@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 
 #include "riffle/store/definitions.hpp"
-#include "riffle/store/read/count.hpp"
 #include "riffle/store/summary/stored_day.hpp"
+#include "store/read/count.hpp"
 
 namespace riffle::store {
 namespace {

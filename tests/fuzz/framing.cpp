@@ -4,8 +4,8 @@
 #include <sstream>
 
 #include "fuzz/target.hpp"
+#include "net/framer.hpp"
 #include "riffle/base/limits.hpp"
-#include "riffle/net/framer.hpp"
 
 namespace riffle::fuzz {
 namespace {

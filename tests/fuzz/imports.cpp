@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "cli/command.hpp"
 #include "fuzz/target.hpp"
-#include "riffle/cli/command.hpp"
 #include "riffle/codec/json_tree.hpp"
 #include "unit/import_reading.hpp"
 

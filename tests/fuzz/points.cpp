@@ -1,8 +1,8 @@
 // A point of InfluxDB's line protocol that is accepted can be written and read again.
 #include <fmt/core.h>
 
+#include "api/http/influx_point.hpp"
 #include "fuzz/target.hpp"
-#include "riffle/api/http/influx_point.hpp"
 #include "riffle/base/text.hpp"
 
 namespace riffle::fuzz {

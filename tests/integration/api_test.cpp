@@ -4,9 +4,9 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <fmt/core.h>
 
+#include "api/http/v1/csv.hpp"
 #include "integration/api_stack.hpp"
 #include "integration/needs.hpp"
-#include "riffle/api/http/v1/csv.hpp"
 
 namespace riffle::testing {
 namespace {

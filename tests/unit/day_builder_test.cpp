@@ -1,4 +1,4 @@
-#include "riffle/store/maintain/day_builder.hpp"
+#include "store/maintain/day_builder.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>

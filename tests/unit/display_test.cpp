@@ -6,11 +6,11 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/format.h>
 
+#include "cli/chart.hpp"
+#include "cli/drawing.hpp"
+#include "cli/printer.hpp"
+#include "cli/terminal.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/cli/chart.hpp"
-#include "riffle/cli/drawing.hpp"
-#include "riffle/cli/printer.hpp"
-#include "riffle/cli/terminal.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <unistd.h>
 
-#include "riffle/cli/csv_writer.hpp"
+#include "cli/csv_writer.hpp"
 #include "unit/import_reading.hpp"
 
 namespace riffle::cli {

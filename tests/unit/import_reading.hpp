@@ -9,7 +9,7 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
-#include "riffle/cli/import/source.hpp"
+#include "cli/import/source.hpp"
 
 namespace riffle::cli {
 

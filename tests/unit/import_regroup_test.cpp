@@ -6,7 +6,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/format.h>
 
-#include "riffle/cli/import/row_sorter.hpp"
+#include "cli/import/row_sorter.hpp"
 #include "unit/import_reading.hpp"
 
 namespace riffle::cli {

@@ -2,8 +2,8 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "cli/import/time_parser.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/cli/import/time_parser.hpp"
 #include "unit/import_reading.hpp"
 
 namespace riffle::cli {

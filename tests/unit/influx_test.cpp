@@ -1,10 +1,10 @@
-#include "riffle/api/http/influx.hpp"
+#include "api/http/influx.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/core.h>
 
-#include "riffle/api/http/influx_point.hpp"
+#include "api/http/influx_point.hpp"
 #include "riffle/api/http_settings.hpp"
 #include "riffle/codec/to_json.hpp"
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <optional>
 #include <set>
 
 #include <catch2/catch_test_macros.hpp>
@@ -28,13 +29,23 @@ std::vector<std::string> includes_in(const fs::path& file) {
   return includes;
 }
 
-/// What `file` includes, itself or through riffle's own headers.
+/// The file of one of riffle's own headers, which is named from `include/riffle` or from `src`.
+std::optional<fs::path> file_of(const std::string& header) {
+  for (const auto* half : {"include/riffle", "src"}) {
+    if (auto file = fs::path{RIFFLE_SOURCE} / half / header; fs::exists(file)) return file;
+  }
+  return std::nullopt;
+}
+
+/// What `file` includes, itself or through riffle's own headers. Those all begin with `riffle/`
+/// here, wherever they lie.
 void gather_includes(const fs::path& file, std::set<std::string>& found) {
+  constexpr std::string_view own = "riffle/";
   for (const auto& include : includes_in(file)) {
-    const bool is_own = include.starts_with("riffle/") && !include.starts_with("riffle/client/");
-    if (found.insert(include).second && is_own) {
-      gather_includes(fs::path{RIFFLE_SOURCE} / "include" / include, found);
-    }
+    const auto header = include.starts_with(own) ? include.substr(own.size()) : include;
+    const auto own_file = file_of(header);
+    const bool is_new = found.insert(own_file ? std::string{own} + header : include).second;
+    if (is_new && own_file) gather_includes(*own_file, found);
   }
 }
 
@@ -50,6 +61,7 @@ void check_never_includes(const fs::path& file, const std::vector<std::string>& 
 void check_layer(std::string_view layer, const std::vector<std::string>& forbidden) {
   for (const auto* half : {"src", "include/riffle"}) {
     const auto folder = fs::path{RIFFLE_SOURCE} / half / layer;
+    if (!fs::exists(folder)) continue;
     for (const auto& file : fs::recursive_directory_iterator{folder}) {
       if (file.is_regular_file()) check_never_includes(file, forbidden);
     }
@@ -123,6 +135,31 @@ TEST_CASE("a layer includes only those before it") {
   }
 }
 
+TEST_CASE("include has exactly the headers that other layers use") {
+  const fs::path sources{RIFFLE_SOURCE "/src"};
+  std::set<std::string> used;
+  for (const auto& file : fs::recursive_directory_iterator{sources}) {
+    if (!file.is_regular_file()) continue;
+    const auto own_layer =
+        "riffle/" + file.path().lexically_relative(sources).begin()->string() + '/';
+    std::set<std::string> includes;
+    gather_includes(file, includes);
+    for (const auto& include : includes) {
+      const bool is_of_a_layer =
+          include.starts_with("riffle/") && !include.starts_with("riffle/client/");
+      if (is_of_a_layer && !include.starts_with(own_layer)) used.insert(include);
+    }
+  }
+  const fs::path headers{RIFFLE_SOURCE "/include"};
+  std::set<std::string> present;
+  for (const auto& file : fs::recursive_directory_iterator{headers}) {
+    if (file.is_regular_file()) present.insert(file.path().lexically_relative(headers).string());
+  }
+  std::vector<std::string> misplaced;
+  std::ranges::set_symmetric_difference(used, present, std::back_inserter(misplaced));
+  CHECK(misplaced == std::vector<std::string>{});
+}
+
 TEST_CASE("each library stays in the layers that need it") {
   check_layer("model", {"bson/", "mongoc/", "boost/asio"});
   check_layer("codec", {"mongoc/", "boost/asio"});
@@ -132,7 +169,7 @@ TEST_CASE("each library stays in the layers that need it") {
   for (const auto layer : layers) {
     if (layer != "cli") check_layer(layer, {"riffle/client/"});
   }
-  check_never_includes(RIFFLE_SOURCE "/include/riffle/net/stream.hpp", {"bson/", "mongoc/"});
+  check_never_includes(RIFFLE_SOURCE "/src/net/stream.hpp", {"bson/", "mongoc/"});
 }
 
 }  // namespace

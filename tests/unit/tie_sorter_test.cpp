@@ -1,4 +1,4 @@
-#include "riffle/store/storage/series/tie_sorter.hpp"
+#include "store/storage/series/tie_sorter.hpp"
 
 #include <algorithm>
 #include <random>

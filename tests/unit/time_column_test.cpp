@@ -1,7 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "riffle/base/text.hpp"
-#include "riffle/store/storage/series/buckets.hpp"
+#include "store/storage/series/buckets.hpp"
 
 namespace riffle::store {
 namespace {

@@ -1,4 +1,4 @@
-#include "riffle/api/arguments/aggregate.hpp"
+#include "api/arguments/aggregate.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "riffle/api/arguments/selection.hpp"
+#include "api/arguments/selection.hpp"
 
 #include <fmt/core.h>
 

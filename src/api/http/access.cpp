@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
 
 namespace riffle::api::http {
 namespace {

@@ -1,4 +1,4 @@
-#include "riffle/api/http/influx.hpp"
+#include "api/http/influx.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,8 +10,8 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <fmt/core.h>
 
+#include "api/http/influx_point.hpp"
 #include "riffle/api/http/access.hpp"
-#include "riffle/api/http/influx_point.hpp"
 #include "riffle/api/http/routes.hpp"
 #include "riffle/api/http/url.hpp"
 #include "riffle/api/ops/put.hpp"

@@ -1,4 +1,4 @@
-#include "riffle/api/http/influx_point.hpp"
+#include "api/http/influx_point.hpp"
 
 #include <algorithm>
 #include <array>

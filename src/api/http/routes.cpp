@@ -6,12 +6,12 @@
 
 #include <fmt/core.h>
 
+#include "api/http/influx.hpp"
+#include "api/http/v1/csv.hpp"
 #include "riffle/api/arguments/arguments.hpp"
 #include "riffle/api/http/access.hpp"
-#include "riffle/api/http/influx.hpp"
 #include "riffle/api/http/spring.hpp"
 #include "riffle/api/http/url.hpp"
-#include "riffle/api/http/v1/csv.hpp"
 #include "riffle/api/op.hpp"
 #include "riffle/base/text.hpp"
 

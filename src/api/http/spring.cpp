@@ -5,10 +5,10 @@
 
 #include <fmt/core.h>
 
+#include "api/http/spring_body.hpp"
+#include "api/ops/paging.hpp"
 #include "riffle/api/http/routes.hpp"
-#include "riffle/api/http/spring_body.hpp"
 #include "riffle/api/http/url.hpp"
-#include "riffle/api/ops/paging.hpp"
 #include "riffle/api/reply.hpp"
 #include "riffle/base/zone.hpp"
 #include "riffle/codec/bson_view.hpp"

@@ -1,8 +1,8 @@
-#include "riffle/api/http/spring_body.hpp"
+#include "api/http/spring_body.hpp"
 
 #include <fmt/core.h>
 
-#include "riffle/api/arguments/selection.hpp"
+#include "api/arguments/selection.hpp"
 #include "riffle/model/definition.hpp"
 
 namespace riffle::api::http {

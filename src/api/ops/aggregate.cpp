@@ -1,8 +1,8 @@
-#include "riffle/api/arguments/aggregate.hpp"
+#include "api/arguments/aggregate.hpp"
 
 #include <fmt/format.h>
 
-#include "riffle/api/arguments/selection.hpp"
+#include "api/arguments/selection.hpp"
 #include "riffle/api/op.hpp"
 #include "riffle/store/aggregate/aggregate.hpp"
 

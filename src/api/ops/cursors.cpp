@@ -4,8 +4,8 @@
 #include <boost/scope/scope_fail.hpp>
 #include <openssl/rand.h>
 
+#include "api/ops/paging.hpp"
 #include "riffle/api/op.hpp"
-#include "riffle/api/ops/paging.hpp"
 
 namespace riffle::api {
 namespace {

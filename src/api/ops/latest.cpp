@@ -2,9 +2,9 @@
 
 #include <boost/asio/post.hpp>
 
-#include "riffle/api/arguments/selection.hpp"
+#include "api/arguments/selection.hpp"
+#include "api/ops/paging.hpp"
 #include "riffle/api/op.hpp"
-#include "riffle/api/ops/paging.hpp"
 #include "riffle/base/duration.hpp"
 
 namespace riffle::api {

@@ -1,6 +1,6 @@
+#include "api/ops/paging.hpp"
 #include "riffle/api/op.hpp"
-#include "riffle/api/ops/paging.hpp"
-#include "riffle/store/summary/read/summary_nodes.hpp"
+#include "riffle/store/summary/summary_nodes.hpp"
 
 namespace riffle::api {
 namespace {

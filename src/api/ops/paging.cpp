@@ -1,6 +1,6 @@
-#include "riffle/api/ops/paging.hpp"
+#include "api/ops/paging.hpp"
 
-#include "riffle/api/arguments/selection.hpp"
+#include "api/arguments/selection.hpp"
 #include "riffle/api/op.hpp"
 #include "riffle/store/read/read_page.hpp"
 

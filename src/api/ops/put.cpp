@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "riffle/api/arguments/selection.hpp"
+#include "api/arguments/selection.hpp"
 #include "riffle/api/op.hpp"
 #include "riffle/api/reply.hpp"
 #include "riffle/codec/to_bson.hpp"

@@ -1,8 +1,8 @@
 #include <utility>
 
-#include "riffle/api/arguments/selection.hpp"
+#include "api/arguments/selection.hpp"
+#include "api/ops/paging.hpp"
 #include "riffle/api/op.hpp"
-#include "riffle/api/ops/paging.hpp"
 #include "riffle/engine/watcher.hpp"
 #include "riffle/model/page.hpp"
 

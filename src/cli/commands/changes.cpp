@@ -1,7 +1,7 @@
-#include "riffle/cli/client_options.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/remote.hpp"
-#include "riffle/cli/terminal.hpp"
+#include "cli/client_options.hpp"
+#include "cli/command.hpp"
+#include "cli/remote.hpp"
+#include "cli/terminal.hpp"
 #include "riffle/codec/json_writer.hpp"
 #include "riffle/model/definition.hpp"
 

@@ -1,4 +1,4 @@
-#include "riffle/cli/commands/diagnosis.hpp"
+#include "cli/commands/diagnosis.hpp"
 
 #include <optional>
 

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
+#include "cli/command.hpp"
+#include "cli/commands/diagnosis.hpp"
+#include "cli/terminal.hpp"
 #include "riffle/base/log.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/commands/diagnosis.hpp"
-#include "riffle/cli/terminal.hpp"
 #include "riffle/engine/settings.hpp"
 
 namespace riffle::cli {

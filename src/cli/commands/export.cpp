@@ -1,8 +1,8 @@
-#include "riffle/cli/client_options.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/csv_writer.hpp"
-#include "riffle/cli/remote.hpp"
-#include "riffle/cli/terminal.hpp"
+#include "cli/client_options.hpp"
+#include "cli/command.hpp"
+#include "cli/csv_writer.hpp"
+#include "cli/remote.hpp"
+#include "cli/terminal.hpp"
 
 namespace riffle::cli {
 namespace {

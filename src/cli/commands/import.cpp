@@ -1,9 +1,9 @@
-#include "riffle/cli/client_options.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/import/dry_run.hpp"
-#include "riffle/cli/import/loader.hpp"
-#include "riffle/cli/import/settings.hpp"
-#include "riffle/cli/terminal.hpp"
+#include "cli/client_options.hpp"
+#include "cli/command.hpp"
+#include "cli/import/dry_run.hpp"
+#include "cli/import/loader.hpp"
+#include "cli/import/settings.hpp"
+#include "cli/terminal.hpp"
 
 namespace riffle::cli {
 namespace {

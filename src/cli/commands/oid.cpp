@@ -1,8 +1,8 @@
+#include "cli/command.hpp"
+#include "cli/stored_id.hpp"
+#include "cli/terminal.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/base/time_text.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/stored_id.hpp"
-#include "riffle/cli/terminal.hpp"
 #include "riffle/model/key.hpp"
 
 namespace riffle::cli {

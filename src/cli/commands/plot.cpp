@@ -1,15 +1,15 @@
 #include <algorithm>
 #include <map>
 
+#include "cli/chart.hpp"
+#include "cli/client_options.hpp"
+#include "cli/command.hpp"
+#include "cli/drawing.hpp"
+#include "cli/remote.hpp"
+#include "cli/terminal.hpp"
 #include "riffle/base/duration.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/base/time_text.hpp"
-#include "riffle/cli/chart.hpp"
-#include "riffle/cli/client_options.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/drawing.hpp"
-#include "riffle/cli/remote.hpp"
-#include "riffle/cli/terminal.hpp"
 #include "riffle/model/aggregate/function.hpp"
 
 namespace riffle::cli {

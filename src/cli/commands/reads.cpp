@@ -2,13 +2,12 @@
 #include <filesystem>
 #include <limits>
 
+#include "cli/client_options.hpp"
+#include "cli/command.hpp"
+#include "cli/printer.hpp"
+#include "cli/remote.hpp"
+#include "cli/terminal.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
-#include "riffle/cli/client_options.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/printer.hpp"
-#include "riffle/cli/remote.hpp"
-#include "riffle/cli/terminal.hpp"
 #include "riffle/model/aggregate/function.hpp"
 
 namespace riffle::cli {

@@ -4,12 +4,12 @@
 
 #include <fmt/format.h>
 
+#include "cli/command.hpp"
+#include "cli/settings.hpp"
 #include "riffle/api/http/access.hpp"
 #include "riffle/api/limit_table.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/settings.hpp"
 #include "riffle/model/definition.hpp"
 #include "riffle/net/server.hpp"
 #include "riffle/store/mongo/uri.hpp"

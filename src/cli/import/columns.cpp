@@ -1,4 +1,4 @@
-#include "riffle/cli/import/columns.hpp"
+#include "cli/import/columns.hpp"
 
 #include <array>
 #include <initializer_list>
@@ -6,10 +6,9 @@
 #include <fmt/core.h>
 #include <fmt/format.h>
 
+#include "cli/command.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
-#include "riffle/cli/command.hpp"
 
 namespace riffle::cli {
 namespace {

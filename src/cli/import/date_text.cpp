@@ -1,4 +1,4 @@
-#include "riffle/cli/import/date_text.hpp"
+#include "cli/import/date_text.hpp"
 
 #include <algorithm>
 #include <array>

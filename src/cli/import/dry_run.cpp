@@ -1,10 +1,10 @@
-#include "riffle/cli/import/dry_run.hpp"
+#include "cli/import/dry_run.hpp"
 
 #include <set>
 
 #include <fmt/format.h>
 
-#include "riffle/cli/command.hpp"
+#include "cli/command.hpp"
 #include "riffle/codec/data.hpp"
 #include "riffle/codec/to_bson.hpp"
 #include "riffle/store/storage/write_by_id.hpp"

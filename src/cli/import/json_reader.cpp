@@ -1,14 +1,13 @@
-#include "riffle/cli/import/json_reader.hpp"
+#include "cli/import/json_reader.hpp"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
+#include "cli/command.hpp"
+#include "cli/stored_id.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/stored_id.hpp"
 #include "riffle/client/error.hpp"
 #include "riffle/model/path_matcher.hpp"
 

@@ -9,16 +9,15 @@
 
 #include <fmt/core.h>
 
+#include "cli/command.hpp"
+#include "cli/import/columns.hpp"
+#include "cli/import/json_reader.hpp"
+#include "cli/import/mapping.hpp"
+#include "cli/import/source.hpp"
+#include "cli/import/table/column_type.hpp"
+#include "cli/json_paths.hpp"
+#include "cli/terminal.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/import/columns.hpp"
-#include "riffle/cli/import/json_reader.hpp"
-#include "riffle/cli/import/mapping.hpp"
-#include "riffle/cli/import/source.hpp"
-#include "riffle/cli/import/table/column_type.hpp"
-#include "riffle/cli/json_paths.hpp"
-#include "riffle/cli/terminal.hpp"
 #include "riffle/client/json.hpp"
 
 namespace riffle::cli {

@@ -1,9 +1,9 @@
-#include "riffle/cli/import/loader.hpp"
+#include "cli/import/loader.hpp"
 
 #include <utility>
 
+#include "cli/terminal.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/cli/terminal.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -1,17 +1,16 @@
-#include "riffle/cli/import/mapping.hpp"
+#include "cli/import/mapping.hpp"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
+#include "cli/command.hpp"
+#include "cli/import/columns.hpp"
+#include "cli/import/date_text.hpp"
+#include "cli/import/table/column_type.hpp"
+#include "cli/stored_id.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/import/columns.hpp"
-#include "riffle/cli/import/date_text.hpp"
-#include "riffle/cli/import/table/column_type.hpp"
-#include "riffle/cli/stored_id.hpp"
 #include "riffle/model/key.hpp"
 
 namespace riffle::cli {

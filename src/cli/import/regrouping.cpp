@@ -1,4 +1,4 @@
-#include "riffle/cli/import/regrouping.hpp"
+#include "cli/import/regrouping.hpp"
 
 #include <algorithm>
 #include <map>
@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "riffle/cli/import/row_sorter.hpp"
+#include "cli/import/row_sorter.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "riffle/cli/import/row_sorter.hpp"
+#include "cli/import/row_sorter.hpp"
 
 #include <algorithm>
 #include <array>

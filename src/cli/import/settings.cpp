@@ -1,7 +1,7 @@
-#include "riffle/cli/import/settings.hpp"
+#include "cli/import/settings.hpp"
 
+#include "cli/import/table/csv_parser.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/cli/import/table/csv_parser.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -1,8 +1,7 @@
-#include "riffle/cli/import/source.hpp"
+#include "cli/import/source.hpp"
 
+#include "cli/import/regrouping.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
-#include "riffle/cli/import/regrouping.hpp"
 
 namespace riffle::cli {
 namespace {

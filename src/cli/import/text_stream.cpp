@@ -1,4 +1,4 @@
-#include "riffle/cli/import/text_stream.hpp"
+#include "cli/import/text_stream.hpp"
 
 #include <algorithm>
 #include <cerrno>
@@ -8,8 +8,8 @@
 #include <fmt/core.h>
 #include <iconv.h>
 
+#include "cli/command.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/cli/command.hpp"
 
 namespace riffle::cli {
 namespace {

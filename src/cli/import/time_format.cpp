@@ -1,4 +1,4 @@
-#include "riffle/cli/import/time_format.hpp"
+#include "cli/import/time_format.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,10 +10,10 @@
 #include <cctz/time_zone.h>
 #include <fmt/format.h>
 
+#include "cli/command.hpp"
+#include "cli/import/date_text.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/base/zone.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/import/date_text.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "riffle/cli/import/time_parser.hpp"
+#include "cli/import/time_parser.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "cli/import/table/column_type.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/cli/import/table/column_type.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -5,12 +5,12 @@
 #include <fmt/format.h>
 
 #include "riffle/model/aggregate/fold.hpp"
-#include "riffle/store/aggregate/neighbours.hpp"
 #include "riffle/store/definitions.hpp"
-#include "riffle/store/read/count.hpp"
 #include "riffle/store/read/nodes.hpp"
 #include "riffle/store/read/row_stream.hpp"
-#include "riffle/store/summary/read/summary_nodes.hpp"
+#include "riffle/store/summary/summary_nodes.hpp"
+#include "store/aggregate/neighbours.hpp"
+#include "store/read/count.hpp"
 
 namespace riffle::store {
 namespace {

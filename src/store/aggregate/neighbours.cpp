@@ -1,4 +1,4 @@
-#include "riffle/store/aggregate/neighbours.hpp"
+#include "store/aggregate/neighbours.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "riffle/store/aggregate/plan_reader.hpp"
+#include "store/aggregate/plan_reader.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -6,10 +6,10 @@
 
 #include "riffle/base/text.hpp"
 #include "riffle/base/time_text.hpp"
-#include "riffle/store/aggregate/plan_reader.hpp"
-#include "riffle/store/read/count.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/stored_day.hpp"
+#include "store/aggregate/plan_reader.hpp"
+#include "store/read/count.hpp"
 
 namespace riffle::store {
 namespace {

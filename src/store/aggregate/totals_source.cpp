@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "riffle/store/aggregate/plan_reader.hpp"
-#include "riffle/store/storage/range_commands.hpp"
+#include "store/aggregate/plan_reader.hpp"
+#include "store/storage/range_commands.hpp"
 
 namespace riffle::store {
 namespace {

@@ -7,11 +7,11 @@
 
 #include "riffle/base/log.hpp"
 #include "riffle/store/catalog/define.hpp"
-#include "riffle/store/catalog/fit.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/storage/indexes.hpp"
-#include "riffle/store/storage/ttl.hpp"
+#include "store/catalog/fit.hpp"
+#include "store/storage/ttl.hpp"
 
 namespace riffle::store {
 namespace {

@@ -7,11 +7,11 @@
 #include "riffle/base/duration.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/store/definitions.hpp"
-#include "riffle/store/read/count.hpp"
 #include "riffle/store/read/nodes.hpp"
-#include "riffle/store/storage/ttl.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/lease.hpp"
+#include "store/read/count.hpp"
+#include "store/storage/ttl.hpp"
 
 namespace riffle::store {
 namespace {

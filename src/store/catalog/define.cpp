@@ -5,13 +5,13 @@
 #include <fmt/core.h>
 
 #include "riffle/store/catalog/change_policy.hpp"
-#include "riffle/store/catalog/fit.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/catalog/sharding.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/storage/indexes.hpp"
-#include "riffle/store/storage/ttl.hpp"
 #include "riffle/store/summary/companion.hpp"
+#include "store/catalog/fit.hpp"
+#include "store/storage/ttl.hpp"
 
 namespace riffle::store {
 namespace {

@@ -1,4 +1,4 @@
-#include "riffle/store/catalog/fit.hpp"
+#include "store/catalog/fit.hpp"
 
 #include <algorithm>
 #include <map>

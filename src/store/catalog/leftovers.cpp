@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "riffle/store/catalog/fit.hpp"
 #include "riffle/store/definitions.hpp"
-#include "riffle/store/storage/ttl.hpp"
 #include "riffle/store/summary/companion.hpp"
+#include "store/catalog/fit.hpp"
+#include "store/storage/ttl.hpp"
 
 namespace riffle::store {
 namespace {

@@ -7,9 +7,9 @@
 #include <fmt/core.h>
 
 #include "riffle/base/text.hpp"
-#include "riffle/store/changes/stream_pipeline.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/read/row_sink.hpp"
+#include "store/changes/stream_pipeline.hpp"
 
 namespace riffle::store {
 namespace {

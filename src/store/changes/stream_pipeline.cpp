@@ -1,4 +1,4 @@
-#include "riffle/store/changes/stream_pipeline.hpp"
+#include "store/changes/stream_pipeline.hpp"
 
 #include <algorithm>
 #include <set>

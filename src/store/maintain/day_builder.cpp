@@ -1,4 +1,4 @@
-#include "riffle/store/maintain/day_builder.hpp"
+#include "store/maintain/day_builder.hpp"
 
 #include <utility>
 

@@ -7,11 +7,11 @@
 #include "riffle/base/log.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/store/definitions.hpp"
-#include "riffle/store/maintain/refresh.hpp"
 #include "riffle/store/read/nodes.hpp"
 #include "riffle/store/read/search.hpp"
-#include "riffle/store/storage/range_commands.hpp"
 #include "riffle/store/summary/companion.hpp"
+#include "store/maintain/refresh.hpp"
+#include "store/storage/range_commands.hpp"
 
 namespace riffle::store {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "riffle/base/text.hpp"
 #include "riffle/store/definitions.hpp"
-#include "riffle/store/maintain/refresh.hpp"
 #include "riffle/store/summary/companion.hpp"
+#include "store/maintain/refresh.hpp"
 
 namespace riffle::store {
 namespace {

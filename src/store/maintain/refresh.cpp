@@ -1,4 +1,4 @@
-#include "riffle/store/maintain/refresh.hpp"
+#include "store/maintain/refresh.hpp"
 
 #include <algorithm>
 #include <tuple>

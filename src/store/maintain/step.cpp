@@ -2,7 +2,7 @@
 
 #include "riffle/base/text.hpp"
 #include "riffle/model/definition.hpp"
-#include "riffle/store/maintain/day_builder.hpp"
+#include "store/maintain/day_builder.hpp"
 
 namespace riffle::store {
 namespace {

@@ -10,9 +10,9 @@
 #include "riffle/base/log.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/codec/bson_view.hpp"
-#include "riffle/store/mongo/insert_claims.hpp"
 #include "riffle/store/mongo/side_call.hpp"
 #include "riffle/store/mongo/socket_stream.hpp"
+#include "store/mongo/insert_claims.hpp"
 
 namespace riffle::store {
 namespace {

@@ -1,4 +1,4 @@
-#include "riffle/store/mongo/insert_claims.hpp"
+#include "store/mongo/insert_claims.hpp"
 
 #include <algorithm>
 #include <set>

@@ -1,10 +1,10 @@
-#include "riffle/store/read/count.hpp"
+#include "store/read/count.hpp"
 
 #include <algorithm>
 
 #include "riffle/store/mongo/side_call.hpp"
 #include "riffle/store/read/row_stream.hpp"
-#include "riffle/store/storage/range_commands.hpp"
+#include "store/storage/range_commands.hpp"
 
 namespace riffle::store {
 

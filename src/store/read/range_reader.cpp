@@ -5,7 +5,7 @@
 #include <numeric>
 #include <ranges>
 
-#include "riffle/store/storage/range_commands.hpp"
+#include "store/storage/range_commands.hpp"
 
 namespace riffle::store {
 namespace {

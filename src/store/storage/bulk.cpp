@@ -1,4 +1,4 @@
-#include "riffle/store/storage/bulk.hpp"
+#include "store/storage/bulk.hpp"
 
 #include <deque>
 #include <functional>

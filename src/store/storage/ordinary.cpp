@@ -8,8 +8,8 @@
 #include <fmt/core.h>
 
 #include "riffle/store/storage/indexes.hpp"
-#include "riffle/store/storage/range_commands.hpp"
 #include "riffle/store/storage/write_by_id.hpp"
+#include "store/storage/range_commands.hpp"
 
 namespace riffle::store {
 namespace {

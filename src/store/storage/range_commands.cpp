@@ -1,4 +1,4 @@
-#include "riffle/store/storage/range_commands.hpp"
+#include "store/storage/range_commands.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "riffle/store/storage/ttl.hpp"
+#include "store/storage/ttl.hpp"
 
 #include <fmt/core.h>
 

@@ -10,7 +10,7 @@
 #include <fmt/core.h>
 
 #include "riffle/codec/data.hpp"
-#include "riffle/store/storage/bulk.hpp"
+#include "store/storage/bulk.hpp"
 
 namespace riffle::store {
 namespace {

@@ -1,4 +1,4 @@
-#include "riffle/store/summary/erase_slots.hpp"
+#include "store/summary/erase_slots.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "riffle/api/http/v1/csv.hpp"
+#include "api/http/v1/csv.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,10 +1,10 @@
 // Webhooks: messages in their sender's own shape, stored as a batch `put`.
 #include <fmt/core.h>
 
-#include "riffle/api/arguments/selection.hpp"
+#include "api/arguments/selection.hpp"
 #include "riffle/api/http/routes.hpp"
 #include "riffle/api/ops/put.hpp"
-#include "riffle/base/trim.hpp"
+#include "riffle/base/text.hpp"
 #include "riffle/codec/to_bson.hpp"
 #include "riffle/model/path_matcher.hpp"
 

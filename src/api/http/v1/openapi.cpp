@@ -4,9 +4,9 @@
 #include <boost/json/value.hpp>
 #include <fmt/core.h>
 
+#include "api/http/v1/csv.hpp"
 #include "riffle/api/arguments/arguments.hpp"
 #include "riffle/api/http/routes.hpp"
-#include "riffle/api/http/v1/csv.hpp"
 
 namespace riffle::api::http {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "api/http/web/embedded.hpp"
 #include "riffle/api/http/routes.hpp"
-#include "riffle/api/http/web/embedded.hpp"
 
 namespace riffle::api::http {
 namespace {

@@ -1,4 +1,4 @@
-#include "riffle/cli/import/table/column_type.hpp"
+#include "cli/import/table/column_type.hpp"
 
 #include <algorithm>
 #include <initializer_list>
@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
 #include "riffle/client/json.hpp"
 
 namespace riffle::cli {

@@ -1,9 +1,9 @@
-#include "riffle/cli/import/table/csv_parser.hpp"
+#include "cli/import/table/csv_parser.hpp"
 
 #include <utility>
 
 #include "riffle/base/limits.hpp"
-#include "riffle/base/trim.hpp"
+#include "riffle/base/text.hpp"
 
 namespace riffle::cli {
 namespace {

@@ -1,16 +1,15 @@
-#include "riffle/cli/import/table/header.hpp"
+#include "cli/import/table/header.hpp"
 
 #include <algorithm>
 #include <map>
 
 #include <fmt/format.h>
 
+#include "cli/import/columns.hpp"
+#include "cli/import/source.hpp"
+#include "cli/import/table/column_type.hpp"
+#include "cli/import/table/sample.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
-#include "riffle/cli/import/columns.hpp"
-#include "riffle/cli/import/source.hpp"
-#include "riffle/cli/import/table/column_type.hpp"
-#include "riffle/cli/import/table/sample.hpp"
 #include "riffle/codec/csv.hpp"
 
 namespace riffle::cli {

@@ -1,4 +1,4 @@
-#include "riffle/cli/import/table/sample.hpp"
+#include "cli/import/table/sample.hpp"
 
 #include <algorithm>
 #include <compare>
@@ -6,13 +6,12 @@
 #include <set>
 #include <tuple>
 
+#include "cli/import/columns.hpp"
+#include "cli/import/date_text.hpp"
+#include "cli/import/table/column_type.hpp"
+#include "cli/import/table/csv_parser.hpp"
+#include "cli/import/text_stream.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
-#include "riffle/cli/import/columns.hpp"
-#include "riffle/cli/import/date_text.hpp"
-#include "riffle/cli/import/table/column_type.hpp"
-#include "riffle/cli/import/table/csv_parser.hpp"
-#include "riffle/cli/import/text_stream.hpp"
 
 namespace riffle::cli {
 namespace {

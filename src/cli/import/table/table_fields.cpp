@@ -1,14 +1,13 @@
-#include "riffle/cli/import/table/table_fields.hpp"
+#include "cli/import/table/table_fields.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include <fmt/core.h>
 
+#include "cli/command.hpp"
+#include "cli/csv_writer.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/csv_writer.hpp"
 #include "riffle/codec/csv.hpp"
 
 namespace riffle::cli {

@@ -10,13 +10,12 @@
 
 #include <fmt/format.h>
 
+#include "cli/import/source.hpp"
+#include "cli/import/table/csv_parser.hpp"
+#include "cli/import/table/header.hpp"
+#include "cli/import/table/table_fields.hpp"
+#include "cli/import/text_stream.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/base/trim.hpp"
-#include "riffle/cli/import/source.hpp"
-#include "riffle/cli/import/table/csv_parser.hpp"
-#include "riffle/cli/import/table/header.hpp"
-#include "riffle/cli/import/table/table_fields.hpp"
-#include "riffle/cli/import/text_stream.hpp"
 #include "riffle/codec/csv.hpp"
 
 namespace riffle::cli {

@@ -1,4 +1,4 @@
-#include "riffle/store/storage/series/buckets.hpp"
+#include "store/storage/series/buckets.hpp"
 
 #include <algorithm>
 #include <iterator>
@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "riffle/store/layout/fields.hpp"
-#include "riffle/store/storage/range_commands.hpp"
+#include "store/storage/range_commands.hpp"
 
 namespace riffle::store {
 namespace {

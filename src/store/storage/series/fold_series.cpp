@@ -10,8 +10,8 @@
 
 #include "riffle/model/path_matcher.hpp"
 #include "riffle/store/layout/fields.hpp"
-#include "riffle/store/storage/series/buckets.hpp"
-#include "riffle/store/storage/series/series.hpp"
+#include "store/storage/series/buckets.hpp"
+#include "store/storage/series/series.hpp"
 
 namespace riffle::store {
 namespace {

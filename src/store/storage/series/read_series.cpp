@@ -7,9 +7,9 @@
 
 #include "riffle/codec/bson_view.hpp"
 #include "riffle/store/layout/fields.hpp"
-#include "riffle/store/storage/range_commands.hpp"
-#include "riffle/store/storage/series/series.hpp"
-#include "riffle/store/storage/series/tie_sorter.hpp"
+#include "store/storage/range_commands.hpp"
+#include "store/storage/series/series.hpp"
+#include "store/storage/series/tie_sorter.hpp"
 
 namespace riffle::store {
 namespace {

@@ -1,4 +1,4 @@
-#include "riffle/store/storage/series/series.hpp"
+#include "store/storage/series/series.hpp"
 
 #include <algorithm>
 

@@ -6,7 +6,7 @@
 
 #include <boost/endian/conversion.hpp>
 
-#include "riffle/store/storage/series/buckets.hpp"
+#include "store/storage/series/buckets.hpp"
 
 namespace riffle::store {
 namespace {

@@ -7,10 +7,10 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "riffle/store/layout/fields.hpp"
-#include "riffle/store/mongo/insert_claims.hpp"
-#include "riffle/store/storage/bulk.hpp"
-#include "riffle/store/storage/series/buckets.hpp"
-#include "riffle/store/storage/series/series.hpp"
+#include "store/mongo/insert_claims.hpp"
+#include "store/storage/bulk.hpp"
+#include "store/storage/series/buckets.hpp"
+#include "store/storage/series/series.hpp"
 
 namespace riffle::store {
 namespace {

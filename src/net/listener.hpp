@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "riffle/net/conversation.hpp"
+#include "net/conversation.hpp"
 
 namespace riffle::net {
 

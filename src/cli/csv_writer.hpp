@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "riffle/cli/file.hpp"
-#include "riffle/cli/json_paths.hpp"
-#include "riffle/cli/terminal.hpp"
+#include "cli/file.hpp"
+#include "cli/json_paths.hpp"
+#include "cli/terminal.hpp"
 #include "riffle/client/json.hpp"
 #include "riffle/codec/csv.hpp"
 

@@ -5,11 +5,11 @@
 #include <string>
 #include <string_view>
 
+#include "net/stream.hpp"
 #include "riffle/api/client.hpp"
 #include "riffle/api/service.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/limits.hpp"
-#include "riffle/net/stream.hpp"
 
 namespace riffle::net {
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "riffle/store/mongo/link.hpp"
-#include "riffle/store/storage/series/series.hpp"
 #include "riffle/store/storage/storage.hpp"
+#include "store/storage/series/series.hpp"
 
 // Finding out what a time-series collection may hold from its buckets, without unpacking them.
 namespace riffle::store {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "riffle/cli/import/source.hpp"
+#include "cli/import/source.hpp"
 
 namespace riffle::cli {
 

@@ -6,7 +6,7 @@
 
 #include "riffle/model/selection.hpp"
 #include "riffle/store/storage/collection.hpp"
-#include "riffle/store/storage/range_commands.hpp"
+#include "store/storage/range_commands.hpp"
 
 namespace riffle::store {
 

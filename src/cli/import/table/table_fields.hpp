@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "riffle/cli/import/mapping.hpp"
-#include "riffle/cli/import/table/column_type.hpp"
-#include "riffle/cli/import/table/header.hpp"
+#include "cli/import/mapping.hpp"
+#include "cli/import/table/column_type.hpp"
+#include "cli/import/table/header.hpp"
 
 namespace riffle::cli {
 

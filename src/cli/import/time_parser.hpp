@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
+#include "cli/import/date_text.hpp"
+#include "cli/import/time_format.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/time_text.hpp"
-#include "riffle/cli/import/date_text.hpp"
-#include "riffle/cli/import/time_format.hpp"
 
 namespace riffle::cli {
 

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "riffle/cli/import/columns.hpp"
-#include "riffle/cli/import/settings.hpp"
-#include "riffle/cli/import/text_stream.hpp"
+#include "cli/import/columns.hpp"
+#include "cli/import/settings.hpp"
+#include "cli/import/text_stream.hpp"
 
 namespace riffle::cli {
 

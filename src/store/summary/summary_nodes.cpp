@@ -1,4 +1,4 @@
-#include "riffle/store/summary/read/summary_nodes.hpp"
+#include "riffle/store/summary/summary_nodes.hpp"
 
 #include <algorithm>
 #include <map>

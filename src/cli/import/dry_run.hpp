@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "riffle/cli/import/loader.hpp"
-#include "riffle/cli/import/row_sorter.hpp"
-#include "riffle/cli/terminal.hpp"
+#include "cli/import/loader.hpp"
+#include "cli/import/row_sorter.hpp"
+#include "cli/terminal.hpp"
 #include "riffle/codec/json_tree.hpp"
 #include "riffle/store/layout/layout.hpp"
 

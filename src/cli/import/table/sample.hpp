@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "riffle/cli/import/settings.hpp"
+#include "cli/import/settings.hpp"
 
 namespace riffle::cli {
 

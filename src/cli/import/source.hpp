@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "riffle/cli/import/settings.hpp"
-#include "riffle/cli/import/text_stream.hpp"
-#include "riffle/cli/import/time_parser.hpp"
+#include "cli/import/settings.hpp"
+#include "cli/import/text_stream.hpp"
+#include "cli/import/time_parser.hpp"
 #include "riffle/model/key.hpp"
 
 namespace riffle::cli {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "cli/command.hpp"
+#include "cli/import/table/column_type.hpp"
 #include "riffle/base/zone.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/import/table/column_type.hpp"
 
 namespace riffle::cli {
 

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "riffle/cli/import/columns.hpp"
-#include "riffle/cli/import/settings.hpp"
-#include "riffle/cli/import/source.hpp"
+#include "cli/import/columns.hpp"
+#include "cli/import/settings.hpp"
+#include "cli/import/source.hpp"
 
 namespace riffle::cli {
 

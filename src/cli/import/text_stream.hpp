@@ -7,10 +7,10 @@
 #include <string>
 #include <string_view>
 
+#include "cli/file.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/gunzip.hpp"
 #include "riffle/base/limits.hpp"
-#include "riffle/cli/file.hpp"
 
 namespace riffle::cli {
 

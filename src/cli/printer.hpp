@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/command.hpp"
+#include "cli/terminal.hpp"
 #include "riffle/base/zone.hpp"
-#include "riffle/cli/command.hpp"
-#include "riffle/cli/terminal.hpp"
 #include "riffle/client/json.hpp"
 
 namespace riffle::cli {

@@ -10,8 +10,8 @@
 
 #include <fmt/core.h>
 
+#include "cli/file.hpp"
 #include "riffle/base/time.hpp"
-#include "riffle/cli/file.hpp"
 
 namespace riffle::cli {
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "riffle/cli/import/text_stream.hpp"
+#include "cli/import/text_stream.hpp"
 #include "riffle/client/json.hpp"
 
 namespace riffle::cli {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "riffle/cli/chart.hpp"
-#include "riffle/cli/terminal.hpp"
+#include "cli/chart.hpp"
+#include "cli/terminal.hpp"
 
 namespace riffle::cli {
 

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/file.hpp"
+#include "cli/import/source.hpp"
 #include "riffle/base/limits.hpp"
-#include "riffle/cli/file.hpp"
-#include "riffle/cli/import/source.hpp"
 
 namespace riffle::cli {
 

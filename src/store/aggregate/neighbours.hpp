@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "riffle/model/aggregate/memory_account.hpp"
-#include "riffle/store/aggregate/plan_reader.hpp"
+#include "store/aggregate/plan_reader.hpp"
 
 namespace riffle::store {
 

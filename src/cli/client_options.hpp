@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/command.hpp"
 #include "riffle/base/zone.hpp"
-#include "riffle/cli/command.hpp"
 #include "riffle/client/request.hpp"
 #include "riffle/client/settings.hpp"
 

@@ -9,11 +9,11 @@
 #include <string_view>
 #include <vector>
 
-#include "riffle/cli/file.hpp"
-#include "riffle/cli/import/source.hpp"
-#include "riffle/cli/import/text_stream.hpp"
-#include "riffle/cli/import/time_parser.hpp"
-#include "riffle/cli/remote.hpp"
+#include "cli/file.hpp"
+#include "cli/import/source.hpp"
+#include "cli/import/text_stream.hpp"
+#include "cli/import/time_parser.hpp"
+#include "cli/remote.hpp"
 
 namespace riffle::cli {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "riffle/api/arguments/selection.hpp"
+#include "api/arguments/selection.hpp"
 #include "riffle/model/aggregate/aggregate.hpp"
 
 namespace riffle::api {
