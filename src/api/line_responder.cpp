@@ -47,6 +47,8 @@ Task<> LineResponder::handle(std::string_view line) {
       read();
     } else {
       co_await client().read_off_reactor(json_, request, read);
+      // Other clients may have taken the memory for puts since `is_ready` was asked.
+      if (client().service().is_short_of_memory_for_puts()) co_await finish_puts();
     }
     peer_.on_line_read();
 
@@ -157,10 +159,8 @@ Deadline LineResponder::next_deadline() const {
 }
 
 Task<> LineResponder::finish_puts() {
-  auto& waiter = client().waiter();
-  for (answer_puts(); has_puts() && !waiter.is_gone(); answer_puts()) {
-    co_await waiter.event().wait(next_deadline());
-  }
+  for (answer_puts(); has_puts() && client().awaits_puts(); answer_puts())
+    co_await client().waiter().event().wait(next_deadline());
 }
 
 }  // namespace riffle::api

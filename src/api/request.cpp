@@ -75,7 +75,7 @@ void Request::read(const Op& op, json::Value given, std::string_view payload) {
   arguments = Arguments{given};
   grant->authorize(op.needs);
   if (!op.has_foreign_fields) {
-    arguments.allow_only({op.fields, common_fields, op.selects});
+    arguments.allow_only({op.selects, op.fields, common_fields});
     read_common_fields(*this);
   }
   if (op.uses_coll) grant->authorize(op.needs, collection);

@@ -148,6 +148,7 @@ void Sender::submit(std::span<const std::shared_ptr<Put>> puts, Deadline deadlin
       enqueue(put);
     } else {
       held_back_.push_back(put);
+      has_held_puts_back_ = true;
     }
   }
 }
@@ -187,6 +188,7 @@ void Sender::leave_queue(const Put& put) {
       return true;
     });
   }
+  if (enqueued_.empty()) has_held_puts_back_ = false;
 }
 
 }  // namespace riffle::engine

@@ -67,7 +67,8 @@ struct Feed::Delivery {
   Clock::time_point opened;
   /// On a replica set, every write made before this has been brought.
   Clock::time_point current_at;
-  /// The collections whose definitions are to be checked before the next fetch is believed.
+  /// The reactor fills this in, and the thread then checks these collections' definitions before it
+  /// delivers the next fetch.
   std::vector<store::CollectionPtr> to_check;
 };
 
@@ -139,8 +140,7 @@ void Feed::sweep(bool is_stopping) {
       auto& stream = collection.stream;
       if (stream.is_for_cache != has_place) return;
       const auto& wanted_at = collection.latest.stream_wanted_at;
-      stream.is_for_cache = room_for_cache > 0 && wanted_at && now - *wanted_at < kept_unused &&
-                            collection.latest.entries > 0;
+      stream.is_for_cache = room_for_cache > 0 && wanted_at && now - *wanted_at < kept_unused;
       if (stream.is_for_cache) --room_for_cache;
       if (!stream.is_for_cache) collection.latest.stream_span.reset();
       if (collection.watchers.count == 0) stream.is_for_watchers = false;
@@ -244,7 +244,7 @@ void Feed::receive(OpenCollection& collection, ChangeBatch batch, const Delivery
     stream.is_held_up = batch.changes.empty() && Clock::now() - drained_at_ > longest_hold_up;
     if (stream.is_held_up || !batch.changes.empty()) collection.watchers.changed.notify();
   }
-  if (stream.is_for_maintainer) consumers_.maintenance.feed(std::move(batch));
+  if (stream.is_for_maintainer) consumers_.maintenance.add_changes(std::move(batch));
 }
 
 // The next stream begins at the present. Watchers and maintainers read what lies between.

@@ -81,7 +81,7 @@ public:
     seen_.assign(nodes.size(), std::nullopt);
     auto held = rows_.bytes();
     reader_.read(nodes, [&](LatestRow row) {
-      held += row.json.size();
+      held += row.record.size();
       link_.job().reserve_result(held);
       const auto place = row.place;
       seen_[place] = std::move(row);

@@ -98,7 +98,7 @@ void LatestCache::fill(Partition& partition, const store::Layout& layout, std::s
 void LatestCache::apply(Partition& partition, std::span<const store::Change> changes) {
   for (const auto& change : changes) {
     if (partition.entries == 0) return;
-    if (change.kind == store::Change::Kind::define) clear(partition);
+    if (!change.node && !change.key) clear(partition);
     if (change.key) remove_key(partition, *change.key);
     if (!change.node) continue;
     const auto entry = entry_by<ByNode>(&partition, *change.node);

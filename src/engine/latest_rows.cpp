@@ -28,15 +28,15 @@ std::optional<LatestRow> LatestRowMaker::row_of(std::size_t place, const store::
     row.rank = *rank;
     row.node = report.location.node;
   }
-  row.json.reserve(std::min(2 * report.document.bytes().size(), kibibyte));
-  json::Writer out{row.json};
+  row.record.reserve(std::min(2 * report.document.bytes().size(), kibibyte));
+  json::Writer out{row.record};
   out.object([&] {
     store::write_row_members(out, layout, report, fields_);
     if (times) fields_.write(out.key("times"), {*times, layout.shape()});
   });
-  store::check_row_size(row.json.size(), reply_bytes_, layout, report.document);
-  row.json_bytes = row.json.size();
-  if (sink_) sink_->add(row.json.erase(), layout, report);
+  store::check_row_size(row.record.size(), reply_bytes_, layout, report.document);
+  row.json_bytes = row.record.size();
+  if (sink_) sink_->add(row.record.erase(), layout, report);
   return row;
 }
 
@@ -46,12 +46,12 @@ std::optional<Number> LatestRowMaker::rank_of(const codec::Data& data) {
 }
 
 void LatestRows::add(LatestRow row) {
-  rows_.push_back({row.place, text_.size(), row.json.size(), std::move(row.node), row.rank});
-  bytes_ += row.json.size();
+  rows_.push_back({row.place, text_.size(), row.record.size(), std::move(row.node), row.rank});
+  bytes_ += row.record.size();
   if (text_.empty()) {
-    text_ = std::move(row.json);
+    text_ = std::move(row.record);
   } else {
-    text_ += row.json;
+    text_ += row.record;
   }
   if (!ranking_) return;
   const auto order = std::bind_front(&LatestRows::precedes, this);
@@ -67,7 +67,7 @@ void LatestRows::add_all(LatestRows other) {
   if (other.bytes() > bytes()) std::swap(*this, other);
   for (std::size_t i = 0; i < other.size(); ++i) {
     auto& row = other.rows_[i];
-    add({row.place, std::string{other.json_of(i)}, std::move(row.node), row.rank});
+    add({row.place, std::string{other.record_of(i)}, std::move(row.node), row.rank});
   }
 }
 

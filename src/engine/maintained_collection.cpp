@@ -19,7 +19,9 @@ constexpr Duration time_to_recover = std::chrono::seconds{5};
 void Retries::note_failure(const Error& error, bool counts) {
   if (counts) record_.note(error);
   log::write(log::Level::debug, fmt::format("maintenance has failed: {}", error.what()));
-  next_attempt_ = Clock::now() + (error.retry() ? wait_after_error : wait_after_refusal);
+  // A command that runs out of time has held up the other collections meanwhile.
+  const bool may_pass_soon = error.retry() && (error.code() != Code::timeout || !failure());
+  next_attempt_ = Clock::now() + (may_pass_soon ? wait_after_error : wait_after_refusal);
 }
 
 bool Retries::note_success() {

@@ -51,6 +51,8 @@ public:
   /// Null if the collection has no summaries.
   const std::shared_ptr<SummaryView>& view() const { return view_; }
   const std::optional<Failure>& failure() const { return retries_.failure(); }
+  /// For a server that is not the maintainer, and so cannot tell whether it would fail again.
+  void forget_old_failure() { retries_.note_success(); }
   /// Takes what a later survey has found, unless the name has passed to another collection.
   bool try_update(const store::Survey::Found& found);
 

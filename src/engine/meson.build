@@ -13,6 +13,7 @@ engine = declare_dependency(
       'latest_rows.cpp',
       'maintained_collection.cpp',
       'maintenance.cpp',
+      'maintenance_loop.cpp',
       'read_ahead.cpp',
       'summary_view.cpp',
       'watch.cpp',

@@ -118,6 +118,7 @@ Task<> LineConversation::answer_requests() {
     }
     framer_.set_line_bytes(responder_.line_bytes());
   }
+  if (is_gone()) co_await responder_.finish_puts();
   mark_all_answered();
   stream().refuse_input();
   reader_.notify();

@@ -230,6 +230,40 @@ TEST_CASE("a horizon that returns to where it was waits for puts again") {
   CHECK(rows.as_int64() >= std::ranges::count(codes | std::views::values, "ok"));
 }
 
+TEST_CASE("a purge that is held up deletes nothing once retention has been turned off") {
+  const Database database{Mongod::shared()};
+  Proxy proxy{Mongod::shared().port()};
+  const Server server{proxy.uri(database.name()), with_short_lag()};
+  Wire wire{server.port()};
+  put_seconds(wire, "a", 1, 3);
+  std::atomic<bool> is_held = false;
+  std::atomic<bool> may_go_on = false;
+  // The first read of the reports after the horizon has moved is the purge's.
+  proxy.on_next("expired_before", [&] {
+    proxy.on_next(command_on("find", "reports"), [&] {
+      is_held = true;
+      eventually("it may go on", [&] { return may_go_on.load(); });
+      return Proxy::Fate::pass;
+    });
+    return Proxy::Fate::pass;
+  });
+  update_where(database, "_riffle", Object{},
+               parse(R"({"$set":{"retain":"3d","retain_by":"time","companion":"_riffle.held"}})"));
+  database.insert("_riffle.held", parse(R"([{"_id":"state","beat":0}])"));
+  wire.ok("collections");
+  eventually("the purge is held", [&] { return is_held.load(); });
+
+  update_where(
+      database, "_riffle", Object{},
+      parse(
+          R"({"$set":{"retain":"forever"},"$unset":{"horizon":1,"expired_before":1,"final_from":1}})"));
+  const auto version = [&] { return database.find("_riffle.held").at(0).at("beat"); };
+  const auto held_at = version();
+  may_go_on = true;
+  eventually("the maintainer has gone on", [&] { return version() != held_at; });
+  CHECK(database.find("reports").size() == 3);
+}
+
 TEST_CASE("expiry loses none on a sharded cluster either", "[.long]") {
   try_expiry(Cluster::shared());
 }

@@ -124,9 +124,7 @@ TEST_CASE("a result past its limit is built alone, and refused beside another") 
                        collection, each);
   };
   for (const auto* name : {"held", "other"}) stack.wire.ok(R"({"op":"define"})", {{"coll", name}});
-  for (const int time : {9'998, 9'999}) {
-    stack.wire.ok(R"({"op":"put","coll":"held","node":"a","data":{}})", {{"time", time}});
-  }
+  stack.wire.ok(put_of(R"({"node":"b","time":#,"data":{}})", 9'000), {{"coll", "held"}});
 
   const Object data{{"x", std::string(800'000, 'x')}};
   for (const int time : {1, 2, 3})
@@ -134,10 +132,11 @@ TEST_CASE("a result past its limit is built alone, and refused beside another") 
 
   Wire first{stack.server.port()};
   {
-    // Its result is half built when its query for the second node is held up.
+    // Its result is half built when the query for the rest of the second node's rows is held up.
     const Held held{stack.database, "held", "find"};
     first.send(groups("held", 10'000) + '\n');
     held.await_one();
+    await_figure(stack.wire, "/queues/result_bytes", 1);
     CHECK(stack.wire.code(groups("other", 10'000)) == "overloaded");
     CHECK(refusals(stack.wire, "result_bytes") == 1);
     CHECK(stack.wire.code(groups("other", 1'000)) == "ok");

@@ -124,8 +124,8 @@ TEST_CASE("an aggregate whose later batch is lost fails whole, and lets go of it
   for (int first = 1; first < 25'000; first += 5'000) put_seconds(wire, "a", first, first + 4'999);
   const std::string request = R"({"op":"agg","node":"a","fields":["n"],"fns":["sum"]})";
   stack.on_next("batchSize", Fate::pass);
-  const auto is_lost = stack.proxy.silence_next("batchSize");
-  CHECK(stack.server.time_out(request, is_lost).at("code") == "timeout");
+  CHECK(stack.server.time_out(request, stack.proxy.silence_next("batchSize")).at("code") ==
+        "timeout");
   CHECK(wire.ok(request).at("groups").at(0).at("values").at("n") ==
         parse(R"({"count":25000,"ignored":0,"sum":312512500})"));
 }

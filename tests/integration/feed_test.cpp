@@ -1,11 +1,15 @@
 // One change stream and one thread serve all collections.
 
+#include <algorithm>
 #include <filesystem>
+#include <ranges>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <fmt/core.h>
 
 #include "needs.hpp"
+#include "riffle/store/mongo/link.hpp"
 #include "support/replies.hpp"
 #include "support/server.hpp"
 #include "support/summaries.hpp"
@@ -83,6 +87,29 @@ TEST_CASE("idle collections with summaries share one stream, one thread and a fe
   CHECK(sent <= 20 * std::chrono::ceil<std::chrono::seconds>(Clock::now() - began).count());
 }
 
+TEST_CASE("among many collections, each is purged on time") {
+  Stack stack{with_short_lag()};
+  constexpr int collections = 40;
+  for (int number = 0; number < collections; ++number)
+    stack.wire.ok(R"({"op":"define","retain":"3d","retain_by":"time"})",
+                  {{"coll", numbered(number)}});
+  eventually("each has been purged once", [&] {
+    return std::ranges::all_of(stack.database.find("_riffle"), [&](const Json& definition) {
+      const Object purged{{"progress.swept_before", Object{{"$gt", date_of(1)}}}};
+      return !stack.database.find(text_of(definition.at("companion")), purged).empty();
+    });
+  });
+  // If they waited for their turns at routine work, the last would take longer than `eventually`.
+  for (int number = 0; number < collections; ++number)
+    stack.database.insert(numbered(number), List{Json(document_of("a", feed_day, {}))});
+  eventually("the old reports are deleted", [&] {
+    return std::ranges::all_of(std::views::iota(0, collections), [&](int number) {
+      return stack.database.find(numbered(number)).empty();
+    });
+  });
+  CHECK(stack.wire.ok("stats").at("failures").as_array().empty());
+}
+
 TEST_CASE("a successor goes on from what was published, and builds nothing anew") {
   skip_without_change_streams();
   const Database database;
@@ -151,6 +178,26 @@ TEST_CASE("one stream serves summaries and watchers of collections with differen
   CHECK(numbers_in(numbers_in(first).empty() ? next_of(resumed) : first) == Numbers{8});
 }
 
+TEST_CASE("a report whose shard key changes is summarised where it has gone") {
+  if (!Deployment::shared().is_sharded()) SKIP("only a sharded collection has a shard key");
+  skip_before_mongodb(6, "pre-images");
+  Stack stack{with_short_lag()};
+  stack.wire.ok(R"({"op":"define","layout":"index","shard":true})");
+  define_summarised(stack.wire, "reports", "index");
+  Wire watcher{stack.server.port()};
+  if (GENERATE(false, true)) watcher.ok("watch");
+  await_sum_from_slots(stack.wire, "reports", 1);
+  // Through the driver, since only a retryable write may change a shard key.
+  store::Database driver{store::Uri{stack.database.uri()}, Limits{}};
+  JobContext job;
+  store::Link link{driver, job};
+  const Instant later{std::chrono::seconds{feed_day + 3 * day_s}};
+  link.update_one("reports", link.find_one("reports", {}).value(),
+                  bson::object("$set", bson::object("measureDate", later, "n", 5)));
+  await_sum_from_slots(stack.wire, "reports", 5);
+  CHECK(stack.server.process().output().find("built anew") == std::string::npos);
+}
+
 TEST_CASE("summaries whose companion is dropped are not believed, and are built anew") {
   skip_without_change_streams();
   Stack stack{with_short_lag()};
@@ -160,6 +207,7 @@ TEST_CASE("summaries whose companion is dropped are not believed, and are built 
   eventually("the reports are read", [&] {
     return stack.wire.ok(R"({"op":"agg","node":"a","fields":["n"]})").at("rows_read") == 1;
   });
+  CHECK(stack.wire.ok("stats").at_pointer("/summaries/reports/state") == "building");
   stack.wire.ok(R"({"op":"define","summaries":true})");
   await_sum_from_slots(stack.wire, "reports", 1);
 }

@@ -178,5 +178,19 @@ TEST_CASE_METHOD(Stack, "a collection that is dropped and made anew is noticed a
   CHECK(wire.ok("collections").at("collections").at(0).at("clustered") == true);
 }
 
+TEST_CASE_METHOD(Stack, "a client that writes to many collections and leaves loses no report") {
+  constexpr int collections = 12;
+  std::string lines;
+  for (int number = 0; number < collections; ++number) {
+    lines += fmt::format(R"({{"op":"put","coll":"c{}","node":"a","time":1,"data":{{}}}})", number);
+    lines += '\n';
+  }
+  Wire{server.port()}.send(lines);
+  for (int number = 0; number < collections; ++number)
+    eventually("it is stored",
+               [&] { return database.find(fmt::format("c{}", number)).size() == 1; });
+  CHECK(wire.ok("collections").at("collections").as_array().size() == collections);
+}
+
 }  // namespace
 }  // namespace riffle::testing

@@ -130,5 +130,19 @@ TEST_CASE_METHOD(Spring, "a bad Spring request fails, naming the cause", "[sprin
   }
 }
 
+TEST_CASE("a report that is too large to end a Spring page begins the next", "[spring]") {
+  HttpStack stack{{"--max-reply-bytes=65536"}};
+  for (int second = 0; const std::size_t bytes : {30'000, 40'000, 10}) {
+    stack.wire.ok(
+        R"({"op":"put","node":"a"})",
+        {{"time", ++second}, {"data", boost::json::object{{"x", std::string(bytes, 'x')}}}});
+  }
+  const auto page = curl(stack.url("/dcp/reportQuery/dcpNodeReportedInfo/page"),
+                         {"--data", R"({"nodeId":"a","collectionName":"reports"})"})
+                        .data();
+  REQUIRE(page.at("recordTotal") == 1);
+  CHECK(page.at("nextStartId") == "a.0000000002");
+}
+
 }  // namespace
 }  // namespace riffle::testing

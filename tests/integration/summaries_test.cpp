@@ -140,7 +140,7 @@ TEST_CASE_METHOD(Summarised, "summaries that are too large to hold at once are r
   put_days("a", spring_day, 1);
   for (const auto* node : {"b", "c"}) {
     List documents;
-    for (std::int64_t n = 0; n < 10 * 48; ++n) {
+    for (std::int64_t n = 0; n < 10L * 48; ++n) {
       for (const auto& field : fields) data[field.as_string()] = static_cast<double>(n) / 7;
       documents.push_back(document_of(node, spring_day + n * 1'800, data));
     }
@@ -195,7 +195,8 @@ TEST_CASE("summarised nodes that are too many to hold at once come once each, in
   stack.wire.ok(has_integers ? R"({"op":"define","layout":"index","node_type":"int"})" : "define");
   List reports;
   for (int i = 0; i < 200; ++i) {
-    const auto node = has_integers ? Json(i) : Json(fmt::format("{}{}", i / 2, i % 2 ? "-b" : ""));
+    const auto node =
+        has_integers ? Json(i) : Json(fmt::format("{}{}", i / 2, i % 2 == 1 ? "-b" : ""));
     reports.push_back(Object{{"node", node}, {"time", spring_day}, {"data", Object{{"n", i}}}});
   }
   stack.wire.ok("put", {{"reports", reports}});

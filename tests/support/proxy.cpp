@@ -62,13 +62,21 @@ void Proxy::on_next(std::string text, std::function<Fate()> action) {
   traps_.emplace_back(std::move(text), std::move(action));
 }
 
-std::function<bool()> Proxy::silence_next(std::string text) {
+std::function<bool()> Proxy::silence_next(const std::string& text) {
   const auto is_met = std::make_shared<std::atomic<bool>>(false);
-  on_next(std::move(text), [is_met] {
-    *is_met = true;
+  silence_while_held(text, is_met);
+  return [is_met] { return is_met->load(); };
+}
+
+void Proxy::silence_while_held(const std::string& text,
+                               const std::weak_ptr<std::atomic<bool>>& is_met) {
+  on_next(text, [this, text, is_met] {
+    const auto held = is_met.lock();
+    if (!held) return Fate::pass;
+    silence_while_held(text, is_met);
+    *held = true;
     return Fate::go_silent;
   });
-  return [is_met] { return is_met->load(); };
 }
 
 std::size_t Proxy::connections() const {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <list>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -40,7 +42,8 @@ public:
   void on_next(std::string text, std::function<Fate()> action);
 
   /// The connection of the next message that has `text` goes silent. The result tells if it has.
-  std::function<bool()> silence_next(std::string text);
+  /// While the result lives, so do those of further such messages, as of the driver's retry.
+  std::function<bool()> silence_next(const std::string& text);
 
   /// How many connections it has accepted.
   std::size_t connections() const;
@@ -53,6 +56,7 @@ private:
     std::jthread to_client;
   };
 
+  void silence_while_held(const std::string& text, const std::weak_ptr<std::atomic<bool>>& is_met);
   void accept_all();
   void carry(int from, int to, bool is_from_client);
   Fate fate_of(std::string_view sent);

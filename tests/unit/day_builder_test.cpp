@@ -18,6 +18,7 @@ struct DayRig {
 
   static std::vector<std::string> paths_in(const StoredDay& day) {
     std::vector<std::string> paths;
+    paths.reserve(day.summary.stats.size());
     for (const auto& [path, stats] : day.summary.stats) paths.push_back(path);
     return paths;
   }

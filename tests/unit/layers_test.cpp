@@ -157,7 +157,8 @@ TEST_CASE("include has exactly the headers that other layers use") {
   }
   std::vector<std::string> misplaced;
   std::ranges::set_symmetric_difference(used, present, std::back_inserter(misplaced));
-  CHECK(misplaced == std::vector<std::string>{});
+  CAPTURE(misplaced);
+  CHECK(misplaced.empty());
 }
 
 TEST_CASE("each library stays in the layers that need it") {

@@ -23,6 +23,7 @@ std::string text_of(const std::vector<Span>& spans) {
     return static_cast<double>(epoch_milliseconds(time)) / 3'600'000;
   };
   std::vector<std::string> parts;
+  parts.reserve(spans.size());
   for (const auto& [times, source, counts_misfits] : spans) {
     parts.push_back(fmt::format("{}-{} {}{}", in_hours(times.from), in_hours(times.to), source,
                                 counts_misfits ? " and misfits" : ""));

@@ -112,6 +112,8 @@ public:
   engine::Engine& engine() const { return service_.engine; }
   runtime::Waiter& waiter() { return waiter_; }
   engine::Sender& sender() { return sender_; }
+  /// Whether its puts are still to be waited for. They can be after it has gone.
+  bool awaits_puts() const { return !waiter_.is_gone() || sender_.has_held_puts_back(); }
   Outbox& outbox() { return outbox_; }
   const Outbox& outbox() const { return outbox_; }
   ClientStatus& status() { return status_; }

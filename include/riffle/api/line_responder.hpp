@@ -43,6 +43,8 @@ public:
 
   /// Answers the puts at the front that are done or out of time.
   void answer_puts();
+  /// Answers them all, each when it is due.
+  Task<> finish_puts();
   bool has_puts() const { return !puts_.empty(); }
   /// When `answer_puts` is due at the latest.
   Deadline next_deadline() const;
@@ -58,7 +60,7 @@ private:
   const Op& parse(std::string_view line);
   std::string if_affordable(std::string_view id, std::string line);
   void note_oldest_put();
-  Task<> finish_puts();
+
   Task<> send_refusal();
 
   LinePeer& peer_;

@@ -22,15 +22,15 @@ public:
 
   static time_point now() noexcept {
     return time_point{std::chrono::steady_clock::now().time_since_epoch() +
-                      duration{skipped_.load(std::memory_order_relaxed)}};
+                      duration{skipped.load(std::memory_order_relaxed)}};
   }
 
   /// Moves the clock forward for the whole process. A wait that has begun may still take its full
   /// length. Only tests call this.
-  static void skip(duration length) noexcept { skipped_ += length.count(); }
+  static void skip(duration length) noexcept { skipped += length.count(); }
 
 private:
-  static inline std::atomic<rep> skipped_{0};
+  static inline std::atomic<rep> skipped{0};
 };
 
 using Deadline = Clock::time_point;

@@ -108,6 +108,9 @@ public:
 
   /// Nobody waits for the put any more. It may still be stored if its commit has begun.
   void abandon(Put& put);
+  /// Whether any put has had to wait here since it last had none under way. A client that leaves
+  /// must then not abandon its puts, or it would always lose those of its last collections.
+  bool has_held_puts_back() const { return has_held_puts_back_; }
 
 private:
   bool may_enqueue(const Put& put) const;
@@ -120,6 +123,7 @@ private:
   /// How many of its puts each collection's queue has.
   std::map<std::string, std::size_t> enqueued_;
   std::list<std::shared_ptr<Put>> held_back_;
+  bool has_held_puts_back_ = false;
 };
 
 }  // namespace riffle::engine

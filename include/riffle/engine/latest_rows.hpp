@@ -41,8 +41,8 @@ struct LatestQuery {
 struct LatestRow {
   /// Its node's place among those that were asked for.
   std::size_t place = 0;
-  /// Or its record, if the query has another format.
-  std::string json;
+  /// The row as JSON, or as the sink of the query's format holds it.
+  std::string record;
   // For a ranking.
   std::string node;
   Number rank;
@@ -77,8 +77,8 @@ private:
 
 /// The rows of one reply. With a ranking, it keeps only those that are among the first so far.
 ///
-/// Their JSON lies in one string. A large one goes back to the system when it is freed, whereas the
-/// memory of many smaller ones would stay with the thread that made them.
+/// Their records lie in one string. A large one goes back to the system when it is freed, whereas
+/// the memory of many smaller ones would stay with the thread that made them.
 class LatestRows {
 public:
   explicit LatestRows(std::optional<Ranking> ranking = {}) : ranking_(std::move(ranking)) {}
@@ -91,17 +91,17 @@ public:
   void sort();
 
   std::size_t size() const { return rows_.size(); }
-  /// Of their JSON.
+  /// Of their records.
   std::size_t bytes() const { return bytes_; }
   std::size_t place_of(std::size_t index) const { return rows_[index].place; }
-  std::string_view json_of(std::size_t index) const {
+  std::string_view record_of(std::size_t index) const {
     return std::string_view{text_}.substr(rows_[index].offset, rows_[index].size);
   }
 
 private:
   struct Entry {
     std::size_t place;
-    // Of its JSON, in `text_`.
+    // Of its record, in `text_`.
     std::size_t offset;
     std::size_t size;
     std::string node;

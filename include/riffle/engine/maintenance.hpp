@@ -7,17 +7,19 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "riffle/engine/settings.hpp"
 #include "riffle/engine/summary_view.hpp"
 #include "riffle/runtime/dedicated_threads.hpp"
+#include "riffle/store/catalog/survey.hpp"
 #include "riffle/store/store.hpp"
 
 namespace riffle::engine {
 
-/// A server's part in the summaries and the retention by time of all collections. It has one
-/// thread, which follows how far the maintainer has come, and becomes the maintainer when no other
-/// is alive. Any thread may use it, except where it says otherwise.
+/// A server's part in the summaries and the retention by time of all collections. One thread finds
+/// the collections that need it. Another follows how far the maintainer has come, and becomes the
+/// maintainer when no other is alive. Any thread may use it, except where it says otherwise.
 class Maintenance {
 public:
   /// By the names of the collections that have summaries.
@@ -25,7 +27,7 @@ public:
   /// Why jobs keep failing, by the names of their collections. One that concerns all has no name.
   using Failures = std::map<std::optional<std::string>, Failure>;
   /// Runs on the reactor, which is then to tell the views of this server's writes, and to pass the
-  /// changes of their collections to `feed` if this server is the maintainer.
+  /// changes of their collections to `add_changes` if this server is the maintainer.
   using OnViews = std::function<void(const Views&, bool is_maintainer)>;
 
   Maintenance(asio::any_io_executor reactor, store::Store& store, const Settings& settings,
@@ -44,18 +46,21 @@ public:
 
   /// Keeps the batch for the collection's maintainer. If too much is waiting, all is dropped, and
   /// the maintainers read it for themselves.
-  void feed(store::ChangeBatch batch);
+  void add_changes(store::ChangeBatch batch);
   /// A collection may have come to need a maintainer.
   void survey_soon() { is_survey_wanted_ = true; }
 
   // These are for the reactor's thread.
-  /// Starts the thread, or with `is_stopping` stops it.
+  /// Starts the threads, or with `is_stopping` stops them.
   void sweep(bool is_stopping);
   bool is_idle() const { return threads_.count() == 0; }
 
 private:
   class Loop;
 
+  [[noreturn]] void run_surveys(JobContext& job);
+  void run_loop(JobContext& job, const runtime::DedicatedThreads::Deliver& deliver);
+  void replace_failures(Failures& known, Failures found);
   std::shared_ptr<SummaryView> view_of(const store::Collection& collection);
 
   store::Store& store_;
@@ -66,11 +71,15 @@ private:
   mutable std::mutex mutex_;
   Views views_;
   Failures failures_;
+  Failures survey_failures_;
+  /// The last survey, until the other thread has taken it.
+  std::optional<std::vector<store::Survey::Found>> surveyed_;
   std::map<std::string, store::ChangeBatch> fed_;
   std::size_t fed_changes_ = 0;
 
   runtime::DedicatedThreads threads_;
-  std::unique_ptr<runtime::DedicatedThreads::Handle> thread_;
+  std::unique_ptr<runtime::DedicatedThreads::Handle> survey_thread_;
+  std::unique_ptr<runtime::DedicatedThreads::Handle> loop_thread_;
 };
 
 }  // namespace riffle::engine

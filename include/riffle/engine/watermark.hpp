@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 
@@ -21,10 +22,11 @@ public:
 
   /// The start of the clock if no such moment is known.
   Clock::time_point current_at(std::uint64_t read_up_to) const {
-    for (auto sample = samples_.rbegin(); sample != samples_.rend(); ++sample) {
-      if (sample->newest_write <= read_up_to) return sample->asked;
-    }
-    return {};
+    const auto is_read = [read_up_to](const Sample& sample) {
+      return sample.newest_write <= read_up_to;
+    };
+    const auto last = std::find_if(samples_.rbegin(), samples_.rend(), is_read);
+    return last == samples_.rend() ? Clock::time_point{} : last->asked;
   }
 
 private:

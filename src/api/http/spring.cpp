@@ -162,13 +162,18 @@ Walk read_spring_walk(const SpringBody& body, Travel travel) {
 SpringPage read_spring_page(store::Link& link, const store::Collection& collection,
                             const Walk& walk, Move move, const Zone& zone) {
   SpringPage result{.node = walk.selection.nodes->front()};
+  std::vector<Instant> times;
   store::JsonSink sink{[&](json::Writer& out, const store::Layout&, const store::Row& row) {
-    result.oldest = std::min(result.oldest, row.location.time);
-    result.newest = std::max(result.newest, row.location.time);
+    times.push_back(row.location.time);
     write_spring_document(out, row.document, row.location.time, zone);
   }};
   for (;;) {
     const auto& page = result.page = store::read_page(link, collection, walk, move, sink);
+    // The last row that was written may have been too large for this page.
+    for (const auto time : std::span{times}.first(page.count)) {
+      result.oldest = std::min(result.oldest, time);
+      result.newest = std::max(result.newest, time);
+    }
     if (page.count > 0 || !page.last) return result;
     move.start = Past{*page.last};
   }

@@ -70,23 +70,25 @@ std::string json_of(const LatestRows& rows, std::size_t places) {
   for (std::size_t place = 0, next = 0; place < places || next < rows.size(); ++place) {
     const bool has_row = next < rows.size() && (places == 0 || rows.place_of(next) == place);
     if (place > 0) text += ',';
-    text += has_row ? rows.json_of(next++) : "null";
+    text += has_row ? rows.record_of(next++) : "null";
   }
   return text;
 }
 
-/// The body for a query that has a format of its own.
+/// The body for a query that has a format of its own. A large one is written by a worker.
 Task<std::string> formatted(Client& client, const Request& request, const LatestQuery& query,
                             LatestRows rows) {
-  return client.waiter().run(
-      Priority::quick, request.deadline,
-      [query, rows = std::move(rows), &limits = request.limits](JobContext& job) {
-        std::string records;
-        for (std::size_t i = 0; i < rows.size(); ++i) records += rows.json_of(i);
-        auto text = query.format(query.fields)->finish(std::move(records), limits);
-        job.note_result(text.size());
-        return text;
-      });
+  const auto bytes = rows.bytes();
+  auto write = [query, rows = std::move(rows), &limits = request.limits](JobContext& job) {
+    std::string records;
+    for (std::size_t i = 0; i < rows.size(); ++i) records += rows.record_of(i);
+    auto text = query.format(query.fields)->finish(std::move(records), limits);
+    job.note_result(text.size());
+    return text;
+  };
+  if (JobContext here; bytes <= reactor_text_bytes) co_return write(here);
+  const auto memory = client.hold(bytes);
+  co_return co_await client.waiter().run(Priority::quick, request.deadline, std::move(write));
 }
 
 Task<> answer_for_fleet(Client& client, const Request& request, Responder& responder,

@@ -172,7 +172,10 @@ bool PendingPut::is_due() const {
 }
 
 Task<> PendingPut::wait() const {
-  while (!is_due()) co_await client_.waiter().wait(Deadline::max(), deadline_);
+  while (!is_due()) {
+    if (!client_.awaits_puts()) throw Error{Code::timeout, "the client has gone"};
+    co_await client_.waiter().event().wait(deadline_);
+  }
 }
 
 const Puts& PendingPut::settle() {

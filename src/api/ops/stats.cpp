@@ -42,6 +42,7 @@ void write_queues(json::Writer& out, const Service& service) {
     out.member("input_bytes", service.input_memory.used());
     out.member("output_bytes", service.output_memory.used());
     out.member("write_bytes", service.engine.write_memory.used());
+    out.member("result_bytes", service.engine.result_memory.used());
   });
   out.key("commits").object([&] {
     out.member("count", service.engine.committer.commit_sizes().count());

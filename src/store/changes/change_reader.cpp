@@ -69,7 +69,7 @@ public:
 
   ChangeBatch finish(Link& link, const ResumeToken& reached) && {
     if (has_misfits_ && is_redefined(link)) {
-      return {batch_.collection,          batch_.from, batch_.from, {}, true, false,
+      return {batch_.collection,          batch_.from, batch_.from, {}, false, false,
               ChangeBatch::End::redefined};
     }
     batch_.to = std::max(batch_.to, ResumeToken::from_bson(last_token_));
@@ -87,10 +87,13 @@ private:
         add_place(kind, layout_.locate(layout_.flatten(before)));
       }
     }
-    // An update has no document if that has been deleted since.
+    // A lookup finds no document if that has been deleted since, or its shard key has changed.
     auto flat = layout_.flatten(event.members(detail_.reports ? report_field : post_image_field));
     const auto document = flat.view();
-    if (document.empty() && !layout_.locates_by_id()) return;
+    if (document.empty() && !layout_.locates_by_id()) {
+      if (kind == Change::Kind::update && detail_.images) batch_.changes.push_back({kind});
+      return;
+    }
     auto location = layout_.locate(layout_.locates_by_id() ? address : document);
     add_place(kind, location);
     has_misfits_ |= kind != Change::Kind::erase && !location.fits();
@@ -192,7 +195,7 @@ std::vector<ChangeBatch> ChangeReader::take_batches() {
   for (auto& each : followed_) {
     auto& batch = batches.emplace_back(
         std::move(builders.at(each.collection->name())).finish(link_, reached));
-    batch.has_more = has_more || batch.end != ChangeBatch::End::none;
+    batch.has_more = has_more;
     // The seconds are the upper half of a cluster time.
     batch.is_in_future = batch.to.cluster_time() >> 32 > time_of_cluster() >> 32;
     each.position = batch.to;
@@ -274,6 +277,7 @@ void ChangeReader::send(bson::View command) {
 
 ChangeBatch read_reports_after(Link& link, const CollectionPtr& collection,
                                const std::optional<ResumeToken>& after) {
+  using End = ChangeBatch::End;
   ChangeReader reader{link, {{collection, {.reports = true}, after.value_or(ResumeToken{})}}};
   auto batch = std::move(reader.take_batches().front());
   auto bytes = reader.bytes();
@@ -286,10 +290,11 @@ ChangeBatch read_reports_after(Link& link, const CollectionPtr& collection,
   // sooner, and opened another stream, might never move.
   const bool awaits_shards = after && link.server().kind == Server::Kind::router;
   const auto give_up = Clock::now() + longest_wait_for_shards;
-  while (awaits_shards && batch.to == batch.from && !batch.has_more && Clock::now() < give_up)
+  while (awaits_shards && batch.to == batch.from && batch.end == End::none &&
+         Clock::now() < give_up)
     read_on(wait_for_shards);
   // The first batch is sized for the largest report met lately, so it may be far from enough.
-  using End = ChangeBatch::End;
+
   while (after && batch.has_more && batch.end == End::none && bytes < report_batch_bytes / 2)
     read_on(Duration{1});
 
@@ -299,6 +304,7 @@ ChangeBatch read_reports_after(Link& link, const CollectionPtr& collection,
   if (batch.end == End::dropped && (!after || batch.to == batch.from))
     throw was_dropped(collection->name());
   if (!after) return {collection, batch.to, batch.to};
+  batch.has_more |= batch.end == End::dropped;
   link.job().note_result(bytes);
   return batch;
 }

@@ -10,11 +10,12 @@ namespace {
 
 bson::Document stream_options(std::span<const Followed> followed, const ResumeToken& start) {
   bool looks_up = false;
-  bool has_pre_images = false;
+  bool has_images = false;
   for (const auto& [collection, detail, position] : followed) {
     const bool needs_fields = !collection->layout->locates_by_id();
-    looks_up |= detail.reports || needs_fields;
-    has_pre_images |= detail.pre_images && needs_fields;
+    const bool has_own_images = detail.images && collection->listing.has_pre_images;
+    looks_up |= detail.reports || (needs_fields && !has_own_images);
+    has_images |= needs_fields && has_own_images;
   }
   bson::Builder options;
   if (start.is_only_a_time()) {
@@ -22,10 +23,11 @@ bson::Document stream_options(std::span<const Followed> followed, const ResumeTo
   } else if (!start.empty()) {
     options.add("resumeAfter", start.to_bson());
   }
-  // The lookup may find a later state of the document. That does no harm, since the places that it
-  // had in between are in the pre-images of the events that follow.
-  if (looks_up) options.add("fullDocument", "updateLookup");
-  if (has_pre_images) options.add(pre_image_field, "whenAvailable");
+  // A stream has either lookups or post-images. A lookup may find a later state of the document,
+  // which does no harm, since its places in between are in the pre-images of later events.
+  if (looks_up || has_images)
+    options.add("fullDocument", looks_up ? "updateLookup" : "whenAvailable");
+  if (has_images) options.add(pre_image_field, "whenAvailable");
   return options.document();
 }
 

@@ -76,11 +76,29 @@ Window days_to_finalise(const Step& step) {
   return {finalised.empty() ? expiry.expired_before : finalised.back().before, expiry.horizon};
 }
 
+/// `retain` is a whole number of hours, so the horizon moves only as an hour begins.
+Duration time_to_next_move(const Step& step, Instant now, Duration delete_delay) {
+  if (step.policy().has_lasting_summaries() && !days_to_finalise(step).empty()) return {};
+  Instant next = std::chrono::floor<std::chrono::hours>(now) + std::chrono::hours{1};
+  if (const auto& finalised = step.progress.finalised; !finalised.empty())
+    next = std::min(next, finalised.front().since + delete_delay);
+  return next - now;
+}
+
 bson::Document update_to(const Step& step, const Expiry& expiry) {
   return expiry_update(step.collection.listing, *step.collection.definition, expiry);
 }
 
 }  // namespace
+
+/// A `define` does not wait for ever for a maintainer that is held up, so the definition is read
+/// again just before each delete.
+void Purge::check_still_wanted(const Step& step) const {
+  step.lease.keep_alive();
+  const auto present = read_definition(step.link, step.collection.listing, majority_read());
+  if (!present || present->companion != step.companion() || goes_beyond(present->policy.expiry))
+    throw Error{Code::unavailable, "the definition has changed"};
+}
 
 bool Purge::advance(const Step& step) {
   do {
@@ -135,8 +153,7 @@ void Purge::delete_reports(const Step& step) {
     ranges_[i].times.from = ranges[i].window.to;
   }
   if (collection.command_options.view().empty()) collection.check_still_there(step.link);
-  // If this server was paused, a `define` may have moved the horizon back without waiting for it.
-  step.lease.keep_alive();
+  check_still_wanted(step);
   deleted_reports_ += delete_matches(step.link, collection, filters);
   std::erase_if(ranges_, [](const Range& range) { return range.times.empty(); });
 }
@@ -150,6 +167,7 @@ bool Purge::delete_summaries(const Step& step) const {
                                        object("sort", object("day", 1), "skip", summaries_in_delete,
                                               "projection", object(id_field, 0, "day", 1)));
   if (last) days.to = last->view().date("day").value() + day_length;
+  check_still_wanted(step);
   step.link.delete_many(step.companion(), filter_of_all_days(days), {});
   return !last;
 }
@@ -159,6 +177,8 @@ bool Purge::delete_summaries(const Step& step) const {
 bool Expirer::advance(const Step& step) {
   const auto& policy = step.policy();
   const auto now = policy.expires_reports() ? step.link.server_time() : wall_time();
+  next_move_ = policy.expires_reports() ? Clock::now() + time_to_next_move(step, now, delete_delay_)
+                                        : Clock::time_point::max();
   auto expiry = policy.expiry_at(now);
   expiry.final_before = step.final_days().to;
   if (expiry != policy.expiry && step.collection.has_own_definition()) {
@@ -170,8 +190,14 @@ bool Expirer::advance(const Step& step) {
   return purge(step);
 }
 
-bool Expirer::has_days_to_finalise(const Step& step) {
-  return step.policy().has_lasting_summaries() && !days_to_finalise(step).empty();
+Clock::time_point Expirer::due_at() const {
+  return purged_.expired_before == first_time || next_move_ == Clock::time_point::max()
+             ? next_move_
+             : std::min(next_move_, purge_due_at());
+}
+
+Clock::time_point Expirer::purge_due_at() const {
+  return hears_of_writes_ && !has_new_expired_write_ ? next_purge_ + longest_rest : next_purge_;
 }
 
 bool Expirer::have_admitted_puts_ended(const Step& step) {
@@ -225,9 +251,10 @@ bool Expirer::purge(const Step& step) {
   if (!purge_) {
     const bool has_moved =
         expiry.expired_before != purged_.expired_before || expiry.final_from != purged_.final_from;
-    if (expiry.expired_before == first_time || (!has_moved && Clock::now() < next_purge_))
+    if (expiry.expired_before == first_time || (!has_moved && Clock::now() < purge_due_at()))
       return false;
     purge_.emplace(expiry);
+    has_new_expired_write_ = false;
     purging_time_ = {};
   }
   const auto began = Clock::now();

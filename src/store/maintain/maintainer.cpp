@@ -30,7 +30,7 @@ Maintainer::Maintainer(Link& link, Lease& lease, const Collection& collection,
                        MaintainerState state, Duration delete_delay)
     : link_(link),
       lease_(lease),
-      beat_(state.beat),
+      version_(state.version),
       progress_(std::move(state.progress)),
       writes_(collection.definition->companion),
       expirer_(delete_delay) {
@@ -43,14 +43,12 @@ void Maintainer::follow(const ChangeBatch* fed) {
   const auto now = Clock::now();
   const bool had_checkpoint = !progress_.checkpoint.empty();
   try {
-    // Only a stream that begins at a stored checkpoint can show that MongoDB knows that place.
-    if ((own_stream_ || fed_at_) && fed != nullptr && !fed->from.empty() &&
-        fed->from <= progress_.checkpoint && fed->collection->is_same_as(*collection_)) {
+    const bool awaits_feed = !own_stream_ && fed_at_ && now < *fed_at_ + longest_wait_for_feed;
+    if (fed != nullptr && can_go_by(*fed)) {
       own_stream_.reset();
       fed_at_ = now;
       if (fed->to >= progress_.checkpoint) mark(*fed);
-    } else if (fed != nullptr || own_stream_ || !fed_at_ ||
-               now > *fed_at_ + longest_wait_for_feed) {
+    } else if (fed != nullptr || !awaits_feed) {
       catch_up();
     }
   } catch (const Error& error) {
@@ -67,6 +65,16 @@ void Maintainer::follow(const ChangeBatch* fed) {
   if (writes_.empty() && had_checkpoint && !progress_.checkpoint.empty()) return;
   next_step().commit();
   wake();
+}
+
+bool Maintainer::can_go_by(const ChangeBatch& fed) const {
+  // Only a stream that has begun at the stored checkpoint shows that MongoDB knows that place.
+  const bool is_checkpoint_known = own_stream_ || fed_at_;
+  const bool leaves_no_gap = !fed.from.empty() && fed.from <= progress_.checkpoint;
+  // The feed may have had to look documents up, and a stream of its own has their post-images.
+  const auto has_place = [](const Change& change) { return change.node.has_value(); };
+  return is_checkpoint_known && leaves_no_gap && fed.collection->is_same_as(*collection_) &&
+         std::ranges::all_of(fed.changes, has_place);
 }
 
 void Maintainer::catch_up() {
@@ -95,8 +103,9 @@ void Maintainer::mark(const ChangeBatch& batch) {
     if (step.live_days().contains(change.time)) {
       writes_.mark(*change.node, policy.summaries->slot_at(change.time), now,
                    change.kind == Change::Kind::erase);
-    } else if (change.kind == Change::Kind::insert && !change.is_misfit) {
-      ++uncounted;
+    } else if (change.kind != Change::Kind::erase && !change.is_misfit) {
+      expirer_.note_write_to_expired_day();
+      if (change.kind == Change::Kind::insert) ++uncounted;
     }
     if (writes_.is_full()) step.commit();
   }
@@ -117,9 +126,10 @@ bool Maintainer::work(const Collection& present) {
   next_step().commit();
   if (is_summarising_ && progress_.checkpoint.empty()) return false;
   const bool has_summarised = is_summarising_ && summarise();
+  expirer_.expect_notes_of_writes(is_summarising_);
   // Last, since it may change the definition.
   const bool has_more = expirer_.advance(next_step()) || has_summarised;
-  due_at_ = has_more || Expirer::has_days_to_finalise(next_step()) ? first_time : end_of_time;
+  due_at_ = has_more ? first_time : end_of_time;
   if (is_summarising_) plan_refresh();
   return has_more;
 }
@@ -187,13 +197,14 @@ void Maintainer::start_afresh() {
   if (collection_->policy().summaries) progress_.building.emplace();
   writes_ = DayWrites{collection_->definition->companion};
   build_ = {};
+  expirer_.note_write_to_expired_day();
   own_stream_.reset();
   fed_at_.reset();
 }
 
 PublishedProgress Maintainer::to_publish() const {
   const auto& building = progress_.building;
-  return {beat_, progress_.source, building ? std::optional{building->rows} : std::nullopt,
+  return {version_, progress_.source, building ? std::optional{building->rows} : std::nullopt,
           due_days_, progress_.checkpoint.cluster_time()};
 }
 

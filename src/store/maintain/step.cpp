@@ -86,8 +86,8 @@ void Step::commit(bson::View definition_update) const {
   const auto check = [](bool was_found, const char* what) {
     if (!was_found) throw Error{Code::unavailable, fmt::format("{} has changed", what)};
   };
-  const auto filter = object(id_field, state_id, "beat", beat);
-  const auto update = object("$set", object("beat", beat + 1, "progress", progress.encode()));
+  const auto filter = object(id_field, state_id, "beat", version);
+  const auto update = object("$set", object("beat", version + 1, "progress", progress.encode()));
   const auto commands = writes.take_commands();
   lease.keep_alive();
   if (commands.empty() && definition_update.empty()) {
@@ -102,7 +102,7 @@ void Step::commit(bson::View definition_update) const {
       if (!definition_update.empty()) check(session.write(definition_update) > 0, "the definition");
     });
   }
-  ++beat;
+  ++version;
 }
 
 Collection Step::as_of_checkpoint() const {

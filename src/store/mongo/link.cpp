@@ -8,8 +8,6 @@
 namespace riffle::store {
 namespace {
 
-constexpr Duration longest_time_limit{std::numeric_limits<std::int32_t>::max()};
-
 /// How long a call may wait once its job is over. MongoDB's own answer to a time limit comes in
 /// less, and keeps the connection.
 constexpr Duration last_wait = std::chrono::seconds{2};
@@ -95,7 +93,7 @@ void Link::check_still_primary() const {
 Duration Link::time_left() const {
   job_.checkpoint();
   return std::clamp(std::chrono::ceil<Duration>(job_.deadline() - Clock::now()), Duration{1},
-                    longest_time_limit);
+                    command_limit_);
 }
 
 bson::Document Link::timed(bson::View options) const {
@@ -155,12 +153,6 @@ std::string Link::server_version() {
 
 Instant Link::server_time() {
   return read_command(bson::object("isMaster", 1)).view().date("localTime").value();
-}
-
-// `mongos` answers a `ping` itself, and sends `dbStats` to every shard.
-std::uint64_t Link::newest_write() {
-  const auto* command = server().kind == Server::Kind::router ? "dbStats" : "ping";
-  return read_command(bson::object(command, 1)).view().timestamp("operationTime");
 }
 
 bson::Document Link::read_command(bson::View command) {

@@ -160,7 +160,7 @@ std::optional<MaintainerState> read_state(Link& link, const std::string& compani
   const auto found = link.find_one(companion, bson::object(id_field, state_id), majority_read());
   if (!found) return std::nullopt;
   const auto stored = found->view();
-  MaintainerState state{.beat = stored.integer("beat"),
+  MaintainerState state{.version = stored.integer("beat"),
                         .progress = Progress::decode(stored.members("progress"))};
   if (const auto failure = stored.members("failure"); !failure.empty()) {
     state.failure = {std::string{failure.text("message")}, failure.date("since").value()};

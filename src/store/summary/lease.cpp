@@ -24,7 +24,7 @@ bson::Array update_to(const LeaseRecord& record) {
   using bson::object;
   bson::Builder collections;
   for (const auto& [companion, each] : record.published) {
-    collections.push(object("companion", bson::View{companion}, "beat", each.beat, "source",
+    collections.push(object("companion", bson::View{companion}, "beat", each.version, "source",
                             each.source, "rows_built", each.rows_built, "due_days", each.due_days,
                             "checkpoint", bson::Timestamp{each.checkpoint}));
   }
@@ -43,7 +43,7 @@ const PublishedProgress* LeaseRecord::published_for(bson::View companion_identit
 void LeaseRecord::bring_up_to_date(MaintainerState& state, bson::View companion_identity) const {
   const auto* later = published_for(companion_identity);
   auto& progress = state.progress;
-  if (later == nullptr || later->beat != state.beat || later->source != progress.source ||
+  if (later == nullptr || later->version != state.version || later->source != progress.source ||
       progress.checkpoint.empty())
     return;
   progress.checkpoint = std::max(progress.checkpoint, ResumeToken::before(later->checkpoint));
@@ -92,10 +92,17 @@ void Lease::release(Link& link, const std::string& owner) {
                   object("$set", object("owner", ""), "$inc", object("beat", std::int64_t{1})));
 }
 
-void Lease::renew() {
+void Lease::renew() { write(bson::object("$set", bson::object("beat", ++record_.beat))); }
+
+void Lease::publish(LeaseRecord::Published published) {
+  record_.published = std::move(published);
   ++record_.beat;
+  write(update_to(record_).items);
+}
+
+void Lease::write(bson::View update) {
   if (!link_.update_one(lease_collection, bson::object(id_field, lease_id, "owner", record_.owner),
-                        update_to(record_).items, link_.majority_write())) {
+                        update, link_.majority_write())) {
     throw Error{Code::unavailable, "another server has taken the lease"};
   }
   renewed_ = Clock::now();

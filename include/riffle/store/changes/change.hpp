@@ -32,7 +32,8 @@ struct Change {
   };
 
   Kind kind = Kind::insert;
-  /// Absent if it is not known. Empty in a collection without nodes.
+  /// Absent if it is not known. Without a `key` too, any node may be concerned. Empty in a
+  /// collection without nodes.
   std::optional<std::string> node;
   /// No earlier report is concerned.
   Instant time = first_time;
@@ -70,8 +71,8 @@ struct ChangeBatch {
 struct StreamDetail {
   bool reports = false;
   bool deletes = false;
-  /// Where a report was before its change, if the `_id` does not tell. It needs MongoDB 6.0.
-  bool pre_images = false;
+  /// Where a report was before and after its change, if the `_id` does not tell.
+  bool images = false;
 
   friend bool operator==(StreamDetail, StreamDetail) = default;
 };

@@ -31,6 +31,7 @@ private:
     Window times;
   };
 
+  void check_still_wanted(const Step& step) const;
   void find_ranges(const Step& step);
   void delete_reports(const Step& step);
   bool delete_summaries(const Step& step) const;
@@ -54,8 +55,11 @@ public:
 
   /// Returns whether it has more to do at once.
   bool advance(const Step& step);
-  /// Whether there are days that it will make final as soon as it may.
-  static bool has_days_to_finalise(const Step& step);
+  /// When it next has something to do, as far as its last `advance` has found.
+  Clock::time_point due_at() const;
+  /// Where the maintainer sees every write, a purge is repeated only after one that calls for it.
+  void expect_notes_of_writes(bool will_come) { hears_of_writes_ = will_come; }
+  void note_write_to_expired_day() { has_new_expired_write_ = true; }
 
 private:
   /// The wait for the puts that were let in before the horizon moved.
@@ -70,6 +74,7 @@ private:
   bool have_admitted_puts_ended(const Step& step);
   bool finalise(const Step& step);
   bool release_reports(const Step& step, Instant now) const;
+  Clock::time_point purge_due_at() const;
   bool purge(const Step& step);
   void end_purge(const Step& step);
 
@@ -80,6 +85,11 @@ private:
   /// What the last purge went by.
   Expiry purged_;
   Clock::time_point next_purge_;
+  bool hears_of_writes_ = false;
+  /// Since the last purge began.
+  bool has_new_expired_write_ = true;
+  /// When the horizon or the final slots may next move.
+  Clock::time_point next_move_;
 };
 
 }  // namespace riffle::store

@@ -10,7 +10,7 @@
 namespace riffle::store {
 
 /// What a maintainer needs of a change stream.
-inline constexpr StreamDetail detail_for_summaries{.deletes = true, .pre_images = true};
+inline constexpr StreamDetail detail_for_summaries{.deletes = true, .images = true};
 
 /// Keeps one collection's summaries right and expires its reports. It must not outlive the link or
 /// the lease. After an error it is of no more use, and a new one goes on from the stored state.
@@ -27,7 +27,7 @@ public:
   bool is_catching_up() const { return is_catching_up_; }
 
   /// Whether `work` has anything to do, as far as it knows.
-  bool is_due() const { return wall_time() >= due_at_; }
+  bool is_due() const { return wall_time() >= due_at_ || Clock::now() >= expirer_.due_at(); }
   void wake() { due_at_ = first_time; }
   /// Stores the checkpoint, and does a bounded amount of what is due. `present` is the collection
   /// as it was last looked up. Returns whether it has more to do at once.
@@ -36,9 +36,10 @@ public:
   PublishedProgress to_publish() const;
 
 private:
-  Step next_step() { return {link_, *collection_, lease_, beat_, progress_, writes_, log_}; }
+  Step next_step() { return {link_, *collection_, lease_, version_, progress_, writes_, log_}; }
   void take_definition(const Collection& present);
   void start_afresh();
+  bool can_go_by(const ChangeBatch& fed) const;
   void catch_up();
   void mark(const ChangeBatch& batch);
   bool summarise();
@@ -48,7 +49,7 @@ private:
   Lease& lease_;
   /// With its definition as a majority had it at the last `work`.
   CollectionPtr collection_;
-  std::int64_t beat_;
+  std::int64_t version_;
   Progress progress_;
   DayWrites writes_;
   Build build_;

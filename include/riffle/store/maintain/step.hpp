@@ -73,7 +73,7 @@ struct Step {
   const Collection& collection;
   Lease& lease;
   /// Of the stored state.
-  std::int64_t& beat;
+  std::int64_t& version;
   Progress& progress;
   DayWrites& writes;
   log::Throttle& log;

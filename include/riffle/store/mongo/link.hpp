@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <string>
 
@@ -94,6 +95,8 @@ public:
   /// For a job without a deadline: a call also gives up once its connection has been silent so
   /// long.
   void limit_silence(Duration limit) { silence_limit_ = limit; }
+  /// Likewise: MongoDB is to end each command that takes longer.
+  void limit_each_command(Duration limit) { command_limit_ = limit; }
 
   /// Throws `unavailable` if its server is known not to be the one to use any more.
   void check_still_primary() const;
@@ -105,8 +108,6 @@ public:
   std::string server_version();
   /// By MongoDB's clock.
   Instant server_time();
-  /// The cluster time of the newest write on any of the servers that hold the database.
-  std::uint64_t newest_write();
 
   /// Without the read concern, which only some commands take.
   bson::Document read_command(bson::View command);
@@ -161,6 +162,7 @@ private:
   JobContext& job_;
   ClientPool& pool_;
   std::optional<Duration> silence_limit_;
+  Duration command_limit_{std::numeric_limits<std::int32_t>::max()};
   WaitPolicy wait_policy_;
   mongoc_client_t* client_ = nullptr;
 };

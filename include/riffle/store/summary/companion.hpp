@@ -118,8 +118,9 @@ struct Progress {
 };
 
 struct MaintainerState {
-  /// It grows with each commit, which fails unless it finds the one that its maintainer expects.
-  std::int64_t beat = 0;
+  /// Stored as `beat`. It grows with each commit, which fails unless it finds the one that its
+  /// maintainer expects.
+  std::int64_t version = 0;
   Progress progress;
   std::optional<Failure> failure;
 };

@@ -18,7 +18,7 @@ inline constexpr Duration lease_time = std::chrono::seconds{10};
 /// What the maintainer tells the other servers of one collection's summaries.
 struct PublishedProgress {
   /// Of the companion's state. The rest holds for as long as the state has no other.
-  std::int64_t beat = 0;
+  std::int64_t version = 0;
   /// As in `Progress`.
   bson::Document source;
   /// While they are being built: how many reports have been read.
@@ -31,13 +31,14 @@ struct PublishedProgress {
 };
 
 struct LeaseRecord {
+  using Published = std::map<std::string, PublishedProgress, std::less<>>;
   /// Empty if nobody has the lease.
   std::string owner;
   bson::Document session;
   /// It grows with each write, which shows that the owner is alive.
   std::int64_t beat = 0;
   /// By the bytes of each companion's identity, so none holds for one that was dropped or restored.
-  std::map<std::string, PublishedProgress, std::less<>> published;
+  Published published;
 
   /// Null if there is none.
   const PublishedProgress* published_for(bson::View companion_identity) const;
@@ -50,9 +51,8 @@ LeaseRecord read_lease(Link& link);
 
 /// The right to maintain the database. It must not outlive its link.
 ///
-/// It only keeps servers from getting in each other's way. What keeps a server that was paused from
-/// overwriting its successor's work is that every commit checks the `beat` of the companion's
-/// state.
+/// It only keeps servers from getting in each other's way. A server that was paused does no harm,
+/// because each commit checks the version of the companion's state, and each purge the definition.
 class Lease {
 public:
   /// Takes it from whoever has it. Null if the record has been written since it was read.
@@ -62,17 +62,20 @@ public:
 
   Lease(Link& link, LeaseRecord record) : link_(link), session_(link), record_(std::move(record)) {}
 
-  /// Changes to `published` are stored by the next renewal.
-  LeaseRecord& record() { return record_; }
+  const LeaseRecord& record() const { return record_; }
   /// For transactions. A successor ends this session, so that none can keep it waiting.
   MongoSession& session() { return session_; }
 
   // These throw `unavailable` if the lease is lost.
   void renew();
+  /// Renews it too.
+  void publish(LeaseRecord::Published published);
   /// For work that takes long. It renews only now and then.
   void keep_alive();
 
 private:
+  void write(bson::View update);
+
   Link& link_;
   MongoSession session_;
   LeaseRecord record_;
