@@ -14,10 +14,12 @@ namespace {
 using store::Change;
 using store::ChangeBatch;
 
-/// How long MongoDB waits for an event. It also bounds how old the watermark of a quiet stream is.
-constexpr Duration wait_for_event{100};
-/// Between fetches that nobody watches, so that MongoDB sends few large batches.
-constexpr Duration pause_between_fetches{50};
+// These two also bound how old the watermark of a quiet stream is.
+/// How long MongoDB waits for an event, while anyone watches.
+constexpr Duration wait_for_event{150};
+/// Otherwise it does not wait, since each write to the database would wake the stream. The thread
+/// pauses instead, and gets few large batches.
+constexpr Duration pause_between_fetches{200};
 /// MongoDB answers a stream many times a second, so a longer silence is a broken connection.
 constexpr Duration longest_silence = std::chrono::seconds{5};
 /// Once the stream has been behind for so long, the watchers of quiet collections stop waiting for
@@ -203,7 +205,7 @@ void Feed::open_stream(std::vector<store::Followed> followed) try {
       job.checkpoint();
       to_check = std::move(delivery->to_check);
       asked = Clock::now();
-      reader.fetch(wait_for_event);
+      reader.fetch(is_watched ? wait_for_event : Duration{1});
     }
   };
   thread_ = threads_.start(read, std::bind_front(&Feed::note_failure, this));

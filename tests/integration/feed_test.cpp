@@ -36,17 +36,14 @@ void await_sum_from_slots(Wire& wire, const std::string& collection, std::int64_
   });
 }
 
-std::size_t open_streams(const Database& database) {
+/// The commands that opened them.
+List streams_in(const Database& database) {
   const auto streams = parse(R"({"aggregate":1,"cursor":{},"pipeline":[
       {"$currentOp":{"idleCursors":true}},
       {"$match":{"cursor.tailable":true,"ns":{"$regex":"^)" +
                              database.name() + R"(\\."}}},
-      {"$group":{"_id":"$cursor.cursorId"}}]})");
-  return database.deployment()
-      .administer(streams)
-      .at_pointer("/cursor/firstBatch")
-      .as_array()
-      .size();
+      {"$group":{"_id":"$cursor.cursorId","command":{"$first":"$cursor.originatingCommand"}}}]})");
+  return database.deployment().administer(streams).at_pointer("/cursor/firstBatch").as_array();
 }
 
 std::ptrdiff_t threads_of(Server& server) {
@@ -76,8 +73,17 @@ TEST_CASE("idle collections with summaries share one stream, one thread and a fe
   for (int number = 1; number < collections; ++number) define_summarised(wire, numbered(number));
   for (int number = 1; number < collections; ++number)
     await_sum_from_slots(wire, numbered(number), 1);
-  eventually("there is one stream", [&] { return open_streams(database) == 1; });
+  eventually("there is one stream", [&] { return streams_in(database).size() == 1; });
   eventually("there is no more thread", [&] { return threads_of(server) <= threads_for_one; });
+
+  // The stream has too many collections to name them, and learns to leave out one that is busy.
+  put_seconds(wire, "a", 1, 3'000);
+  eventually("it is left out", [&] {
+    const auto streams = streams_in(database);
+    return streams.size() == 1 && serialize(streams).find(R"("reports")") != std::string::npos;
+  });
+  database.insert(numbered(7), List{Json(document_of("b", feed_day, {{"n", 2}}))});
+  await_sum_from_slots(wire, numbered(7), 3);
 
   // A busy machine can only lower the rate.
   const auto began = Clock::now();

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "riffle/base/time.hpp"
+#include "riffle/model/definition.hpp"
 #include "support/operator.hpp"
 #include "support/replies.hpp"
 
@@ -38,8 +39,6 @@ std::string difference_between(const Json& actual, const Json& expected);
 /// The reply to an `agg` or a `count`. It is asked again if it read rows at a moment when the
 /// summaries may have been further behind than `short_lag`, as they can be on a busy machine.
 Json ask_while_current(Wire& wire, std::string_view request, const Object& more = {});
-
-inline const std::string lease_collection = "_riffle.lease";
 
 /// As if the maintainer's lease had run out.
 void end_lease(const Database& database);

@@ -227,12 +227,14 @@ void measure_idle_summaries(Bench& bench) {
   constexpr std::size_t collections = 100;
   const auto count = bench.scaled(200'000);
   const auto& database = bench.database();
-  Intake plain{bench};
   const auto riffle = bench.riffle();
   auto writers = riffle.connect(writing_connections);
   const auto time_puts = [&](const char* name) {
+    Intake plain{bench};
     bench.settle();
-    return warm_up_and_take_turns(bench.rounds(), {plain.putting(name, writers, count)}).front();
+    auto records = warm_up_and_take_turns(bench.rounds(), {plain.putting(name, writers, count)});
+    plain.finish();
+    return records.front();
   };
   const auto alone = time_puts("without them");
 
@@ -257,11 +259,12 @@ void measure_idle_summaries(Bench& bench) {
     commands.add_round({static_cast<double>(sent) / round_length.count()});
   }
   bench.results.bound("100 idle collections with summaries", commands, 20);
-  bench.results.compare("single `put`s to another collection meanwhile", &Record::rate,
-                        time_puts("riffle"), alone, speed_at_least(0.8));
+  const std::array records{time_puts("riffle"), alone};
+  bench.results.compare("single `put`s to another collection meanwhile", &Record::rate, records[0],
+                        records[1], speed_at_least(0.8));
+  bench.results.add_costs("`put`s beside idle summaries", records);
 
   for (std::size_t number = 0; number < collections; ++number) bench.drop(name_of(number));
-  plain.finish();
 }
 
 }  // namespace riffle::benchmark

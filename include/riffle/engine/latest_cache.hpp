@@ -112,7 +112,7 @@ private:
   template <class By>
   Entries::iterator entry_by(const Partition* partition, std::string_view name);
 
-  bool is_trusted(const Entry& entry, Clock::time_point now);
+  static bool is_trusted(const Entry& entry, Clock::time_point now);
   void remove(Entries::iterator entry);
   void remove_key(Partition& partition, std::string_view key);
   void clear(Partition& partition);

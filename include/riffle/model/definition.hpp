@@ -31,6 +31,7 @@ inline constexpr std::string_view default_node_field = "nodeId";
 inline constexpr std::string_view default_time_field = "measureDate";
 inline constexpr std::string_view reserved_prefix = "_riffle";
 inline constexpr std::string_view companion_prefix = "_riffle.";
+inline constexpr const char* lease_collection = "_riffle.lease";
 
 /// How a collection's documents are reports. What a layout has no use for is absent.
 struct Shape {

@@ -111,7 +111,10 @@ Task<> HttpResponder::answer(std::string body) {
 // What the head has decided on comes before any error in the body.
 void HttpResponder::refuse_request(const Error& error) {
   client().start_clock();
-  if (!routing_status_) return refuse(client(), op(), refusal_.value_or(error), *this);
+  if (!routing_status_) {
+    refuse(client(), op(), refusal_.value_or(error), *this);
+    return;
+  }
   auto response = call_.format->refuse(*refusal_, {});
   response.status = *routing_status_;
   if (route_ != nullptr) response.headers.emplace_back("Allow", route_->methods);

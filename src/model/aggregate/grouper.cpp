@@ -186,10 +186,13 @@ void Grouper::finish() {
 
 // Each of many combined nodes goes through the same buckets, so the next is tried before a search.
 void Grouper::move_to(Instant time) {
-  if (current_ != open_.end() && ++current_ != open_.end() && current_->second.times.contains(time))
-    return;
+  if (current_ != open_.end()) ++current_;
+  if (current_ != open_.end() && current_->second.times.contains(time)) return;
   current_ = open_.upper_bound(time);
-  if (current_ != open_.begin() && (--current_)->second.times.contains(time)) return;
+  if (current_ != open_.begin()) {
+    --current_;
+    if (current_->second.times.contains(time)) return;
+  }
   if (order_ == TimeOrder::ascending) {
     close_all();
   } else {

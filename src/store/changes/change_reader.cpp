@@ -1,7 +1,6 @@
 #include "riffle/store/changes/change_reader.hpp"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include <fmt/core.h>
@@ -17,6 +16,9 @@ namespace {
 constexpr std::size_t report_batch_bytes = mebibyte;
 constexpr std::size_t most_reports_in_batch = 1'000;
 constexpr std::int32_t addresses_in_batch = 10'000;
+constexpr std::size_t events_of_busy_collection = 2'000;
+/// So that many busy collections cannot keep a stream from making progress.
+constexpr Duration shortest_life_of_stream = std::chrono::seconds{1};
 constexpr Duration wait_for_shards{200};
 constexpr Duration longest_wait_for_shards = std::chrono::seconds{10};
 
@@ -153,7 +155,14 @@ ChangeReader::ChangeReader(Link& link, std::vector<Followed> followed)
       followed_(std::move(followed)),
       server_(server_for_stream(link, followed_)),
       session_(link),
-      events_asked_for_(events_to_ask_for()) {
+      left_out_{lease_collection} {
+  open();
+}
+
+void ChangeReader::open() {
+  opened_ = Clock::now();
+  unwanted_events_.clear();
+  events_asked_for_ = events_to_ask_for();
   const auto start = start_of_stream(followed_);
   for (auto& each : followed_) {
     if (each.position.empty()) each.position = start;
@@ -165,13 +174,13 @@ ChangeReader::ChangeReader(Link& link, std::vector<Followed> followed)
   } else {
     command.add("aggregate", 1);
   }
-  add_pairs(command, "pipeline", stream_pipeline(followed_, start), "cursor",
+  add_pairs(command, "pipeline", stream_pipeline(followed_, left_out_, start), "cursor",
             bson::object("batchSize", events_asked_for_));
   send(command.view());
 }
 
 // If this fails, MongoDB drops the cursor by itself when it has been idle.
-ChangeReader::~ChangeReader() {
+void ChangeReader::close() {
   Reply reply;
   if (const auto id = cursor().integer("id"); id != 0)
     try_send(bson::object("killCursors", cursor_collection(), "cursors", bson::array(id)), reply);
@@ -187,6 +196,8 @@ std::vector<ChangeBatch> ChangeReader::take_batches() {
       const auto found = builders.find(event.members(side).text("coll"));
       if (found != builders.end()) found->second.add(event);
     }
+    if (const auto name = event.members("ns").text("coll"); !builders.contains(name))
+      ++unwanted_events_[std::string{name}];
   }
   const auto reached = ResumeToken::before(read_up_to());
   const bool has_more = is_batch_full();
@@ -206,11 +217,29 @@ std::vector<ChangeBatch> ChangeReader::take_batches() {
 void ChangeReader::fetch(Duration max_wait) {
   // A former primary would go on answering, however far behind it fell.
   link_.check_still_primary();
+  if (leave_out_busy_collections()) {
+    close();
+    open();
+    return;
+  }
   const auto id = cursor().integer("id");
   if (id == 0) throw was_dropped(followed_.front().collection->name());
   events_asked_for_ = events_to_ask_for();
   send(bson::object("getMore", id, "collection", cursor_collection(), "batchSize",
                     events_asked_for_, "maxTimeMS", std::min(max_wait, link_.time_left()).count()));
+}
+
+/// Returns whether there are new ones. They take the places of those that were found first.
+bool ChangeReader::leave_out_busy_collections() {
+  if (Clock::now() < opened_ + shortest_life_of_stream) return false;
+  bool has_found = false;
+  for (const auto& [name, events] : unwanted_events_) {
+    if (events < events_of_busy_collection) continue;
+    if (left_out_.size() == most_names_in_filter) left_out_.erase(left_out_.begin());
+    left_out_.push_back(name);
+    has_found = true;
+  }
+  return has_found;
 }
 
 std::uint64_t ChangeReader::read_up_to() const {

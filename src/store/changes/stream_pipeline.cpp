@@ -31,22 +31,31 @@ bson::Document stream_options(std::span<const Followed> followed, const ResumeTo
   return options.document();
 }
 
-bson::Array names_where(std::span<const Followed> followed, bool StreamDetail::* wanted = nullptr) {
+bson::Array names_where(std::span<const Followed> followed, bool StreamDetail::* detail,
+                        bool is_wanted = true) {
   bson::Builder names;
   for (const auto& each : followed) {
-    if (wanted == nullptr || each.detail.*wanted) names.push(each.collection->name());
+    if (each.detail.*detail == is_wanted) names.push(each.collection->name());
   }
   return names.array();
 }
 
-bson::Document event_filter(std::span<const Followed> followed) {
+bson::Document event_filter(std::span<const Followed> followed,
+                            std::span<const std::string> left_out) {
   using bson::object;
-  const auto is_followed = object("$in", names_where(followed));
-  return object(
-      "$or",
-      bson::array(object("ns.coll", is_followed, "operationType", object("$ne", "delete")),
-                  object("ns.coll", object("$in", names_where(followed, &StreamDetail::deletes))),
-                  object("to.coll", is_followed)));
+  bson::Builder any;
+  // A rename may give the name of a followed collection to any other.
+  any.push(object("operationType", "rename"));
+  if (followed.size() > most_names_in_filter) {
+    bson::Builder names;
+    for (const auto& name : left_out) names.push(name);
+    any.push(object("ns.coll", object("$nin", names.array())));
+  } else {
+    any.push(object("ns.coll", object("$in", names_where(followed, &StreamDetail::deletes))));
+    any.push(object("ns.coll", object("$in", names_where(followed, &StreamDetail::deletes, false)),
+                    "operationType", object("$ne", "delete")));
+  }
+  return object("$or", any.array());
 }
 
 bson::Document event_projection(std::span<const Followed> followed) {
@@ -87,9 +96,10 @@ ResumeToken start_of_stream(std::span<const Followed> followed) {
   return followed.size() == 1 ? start : ResumeToken::before(start.cluster_time());
 }
 
-bson::Array stream_pipeline(std::span<const Followed> followed, const ResumeToken& start) {
+bson::Array stream_pipeline(std::span<const Followed> followed,
+                            std::span<const std::string> left_out, const ResumeToken& start) {
   return bson::array(bson::object("$changeStream", stream_options(followed, start)),
-                     bson::object("$match", event_filter(followed)),
+                     bson::object("$match", event_filter(followed, left_out)),
                      bson::object("$project", event_projection(followed)));
 }
 

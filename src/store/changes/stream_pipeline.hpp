@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "riffle/store/changes/change_reader.hpp"
@@ -17,6 +18,13 @@ inline constexpr std::string_view report_field = "report";
 /// The latest place that none of them has to begin before. Empty for the present.
 ResumeToken start_of_stream(std::span<const Followed> followed);
 
-bson::Array stream_pipeline(std::span<const Followed> followed, const ResumeToken& start);
+/// MongoDB tests each write to the database against every name in the stream's filter, so a filter
+/// has at most so many.
+inline constexpr std::size_t most_names_in_filter = 16;
+
+/// If too many collections are followed to name them, the stream has the events of all but those
+/// that are `left_out`.
+bson::Array stream_pipeline(std::span<const Followed> followed,
+                            std::span<const std::string> left_out, const ResumeToken& start);
 
 }  // namespace riffle::store

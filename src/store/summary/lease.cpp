@@ -7,7 +7,6 @@
 namespace riffle::store {
 namespace {
 
-constexpr const char* lease_collection = "_riffle.lease";
 constexpr std::string_view lease_id = "lease";
 
 /// An open transaction keeps its documents locked until MongoDB aborts it, after a minute. That is

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "riffle/codec/data.hpp"
@@ -20,8 +22,8 @@ struct Followed {
   ResumeToken position;
 };
 
-/// Reads one change stream for any number of collections, a batch at a time. It does not reopen
-/// itself, and must not outlive its link.
+/// Reads one change stream for any number of collections, a batch at a time. It is of no more use
+/// after an error, and must not outlive its link.
 ///
 /// The commands are sent by hand because libmongoc hides where a batch ends, and so cannot say
 /// whether taking another event would block.
@@ -31,7 +33,7 @@ public:
   ChangeReader(Link& link, std::vector<Followed> followed);
   ChangeReader(const ChangeReader&) = delete;
   ChangeReader& operator=(const ChangeReader&) = delete;
-  ~ChangeReader();
+  ~ChangeReader() { close(); }
 
   /// What has just been fetched: a batch for each collection, in their order. The stream is of no
   /// more use for a collection whose batch has an `end`.
@@ -47,6 +49,9 @@ public:
   std::uint64_t time_of_cluster() const;
 
 private:
+  void open();
+  void close();
+  bool leave_out_busy_collections();
   bson::View cursor() const { return reply_.view().members("cursor"); }
   bson::View events() const;
   bool is_batch_full() const;
@@ -61,6 +66,12 @@ private:
   MongoSession session_;
   bson::Document reply_;
   std::int32_t events_asked_for_ = 0;
+
+  // Where the stream cannot name its collections, it learns which others to leave out.
+  std::vector<std::string> left_out_;
+  /// By collection, since the stream was opened.
+  std::map<std::string, std::size_t> unwanted_events_;
+  Clock::time_point opened_;
 };
 
 /// About a mebibyte of the reports that follow `after`, from a stream that is then closed again.
