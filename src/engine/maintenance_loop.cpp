@@ -19,7 +19,7 @@ constexpr Duration usual_lag = seconds{5};
 constexpr Duration usual_lag_through_mongos = seconds{30};
 constexpr Duration longest_silence_of_maintenance = seconds{60};
 /// A collection whose documents someone has locked must not hold up the others.
-constexpr Duration longest_command = seconds{4};
+constexpr Duration longest_command = seconds{6};
 /// So often, the collection that has waited longest is worked on, though it knows of nothing to do.
 /// That stores its checkpoint, and finds the days that a `delete` has left stale.
 constexpr Duration time_between_routine_work = seconds{2};

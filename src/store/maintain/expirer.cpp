@@ -19,7 +19,8 @@ namespace {
 constexpr Duration purge_step_time{200};
 constexpr std::size_t nodes_in_purge_step = 500;
 constexpr std::size_t ranges_in_delete = 100;
-constexpr std::size_t reports_in_delete = 20'000;
+/// Few enough for a slow MongoDB to delete within the time that a maintainer's command may take.
+constexpr std::size_t reports_in_delete = 5'000;
 constexpr int summaries_in_delete = 5'000;
 
 /// For each node, the final days that have no summary to stand in for their reports.
