@@ -77,8 +77,10 @@ struct Feed::Delivery {
 void Feed::publish_own(OpenCollection& collection, std::span<const Change> changes) {
   apply(collection, changes);
   if (collection.summaries) collection.summaries->note_own(changes);
-  if (!changes.empty() && changes.front().kind == Change::Kind::define)
-    consumers_.maintenance.survey_soon();
+  if (changes.empty()) return;
+  if (changes.front().kind == Change::Kind::define) consumers_.maintenance.survey_soon();
+  if (changes.front().kind == Change::Kind::erase && collection.stream.is_for_maintainer)
+    consumers_.maintenance.note_delete(collection.name);
 }
 
 void Feed::apply(OpenCollection& collection, std::span<const Change> changes) {

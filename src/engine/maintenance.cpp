@@ -123,6 +123,11 @@ void Maintenance::add_changes(store::ChangeBatch batch) {
   }
 }
 
+void Maintenance::note_delete(const std::string& collection) {
+  const std::scoped_lock lock{mutex_};
+  with_deletes_.insert(collection);
+}
+
 void Maintenance::sweep(bool is_stopping) try {
   threads_.reap();
   const auto keep_running = [&](auto& thread, runtime::DedicatedThreads::Work work) {

@@ -21,7 +21,7 @@ constexpr Duration longest_silence_of_maintenance = seconds{60};
 /// A collection whose documents someone has locked must not hold up the others.
 constexpr Duration longest_command = seconds{6};
 /// So often, the collection that has waited longest is worked on, though it knows of nothing to do.
-/// That stores its checkpoint, and finds the days that a `delete` has left stale.
+/// That stores its checkpoint, and finds the days that another server's `delete` has left stale.
 constexpr Duration time_between_routine_work = seconds{2};
 /// Then the checkpoints are moved on again, before any more work begins.
 constexpr Duration work_time_in_round{300};
@@ -140,15 +140,18 @@ private:
   /// One round. Returns whether there is more to do at once.
   bool maintain(store::Link& link) {
     std::map<std::string, store::ChangeBatch> fed;
+    std::set<std::string> with_deletes;
     {
       const std::scoped_lock lock{owner_.mutex_};
       fed.swap(owner_.fed_);
       owner_.fed_changes_ = 0;
+      with_deletes.swap(owner_.with_deletes_);
     }
     const MaintainedCollection::Tools tools{link, *lease_, owner_.store_.catalog,
                                             owner_.settings_.delete_delay};
     bool is_busy = false;
     for (auto& collection : collections_) {
+      if (with_deletes.contains(collection.name())) collection.wake();
       const auto batch = fed.find(collection.name());
       is_busy |= collection.follow(tools, batch == fed.end() ? nullptr : &batch->second);
       lease_->keep_alive();

@@ -82,6 +82,8 @@ TEST_CASE("so do those of a collection that was restored alone") {
   skip_without_backup_tools();
   Expired expired{R"({"op":"define","layout":"index"})"};
   dump_and_restore(expired, "--collection reports");
+  // A request that reads only summaries notices another program's restore within the lag.
+  eventually("the restore is noticed", [&] { return expired.rows_of("a") != 432; });
   CHECK(expired.agg(expired.request).as_object().contains("warning"));
   CHECK(expired.rows_of("a") == 216);
   auto& wire = expired.wire;

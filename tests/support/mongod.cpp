@@ -32,11 +32,15 @@ struct Profile {
   std::int64_t index_listings = 0;
 };
 
-/// All that the profile has of these namespaces. A change stream's wait for news is no command.
+/// All that the profile has of these namespaces. A change stream's wait for news is no command, and
+/// the history that it reads is no document of theirs.
 Profile read_profile(const std::string& uri, const boost::json::array& name_spaces) {
-  const object match{{"$match", object{{"ns", object{{"$in", name_spaces}}}}}};
+  const object is_stream{{"command.getMore", object{{"$exists", true}}},
+                         {"command.maxTimeMS", object{{"$exists", true}}}};
+  const object match{{"$match", object{{"ns", object{{"$in", name_spaces}}},
+                                       {"$nor", boost::json::array(1, is_stream)}}}};
   const auto add_up = parse(R"({"$group":{"_id":0,
-      "commands":{"$sum":{"$cond":[{"$and":["$command.getMore","$command.maxTimeMS"]},0,1]}},
+      "commands":{"$sum":1},
       "index_listings":{"$sum":{"$cond":["$command.listIndexes",1,0]}},
       "examined":{"$sum":{"$max":["$docsExamined","$keysExamined"]}}}})");
   const auto reply = mongo_command(uri, object{{"aggregate", "system.profile"},

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,8 @@ public:
   /// Keeps the batch for the collection's maintainer. If too much is waiting, all is dropped, and
   /// the maintainers read it for themselves.
   void add_changes(store::ChangeBatch batch);
+  /// A `delete` may have left days stale without changing any report, which no stream shows.
+  void note_delete(const std::string& collection);
   /// A collection may have come to need a maintainer.
   void survey_soon() { is_survey_wanted_ = true; }
 
@@ -76,6 +79,7 @@ private:
   std::optional<std::vector<store::Survey::Found>> surveyed_;
   std::map<std::string, store::ChangeBatch> fed_;
   std::size_t fed_changes_ = 0;
+  std::set<std::string> with_deletes_;
 
   runtime::DedicatedThreads threads_;
   std::unique_ptr<runtime::DedicatedThreads::Handle> survey_thread_;
