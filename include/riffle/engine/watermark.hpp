@@ -25,7 +25,7 @@ public:
     const auto is_read = [read_up_to](const Sample& sample) {
       return sample.newest_write <= read_up_to;
     };
-    const auto last = std::find_if(samples_.rbegin(), samples_.rend(), is_read);
+    const auto last = std::ranges::find_if(samples_.rbegin(), samples_.rend(), is_read);
     return last == samples_.rend() ? Clock::time_point{} : last->asked;
   }
 
