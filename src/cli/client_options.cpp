@@ -117,20 +117,6 @@ std::optional<Zone> QueryOptions::display_zone() const {
   return as_usage([this] { return Zone::named(*zone, "--tz"); });
 }
 
-void declare_figure_options(Options& options, RequestOptions& fields) {
-  fields.declare(options, {"--every", "PERIOD", "The length of a bucket: 15m, 1d, 1mo, ..."});
-  fields.declare(options,
-                 {"--offset", "DURATION", "Start each bucket this much later on the clock"});
-  fields.declare(options,
-                 {"--wall-clock", "", "Start buckets of hours at the same local times every day"});
-  fields.declare(options, {.name = "--between",
-                           .help = "The line from one sample to the next; else hold",
-                           .choices = {"hold", "linear"}});
-  fields.declare(options,
-                 {"--max-gap", "DURATION", "The longest silence that the line crosses; else 90d"});
-  fields.declare(options, {"--fresh", "", "Read the reports, not their summaries"});
-}
-
 void RequestOptions::declare(Options& options, Option option) {
   if (const auto name = option.name; option.value.empty() && option.choices.empty()) {
     options.add(flags_[name], std::move(option));
@@ -145,7 +131,7 @@ void RequestOptions::add_to(client::Request& request) const {
     return name.erase(0, 2);
   };
   for (const auto& [name, is_on] : flags_) {
-    if (is_on) request.set(field_of(name), true);
+    if (is_on) request.set(field_of(name), *is_on);
   }
   for (const auto& [name, text] : texts_) {
     if (text) request.set(field_of(name), *text);

@@ -55,17 +55,15 @@ public:
   /// An option without a value or choices is a flag.
   void declare(Options& options, Option option);
 
-  bool is_set(const std::string& flag) const { return flags_.at(flag); }
+  bool is_set(const std::string& flag) const { return flags_.at(flag).value_or(false); }
+  bool is_given(const std::string& flag) const { return flags_.at(flag).has_value(); }
   const std::optional<std::string>& text(const std::string& name) const { return texts_.at(name); }
 
   void add_to(client::Request& request) const;
 
 private:
-  std::map<std::string, bool> flags_;
+  std::map<std::string, std::optional<bool>> flags_;
   std::map<std::string, std::optional<std::string>> texts_;
 };
-
-/// The options of `agg` and `plot` that say where buckets lie, and how samples are joined.
-void declare_figure_options(Options& options, RequestOptions& fields);
 
 }  // namespace riffle::cli

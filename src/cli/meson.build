@@ -16,6 +16,7 @@ cli = declare_dependency(
       'commands/serve.cpp',
       'csv_writer.cpp',
       'drawing.cpp',
+      'figure_options.cpp',
       'file.cpp',
       'import/columns.cpp',
       'import/date_text.cpp',

@@ -165,7 +165,7 @@ void Printer::add_figure(const std::string& name, Json figure) {
   if (figure.is_null()) {
     table_.set_text(name, "");
   } else if (figure.is_string()) {
-    table_.set_text(name, time_text(figure));
+    table_.set_text(name, name.ends_with("_time") ? time_text(figure) : figure.string());
   } else if (const auto number = figure.number(); number && !figure.integer()) {
     table_.set_number(name, fmt::format("{:.10g}", *number));
   } else {

@@ -42,7 +42,7 @@ std::optional<LatestRow> LatestRowMaker::row_of(std::size_t place, const store::
 
 std::optional<Number> LatestRowMaker::rank_of(const codec::Data& data) {
   const auto matches = data.match(*rank_);
-  return matches.empty() ? std::nullopt : matches.front().member.finite_number();
+  return matches.empty() ? std::nullopt : codec::number_in(matches.front().member);
 }
 
 void LatestRows::add(LatestRow row) {

@@ -5,7 +5,12 @@
 namespace riffle {
 namespace {
 
+/// `a` is a report's value, and `b` the operand.
 std::partial_ordering compare(const Scalar& a, const Scalar& b) {
+  if (std::holds_alternative<std::string>(a) && std::holds_alternative<Number>(b)) {
+    const auto number = number_in_text(std::get<std::string>(a));
+    return number ? *number <=> std::get<Number>(b) : std::partial_ordering::unordered;
+  }
   if (a.index() != b.index()) return std::partial_ordering::unordered;
   if (const auto* number = std::get_if<Number>(&a)) return *number <=> std::get<Number>(b);
   if (const auto* text = std::get_if<std::string>(&a)) return *text <=> std::get<std::string>(b);

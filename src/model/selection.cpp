@@ -1,11 +1,23 @@
 #include "riffle/model/selection.hpp"
 
+#include <functional>
 #include <set>
 
 #include "riffle/base/error.hpp"
 #include "riffle/model/definition.hpp"
 
 namespace riffle {
+
+std::vector<Window> united(std::vector<Window> windows) {
+  std::erase_if(windows, std::mem_fn(&Window::empty));
+  std::ranges::sort(windows, {}, &Window::from);
+  std::vector<Window> result;
+  for (const auto& window : windows) {
+    if (result.empty() || result.back().to < window.from) result.push_back(window);
+    result.back().to = std::max(result.back().to, window.to);
+  }
+  return result;
+}
 
 Selection Selection::resolved(const Shape& shape) const {
   if ((nodes || prefix) && !shape.node_field) {

@@ -34,7 +34,11 @@ struct Reading {
   std::string key;
   Json value;
 
-  double number() const { return value.to_number<double>(); }
+  bool is_sample() const { return value != "fault"; }
+  double number() const {
+    if (value.is_bool()) return value.as_bool() ? 1 : 0;
+    return (value.is_string() ? parse(text_of(value)) : value).to_number<double>();
+  }
 };
 
 using Readings = std::vector<Reading>;
@@ -76,7 +80,7 @@ struct Question {
 
 struct Expected {
   std::vector<double> numbers;
-  std::optional<double> increase;
+  std::optional<double> delta;
   double integral = 0;
   double covered = 0;
   /// By the value's JSON.
@@ -99,20 +103,14 @@ bool holds(const Question& question, const Reading* last, const Reading* next, i
          (next != nullptr || question.to);
 }
 
-double rise_between(const Reading& earlier, const Reading& later) {
-  return later.number() < earlier.number() ? later.number() : later.number() - earlier.number();
-}
-
 void expect_of_numbers(const Question& question, const Readings& numbers, int step,
                        ExpectedField& buckets) {
   const auto bucket = [&]() -> Expected& { return buckets[question.bucket_of(step)]; };
-  const auto rise = [&](double amount) {
-    bucket().increase = bucket().increase.value_or(0) + amount;
-  };
+  const auto rise = [&](double amount) { bucket().delta = bucket().delta.value_or(0) + amount; };
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     if (numbers[i].step != step) continue;
     bucket().numbers.push_back(numbers[i].number());
-    if (i > 0 && numbers[i - 1].step == step) rise(rise_between(numbers[i - 1], numbers[i]));
+    if (i > 0 && numbers[i - 1].step == step) rise(numbers[i].number() - numbers[i - 1].number());
   }
   const auto [last, next] = around(numbers, step);
   if (last == nullptr) return;
@@ -120,7 +118,7 @@ void expect_of_numbers(const Question& question, const Readings& numbers, int st
   if (!question.is_linear && holds(question, last, next, step)) height = last->number();
   if (next != nullptr && next->step - last->step <= question.max_gap) {
     const double steps = next->step - last->step;
-    rise(rise_between(*last, *next) / steps);
+    rise((next->number() - last->number()) / steps);
     if (question.is_linear) {
       height = std::lerp(last->number(), next->number(), (step + 0.5 - last->step) / steps);
     }
@@ -132,7 +130,7 @@ void expect_of_numbers(const Question& question, const Readings& numbers, int st
 
 void expect_of(const Question& question, const Readings& readings, ExpectedField& buckets) {
   auto numbers = readings;
-  std::erase_if(numbers, [](const Reading& reading) { return !reading.value.is_number(); });
+  std::erase_if(numbers, [](const Reading& reading) { return !reading.is_sample(); });
   for (int step = question.from; step < question.to.value_or(model_steps); ++step) {
     expect_of_numbers(question, numbers, step, buckets);
     for (const auto& reading : std::ranges::equal_range(readings, step, {}, &Reading::step)) {
@@ -170,12 +168,12 @@ std::map<std::string, double> amounts_in(const Json& list, std::string_view amou
 }
 
 void require_figures(const Json& figures, const Expected& expected) {
-  CAPTURE(figures, expected.increase.value_or(-1), expected.integral, expected.covered);
+  CAPTURE(figures, expected.delta.value_or(-1), expected.integral, expected.covered);
   const auto if_covered = [&](double value) {
     return expected.covered > 0 ? std::optional{value} : std::nullopt;
   };
   REQUIRE(figures.at("count") == expected.numbers.size());
-  REQUIRE(agrees(figures.at("increase"), expected.increase));
+  REQUIRE(agrees(figures.at("delta"), expected.delta));
   REQUIRE(agrees(figures.at("covered"), expected.covered));
   REQUIRE(agrees(figures.at("integral"), if_covered(expected.integral)));
   REQUIRE(agrees(figures.at("time_avg"),
@@ -217,8 +215,8 @@ public:
                    {"max_gap", std::to_string(question.max_gap * step_seconds) + "s"},
                    {"between", question.is_linear ? "linear" : "hold"},
                    {"combine", question.combine},
-                   {"fns", List{"increase", "integral", "covered", "time_avg", "p87.5", "counts",
-                                "durations"}}};
+                   {"fns", List{"delta", "increase", "integral", "covered", "time_avg", "p87.5",
+                                "counts", "durations"}}};
     if (question.to) request["to"] = seconds_at(*question.to);
     if (question.every_hours > 0) {
       const bool by_day = question.every_hours == 24 && below(2) == 0;
@@ -252,6 +250,7 @@ private:
 
   Json random_value() {
     if (below(6) == 0) return below(2) == 0 ? Json(below(2) == 0) : Json("fault");
+    if (below(10) == 0) return Json(std::to_string(below(9)) + ".5");
     return below(2) == 0 ? Json(below(9) - 1) : Json(below(9) + 0.25);
   }
 
@@ -313,7 +312,7 @@ void check_parts_add_up(ModelFleet& fleet, Question question) {
   const auto whole = fleet.groups_of(question);
   for (const auto* every : {"77m", "5h", "1d", "1mo"}) {
     const auto parts = fleet.groups_of(question, {{"every", every}, {"offset", "1001ms"}});
-    for (const auto* function : {"increase", "integral", "covered"}) {
+    for (const auto* function : {"delta", "increase", "integral", "covered"}) {
       CAPTURE(every, function);
       REQUIRE(std::abs(total_of(parts, function) - total_of(whole, function)) < 1e-6);
     }
@@ -370,12 +369,6 @@ void check_fill_by_field(ModelFleet& fleet, Question question) {
       REQUIRE(agrees(figures.at("covered"), expected[first_step_of(groups[i])].covered));
     }
   }
-}
-
-std::vector<std::string> layouts_with_series() {
-  auto layouts = every_layout;
-  layouts.emplace_back(R"({"op":"define","layout":"timeseries"})");
-  return layouts;
 }
 
 TEST_CASE("figures agree with a slow model, and their parts add up, in every layout") {

@@ -85,6 +85,12 @@ TEST_CASE_METHOD(Fleet, "a thousand nodes are read in a few commands") {
       CHECK(reply.at_pointer("/groups/0/values/n/increase") == 2'000);
     });
   }
+  check_work("night tariff", {60, 14'200}, [&] {
+    const auto reply = wire.ok(
+        R"({"op":"agg","prefix":"n","fields":["n"],"fns":["increase"],"during":{"from":"22:00","to":"01:00"}})");
+    CHECK(size_of(reply.at("groups")) == 1'000);
+    CHECK(reply.at_pointer("/groups/999/values/n/increase") == 6);
+  });
   check_work("dry delete", {40, 15'000}, [&] {
     const auto reply = wire.ok(R"({"op":"delete","from":0,"to":"now","dry_run":true})", listed);
     CHECK(reply.at("deleted") == 12'000);

@@ -11,6 +11,8 @@ integration_tests = executable(
     'client_test.cpp',
     'collectors_test.cpp',
     'commands_test.cpp',
+    'counters_model_test.cpp',
+    'counters_test.cpp',
     'define_test.cpp',
     'deployment_test.cpp',
     'dispatcher_test.cpp',

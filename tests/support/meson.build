@@ -10,6 +10,7 @@ support = declare_dependency(
     'support',
     files(
       'cluster.cpp',
+      'counter_model.cpp',
       'deployment.cpp',
       'http_bridge.cpp',
       'mob.cpp',

@@ -22,6 +22,12 @@ inline const std::vector<std::string> every_layout{
     R"({"op":"define","layout":"oid","node_field":"nodeId"})",
 };
 
+inline std::vector<std::string> layouts_with_series() {
+  auto layouts = every_layout;
+  layouts.emplace_back(R"({"op":"define","layout":"timeseries"})");
+  return layouts;
+}
+
 /// Puts a report at each second from `first` to `last`, whose data `n` is that second.
 void put_seconds(Wire& wire, std::string_view node, std::int64_t first, std::int64_t last);
 

@@ -40,8 +40,8 @@ Words with_short_lag(const Deployment& mongo) {
 }
 
 List figures_of_slots() {
-  return {"min",      "max",      "avg",      "sum",      "stddev",   "first",  "last",
-          "min_time", "max_time", "increase", "integral", "time_avg", "covered"};
+  return {"min",      "max",      "avg",      "sum",      "stddev",   "first",   "last",
+          "min_time", "max_time", "increase", "integral", "time_avg", "covered", "delta"};
 }
 
 void await_summaries(Wire& wire) {

@@ -5,17 +5,17 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 
+#include "model/aggregate/partial.hpp"
 #include "riffle/base/duration.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/time_text.hpp"
 #include "riffle/model/aggregate/buckets.hpp"
-#include "riffle/model/aggregate/partial.hpp"
 
 namespace riffle {
 namespace {
 
 MemoryAccount& unlimited() {
-  static MemoryAccount memory{[](std::size_t /*bytes*/) {}};
+  static MemoryAccount memory{[](const MemoryAccount& /*memory*/) {}};
   return memory;
 }
 
@@ -35,9 +35,7 @@ EncodedStats bytes_of(const SampleStats& stats) {
 
 SampleStats stats_in(const EncodedStats& bytes) { return *StatsReader{bytes, first_time}.at(0); }
 
-void add_sample(Partial& partial, const Sample& sample) {
-  partial.add(Samples{{&sample.value, 1}, {&sample.time, 1}});
-}
+void add_sample(Partial& partial, const Sample& sample) { partial.add(Samples::only(sample)); }
 
 Partial partial_for(const Functions& functions, auto... values) {
   Partial partial;
@@ -118,7 +116,7 @@ TEST_CASE("the parts of any split, stored as stats, give the figures of one pass
     auto merged = partial_for(stored_functions());
     Instant time;
     for (auto parts = random() % 5; parts > 0; --parts) {
-      SampleStats stats;
+      StatsBuilder stats;
       for (auto samples = random() % 6; samples > 0; --samples) {
         const Sample sample{random_value(random, base), time += Duration{random() % 2}};
         stats.add(sample);
@@ -127,7 +125,7 @@ TEST_CASE("the parts of any split, stored as stats, give the figures of one pass
         stats.ignore();
         whole.ignore(1);
       }
-      merged.add(stats_in(bytes_of(stats)));
+      merged.add(stats_in(bytes_of(stats.take())));
     }
     require_same_figures(merged, whole);
   }
@@ -146,13 +144,13 @@ TEST_CASE("MongoDB's totals count as their samples would") {
 }
 
 TEST_CASE("stored stats keep every digit, and say when they are cut short") {
-  SampleStats stats;
+  StatsBuilder stats;
   for (const double value : {1.5e308, 1.5e308, 1.0}) stats.add({Number{value}});
-  const auto bytes = bytes_of(stats);
+  const auto bytes = bytes_of(stats.take());
   auto sum = partial_for(stored_functions(), -1.5e308, -1.5e308);
   sum.add(stats_in(bytes));
   CHECK(real_of(sum, "sum") == 1);
-  for (const auto part : {&EncodedStats::totals, &EncodedStats::details}) {
+  for (const auto part : {&EncodedStats::totals, &EncodedStats::details, &EncodedStats::counters}) {
     for (auto cut = bytes; (cut.*part).size() > 1;) {
       (cut.*part).pop_back();
       REQUIRE_THROWS_AS(stats_in(cut), Error);
@@ -162,23 +160,23 @@ TEST_CASE("stored stats keep every digit, and say when they are cut short") {
 
 // Final summaries are data, so these bytes must never change.
 TEST_CASE("stats are stored as the manual describes") {
-  SampleStats stats;
+  StatsBuilder stats;
   stats.add({Number{3L}, Instant{Duration{1}}});
   stats.add({Number{-0.5}, Instant{Duration{201}}});
   stats.ignore();
+  const auto stored = bytes_of(stats.take());
   const auto hex = [](const std::string& bytes) { return boost::algorithm::hex(bytes); };
   // Slot, count, ignored; lowest; highest; the sum's count, integers, flag, doubles and
   // compensation.
-  CHECK(hex(bytes_of(stats).totals) ==
+  CHECK(hex(stored.totals) ==
         "000201"
         "C90100000000000000E0BF"
         "010106"
         "020601"
         "E981020000000000000080"
         "00");
-  // First; last; the deviation's count, 3, -1.75 and 6.125; the gap, and the line's -0.5, 600 and
-  // 250.
-  CHECK(hex(bytes_of(stats).details) ==
+  // First; last; the deviation's count, 3, -1.75 and 6.125; the gap, and the line's 0, 600 and 250.
+  CHECK(hex(stored.details) ==
         "010106"
         "C90100000000000000E0BF"
         "02"
@@ -186,9 +184,25 @@ TEST_CASE("stats are stored as the manual describes") {
         "EB810200000000000000E0"
         "EE810200000000000000C4"
         "C801"
-        "E981020000000000000080"
+        "00"
         "FC81020000000000000096"
         "F8810200000000000000FA");
+  // Two plateaus of one sample each; no glitches or resets; one fall, from 3; not rough; no steps.
+  CHECK(hex(stored.counters) ==
+        "02"
+        "01010604"
+        "C90100000000000000E0BF04"
+        "0000"
+        "01EC810200000000000000C0"
+        "0000");
+
+  stats.ignore_text("on", Instant{Duration{1}});
+  stats.ignore_text("off", Instant{Duration{2}});
+  // Slot, not too long; first; last.
+  CHECK(hex(bytes_of(stats.take()).texts) ==
+        "0000"
+        "01026F6E"
+        "02036F6666");
 }
 
 TEST_CASE("a percentile is exact, among integers and doubles alike") {
@@ -209,7 +223,7 @@ TEST_CASE("a percentile is exact, among integers and doubles alike") {
 
 TEST_CASE("the memory that values take is given back") {
   std::size_t peak = 0;
-  MemoryAccount memory{[&peak](std::size_t bytes) { peak = bytes; }};
+  MemoryAccount memory{[&peak](const MemoryAccount& account) { peak = account.bytes(); }};
   Partial partial;
   partial.reset(function_table(), memory);
   const auto fill_and_clear = [&] {

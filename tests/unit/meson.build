@@ -6,6 +6,7 @@ unit_tests = executable(
     'budget_test.cpp',
     'client_protocol_test.cpp',
     'codec_test.cpp',
+    'counter_test.cpp',
     'cursor_table_test.cpp',
     'day_builder_test.cpp',
     'decimal_text_test.cpp',

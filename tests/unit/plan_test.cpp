@@ -6,7 +6,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/format.h>
 
-#include "riffle/base/error.hpp"
+#include "riffle/model/aggregate/usable_slots.hpp"
 
 namespace riffle {
 namespace {
@@ -43,8 +43,12 @@ DaySlots day_of(int day, std::string_view slots, std::optional<Instant> stale_fr
   return result;
 }
 
+Error refusal_of(const DaySummary& /*summary*/, std::size_t /*slot*/) {
+  return {Code::history_lost, "its reports have expired"};
+}
+
 std::string plan_of(const NodeSlots& node, const Expiry& expiry = {}) {
-  return text_of(plan_slots(node, expiry));
+  return text_of(plan_slots(node, expiry, refusal_of));
 }
 
 TEST_CASE("whole slots serve, and the edges of a range are read as rows") {
@@ -91,9 +95,9 @@ TEST_CASE("a final slot is compared with its reports only where that can change 
 
 TEST_CASE("a slot is usable if it lies in one bucket, in the past, and has no gap to leave open") {
   DaySummary summary{hour(0), std::chrono::hours{6}};
-  SampleStats stats;
+  StatsBuilder stats;
   for (const auto time : {hour(6), hour(8)}) stats.add({Number{1L}, time});
-  summary.stats["n"].append(summary.day, 1, stats);
+  summary.stats["n"].append(summary.day, 1, stats.take());
   const auto usable = [&](const char* function, const auto& change) {
     Aggregate aggregate{.fields = {"n"}, .functions = {*find_function(function)}};
     change(aggregate);
@@ -170,10 +174,10 @@ TEST_CASE("in any plan, each time that may have reports has the one source that 
     }
     if (std::ranges::any_of(expected,
                             [](const auto& entry) { return entry.second == "refusal"; })) {
-      REQUIRE_THROWS_AS(plan_slots(node, {}), Error);
+      REQUIRE_THROWS_AS(plan_slots(node, {}, refusal_of), Error);
       continue;
     }
-    const auto spans = plan_slots(node, {});
+    const auto spans = plan_slots(node, {}, refusal_of);
     INFO(text_of(spans));
     for (auto end = node.wanted.from; const auto& [times, source, counts_misfits] : spans) {
       REQUIRE((end <= times.from && times.from < times.to && times.to <= node.wanted.to));

@@ -22,6 +22,9 @@ public:
 
   virtual std::unique_ptr<store::RowSink> row_sink(const Fields& fields) const;
 
+  /// Adds the figures that it gives without being asked.
+  virtual void add_figures(Functions& functions) const { add_counts_beside_increase(functions); }
+
   /// What comes before the first group.
   virtual std::string groups_header(const Aggregate& /*aggregate*/) const { return {}; }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <cctz/time_zone.h>
 
@@ -28,6 +29,10 @@ public:
   std::string name() const;
   std::chrono::seconds offset_at(Instant time) const;
   LocalTime to_local(Instant time) const;
+
+  /// When clocks were last changed, at or before the time, and when they are next. Where they never
+  /// are, it gives `first_time` or `end_of_time`.
+  std::pair<Instant, Instant> changes_around(Instant time) const;
 
   /// For a local time that occurs twice or never, a bound gets the earlier instant or the end of
   /// the gap, and a report gets nothing.

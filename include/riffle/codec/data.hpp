@@ -40,6 +40,17 @@ struct Data {
   bson::Document canonical() const;
 };
 
+/// What a value is ranked by: its finite number, also where that is written as text.
+inline std::optional<Number> number_in(const bson::Element& value) {
+  return value.is(BSON_TYPE_UTF8) ? number_in_text(*value.text()) : value.finite_number();
+}
+
+/// What a value counts as in numeric figures. There, a boolean is 1 or 0.
+inline std::optional<Number> sample_in(const bson::Element& value) {
+  if (!value.is(BSON_TYPE_BOOL)) return number_in(value);
+  return Number{std::int64_t{value.as<std::uint8_t>() == 0 ? 0 : 1}};
+}
+
 /// A `where`, prepared for testing many reports. It is for one thread.
 class Predicate {
 public:

@@ -3,6 +3,8 @@
 #include <compare>
 #include <cstdint>
 #include <limits>
+#include <optional>
+#include <string_view>
 
 namespace riffle {
 
@@ -30,5 +32,8 @@ private:
   long double value_ = 0;
   bool is_integer_ = false;
 };
+
+/// The finite number that a text spells, if all of it is a JSON number.
+std::optional<Number> number_in_text(std::string_view text);
 
 }  // namespace riffle

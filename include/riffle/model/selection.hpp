@@ -39,6 +39,9 @@ struct Window {
   friend bool operator==(const Window&, const Window&) = default;
 };
 
+/// In order, with those that touch joined, and without empty ones.
+std::vector<Window> united(std::vector<Window> windows);
+
 /// A collection without a node field counts as having one node, with this name.
 inline constexpr std::string_view unnamed_node;
 

@@ -8,6 +8,55 @@ namespace {
 constexpr Names<Fill, 3> fill_names{{"empty", "previous", "linear"}};
 constexpr Names<FillBy, 2> fill_by_names{{"bucket", "field"}};
 constexpr Names<Between, 2> between_names{{"hold", "linear"}};
+constexpr Names<CounterKind, 2> counter_names{{"meter", "plain"}};
+constexpr Names<std::size_t, 7> day_names{{"mon", "tue", "wed", "thu", "fri", "sat", "sun"}};
+constexpr std::size_t most_spans_of_during = 100;
+
+/// Reads `22:00` or `22:00:30`, up to `24:00`.
+Duration time_of_day(std::string_view text, std::string_view field) {
+  std::chrono::seconds time{0};
+  bool is_valid = text.size() == 5 || text.size() == 8;
+  auto rest = text;
+  for (const int unit : {3'600, 60, 1}) {
+    if (unit == 1 && text.size() == 5) break;
+    const auto digits = take_until(rest, ':');
+    const auto number = digits.size() == 2 ? to_number<unsigned>(digits) : std::nullopt;
+    is_valid = is_valid && number.value_or(60) < 60;
+    time += std::chrono::seconds{number.value_or(0)} * unit;
+  }
+  if (is_valid && time <= day_length) return time;
+  throw bad_field(field, fmt::format("must be a time from 00:00 to 24:00, not {}", cite(text)));
+}
+
+DailySpan read_span(json::Value value) {
+  if (!value.is(json::Kind::object)) throw Error{Code::bad_request, "each span must be an object"};
+  const Arguments arguments{value};
+  arguments.allow_only({"from to days"});
+  DailySpan span{time_of_day(arguments.text("from").value_or("00:00"), "from"),
+                 time_of_day(arguments.text("to").value_or("24:00"), "to")};
+  if (span.from == day_length) throw bad_field("from", "must be before 24:00");
+  const auto days = arguments.texts("days", most_spans_of_during);
+  if (!days) return {span.from, span.to, span.days.set()};
+  if (days->empty()) throw bad_field("days", "must have a day");
+  for (const auto& day : *days) span.days.set(Arguments::choose(day, "days", day_names));
+  return span;
+}
+
+std::optional<During> read_during(const Request& request) {
+  const auto given = request.arguments.find("during");
+  if (!given) return std::nullopt;
+  const bool is_list = given->is(json::Kind::array);
+  if (is_list && request.arguments.list("during", most_spans_of_during)->size() == 0)
+    throw bad_field("during", "must have a span");
+  std::vector<DailySpan> spans;
+  try {
+    if (!is_list) return During{std::array{read_span(*given)}, request.times.zone};
+    for (const auto span : *given) spans.push_back(read_span(span));
+  } catch (const Error& error) {
+    throw Error{error.code(), fmt::format("in during, {}", error.what()), "during"};
+  }
+  return During{spans, request.times.zone};
+}
 
 std::optional<Buckets> read_buckets(const Request& request, const Selection& selection) {
   const auto every = request.arguments.text("every");
@@ -25,11 +74,13 @@ std::optional<Buckets> read_buckets(const Request& request, const Selection& sel
   if (wall_clock && !Buckets::suits_wall_clock(*period)) {
     throw bad_field("wall_clock", "needs an every that divides a day, such as 6h or 8h");
   }
-  return Buckets{*period,
-                 {.zone = request.times.zone,
-                  .reference = selection.from.value_or(request.times.now),
-                  .offset = offset ? parse_duration(*offset, "offset") : Duration{0},
-                  .wall_clock = wall_clock}};
+  return Buckets{
+      *period,
+      {.zone = request.times.zone,
+       .reference = selection.from.value_or(request.times.now),
+       .offset = offset ? parse_duration(*offset, "offset") : Duration{0},
+       .wall_clock =
+           request.arguments.find("wall_clock") ? wall_clock : Buckets::suits_wall_clock(*period)}};
 }
 
 LineRules read_line_rules(const Request& request) {
@@ -41,6 +92,9 @@ LineRules read_line_rules(const Request& request) {
     rules.max_gap = parse_duration(*gap, "max_gap");
   }
   if (rules.max_gap == Duration{0}) throw bad_field("max_gap", "must be above 0");
+  rules.counter = {request.arguments.choice("counter", counter_names).value_or(CounterKind::meter),
+                   request.arguments.positive_number("wrap"),
+                   request.arguments.positive_number("max_rate")};
   return rules;
 }
 
@@ -50,10 +104,9 @@ void read_fill(const Request& request, Aggregate& aggregate) {
   if (aggregate.fill && !(aggregate.buckets && selection.from && selection.to)) {
     throw bad_field("fill", "needs every, from and to");
   }
-  aggregate.fill_by = request.arguments.choice("fill_by", fill_by_names).value_or(FillBy::bucket);
-  if (aggregate.fill_by == FillBy::field && !aggregate.fill) {
-    throw bad_field("fill_by", "needs fill");
-  }
+  const auto fill_by = request.arguments.choice("fill_by", fill_by_names);
+  if (fill_by == FillBy::field && !aggregate.fill) throw bad_field("fill_by", "needs fill");
+  aggregate.fill_by = fill_by.value_or(FillBy::field);
 }
 
 /// `fns`, or the usual ones.
@@ -68,6 +121,7 @@ Aggregate read_aggregate(const Request& request) {
   Aggregate aggregate{.selection = request.selection,
                       .fields = required(read_fields(request), "fields"),
                       .functions = read_functions(request.arguments, request.limits),
+                      .during = read_during(request),
                       .line = read_line_rules(request),
                       .combine = request.arguments.flag("combine"),
                       .fresh = request.arguments.flag("fresh")};

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "riffle/base/text.hpp"
+#include "riffle/model/number.hpp"
 
 namespace riffle::api {
 namespace {
@@ -35,13 +36,17 @@ constexpr auto field_table = std::to_array<Field>({
     {"coll", Field::Type::text, "The collection, unless it is the server's default."},
     {"combine", Field::Type::flag, "Pools the nodes."},
     {"confirm", Field::Type::flag, "Allows a change by which something is lost."},
+    {"counter", Field::Type::text, "meter, or plain for a counter whose every fall is a reset."},
     {"cursor", Field::Type::text, "As open gave it."},
     {"data", Field::Type::object, "The readings of one report."},
     {"dry_run", Field::Type::flag, "Only counts."},
+    {"during", Field::Type::object_or_objects,
+     "The local times that count: from, to and days, or a list of such."},
     {"every", Field::Type::text, "The length of a bucket, such as 15m, 1d or 1mo."},
     {"fields", Field::Type::texts, "Paths into the data."},
     {"fill", Field::Type::text, "What empty buckets give: empty, previous or linear."},
-    {"fill_by", Field::Type::text, "What counts as empty: a bucket or a field."},
+    {"fill_by", Field::Type::text,
+     "What counts as empty: a field, which is the default, or a bucket."},
     {"fns", Field::Type::texts, "The figures to give. The default is min, max and avg."},
     {"fresh", Field::Type::flag, "Reads the reports, even where memory or summaries could answer."},
     {"from", Field::Type::time, "The first time that is selected."},
@@ -52,7 +57,8 @@ constexpr auto field_table = std::to_array<Field>({
     {"layout", Field::Type::text, "key, index, oid or timeseries."},
     {"limit", Field::Type::integer, "The most rows or nodes in a page."},
     {"lookback", Field::Type::text, "How far back merge reads. The default is 30d."},
-    {"max_gap", Field::Type::text, "The longest silence that a line crosses."},
+    {"max_gap", Field::Type::text, "The longest silence that a line or a fill crosses."},
+    {"max_rate", Field::Type::number, "The most that a counter can change in an hour."},
     {"merge", Field::Type::flag, "Fills in the newest report's data from earlier ones."},
     {"name", Field::Type::text, "One collection."},
     {"node", Field::Type::text, "One device."},
@@ -84,8 +90,10 @@ constexpr auto field_table = std::to_array<Field>({
     {"token", Field::Type::text, "As the tokens file has it."},
     {"topic", Field::Type::text, "One op."},
     {"tz", Field::Type::text, "The zone of times that name none, as an IANA name or an offset."},
-    {"wall_clock", Field::Type::flag, "Buckets of hours follow the local clock."},
+    {"wall_clock", Field::Type::flag,
+     "Buckets of hours follow the local clock. The default is true where they divide a day."},
     {"where", Field::Type::object, "Tests that a report must pass, by path."},
+    {"wrap", Field::Type::number, "The number at which a counter rolls over."},
 });
 
 }  // namespace
@@ -139,6 +147,14 @@ std::optional<std::size_t> Arguments::count(std::string_view field, std::size_t 
   const auto number = to_number<std::size_t>(value->text());
   if (number && *number >= least && *number <= most) return number;
   throw bad_field(field, fmt::format("must be from {} to {}", least, most));
+}
+
+std::optional<long double> Arguments::positive_number(std::string_view field) const {
+  const auto value = find(field, json::Kind::number, "must be a number");
+  if (!value) return std::nullopt;
+  const auto number = number_in_text(value->text());
+  if (!number || number->value() <= 0) throw bad_field(field, "must be a finite number above 0");
+  return number->value();
 }
 
 std::optional<Instant> Arguments::time(std::string_view field, const TimeReader& reader,

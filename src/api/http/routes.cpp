@@ -14,6 +14,7 @@
 #include "riffle/api/http/url.hpp"
 #include "riffle/api/op.hpp"
 #include "riffle/base/text.hpp"
+#include "riffle/model/number.hpp"
 
 namespace riffle::api::http {
 namespace {
@@ -41,7 +42,7 @@ void write_parameter(json::Writer& out, const Parameter& parameter, Field::Type 
     out.value(true);
   } else if (type == Type::flag && equal_ignoring_case(text, "false")) {
     out.value(false);
-  } else if (type == Type::object) {
+  } else if (Field::is_json(type) || (type == Type::number && number_in_text(text))) {
     out.value(checked_json(parameter));
   } else {
     out.value(text);

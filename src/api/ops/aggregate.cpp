@@ -15,6 +15,37 @@ void add_coverage(ReadReply& reply, const store::Coverage& coverage) {
   if (coverage.warning) reply.set("warning", coverage.warning);
 }
 
+/// Whether it has a group for each of several nodes.
+bool is_by_node(const Aggregate& aggregate) {
+  const auto& nodes = aggregate.selection.nodes;
+  return !aggregate.combine && (aggregate.selection.prefix || (nodes && nodes->size() > 1));
+}
+
+Error too_many_groups(const Aggregate& aggregate, const Limits& limits) {
+  const auto* by_time = is_by_node(aggregate) ? "use a longer every, a shorter range or fewer nodes"
+                                              : "use a longer every or a shorter range";
+  return Error{
+      Code::too_large,
+      fmt::format("the aggregate would have over {} groups (max-groups); {}",
+                  limits.aggregate_groups,
+                  aggregate.buckets ? by_time : "ask for fewer nodes at a time, or combine them"),
+      aggregate.buckets            ? "every"
+      : aggregate.selection.prefix ? "prefix"
+                                   : "nodes"}
+      .at_limit("aggregate_groups");
+}
+
+Error too_many_bytes(const Aggregate& aggregate, const Limits& limits) {
+  return Error{
+      Code::too_large,
+      fmt::format(
+          "the reply would pass {} bytes (max-reply-bytes); ask for fewer fields or figures{}{}",
+          limits.reply_bytes, is_by_node(aggregate) ? ", or fewer nodes" : "",
+          aggregate.buckets ? ", or use a longer every" : ""),
+      "fields"}
+      .at_limit("reply_bytes");
+}
+
 struct Groups {
   std::string text;
   store::Coverage coverage;
@@ -26,14 +57,8 @@ Groups groups_of(store::Link& link, const store::Collection& collection, const A
   auto groups = encoding.groups_header(aggregate);
   std::size_t count = 0;
   const auto add = [&](auto node, const Group& group) {
-    if (++count > limits.aggregate_groups || groups.size() > limits.reply_bytes) {
-      throw Error{Code::too_large,
-                  fmt::format("the aggregate would pass {} groups or {} bytes; use a longer every "
-                              "or a shorter range",
-                              limits.aggregate_groups, limits.reply_bytes),
-                  "every"}
-          .at_limit("aggregate_groups");
-    }
+    if (++count > limits.aggregate_groups) throw too_many_groups(aggregate, limits);
+    if (groups.size() > limits.reply_bytes) throw too_many_bytes(aggregate, limits);
     encoding.add_group(groups, aggregate, node, group);
     if (observe && group.rows > 0) observe(node);
     // Its capacity, since the text is held twice each time that grows.
@@ -53,9 +78,10 @@ bool would_gain_from_summaries(const store::Collection& collection, const Aggreg
 Task<> handlers::aggregate(Client& client, const Request& request, Responder& responder) {
   // A request may run out of time before its job has noticed.
   const auto lacks_summaries = std::make_shared<std::atomic<bool>>(false);
-  const auto read = [&maintenance = client.engine().maintenance,
-                     aggregate = read_aggregate(request), &encoding = responder.encoding(),
-                     observe = responder.node_observer(),
+  auto asked = read_aggregate(request);
+  responder.encoding().add_figures(asked.functions);
+  const auto read = [&maintenance = client.engine().maintenance, aggregate = std::move(asked),
+                     &encoding = responder.encoding(), observe = responder.node_observer(),
                      lacks_summaries](auto& link, auto& collection) {
     *lacks_summaries = would_gain_from_summaries(*collection, aggregate);
     return groups_of(link, *collection, aggregate, maintenance.trust_in(*collection), encoding,

@@ -90,7 +90,8 @@ constexpr std::array op_table{
     Op{.name = "agg",
        .handle = handlers::aggregate,
        .selects = selection_fields,
-       .fields = "fields fns every offset wall_clock fill fill_by between max_gap combine fresh",
+       .fields = "fields fns every offset wall_clock during fill fill_by between max_gap counter "
+                 "wrap max_rate combine fresh",
        .summary = "Figures of fields, for each node and bucket of time.",
        .example = R"({"op":"agg","node":"pump-1","fields":["temp"],"every":"1d"})"},
     Op{.name = "nodes",

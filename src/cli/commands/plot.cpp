@@ -5,6 +5,7 @@
 #include "cli/client_options.hpp"
 #include "cli/command.hpp"
 #include "cli/drawing.hpp"
+#include "cli/figure_options.hpp"
 #include "cli/remote.hpp"
 #include "cli/terminal.hpp"
 #include "riffle/base/duration.hpp"
@@ -138,7 +139,7 @@ struct PlotCommand {
   std::string field;
   QueryOptions selection;
   std::optional<std::string> function_name;
-  RequestOptions figures;
+  FigureOptions figures;
   std::optional<std::string> svg;
   ServerOptions server;
 
@@ -149,7 +150,7 @@ struct PlotCommand {
     selection.declare_range(options);
     options.add(function_name,
                 {"--fn", "NAME", "A figure of agg to draw; else the mean, with min and max"});
-    declare_figure_options(options, figures);
+    figures.declare(options);
     options.add(svg, {"--svg", "FILE", "Draw it as SVG; - is standard output"});
     server.declare(options);
   }
@@ -168,7 +169,7 @@ struct PlotCommand {
     const auto zone = selection.display_zone();
     const auto function =
         function_name ? std::optional{function_to_draw(*function_name)} : std::nullopt;
-    if (figures.is_set("--wall-clock") && !figures.text("--every"))
+    if (figures.fields.is_given("--wall-clock") && !figures.fields.text("--every"))
       throw UsageError{"--wall-clock needs --every"};
     const bool is_of_line = function && function->is_of_line();
     Remote remote{server.settings()};
@@ -176,8 +177,8 @@ struct PlotCommand {
     query.fields = {field};
     Chart chart{.field = field, .zone = zone ? *zone : defaults_of(remote).zone};
     if (function) chart.figure = function->name;
-    chart.every = figures.text("--every");
-    const bool can_use_slots = query.where.empty() && !figures.is_set("--fresh") &&
+    chart.every = figures.fields.text("--every");
+    const bool can_use_slots = query.where.empty() && !figures.fields.is_set("--fresh") &&
                                (!function || function->detail <= Detail::stats);
     const auto shape = (can_use_slots ? shape_of(remote, query.collection) : std::nullopt)
                            .value_or(CollectionShape{});
@@ -201,8 +202,10 @@ struct PlotCommand {
     query.to = to_text(chart.to);
     client::Request request{"agg", query};
     figures.add_to(request);
-    if (!chart.every) request.set("every", as_fixed_period(chart.bucket));
-    if (!figures.text("--offset") && offset > Duration{0}) request.set("offset", to_text(offset));
+    if (!chart.every) request.set("every", as_fixed_period(chart.bucket)).set("wall_clock", false);
+
+    if (!figures.fields.text("--offset") && offset > Duration{0})
+      request.set("offset", to_text(offset));
     if (chart.figure) request.set("fns", std::vector{*chart.figure});
     const auto reply = remote.call(request);
     std::map<std::string, std::vector<Point>> points;

@@ -4,6 +4,7 @@
 
 #include "cli/client_options.hpp"
 #include "cli/command.hpp"
+#include "cli/figure_options.hpp"
 #include "cli/printer.hpp"
 #include "cli/remote.hpp"
 #include "cli/terminal.hpp"
@@ -194,7 +195,7 @@ struct AggCommand {
   QueryOptions selection;
   std::vector<std::string> functions;
   bool json = false;
-  RequestOptions fields;
+  FigureOptions figures;
   ServerOptions server;
 
   void declare(Options& options) {
@@ -207,13 +208,15 @@ struct AggCommand {
     options.add(functions, {"--fn", "NAME",
                             "A figure: " + function_names() +
                                 ". Repeat it for several; else min, max and avg"});
-    declare_figure_options(options, fields);
+    figures.declare(options);
+    auto& fields = figures.fields;
     fields.declare(options, {.name = "--fill",
                              .help = "Keep empty buckets; needs --every, --from and --to",
                              .choices = {"empty", "previous", "linear"}});
-    fields.declare(options, {.name = "--fill-by",
-                             .help = "Fill buckets without rows, or each field without a sample",
-                             .choices = {"bucket", "field"}});
+    fields.declare(options,
+                   {.name = "--fill-by",
+                    .help = "Fill only buckets without rows; else each field without a sample",
+                    .choices = {"bucket", "field"}});
     fields.declare(options, {"--combine", "", "Pool the nodes"});
     declare_json(options, json);
     server.declare(options);
@@ -228,7 +231,7 @@ struct AggCommand {
       for (const auto group : reply["groups"].elements()) printer.add_group(group);
     };
     const auto query = naming_all_nodes(remote, selection.query());
-    if (query.prefix && !selection.prefix && !fields.is_set("--combine")) {
+    if (query.prefix && !selection.prefix && !figures.fields.is_set("--combine")) {
       list_in_parts(remote, query, list);
     } else {
       list(query);
@@ -251,7 +254,7 @@ struct AggCommand {
   client::Request request_for(const client::Query& query) const {
     client::Request request{"agg", query};
     if (!functions.empty()) request.set("fns", functions);
-    fields.add_to(request);
+    figures.add_to(request);
     return request;
   }
 };

@@ -23,9 +23,11 @@ LocalTime origin_of(Period period) { return period.unit == Unit::week ? first_mo
 bool divides(Duration part, Duration whole) { return whole % part == Duration{0}; }
 
 /// Parts of an hour keep to the wall clock by themselves, and the hour that repeats has its own.
-bool has_fixed_length(Period every, bool wall_clock) {
+bool has_fixed_length(Period every, const Alignment& alignment) {
   if (every.unit >= Unit::day) return false;
-  return !wall_clock || (*every.length() < one_hour && divides(*every.length(), one_hour));
+  if (!alignment.wall_clock || alignment.zone.changes_around(first_time).second == end_of_time)
+    return true;
+  return *every.length() < one_hour && divides(*every.length(), one_hour);
 }
 
 }  // namespace
@@ -35,7 +37,7 @@ Buckets::Buckets(Period every, const Alignment& alignment)
       zone_(alignment.zone),
       offset_(alignment.offset),
       utc_offset_(zone_.offset_at(alignment.reference)),
-      has_fixed_length_(has_fixed_length(every, alignment.wall_clock)) {}
+      has_fixed_length_(has_fixed_length(every, alignment)) {}
 
 bool Buckets::suits_wall_clock(Period every) {
   return every.unit >= Unit::day || divides(*every.length(), day_length);

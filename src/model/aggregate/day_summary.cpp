@@ -19,9 +19,10 @@ SlotSet DaySummary::slots_with_rows() const {
 std::size_t DaySummary::bytes() const {
   std::size_t total = 0;
   for (const auto& [path, of_path] : stats) {
-    total += path.size() + of_path.totals.size();
-    // The path is stored again with its details.
-    if (!of_path.details.empty()) total += path.size() + of_path.details.size();
+    // The path is stored with each part.
+    for (const auto& [name, part] : parts_of_stats) {
+      if (!(of_path.*part).empty()) total += path.size() + (of_path.*part).size();
+    }
   }
   return total;
 }

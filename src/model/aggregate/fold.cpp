@@ -1,242 +1,210 @@
 #include "riffle/model/aggregate/fold.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <optional>
+
+#include "model/aggregate/counter_line.hpp"
+#include "model/aggregate/line.hpp"
 
 namespace riffle {
 namespace {
 
-/// The index of the first time from `start` on that is not before `end`.
-std::size_t index_of_end(std::span<const Instant> times, std::size_t start, Instant end) {
-  if (start == times.size() || times.back() < end) return times.size();
-  while (times[start] < end) ++start;
+constexpr std::size_t most_waiting_nodes = 1'000;
+/// Of nodes times fields. The lines of each take up to a kibibyte.
+constexpr std::size_t most_waiting_lines = 8'192;
+
+/// The index of the first item from `start` on whose time is not before `end`.
+template <class Item, class TimeOf = std::identity>
+std::size_t index_of_end(const std::vector<Item>& items, std::size_t start, Instant end,
+                         TimeOf time_of = {}) {
+  if (start == items.size() || std::invoke(time_of, items.back()) < end) return items.size();
+  while (std::invoke(time_of, items[start]) < end) ++start;
   return start;
 }
 
-/// A line adds to earlier buckets when its next sample comes, so it keeps them all open.
-TimeOrder order_of_buckets(const Aggregate& aggregate, TimeOrder of_combined_rows) {
-  if (aggregate.needs_line()) return TimeOrder::any;
-  return aggregate.combine ? of_combined_rows : TimeOrder::ascending;
+/// A line adds to earlier buckets when later samples come, so it keeps them all open.
+TimeOrder order_of_buckets(const Aggregate& aggregate, TimeOrder of_rows) {
+  return aggregate.needs_line() ? TimeOrder::any : of_rows;
 }
 
 }  // namespace
 
-/// Joins the values of one field of one node, and gives each bucket its pieces of that line.
-/// Values come in page order. They may lie outside the selected times; the pieces never do.
-class Fold::Line {
+/// One node's lines, and the buckets that they add to. Combined nodes have lines of their own too.
+class Fold::Node final : public NeighbourSink {
 public:
-  /// `field` is its number among the aggregate's.
-  Line(const Aggregate& aggregate, std::size_t field, Grouper& grouper, MemoryAccount& memory)
-      : rules_(aggregate.line),
-        selected_(aggregate.selection.window()),
-        has_end_(aggregate.selection.to.has_value()),
-        needs_rises_(aggregate.needs(Input::rise)),
-        needs_segments_(aggregate.needs(Input::segment)),
-        needs_held_values_(aggregate.needs(Input::held_value)),
-        field_(field),
-        grouper_(grouper),
-        charge_(memory) {}
-
-  void add(const Neighbour& neighbour) {
-    if (neighbour.sample) add(*neighbour.sample);
-    if (neighbour.occurrence) add(*neighbour.occurrence);
-  }
-
-  void add(const Column& column) {
-    for (std::size_t i = 0; i < column.times.size(); ++i)
-      add(Sample{column.values[i], column.times[i]});
-    if (!needs_held_values_) return;
-    for (const auto& occurrence : column.occurrences) add(occurrence);
-  }
-
-  /// In place of their samples, which must lie in one bucket, among the selected times, and before
-  /// now. None of their gaps may be longer than `max_gap`.
-  void add(const SampleStats& stats) {
-    if (stats.count() == 0) return;
-    add(stats.first());
-    if (stats.count() == 1) return;
-    last_sample_ = stats.last();
-    auto& partial = grouper_.bucket_at(stats.first().time).partials[field_];
-    const auto& inner = stats.line();
-    if (needs_rises_) partial.state<Increase>().add_rise(inner.rise);
-    if (const auto length = stats.last().time - stats.first().time;
-        needs_segments_ && length > Duration{0}) {
-      const auto area = rules_.between == Between::hold ? inner.held_area : inner.sloped_area;
-      partial.state<Area>().add_segment(area / length.count(), length);
+  explicit Node(const Fold& fold) : fold_(fold) {
+    const auto& aggregate = fold.aggregate_;
+    if (!aggregate.combine) {
+      const auto emit = [this](const Group& group) {
+        fold_.calls_.visit(name_.empty() ? std::nullopt : std::optional{node()}, group);
+      };
+      own_.emplace(aggregate, order_of_buckets(aggregate, TimeOrder::ascending), fold.memory_, emit,
+                   fold.calls_.checkpoint);
+    }
+    for (std::size_t field = 0; field < aggregate.fields.size(); ++field) {
+      if (Line::is_needed_by(aggregate))
+        lines_.emplace_back(aggregate, field, grouper(), fold.memory_);
+      if (aggregate.needs(Input::rise))
+        counters_.emplace_back(aggregate, field, grouper(), fold.memory_);
     }
   }
 
-  /// Lets the last values hold, if the selection has an end. It is then ready for another node.
+  Grouper& grouper() { return own_ ? *own_ : *fold_.combined_; }
+
+  void begin(std::string_view name) {
+    name_ = name;
+    side_ = Side::after;
+  }
+
+  /// From here on it takes what lies before the range.
+  void turn_back() {
+    for (auto& counter : counters_) counter.end_after();
+    side_ = Side::before;
+  }
+
   void finish() {
-    if (has_end_ && last_sample_ && needs_segments_ && rules_.between == Between::hold) {
-      hold(*last_sample_, selected_.to);
-    }
-    if (has_end_ && last_occurrence_) hold(*last_occurrence_, selected_.to);
-    last_sample_.reset();
-    last_occurrence_.reset();
+    for_each_line([](auto& line, std::size_t /*field*/) { line.finish(); });
+    // A listed node has its groups even without a row, but one that only a prefix selects has not.
+    if (own_ && !(fold_.aggregate_.selection.prefix && own_->empty())) own_->finish();
+  }
+
+  std::string_view node() const override { return name_; }
+
+  bool wants(Instant time) const override {
+    const auto wants_more = [&](const auto& line) { return line.wants(side_, time); };
+    return std::ranges::any_of(lines_, wants_more) || std::ranges::any_of(counters_, wants_more);
+  }
+
+  void add(const Block& block) override {
+    for_each_line([&](auto& line, std::size_t field) { add_to(line, block.columns[field]); });
+  }
+
+  void add(const Rollup& rollup) override {
+    for_each_line([&](auto& line, std::size_t field) {
+      if (const auto* stats = rollup.fields[field]) add_to(line, *stats);
+    });
+  }
+
+  void end_part() override {
+    if (side_ == Side::before)
+      for_each_line([](auto& line, std::size_t /*field*/) { line.end_part_before(); });
   }
 
 private:
-  /// For `increase` and the area.
-  void add(const Sample& sample) {
-    if (last_sample_) {
-      const bool is_joined = sample.time - last_sample_->time <= rules_.max_gap;
-      if (needs_rises_ && is_joined) add_rise(*last_sample_, sample);
-      if (needs_segments_ && rules_.between == Between::hold) hold(*last_sample_, sample.time);
-      if (needs_segments_ && rules_.between == Between::linear && is_joined) {
-        add_slope(*last_sample_, sample);
-      }
-    }
-    last_sample_ = sample;
+  void for_each_line(const auto& visit) {
+    for (std::size_t field = 0; auto& line : lines_) visit(line, field++);
+    for (std::size_t field = 0; auto& counter : counters_) visit(counter, field++);
   }
 
-  /// For `durations`, whose line runs through strings and booleans too.
-  void add(const Occurrence& occurrence) {
-    if (last_occurrence_) hold(*last_occurrence_, occurrence.time);
-    charge_.resize(text_bytes_of(occurrence.value));
-    last_occurrence_ = occurrence;
-  }
-
-  void add_rise(const Sample& earlier, const Sample& later) {
-    const auto amount = rise_between(earlier.value, later.value);
-    const auto length = later.time - earlier.time;
-    // A rise within one instant belongs to that millisecond.
-    const Window times{earlier.time, earlier.time + std::max(length, Duration{1})};
-    for_each_piece<Increase>(times, [&](Increase& increase, Window piece) {
-      const bool is_whole = piece == times;
-      increase.add_rise(is_whole ? amount : amount * piece.length().count() / length.count());
-    });
-  }
-
-  void add_slope(const Sample& earlier, const Sample& later) {
-    const auto rise = later.value.value() - earlier.value.value();
-    const auto length = later.time - earlier.time;
-    for_each_piece<Area>({earlier.time, later.time}, [&](Area& area, Window piece) {
-      const auto twice_to_middle = (piece.from - earlier.time) + (piece.to - earlier.time);
-      const auto mean =
-          earlier.value.value() + rise * twice_to_middle.count() / (2 * length.count());
-      area.add_segment(mean, piece.length());
-    });
-  }
-
-  void hold(const Sample& sample, Instant next) {
-    for_each_piece<Area>(times_held(sample.time, next), [&](Area& area, Window piece) {
-      area.add_segment(sample.value.value(), piece.length());
-    });
-  }
-
-  void hold(const Occurrence& occurrence, Instant next) {
-    for_each_piece<ValueDurations>(
-        times_held(occurrence.time, next),
-        [&](auto& durations, Window piece) { durations.add(occurrence.value, piece.length()); });
-  }
-
-  /// The times for which a value holds, if the next sample comes at `next`.
-  Window times_held(Instant since, Instant next) const {
-    return {since, std::min({next, since + rules_.max_gap, rules_.now})};
-  }
-
-  /// Calls `visit` with the state in each bucket that the times cross, and their part in it.
-  template <class State>
-  void for_each_piece(Window times, const auto& visit) {
-    for (auto rest = times.within(selected_); !rest.empty();) {
-      auto& bucket = grouper_.bucket_at(rest.from);
-      const auto piece = rest.within(bucket.times);
-      visit(bucket.partials[field_].state<State>(), piece);
-      rest.from = piece.to;
+  void add_to(auto& line, const auto& values) const {
+    if (side_ == Side::before) {
+      line.add_before(values);
+    } else {
+      line.add(values);
     }
   }
 
-  LineRules rules_;
-  Window selected_;
-  bool has_end_;
-  bool needs_rises_;
-  bool needs_segments_;
-  bool needs_held_values_;
-  std::size_t field_;
-  Grouper& grouper_;
-  std::optional<Sample> last_sample_;
-  std::optional<Occurrence> last_occurrence_;
-  MemoryCharge charge_;
+  const Fold& fold_;
+  std::string name_;
+  /// The range itself is read as the start of what lies after it.
+  Side side_ = Side::after;
+  std::optional<Grouper> own_;
+  // One of each for each field, if a figure needs it.
+  std::vector<Line> lines_;
+  std::deque<CounterLine> counters_;
 };
 
-Fold::Fold(const Aggregate& aggregate, TimeOrder order, MemoryAccount& memory,
-           const GroupVisit& visit)
-    : aggregate_(aggregate),
-      counts_values_(aggregate.needs(Input::occurrence)),
-      grouper_(aggregate, order_of_buckets(aggregate, order), memory,
-               [this, &visit](const Group& group) {
-                 visit(node_.empty() ? std::nullopt : std::optional<std::string_view>{node_},
-                       group);
-               }) {
-  if (!aggregate.needs_line()) return;
-  for (std::size_t field = 0; field < aggregate.fields.size(); ++field) {
-    lines_.emplace_back(aggregate, field, grouper_, memory);
-  }
+Fold::Fold(const Aggregate& aggregate, TimeOrder order, MemoryAccount& memory, const Calls& calls)
+    : aggregate_(aggregate), memory_(memory), calls_(calls) {
+  if (!aggregate.combine) return;
+  combined_ = std::make_unique<Grouper>(aggregate, order_of_buckets(aggregate, order), memory,
+                                        std::bind_front(std::cref(calls.visit), std::nullopt),
+                                        calls.checkpoint);
 }
 
 Fold::~Fold() = default;
 
-void Fold::begin_node(std::string_view node, std::span<const Neighbour> before) {
-  if (!aggregate_.combine) node_ = node;
-  add_neighbours(before);
+std::size_t Fold::most_nodes_together(const Aggregate& aggregate) {
+  const auto lines = aggregate.needs_neighbours() ? aggregate.fields.size() : 0;
+  return std::min(most_waiting_lines / (lines + 1) + 1, most_waiting_nodes);
 }
+
+void Fold::begin_node(std::string_view node) {
+  if (waiting_ == 0) bytes_before_waiting_ = memory_.bytes();
+  if (waiting_ == nodes_.size()) nodes_.push_back(std::make_unique<Node>(*this));
+  present().begin(node);
+}
+
+void Fold::start_fill_from(const FillStart& start) { present().grouper().start_fill_from(start); }
 
 void Fold::add(const Block& block) {
+  auto& grouper = present().grouper();
   progress_.assign(block.columns.size(), {});
   for (std::size_t row = 0; row < block.times.size();) {
-    auto& bucket = grouper_.bucket_at(block.times[row]);
-    const auto end = index_of_end(block.times, row, bucket.times.to);
-    bucket.rows += end - row;
-    row = end;
+    const auto [times, bucket] = grouper.cell_at(block.times[row]);
+    const auto first_row = std::exchange(row, index_of_end(block.times, row, times.to));
+    if (bucket != nullptr) bucket->rows += row - first_row;
     for (std::size_t field = 0; field < block.columns.size(); ++field) {
-      add_until(bucket.times.to, block.columns[field], progress_[field], bucket.partials[field]);
+      const auto& column = block.columns[field];
+      auto& done = progress_[field];
+      const Progress next{
+          index_of_end(column.times, done.samples, times.to),
+          index_of_end(column.ignored, done.ignored, times.to),
+          index_of_end(column.texts, done.texts, times.to, &Text::time),
+          index_of_end(column.occurrences, done.occurrences, times.to, &Occurrence::time)};
+      if (bucket != nullptr) add_part(column, done, next, bucket->partials[field]);
+      done = next;
     }
   }
-  for (std::size_t field = 0; field < lines_.size(); ++field)
-    lines_[field].add(block.columns[field]);
+  if (needs_line_) present().add(block);
 }
 
-void Fold::add_until(Instant end, const Column& column, Progress& done, Partial& partial) const {
-  const auto samples = index_of_end(column.times, done.samples, end);
-  const auto ignored = index_of_end(column.ignored, done.ignored, end);
-  if (samples > done.samples) partial.add(column.samples(done.samples, samples));
-  partial.ignore(ignored - done.ignored);
-  done.samples = samples;
-  done.ignored = ignored;
-  if (!counts_values_) return;
-  for (auto& i = done.occurrences;
-       i < column.occurrences.size() && column.occurrences[i].time < end; ++i) {
+void Fold::add_part(const Column& column, Progress from, Progress to, Partial& partial) const {
+  if (to.samples > from.samples) partial.add(column.samples().part(from.samples, to.samples));
+  partial.ignore(to.ignored - from.ignored);
+  if (to.texts > from.texts)
+    partial.add_texts(column.texts[from.texts], column.texts[to.texts - 1], memory_);
+  for (auto i = from.occurrences; counts_values_ && i < to.occurrences; ++i)
     partial.state<ValueCounts>().add(column.occurrences[i].value, 1);
-  }
 }
 
 void Fold::add(const Rollup& rollup) {
-  auto& bucket = grouper_.bucket_at(rollup.time);
-  bucket.rows += rollup.rows;
-  for (std::size_t field = 0; field < rollup.fields.size(); ++field) {
-    const auto* stats = rollup.fields[field];
-    if (stats == nullptr) continue;
-    bucket.partials[field].add(*stats);
-    if (!lines_.empty()) lines_[field].add(*stats);
+  if (auto* bucket = present().grouper().cell_at(rollup.time).bucket) {
+    bucket->rows += rollup.rows;
+    for (std::size_t field = 0; field < rollup.fields.size(); ++field) {
+      const auto* stats = rollup.fields[field];
+      if (stats == nullptr) continue;
+      auto& partial = bucket->partials[field];
+      partial.add(*stats);
+      if (const auto& texts = stats->texts()) partial.add_texts(texts->first, texts->last, memory_);
+    }
+  }
+  if (needs_line_) present().add(rollup);
+}
+
+void Fold::end_node() {
+  if (!needs_line_) {
+    present().finish();
+  } else if (++waiting_ == most_nodes_together(aggregate_) ||
+             memory_.bytes() > bytes_before_waiting_ + calls_.most_waiting_bytes) {
+    finish_waiting();
   }
 }
 
-void Fold::end_node(std::span<const Neighbour> after) {
-  add_neighbours(after);
-  for (auto& line : lines_) line.finish();
-  // A listed node has its groups even without a row, but one that only a prefix selects has not.
-  const bool is_left_out = aggregate_.selection.prefix && grouper_.empty();
-  if (!aggregate_.combine && !is_left_out) grouper_.finish();
-}
-
 void Fold::finish() {
-  if (aggregate_.combine) grouper_.finish();
+  if (waiting_ > 0) finish_waiting();
+  if (combined_) combined_->finish();
 }
 
-void Fold::add_neighbours(std::span<const Neighbour> neighbours) {
-  for (std::size_t field = 0; field < neighbours.size(); ++field)
-    lines_[field].add(neighbours[field]);
+void Fold::finish_waiting() {
+  const auto nodes = std::span{nodes_}.first(std::exchange(waiting_, 0));
+  std::vector<NeighbourSink*> sinks;
+  for (const auto& node : nodes) sinks.push_back(node.get());
+  calls_.find_neighbours(Side::after, sinks);
+  for (const auto& node : nodes) node->turn_back();
+  calls_.find_neighbours(Side::before, sinks);
+  for (const auto& node : nodes) node->finish();
 }
 
 }  // namespace riffle

@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "model/aggregate/partial.hpp"
 #include "riffle/base/error.hpp"
 #include "riffle/base/text.hpp"
-#include "riffle/model/aggregate/partial.hpp"
 
 namespace riffle {
 namespace {
@@ -35,6 +35,15 @@ Function no_number(Function function) {
   return function;
 }
 
+Function or_text(Function function, Text TextEnds::* end) {
+  function.takes_text = true;
+  function.figure_of = [number_of = std::move(function.figure_of), end](const Partial& partial) {
+    const auto* texts = partial.texts();
+    return texts == nullptr ? number_of(partial) : (texts->*end).value;
+  };
+  return function;
+}
+
 /// `percent` is a number from 0 to 100, with or without decimals.
 std::optional<Function> percentile(std::string_view percent) {
   const auto whole = percent.substr(0, percent.find('.'));
@@ -60,8 +69,10 @@ const Functions& function_table() {
       function("max", totals, &Maximum::value, "The highest sample."),
       function("avg", totals, &Sum::mean, "The mean of the samples."),
       function("sum", totals, &Sum::total, "The sum of the samples."),
-      function("first", stats, &FirstSample::value, "The earliest sample."),
-      function("last", stats, &LastSample::value, "The latest sample."),
+      or_text(function("first", stats, &FirstSample::value, "The earliest sample, or else text."),
+              &TextEnds::first),
+      or_text(function("last", stats, &LastSample::value, "The latest sample, or else text."),
+              &TextEnds::last),
       function("stddev", stats, &Deviation::of_sample, "The sample standard deviation."),
       no_number(
           function("min_time", timed_totals, &Minimum::time, "When the lowest sample first came.")),
@@ -69,7 +80,12 @@ const Functions& function_table() {
                          "When the highest sample first came.")),
       function("median", values, &Ranks::quantile, "The same as p50.", Fraction{1, 2}),
       *percentile("95"),
-      function("increase", stats, &Increase::total, "What a counter rose by, through any reset."),
+      function("increase", stats, &Increase::total,
+               "What a counter rose by, through resets and without glitches."),
+      function("resets", stats, &Increase::resets, "How often a counter was reset."),
+      function("glitches", stats, &Increase::glitches,
+               "How many of a counter's samples and steps were left out."),
+      function("delta", stats, &Delta::total, "The signed change, as of a net meter or a level."),
       function("integral", stats, &Area::integral,
                "The area under the line, in value times seconds."),
       function("covered", stats, &Area::covered, "The seconds for which there is a line."),
@@ -102,6 +118,16 @@ Functions functions_named(std::span<const std::string> names, std::string_view f
     }
   }
   return functions;
+}
+
+void add_counts_beside_increase(Functions& functions) {
+  const auto find = [&](std::string_view name) {
+    return std::ranges::find(functions, name, &Function::name);
+  };
+  if (find("increase") == functions.end()) return;
+  for (const auto* name : {"glitches", "resets"}) {
+    if (find(name) == functions.end()) functions.insert(find("increase") + 1, *find_function(name));
+  }
 }
 
 std::string function_names() {

@@ -1,4 +1,4 @@
-#include "riffle/model/aggregate/partial.hpp"
+#include "model/aggregate/partial.hpp"
 
 #include <cmath>
 #include <ranges>
@@ -118,9 +118,14 @@ Figure DistinctValues<Amount, kind>::histogram() const {
 template class DistinctValues<std::uint64_t, Input::occurrence>;
 template class DistinctValues<Duration, Input::held_value>;
 
-void Partial::reset(const Functions& functions, MemoryAccount& memory) {
+void Partial::clear() {
   count_ = ignored_ = 0;
+  texts_.reset();
   states_.clear();
+}
+
+void Partial::reset(const Functions& functions, MemoryAccount& memory) {
+  clear();
   states_.reserve(most_states(functions));
   for (const auto& function : functions) function.add_state_to(*this, memory);
 }
@@ -129,6 +134,28 @@ void Partial::add(Samples samples) {
   count_ += samples.size();
   for (auto& any : states_)
     std::visit([samples](auto& state) { add_samples(state, samples); }, any);
+}
+
+void Partial::add_texts(const Text& first, const Text& last, MemoryAccount& memory) {
+  if (count_ > 0) return;
+  if (!texts_)
+    texts_ = std::make_unique<KeptTexts>(KeptTexts{{first, last}, {memory, MemoryUse::texts}});
+  auto& ends = texts_->ends;
+  if (first.time < ends.first.time) ends.first = first;
+  if (last.time >= ends.last.time) ends.last = last;
+  texts_->charge.resize(sizeof(KeptTexts) + ends.first.value.size() + ends.last.value.size());
+}
+
+FieldSummary Partial::summary(const Functions& functions) const {
+  FieldSummary summary{count_, ignored_};
+  summary.figures.reserve(functions.size());
+  for (const auto& function : functions) summary.figures.push_back(function.figure_of(*this));
+  if (const auto* ends = texts()) {
+    summary.last_time = ends->last.time;
+  } else if (const auto* last = find<LastSample>(states_); last != nullptr && !last->empty()) {
+    summary.last_time = last->sample().time;
+  }
+  return summary;
 }
 
 void Partial::add(const SampleStats& stats) {

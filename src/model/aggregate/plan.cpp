@@ -1,38 +1,9 @@
 #include "riffle/model/aggregate/plan.hpp"
 
 #include <algorithm>
-#include <functional>
-
-#include <fmt/format.h>
-
-#include "riffle/base/duration.hpp"
-#include "riffle/base/error.hpp"
-#include "riffle/base/time_text.hpp"
 
 namespace riffle {
 namespace {
-
-/// In order, with those that touch joined.
-std::vector<Window> united(std::vector<Window> windows) {
-  std::erase_if(windows, std::mem_fn(&Window::empty));
-  std::ranges::sort(windows, {}, &Window::from);
-  std::vector<Window> result;
-  for (const auto& window : windows) {
-    if (result.empty() || result.back().to < window.from) result.push_back(window);
-    result.back().to = std::max(result.back().to, window.to);
-  }
-  return result;
-}
-
-Error rows_have_expired(const DaySummary& summary, const Expiry& expiry) {
-  return {Code::history_lost,
-          fmt::format("reports before {0} have expired, and only their summaries are left, in "
-                      "slots of {1}. Those cannot answer where, fresh, percentiles, counts, "
-                      "durations, a max_gap shorter than their gaps, or a from, to or bucket edge "
-                      "inside a slot. Every report from {0} on is stored",
-                      to_text(expiry.final_before), to_text(summary.every)),
-          "from"};
-}
 
 /// The day's slots that lie wholly within the wanted times, and are usable.
 SlotSet serving_slots(const NodeSlots& node, const DaySlots& day) {
@@ -112,28 +83,6 @@ NodeSlots::NodeSlots(Window wanted_times, std::vector<Window> unknown_times,
       unknown(united(std::move(unknown_times))),
       days(std::move(stored_days)) {}
 
-SlotSet UsableSlots::in(const DaySummary& summary) {
-  SlotSet usable;
-  if (!aggregate_.follows_from_stats()) return usable;
-  const auto& line = aggregate_.line;
-  for (const auto slot : summary.slots()) {
-    const auto times = summary.times_of(slot);
-    if (aggregate_.buckets && !bucket_.contains(times.from)) {
-      bucket_ = aggregate_.buckets->containing(times.from);
-    }
-    usable[slot] = bucket_.covers(times) && times.to <= line.now;
-  }
-  if (!aggregate_.needs_line() || line.max_gap >= summary.every) return usable;
-  for (const auto& field : aggregate_.fields) {
-    auto reader = summary.reader_of(field);
-    for (const auto slot : summary.slots()) {
-      const auto* stats = reader.at(slot);
-      if (stats != nullptr && stats->line().longest_gap > line.max_gap) usable.reset(slot);
-    }
-  }
-  return usable;
-}
-
 SlotSet slots_to_compare(const NodeSlots& node, const DaySlots& day, const Expiry& expiry) {
   if (day.final.none() || day.summary.day < expiry.expired_before) return {};
   SlotSet wanted;
@@ -141,7 +90,8 @@ SlotSet slots_to_compare(const NodeSlots& node, const DaySlots& day, const Expir
   return day.final & wanted & (doubtful_slots(node, day) | ~serving_slots(node, day));
 }
 
-std::vector<Span> plan_slots(const NodeSlots& node, const Expiry& expiry) {
+std::vector<Span> plan_slots(const NodeSlots& node, const Expiry& expiry,
+                             const SlotRefusal& refusal) {
   std::vector<Span> slots;
   auto as_rows = node.unknown;
   for (const auto& day : node.days) {
@@ -154,7 +104,7 @@ std::vector<Span> plan_slots(const NodeSlots& node, const Expiry& expiry) {
       if (chosen[slot]) {
         slots.push_back({times, source::slots, day.stale_from.value_or(times.to) < times.to});
       } else if (day.final[slot]) {
-        throw rows_have_expired(summary, expiry);
+        throw refusal(summary, slot);
       } else {
         as_rows.push_back(times);
       }

@@ -1,6 +1,8 @@
 #include "store/aggregate/neighbours.hpp"
 
 #include <algorithm>
+#include <deque>
+#include <ranges>
 #include <utility>
 
 #include "riffle/store/read/search.hpp"
@@ -8,165 +10,258 @@
 namespace riffle::store {
 namespace {
 
-/// Each stretch that is searched by plan is about so many times as long as the one before it.
-constexpr int stretch_growth = 8;
+/// How many reports are looked at beyond the times that are searched whole.
+constexpr std::size_t most_far_reports = 1'000;
+/// Enough to show that the nearest sample of a clean counter is no glitch.
+constexpr std::size_t first_rows_for_counter = 4;
 
-Window times_beside(const Aggregate& aggregate, bool is_before) {
-  const auto selected = aggregate.selection.window();
-  const auto gap = aggregate.line.max_gap;
-  if (selected.empty()) return Window::none();
-  return is_before ? Window{selected.from - gap, selected.from}.within({})
-                   : Window{selected.to, selected.to + gap}.within({});
-}
-
-/// A value that holds does so whatever comes after the end.
-bool needs_sample(const Aggregate& aggregate, bool is_before) {
-  const bool slopes = aggregate.line.between == Between::linear;
-  return aggregate.needs(Input::rise) || (aggregate.needs(Input::segment) && (slopes || is_before));
-}
-
-class NeighbourSearch final : private SampleSink {
+/// Finds the times that the nearest reports of a range take up, by whole slots.
+class NearestReports final : public SampleSink {
 public:
-  NeighbourSearch(SourceContext& context, std::span<const NodeWindow> nodes, Side side,
-                  MemoryAccount& memory)
-      : context_(context),
-        nodes_(nodes),
-        is_before_(side == Side::before),
-        result_{fields_, {}, MemoryCharge{memory}} {}
+  NearestReports(Side side, std::size_t most) : side_(side), most_(most) {}
 
-  /// Rows are searched wherever the summaries cannot say where the reports are.
-  Neighbours run() && {
-    if ((!wants_sample_ && !wants_occurrence_) || times_.empty() || fields_ == 0)
-      return std::move(result_);
-    result_.found.resize(nodes_.size() * fields_);
-    if (!context_.slots) {
-      search_rows({});
-    } else if (context_.slots->trust.is_current()) {
-      search_by_plan({});
-    } else {
-      search_rows({.from = context_.collection.policy().expiry.expired_before});
-      search_by_plan(context_.slots->final_times);
-    }
-    return std::move(result_);
+  void add(const Block& block) override {
+    for (const auto time : block.times) add(time, 1);
+  }
+  void add(const Rollup& rollup) override { add(rollup.time, rollup.rows); }
+
+  std::size_t count() const { return count_; }
+  Window times() const {
+    if (count_ == 0) return Window::none();
+    return side_ == Side::before ? Window{.from = kept_.front().first} : Window{.to = end_};
   }
 
 private:
-  /// Reads each node's rows among these times, from the nearest on, until it has all that it needs.
-  void search_rows(Window among) {
-    const auto wanted = (wants_sample_ ? fields_ : 0) + (wants_occurrence_ ? fields_ : 0);
-    std::vector<std::size_t> missing(nodes_.size(), wanted);
-    std::vector<NodeWindow> searches;
-    for (const auto& range : nodes_) searches.push_back({range.node, times_.within(among)});
-
-    const auto& shape = context_.collection.layout->shape();
-    codec::BsonPathMatcher paths{context_.aggregate.fields};
-    const auto look_at = [&](std::size_t node, const Row& row) {
-      ++context_.coverage.rows_read;
-      for (const auto& match : codec::Data{row.document, shape}.match(paths)) {
-        auto& found = result_.found[node * fields_ + match.path];
-        if (const auto number = match.member.finite_number();
-            number && wants_sample_ && !found.sample) {
-          found.sample = {*number, row.location.time};
-          --missing[node];
-        }
-        if (!wants_occurrence_ || found.occurrence) continue;
-        if (auto value = plain_value_in(match.member)) {
-          result_.charge.add(text_bytes_of(*value));
-          found.occurrence = {std::move(*value), row.location.time};
-          --missing[node];
-        }
-      }
-      return missing[node] > 0;
-    };
-    search(context_.link, context_.collection, searches, is_before_ ? Order::desc : Order::asc,
-           look_at);
-  }
-
-  /// Looks for nearer samples among these times, in ever longer stretches of whole days.
-  void search_by_plan(Window among) {
-    if (!wants_sample_) return;
-    // Every slot can give these figures. Misfits and warnings beside the selection do not count.
-    const Aggregate ends{.fields = context_.aggregate.fields,
-                         .functions = {*find_function("first"), *find_function("last")}};
-    SourceContext beside{context_.link, context_.collection, ends, context_.slots};
-    PlanReader reader{beside};
-
-    // The far end is moved out to a whole day, so that it cuts no final slot. The line ignores a
-    // sample that lies beyond `max_gap`.
-    auto rest = is_before_ ? Window{start_of_day(times_.from), times_.to}
-                           : Window{times_.from, start_of_day(times_.to) + day_length};
-    rest = rest.within(among);
-    for (auto reach = Duration{0}; !rest.empty(); reach = reach * stretch_growth + day_length) {
-      const auto cut = is_before_ ? start_of_day(rest.to - Duration{1}) - reach
-                                  : start_of_day(rest.from) + day_length + reach;
-      search_stretch(reader, rest.within(is_before_ ? Window{.from = cut} : Window{.to = cut}));
-      rest = rest.within(is_before_ ? Window{.to = cut} : Window{.from = cut});
+  void add(Instant time, std::size_t rows) {
+    if (side_ == Side::after && count_ >= most_) {
+      end_ = std::min(end_, time);
+      return;
     }
-    context_.coverage.rows_read += beside.coverage.rows_read;
+    kept_.emplace_back(time, rows);
+    count_ += rows;
+    for (; side_ == Side::before && count_ - kept_.front().second >= most_; kept_.pop_front())
+      count_ -= kept_.front().second;
   }
 
-  /// Only the nodes for which a sample in these times could be the nearest are read.
-  void search_stretch(PlanReader& reader, Window times) {
-    const auto could_gain = [&](const Neighbour& known) {
-      return is_nearer(is_before_ ? times.to - Duration{1} : times.from, known);
-    };
+  Side side_;
+  std::size_t most_;
+  /// When each row or slot begins, and how many rows it has.
+  std::deque<std::pair<Instant, std::size_t>> kept_;
+  std::size_t count_ = 0;
+  Instant end_ = end_of_time;
+};
+
+/// Passes what it is given to a sink that can be changed.
+struct Relay final : SampleSink {
+  void add(const Block& block) override { sink->add(block); }
+  void add(const Rollup& rollup) override { sink->add(rollup); }
+
+  SampleSink* sink = nullptr;
+};
+
+/// Any slot can give what this asks for, but for those that a fill cannot use.
+Aggregate aggregate_beside(const Aggregate& aggregate) {
+  Aggregate beside{.selection = {.from = aggregate.selection.from}, .fields = aggregate.fields};
+  const auto add = [&beside](const char* name) {
+    beside.functions.push_back(*find_function(name));
+  };
+  const bool fills = aggregate.fills_from_previous();
+  if (aggregate.needs(Input::rise)) add("increase");
+  if (fills || aggregate.needs(Input::change) || aggregate.needs(Input::segment)) add("delta");
+  if (fills && aggregate.needs_texts()) add("last");
+  if (fills) beside.during = aggregate.during;
+  return beside;
+}
+
+class OutwardSearch {
+public:
+  OutwardSearch(SourceContext& context, MemoryAccount& memory, Side side,
+                std::span<NeighbourSink* const> sinks)
+      : context_(context), side_(side) {
+    for (auto* sink : sinks) nodes_.push_back({sink, {memory, MemoryUse::counters}});
+  }
+
+  /// Rows are searched wherever the summaries cannot say where the reports are.
+  void run() {
+    if (aggregate_.selection.window().empty()) return;
+    const auto times = beyond(edge_).within(aggregate_.reach());
+    if (!context_.slots) {
+      search_rows(times);
+      return;
+    }
+    const auto& slots = *context_.slots;
+    const auto expired_before = context_.collection.policy().expiry.expired_before;
+    const auto rows_from =
+        std::max(expired_before, slots.final_times.empty() ? first_time : slots.final_times.to);
+    // The far end is moved out to a whole day, so that it cuts no final slot.
+    const auto days = beyond(edge_).within({start_of_day(times.from), end_of_day(times.to)});
+    if (!aggregate_.selection.where.empty()) {
+      search_rows(times.within({.from = rows_from}));
+    } else if (slots.trust.is_current()) {
+      search_by_plan(days);
+    } else {
+      if (side_ == Side::before) search_rows(times.within({.from = rows_from}));
+      search_by_plan(days.within(slots.final_times));
+      if (side_ == Side::after) search_rows(times.within({.from = rows_from}));
+    }
+  }
+
+private:
+  struct Node {
+    NeighbourSink* sink;
+    MemoryCharge charge;
+    std::size_t far_reports = 0;
+    /// Going back: the rows of the instant that the last batch ended in, which may have more.
+    std::vector<OwnedRow> last_instant;
+  };
+
+  static Instant end_of_day(Instant time) { return start_of_day(time + day_length - Duration{1}); }
+
+  Window beyond(Instant time) const {
+    return side_ == Side::before ? Window{.to = time} : Window{.from = time};
+  }
+  /// The times at the searched side that are no further than the day which lies so far out.
+  Window as_far_as(Duration distance) const {
+    return side_ == Side::before ? Window{start_of_day(edge_ - distance), edge_}
+                                 : Window{edge_, end_of_day(edge_ + distance)};
+  }
+  Instant far_end_of(Window times) const { return side_ == Side::before ? times.from : times.to; }
+
+  /// Those that want something of these times.
+  std::vector<Node*> nodes_for(Window times) {
+    std::vector<Node*> wanting;
+    const auto nearest = side_ == Side::before ? times.to - Duration{1} : times.from;
+    for (auto& node : nodes_) {
+      if (!times.empty() && node.far_reports < most_far_reports && node.sink->wants(nearest))
+        wanting.push_back(&node);
+    }
+    return wanting;
+  }
+
+  static std::vector<NodeWindow> ranges_of(std::span<Node* const> nodes, Window times) {
     std::vector<NodeWindow> ranges;
-    std::vector<std::size_t> numbers;
-    for (std::size_t node = 0; node < nodes_.size(); ++node) {
-      if (std::ranges::none_of(result_.of(node), could_gain)) continue;
-      ranges.push_back({nodes_[node].node, times});
-      numbers.push_back(node);
+    for (const auto* node : nodes) ranges.push_back({node->sink->node(), times});
+    return ranges;
+  }
+
+  void search_rows(Window times) {
+    const auto nodes = nodes_for(times);
+    search_in_batches(context_.link, context_.collection, ranges_of(nodes, times),
+                      side_ == Side::before ? Order::desc : Order::asc,
+                      has_counters_ ? first_rows_for_counter : 1,
+                      [&](std::size_t i, std::span<const Row> rows, bool is_last) {
+                        return take_batch(*nodes[i], rows, is_last);
+                      });
+  }
+
+  /// Returns whether the search goes on.
+  bool take_batch(Node& node, std::span<const Row> rows, bool is_last) {
+    const auto is_at_limit = [&](const Row& row) {
+      return !near_.contains(row.location.time) && node.far_reports++ == most_far_reports;
+    };
+    const auto end = std::ranges::find_if(rows, is_at_limit);
+    is_last = is_last || end != rows.end();
+    rows = {rows.begin(), end};
+    if (rows.empty() && !is_last) return true;
+    relay_.sink = node.sink;
+    if (side_ == Side::before) return take_back(node, rows, is_last);
+    for (const auto& row : rows) give(row);
+    end_part(node);
+    return !is_last && node.sink->wants(rows.back().location.time);
+  }
+
+  /// A counter sorts the samples of an instant, so it must be given all of them in one part.
+  bool take_back(Node& node, std::span<const Row> rows, bool is_last) {
+    const auto is_kept = [&](const Row& row) {
+      return has_counters_ && !is_last && row.location.time == rows.back().location.time;
+    };
+    const auto kept = std::ranges::find_if(rows, is_kept);
+    auto& earlier = node.last_instant;
+    if (earlier.empty() || !is_kept(earlier.front().view())) {
+      for (const auto& row : std::views::reverse(std::span{rows.begin(), kept})) give(row);
+      for (const auto& row : std::views::reverse(earlier)) give(row.view());
+      end_part(node);
+      earlier.clear();
+      node.charge.resize(0);
     }
-    reader.read(
-        std::move(ranges), *this, [&](std::size_t range) { node_ = numbers[range]; },
-        [](std::size_t /*range*/) {});
-  }
-
-  void add(const Block& block) override {
-    for (std::size_t field = 0; field < fields_; ++field) {
-      const auto& [values, times, ignored, occurrences] = block.columns[field];
-      if (!times.empty())
-        offer(field, {values.front(), times.front()}, {values.back(), times.back()});
+    if (is_last || !node.sink->wants(rows.back().location.time)) return false;
+    for (const auto& row : std::span{kept, rows.end()}) {
+      node.charge.add(sizeof(OwnedRow) + row.document.bytes().size());
+      earlier.push_back({bson::Document{row.document}, row.location});
     }
+    return true;
   }
 
-  void add(const Rollup& rollup) override {
-    for (std::size_t field = 0; field < fields_; ++field) {
-      const auto* stats = rollup.fields[field];
-      if (stats != nullptr && stats->count() > 0) offer(field, stats->first(), stats->last());
+  void give(const Row& row) {
+    if (where_.holds_for({row.document, context_.collection.layout->shape()})) blocks_.add(row);
+  }
+
+  void end_part(Node& node) {
+    blocks_.flush();
+    node.sink->end_part();
+  }
+
+  /// It reads ever longer stretches of whole days. Misfits and warnings there do not count.
+  void search_by_plan(Window times) {
+    using std::chrono::days;
+    if (nodes_for(times).empty()) return;
+    const auto beside = aggregate_beside(aggregate_);
+    SourceContext context{context_.link, context_.collection, beside, context_.slots};
+    context.needs_occurrences = context_.needs_occurrences;
+    PlanReader reader{context};
+    for (const auto reach : {as_far_as(Duration{1}), as_far_as(days{8}), near_,
+                             as_far_as(near_.length() + days{64}), Window{}}) {
+      const auto stretch = times.within(reach);
+      auto nodes = nodes_for(stretch);
+      auto ranges = ranges_of(nodes, stretch);
+      if (!stretch.overlaps(near_)) keep_within_far_reports(nodes, ranges);
+      reader.read(
+          std::move(ranges), relay_, [&](std::size_t i) { relay_.sink = nodes[i]->sink; },
+          [&](std::size_t i) { nodes[i]->sink->end_part(); });
+      times = times.within(beyond(far_end_of(reach)));
     }
+    context_.coverage.rows_read += context.coverage.rows_read;
   }
 
-  /// Keeps the nearer end of some samples of `node_`, if it is the nearest so far. Those of one
-  /// instant must be offered in page order.
-  void offer(std::size_t field, const Sample& first, const Sample& last) {
-    auto& known = result_.found[node_ * fields_ + field];
-    if (const auto& sample = is_before_ ? last : first; is_nearer(sample.time, known))
-      known.sample = sample;
-  }
-
-  bool is_nearer(Instant time, const Neighbour& known) const {
-    return !known.sample || (is_before_ ? time >= known.sample->time : time < known.sample->time);
+  /// Shortens each range to the reports that its node may still be given, and drops those without.
+  void keep_within_far_reports(std::vector<Node*>& nodes, std::vector<NodeWindow>& ranges) {
+    if (nodes.empty()) return;
+    const Aggregate only_rows;
+    SourceContext context{context_.link, context_.collection, only_rows, context_.slots};
+    std::optional<NearestReports> nearest;
+    const auto begin = [&](std::size_t i) {
+      relay_.sink = &nearest.emplace(side_, most_far_reports - nodes[i]->far_reports);
+    };
+    const auto end = [&](std::size_t i) {
+      nodes[i]->far_reports += nearest->count();
+      ranges[i].window = ranges[i].window.within(nearest->times());
+      if (ranges[i].window.empty()) nodes[i] = nullptr;
+    };
+    PlanReader{context}.read(ranges, relay_, begin, end);
+    context_.coverage.rows_read += context.coverage.rows_read;
+    std::erase(nodes, nullptr);
+    std::erase_if(ranges, [](const NodeWindow& range) { return range.window.empty(); });
   }
 
   SourceContext& context_;
-  std::span<const NodeWindow> nodes_;
-  bool is_before_;
-  std::size_t fields_ = context_.aggregate.fields.size();
-  bool wants_sample_ = needs_sample(context_.aggregate, is_before_);
-  bool wants_occurrence_ = context_.aggregate.needs(Input::held_value) && is_before_;
-  /// Where they may lie.
-  Window times_ = times_beside(context_.aggregate, is_before_);
-  Neighbours result_;
-  /// The number of the node that a reader is giving.
-  std::size_t node_ = 0;
+  const Aggregate& aggregate_ = context_.aggregate;
+  Side side_;
+  bool has_counters_ = aggregate_.needs(Input::rise);
+  /// Of the range, on that side.
+  Instant edge_ = far_end_of(aggregate_.selection.window());
+  /// The times that are searched however many reports they have.
+  Window near_ = as_far_as(std::max(LineRules::usual_gap, aggregate_.line.longest_hold()));
+  std::vector<Node> nodes_;
+  Relay relay_;
+  BlockBuilder blocks_{context_, relay_};
+  codec::Predicate where_{aggregate_.selection.where};
 };
 
 }  // namespace
 
-Neighbours find_neighbours(SourceContext& context, std::span<const NodeWindow> nodes, Side side,
-                           MemoryAccount& memory) {
-  return NeighbourSearch{context, nodes, side, memory}.run();
+void find_neighbours(SourceContext& context, MemoryAccount& memory, Side side,
+                     std::span<NeighbourSink* const> nodes) {
+  OutwardSearch{context, memory, side, nodes}.run();
 }
 
 }  // namespace riffle::store

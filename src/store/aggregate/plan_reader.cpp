@@ -23,20 +23,20 @@ std::vector<NodeWindow> ranges_of_documents(std::span<const NodePlan> plans) {
   return ranges;
 }
 
-}  // namespace
-
+/// Nothing for a value that is no string, boolean or finite number.
 std::optional<PlainValue> plain_value_in(const bson::Element& element) {
   if (element.is(BSON_TYPE_BOOL)) return element.as<std::uint8_t>() != 0;
   if (const auto text = element.text()) return std::string{*text};
   return element.finite_number();
 }
 
+}  // namespace
+
 BlockBuilder::BlockBuilder(SourceContext& context, SampleSink& sink)
     : context_(context),
       sink_(sink),
       fields_(context.aggregate.fields),
-      needs_occurrences_(context.aggregate.needs(Input::occurrence) ||
-                         context.aggregate.needs(Input::held_value)),
+      needs_texts_(context.aggregate.needs_texts()),
       most_rows_(
           std::min(std::bit_floor(most_values_of_block / (context.aggregate.fields.size() + 1)),
                    most_rows_of_block)) {
@@ -49,13 +49,17 @@ void BlockBuilder::add(const Row& row) {
   const auto& shape = context_.collection.layout->shape();
   for (const auto& match : codec::Data{row.document, shape}.match(fields_)) {
     auto& column = block_.columns[match.path];
-    if (const auto number = match.member.finite_number()) {
+    if (const auto number = codec::sample_in(match.member)) {
       column.values.push_back(*number);
       column.times.push_back(time);
     } else if (!match.member.is(BSON_TYPE_NULL)) {
       column.ignored.push_back(time);
+      if (const auto text = needs_texts_ ? match.member.text() : std::nullopt) {
+        text_bytes_ += text->size();
+        column.texts.push_back({std::string{*text}, time});
+      }
     }
-    if (!needs_occurrences_) continue;
+    if (!context_.needs_occurrences) continue;
     if (auto value = plain_value_in(match.member)) {
       text_bytes_ += text_bytes_of(*value);
       column.occurrences.push_back({std::move(*value), time});
@@ -96,7 +100,7 @@ std::vector<NodePlan> PlanReader::plan_next(std::span<NodeWindow>& ranges) {
 
 void PlanReader::read(std::vector<NodeWindow> ranges, SampleSink& sink, const RangeVisit& begin,
                       const RangeVisit& end) {
-  auto& [link, collection, aggregate, slots, coverage] = context_;
+  auto& [link, collection, aggregate, slots, coverage, needs_occurrences] = context_;
   BlockBuilder blocks{context_, sink};
   std::size_t number = 0;
   bool has_begun = false;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "riffle/codec/data.hpp"
+#include "riffle/model/aggregate/aggregate.hpp"
 #include "riffle/model/aggregate/plan.hpp"
 #include "riffle/model/own_writes.hpp"
 #include "riffle/store/read/coverage.hpp"
@@ -34,6 +35,8 @@ struct SourceContext {
   /// Absent if no summary is to be used.
   std::optional<SlotUse> slots;
   Coverage coverage;
+  /// Whether blocks are to have them.
+  bool needs_occurrences = aggregate.needs(Input::occurrence) || aggregate.needs(Input::held_value);
 };
 
 /// Something that can serve spans of a node's times more cheaply than their rows can.
@@ -60,9 +63,6 @@ std::unique_ptr<SampleSource> make_slot_source(SourceContext& context);
 /// What MongoDB folds by itself, where that is faster than fetching the rows.
 std::unique_ptr<SampleSource> make_totals_source(SourceContext& context);
 
-/// Nothing for a value that is no string, boolean or finite number.
-std::optional<PlainValue> plain_value_in(const bson::Element& element);
-
 /// Gathers rows into blocks of columns for a sink, and counts them as read.
 class BlockBuilder {
 public:
@@ -76,7 +76,7 @@ private:
   SourceContext& context_;
   SampleSink& sink_;
   codec::BsonPathMatcher fields_;
-  bool needs_occurrences_;
+  bool needs_texts_;
   std::size_t most_rows_;
   Block block_;
   std::size_t text_bytes_ = 0;

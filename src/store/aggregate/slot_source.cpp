@@ -6,6 +6,7 @@
 
 #include "riffle/base/text.hpp"
 #include "riffle/base/time_text.hpp"
+#include "riffle/model/aggregate/usable_slots.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/stored_day.hpp"
 #include "store/aggregate/plan_reader.hpp"
@@ -20,19 +21,27 @@ constexpr std::size_t usual_bytes_of_path = 4 * kibibyte;
 /// A fetch is for at most so many times the nodes of the one before it.
 constexpr std::size_t fetch_growth = 16;
 
-bson::Document projection_of_paths(std::span<const std::string> paths, bool with_details) {
+bson::Document projection_of_paths(std::span<const std::string> paths, const UsableSlots& usable) {
   using bson::object;
   bson::Builder wanted;
   for (const auto& path : paths) wanted.push(path);
   const auto is_wanted =
       object("$in", bson::array("$$this.path", object("$literal", wanted.array())));
+  const auto part = [&](const char* name) {
+    return object("$filter", object("input", name, "cond", is_wanted));
+  };
   bson::Builder projection;
   projection.add_all(projection_of_slots());
-  const auto add_part = [&](const std::string& part) {
-    projection.add(part, object("$filter", object("input", '$' + part, "cond", is_wanted)));
-  };
-  add_part("totals");
-  if (with_details) add_part("details");
+  projection.add("totals", part("$totals"));
+  if (usable.needs_texts()) projection.add("texts", part("$texts"));
+  if (usable.needs_counters()) projection.add("counters", part("$counters"));
+  if (usable.needs_details()) {
+    projection.add("details", part("$details"));
+  } else if (usable.needs_counters()) {
+    // A day of format 2 has no counters, and their stats are worked out from its details.
+    projection.add("details", object("$cond", bson::array(object("$isArray", "$counters"),
+                                                          "$$REMOVE", part("$details"))));
+  }
   return projection.document();
 }
 
@@ -51,8 +60,7 @@ public:
       : context_(context),
         use_(*context.slots),
         usable_(context.aggregate),
-        projection_(
-            projection_of_paths(fields(), context.aggregate.detail() > Detail::timed_totals)),
+        projection_(projection_of_paths(fields(), usable_)),
         stats_(fields().size()) {
     sizes_.note(fields().size() * usual_bytes_of_path + kibibyte / 2);
   }
@@ -63,7 +71,11 @@ public:
   void plan(std::vector<NodePlan>& plans) override {
     while (!try_fetch(plans)) plans.resize(most_plans_);
     compare_with_reports(plans);
-    for (std::size_t i = 0; i < plans.size(); ++i) plans[i].spans = plan_slots(nodes_[i], expiry());
+    for (std::size_t i = 0; i < plans.size(); ++i) {
+      plans[i].spans = plan_slots(nodes_[i], expiry(), [&](const auto& summary, std::size_t slot) {
+        return usable_.refusal(plans[i].range, summary, slot, expiry());
+      });
+    }
   }
 
   void read(std::size_t plan, Window times, SampleSink& sink) override {

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "riffle/codec/data.hpp"
+
 namespace riffle::store {
 namespace {
 
@@ -68,12 +70,15 @@ void DayBuilder::add_value(std::string_view path, const bson::Element& value, In
     path_bytes_ += path.size();
     is_oversized_ |= columns_.size() == most_paths || path_bytes_ > most_bytes;
     if (is_oversized_) return;
-    found = columns_.emplace(path, Column{&day_.summary.stats[std::string{path}]}).first;
+    found = columns_.try_emplace(std::string{path}).first;
+    found->second.encoded = &day_.summary.stats[found->first];
   }
   auto& column = found->second;
   if (std::exchange(column.last_row, rows_) == rows_) return;
-  if (const auto number = value.finite_number()) {
+  if (const auto number = codec::sample_in(value)) {
     column.stats.add({*number, time});
+  } else if (const auto text = value.text()) {
+    column.stats.ignore_text(*text, time);
   } else if (!value.is(BSON_TYPE_NULL)) {
     column.stats.ignore();
   }
@@ -82,8 +87,7 @@ void DayBuilder::add_value(std::string_view path, const bson::Element& value, In
 void DayBuilder::end_slot() {
   auto& summary = day_.summary;
   for (auto& [path, column] : columns_) {
-    if (!column.stats.empty())
-      column.encoded->append(summary.day, slot_, std::exchange(column.stats, {}));
+    if (!column.stats.empty()) column.encoded->append(summary.day, slot_, column.stats.take());
   }
   is_oversized_ |= summary.stats.size() > most_paths || summary.bytes() > most_bytes;
 }

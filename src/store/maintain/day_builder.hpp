@@ -30,7 +30,7 @@ public:
 private:
   struct Column {
     EncodedStats* encoded = nullptr;
-    SampleStats stats;
+    StatsBuilder stats;
     /// The number of the last row that had the path.
     std::uint64_t last_row = 0;
   };

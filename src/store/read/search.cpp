@@ -1,5 +1,6 @@
 #include "riffle/store/read/search.hpp"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -11,16 +12,6 @@ namespace {
 constexpr std::size_t batch_growth = 4;
 constexpr std::size_t most_rows = 10'000;
 
-/// Returns whether the search goes on.
-bool visit_batch(const ReadContext& context, std::size_t search, const Batch& batch,
-                 const SearchVisit& visit) {
-  for (std::size_t i = 0; i < batch.size(); ++i) {
-    const Row row{batch[i], context.layout().locate(batch[i])};
-    if (row.location.fits() && !visit(search, row)) return false;
-  }
-  return !batch.is_last();
-}
-
 Newest newest_of(const Row& row, Instant until = Instant::max()) {
   return {OwnedRow{bson::Document{row.document}, row.location}, {row.location.time, until}};
 }
@@ -29,6 +20,16 @@ Newest newest_of(const Row& row, Instant until = Instant::max()) {
 
 void search(Link& link, const Collection& collection, std::span<const NodeWindow> searches,
             Order order, const SearchVisit& visit) {
+  search_in_batches(link, collection, searches, order, 1,
+                    [&](std::size_t i, std::span<const Row> rows, bool /*is_last*/) {
+                      return std::ranges::all_of(rows,
+                                                 [&](const Row& row) { return visit(i, row); });
+                    });
+}
+
+void search_in_batches(Link& link, const Collection& collection,
+                       std::span<const NodeWindow> searches, Order order, std::size_t first_rows,
+                       const SearchBatchVisit& visit) {
   struct Open {
     std::size_t search;
     RangeCursor cursor;
@@ -40,14 +41,20 @@ void search(Link& link, const Collection& collection, std::span<const NodeWindow
       open.push_back({i, {context, std::move(*range)}});
     }
   }
-  for (BatchSize size{1, DocumentSizes::reply_bytes}; !open.empty();
+  std::vector<Row> rows;
+  for (BatchSize size{first_rows, DocumentSizes::reply_bytes}; !open.empty();
        size.rows = std::min(size.rows * batch_growth, most_rows)) {
     auto round = std::exchange(open, {});
     fetch_many(
         context, round.size(), [&](std::size_t i) { return round[i].cursor.next_read(size); },
         [&](std::size_t i, const Batch& batch) {
           round[i].cursor.pass(batch);
-          if (visit_batch(context, round[i].search, batch, visit)) {
+          rows.clear();
+          for (std::size_t n = 0; n < batch.size(); ++n) {
+            Row row{batch[n], context.layout().locate(batch[n])};
+            if (row.location.fits()) rows.push_back(std::move(row));
+          }
+          if (visit(round[i].search, rows, batch.is_last()) && !batch.is_last()) {
             open.push_back(std::move(round[i]));
           }
         });

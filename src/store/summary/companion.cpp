@@ -7,6 +7,8 @@
 namespace riffle::store {
 namespace {
 
+/// Summaries that were made by other rules are built anew, unless they are final.
+constexpr int summary_format = 3;
 constexpr int most_stale_days_counted = 100'000;
 constexpr int most_stale_days_found = 1'000;
 constexpr std::size_t most_stale_bytes_found = 4 * mebibyte;
@@ -115,7 +117,7 @@ bson::Document Progress::source_for(const Collection& collection) {
   return bson::object("uuid", collection.listing.identity.view().find(id_field), "name",
                       collection.name(), "every",
                       summaries ? std::optional{summaries->every.count()} : std::nullopt,
-                      "retreats", collection.policy().expiry.retreats);
+                      "retreats", collection.policy().expiry.retreats, "format", summary_format);
 }
 
 bool Progress::is_of_another(const Listing& collection, const Listing& companion_now) const {

@@ -1,7 +1,6 @@
 #include "riffle/store/summary/stored_day.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include <fmt/core.h>
@@ -11,9 +10,6 @@
 
 namespace riffle::store {
 namespace {
-
-constexpr std::array parts_of_stats{std::pair{"totals", &EncodedStats::totals},
-                                    std::pair{"details", &EncodedStats::details}};
 
 bson::Array encode_rows(const DaySummary& summary) {
   bson::Builder rows;

@@ -33,6 +33,7 @@ public:
   bool flag(std::string_view field) const;
   std::optional<std::size_t> count(std::string_view field, std::size_t least,
                                    std::size_t most) const;
+  std::optional<long double> positive_number(std::string_view field) const;
   std::optional<Instant> time(std::string_view field, const TimeReader& reader, TimeUse use) const;
   std::optional<json::Value> object(std::string_view field) const;
   std::optional<json::Value> list(std::string_view field, std::size_t most,
@@ -85,16 +86,21 @@ struct Field {
     text,
     time,
     integer,
+    number,
     flag,
     texts,
     object,
     objects,
+    object_or_objects,
     flag_or_object
   };
 
   std::string_view name;
   Type type;
   std::string_view summary;
+
+  /// Whether a URL's query has it as JSON.
+  static bool is_json(Type type) { return type == Type::object || type == Type::object_or_objects; }
 };
 
 /// Null if no op has a field of that name.

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "riffle/model/aggregate/buckets.hpp"
+#include "riffle/model/aggregate/counter.hpp"
+#include "riffle/model/aggregate/during.hpp"
 #include "riffle/model/aggregate/function.hpp"
 #include "riffle/model/selection.hpp"
 
@@ -24,10 +26,18 @@ enum class Between : std::uint8_t { hold, linear };
 
 /// How samples are joined into a line.
 struct LineRules {
+  static constexpr Duration usual_gap = std::chrono::days{90};
+
   Between between = Between::hold;
-  Duration max_gap = std::chrono::days{90};
+  std::optional<Duration> max_gap;
   /// No value holds past it.
   Instant now = end_of_time;
+  CounterRules counter;
+
+  /// For how long a value holds, and across what gap a straight line runs.
+  Duration longest_hold() const { return max_gap.value_or(usual_gap); }
+  /// Across what gap `increase` and `delta` join samples.
+  Duration longest_step() const { return max_gap.value_or(Window{}.length()); }
 };
 
 struct Aggregate {
@@ -35,9 +45,10 @@ struct Aggregate {
   std::vector<std::string> fields;
   Functions functions;
   std::optional<Buckets> buckets;
+  std::optional<During> during;
   /// Needs `buckets`, and both bounds of the selection.
   std::optional<Fill> fill;
-  FillBy fill_by = FillBy::bucket;
+  FillBy fill_by = FillBy::field;
   LineRules line;
   bool combine = false;
   /// No summary is to stand in for its rows.
@@ -47,8 +58,26 @@ struct Aggregate {
     return std::ranges::count(functions, input, &Function::input) > 0;
   }
   bool needs_line() const { return std::ranges::any_of(functions, &Function::is_of_line); }
+  bool needs_texts() const { return std::ranges::any_of(functions, &Function::takes_text); }
+  bool fills_from_previous() const {
+    return fill == Fill::previous && std::ranges::any_of(functions, &Function::can_be_filled);
+  }
+  /// Whether such a fill can outlast `max_gap` from a sample within the range.
+  bool needs_last_times() const {
+    return fills_from_previous() && line.longest_hold() < selection.window().length();
+  }
+  /// Whether it depends on values outside its range.
+  bool needs_neighbours() const { return needs_line() || fills_from_previous(); }
+  /// The times that it can depend on.
+  Window reach() const {
+    const auto times = selection.window();
+    if (!needs_neighbours()) return times;
+    if (needs(Input::rise) || (needs(Input::change) && !line.max_gap)) return {};
+    return Window{times.from - line.longest_hold(), times.to + line.longest_hold()}.within({});
+  }
+
   Detail detail() const {
-    auto most = Detail::totals;
+    auto most = needs_last_times() ? Detail::stats : Detail::totals;
     for (const auto& function : functions) most = std::max(most, function.detail);
     return most;
   }
@@ -61,13 +90,6 @@ struct Aggregate {
     return follows_from_stats() && selection.window().length() >= length &&
            (!buckets || buckets->every().typical_length() >= length);
   }
-};
-
-struct FieldSummary {
-  std::size_t count = 0;
-  std::size_t ignored = 0;
-  /// One for each of the aggregate's functions.
-  std::vector<Figure> figures;
 };
 
 struct Group {

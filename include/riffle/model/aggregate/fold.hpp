@@ -1,53 +1,86 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
-#include <string>
+#include <cstdint>
+#include <functional>
+#include <memory>
 #include <string_view>
 #include <vector>
 
-#include "riffle/model/aggregate/grouper.hpp"
+#include "riffle/model/aggregate/fill.hpp"
 
 namespace riffle {
 
-/// Turns what the sources yield into an aggregate's groups, node by node. It does no I/O. What it
-/// is given must outlive it.
+/// How the times of the rows of one series of groups follow each other.
+enum class TimeOrder : std::uint8_t {
+  /// A bucket is then complete when the next one begins, so only one is held.
+  ascending,
+  any,
+};
+
+class Grouper;
+
+/// Turns what the sources yield into an aggregate's groups, node by node. It does no I/O itself.
+/// What it is given must outlive it.
+///
+/// How much a line needs from outside the range depends on what lies inside. So with a line, nodes
+/// wait after their rows have been read, and the neighbours of many are then sought together.
 class Fold final : public SampleSink {
 public:
+  /// What it asks of its driver.
+  struct Calls {
+    GroupVisit visit;
+    NeighbourSearch find_neighbours;
+    /// It is called now and then, and throws to stop the work.
+    std::function<void()> checkpoint = [] {};
+    /// Nodes wait no longer once they hold so much.
+    std::size_t most_waiting_bytes = 0;
+  };
+
   /// `order` says how the rows of combined nodes come. One node's are always in order of time.
-  Fold(const Aggregate& aggregate, TimeOrder order, MemoryAccount& memory, const GroupVisit& visit);
+  Fold(const Aggregate& aggregate, TimeOrder order, MemoryAccount& memory, const Calls& calls);
   ~Fold() override;
 
-  /// The node is empty in a collection that has none. If there are neighbours, there is one for
-  /// each field.
-  void begin_node(std::string_view node, std::span<const Neighbour> before = {});
+  /// How many nodes should share a search for neighbours.
+  static std::size_t most_nodes_together(const Aggregate& aggregate);
+
+  /// The node is empty in a collection that has none.
+  void begin_node(std::string_view node);
+  void start_fill_from(const FillStart& start);
   void add(const Block& block) override;
   void add(const Rollup& rollup) override;
-  void end_node(std::span<const Neighbour> after = {});
+  void end_node();
 
   /// After the last node.
   void finish();
 
 private:
-  class Line;
+  class Node;
 
   /// How much of a column has been added to buckets.
   struct Progress {
     std::size_t samples = 0;
     std::size_t ignored = 0;
+    std::size_t texts = 0;
     std::size_t occurrences = 0;
   };
 
-  void add_until(Instant end, const Column& column, Progress& done, Partial& partial) const;
-  void add_neighbours(std::span<const Neighbour> neighbours);
+  Node& present() const { return *nodes_[waiting_]; }
+  void add_part(const Column& column, Progress from, Progress to, Partial& partial) const;
+  void finish_waiting();
 
   const Aggregate& aggregate_;
-  bool counts_values_;
-  /// The one that groups are given under, or empty for none.
-  std::string node_;
-  Grouper grouper_;
-  /// One for each field, if a figure needs the line. Combined nodes have lines of their own too.
-  std::vector<Line> lines_;
+  MemoryAccount& memory_;
+  const Calls& calls_;
+  bool needs_line_ = aggregate_.needs_line();
+  bool counts_values_ = aggregate_.needs(Input::occurrence);
+  /// Null unless the nodes are combined.
+  std::unique_ptr<Grouper> combined_;
+  /// Those that wait, then the present one, and then any that are kept for their storage.
+  std::vector<std::unique_ptr<Node>> nodes_;
+  std::size_t waiting_ = 0;
+  /// What the account had before the first of those began.
+  std::size_t bytes_before_waiting_ = 0;
   std::vector<Progress> progress_;
 };
 

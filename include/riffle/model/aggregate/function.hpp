@@ -23,9 +23,10 @@ using PlainValue = std::variant<bool, Number, std::string>;
 template <class Amount>
 using Histogram = std::vector<std::pair<PlainValue, Amount>>;
 
-/// One result of an aggregate: null, a number, a time, or how often or how long each value came.
-using Figure = std::variant<std::monostate, WideInteger, double, Instant, Histogram<std::uint64_t>,
-                            Histogram<Duration>>;
+/// One result of an aggregate: null, a number, a time, a text, or how often or how long each value
+/// came.
+using Figure = std::variant<std::monostate, WideInteger, double, Instant, std::string,
+                            Histogram<std::uint64_t>, Histogram<Duration>>;
 
 inline Figure to_figure(Number number) {
   if (number.is_integer()) return WideInteger{number.integer()};
@@ -44,9 +45,19 @@ inline Figure in_seconds(Duration duration) {
   return whole_or_real(std::chrono::duration<long double>{duration}.count());
 }
 
-/// What a figure is worked out from. The last three are pieces of the line through a node's
-/// samples.
-enum class Input : std::uint8_t { sample, occurrence, rise, segment, held_value };
+/// What a group has of one field.
+struct FieldSummary {
+  std::size_t count = 0;
+  std::size_t ignored = 0;
+  /// One for each of the aggregate's functions.
+  std::vector<Figure> figures;
+  /// Of its last sample, or else text. It is known at least if the aggregate `needs_last_times`.
+  std::optional<Instant> last_time;
+};
+
+/// What a figure is worked out from. From `rise` on they are pieces of the line through a node's
+/// samples: a counter's rise, a signed change, a piece of area, and a value that holds.
+enum class Input : std::uint8_t { sample, occurrence, rise, change, segment, held_value };
 
 /// How much must be known of the values in a span of time to give a figure. Each level includes
 /// those before it.
@@ -72,11 +83,15 @@ struct Function {
   Detail detail = Detail::values;
   /// Otherwise it is a time or a list, which cannot be filled in or drawn.
   bool is_number = true;
+  /// Whether it gives text for a group that has no sample.
+  bool takes_text = false;
   /// Makes the partial keep what `figure_of` reads. Functions that read the same state share it.
   void (*add_state_to)(Partial&, MemoryAccount&) = nullptr;
   std::function<Figure(const Partial&)> figure_of;
 
   bool is_of_line() const { return input >= Input::rise; }
+  /// The figures of the line are not filled, since the line itself runs through empty buckets.
+  bool can_be_filled() const { return is_number && !is_of_line(); }
 };
 
 using Functions = std::vector<Function>;
@@ -90,6 +105,9 @@ std::optional<Function> find_function(std::string_view name);
 
 /// Without repeats. Throws an Error that names `field` for a name that is no function's.
 Functions functions_named(std::span<const std::string> names, std::string_view field);
+
+/// Adds `resets` and `glitches` after `increase`, unless they are there.
+void add_counts_beside_increase(Functions& functions);
 
 /// The names in the table, as a phrase for a message.
 std::string function_names();

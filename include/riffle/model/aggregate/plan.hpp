@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "riffle/model/aggregate/aggregate.hpp"
+#include "riffle/base/error.hpp"
 #include "riffle/model/aggregate/day_summary.hpp"
 
 namespace riffle {
@@ -66,27 +67,17 @@ struct NodeSlots {
   std::vector<DaySlots> days;
 };
 
-/// Tells which slots would give an aggregate what their rows would. The aggregate must outlive it.
-class UsableSlots {
-public:
-  explicit UsableSlots(const Aggregate& aggregate)
-      : aggregate_(aggregate), bucket_(aggregate.buckets ? Window::none() : Window{}) {}
-
-  SlotSet in(const DaySummary& summary);
-
-private:
-  const Aggregate& aggregate_;
-  /// The one that a slot was last looked for in.
-  Window bucket_;
-};
-
 /// The final slots of one of the node's days whose reports may be stored again, and would change
 /// the answer if they were. Those reports must be counted before `plan_slots` is called.
 SlotSet slots_to_compare(const NodeSlots& node, const DaySlots& day, const Expiry& expiry);
 
-/// Slots wherever they serve, and rows for the rest. Throws `history_lost` where a final slot would
+/// Makes the error for a final slot that a request cannot use.
+using SlotRefusal = std::function<Error(const DaySummary& summary, std::size_t slot)>;
+
+/// Slots wherever they serve, and rows for the rest. Throws the refusal where a final slot would
 /// have to be read as rows.
-std::vector<Span> plan_slots(const NodeSlots& node, const Expiry& expiry);
+std::vector<Span> plan_slots(const NodeSlots& node, const Expiry& expiry,
+                             const SlotRefusal& refusal);
 
 /// Totals, around one span of rows that covers all that MongoDB could not fold.
 std::vector<Span> plan_totals(Window wanted, std::span<const FoldedSpan> folded);

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
 
-#include "riffle/model/aggregate/samples.hpp"
+#include "riffle/model/aggregate/counter.hpp"
 
 namespace riffle {
 
@@ -29,6 +31,7 @@ public:
   }
   static void serialize(auto& self, auto& coder) { coder(self.chosen_); }
 
+  bool empty() const { return !chosen_; }
   /// One must have been added.
   const Sample& sample() const { return *chosen_; }
   Figure value() const { return chosen_ ? to_figure(chosen_->value) : Figure{}; }
@@ -169,18 +172,21 @@ private:
   long double squares_ = 0;
 };
 
-/// What a counter rose by. One that fell was reset, and has counted up from zero since.
-inline long double rise_between(Number earlier, Number later) {
-  return later < earlier ? later.value() : later.value() - earlier.value();
-}
-
 /// The line from the first of some samples to the last, with every gap joined.
 struct InnerLine {
   Duration longest_gap{};
-  long double rise = 0;
   // In value × milliseconds.
   long double held_area = 0;
   long double sloped_area = 0;
+};
+
+/// The first and the last of some texts.
+struct TextEnds {
+  /// Summaries keep no longer one.
+  static constexpr std::size_t most_stored_bytes = 256;
+
+  Text first;
+  Text last;
 };
 
 /// Stands in for the values that one field has in a span of time, such as a slot of a summary, in
@@ -191,11 +197,6 @@ public:
   /// These give only the figures of `Detail::totals`.
   explicit SampleStats(const Totals& totals);
 
-  /// In page order.
-  void add(const Sample& sample);
-  /// Counts a value that is no finite number.
-  void ignore() { ++ignored_; }
-
   std::uint64_t count() const { return count_; }
   std::uint64_t ignored() const { return ignored_; }
   bool empty() const { return count_ == 0 && ignored_ == 0; }
@@ -204,14 +205,24 @@ public:
   const Sample& first() const { return state<FirstSample>().sample(); }
   const Sample& last() const { return state<LastSample>().sample(); }
   const InnerLine& line() const { return line_; }
+  const CounterStats& counter() const;
   template <class State>
   const State& state() const {
     return std::get<State>(states_);
   }
 
+  /// Absent if there is a sample, or no text.
+  const std::optional<TextEnds>& texts() const { return texts_; }
+  /// Whether `texts` is absent because one of them was too long.
+  bool has_long_text() const { return has_long_text_; }
+
 private:
   friend struct EncodedStats;
+  friend class StatsBuilder;
   friend class StatsReader;
+
+  void add(const Sample& sample);
+  CounterStats rough_counter() const;
 
   static void serialize_totals(auto& self, auto& coder);
   static void serialize_details(auto& self, auto& coder);
@@ -220,25 +231,63 @@ private:
   std::uint64_t ignored_ = 0;
   std::tuple<FirstSample, LastSample, Minimum, Maximum, Sum, Deviation> states_;
   InnerLine line_;
+  /// Without plateaus until it is asked for, where it follows from the other members.
+  mutable CounterStats counter_;
+  /// What format 2 has in place of `counter_`: the increase, with every fall taken for a reset.
+  long double plain_rise_ = 0;
+  std::optional<TextEnds> texts_;
+  bool has_long_text_ = false;
+};
+
+/// Makes the stats of one field, slot after slot. Values come in page order.
+class StatsBuilder {
+public:
+  void add(const Sample& sample) {
+    stats_.add(sample);
+    counter_.add(sample);
+  }
+  /// Counts a value that is no sample.
+  void ignore() { ++stats_.ignored_; }
+  void ignore_text(std::string_view text, Instant time);
+
+  bool empty() const { return stats_.empty(); }
+  /// It is then empty.
+  SampleStats take();
+
+private:
+  SampleStats stats_;
+  CounterStatsBuilder counter_;
 };
 
 /// The stats of one field for the slots of a day, as docs/stored-format.md describes them. They are
-/// in two parts, so that the commonest figures fetch and decode only a third of the bytes.
+/// in parts, so that a request fetches and decodes only what its figures need. Any part but the
+/// first is empty if it has not been fetched.
 struct EncodedStats {
   /// Each slot's number, and what `Detail::timed_totals` needs.
   std::string totals;
-  /// The rest. Empty if it has not been fetched.
+  /// What the other figures of samples need, but for those of a counter.
   std::string details;
+  std::string counters;
+  std::string texts;
 
   /// Slots must be added in order, and only those that have values.
   void append(Instant day, std::size_t slot, const SampleStats& stats);
 };
 
+/// Each part, with the name that it is stored under.
+inline constexpr std::array parts_of_stats{
+    std::pair{"totals", &EncodedStats::totals}, std::pair{"details", &EncodedStats::details},
+    std::pair{"counters", &EncodedStats::counters}, std::pair{"texts", &EncodedStats::texts}};
+
 /// Decodes such stats in order of time. The bytes must outlive it.
 class StatsReader {
 public:
   StatsReader(const EncodedStats& encoded, Instant day)
-      : totals_(encoded.totals), details_(encoded.details), day_(day) {}
+      : totals_(encoded.totals),
+        details_(encoded.details),
+        counters_(encoded.counters),
+        texts_(encoded.texts),
+        day_(day) {}
 
   /// Null if the slot has no value. No earlier slot can be asked for afterwards. Throws `internal`
   /// if the bytes end too soon.
@@ -246,10 +295,13 @@ public:
 
 private:
   void decode_next();
+  void decode_texts();
 
   // What is still to be decoded.
   std::string_view totals_;
   std::string_view details_;
+  std::string_view counters_;
+  std::string_view texts_;
   Instant day_;
   /// The slot of `stats_`.
   std::optional<std::uint64_t> slot_;

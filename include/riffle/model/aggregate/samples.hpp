@@ -12,7 +12,7 @@
 
 namespace riffle {
 
-/// One finite number of a field, and when it was measured.
+/// One value of a field that counts as a finite number, and when it was measured.
 struct Sample {
   Number value;
   Instant time;
@@ -29,11 +29,10 @@ inline std::size_t text_bytes_of(const PlainValue& value) {
   return text == nullptr ? 0 : text->size();
 }
 
-/// What one field of a node has nearest to the selected times, on one side of them. It lets the
-/// line run up to that edge.
-struct Neighbour {
-  std::optional<Sample> sample;
-  std::optional<Occurrence> occurrence;
+/// A string that is no number, which `first` and `last` can give.
+struct Text {
+  std::string value;
+  Instant time;
 };
 
 /// Consecutive samples of one field, as two arrays of the same length.
@@ -41,8 +40,14 @@ struct Samples {
   std::span<const Number> values;
   std::span<const Instant> times;
 
+  /// The sample must outlive it.
+  static Samples only(const Sample& sample) { return {{&sample.value, 1}, {&sample.time, 1}}; }
+
   std::size_t size() const { return times.size(); }
   Sample operator[](std::size_t i) const { return {values[i], times[i]}; }
+  Samples part(std::size_t begin, std::size_t end) const {
+    return {values.subspan(begin, end - begin), times.subspan(begin, end - begin)};
+  }
 };
 
 /// The values that one field has in a block. Each list is in the order of the rows.
@@ -50,19 +55,20 @@ struct Column {
   // The samples.
   std::vector<Number> values;
   std::vector<Instant> times;
-  /// The times of the values that are neither finite numbers nor null.
+  /// The times of the values that are neither samples nor null.
   std::vector<Instant> ignored;
+  /// Empty unless a figure can be text.
+  std::vector<Text> texts;
   /// Empty unless a figure tells values apart.
   std::vector<Occurrence> occurrences;
 
-  Samples samples(std::size_t begin, std::size_t end) const {
-    return {{values.data() + begin, end - begin}, {times.data() + begin, end - begin}};
-  }
+  Samples samples() const { return {values, times}; }
   /// It keeps its storage.
   void clear() {
     values.clear();
     times.clear();
     ignored.clear();
+    texts.clear();
     occurrences.clear();
   }
 };

@@ -19,6 +19,15 @@ using SearchVisit = std::function<bool(std::size_t, const Row&)>;
 void search(Link& link, const Collection& collection, std::span<const NodeWindow> searches,
             Order order, const SearchVisit& visit);
 
+/// Takes the number of a search, its next reports, and whether those are its last. Returns whether
+/// to go on with that search.
+using SearchBatchVisit = std::function<bool(std::size_t, std::span<const Row>, bool)>;
+
+/// `search`, a batch at a time. The first batches have `first_rows`.
+void search_in_batches(Link& link, const Collection& collection,
+                       std::span<const NodeWindow> searches, Order order, std::size_t first_rows,
+                       const SearchBatchVisit& visit);
+
 struct Newest {
   std::optional<OwnedRow> report;
   /// The moments at which it is the newest: up to the next report, if that is dated ahead.

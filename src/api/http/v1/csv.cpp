@@ -130,6 +130,8 @@ public:
     return std::make_unique<CsvSink>(fields);
   }
 
+  void add_figures(Functions& /*functions*/) const override {}
+
   std::string groups_header(const Aggregate& aggregate) const override {
     std::string csv = "node,time,rows";
     for (const auto& field : aggregate.fields) {
@@ -150,6 +152,8 @@ public:
         if (std::holds_alternative<std::monostate>(figure)) continue;
         if (const auto* time = std::get_if<Instant>(&figure)) {
           append_text(csv, to_text(*time));
+        } else if (const auto* text = std::get_if<std::string>(&figure)) {
+          append_text(csv, *text);
         } else {
           append_json(csv, [&](json::Writer& out) { write_figure(out, figure); });
         }

@@ -28,10 +28,13 @@ std::string_view schema_text(Field::Type type) {
     case Field::Type::text: break;
     case Field::Type::time: return R"({"type": ["string", "number"]})";
     case Field::Type::integer: return R"({"type": "integer"})";
+    case Field::Type::number: return R"({"type": "number"})";
     case Field::Type::flag: return R"({"type": "boolean"})";
     case Field::Type::texts: return R"({"type": "array", "items": {"type": "string"}})";
     case Field::Type::object: return R"({"type": "object"})";
     case Field::Type::objects: return R"({"type": "array", "items": {"type": "object"}})";
+    case Field::Type::object_or_objects:
+      return R"({"type": ["object", "array"], "items": {"type": "object"}})";
     case Field::Type::flag_or_object: return R"({"type": ["boolean", "object"]})";
   }
   return R"({"type": "string"})";
@@ -46,7 +49,7 @@ Object content(std::string_view type, Object schema) {
 
 Object query_parameter(const Field& field) {
   Object parameter{{"name", field.name}, {"in", "query"}, {"description", field.summary}};
-  if (field.type == Field::Type::object) {
+  if (Field::is_json(field.type)) {
     parameter["content"] = content("application/json", schema_of(field.type));
   } else {
     parameter["schema"] = schema_of(field.type);

@@ -140,8 +140,8 @@ void unfold_copies(const Series& series, std::span<const std::string> nodes,
 
 bool can_fold_series(const Shape& shape, const Aggregate& aggregate) {
   const auto is_plain = [&shape](const std::string& path) { return is_plain_path(path, shape); };
-  return aggregate.selection.where.empty() && std::ranges::all_of(aggregate.fields, is_plain) &&
-         aggregate.detail() == Detail::totals;
+  return aggregate.selection.where.empty() && !aggregate.during &&
+         std::ranges::all_of(aggregate.fields, is_plain) && aggregate.detail() == Detail::totals;
 }
 
 std::optional<std::vector<FoldedSpan>> fold_series(const Series& series,

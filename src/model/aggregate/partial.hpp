@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -24,7 +25,7 @@ class Ranks {
 public:
   static constexpr Input input = Input::sample;
 
-  explicit Ranks(MemoryAccount& memory) : charge_(memory) {}
+  explicit Ranks(MemoryAccount& memory) : charge_(memory, MemoryUse::percentiles) {}
 
   void add(const Sample& sample);
 
@@ -51,7 +52,7 @@ class DistinctValues {
 public:
   static constexpr Input input = kind;
 
-  explicit DistinctValues(MemoryAccount& memory) : charge_(memory) {}
+  explicit DistinctValues(MemoryAccount& memory) : charge_(memory, MemoryUse::distinct_values) {}
 
   /// Throws `too_large` if there are too many different values.
   void add(const PlainValue& value, Amount amount);
@@ -66,21 +67,40 @@ private:
 using ValueCounts = DistinctValues<std::uint64_t, Input::occurrence>;
 using ValueDurations = DistinctValues<Duration, Input::held_value>;
 
-/// What a counter rose by.
+/// The signed change along a line.
+class Delta {
+public:
+  static constexpr Input input = Input::change;
+
+  void add_change(long double change) {
+    has_line_ = true;
+    changes_.add(change);
+  }
+
+  Figure total() const { return has_line_ ? whole_or_real(changes_.value()) : Figure{}; }
+
+private:
+  bool has_line_ = false;
+  CompensatedSum changes_;
+};
+
+/// What a counter rose by, and what was wrong with it.
 class Increase {
 public:
   static constexpr Input input = Input::rise;
 
-  void add_rise(long double rise) {
-    has_line_ = true;
-    rises_.add(rise);
-  }
+  void add_change(long double rise) { rises_.add_change(rise); }
+  void add_resets(std::uint64_t count) { resets_ += count; }
+  void add_glitches(std::uint64_t count) { glitches_ += count; }
 
-  Figure total() const { return has_line_ ? whole_or_real(rises_.value()) : Figure{}; }
+  Figure total() const { return rises_.total(); }
+  Figure resets() const { return WideInteger{resets_}; }
+  Figure glitches() const { return WideInteger{glitches_}; }
 
 private:
-  bool has_line_ = false;
-  CompensatedSum rises_;
+  Delta rises_;
+  std::uint64_t resets_ = 0;
+  std::uint64_t glitches_ = 0;
 };
 
 /// The area under a line, and the time that it covers.
@@ -117,17 +137,25 @@ public:
     return sizeof(Partial) + most_states(functions) * sizeof(AnyState);
   }
 
+  /// Lets go of the values that it keeps.
+  void clear();
   /// Empties it, and readies it for these functions.
   void reset(const Functions& functions, MemoryAccount& memory);
 
   void add(Samples samples);
   /// In place of their values. No function may need `Detail::values`.
   void add(const SampleStats& stats);
-  /// Counts values that are no finite numbers.
+  /// Counts values that are no samples.
   void ignore(std::size_t values) { ignored_ += values; }
+  /// The first and the last of some of those that are text.
+  void add_texts(const Text& first, const Text& last, MemoryAccount& memory);
 
   std::uint64_t count() const { return count_; }
   std::uint64_t ignored() const { return ignored_; }
+  /// Null if it has a sample, or no text.
+  const TextEnds* texts() const { return texts_ && count_ == 0 ? &texts_->ends : nullptr; }
+  /// The functions must be those that it was readied for.
+  FieldSummary summary(const Functions& functions) const;
 
   /// Adds an empty state of this type, unless it has one.
   template <class State>
@@ -152,7 +180,12 @@ public:
 
 private:
   using AnyState = std::variant<Minimum, Maximum, FirstSample, LastSample, Sum, Deviation, Ranks,
-                                ValueCounts, ValueDurations, Increase, Area>;
+                                ValueCounts, ValueDurations, Increase, Delta, Area>;
+
+  struct KeptTexts {
+    TextEnds ends;
+    MemoryCharge charge;
+  };
 
   static std::size_t most_states(const Functions& functions) {
     return std::min(functions.size(), std::variant_size_v<AnyState>);
@@ -169,6 +202,7 @@ private:
   std::uint64_t count_ = 0;
   std::uint64_t ignored_ = 0;
   std::vector<AnyState> states_;
+  std::unique_ptr<KeptTexts> texts_;
 };
 
 }  // namespace riffle

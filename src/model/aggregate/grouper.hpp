@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "model/aggregate/partial.hpp"
+#include "riffle/model/aggregate/fold.hpp"
+
+namespace riffle {
+
+/// The rows of one span of time, as far as they have been folded.
+struct Bucket {
+  Window times;
+  std::size_t rows = 0;
+  /// One for each of the aggregate's fields.
+  std::vector<Partial> partials;
+};
+
+/// Times that all count in one bucket, or that all do not count, because of the range or `during`.
+struct Cell {
+  Window times = Window::none();
+  /// Null if they do not count.
+  Bucket* bucket = nullptr;
+};
+
+/// Holds the open buckets of one series of groups, and hands each on as a group once it is
+/// complete, with any gaps filled. A series is one node's, or that of all nodes combined.
+class Grouper {
+public:
+  Grouper(const Aggregate& aggregate, TimeOrder order, MemoryAccount& memory, GroupEmit emit,
+          const std::function<void()>& checkpoint);
+
+  /// From then on its bucket has a group, even if that gets no row.
+  Cell cell_at(Instant time) {
+    if (!cell_.times.contains(time)) move_to(time);
+    return cell_;
+  }
+
+  /// The field's state in the bucket in which the time counts. Null if it does not count.
+  template <class State>
+  State* state_at(Instant time, std::size_t field) {
+    auto* bucket = cell_at(time).bucket;
+    return bucket == nullptr ? nullptr : &bucket->partials[field].state<State>();
+  }
+
+  /// Calls `visit` with each piece of the times that counts, and the field's state in its bucket.
+  template <class State>
+  void for_each_piece(Window times, std::size_t field, const auto& visit) {
+    while (!times.empty()) {
+      auto* state = state_at<State>(times.from, field);
+      const auto piece = times.within(cell_.times);
+      if (state != nullptr) visit(*state, piece);
+      times.from = piece.to;
+    }
+  }
+
+  /// Spreads a change evenly between two times. One within an instant belongs to that millisecond.
+  template <class State>
+  void spread(long double change, Instant from, Instant to, std::size_t field) {
+    const Window times{from, std::max(to, from + Duration{1})};
+    for_each_piece<State>(times, field, [&](State& state, Window piece) {
+      state.add_change(piece == times ? change
+                                      : change * piece.length().count() / times.length().count());
+    });
+  }
+
+  /// Before the first bucket is complete.
+  void start_fill_from(const FillStart& start) { filler_->start_from(start); }
+
+  /// Whether the series has had no bucket yet, and nothing to fill one from.
+  bool empty() const { return open_.empty() && !(filler_ && filler_->has_start()); }
+
+  /// Ends the series. It is then ready for another.
+  void finish();
+
+private:
+  /// By their starts.
+  using OpenBuckets = std::map<Instant, Bucket>;
+
+  void move_to(Instant time);
+  void move_to_bucket(Instant time);
+  void open(Window times);
+  void close_all();
+  Group group_of(const Bucket& bucket) const;
+
+  const Aggregate& aggregate_;
+  TimeOrder order_;
+  MemoryAccount& memory_;
+  GroupEmit emit_;
+  const std::function<void()>& checkpoint_;
+  bool keeps_last_times_ = aggregate_.needs_last_times();
+  CountedTimes counted_{aggregate_.selection.window(), aggregate_.during};
+  Cell cell_;
+  std::size_t moves_ = 0;
+  OpenBuckets open_;
+  OpenBuckets::iterator current_ = open_.end();
+  /// The last bucket that was closed, whose storage the next one uses.
+  OpenBuckets::node_type spare_;
+  MemoryCharge charge_;
+  std::optional<Filler> filler_;
+};
+
+}  // namespace riffle

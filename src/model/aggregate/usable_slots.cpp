@@ -1,0 +1,173 @@
+#include "riffle/model/aggregate/usable_slots.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "riffle/base/duration.hpp"
+#include "riffle/base/text.hpp"
+#include "riffle/base/time_text.hpp"
+
+namespace riffle {
+
+UsableSlots::UsableSlots(const Aggregate& aggregate)
+    : aggregate_(aggregate), bucket_(aggregate.buckets ? Window::none() : Window{}) {}
+
+bool UsableSlots::needs_details() const {
+  const auto is_detailed = [](const Function& function) {
+    return function.detail == Detail::stats && function.input != Input::rise;
+  };
+  return std::ranges::any_of(aggregate_.functions, is_detailed) || aggregate_.needs_last_times() ||
+         has_short_gap();
+}
+
+SlotSet UsableSlots::in(const DaySummary& summary) {
+  SlotSet usable;
+  if (!aggregate_.follows_from_stats()) return usable;
+  for (const auto slot : summary.slots()) {
+    const auto times = summary.times_of(slot);
+    usable[slot] = lies_in_one_bucket(times) && times.to <= aggregate_.line.now &&
+                   !(aggregate_.during && counted_.cuts(times));
+  }
+  for (const auto& field : aggregate_.fields) {
+    if (!may_lack(summary, field)) continue;
+    auto reader = summary.reader_of(field);
+    for (const auto slot : summary.slots()) {
+      const auto* stats = reader.at(slot);
+      // What lies wholly within times that do not count has no effect.
+      if (stats != nullptr && lack_of(*stats, summary.every) &&
+          counted_.around(summary.times_of(slot).from).counts) {
+        usable.reset(slot);
+      }
+    }
+  }
+  return usable;
+}
+
+/// Whether a slot of any length may have a gap that the line leaves open.
+bool UsableSlots::has_short_gap() const {
+  return aggregate_.line.longest_hold() < day_length && aggregate_.needs_line();
+}
+
+bool UsableSlots::lies_in_one_bucket(Window times) {
+  if (aggregate_.buckets && !bucket_.contains(times.from))
+    bucket_ = aggregate_.buckets->containing(times.from);
+  return bucket_.covers(times);
+}
+
+/// False if that can be told without decoding the stats.
+bool UsableSlots::may_lack(const DaySummary& summary, const std::string& field) const {
+  const auto& line = aggregate_.line;
+  const auto stats = summary.stats.find(field);
+  if (stats == summary.stats.end()) return false;
+  if (!stats->second.texts.empty()) return true;
+  return (line.longest_hold() < summary.every || line.counter.max_rate || line.counter.wrap) &&
+         aggregate_.needs_line();
+}
+
+std::optional<UsableSlots::Lack> UsableSlots::lack_of(const SampleStats& stats,
+                                                      Duration slot_length) const {
+  if (stats.has_long_text()) return Lack::long_text;
+  if (stats.count() < 2) return std::nullopt;
+  const auto& rules = aggregate_.line.counter;
+  if (const auto gap = aggregate_.line.longest_hold(); gap < slot_length && has_short_gap()) {
+    // Glitches leave gaps whose lengths are not kept.
+    const bool has_glitches =
+        needs_counters() && rules.kind == CounterKind::meter && stats.counter().glitches > 0;
+    if (has_glitches || stats.line().longest_gap > gap) return Lack::long_gap;
+  }
+  if (rules.max_rate && may_be_too_steep(stats)) return Lack::steep_step;
+  if (rules.wrap && needs_counters() && stats.counter().is_rough && stats.counter().falls.count > 0)
+    return Lack::uncounted_resets;
+  return std::nullopt;
+}
+
+/// Stats know how steep the steps are only where they are read as a meter's, without `wrap`.
+bool UsableSlots::may_be_too_steep(const SampleStats& stats) const {
+  const auto& rules = aggregate_.line.counter;
+  if (stats.state<Minimum>().sample().value == stats.state<Maximum>().sample().value) return false;
+  if (aggregate_.needs(Input::change)) return true;
+  if (!needs_counters()) return false;
+  const auto& counter = stats.counter();
+  return rules.kind == CounterKind::plain || (rules.wrap && counter.resets.count > 0) ||
+         rules.is_too_steep(counter.steepest, std::chrono::hours{1});
+}
+
+Error UsableSlots::refusal(const NodeWindow& range, const DaySummary& summary, std::size_t slot,
+                           const Expiry& expiry) {
+  const auto times = summary.times_of(slot);
+  auto cause = cause_in_request();
+  if (!cause) cause = cause_in_times(range.window, times);
+  if (!cause) cause = cause_in_values(summary, slot);
+  if (!cause) cause = {"to", "has not ended by this server's clock. Set the clock"};
+  return {Code::history_lost,
+          fmt::format(
+              "reports before {0} have expired, and only their summaries are left, in slots "
+              "of {1}. The slot{2} from {3} {4}, or ask from {0} on, where every report is stored",
+              to_text(expiry.final_before), to_text(summary.every),
+              range.node.empty() ? "" : " of node " + cite(range.node), to_text(times.from),
+              cause->text),
+          cause->field};
+}
+
+std::optional<UsableSlots::Cause> UsableSlots::cause_in_request() const {
+  if (!aggregate_.selection.where.empty())
+    return Cause{"where", "cannot be tested by where. Leave that out"};
+  const auto function = std::ranges::find(aggregate_.functions, Detail::values, &Function::detail);
+  if (function != aggregate_.functions.end())
+    return Cause{"fns", fmt::format("cannot give {}. Leave that figure out", function->name)};
+  if (aggregate_.fresh) return Cause{"fresh", "has no reports for fresh to read. Leave that out"};
+  return std::nullopt;
+}
+
+std::optional<UsableSlots::Cause> UsableSlots::cause_in_times(Window range, Window slot) {
+  if (!lies_in_one_bucket(slot)) {
+    return Cause{"every", fmt::format("is cut by the edge of a bucket at {}. Choose every, offset "
+                                      "and tz so that buckets begin where slots do",
+                                      to_text(bucket_.to))};
+  }
+  if (!range.covers(slot)) {
+    // A search for neighbours begins where the range ends.
+    const auto edge = slot.from < range.from ? range.from : range.to;
+    const std::string_view field = edge == aggregate_.selection.from ? "from" : "to";
+    return Cause{field, fmt::format("is cut by {0}. Move {0} to that time or to {1}", field,
+                                    to_text(slot.to))};
+  }
+  if (counted_.cuts(slot)) {
+    return Cause{"during", "is cut by during. Give spans that begin and end where slots do"};
+  }
+  return std::nullopt;
+}
+
+std::optional<UsableSlots::Cause> UsableSlots::cause_in_values(const DaySummary& summary,
+                                                               std::size_t slot) const {
+  for (const auto& field : aggregate_.fields) {
+    auto reader = summary.reader_of(field);
+    const auto* stats = reader.at(slot);
+    const auto lack = stats == nullptr ? std::nullopt : lack_of(*stats, summary.every);
+    if (!lack) continue;
+    switch (*lack) {
+      case Lack::long_gap:
+        return Cause{"max_gap",
+                     fmt::format("may have a gap in {} that is longer than max_gap. Give a "
+                                 "max_gap of at least {}",
+                                 cite(field), to_text(summary.every))};
+      case Lack::steep_step:
+        return Cause{"max_rate", fmt::format("may have a step in {} that is steeper than max_rate. "
+                                             "Leave max_rate or that slot out",
+                                             cite(field))};
+      case Lack::uncounted_resets:
+        return Cause{"wrap", fmt::format("does not say how often {} was reset. Leave wrap or that "
+                                         "slot out",
+                                         cite(field))};
+      case Lack::long_text:
+        return Cause{"fns",
+                     fmt::format("has not kept the text of {}, which was over {} bytes. Leave "
+                                 "first and last out",
+                                 cite(field), TextEnds::most_stored_bytes)};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace riffle
