@@ -25,8 +25,9 @@ struct Meter : Defined<> {
     }
   }
 
-  Json ask(const Object& request) {
-    return wire.ask(R"({"op":"agg","node":"a","fields":["n"]})", request);
+  Json ask(Object request) {
+    if (!request.contains("prefix")) request["node"] = "a";
+    return wire.ask(R"({"op":"agg","fields":["n"]})", request);
   }
 
   /// That figure of each group.
@@ -115,7 +116,7 @@ TEST_CASE_METHOD(Meter,
   CHECK(filled("max", {{"during", Object{{"to", "01:00"}}}}).at(0) == 7);
 
   wire.ok(R"({"op":"put","node":"b","time":5400,"data":{"n":55}})");
-  Object fleet{{"node", nullptr}, {"prefix", ""}, {"to", 3 * hour}};
+  Object fleet{{"prefix", ""}, {"to", 3 * hour}};
   CHECK(filled("last", fleet) == parse("[10,55]"));
   fleet["combine"] = true;
   CHECK(filled("last", fleet) == parse("[55]"));

@@ -76,14 +76,17 @@ TEST_CASE_METHOD(Fleet, "a thousand nodes are read in a few commands") {
     const auto reply = wire.ok(R"({"op":"agg","fields":["n"],"combine":true})", listed);
     CHECK(reply.at("groups").at(0).at("rows") == 12'000);
   });
-  // Each of the two neighbours is one small read.
+  // Each of the two neighbours is one small read. A counter's has four rows, to show any glitch.
   for (const auto& nodes : {listed, Object{{"prefix", "n"}}}) {
-    check_work("increase", {60, 8'200}, [&] {
-      const auto reply = wire.ok(
-          R"({"op":"agg","fields":["n"],"fns":["increase"],"from":2700,"to":3900,"combine":true})",
-          nodes);
-      CHECK(reply.at_pointer("/groups/0/values/n/increase") == 2'000);
-    });
+    for (const auto& [figure, examined] : {std::pair{"delta", 8'200}, {"increase", 15'200}}) {
+      check_work(figure, {60, examined}, [&] {
+        auto request = nodes;
+        request["fns"] = List{Json(figure)};
+        const auto reply =
+            wire.ok(R"({"op":"agg","fields":["n"],"from":2700,"to":3900,"combine":true})", request);
+        CHECK(reply.at_pointer("/groups/0/values/n").at(figure) == 2'000);
+      });
+    }
   }
   check_work("night tariff", {60, 14'200}, [&] {
     const auto reply = wire.ok(

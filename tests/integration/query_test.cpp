@@ -20,7 +20,7 @@ TEST_CASE_METHOD(Defined<>,
   };
   CHECK(passing(R"({"v":5.0})") == Numbers{1});
   CHECK(passing(R"({"v":null})") == Numbers{5});
-  CHECK(passing(R"({"v":{"gt":5}})") == Numbers{2});
+  CHECK(passing(R"({"v":{"gt":5}})") == Numbers{2, 3});
   CHECK(passing(R"({"v":{"gte":5,"lt":7.5}})") == Numbers{1});
   CHECK(passing(R"({"v":{"lte":"9"}})") == Numbers{3});
   CHECK(passing(R"({"v":{"ne":5}})") == Numbers{2, 3, 4, 5, 7, 8});
@@ -31,7 +31,7 @@ TEST_CASE_METHOD(Defined<>,
   CHECK(wire.ok(R"({"op":"latest","node":"a","where":{"v":{"gt":0}}})")
             .at("row")
             .at("data")
-            .at("n") == 2);
+            .at("n") == 3);
 }
 
 TEST_CASE_METHOD(Defined<>, "an aggregate counts finite numbers, and has a group for each node") {
@@ -40,7 +40,7 @@ TEST_CASE_METHOD(Defined<>, "an aggregate counts finite numbers, and has a group
     {"node":"b","time":null,"rows":0,
      "values":{"v":{"count":0,"ignored":0,"min":null,"max":null,"avg":null}}},
     {"node":"a","time":null,"rows":8,
-     "values":{"v":{"count":2,"ignored":4,"min":5,"max":7.5,"avg":6.25}}}])"));
+     "values":{"v":{"count":4,"ignored":2,"min":1,"max":9,"avg":5.625}}}])"));
   CHECK(wire.code(R"({"op":"agg","fields":["v"]})") == "bad_request");
   CHECK(wire.code(R"({"op":"delete","from":0,"to":9})") == "bad_request");
   CHECK(wire.code(R"({"op":"delete","node":"a","from":0})") == "bad_request");

@@ -38,7 +38,7 @@ bool has_names_of(const Json& actual, const Json& expected) {
 /// A recorded request that is answered otherwise on purpose, as the changelog says.
 struct ChangedAnswer {
   std::string_view change;
-  std::string_view start_of_request;
+  std::string_view part_of_request;
   /// What its reply has now.
   std::string_view reply;
   /// With these members added, it gets the recorded answer. Empty if nothing gives that.
@@ -46,6 +46,8 @@ struct ChangedAnswer {
 };
 
 constexpr std::array changed_answers{
+    ChangedAnswer{"0.3.0: increase lets a dip cancel", R"("max_time","increase")", R"({"ok":true})",
+                  R"("counter":"plain")"},
     ChangedAnswer{"0.3.0: a define that many documents would not fit needs confirm",
                   R"({"op":"define","coll":"adopted",)", R"({"error":{"code":"conflict"}})",
                   R"("confirm":true)"},
@@ -55,7 +57,7 @@ constexpr std::array changed_answers{
 
 /// A snapshot's commands, less what depends on the day or on the run: how far retention has come,
 /// and the maintainers' own bookkeeping. Whatever is stored anew has format 3, so the format is
-/// left out too.
+/// left out too, and the parts of summaries that it has changed.
 List lasting_part_of(const std::string& snapshot) {
   List commands;
   std::istringstream lines{snapshot};
@@ -68,8 +70,8 @@ List lasting_part_of(const std::string& snapshot) {
     if (command.contains("insert") && text_of(command.at("insert")).starts_with("_riffle")) {
       auto& document = command.at("documents").at(0).as_object();
       if (document.at("_id") == "state") continue;
-      for (const auto* name :
-           {"format", "horizon", "expired_before", "final_from", "final_before", "build"})
+      for (const auto* name : {"format", "horizon", "expired_before", "final_from", "final_before",
+                               "build", "details", "counters", "texts"})
         document.erase(name);
     }
     commands.push_back(std::move(command));
@@ -86,8 +88,8 @@ struct Release : HttpStack {
 
   /// Makes an exchange what it is now, if it has been changed.
   void apply_changes(Exchange& exchange) {
-    for (const auto& [change, start, reply, upgrade] : changed_answers) {
-      if (!exchange.request.starts_with(start)) continue;
+    for (const auto& [change, part, reply, upgrade] : changed_answers) {
+      if (exchange.request.find(part) == std::string::npos) continue;
       INFO(change);
       CHECK(has_all_of(wire.ask(exchange.request), parse(reply)));
       if (upgrade.empty()) {
@@ -100,8 +102,12 @@ struct Release : HttpStack {
 
   std::string recorded(std::string_view file) const { return read_file(folder / file); }
 
-  void check_answers(std::string_view transcript) {
+  /// Of the requests that have this part.
+  void check_answers(std::string_view transcript, std::string_view part = "") {
     auto exchanges = parse_transcript(recorded(transcript));
+    std::erase_if(exchanges, [&](const Exchange& each) {
+      return each.request.find(part) == std::string::npos;
+    });
     REQUIRE_FALSE(exchanges.empty());
     for (auto& exchange : exchanges) {
       INFO(exchange.request);
@@ -134,6 +140,7 @@ TEST_CASE_METHOD(Release, "the writes that a release took are answered and store
   const auto released = lasting_part_of(recorded("snapshot.jsonl"));
   REQUIRE(stored.size() == released.size());
   for (std::size_t i = 0; i < stored.size(); ++i) CHECK(stored[i] == released[i]);
+  check_answers("reads.txt", R"("op":"agg")");
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // Counters and `during`, against slow models.
 
+#include <boost/algorithm/hex.hpp>
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 
 #include "folding.hpp"
@@ -15,6 +17,10 @@ constexpr Duration one_tick = std::chrono::seconds{tick_seconds};
 constexpr int ticks_a_day = 24 * ticks_an_hour;
 
 Instant time_of_tick(int tick) { return Instant{tick * one_tick}; }
+
+Functions counter_functions() {
+  return functions_named(std::vector<std::string>{"increase", "resets", "glitches"}, "fns");
+}
 
 /// A random question about one day of a dirty counter.
 struct CounterTrial {
@@ -96,9 +102,7 @@ struct CounterTrial {
   int to = from + 1 + below(ticks_a_day - from);
   DailySpan night;
   Duration slot_length = std::array{1, 2, 4, 8, 24}.at(below(5)) * one_tick;
-  Aggregate aggregate{.fields = {"n"},
-                      .functions = {*find_function("increase"), *find_function("resets"),
-                                    *find_function("glitches")}};
+  Aggregate aggregate{.fields = {"n"}, .functions = counter_functions()};
   int slots_used = 0;
 };
 
@@ -128,6 +132,53 @@ TEST_CASE("the stats of a slot keep only a few samples, whatever its values") {
       REQUIRE(stats_of(samples).counter().plateaus.size() <= 16);
     }
   }
+}
+
+/// Of a slot with the samples 730, 731 and 0, a millisecond apart, as 0.2.0 stored them.
+EncodedStats slot_of_format_2() {
+  const std::array samples{Sample{Number{730L}, Instant{Duration{1}}},
+                           Sample{Number{731L}, Instant{Duration{2}}},
+                           Sample{Number{0L}, Instant{Duration{3}}}};
+  EncodedStats stored;
+  stored.append(first_time, 0, stats_of(samples));
+  stored.counters.clear();
+  // The rise of 1 takes the place of the 0 that comes before the two areas.
+  constexpr std::size_t bytes_of_real = 11;
+  stored.details.replace(stored.details.size() - 2 * bytes_of_real - 1, 1,
+                         boost::algorithm::unhex(std::string{"EA81020000000000000080"}));
+  return stored;
+}
+
+TEST_CASE("a slot of format 2 keeps its rise, and what follows decides the drop that it ends in") {
+  auto stored = slot_of_format_2();
+  if (GENERATE(false, true)) {
+    // A `delete` stores the other slots of its day again.
+    stored = [&] {
+      EncodedStats again;
+      again.append(first_time, 0, *StatsReader{stored, first_time}.at(0));
+      return again;
+    }();
+  }
+  const auto figures_before = [&](std::int64_t next, CounterKind kind = CounterKind::meter) {
+    const Aggregate aggregate{
+        .fields = {"n"}, .functions = counter_functions(), .line = {.counter = {kind}}};
+    const auto add = [&](SampleSink& sink, std::span<const Sample> later) {
+      StatsReader reader{stored, first_time};
+      const auto* field = reader.at(0);
+      sink.add(Rollup{first_time, 3, {&field, 1}});
+      add_as_block(sink, later);
+    };
+    const auto figures =
+        groups_of(aggregate, std::array{Sample{Number{next}, time_of_tick(4)}}, add)
+            .at(0)
+            .fields[0]
+            .figures;
+    return std::array{real_in(figures[0]).value(), real_in(figures[1]).value(),
+                      real_in(figures[2]).value()};
+  };
+  CHECK(figures_before(733) == std::array{3.0, 0.0, 1.0});
+  CHECK(figures_before(5) == std::array{6.0, 1.0, 0.0});
+  CHECK(figures_before(733, CounterKind::plain) == std::array{734.0, 1.0, 0.0});
 }
 
 TEST_CASE("an instant counts if the local clock then reads a time of a span") {

@@ -32,6 +32,7 @@ sample_put() {
 
 # meter_put FIRST_SECONDS LAST_SECONDS
 # A counter of energy, which runs faster by day than by night, and in winter than in summer.
+# Every twentieth night it restarts, and says 0 once.
 meter_put() {
   awk -v first="$1" -v last="$2" -v step="$sample_meter_step" -v day="$sample_day" 'BEGIN {
     turn = 2 * atan2(0, -1)
@@ -39,6 +40,7 @@ meter_put() {
     for (time = first; time <= last; time += step) {
       days = time / day
       kwh = 12 * (days - 19000) + 290 * sin(turn * days / 365.25) - 0.9 * sin(turn * days)
+      if (time % (20 * day) == 3 * 3600 && time < last) kwh = 0
       printf "%s{\"node\":\"meter-1\",\"time\":%.0f,\"data\":{\"kwh\":%.3f}}",
         time == first ? "" : ",", time, kwh
     }
