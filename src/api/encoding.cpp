@@ -10,7 +10,13 @@ struct FigureWriter {
   json::Writer& out;
 
   void operator()(std::monostate /*none*/) const { out.value(nullptr); }
-  void operator()(WideInteger integer) const { out.value(json::Raw{fmt::format("{}", integer)}); }
+  void operator()(WideInteger integer) const {
+    if (const auto narrow = static_cast<std::int64_t>(integer); narrow == integer) {
+      out.value(narrow);
+    } else {
+      out.value(json::Raw{fmt::format("{}", integer)});
+    }
+  }
   void operator()(Number number) const { std::visit(*this, to_figure(number)); }
   void operator()(const auto& scalar) const { out.value(scalar); }
 

@@ -44,14 +44,14 @@ LocalTime Zone::to_local(Instant time) const {
   return LocalTime{time.time_since_epoch() + offset_at(time)};
 }
 
-std::pair<Instant, Instant> Zone::changes_around(Instant time) const {
+Zone::Season Zone::season_at(Instant time) const {
   const auto second = std::chrono::floor<cctz::seconds>(time);
-  std::pair changes{first_time, end_of_time};
+  Season season{first_time, end_of_time, offset_at(time)};
   cctz::time_zone::civil_transition change;
   if (zone_.prev_transition(second + cctz::seconds{1}, &change))
-    changes.first = zone_.lookup(change.to).trans;
-  if (zone_.next_transition(second, &change)) changes.second = zone_.lookup(change.to).trans;
-  return changes;
+    season.from = zone_.lookup(change.to).trans;
+  if (zone_.next_transition(second, &change)) season.to = zone_.lookup(change.to).trans;
+  return season;
 }
 
 std::optional<Instant> Zone::to_instant(LocalTime local, TimeUse use) const {

@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include <cctz/time_zone.h>
 
@@ -30,9 +29,17 @@ public:
   std::chrono::seconds offset_at(Instant time) const;
   LocalTime to_local(Instant time) const;
 
-  /// When clocks were last changed, at or before the time, and when they are next. Where they never
-  /// are, it gives `first_time` or `end_of_time`.
-  std::pair<Instant, Instant> changes_around(Instant time) const;
+  /// The times between two changes of the clocks, and the offset from UTC that they have.
+  struct Season {
+    Instant from;
+    Instant to;
+    Duration offset{};
+
+    bool contains(Instant time) const { return from <= time && time < to; }
+  };
+
+  /// Where clocks are never changed, it begins at `first_time` or ends at `end_of_time`.
+  Season season_at(Instant time) const;
 
   /// For a local time that occurs twice or never, a bound gets the earlier instant or the end of
   /// the gap, and a report gets nothing.

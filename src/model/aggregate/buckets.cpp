@@ -25,8 +25,7 @@ bool divides(Duration part, Duration whole) { return whole % part == Duration{0}
 /// Parts of an hour keep to the wall clock by themselves, and the hour that repeats has its own.
 bool has_fixed_length(Period every, const Alignment& alignment) {
   if (every.unit >= Unit::day) return false;
-  if (!alignment.wall_clock || alignment.zone.changes_around(first_time).second == end_of_time)
-    return true;
+  if (!alignment.wall_clock || alignment.zone.season_at(first_time).to == end_of_time) return true;
   return *every.length() < one_hour && divides(*every.length(), one_hour);
 }
 
@@ -44,13 +43,25 @@ bool Buckets::suits_wall_clock(Period every) {
 }
 
 Window Buckets::containing(Instant time) const {
-  const auto local =
-      has_fixed_length_ ? LocalTime{time.time_since_epoch() + utc_offset_} : zone_.to_local(time);
-  auto number = number_at(local - offset_);
+  if (has_fixed_length_) return at_offset(time, utc_offset_);
+  // Looking a local time up in the zone is slow, and needed only near a change of the clocks.
+  if (!season_.contains(time)) season_ = zone_.season_at(time);
+  const Window far_from_changes{season_.from + 2 * day_length, season_.to - 2 * day_length};
+  if (const auto bucket = at_offset(time, season_.offset); far_from_changes.covers(bucket))
+    return bucket;
+
+  auto number = number_at(zone_.to_local(time) - offset_);
   Window bucket{instant_of_start(number), instant_of_start(number + 1)};
   // Where clocks go back across an edge, earlier times return after the next bucket has begun.
   while (bucket.to <= time) bucket = {bucket.to, instant_of_start(++number + 1)};
   return bucket;
+}
+
+Window Buckets::at_offset(Instant time, Duration utc_offset) const {
+  const auto shift = offset_ - utc_offset;
+  const auto number = number_at(LocalTime{time.time_since_epoch() - shift});
+  return {Instant{start_of(number).time_since_epoch() + shift},
+          Instant{start_of(number + 1).time_since_epoch() + shift}};
 }
 
 std::optional<Duration> Buckets::grain() const {
@@ -75,9 +86,7 @@ LocalTime Buckets::start_of(std::int64_t number) const {
 }
 
 Instant Buckets::instant_of_start(std::int64_t number) const {
-  const auto local = start_of(number) + offset_;
-  if (has_fixed_length_) return Instant{local.time_since_epoch() - utc_offset_};
-  return *zone_.to_instant(local, TimeUse::bound);
+  return *zone_.to_instant(start_of(number) + offset_, TimeUse::bound);
 }
 
 }  // namespace riffle

@@ -32,18 +32,14 @@ CountedTimes::Stretch CountedTimes::around(Instant time) {
   if (time < range_.from) return {{.to = range_.from}, false};
   if (time >= range_.to) return {{.from = range_.to}, false};
   if (during_ == nullptr) return {range_, true};
-  if (!between_changes_.contains(time)) {
-    const auto [last, next] = during_->zone_.changes_around(time);
-    between_changes_ = {last, next};
-    utc_offset_ = during_->zone_.offset_at(last);
-  }
-  const auto in_week = (time.time_since_epoch() + utc_offset_ + monday_to_epoch) % week_length;
+  if (!season_.contains(time)) season_ = during_->zone_.season_at(time);
+  const auto in_week = (time.time_since_epoch() + season_.offset + monday_to_epoch) % week_length;
   const auto monday = time - in_week;
   const auto& edges = during_->edges_;
   const auto next = std::ranges::upper_bound(edges, in_week);
   const Window times{monday + (next == edges.begin() ? Duration{0} : next[-1]),
                      monday + (next == edges.end() ? week_length : *next)};
-  return {times.within(between_changes_).within(range_), (next - edges.begin()) % 2 == 1};
+  return {times.within({season_.from, season_.to}).within(range_), (next - edges.begin()) % 2 == 1};
 }
 
 bool CountedTimes::cuts(Window times) {

@@ -12,8 +12,11 @@ namespace {
 
 /// How many reports are looked at beyond the times that are searched whole.
 constexpr std::size_t most_far_reports = 1'000;
-/// Enough to show that the nearest sample of a clean counter is no glitch.
-constexpr std::size_t first_rows_for_counter = 4;
+// A counter needs whole instants, and after the range also the next reading but one. Where those
+// few rows do not settle it, it stands still or is dirty, and another round costs as much as a
+// hundred rows.
+constexpr SearchPace pace_before_counter{2, 16};
+constexpr SearchPace pace_after_counter{4, 16};
 
 /// Finds the times that the nearest reports of a range take up, by whole slots.
 class NearestReports final : public SampleSink {
@@ -146,9 +149,10 @@ private:
 
   void search_rows(Window times) {
     const auto nodes = nodes_for(times);
+    const auto counter_pace = side_ == Side::before ? pace_before_counter : pace_after_counter;
     search_in_batches(context_.link, context_.collection, ranges_of(nodes, times),
                       side_ == Side::before ? Order::desc : Order::asc,
-                      has_counters_ ? first_rows_for_counter : 1,
+                      has_counters_ ? counter_pace : SearchPace{},
                       [&](std::size_t i, std::span<const Row> rows, bool is_last) {
                         return take_batch(*nodes[i], rows, is_last);
                       });

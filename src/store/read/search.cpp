@@ -9,7 +9,6 @@
 namespace riffle::store {
 namespace {
 
-constexpr std::size_t batch_growth = 4;
 constexpr std::size_t most_rows = 10'000;
 
 Newest newest_of(const Row& row, Instant until = Instant::max()) {
@@ -20,7 +19,7 @@ Newest newest_of(const Row& row, Instant until = Instant::max()) {
 
 void search(Link& link, const Collection& collection, std::span<const NodeWindow> searches,
             Order order, const SearchVisit& visit) {
-  search_in_batches(link, collection, searches, order, 1,
+  search_in_batches(link, collection, searches, order, {},
                     [&](std::size_t i, std::span<const Row> rows, bool /*is_last*/) {
                       return std::ranges::all_of(rows,
                                                  [&](const Row& row) { return visit(i, row); });
@@ -28,7 +27,7 @@ void search(Link& link, const Collection& collection, std::span<const NodeWindow
 }
 
 void search_in_batches(Link& link, const Collection& collection,
-                       std::span<const NodeWindow> searches, Order order, std::size_t first_rows,
+                       std::span<const NodeWindow> searches, Order order, SearchPace pace,
                        const SearchBatchVisit& visit) {
   struct Open {
     std::size_t search;
@@ -42,8 +41,8 @@ void search_in_batches(Link& link, const Collection& collection,
     }
   }
   std::vector<Row> rows;
-  for (BatchSize size{first_rows, DocumentSizes::reply_bytes}; !open.empty();
-       size.rows = std::min(size.rows * batch_growth, most_rows)) {
+  for (BatchSize size{pace.first_rows, DocumentSizes::reply_bytes}; !open.empty();
+       size.rows = std::min(size.rows * pace.growth, most_rows)) {
     auto round = std::exchange(open, {});
     fetch_many(
         context, round.size(), [&](std::size_t i) { return round[i].cursor.next_read(size); },

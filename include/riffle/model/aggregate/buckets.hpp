@@ -21,7 +21,7 @@ struct Alignment {
 };
 
 /// Cuts time into buckets of one period: by the calendar from days up, and otherwise of a fixed
-/// length or by the wall clock.
+/// length or by the wall clock. It is for one thread at a time.
 class Buckets {
 public:
   Buckets(Period every, const Alignment& alignment);
@@ -39,6 +39,8 @@ public:
   std::optional<Duration> grain() const;
 
 private:
+  /// The bucket, if the zone always had this offset.
+  Window at_offset(Instant time, Duration utc_offset) const;
   /// Buckets are numbered from the one that 1970 begins in, on the local clock less the offset.
   std::int64_t number_at(LocalTime time) const;
   LocalTime start_of(std::int64_t number) const;
@@ -50,6 +52,8 @@ private:
   /// The zone's, at the reference.
   Duration utc_offset_;
   bool has_fixed_length_;
+  /// That of the last time that it was asked for.
+  mutable Zone::Season season_;
 };
 
 }  // namespace riffle

@@ -54,9 +54,7 @@ public:
 private:
   Window range_;
   const During* during_;
-  /// The times for which the zone has `utc_offset_`.
-  Window between_changes_ = Window::none();
-  Duration utc_offset_{};
+  Zone::Season season_;
 };
 
 }  // namespace riffle

@@ -23,9 +23,15 @@ void search(Link& link, const Collection& collection, std::span<const NodeWindow
 /// to go on with that search.
 using SearchBatchVisit = std::function<bool(std::size_t, std::span<const Row>, bool)>;
 
-/// `search`, a batch at a time. The first batches have `first_rows`.
+/// How many rows each search asks for in its first round, and by what factor that grows.
+struct SearchPace {
+  std::size_t first_rows = 1;
+  std::size_t growth = 4;
+};
+
+/// `search`, a batch at a time.
 void search_in_batches(Link& link, const Collection& collection,
-                       std::span<const NodeWindow> searches, Order order, std::size_t first_rows,
+                       std::span<const NodeWindow> searches, Order order, SearchPace pace,
                        const SearchBatchVisit& visit);
 
 struct Newest {
