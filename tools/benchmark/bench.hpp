@@ -85,7 +85,7 @@ Measure measure_layouts, measure_back_ends;
 Measure measure_series, measure_series_puts;
 Measure measure_summary_year, measure_summary_month, measure_summary_puts, measure_idle_summaries;
 Measure measure_disk;
-Measure measure_aggregate, measure_wide_aggregate, measure_figures;
+Measure measure_aggregate, measure_wide_aggregate, measure_figures, measure_meters;
 Measure measure_contention, measure_fairness;
 Measure measure_latest, measure_sweep;
 Measure measure_watchers;

@@ -25,6 +25,7 @@ constexpr auto scenarios = std::to_array<Scenario>({
     {"wide", "agg of a million values in 1,000 fields against 10", measure_wide_aggregate},
     {"figures", "the figures of the line against avg, and p95 against $percentile",
      measure_figures},
+    {"meters", "a clean counter against avg, and a night tariff for a fleet", measure_meters},
     {"puts", "pipelined single puts against insert_many and the peer", measure_puts},
     {"put", "one put at a time against one insert and the peer", measure_single_put},
     {"latest", "warm latest against queries and the peer", measure_latest},

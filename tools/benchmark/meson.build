@@ -19,6 +19,7 @@ executable(
     'latest.cpp',
     'machine.cpp',
     'main.cpp',
+    'meters.cpp',
     'pages.cpp',
     'performance_page.cpp',
     'puts.cpp',

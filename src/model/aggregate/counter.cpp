@@ -175,8 +175,8 @@ void GlitchFilter::keep(const Plateau& plateau) {
 
 void InstantSorter::sort() { std::ranges::sort(values_, {}, &Number::value); }
 
-void CounterStatsBuilder::add(const Sample& sample) {
-  ties_.add(Samples::only(sample), [this](Samples samples) { add_in_order(samples); });
+void CounterStatsBuilder::add(Samples samples) {
+  ties_.add(samples, [this](Samples sorted) { add_in_order(sorted); });
 }
 
 CounterStats CounterStatsBuilder::take() {

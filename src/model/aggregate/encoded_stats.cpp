@@ -283,7 +283,7 @@ void StatsReader::decode_next() {
   if (std::exchange(stats_.count_, 0) == 0) return;
   Sample only;
   from_totals(only);
-  stats_.add(only);
+  stats_.add(Samples::only(only));
 }
 
 void StatsReader::decode_texts() {

@@ -17,16 +17,6 @@ constexpr std::size_t most_distinct_values = 1'000;
 constexpr std::size_t bytes_of_distinct_value = 128;
 
 template <class State>
-void add_samples(State& state, Samples samples) {
-  if constexpr (State::input == Input::sample) {
-    // The compiler can keep a local variable in registers, since the samples cannot overlap it.
-    auto local = std::move(state);
-    for (std::size_t i = 0; i < samples.size(); ++i) local.add(samples[i]);
-    state = std::move(local);
-  }
-}
-
-template <class State>
 void merge_stats(State& state, const SampleStats& stats) {
   if constexpr (requires { state.merge(state); }) {
     state.merge(stats.state<State>());

@@ -10,15 +10,18 @@ SampleStats::SampleStats(const Totals& totals) : count_(totals.count) {
   std::get<Sum>(states_).add({totals.sum}, totals.count);
 }
 
-void SampleStats::add(const Sample& sample) {
-  if (count_++ > 0) {
-    const auto& earlier = last();
-    const auto gap = sample.time - earlier.time;
-    line_.longest_gap = std::max(line_.longest_gap, gap);
-    line_.held_area += earlier.value.value() * gap.count();
-    line_.sloped_area += (earlier.value.value() + sample.value.value()) / 2 * gap.count();
+void SampleStats::add(Samples samples) {
+  auto line = line_;
+  auto earlier = count_ > 0 ? last() : samples[0];
+  for (std::size_t i = 0; i < samples.size(); earlier = samples[i++]) {
+    const auto gap = samples.times[i] - earlier.time;
+    line.longest_gap = std::max(line.longest_gap, gap);
+    line.held_area += earlier.value.value() * gap.count();
+    line.sloped_area += (earlier.value.value() + samples.values[i].value()) / 2 * gap.count();
   }
-  std::apply([&sample](auto&... states) { (states.add(sample), ...); }, states_);
+  line_ = line;
+  count_ += samples.size();
+  std::apply([samples](auto&... states) { (add_samples(states, samples), ...); }, states_);
 }
 
 const CounterStats& SampleStats::counter() const {
@@ -68,7 +71,15 @@ void StatsBuilder::ignore_text(std::string_view text, Instant time) {
   texts->last.time = time;
 }
 
+void StatsBuilder::add_waiting() {
+  stats_.add({values_, times_});
+  counter_.add({values_, times_});
+  values_.clear();
+  times_.clear();
+}
+
 SampleStats StatsBuilder::take() {
+  if (!times_.empty()) add_waiting();
   stats_.counter_ = counter_.take();
   auto& texts = stats_.texts_;
   if (stats_.count_ > 0) texts.reset();

@@ -233,7 +233,7 @@ public:
   ~CounterStatsBuilder() override = default;
 
   /// In page order.
-  void add(const Sample& sample);
+  void add(Samples samples);
   /// It is then ready for another slot.
   CounterStats take();
 

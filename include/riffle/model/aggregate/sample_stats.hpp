@@ -8,6 +8,7 @@
 #include <string_view>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "riffle/model/aggregate/counter.hpp"
 
@@ -16,6 +17,16 @@ namespace riffle {
 // The states below have a fixed size, so summaries can store them. Each adds samples one by one, or
 // merges with the state of other samples, to the same effect. `serialize` passes every member to an
 // encoder or a decoder.
+
+template <class State>
+void add_samples(State& state, Samples samples) {
+  if constexpr (State::input == Input::sample) {
+    // The compiler can keep a local variable in registers, since the samples cannot overlap it.
+    auto local = std::move(state);
+    for (std::size_t i = 0; i < samples.size(); ++i) local.add(samples[i]);
+    state = std::move(local);
+  }
+}
 
 /// Keeps one sample. `replaces(added, chosen)` says when one that is added later is preferred.
 template <bool (*replaces)(const Sample&, const Sample&)>
@@ -221,7 +232,8 @@ private:
   friend class StatsBuilder;
   friend class StatsReader;
 
-  void add(const Sample& sample);
+  /// In page order, and at least one.
+  void add(Samples samples);
   CounterStats rough_counter() const;
 
   static void serialize_totals(auto& self, auto& coder);
@@ -243,18 +255,26 @@ private:
 class StatsBuilder {
 public:
   void add(const Sample& sample) {
-    stats_.add(sample);
-    counter_.add(sample);
+    values_.push_back(sample.value);
+    times_.push_back(sample.time);
+    if (times_.size() == most_waiting_samples) add_waiting();
   }
   /// Counts a value that is no sample.
   void ignore() { ++stats_.ignored_; }
   void ignore_text(std::string_view text, Instant time);
 
-  bool empty() const { return stats_.empty(); }
+  bool empty() const { return stats_.empty() && times_.empty(); }
   /// It is then empty.
   SampleStats take();
 
 private:
+  static constexpr std::size_t most_waiting_samples = 32;
+
+  void add_waiting();
+
+  // Samples wait, since adding many at once takes half the time.
+  std::vector<Number> values_;
+  std::vector<Instant> times_;
   SampleStats stats_;
   CounterStatsBuilder counter_;
 };
