@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "riffle/base/text.hpp"
 #include "riffle/codec/data.hpp"
 
 namespace riffle::store {
@@ -36,6 +37,7 @@ void DayBuilder::add(const Row& row) {
     return;
   }
   ++rows_;
+  next_column_ = &first_column_;
   ++summary.rows[slot_];
 
   bool has_objects = false;
@@ -64,16 +66,27 @@ void DayBuilder::add_nested(const bson::Element& object, Instant time) {
   }
 }
 
-void DayBuilder::add_value(std::string_view path, const bson::Element& value, Instant time) {
+/// Null if it would be one too many.
+DayBuilder::Column* DayBuilder::column_of(std::string_view path) {
   auto found = columns_.find(path);
   if (found == columns_.end()) {
     path_bytes_ += path.size();
     is_oversized_ |= columns_.size() == most_paths || path_bytes_ > most_bytes;
-    if (is_oversized_) return;
+    if (is_oversized_) return nullptr;
     found = columns_.try_emplace(std::string{path}).first;
+    found->second.path = found->first;
     found->second.encoded = &day_.summary.stats[found->first];
   }
-  auto& column = found->second;
+  return &found->second;
+}
+
+// Rows mostly have the same paths in the same order, which saves looking each up.
+void DayBuilder::add_value(std::string_view path, const bson::Element& value, Instant time) {
+  auto*& expected = *next_column_;
+  if (expected == nullptr || !is_same_word(expected->path, path)) expected = column_of(path);
+  if (expected == nullptr) return;
+  auto& column = *expected;
+  next_column_ = &column.next;
   if (std::exchange(column.last_row, rows_) == rows_) return;
   if (const auto number = codec::sample_in(value)) {
     column.stats.add({*number, time});

@@ -29,6 +29,9 @@ public:
 
 private:
   struct Column {
+    std::string_view path;
+    /// That of the value which last followed this one in its row.
+    Column* next = nullptr;
     EncodedStats* encoded = nullptr;
     StatsBuilder stats;
     /// The number of the last row that had the path.
@@ -40,6 +43,7 @@ private:
   };
 
   void add_nested(const bson::Element& object, Instant time);
+  Column* column_of(std::string_view path);
   void add_value(std::string_view path, const bson::Element& value, Instant time);
   void end_slot();
 
@@ -47,6 +51,10 @@ private:
   StoredDay day_;
   Instant open_from_;
   boost::unordered_node_map<std::string, Column, Hash, std::equal_to<>> columns_;
+  /// That of the last row's first value.
+  Column* first_column_ = nullptr;
+  /// Where the column is noted that the next value is likely to have.
+  Column** next_column_ = nullptr;
   std::size_t slot_ = 0;
   std::optional<std::size_t> slot_of_first_misfit_;
   std::uint64_t rows_ = 0;
