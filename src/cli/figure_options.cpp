@@ -2,31 +2,43 @@
 
 #include "riffle/base/text.hpp"
 #include "riffle/codec/json_writer.hpp"
+#include "riffle/model/aggregate/during.hpp"
 #include "riffle/model/number.hpp"
 
 namespace riffle::cli {
 namespace {
 
-/// Writes `22:00-06:00`, `sat,sun` or `mon,tue 08:00-18:00` as an object. The server checks its
-/// days and times.
-void write_span(json::Writer& out, std::string_view given) {
-  auto rest = trimmed(given);
-  auto days = take_while(rest, [](char c) { return is_letter(c) || c == ',' || c == ' '; });
-  if (given.empty() ||
-      (!rest.empty() && (!is_digit(rest.front()) || rest.find('-') == rest.npos))) {
-    throw UsageError{
-        "--during must be like 22:00-06:00, sat,sun or 'mon,tue 08:00-18:00', or JSON, not " +
-        cite(given)};
+UsageError wrong_span(std::string_view given) {
+  return UsageError{
+      "--during must be like 22:00-06:00, sat,sun or 'mon-fri 08:00-18:00', or JSON, not " +
+      cite(given)};
+}
+
+/// Writes the days of a list such as `mon-wed,sat`.
+void write_days(json::Writer& out, std::string_view list, std::string_view given) {
+  while (!list.empty()) {
+    const auto item = take_until(list, ',');
+    const auto dash = item.find('-');
+    auto day = day_names.find(trimmed(item.substr(0, dash)));
+    const auto last =
+        dash == std::string_view::npos ? day : day_names.find(trimmed(item.substr(dash + 1)));
+    if (!day || !last) throw wrong_span(given);
+    for (; day != last; day = (*day + 1) % day_names.words.size()) out.value(day_names[*day]);
+    out.value(day_names[*last]);
   }
+}
+
+/// The server checks its times.
+void write_span(json::Writer& out, std::string_view given) {
+  auto times = trimmed(given);
+  const auto days = take_while(times, [](char c) { return !is_digit(c); });
+  if (times.empty() ? days.empty() : times.find('-') == std::string_view::npos)
+    throw wrong_span(given);
   out.object([&] {
-    if (!days.empty()) {
-      out.key("days").array([&] {
-        while (!days.empty()) out.value(trimmed(take_until(days, ',')));
-      });
-    }
-    if (rest.empty()) return;
-    out.member("from", trimmed(take_until(rest, '-')));
-    out.member("to", trimmed(rest));
+    if (!days.empty()) out.key("days").array([&] { write_days(out, days, given); });
+    if (times.empty()) return;
+    out.member("from", trimmed(take_until(times, '-')));
+    out.member("to", trimmed(times));
   });
 }
 

@@ -101,6 +101,24 @@ TEST_CASE_METHOD(Summarised, "a neighbour is sought for 90 days, and then in 1,0
   }
 }
 
+TEST_CASE_METHOD(Summarised, "a false zero is a glitch however long it lasts") {
+  // A reading every six hours: 1,600 zeros take 400 days.
+  List readings(1'604, Json(0));
+  readings[0] = 5'000;
+  readings[1'601] = 6'601;
+  readings[1'602] = 6'602;
+  readings[1'603] = 6'603;
+  put_hourly(wire, "a", readings, 0, 6 * hour_s);
+  for (const bool has_summaries : {false, true}) {
+    CAPTURE(has_summaries);
+    if (has_summaries) summarise();
+    CHECK(figures_of_node(wire, "a", {{"to", day_s}}) ==
+          parse(R"({"count":4,"ignored":0,"increase":4,"resets":0,"glitches":3})"));
+    CHECK(figures_of_node(wire, "a", {{"from", 400 * day_s}}) ==
+          parse(R"({"count":4,"ignored":0,"increase":3,"resets":0,"glitches":1})"));
+  }
+}
+
 TEST_CASE_METHOD(Defined<>, "a counter that stands still is not searched back to its last change") {
   put_hourly(wire, "a", List(500, Json(731)));
   const auto reply = wire.ok(R"({"op":"agg","node":"a","fields":["n"],"fns":["increase"]})",
@@ -130,6 +148,7 @@ TEST_CASE_METHOD(Summarised,
   const auto start = days_ago(6);
   put_hourly(wire, "swap", parse("[900, 901, 902, 903, 904, 42000, 42001, 42002]"), start, 300);
   put_hourly(wire, "state", parse(R"(["idle", "heating", "venting"])"), start, 300);
+  put_hourly(wire, "failed", parse(R"(["off", 10, "fault"])"), start, 300);
   put_hourly(wire, "pump", parse("[true, false, true, false]"), start, 300);
   put_hourly(wire, "log", List{Json(std::string(257, 'x'))}, start);
   const Object ends{{"fns", List{"first", "last"}}};
@@ -146,9 +165,12 @@ TEST_CASE_METHOD(Summarised,
   filled.insert(
       {{"every", "1d"}, {"fill", "previous"}, {"from", days_ago(1)}, {"to", days_ago(0)}});
   CHECK(figures_of_node(wire, "state", filled).at("last") == "venting");
+  CHECK(figures_of_node(wire, "failed", filled).at("last") == "fault");
+  CHECK(figures_of_node(wire, "failed", ends).at("last") == 10);
 
   const auto refusals = parse(R"([
       ["max_rate", "steeper than max_rate", {"node":"swap","fns":["increase"],"max_rate":20}],
+      ["max_rate", "for delta", {"node":"swap","fns":["delta"],"max_rate":1e9}],
       ["max_gap", "at least 1h", {"node":"swap","fns":["increase"],"max_gap":"1m"}],
       ["during", "cut by during", {"node":"swap","during":{"from":"00:30","to":"06:00"}}],
       ["every", "edge of a bucket", {"node":"swap","every":"1d","offset":"30m"}],
@@ -168,6 +190,8 @@ TEST_CASE_METHOD(Summarised,
     check_refusal(text_of(each.at(0)), text_of(each.at(1)), each.at(2).as_object());
   check_refusal("from", "Move from", {{"node", "swap"}, {"from", start + 60}});
   check_refusal("to", "Move to", {{"node", "swap"}, {"to", start + 60}});
+  filled["node"] = "log";
+  check_refusal("fill", "fill cannot begin from it", filled);
 }
 
 TEST_CASE_METHOD(Defined<ShellStack>, "the commands take a counter's options and a tariff") {
@@ -181,9 +205,9 @@ TEST_CASE_METHOD(Defined<ShellStack>, "the commands take a counter's options and
   CHECK(increase("--wrap 1e4 --max-rate 60") == 1'800);
   CHECK(increase("--counter plain") == 9'800);
   CHECK(increase("--during 00:00-06:00 --to 1970-01-02") == 300);
-  CHECK(increase("--during 'thu 03:00-06:00' --during sun,mon") == 150);
+  CHECK(increase("--during 'thu 03:00-06:00' --during sun-tue") == 150);
   CHECK(increase(R"(--during '{"to":"06:00","days":["thu"]}')") == 300);
-  for (const auto* wrong : {"--during 22:00", "--wrap many"})
+  for (const auto* wrong : {"--during 22:00", "--during ' '", "--during mon-", "--wrap many"})
     CHECK(shell.run(fmt::format("riffle agg --node a --field n {}", wrong)).status == 2);
 }
 

@@ -134,11 +134,11 @@ TEST_CASE("the stats of a slot keep only a few samples, whatever its values") {
   }
 }
 
-/// Of a slot with the samples 730, 731 and 0, a millisecond apart, as 0.2.0 stored them.
-EncodedStats slot_of_format_2() {
-  const std::array samples{Sample{Number{730L}, Instant{Duration{1}}},
-                           Sample{Number{731L}, Instant{Duration{2}}},
-                           Sample{Number{0L}, Instant{Duration{3}}}};
+/// Of a slot with three samples, a millisecond apart, that rise by 1, as 0.2.0 stored them.
+EncodedStats slot_of_format_2(std::int64_t first, std::int64_t second, std::int64_t third) {
+  const std::array samples{Sample{Number{first}, Instant{Duration{1}}},
+                           Sample{Number{second}, Instant{Duration{2}}},
+                           Sample{Number{third}, Instant{Duration{3}}}};
   EncodedStats stored;
   stored.append(first_time, 0, stats_of(samples));
   stored.counters.clear();
@@ -150,7 +150,7 @@ EncodedStats slot_of_format_2() {
 }
 
 TEST_CASE("a slot of format 2 keeps its rise, and what follows decides the drop that it ends in") {
-  auto stored = slot_of_format_2();
+  auto stored = slot_of_format_2(730, 731, 0);
   if (GENERATE(false, true)) {
     // A `delete` stores the other slots of its day again.
     stored = [&] {
@@ -179,6 +179,9 @@ TEST_CASE("a slot of format 2 keeps its rise, and what follows decides the drop 
   CHECK(figures_before(733) == std::array{3.0, 0.0, 1.0});
   CHECK(figures_before(5) == std::array{6.0, 1.0, 0.0});
   CHECK(figures_before(733, CounterKind::plain) == std::array{734.0, 1.0, 0.0});
+  // It has begun to count again.
+  stored = slot_of_format_2(730, 0, 1);
+  CHECK(figures_before(733) == std::array{733.0, 1.0, 0.0});
 }
 
 TEST_CASE("an instant counts if the local clock then reads a time of a span") {

@@ -9,7 +9,6 @@ constexpr Names<Fill, 3> fill_names{{"empty", "previous", "linear"}};
 constexpr Names<FillBy, 2> fill_by_names{{"bucket", "field"}};
 constexpr Names<Between, 2> between_names{{"hold", "linear"}};
 constexpr Names<CounterKind, 2> counter_names{{"meter", "plain"}};
-constexpr Names<std::size_t, 7> day_names{{"mon", "tue", "wed", "thu", "fri", "sat", "sun"}};
 constexpr std::size_t most_spans_of_during = 100;
 
 /// Reads `22:00` or `22:00:30`, up to `24:00`.

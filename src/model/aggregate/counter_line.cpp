@@ -15,6 +15,7 @@ CounterLine::CounterLine(const Aggregate& aggregate, std::size_t field, Grouper&
 
 void CounterLine::add(const Column& column) {
   ties_.add(column.samples(), [this](Samples samples) { add_in_order(samples); });
+  if (!column.times.empty()) latest_ = column.times.back();
   charge_.resize(ties_.bytes() + filter_.bytes());
 }
 
@@ -23,7 +24,7 @@ void CounterLine::add(const SampleStats& stats) {
   flush_ties();
   const auto& counter = stats.counter();
   const auto& plateaus = counter.plateaus;
-  const auto time = plateaus.front().first;
+  const auto time = latest_ = plateaus.front().first;
   const auto limit = grouper_.cell_at(time).times.to;
   const bool is_plain = rules_.kind == CounterKind::plain;
   if (is_plain) {
@@ -105,6 +106,11 @@ bool CounterLine::wants(Side side, Instant time) const {
   return range_.from - time <= max_gap_ || head.size() > 1;
 }
 
+bool CounterLine::is_undecided(Side side) const {
+  if (side == Side::after) return latest_ >= range_.to && wants(side, range_.to);
+  return wants(side, range_.from) && filter_.head().front().first < range_.from;
+}
+
 void CounterLine::begin_part_before(GlitchFilter::Past past) {
   later_head_ = filter_.restart(past);
   last_good_.reset();
@@ -123,6 +129,7 @@ void CounterLine::finish() {
   end_part_before();
   filter_.restart(GlitchFilter::Past::unknown);
   last_good_.reset();
+  latest_ = Instant::min();
 }
 
 void CounterLine::add_good(const Plateau& plateau) {

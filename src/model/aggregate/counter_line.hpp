@@ -26,6 +26,7 @@ public:
   void end_after();
 
   bool wants(Side side, Instant time) const;
+  bool is_undecided(Side side) const;
   /// No instant may be divided between two parts.
   void add_before(const auto& values) {
     if (!later_head_) begin_part_before();
@@ -57,6 +58,8 @@ private:
   Grouper& grouper_;
   InstantSorter ties_;
   GlitchFilter filter_{*this, max_gap_};
+  /// A time of the last values that it has been given.
+  Instant latest_ = Instant::min();
   std::optional<Plateau> last_good_;
   /// While a part before the range is read: the head that follows it.
   std::optional<std::vector<Plateau>> later_head_;

@@ -76,6 +76,11 @@ public:
     return std::ranges::any_of(lines_, wants_more) || std::ranges::any_of(counters_, wants_more);
   }
 
+  bool is_undecided() const override {
+    return std::ranges::any_of(counters_,
+                               [&](const auto& line) { return line.is_undecided(side_); });
+  }
+
   void add(const Block& block) override {
     for_each_line([&](auto& line, std::size_t field) { add_to(line, block.columns[field]); });
   }

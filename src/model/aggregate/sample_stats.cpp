@@ -35,8 +35,8 @@ const CounterStats& SampleStats::counter() const {
   return counter_;
 }
 
-/// The stored rise stays, unless the slot ends in a drop from its highest sample. The samples that
-/// follow then decide whether that is a reset.
+/// The stored rise stays. If the slot ends in a drop to its lowest value, the samples that follow
+/// decide whether that is a reset.
 CounterStats SampleStats::rough_counter() const {
   const auto& highest = state<Maximum>().sample();
   const auto start = first().value.value();
@@ -49,7 +49,7 @@ CounterStats SampleStats::rough_counter() const {
                        .steepest = std::numeric_limits<float>::infinity(),
                        .falls = as_resets(plain_rise_ - (end - start)),
                        .is_rough = true};
-  if (end >= 0 && is_drop(start, end)) {
+  if (end >= 0 && is_drop(start, end) && last().value == state<Minimum>().sample().value) {
     counter.plateaus.push_back(Plateau::of(highest, Known::skipped_to));
     counter.plateaus.push_back(Plateau::of(last()));
     counter.resets = as_resets(plain_rise_ - end - (highest.value.value() - start));
@@ -62,7 +62,6 @@ CounterStats SampleStats::rough_counter() const {
 
 void StatsBuilder::ignore_text(std::string_view text, Instant time) {
   ignore();
-  if (stats_.count_ > 0) return;
   // One more byte shows that it is too long.
   const auto kept = text.substr(0, TextEnds::most_stored_bytes + 1);
   auto& texts = stats_.texts_;
@@ -82,7 +81,8 @@ SampleStats StatsBuilder::take() {
   if (!times_.empty()) add_waiting();
   stats_.counter_ = counter_.take();
   auto& texts = stats_.texts_;
-  if (stats_.count_ > 0) texts.reset();
+  if (texts && stats_.count_ > 0 && texts->last.time <= stats_.last().time) texts.reset();
+  if (texts && stats_.count_ > 0) texts->first = texts->last;
   stats_.has_long_text_ = texts && std::max(texts->first.value.size(), texts->last.value.size()) >
                                        TextEnds::most_stored_bytes;
   if (stats_.has_long_text_) texts.reset();

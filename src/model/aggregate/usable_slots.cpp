@@ -10,8 +10,10 @@
 
 namespace riffle {
 
-UsableSlots::UsableSlots(const Aggregate& aggregate)
-    : aggregate_(aggregate), bucket_(aggregate.buckets ? Window::none() : Window{}) {}
+UsableSlots::UsableSlots(const Aggregate& aggregate, bool is_beside_range)
+    : aggregate_(aggregate),
+      is_beside_range_(is_beside_range),
+      bucket_(aggregate.buckets ? Window::none() : Window{}) {}
 
 bool UsableSlots::needs_details() const {
   const auto is_detailed = [](const Function& function) {
@@ -67,7 +69,7 @@ bool UsableSlots::may_lack(const DaySummary& summary, const std::string& field) 
 
 std::optional<UsableSlots::Lack> UsableSlots::lack_of(const SampleStats& stats,
                                                       Duration slot_length) const {
-  if (stats.has_long_text()) return Lack::long_text;
+  if (stats.has_long_text() && (stats.count() == 0 || is_beside_range_)) return Lack::long_text;
   if (stats.count() < 2) return std::nullopt;
   const auto& rules = aggregate_.line.counter;
   if (const auto gap = aggregate_.line.longest_hold(); gap < slot_length && has_short_gap()) {
@@ -76,21 +78,25 @@ std::optional<UsableSlots::Lack> UsableSlots::lack_of(const SampleStats& stats,
         needs_counters() && rules.kind == CounterKind::meter && stats.counter().glitches > 0;
     if (has_glitches || stats.line().longest_gap > gap) return Lack::long_gap;
   }
-  if (rules.max_rate && may_be_too_steep(stats)) return Lack::steep_step;
+
   if (rules.wrap && needs_counters() && stats.counter().is_rough && stats.counter().falls.count > 0)
     return Lack::uncounted_resets;
-  return std::nullopt;
+  return rules.max_rate ? lack_for_max_rate(stats) : std::nullopt;
 }
 
 /// Stats know how steep the steps are only where they are read as a meter's, without `wrap`.
-bool UsableSlots::may_be_too_steep(const SampleStats& stats) const {
+std::optional<UsableSlots::Lack> UsableSlots::lack_for_max_rate(const SampleStats& stats) const {
   const auto& rules = aggregate_.line.counter;
-  if (stats.state<Minimum>().sample().value == stats.state<Maximum>().sample().value) return false;
-  if (aggregate_.needs(Input::change)) return true;
-  if (!needs_counters()) return false;
+  if (stats.state<Minimum>().sample().value == stats.state<Maximum>().sample().value)
+    return std::nullopt;
+  if (aggregate_.needs(Input::change)) return Lack::unknown_steps;
+  if (!needs_counters()) return std::nullopt;
   const auto& counter = stats.counter();
-  return rules.kind == CounterKind::plain || (rules.wrap && counter.resets.count > 0) ||
-         rules.is_too_steep(counter.steepest, std::chrono::hours{1});
+  if (counter.is_rough || rules.kind == CounterKind::plain ||
+      (rules.wrap && counter.resets.count > 0))
+    return Lack::unknown_steps;
+  if (rules.is_too_steep(counter.steepest, std::chrono::hours{1})) return Lack::steep_step;
+  return std::nullopt;
 }
 
 Error UsableSlots::refusal(const NodeWindow& range, const DaySummary& summary, std::size_t slot,
@@ -99,43 +105,47 @@ Error UsableSlots::refusal(const NodeWindow& range, const DaySummary& summary, s
   auto cause = cause_in_request();
   if (!cause) cause = cause_in_times(range.window, times);
   if (!cause) cause = cause_in_values(summary, slot);
-  if (!cause) cause = {"to", "has not ended by this server's clock. Set the clock"};
+  if (!cause) cause = {"to", "has not ended by this server's clock", "Set the clock"};
+  const auto stored_from = to_text(expiry.final_before);
+  if (is_beside_range_ && cause->field != "from" && cause->field != "to") {
+    cause = {"fill", cause->text + ", so fill cannot begin from it",
+             "Give another fill, or a max_gap that does not reach back to it"};
+  } else {
+    cause->advice += fmt::format(", or ask from {} on, where every report is stored", stored_from);
+  }
   return {Code::history_lost,
-          fmt::format(
-              "reports before {0} have expired, and only their summaries are left, in slots "
-              "of {1}. The slot{2} from {3} {4}, or ask from {0} on, where every report is stored",
-              to_text(expiry.final_before), to_text(summary.every),
-              range.node.empty() ? "" : " of node " + cite(range.node), to_text(times.from),
-              cause->text),
+          fmt::format("reports before {} have expired, and only their summaries are left, in slots "
+                      "of {}. The slot{} from {} {}. {}",
+                      stored_from, to_text(summary.every),
+                      range.node.empty() ? "" : " of node " + cite(range.node), to_text(times.from),
+                      cause->text, cause->advice),
           cause->field};
 }
 
 std::optional<UsableSlots::Cause> UsableSlots::cause_in_request() const {
   if (!aggregate_.selection.where.empty())
-    return Cause{"where", "cannot be tested by where. Leave that out"};
+    return Cause{"where", "cannot be tested by where", "Leave that out"};
   const auto function = std::ranges::find(aggregate_.functions, Detail::values, &Function::detail);
   if (function != aggregate_.functions.end())
-    return Cause{"fns", fmt::format("cannot give {}. Leave that figure out", function->name)};
-  if (aggregate_.fresh) return Cause{"fresh", "has no reports for fresh to read. Leave that out"};
+    return Cause{"fns", "cannot give " + function->name, "Leave that figure out"};
+  if (aggregate_.fresh) return Cause{"fresh", "has no reports for fresh to read", "Leave that out"};
   return std::nullopt;
 }
 
 std::optional<UsableSlots::Cause> UsableSlots::cause_in_times(Window range, Window slot) {
   if (!lies_in_one_bucket(slot)) {
-    return Cause{"every", fmt::format("is cut by the edge of a bucket at {}. Choose every, offset "
-                                      "and tz so that buckets begin where slots do",
-                                      to_text(bucket_.to))};
+    return Cause{"every", "is cut by the edge of a bucket at " + to_text(bucket_.to),
+                 "Choose every, offset and tz so that buckets begin where slots do"};
   }
   if (!range.covers(slot)) {
     // A search for neighbours begins where the range ends.
     const auto edge = slot.from < range.from ? range.from : range.to;
     const std::string_view field = edge == aggregate_.selection.from ? "from" : "to";
-    return Cause{field, fmt::format("is cut by {0}. Move {0} to that time or to {1}", field,
-                                    to_text(slot.to))};
+    return Cause{field, fmt::format("is cut by {}", field),
+                 fmt::format("Move {} to that time or to {}", field, to_text(slot.to))};
   }
-  if (counted_.cuts(slot)) {
-    return Cause{"during", "is cut by during. Give spans that begin and end where slots do"};
-  }
+  if (counted_.cuts(slot))
+    return Cause{"during", "is cut by during", "Give spans that begin and end where slots do"};
   return std::nullopt;
 }
 
@@ -146,25 +156,30 @@ std::optional<UsableSlots::Cause> UsableSlots::cause_in_values(const DaySummary&
     const auto* stats = reader.at(slot);
     const auto lack = stats == nullptr ? std::nullopt : lack_of(*stats, summary.every);
     if (!lack) continue;
+    const auto path = cite(field);
     switch (*lack) {
       case Lack::long_gap:
         return Cause{"max_gap",
-                     fmt::format("may have a gap in {} that is longer than max_gap. Give a "
-                                 "max_gap of at least {}",
-                                 cite(field), to_text(summary.every))};
+                     fmt::format("may have a gap in {} that is longer than max_gap", path),
+                     "Give a max_gap of at least " + to_text(summary.every)};
       case Lack::steep_step:
-        return Cause{"max_rate", fmt::format("may have a step in {} that is steeper than max_rate. "
-                                             "Leave max_rate or that slot out",
-                                             cite(field))};
+        return Cause{"max_rate",
+                     fmt::format("has a step in {} that is steeper than max_rate", path),
+                     "Leave max_rate or that slot out"};
+      case Lack::unknown_steps:
+        return Cause{
+            "max_rate",
+            fmt::format("does not know how steep the steps of {} are {}", path,
+                        aggregate_.needs(Input::change) ? "for delta" : "with these options"),
+            "Leave max_rate out"};
       case Lack::uncounted_resets:
-        return Cause{"wrap", fmt::format("does not say how often {} was reset. Leave wrap or that "
-                                         "slot out",
-                                         cite(field))};
+        return Cause{"wrap", fmt::format("does not say how often {} was reset", path),
+                     "Leave wrap or that slot out"};
       case Lack::long_text:
         return Cause{"fns",
-                     fmt::format("has not kept the text of {}, which was over {} bytes. Leave "
-                                 "first and last out",
-                                 cite(field), TextEnds::most_stored_bytes)};
+                     fmt::format("has not kept the text of {}, which was over {} bytes", path,
+                                 TextEnds::most_stored_bytes),
+                     "Leave first and last out"};
     }
   }
   return std::nullopt;

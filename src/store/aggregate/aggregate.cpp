@@ -80,7 +80,7 @@ std::vector<FillStart> find_fill_starts(SourceContext& context, MemoryAccount& m
   std::vector<NeighbourSink*> sinks;
   for (const auto& range : nodes)
     sinks.push_back(&starts.emplace_back(context.aggregate, range.node, memory));
-  find_neighbours(context, memory, Side::before, sinks);
+  find_neighbours(context, memory, NeighbourUse::fill, Side::before, sinks);
   return starts;
 }
 
@@ -151,7 +151,8 @@ Coverage fold_selection(SourceContext context, const GroupVisit& visit) {
   MemoryAccount memory{std::bind_front(check_memory, std::cref(context))};
   const Fold::Calls calls{
       .visit = visit,
-      .find_neighbours = std::bind_front(find_neighbours, std::ref(context), std::ref(memory)),
+      .find_neighbours =
+          std::bind_front(find_neighbours, std::ref(context), std::ref(memory), NeighbourUse::line),
       .checkpoint = [&context] { context.link.job().checkpoint(); },
       .most_waiting_bytes = context.link.limits().result_bytes / parts_of_result_bytes};
   PlanReader reader{context};

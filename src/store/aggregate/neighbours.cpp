@@ -62,26 +62,28 @@ struct Relay final : SampleSink {
   SampleSink* sink = nullptr;
 };
 
-/// Any slot can give what this asks for, but for those that a fill cannot use.
-Aggregate aggregate_beside(const Aggregate& aggregate) {
+/// What slots must give for the search. Any slot can give what a line needs.
+Aggregate aggregate_beside(const Aggregate& aggregate, NeighbourUse use) {
   Aggregate beside{.selection = {.from = aggregate.selection.from}, .fields = aggregate.fields};
   const auto add = [&beside](const char* name) {
     beside.functions.push_back(*find_function(name));
   };
-  const bool fills = aggregate.fills_from_previous();
+  if (use == NeighbourUse::fill) {
+    add(aggregate.needs_texts() ? "last" : "delta");
+    beside.during = aggregate.during;
+    return beside;
+  }
   if (aggregate.needs(Input::rise)) add("increase");
-  if (fills || aggregate.needs(Input::change) || aggregate.needs(Input::segment)) add("delta");
-  if (fills && aggregate.needs_texts()) add("last");
-  if (fills) beside.during = aggregate.during;
+  if (aggregate.needs(Input::change) || aggregate.needs(Input::segment)) add("delta");
   return beside;
 }
 
 class OutwardSearch {
 public:
-  OutwardSearch(SourceContext& context, MemoryAccount& memory, Side side,
+  OutwardSearch(SourceContext& context, MemoryAccount& memory, NeighbourUse use, Side side,
                 std::span<NeighbourSink* const> sinks)
-      : context_(context), side_(side) {
-    for (auto* sink : sinks) nodes_.push_back({sink, {memory, MemoryUse::counters}});
+      : context_(context), use_(use), side_(side) {
+    for (auto* sink : sinks) nodes_.push_back({sink, {memory, MemoryUse::counters}, edge_});
   }
 
   /// Rows are searched wherever the summaries cannot say where the reports are.
@@ -99,7 +101,7 @@ public:
     // The far end is moved out to a whole day, so that it cuts no final slot.
     const auto days = beyond(edge_).within({start_of_day(times.from), end_of_day(times.to)});
     if (!aggregate_.selection.where.empty()) {
-      search_rows(times.within({.from = rows_from}));
+      search_rows(times.within({.from = expired_before}));
     } else if (slots.trust.is_current()) {
       search_by_plan(days);
     } else {
@@ -113,9 +115,13 @@ private:
   struct Node {
     NeighbourSink* sink;
     MemoryCharge charge;
+    /// How far a search by plan has come.
+    Instant reached;
     std::size_t far_reports = 0;
     /// Going back: the rows of the instant that the last batch ended in, which may have more.
     std::vector<OwnedRow> last_instant;
+
+    bool is_past_limit() const { return far_reports >= most_far_reports; }
   };
 
   static Instant end_of_day(Instant time) { return start_of_day(time + day_length - Duration{1}); }
@@ -130,20 +136,23 @@ private:
   }
   Instant far_end_of(Window times) const { return side_ == Side::before ? times.from : times.to; }
 
-  /// Those that want something of these times.
+  /// Those that want something of these times. The limit is for finding a neighbour. To stop before
+  /// that is decided would take the last of months of false zeros for a true reading.
   std::vector<Node*> nodes_for(Window times) {
     std::vector<Node*> wanting;
+    if (times.empty()) return wanting;
     const auto nearest = side_ == Side::before ? times.to - Duration{1} : times.from;
     for (auto& node : nodes_) {
-      if (!times.empty() && node.far_reports < most_far_reports && node.sink->wants(nearest))
+      if (node.sink->wants(nearest) && (!node.is_past_limit() || node.sink->is_undecided()))
         wanting.push_back(&node);
     }
     return wanting;
   }
 
-  static std::vector<NodeWindow> ranges_of(std::span<Node* const> nodes, Window times) {
+  std::vector<NodeWindow> ranges_of(std::span<Node* const> nodes, Window times) const {
     std::vector<NodeWindow> ranges;
-    for (const auto* node : nodes) ranges.push_back({node->sink->node(), times});
+    for (const auto* node : nodes)
+      ranges.push_back({node->sink->node(), times.within(beyond(node->reached))});
     return ranges;
   }
 
@@ -160,12 +169,16 @@ private:
 
   /// Returns whether the search goes on.
   bool take_batch(Node& node, std::span<const Row> rows, bool is_last) {
-    const auto is_at_limit = [&](const Row& row) {
-      return !near_.contains(row.location.time) && node.far_reports++ == most_far_reports;
-    };
-    const auto end = std::ranges::find_if(rows, is_at_limit);
-    is_last = is_last || end != rows.end();
-    rows = {rows.begin(), end};
+    if (node.is_past_limit()) return take_rows(node, rows, is_last) && node.sink->is_undecided();
+    auto end = rows.begin();
+    for (; end != rows.end() && !node.is_past_limit(); ++end)
+      node.far_reports += near_.contains(end->location.time) ? 0 : 1;
+    if (!node.is_past_limit()) return take_rows(node, rows, is_last);
+    take_rows(node, {rows.begin(), end}, true);
+    return node.sink->is_undecided() && take_rows(node, {end, rows.end()}, is_last);
+  }
+
+  bool take_rows(Node& node, std::span<const Row> rows, bool is_last) {
     if (rows.empty() && !is_last) return true;
     relay_.sink = node.sink;
     if (side_ == Side::before) return take_back(node, rows, is_last);
@@ -209,22 +222,34 @@ private:
   void search_by_plan(Window times) {
     using std::chrono::days;
     if (nodes_for(times).empty()) return;
-    const auto beside = aggregate_beside(aggregate_);
+    const auto beside = aggregate_beside(aggregate_, use_);
     SourceContext context{context_.link, context_.collection, beside, context_.slots};
+    context.slots->is_beside_range = true;
     context.needs_occurrences = context_.needs_occurrences;
     PlanReader reader{context};
     for (const auto reach : {as_far_as(Duration{1}), as_far_as(days{8}), near_,
                              as_far_as(near_.length() + days{64}), Window{}}) {
       const auto stretch = times.within(reach);
-      auto nodes = nodes_for(stretch);
-      auto ranges = ranges_of(nodes, stretch);
-      if (!stretch.overlaps(near_)) keep_within_far_reports(nodes, ranges);
-      reader.read(
-          std::move(ranges), relay_, [&](std::size_t i) { relay_.sink = nodes[i]->sink; },
-          [&](std::size_t i) { nodes[i]->sink->end_part(); });
+      read_stretch(reader, stretch, false);
+      read_stretch(reader, stretch, true);
       times = times.within(beyond(far_end_of(reach)));
     }
     context_.coverage.rows_read += context.coverage.rows_read;
+  }
+
+  /// For the nodes that are within their limit, or for those that are past it.
+  void read_stretch(PlanReader& reader, Window times, bool is_past_limit) {
+    auto nodes = nodes_for(times);
+    std::erase_if(nodes, [&](const Node* node) {
+      return node->is_past_limit() != is_past_limit || node->reached == far_end_of(times);
+    });
+    auto ranges = ranges_of(nodes, times);
+    if (!is_past_limit && !times.overlaps(near_)) keep_within_far_reports(nodes, ranges);
+    const auto end = [&](std::size_t i) {
+      nodes[i]->sink->end_part();
+      nodes[i]->reached = far_end_of(ranges[i].window);
+    };
+    reader.read(ranges, relay_, [&](std::size_t i) { relay_.sink = nodes[i]->sink; }, end);
   }
 
   /// Shortens each range to the reports that its node may still be given, and drops those without.
@@ -249,8 +274,9 @@ private:
 
   SourceContext& context_;
   const Aggregate& aggregate_ = context_.aggregate;
+  NeighbourUse use_;
   Side side_;
-  bool has_counters_ = aggregate_.needs(Input::rise);
+  bool has_counters_ = use_ == NeighbourUse::line && aggregate_.needs(Input::rise);
   /// Of the range, on that side.
   Instant edge_ = far_end_of(aggregate_.selection.window());
   /// The times that are searched however many reports they have.
@@ -263,9 +289,9 @@ private:
 
 }  // namespace
 
-void find_neighbours(SourceContext& context, MemoryAccount& memory, Side side,
+void find_neighbours(SourceContext& context, MemoryAccount& memory, NeighbourUse use, Side side,
                      std::span<NeighbourSink* const> nodes) {
-  OutwardSearch{context, memory, side, nodes}.run();
+  OutwardSearch{context, memory, use, side, nodes}.run();
 }
 
 }  // namespace riffle::store

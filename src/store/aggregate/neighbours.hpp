@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 
 #include "riffle/model/aggregate/memory_account.hpp"
@@ -8,9 +9,11 @@
 
 namespace riffle::store {
 
+enum class NeighbourUse : std::uint8_t { line, fill };
+
 /// A NeighbourSearch, for all the nodes together. It looks for 90 days, or `max_gap` if that is
-/// longer, and then at the next 1,000 reports.
-void find_neighbours(SourceContext& context, MemoryAccount& memory, Side side,
+/// longer, and then at the next 1,000 reports. It goes further only for a sink that is undecided.
+void find_neighbours(SourceContext& context, MemoryAccount& memory, NeighbourUse use, Side side,
                      std::span<NeighbourSink* const> nodes);
 
 }  // namespace riffle::store

@@ -25,6 +25,8 @@ struct SlotUse {
   Window final_times = Window::none();
   /// Only reports that are still stored count, so those of a final slot are read as rows.
   bool wants_stored_reports = false;
+  /// They are read for neighbours.
+  bool is_beside_range = false;
 };
 
 /// What the sources of one aggregate have in common. It must outlive them.

@@ -59,7 +59,7 @@ public:
   explicit SlotSource(SourceContext& context)
       : context_(context),
         use_(*context.slots),
-        usable_(context.aggregate),
+        usable_(context.aggregate, use_.is_beside_range),
         projection_(projection_of_paths(fields(), usable_)),
         stats_(fields().size()) {
     sizes_.note(fields().size() * usual_bytes_of_path + kibibyte / 2);

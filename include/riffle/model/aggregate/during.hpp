@@ -6,9 +6,12 @@
 #include <vector>
 
 #include "riffle/base/zone.hpp"
+#include "riffle/model/names.hpp"
 #include "riffle/model/selection.hpp"
 
 namespace riffle {
+
+inline constexpr Names<std::size_t, 7> day_names{{"mon", "tue", "wed", "thu", "fri", "sat", "sun"}};
 
 /// Some hours of the local clock, on some days of the week.
 struct DailySpan {

@@ -22,6 +22,8 @@ public:
   virtual std::string_view node() const = 0;
   /// Whether it needs more, if the next row is at this time.
   virtual bool wants(Instant time) const = 0;
+  /// Whether it has its neighbour, but cannot tell yet if that is a glitch.
+  virtual bool is_undecided() const { return false; }
   virtual void end_part() = 0;
 };
 

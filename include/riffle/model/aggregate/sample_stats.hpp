@@ -222,7 +222,7 @@ public:
     return std::get<State>(states_);
   }
 
-  /// Absent if there is a sample, or no text.
+  /// Beside samples, both are the last text, and absent unless that follows them all.
   const std::optional<TextEnds>& texts() const { return texts_; }
   /// Whether `texts` is absent because one of them was too long.
   bool has_long_text() const { return has_long_text_; }

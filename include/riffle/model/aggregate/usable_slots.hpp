@@ -16,7 +16,8 @@ namespace riffle {
 /// aggregate must outlive it.
 class UsableSlots {
 public:
-  explicit UsableSlots(const Aggregate& aggregate);
+  /// Slots beside the range can lack only what a fill begins from.
+  explicit UsableSlots(const Aggregate& aggregate, bool is_beside_range = false);
 
   // The parts of the stats that it and the figures need, besides the totals.
   bool needs_details() const;
@@ -31,25 +32,34 @@ public:
 
 private:
   /// What in a field's samples keeps their stats from answering.
-  enum class Lack : std::uint8_t { long_gap, steep_step, uncounted_resets, long_text };
+  enum class Lack : std::uint8_t {
+    long_gap,
+    steep_step,
+    unknown_steps,
+    uncounted_resets,
+    long_text
+  };
 
-  /// The request's field that is at fault, and the rest of a sentence that begins with the slot.
+  /// The request's field that is at fault, the rest of a sentence that begins with the slot, and
+  /// what to change.
   struct Cause {
     std::string_view field;
     std::string text;
+    std::string advice;
   };
 
   bool has_short_gap() const;
   bool lies_in_one_bucket(Window times);
   bool may_lack(const DaySummary& summary, const std::string& field) const;
   std::optional<Lack> lack_of(const SampleStats& stats, Duration slot_length) const;
-  bool may_be_too_steep(const SampleStats& stats) const;
+  std::optional<Lack> lack_for_max_rate(const SampleStats& stats) const;
 
   std::optional<Cause> cause_in_request() const;
   std::optional<Cause> cause_in_times(Window range, Window slot);
   std::optional<Cause> cause_in_values(const DaySummary& summary, std::size_t slot) const;
 
   const Aggregate& aggregate_;
+  bool is_beside_range_;
   /// The one that a slot was last looked for in.
   Window bucket_;
   CountedTimes counted_{{}, aggregate_.during};
