@@ -46,6 +46,9 @@ struct ChangedAnswer {
 };
 
 constexpr std::array changed_answers{
+    ChangedAnswer{"0.3.0: history_lost names the field at fault",
+                  R"("node":"pump.1","fields":["t"],"fns":["p50"])",
+                  R"({"error":{"code":"history_lost","field":"fns"}})"},
     ChangedAnswer{"0.3.0: increase lets a dip cancel", R"("max_time","increase")", R"({"ok":true})",
                   R"("counter":"plain")"},
     ChangedAnswer{"0.3.0: a define that many documents would not fit needs confirm",
@@ -73,6 +76,13 @@ List lasting_part_of(const std::string& snapshot) {
       for (const auto* name : {"format", "horizon", "expired_before", "final_from", "final_before",
                                "build", "details", "counters", "texts"})
         document.erase(name);
+      // That field holds booleans, which have become samples.
+      if (auto* totals = document.if_contains("totals")) {
+        auto& paths = totals->as_array();
+        paths.erase(std::remove_if(paths.begin(), paths.end(),
+                                   [](const Json& each) { return each.at("path") == "on"; }),
+                    paths.end());
+      }
     }
     commands.push_back(std::move(command));
   }
