@@ -77,16 +77,16 @@ TEST_CASE_METHOD(Stack, "the samples of one instant are taken in ascending order
 }
 
 TEST_CASE_METHOD(Summarised, "a neighbour is sought for 90 days, and then in 1,000 reports") {
-  const auto later = 400 * day_s;
+  const auto later = 1'200 * day_s;
   put_hourly(wire, "by-hand", parse("[100, 101]"));
   put_hourly(wire, "by-hand", parse("[151, 152]"), 120 * day_s + hour_s);
   for (const int others : {999, 1'000}) {
     // Reports without the field lie between its samples, and more than 90 days from the range.
     const auto node = std::to_string(others);
-    put_hourly(wire, node, parse("[0, 800]"), 0, 2 * later);
-    put_hourly(wire, node + "-before", parse("[0, 800]"), 0, 2 * later);
-    put_hourly(wire, node, List(others, Json()), later + 100 * day_s);
-    put_hourly(wire, node + "-before", List(others, Json()), day_s);
+    put_hourly(wire, node, parse("[0, 2400]"), 0, 2 * later);
+    put_hourly(wire, node + "-before", parse("[0, 2400]"), 0, 2 * later);
+    put_hourly(wire, node, List(others, Json()), later + 100 * day_s, day_s);
+    put_hourly(wire, node + "-before", List(others, Json()), day_s, day_s);
   }
   for (const bool has_summaries : {false, true}) {
     CAPTURE(has_summaries);
@@ -109,6 +109,9 @@ TEST_CASE_METHOD(Summarised, "a false zero is a glitch however long it lasts") {
   readings[1'602] = 6'602;
   readings[1'603] = 6'603;
   put_hourly(wire, "a", readings, 0, 6 * hour_s);
+  // Another field's samples are as far apart as the true readings.
+  for (const auto day : {0, 401})
+    wire.ok("put", {{"node", "a"}, {"time", day * day_s + 1}, {"data", Object{{"m", day}}}});
   for (const bool has_summaries : {false, true}) {
     CAPTURE(has_summaries);
     if (has_summaries) summarise();
@@ -116,6 +119,12 @@ TEST_CASE_METHOD(Summarised, "a false zero is a glitch however long it lasts") {
           parse(R"({"count":4,"ignored":0,"increase":4,"resets":0,"glitches":3})"));
     CHECK(figures_of_node(wire, "a", {{"from", 400 * day_s}}) ==
           parse(R"({"count":4,"ignored":0,"increase":3,"resets":0,"glitches":1})"));
+    const auto both = agg({{"node", "a"},
+                           {"fields", List{"n", "m"}},
+                           {"fns", List{"increase", "delta"}},
+                           {"to", day_s}});
+    CHECK(both.at_pointer("/groups/0/values/m/increase").is_null());
+    CHECK(both.at_pointer("/groups/0/values/m/delta").is_null());
   }
 }
 
@@ -127,9 +136,22 @@ TEST_CASE_METHOD(Defined<>, "a counter that stands still is not searched back to
   CHECK(reply.at("rows_read").as_int64() < 20);
 }
 
+TEST_CASE("meters that stand still leave no memory behind") {
+  Defined<> stack{{"--max-result-bytes=512KiB"}};
+  for (int meter = 0; meter < 40; ++meter)
+    put_hourly(stack.wire, std::to_string(meter), List(500, Json(731)));
+  List even_hours;
+  for (int hour = 0; hour < 24; hour += 2)
+    even_hours.push_back(
+        Object{{"from", fmt::format("{:02}:00", hour)}, {"to", fmt::format("{:02}:00", hour + 1)}});
+  const auto reply = stack.wire.ok(R"({"op":"agg","prefix":"","fields":["n"],"fns":["increase"]})",
+                                   {{"during", even_hours}});
+  CHECK(reply.at("groups").as_array().size() == 40);
+}
+
 TEST_CASE_METHOD(Summarised, "a late report shows a summarised reset to be a glitch") {
   const auto midnight = days_ago(3);
-  put_hourly(wire, "a", parse("[729, 730, 731, 0]"), midnight - 4 * 600, 600);
+  put_hourly(wire, "a", parse("[729, 730, 731, 0]"), midnight - 2'400, 600);
   summarise();
   const Object earlier_day{{"to", midnight}};
   CHECK(figures_of_node(wire, "a", earlier_day).at("resets") == 1);
@@ -191,7 +213,15 @@ TEST_CASE_METHOD(Summarised,
   check_refusal("from", "Move from", {{"node", "swap"}, {"from", start + 60}});
   check_refusal("to", "Move to", {{"node", "swap"}, {"to", start + 60}});
   filled["node"] = "log";
-  check_refusal("fill", "fill cannot begin from it", filled);
+  check_refusal("fill", "fill would begin from", filled);
+  // A slot that cannot tell is of no matter if a later value is known.
+  put_hourly(wire, "log", parse("[5]"), days_ago(2));
+  CHECK(figures_of_node(wire, "log", filled).at("last") == 5);
+  filled["node"] = "swap";
+  filled["during"] = Object{{"from", "00:30"}};
+  CHECK(figures_of_node(wire, "swap", filled).at("last") == 42'002);
+  filled["during"] = Object{{"to", "00:30"}};
+  check_refusal("fill", "fill would begin from", filled);
 }
 
 TEST_CASE_METHOD(Defined<ShellStack>, "the commands take a counter's options and a tariff") {

@@ -250,7 +250,7 @@ private:
 
   Json random_value() {
     if (below(6) == 0) return below(2) == 0 ? Json(below(2) == 0) : Json("fault");
-    if (below(10) == 0) return Json(std::to_string(below(9)) + ".5");
+    if (below(10) == 0) return boost::json::string{std::to_string(below(9)) + ".5"};
     return below(2) == 0 ? Json(below(9) - 1) : Json(below(9) + 0.25);
   }
 

@@ -78,10 +78,10 @@ List lasting_part_of(const std::string& snapshot) {
         document.erase(name);
       // That field holds booleans, which have become samples.
       if (auto* totals = document.if_contains("totals")) {
-        auto& paths = totals->as_array();
-        paths.erase(std::remove_if(paths.begin(), paths.end(),
-                                   [](const Json& each) { return each.at("path") == "on"; }),
-                    paths.end());
+        List paths;
+        std::ranges::copy_if(totals->as_array(), std::back_inserter(paths),
+                             [](const Json& each) { return each.at("path") != "on"; });
+        *totals = paths;
       }
     }
     commands.push_back(std::move(command));

@@ -158,6 +158,30 @@ TEST_CASE("stored stats keep every digit, and say when they are cut short") {
   }
 }
 
+TEST_CASE("stored stats with a changed byte are refused, or stay within their day") {
+  StatsBuilder stats;
+  for (Instant time; const auto value : {700L, 701L, 0L, 702L, 703L, 704L, 9L})
+    stats.add({Number{value}, time += std::chrono::hours{3}});
+  const auto bytes = bytes_of(stats.take());
+  int refused = 0;
+  for (std::size_t place = 0; place < bytes.counters.size(); ++place) {
+    for (const int mask : {1, 3, 0x40, 0x80, 0xFF}) {
+      auto changed = bytes;
+      changed.counters[place] = static_cast<char>(changed.counters[place] ^ mask);
+      try {
+        const auto plateaus = stats_in(changed).counter().plateaus;
+        REQUIRE(plateaus.front().known != Known::skipped_to);
+        REQUIRE(std::ranges::is_sorted(plateaus, {}, &Plateau::first));
+        REQUIRE(plateaus.back().last < first_time + day_length);
+      } catch (const Error&) {
+        ++refused;
+      }
+    }
+  }
+  CHECK(refused > 0);
+  CHECK_THROWS_AS(stats_in({.totals = bytes.totals}).counter(), Error);
+}
+
 // Final summaries are data, so these bytes must never change.
 TEST_CASE("stats are stored as the manual describes") {
   StatsBuilder stats;
@@ -198,9 +222,9 @@ TEST_CASE("stats are stored as the manual describes") {
 
   stats.ignore_text("on", Instant{Duration{1}});
   stats.ignore_text("off", Instant{Duration{2}});
-  // Slot, not too long; first; last.
+  // Slot; first; last.
   CHECK(hex(bytes_of(stats.take()).texts) ==
-        "0000"
+        "00"
         "01026F6E"
         "02036F6666");
 }

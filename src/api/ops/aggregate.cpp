@@ -22,6 +22,7 @@ bool is_by_node(const Aggregate& aggregate) {
 }
 
 Error too_many_groups(const Aggregate& aggregate, const Limits& limits) {
+  const auto* nodes_field = aggregate.selection.prefix ? "prefix" : "nodes";
   const auto* by_time = is_by_node(aggregate) ? "use a longer every, a shorter range or fewer nodes"
                                               : "use a longer every or a shorter range";
   return Error{
@@ -29,9 +30,7 @@ Error too_many_groups(const Aggregate& aggregate, const Limits& limits) {
       fmt::format("the aggregate would have over {} groups (max-groups); {}",
                   limits.aggregate_groups,
                   aggregate.buckets ? by_time : "ask for fewer nodes at a time, or combine them"),
-      aggregate.buckets            ? "every"
-      : aggregate.selection.prefix ? "prefix"
-                                   : "nodes"}
+      aggregate.buckets ? "every" : nodes_field}
       .at_limit("aggregate_groups");
 }
 

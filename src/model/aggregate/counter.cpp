@@ -26,9 +26,7 @@ std::vector<Plateau> GlitchFilter::restart(Past past) {
   doubtful_ = readings_ = 0;
   level_ = 0;
   before_risen_ = past == Past::empty ? std::optional{0.0L} : std::nullopt;
-  opening_.clear();
-  low_.clear();
-  risen_.clear();
+  for (auto* plateaus : {&opening_, &low_, &risen_}) clear_for_reuse(*plateaus);
   return std::exchange(head_, {});
 }
 

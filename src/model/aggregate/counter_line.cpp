@@ -14,13 +14,14 @@ CounterLine::CounterLine(const Aggregate& aggregate, std::size_t field, Grouper&
       charge_(memory, MemoryUse::counters) {}
 
 void CounterLine::add(const Column& column) {
+  if (has_given_up_) return;
   ties_.add(column.samples(), [this](Samples samples) { add_in_order(samples); });
   if (!column.times.empty()) latest_ = column.times.back();
-  charge_.resize(ties_.bytes() + filter_.bytes());
+  charge_memory();
 }
 
 void CounterLine::add(const SampleStats& stats) {
-  if (stats.count() == 0) return;
+  if (stats.count() == 0 || has_given_up_) return;
   flush_ties();
   const auto& counter = stats.counter();
   const auto& plateaus = counter.plateaus;
@@ -35,6 +36,7 @@ void CounterLine::add(const SampleStats& stats) {
   } else {
     for (const auto& plateau : plateaus) pass(plateau, limit);
   }
+  charge_memory();
   const auto& resets = is_plain ? counter.falls : counter.resets;
   const auto glitches = is_plain ? 0 : counter.glitches;
   auto* state = resets.count + glitches > 0 ? state_at(time) : nullptr;
@@ -91,12 +93,14 @@ void CounterLine::flush_ties() {
 }
 
 void CounterLine::end_after() {
+  has_given_up_ = false;
   flush_ties();
   filter_.finish();
 }
 
 // Beyond `max_gap`, a sample is joined to none in the range, but may still show one to be a glitch.
 bool CounterLine::wants(Side side, Instant time) const {
+  if (has_given_up_) return false;
   if (side == Side::after) {
     if (last_good_ && last_good_->last >= range_.to) return false;
     return time - range_.to < max_gap_ || filter_.holds_back() || !ties_.empty();
@@ -106,9 +110,12 @@ bool CounterLine::wants(Side side, Instant time) const {
   return range_.from - time <= max_gap_ || head.size() > 1;
 }
 
-bool CounterLine::is_undecided(Side side) const {
-  if (side == Side::after) return latest_ >= range_.to && wants(side, range_.to);
-  return wants(side, range_.from) && filter_.head().front().first < range_.from;
+void CounterLine::reach_limit(Side side) {
+  const auto& head = filter_.head();
+  const bool has_neighbour = side == Side::after
+                                 ? latest_ >= range_.to
+                                 : !head.empty() && head.front().first < range_.from;
+  has_given_up_ = !has_neighbour;
 }
 
 void CounterLine::begin_part_before(GlitchFilter::Past past) {
@@ -130,6 +137,8 @@ void CounterLine::finish() {
   filter_.restart(GlitchFilter::Past::unknown);
   last_good_.reset();
   latest_ = Instant::min();
+  has_given_up_ = false;
+  charge_.resize(0);
 }
 
 void CounterLine::add_good(const Plateau& plateau) {

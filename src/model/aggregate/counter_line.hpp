@@ -19,17 +19,19 @@ public:
   ~CounterLine() override = default;
 
   void add(const Column& column);
-  /// In place of their samples, which must lie in one cell. If they count, the steps that they skip
-  /// must all be joined, and none may be too steep.
+  /// In place of the samples of one cell. Unless that cell does not count, `max_gap` and `max_rate`
+  /// must leave out none of the steps that the stats skip.
   void add(const SampleStats& stats);
   /// After the last value that follows the range.
   void end_after();
 
   bool wants(Side side, Instant time) const;
-  bool is_undecided(Side side) const;
+  /// It takes no more on that side, unless it has a neighbour that is still undecided. Otherwise
+  /// the last of months of false zeros would pass for a true reading.
+  void reach_limit(Side side);
   /// No instant may be divided between two parts.
   void add_before(const auto& values) {
-    if (!later_head_) begin_part_before();
+    if (!later_head_ && !has_given_up_) begin_part_before();
     add(values);
   }
   void end_part_before();
@@ -43,6 +45,7 @@ private:
   void add_smooth(Samples samples, Instant limit);
   void pass(Plateau plateau, Instant limit);
   void flush_ties();
+  void charge_memory() { charge_.resize(ties_.bytes() + filter_.bytes()); }
 
   void begin_part_before(GlitchFilter::Past past = GlitchFilter::Past::unknown);
 
@@ -60,6 +63,7 @@ private:
   GlitchFilter filter_{*this, max_gap_};
   /// A time of the last values that it has been given.
   Instant latest_ = Instant::min();
+  bool has_given_up_ = false;
   std::optional<Plateau> last_good_;
   /// While a part before the range is read: the head that follows it.
   std::optional<std::vector<Plateau>> later_head_;

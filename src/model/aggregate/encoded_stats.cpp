@@ -3,10 +3,10 @@
 #include <array>
 #include <bit>
 #include <limits>
+#include <utility>
 
 #include <boost/endian/conversion.hpp>
 
-#include "riffle/base/error.hpp"
 #include "riffle/model/aggregate/sample_stats.hpp"
 
 namespace riffle {
@@ -20,8 +20,6 @@ constexpr int mantissa_bits = 64;
 constexpr int exponent_bias = 16'500;
 
 constexpr std::uint64_t kinds_of_known = 4;
-
-Error damaged_figures() { return {Code::internal, "a stored summary is damaged"}; }
 
 /// `std::ldexp` is slow for a long double, and nearly every exponent suits a double.
 long double times_power_of_two(long double real, int exponent) {
@@ -129,7 +127,7 @@ public:
 
 private:
   const unsigned char* take(std::size_t size) {
-    if (size > bytes_.size()) throw damaged_figures();
+    if (size > bytes_.size()) throw damaged_summary();
     const auto* taken = reinterpret_cast<const unsigned char*>(bytes_.begin());
     bytes_.remove_prefix(size);
     return taken;
@@ -143,7 +141,7 @@ private:
       integer |= Unsigned{byte % varint_goes_on} << shift;
       if (byte < varint_goes_on) return integer;
     }
-    throw damaged_figures();
+    throw damaged_summary();
   }
 
   std::uint64_t take_word() { return boost::endian::load_little_u64(take(sizeof(std::uint64_t))); }
@@ -170,7 +168,9 @@ private:
   }
 
   void read(Duration& duration) {
-    duration = Duration{static_cast<std::int64_t>(take_varint<std::uint64_t>())};
+    const auto milliseconds = take_varint<std::uint64_t>();
+    if (std::cmp_greater_equal(milliseconds, day_length.count())) throw damaged_summary();
+    duration = Duration{static_cast<std::int64_t>(milliseconds)};
   }
 
   void read(Sample& sample) {
@@ -214,9 +214,18 @@ private:
   }
 
   void read(CounterStats& counter) {
-    for (auto count = take_varint<std::uint64_t>(); count > 0; --count)
-      read(counter.plateaus.emplace_back());
-    if (counter.plateaus.empty()) throw damaged_figures();
+    Plateau earlier{.last = origin_};
+    for (auto count = take_varint<std::uint64_t>(); count > 0; --count) {
+      auto& plateau = counter.plateaus.emplace_back();
+      read(plateau);
+      if (plateau.first < earlier.last || plateau.last >= origin_ + day_length ||
+          (plateau.known == Known::skipped_to && earlier.known != Known::no_glitch)) {
+        throw damaged_summary();
+      }
+      earlier.last = plateau.last;
+      earlier.known = plateau.known;
+    }
+    if (counter.plateaus.empty()) throw damaged_summary();
     (*this)(counter.glitches, counter.resets, counter.falls, counter.is_rough);
     counter.steepest = std::bit_cast<float>(take_varint<std::uint32_t>());
   }
@@ -247,11 +256,8 @@ void EncodedStats::append(Instant day, std::size_t slot, const SampleStats& stat
   StatsEncoder to_totals{totals, day};
   StatsEncoder to_details{details, day};
   to_totals(std::uint64_t{slot}, stats.count_, stats.ignored_);
-  if (stats.texts_ || stats.has_long_text_) {
-    StatsEncoder to_texts{texts, day};
-    to_texts(std::uint64_t{slot}, stats.has_long_text_);
-    if (stats.texts_) to_texts(stats.texts_->first, stats.texts_->last);
-  }
+  if (stats.texts_)
+    StatsEncoder{texts, day}(std::uint64_t{slot}, stats.texts_->first, stats.texts_->last);
   if (stats.count_ == 1) to_totals(stats.first());
   if (stats.count_ <= 1) return;
   SampleStats::serialize_totals(stats, to_totals);
@@ -271,6 +277,7 @@ void StatsReader::decode_next() {
   stats_.counter_.plateaus.clear();
   stats_.counter_ = {.plateaus = std::move(stats_.counter_.plateaus)};
   decode_texts();
+  stats_.has_details_ = stats_.count_ <= 1 || !details_.empty();
   if (stats_.count_ > 1) {
     SampleStats::serialize_totals(stats_, from_totals);
     StatsDecoder from_details{details_, day_};
@@ -288,18 +295,14 @@ void StatsReader::decode_next() {
 
 void StatsReader::decode_texts() {
   stats_.texts_.reset();
-  stats_.has_long_text_ = false;
   if (texts_.empty()) return;
   auto rest = texts_;
   StatsDecoder from_texts{rest, day_};
   std::uint64_t slot = 0;
   from_texts(slot);
   if (slot != slot_) return;
-  from_texts(stats_.has_long_text_);
-  if (!stats_.has_long_text_) {
-    auto& [first, last] = stats_.texts_.emplace();
-    from_texts(first, last);
-  }
+  auto& [first, last] = stats_.texts_.emplace();
+  from_texts(first, last);
   texts_ = rest;
 }
 

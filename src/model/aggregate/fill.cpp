@@ -5,7 +5,12 @@
 #include <ranges>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "model/aggregate/partial.hpp"
+#include "riffle/base/error.hpp"
+#include "riffle/base/text.hpp"
+#include "riffle/base/time_text.hpp"
 
 namespace riffle {
 namespace {
@@ -23,6 +28,18 @@ Figure between(const Figure& before, const Figure& after, double fraction) {
 }
 
 bool is_text(const Figure& figure) { return std::holds_alternative<std::string>(figure); }
+
+Error lost_start(std::string_view node, std::string_view path, Instant time) {
+  return {
+      Code::history_lost,
+      fmt::format(
+          "fill would begin from a value of {}{} at about {}. Its report has expired, and its "
+          "slot keeps only the last value, and no text of over {} bytes. Give another fill, or a "
+          "max_gap that does not reach back to it",
+          cite(path), node.empty() ? "" : " of node " + cite(node), to_text(time),
+          TextEnds::most_stored_bytes),
+      "fill"};
+}
 
 struct HeapBytes {
   template <class Amount>
@@ -47,7 +64,8 @@ std::size_t bytes_of(const Group& group) {
 }  // namespace
 
 FillStart::FillStart(const Aggregate& aggregate, std::string_view node, MemoryAccount& memory)
-    : node_(node),
+    : paths_(aggregate.fields),
+      node_(node),
       earliest_(aggregate.selection.window().from - aggregate.line.longest_hold() + Duration{1}),
       counted_({}, aggregate.during),
       is_text_enough_(std::ranges::none_of(aggregate.functions,
@@ -79,21 +97,44 @@ void FillStart::add(const Block& block) {
 
 void FillStart::add(const Rollup& rollup) {
   for (std::size_t field = 0; field < fields_.size(); ++field) {
-    const auto* stats = rollup.fields[field];
-    if (stats == nullptr) continue;
-    if (stats->count() > 0 && counts(stats->last().time))
-      fields_[field].sample.offer(stats->last());
-    if (stats->texts() && counts(stats->texts()->last.time))
-      fields_[field].text.offer(stats->texts()->last);
+    if (const auto* stats = rollup.fields[field]) add(*stats, fields_[field]);
+  }
+}
+
+/// Whether any time from the first to the last counts.
+bool FillStart::may_count(Instant first, Instant last) {
+  return last >= earliest_ &&
+         (counts(last) || counted_.cuts({std::max(first, earliest_), last + Duration{1}}));
+}
+
+void FillStart::add(const SampleStats& stats, Field& field) {
+  const auto lose = [&field](Instant time) {
+    field.lost = std::max(field.lost.value_or(time), time);
+  };
+  if (stats.count() > 0 && counts(stats.last().time)) {
+    field.sample.offer(stats.last());
+  } else if (stats.count() > 0 && may_count(stats.first().time, stats.last().time)) {
+    lose(stats.last().time);
+  }
+  const auto& texts = stats.texts();
+  if (!texts) return;
+  if (counts(texts->last.time) && TextEnds::is_whole(texts->last)) {
+    field.text.offer(texts->last);
+  } else if (may_count(texts->first.time, texts->last.time)) {
+    lose(texts->last.time);
   }
 }
 
 void FillStart::end_part() {
   std::size_t bytes = 0;
-  for (auto& [sample, text] : fields_) {
+  for (std::size_t field = 0; auto& [sample, text, lost] : fields_) {
     sample.end_part();
     text.end_part();
     if (text.found()) bytes += text.found()->value.size();
+    const bool has_later = (sample.found() && sample.found()->time >= lost) ||
+                           (is_text_enough_ && text.found() && text.found()->time > lost);
+    if (lost && !has_later) throw lost_start(node_, paths_[field], *lost);
+    ++field;
   }
   charge_.resize(bytes);
 }
@@ -114,7 +155,7 @@ Filler::Filler(const Aggregate& aggregate, MemoryAccount& memory, const GroupEmi
 void Filler::start_from(const FillStart& start) {
   const auto& functions = aggregate_.functions;
   Partial partial;
-  for (std::size_t field = 0; const auto& [sample, text] : start.fields()) {
+  for (std::size_t field = 0; const auto& [sample, text, lost] : start.fields()) {
     if (const auto& found = text.found()) {
       partial.reset(functions, memory_);
       partial.add_texts(*found, *found, memory_);

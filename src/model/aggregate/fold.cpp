@@ -61,9 +61,11 @@ public:
   void turn_back() {
     for (auto& counter : counters_) counter.end_after();
     side_ = Side::before;
+    is_past_limit_ = false;
   }
 
   void finish() {
+    is_past_limit_ = false;
     for_each_line([](auto& line, std::size_t /*field*/) { line.finish(); });
     // A listed node has its groups even without a row, but one that only a prefix selects has not.
     if (own_ && !(fold_.aggregate_.selection.prefix && own_->empty())) own_->finish();
@@ -73,12 +75,13 @@ public:
 
   bool wants(Instant time) const override {
     const auto wants_more = [&](const auto& line) { return line.wants(side_, time); };
-    return std::ranges::any_of(lines_, wants_more) || std::ranges::any_of(counters_, wants_more);
+    return (!is_past_limit_ && std::ranges::any_of(lines_, wants_more)) ||
+           std::ranges::any_of(counters_, wants_more);
   }
 
-  bool is_undecided() const override {
-    return std::ranges::any_of(counters_,
-                               [&](const auto& line) { return line.is_undecided(side_); });
+  void reach_limit() override {
+    is_past_limit_ = true;
+    for (auto& counter : counters_) counter.reach_limit(side_);
   }
 
   void add(const Block& block) override {
@@ -98,7 +101,8 @@ public:
 
 private:
   void for_each_line(const auto& visit) {
-    for (std::size_t field = 0; auto& line : lines_) visit(line, field++);
+    for (std::size_t field = 0; field < lines_.size() && !is_past_limit_; ++field)
+      visit(lines_[field], field);
     for (std::size_t field = 0; auto& counter : counters_) visit(counter, field++);
   }
 
@@ -114,6 +118,7 @@ private:
   std::string name_;
   /// The range itself is read as the start of what lies after it.
   Side side_ = Side::after;
+  bool is_past_limit_ = false;
   std::optional<Grouper> own_;
   // One of each for each field, if a figure needs it.
   std::vector<Line> lines_;

@@ -18,8 +18,8 @@ public:
   static bool is_needed_by(const Aggregate& aggregate);
 
   void add(const Column& column);
-  /// In place of their samples, which must lie in one cell, and before now. If they count, none of
-  /// their gaps may be longer than `max_gap`, and no step steeper than `max_rate`.
+  /// In place of the samples of one cell, which must lie before now. Unless that cell does not
+  /// count, no gap in it may be longer than `max_gap`, and no step steeper than `max_rate`.
   void add(const SampleStats& stats);
 
   bool wants(Side side, Instant time) const;

@@ -26,6 +26,7 @@ void SampleStats::add(Samples samples) {
 
 const CounterStats& SampleStats::counter() const {
   if (!counter_.plateaus.empty()) return counter_;
+  if (!has_details_) throw damaged_summary();
   if (const auto value = state<Minimum>().sample().value;
       value == state<Maximum>().sample().value) {
     counter_.plateaus.push_back({value.value(), first().time, last().time, count_});
@@ -62,7 +63,6 @@ CounterStats SampleStats::rough_counter() const {
 
 void StatsBuilder::ignore_text(std::string_view text, Instant time) {
   ignore();
-  // One more byte shows that it is too long.
   const auto kept = text.substr(0, TextEnds::most_stored_bytes + 1);
   auto& texts = stats_.texts_;
   if (!texts) texts = {.first = {std::string{kept}, time}};
@@ -83,9 +83,6 @@ SampleStats StatsBuilder::take() {
   auto& texts = stats_.texts_;
   if (texts && stats_.count_ > 0 && texts->last.time <= stats_.last().time) texts.reset();
   if (texts && stats_.count_ > 0) texts->first = texts->last;
-  stats_.has_long_text_ = texts && std::max(texts->first.value.size(), texts->last.value.size()) >
-                                       TextEnds::most_stored_bytes;
-  if (stats_.has_long_text_) texts.reset();
   return std::exchange(stats_, {});
 }
 

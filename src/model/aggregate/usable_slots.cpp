@@ -69,7 +69,10 @@ bool UsableSlots::may_lack(const DaySummary& summary, const std::string& field) 
 
 std::optional<UsableSlots::Lack> UsableSlots::lack_of(const SampleStats& stats,
                                                       Duration slot_length) const {
-  if (stats.has_long_text() && (stats.count() == 0 || is_beside_range_)) return Lack::long_text;
+  if (const auto& texts = stats.texts(); texts && (stats.count() == 0 || is_beside_range_)) {
+    if (!TextEnds::is_whole(texts->first) || !TextEnds::is_whole(texts->last))
+      return Lack::long_text;
+  }
   if (stats.count() < 2) return std::nullopt;
   const auto& rules = aggregate_.line.counter;
   if (const auto gap = aggregate_.line.longest_hold(); gap < slot_length && has_short_gap()) {
@@ -107,18 +110,13 @@ Error UsableSlots::refusal(const NodeWindow& range, const DaySummary& summary, s
   if (!cause) cause = cause_in_values(summary, slot);
   if (!cause) cause = {"to", "has not ended by this server's clock", "Set the clock"};
   const auto stored_from = to_text(expiry.final_before);
-  if (is_beside_range_ && cause->field != "from" && cause->field != "to") {
-    cause = {"fill", cause->text + ", so fill cannot begin from it",
-             "Give another fill, or a max_gap that does not reach back to it"};
-  } else {
-    cause->advice += fmt::format(", or ask from {} on, where every report is stored", stored_from);
-  }
   return {Code::history_lost,
-          fmt::format("reports before {} have expired, and only their summaries are left, in slots "
-                      "of {}. The slot{} from {} {}. {}",
-                      stored_from, to_text(summary.every),
-                      range.node.empty() ? "" : " of node " + cite(range.node), to_text(times.from),
-                      cause->text, cause->advice),
+          fmt::format(
+              "reports before {} have expired, and only their summaries are left, in slots "
+              "of {}. The slot{} from {} {}. {}, or ask from {} on, where every report is stored",
+              stored_from, to_text(summary.every),
+              range.node.empty() ? "" : " of node " + cite(range.node), to_text(times.from),
+              cause->text, cause->advice, stored_from),
           cause->field};
 }
 

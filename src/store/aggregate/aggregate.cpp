@@ -15,8 +15,6 @@
 namespace riffle::store {
 namespace {
 
-// Nodes are taken in batches, so that memory does not grow with the fleet.
-constexpr std::size_t most_nodes_of_batch = 1'000;
 /// Nodes that wait for their neighbours may hold one of so many parts of `max-result-bytes`.
 constexpr std::size_t parts_of_result_bytes = 16;
 
@@ -178,7 +176,7 @@ void check_rows_remain(Link& link, const Collection& collection, const Aggregate
   SourceContext context{link, collection, part, SlotUse{SummaryTrust::final_only(), final_times}};
   PlanReader reader{context};
   auto nodes = nodes_of(context);
-  while (const auto* batch = nodes.next_group(most_nodes_of_batch)) {
+  while (const auto* batch = nodes.next_group(Fold::most_nodes_together(part))) {
     auto ranges = batch->spans;
     for (std::span rest{ranges}; !rest.empty(); link.job().checkpoint()) reader.plan_next(rest);
   }

@@ -1,7 +1,7 @@
 #include "store/aggregate/neighbours.hpp"
 
 #include <algorithm>
-#include <deque>
+#include <map>
 #include <ranges>
 #include <utility>
 
@@ -10,7 +10,8 @@
 namespace riffle::store {
 namespace {
 
-/// How many reports are looked at beyond the times that are searched whole.
+/// How many reports are looked at beyond the times that are searched whole. The search then goes to
+/// the end of that day, so that rows and slots reach equally far.
 constexpr std::size_t most_far_reports = 1'000;
 // A counter needs whole instants, and after the range also the next reading but one. Where those
 // few rows do not settle it, it stands still or is dirty, and another round costs as much as a
@@ -18,40 +19,14 @@ constexpr std::size_t most_far_reports = 1'000;
 constexpr SearchPace pace_before_counter{2, 16};
 constexpr SearchPace pace_after_counter{4, 16};
 
-/// Finds the times that the nearest reports of a range take up, by whole slots.
-class NearestReports final : public SampleSink {
-public:
-  NearestReports(Side side, std::size_t most) : side_(side), most_(most) {}
-
+/// Counts the reports of each day.
+struct DailyCounts final : SampleSink {
   void add(const Block& block) override {
-    for (const auto time : block.times) add(time, 1);
+    for (const auto time : block.times) ++reports[start_of_day(time)];
   }
-  void add(const Rollup& rollup) override { add(rollup.time, rollup.rows); }
+  void add(const Rollup& rollup) override { reports[start_of_day(rollup.time)] += rollup.rows; }
 
-  std::size_t count() const { return count_; }
-  Window times() const {
-    if (count_ == 0) return Window::none();
-    return side_ == Side::before ? Window{.from = kept_.front().first} : Window{.to = end_};
-  }
-
-private:
-  void add(Instant time, std::size_t rows) {
-    if (side_ == Side::after && count_ >= most_) {
-      end_ = std::min(end_, time);
-      return;
-    }
-    kept_.emplace_back(time, rows);
-    count_ += rows;
-    for (; side_ == Side::before && count_ - kept_.front().second >= most_; kept_.pop_front())
-      count_ -= kept_.front().second;
-  }
-
-  Side side_;
-  std::size_t most_;
-  /// When each row or slot begins, and how many rows it has.
-  std::deque<std::pair<Instant, std::size_t>> kept_;
-  std::size_t count_ = 0;
-  Instant end_ = end_of_time;
+  std::map<Instant, std::size_t> reports;
 };
 
 /// Passes what it is given to a sink that can be changed.
@@ -62,7 +37,8 @@ struct Relay final : SampleSink {
   SampleSink* sink = nullptr;
 };
 
-/// What slots must give for the search. Any slot can give what a line needs.
+/// Its figures choose the parts of the slots that are fetched: `delta` stands for the first and the
+/// last sample. It has none of the options that could keep a slot from serving a line.
 Aggregate aggregate_beside(const Aggregate& aggregate, NeighbourUse use) {
   Aggregate beside{.selection = {.from = aggregate.selection.from}, .fields = aggregate.fields};
   const auto add = [&beside](const char* name) {
@@ -83,7 +59,7 @@ public:
   OutwardSearch(SourceContext& context, MemoryAccount& memory, NeighbourUse use, Side side,
                 std::span<NeighbourSink* const> sinks)
       : context_(context), use_(use), side_(side) {
-    for (auto* sink : sinks) nodes_.push_back({sink, {memory, MemoryUse::counters}, edge_});
+    for (auto* sink : sinks) nodes_.push_back({sink, {memory, MemoryUse::counters}});
   }
 
   /// Rows are searched wherever the summaries cannot say where the reports are.
@@ -115,13 +91,14 @@ private:
   struct Node {
     NeighbourSink* sink;
     MemoryCharge charge;
-    /// How far a search by plan has come.
-    Instant reached;
     std::size_t far_reports = 0;
+    /// The times within the limit. They are all until enough far reports have been counted.
+    Window within_limit;
+    bool is_past_limit = false;
+    /// False if the stretch that is to be read next has been counted, and has none.
+    bool has_reports = true;
     /// Going back: the rows of the instant that the last batch ended in, which may have more.
     std::vector<OwnedRow> last_instant;
-
-    bool is_past_limit() const { return far_reports >= most_far_reports; }
   };
 
   static Instant end_of_day(Instant time) { return start_of_day(time + day_length - Duration{1}); }
@@ -136,46 +113,62 @@ private:
   }
   Instant far_end_of(Window times) const { return side_ == Side::before ? times.from : times.to; }
 
-  /// Those that want something of these times. The limit is for finding a neighbour. To stop before
-  /// that is decided would take the last of months of false zeros for a true reading.
-  std::vector<Node*> nodes_for(Window times) {
-    std::vector<Node*> wanting;
-    if (times.empty()) return wanting;
-    const auto nearest = side_ == Side::before ? times.to - Duration{1} : times.from;
-    for (auto& node : nodes_) {
-      if (node.sink->wants(nearest) && (!node.is_past_limit() || node.sink->is_undecided()))
-        wanting.push_back(&node);
-    }
-    return wanting;
+  /// Reports must be counted outwards.
+  void count_far(Node& node, Instant time, std::size_t reports) const {
+    if (node.far_reports >= most_far_reports || near_.contains(time)) return;
+    node.far_reports += reports;
+    if (node.far_reports < most_far_reports) return;
+    const auto day = start_of_day(time);
+    node.within_limit =
+        side_ == Side::before ? Window{.from = day} : Window{.to = day + day_length};
   }
 
-  std::vector<NodeWindow> ranges_of(std::span<Node* const> nodes, Window times) const {
+  static void reach_limit(Node& node) {
+    if (!std::exchange(node.is_past_limit, true)) node.sink->reach_limit();
+  }
+
+  /// Some nodes, each with some of its times.
+  struct Reads {
+    std::vector<Node*> nodes;
     std::vector<NodeWindow> ranges;
-    for (const auto* node : nodes)
-      ranges.push_back({node->sink->node(), times.within(beyond(node->reached))});
-    return ranges;
+  };
+
+  /// Those that want something of the times that `times_of` gives for them.
+  Reads reads_of(const std::function<Window(Node&)>& times_of) {
+    Reads reads;
+    for (auto& node : nodes_) {
+      const auto times = times_of(node);
+      if (times.empty()) continue;
+      if (!times.overlaps(node.within_limit)) reach_limit(node);
+      if (!node.sink->wants(side_ == Side::before ? times.to - Duration{1} : times.from)) continue;
+      reads.nodes.push_back(&node);
+      reads.ranges.push_back({node.sink->node(), times});
+    }
+    return reads;
   }
 
   void search_rows(Window times) {
-    const auto nodes = nodes_for(times);
+    const auto reads = reads_of([times](Node& /*node*/) { return times; });
     const auto counter_pace = side_ == Side::before ? pace_before_counter : pace_after_counter;
-    search_in_batches(context_.link, context_.collection, ranges_of(nodes, times),
+    search_in_batches(context_.link, context_.collection, reads.ranges,
                       side_ == Side::before ? Order::desc : Order::asc,
                       has_counters_ ? counter_pace : SearchPace{},
                       [&](std::size_t i, std::span<const Row> rows, bool is_last) {
-                        return take_batch(*nodes[i], rows, is_last);
+                        return take_batch(*reads.nodes[i], rows, is_last);
                       });
   }
 
   /// Returns whether the search goes on.
   bool take_batch(Node& node, std::span<const Row> rows, bool is_last) {
-    if (node.is_past_limit()) return take_rows(node, rows, is_last) && node.sink->is_undecided();
-    auto end = rows.begin();
-    for (; end != rows.end() && !node.is_past_limit(); ++end)
-      node.far_reports += near_.contains(end->location.time) ? 0 : 1;
-    if (!node.is_past_limit()) return take_rows(node, rows, is_last);
+    if (node.is_past_limit) return take_rows(node, rows, is_last);
+    const auto end = std::ranges::find_if(rows, [&](const Row& row) {
+      count_far(node, row.location.time, 1);
+      return !node.within_limit.contains(row.location.time);
+    });
+    if (end == rows.end()) return take_rows(node, rows, is_last);
     take_rows(node, {rows.begin(), end}, true);
-    return node.sink->is_undecided() && take_rows(node, {end, rows.end()}, is_last);
+    reach_limit(node);
+    return node.sink->wants(end->location.time) && take_rows(node, {end, rows.end()}, is_last);
   }
 
   bool take_rows(Node& node, std::span<const Row> rows, bool is_last) {
@@ -221,7 +214,6 @@ private:
   /// It reads ever longer stretches of whole days. Misfits and warnings there do not count.
   void search_by_plan(Window times) {
     using std::chrono::days;
-    if (nodes_for(times).empty()) return;
     const auto beside = aggregate_beside(aggregate_, use_);
     SourceContext context{context_.link, context_.collection, beside, context_.slots};
     context.slots->is_beside_range = true;
@@ -230,46 +222,43 @@ private:
     for (const auto reach : {as_far_as(Duration{1}), as_far_as(days{8}), near_,
                              as_far_as(near_.length() + days{64}), Window{}}) {
       const auto stretch = times.within(reach);
-      read_stretch(reader, stretch, false);
-      read_stretch(reader, stretch, true);
+      if (!stretch.overlaps(near_)) count_far_by_plan(stretch);
+      read(reader, reads_of([&](Node& node) {
+             return std::exchange(node.has_reports, true) ? stretch.within(node.within_limit)
+                                                          : Window::none();
+           }));
+      read(reader, reads_of([&](Node& node) {
+             return stretch.within(beyond(far_end_of(node.within_limit)));
+           }));
       times = times.within(beyond(far_end_of(reach)));
     }
     context_.coverage.rows_read += context.coverage.rows_read;
   }
 
-  /// For the nodes that are within their limit, or for those that are past it.
-  void read_stretch(PlanReader& reader, Window times, bool is_past_limit) {
-    auto nodes = nodes_for(times);
-    std::erase_if(nodes, [&](const Node* node) {
-      return node->is_past_limit() != is_past_limit || node->reached == far_end_of(times);
-    });
-    auto ranges = ranges_of(nodes, times);
-    if (!is_past_limit && !times.overlaps(near_)) keep_within_far_reports(nodes, ranges);
-    const auto end = [&](std::size_t i) {
-      nodes[i]->sink->end_part();
-      nodes[i]->reached = far_end_of(ranges[i].window);
-    };
-    reader.read(ranges, relay_, [&](std::size_t i) { relay_.sink = nodes[i]->sink; }, end);
+  void read(PlanReader& reader, const Reads& reads) {
+    reader.read(
+        reads.ranges, relay_, [&](std::size_t i) { relay_.sink = reads.nodes[i]->sink; },
+        [&](std::size_t i) { reads.nodes[i]->sink->end_part(); });
   }
 
-  /// Shortens each range to the reports that its node may still be given, and drops those without.
-  void keep_within_far_reports(std::vector<Node*>& nodes, std::vector<NodeWindow>& ranges) {
-    if (nodes.empty()) return;
+  /// A plan is read forwards, so the limit must be known before its reports are given out.
+  void count_far_by_plan(Window times) {
+    const auto reads = reads_of([times](Node& node) {
+      return node.far_reports < most_far_reports ? times : Window::none();
+    });
     const Aggregate only_rows;
     SourceContext context{context_.link, context_.collection, only_rows, context_.slots};
-    std::optional<NearestReports> nearest;
-    const auto begin = [&](std::size_t i) {
-      relay_.sink = &nearest.emplace(side_, most_far_reports - nodes[i]->far_reports);
-    };
+    DailyCounts counts;
     const auto end = [&](std::size_t i) {
-      nodes[i]->far_reports += nearest->count();
-      ranges[i].window = ranges[i].window.within(nearest->times());
-      if (ranges[i].window.empty()) nodes[i] = nullptr;
+      std::vector<std::pair<Instant, std::size_t>> days{counts.reports.begin(),
+                                                        counts.reports.end()};
+      if (side_ == Side::before) std::ranges::reverse(days);
+      for (const auto& [day, reports] : days) count_far(*reads.nodes[i], day, reports);
+      reads.nodes[i]->has_reports = !days.empty();
     };
-    PlanReader{context}.read(ranges, relay_, begin, end);
+    PlanReader{context}.read(
+        reads.ranges, counts, [&](std::size_t /*range*/) { counts.reports.clear(); }, end);
     context_.coverage.rows_read += context.coverage.rows_read;
-    std::erase(nodes, nullptr);
-    std::erase_if(ranges, [](const NodeWindow& range) { return range.window.empty(); });
   }
 
   SourceContext& context_;

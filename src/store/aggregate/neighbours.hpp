@@ -12,7 +12,7 @@ namespace riffle::store {
 enum class NeighbourUse : std::uint8_t { line, fill };
 
 /// A NeighbourSearch, for all the nodes together. It looks for 90 days, or `max_gap` if that is
-/// longer, and then at the next 1,000 reports. It goes further only for a sink that is undecided.
+/// longer, and then at the next 1,000 reports. Then it tells the sink that the limit is reached.
 void find_neighbours(SourceContext& context, MemoryAccount& memory, NeighbourUse use, Side side,
                      std::span<NeighbourSink* const> nodes);
 

@@ -159,6 +159,8 @@ private:
     auto usable = usable_.in(day.summary);
     auto final = day.final_slots(use_.final_times);
     if (use_.wants_stored_reports) usable &= ~std::exchange(final, {});
+    // Only a fill can find those lacking, and it refuses one only if it would begin from it.
+    if (use_.is_beside_range) usable |= final;
     return {std::move(day.summary), day.stale_from, usable, final};
   }
 

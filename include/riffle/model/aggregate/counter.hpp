@@ -89,6 +89,14 @@ struct Plateau {
   }
 };
 
+/// It keeps its storage only if that is small, since many filters wait to be used again.
+template <class Item>
+void clear_for_reuse(std::vector<Item>& items) {
+  constexpr std::size_t most_kept = 8;
+  items.clear();
+  if (items.capacity() > most_kept) items.shrink_to_fit();
+}
+
 /// Sorts the samples of a meter into glitches and good ones, in one pass. It holds back the last
 /// few readings until later ones decide them.
 ///
@@ -193,8 +201,8 @@ public:
   void flush(const auto& take) {
     if (values_.size() > 1) sort();
     take(Samples{values_, times_});
-    values_.clear();
-    times_.clear();
+    clear_for_reuse(values_);
+    clear_for_reuse(times_);
   }
 
   bool empty() const { return times_.empty(); }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,6 +22,8 @@ public:
   struct Field {
     LastBefore<Sample> sample;
     LastBefore<Text> text;
+    /// The latest time at which a final slot may have had a value, and has not kept it.
+    std::optional<Instant> lost;
   };
 
   FillStart(const Aggregate& aggregate, std::string_view node, MemoryAccount& memory);
@@ -29,13 +32,19 @@ public:
   bool wants(Instant time) const override;
   void add(const Block& block) override;
   void add(const Rollup& rollup) override;
+  /// Throws `history_lost` if the value to begin from is one that a final slot has not kept.
   void end_part() override;
+  void reach_limit() override { earliest_ = end_of_time; }
 
   const std::vector<Field>& fields() const { return fields_; }
 
 private:
   bool counts(Instant time) { return time >= earliest_ && counted_.around(time).counts; }
 
+  bool may_count(Instant first, Instant last);
+  void add(const SampleStats& stats, Field& field);
+
+  const std::vector<std::string>& paths_;
   std::string_view node_;
   /// No earlier value would still hold in the range.
   Instant earliest_;

@@ -41,7 +41,7 @@ public:
   Fold(const Aggregate& aggregate, TimeOrder order, MemoryAccount& memory, const Calls& calls);
   ~Fold() override;
 
-  /// How many nodes should share a search for neighbours.
+  /// How many nodes should be taken at a time, so that memory does not grow with the fleet.
   static std::size_t most_nodes_together(const Aggregate& aggregate);
 
   /// The node is empty in a collection that has none.

@@ -22,12 +22,13 @@ public:
   virtual std::string_view node() const = 0;
   /// Whether it needs more, if the next row is at this time.
   virtual bool wants(Instant time) const = 0;
-  /// Whether it has its neighbour, but cannot tell yet if that is a glitch.
-  virtual bool is_undecided() const { return false; }
   virtual void end_part() = 0;
+  /// No neighbour is to be found beyond what it has been given. It may still want more, to decide
+  /// whether one that it has found is a glitch.
+  virtual void reach_limit() = 0;
 };
 
-/// Gives each sink its node's rows for as long as it wants them, within the limits of a search.
+/// Gives each sink its node's rows for as long as it wants them.
 using NeighbourSearch = std::function<void(Side, std::span<NeighbourSink* const>)>;
 
 /// Picks the last value before the range from such parts.

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "riffle/base/error.hpp"
 #include "riffle/model/aggregate/counter.hpp"
 
 namespace riffle {
@@ -193,12 +194,16 @@ struct InnerLine {
 
 /// The first and the last of some texts.
 struct TextEnds {
-  /// Summaries keep no longer one.
+  /// Summaries keep one more byte of a longer text, which shows that it is cut short.
   static constexpr std::size_t most_stored_bytes = 256;
+
+  static bool is_whole(const Text& stored) { return stored.value.size() <= most_stored_bytes; }
 
   Text first;
   Text last;
 };
+
+inline Error damaged_summary() { return {Code::internal, "a stored summary is damaged"}; }
 
 /// Stands in for the values that one field has in a span of time, such as a slot of a summary, in
 /// every figure that needs no more than `Detail::stats`.
@@ -224,8 +229,6 @@ public:
 
   /// Beside samples, both are the last text, and absent unless that follows them all.
   const std::optional<TextEnds>& texts() const { return texts_; }
-  /// Whether `texts` is absent because one of them was too long.
-  bool has_long_text() const { return has_long_text_; }
 
 private:
   friend struct EncodedStats;
@@ -248,7 +251,8 @@ private:
   /// What format 2 has in place of `counter_`: the increase, with every fall taken for a reset.
   long double plain_rise_ = 0;
   std::optional<TextEnds> texts_;
-  bool has_long_text_ = false;
+  /// False if they were not fetched.
+  bool has_details_ = true;
 };
 
 /// Makes the stats of one field, slot after slot. Values come in page order.

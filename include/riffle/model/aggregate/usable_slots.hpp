@@ -16,7 +16,7 @@ namespace riffle {
 /// aggregate must outlive it.
 class UsableSlots {
 public:
-  /// Slots beside the range can lack only what a fill begins from.
+  /// Beside the range, a text that follows the samples of a slot is needed too.
   explicit UsableSlots(const Aggregate& aggregate, bool is_beside_range = false);
 
   // The parts of the stats that it and the figures need, besides the totals.
