@@ -135,11 +135,15 @@ private:
 
   template <class Unsigned>
   Unsigned take_varint() {
+    constexpr std::size_t most_bytes = (8 * sizeof(Unsigned) + varint_bits - 1) / varint_bits;
+    const auto bytes = bytes_.substr(0, most_bytes);
     Unsigned integer = 0;
-    for (unsigned shift = 0; shift < 8 * sizeof integer; shift += varint_bits) {
-      const unsigned byte = *take(1);
-      integer |= Unsigned{byte % varint_goes_on} << shift;
-      if (byte < varint_goes_on) return integer;
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+      const unsigned byte = static_cast<unsigned char>(bytes[i]);
+      integer |= Unsigned{byte % varint_goes_on} << (i * varint_bits);
+      if (byte >= varint_goes_on) continue;
+      bytes_.remove_prefix(i + 1);
+      return integer;
     }
     throw damaged_summary();
   }

@@ -1,5 +1,6 @@
 #include "model/aggregate/grouper.hpp"
 
+#include <iterator>
 #include <utility>
 
 namespace riffle {
@@ -44,11 +45,16 @@ void Grouper::move_to(Instant time) {
   cell_ = {times.within(current_->second.times), &current_->second};
 }
 
-// Each of many combined nodes goes through the same buckets, so the next is tried before a search.
+// Each of many combined nodes goes through the same buckets, and a line steps back to its last
+// sample. So the buckets on both sides are tried before a search.
 void Grouper::move_to_bucket(Instant time) {
-  if (current_ != open_.end()) ++current_;
+  if (current_ != open_.end()) {
+    const bool goes_back = time < current_->first && current_ != open_.begin();
+    std::advance(current_, goes_back ? -1 : 1);
+  }
   if (current_ != open_.end() && current_->second.times.contains(time)) return;
-  current_ = open_.upper_bound(time);
+  const bool is_after_all = open_.empty() || open_.rbegin()->first <= time;
+  current_ = is_after_all ? open_.end() : open_.upper_bound(time);
   if (current_ != open_.begin()) {
     --current_;
     if (current_->second.times.contains(time)) return;

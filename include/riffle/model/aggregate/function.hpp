@@ -35,7 +35,7 @@ inline Figure to_figure(Number number) {
 
 /// An integer if it is whole, and so small that no digit of it has been rounded.
 inline Figure whole_or_real(long double value) {
-  if (std::abs(value) < 0x1p64L && value == std::trunc(value)) {
+  if (std::abs(value) < 0x1p64L && value == std::rint(value)) {
     return static_cast<WideInteger>(value);
   }
   return static_cast<double>(value);
