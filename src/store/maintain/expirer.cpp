@@ -250,8 +250,10 @@ bool Expirer::purge(const Step& step) {
   const auto& expiry = step.policy().expiry;
   if (purge_ && purge_->goes_beyond(expiry)) purge_.reset();
   if (!purge_) {
-    const bool has_moved =
-        expiry.expired_before != purged_.expired_before || expiry.final_from != purged_.final_from;
+    // After a retreat it may be back where it was, with reports that were stored in between.
+    const bool has_moved = expiry.expired_before != purged_.expired_before ||
+                           expiry.final_from != purged_.final_from ||
+                           expiry.retreats != purged_.retreats;
     if (expiry.expired_before == first_time || (!has_moved && Clock::now() < purge_due_at()))
       return false;
     purge_.emplace(expiry);
