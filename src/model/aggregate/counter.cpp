@@ -189,16 +189,12 @@ CounterStats CounterStatsBuilder::take() {
 }
 
 void CounterStatsBuilder::add_in_order(Samples samples) {
-  // Without a branch, which a noisy field would make the processor guess wrong half the time.
-  auto falls = stats_.falls;
-  for (const auto& number : samples.values) {
-    const auto earlier = std::exchange(last_value_, number.value());
-    const int has_fallen = number.value() < earlier ? 1 : 0;
-    falls.count += has_fallen;
-    falls.fallen += earlier * has_fallen;
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const auto plateau = Plateau::of(samples[i]);
+    if (plateau.value < last_value_) stats_.falls.add(last_value_);
+    last_value_ = plateau.value;
+    filter_.add(plateau);
   }
-  stats_.falls = falls;
-  for (std::size_t i = 0; i < samples.size(); ++i) filter_.add(Plateau::of(samples[i]));
 }
 
 void CounterStatsBuilder::add_good(const Plateau& plateau) {

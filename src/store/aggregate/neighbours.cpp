@@ -214,6 +214,7 @@ private:
   /// It reads ever longer stretches of whole days. Misfits and warnings there do not count.
   void search_by_plan(Window times) {
     using std::chrono::days;
+    if (times.empty()) return;
     const auto beside = aggregate_beside(aggregate_, use_);
     SourceContext context{context_.link, context_.collection, beside, context_.slots};
     context.slots->is_beside_range = true;
@@ -246,6 +247,7 @@ private:
     const auto reads = reads_of([times](Node& node) {
       return node.far_reports < most_far_reports ? times : Window::none();
     });
+    if (reads.nodes.empty()) return;
     const Aggregate only_rows;
     SourceContext context{context_.link, context_.collection, only_rows, context_.slots};
     DailyCounts counts;

@@ -35,7 +35,7 @@ using NeighbourSearch = std::function<void(Side, std::span<NeighbourSink* const>
 template <class Value>
 class LastBefore {
 public:
-  explicit LastBefore(bool is_wanted = false) : is_wanted_(is_wanted) {}
+  explicit LastBefore(bool is_wanted) : is_wanted_(is_wanted) {}
 
   /// Nothing stands for a value that is no longer known.
   void offer(std::optional<Value> value) {

@@ -276,7 +276,7 @@ private:
 
   void add_waiting();
 
-  // Samples wait, since adding many at once takes half the time.
+  // Samples wait, so that each state adds many in one loop.
   std::vector<Number> values_;
   std::vector<Instant> times_;
   SampleStats stats_;
