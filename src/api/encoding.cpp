@@ -48,6 +48,13 @@ void write_summary(json::Writer& out, const Aggregate& aggregate, const FieldSum
   });
 }
 
+void write_values(json::Writer& out, const Aggregate& aggregate, const Group& group) {
+  out.key("values").object([&] {
+    for (std::size_t i = 0; i < group.fields.size(); ++i)
+      write_summary(out.key(aggregate.fields[i]), aggregate, group.fields[i]);
+  });
+}
+
 }  // namespace
 
 void write_figure(json::Writer& out, const Figure& figure) {
@@ -63,19 +70,29 @@ void Encoding::add_group(std::string& text, const Aggregate& aggregate,
   json::Writer out{text};
   out.object([&] {
     out.member("node", node).member("time", group.time).member("rows", group.rows);
-    out.key("values").object([&] {
-      for (std::size_t i = 0; i < group.fields.size(); ++i) {
-        write_summary(out.key(aggregate.fields[i]), aggregate, group.fields[i]);
-      }
-    });
+    write_values(out, aggregate, group);
   });
 }
 
-std::string Encoding::nodes(std::span<const store::NodePage::Entry> entries) const {
+std::string Encoding::fleet(const Aggregate& aggregate, const Group& group) const {
+  std::string text;
+  json::Writer out{text};
+  out.object([&] {
+    out.key("labels").object([] {});
+    write_values(out.member("nodes", group.rows), aggregate, group);
+  });
+  return text;
+}
+
+std::string Encoding::nodes(std::span<const NodePage::Entry> entries) const {
   std::string text;
   json::Writer out{text};
   for (const auto& entry : entries) {
-    out.object([&] { out.member("node", entry.node).member("time", entry.latest); });
+    out.object([&] {
+      out.member("node", entry.node)
+          .member("time", entry.latest)
+          .member("received", entry.received);
+    });
   }
   return text;
 }

@@ -1,6 +1,8 @@
 #include "riffle/base/text.hpp"
 
 #include <cstdint>
+#include <cstdlib>
+#include <memory>
 
 #include <fmt/core.h>
 #include <utf8proc.h>
@@ -21,6 +23,15 @@ bool disturbs_layout(char32_t character) {
          (character >= 0x2066 && character <= 0x2069) || character == 0xFFFE || character == 0xFFFF;
 }
 
+std::string case_folded(std::string_view text) {
+  utf8proc_uint8_t* folded = nullptr;
+  const auto size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                   &folded, static_cast<utf8proc_option_t>(UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE));
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner{folded, std::free};
+  return size < 0 ? std::string{text} : std::string{folded, folded + size};
+}
+
 }  // namespace
 
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
@@ -32,6 +43,15 @@ std::string to_lower_case(std::string_view text) {
   std::string lowered{text};
   for (auto& c : lowered) c = to_lower_case(c);
   return lowered;
+}
+
+TextSearch::TextSearch(std::string_view part) : folded_(case_folded(part)) {}
+
+bool TextSearch::is_in(std::string_view text) const {
+  if (std::ranges::any_of(text, [](unsigned char byte) { return byte >= 0x80; }))
+    return case_folded(text).find(folded_) != std::string::npos;
+  const auto lower = [](char c) { return to_lower_case(c); };
+  return folded_.empty() || !std::ranges::search(text, folded_, {}, lower).empty();
 }
 
 std::optional<char32_t> take_character(std::string_view& text) {

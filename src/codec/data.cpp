@@ -53,14 +53,11 @@ Scalar to_scalar(const bson::Element& element) {
   return Compound{};
 }
 
-bool all_hold(std::span<const Condition> conditions, const std::optional<Scalar>& value) {
-  return std::ranges::all_of(conditions, [&](auto& each) { return each.holds_for(value); });
-}
-
-std::vector<std::string> paths_of(const auto& tests) {
+std::vector<std::string> paths_in(const Filter& filter) {
   std::vector<std::string> paths;
-  paths.reserve(tests.size());
-  for (const auto& test : tests) paths.push_back(test.conditions.front().path);
+  filter.for_each_condition([&paths](const Condition& each) { paths.push_back(each.path); });
+  std::ranges::sort(paths);
+  paths.erase(std::ranges::unique(paths).begin(), paths.end());
   return paths;
 }
 
@@ -119,30 +116,28 @@ bson::Document Data::canonical() const {
 }
 
 Predicate::Predicate(const Filter& filter)
-    : tests_(tests_in(filter)),
-      values_needed_(std::ranges::count(tests_, true, &Test::needs_value)),
-      matcher_(paths_of(tests_)) {}
+    : paths_(paths_in(filter)), root_(tests_of(filter)), matcher_(paths_) {}
 
-std::vector<Predicate::Test> Predicate::tests_in(const Filter& filter) {
-  std::vector<Test> tests;
-  for (auto first = filter.begin(); first != filter.end();) {
-    const auto end =
-        std::find_if(first, filter.end(), [&](auto& next) { return next.path != first->path; });
-    const std::span conditions{first, end};
-    tests.push_back({conditions, !all_hold(conditions, std::nullopt)});
-    first = end;
+Predicate::Tests Predicate::tests_of(const Filter& filter) const {
+  Tests tests;
+  for (const auto& each : filter.conditions) {
+    tests.conditions.emplace_back(&each,
+                                  std::ranges::lower_bound(paths_, each.path) - paths_.begin());
+  }
+  for (const auto& choice : filter.choices) {
+    auto& prepared = tests.choices.emplace_back();
+    for (const auto& each : choice) prepared.push_back(tests_of(each));
   }
   return tests;
 }
 
-bool Predicate::all_tests_pass(const Data& data) {
-  auto missing = values_needed_;
-  for (const auto& match : data.match(matcher_)) {
-    const auto& test = tests_[match.path];
-    if (!all_hold(test.conditions, to_scalar(match.member))) return false;
-    if (test.needs_value) --missing;
-  }
-  return missing == 0;
+bool Predicate::passes(const Condition& condition, const bson::Element* value) {
+  return condition.holds_for(value == nullptr ? std::nullopt : std::optional{to_scalar(*value)});
+}
+
+bool Predicate::holds_for_fields_of(const Data& data) {
+  data.match(matcher_);
+  return holds_for_values([this](std::size_t path) { return matcher_.find(path); });
 }
 
 Projection::Projection(const Fields& fields) {

@@ -16,15 +16,26 @@ constexpr Duration comparing_time{250};
 /// How long the commit after a costly one may wait for more puts.
 constexpr Duration longest_pause{10};
 
-/// A change for every report, since even one that failed may have been stored.
-std::vector<store::Change> changes_by(const Commit& commit) {
+/// A change for every report, since even one that failed may have been stored. With the layout that
+/// they were written in, the changes of those that were inserted have their reports.
+std::vector<store::Change> changes_by(const Commit& commit, const store::Layout* layout) {
+  using Kind = store::Change::Kind;
   std::vector<store::Change> changes;
   changes.reserve(commit.writes.size() + commit.second_half.size());
-  for (const auto& put : commit.puts) {
-    const bool only_inserts = put->on_conflict == OnConflict::reject;
-    for (const auto& item : put->items) {
-      changes.push_back({only_inserts ? store::Change::Kind::insert : store::Change::Kind::update,
-                         item.report.node, item.report.time});
+  for (const auto* half : {&commit.writes, &commit.second_half}) {
+    for (const auto& write : *half) {
+      const auto& report = *write.report;
+      const auto* receipt = write.outcome ? std::get_if<Receipt>(&*write.outcome) : nullptr;
+      const bool is_stored = receipt != nullptr && receipt->status == Status::stored;
+      const bool is_insert = is_stored || write.on_conflict == OnConflict::reject;
+      auto& change = changes.emplace_back(
+          store::Change{is_insert ? Kind::insert : Kind::update, report.node, report.time});
+      // What is left of a commit comes back with the writes that it has settled.
+      if (layout == nullptr || !is_stored || commit.is_remainder) continue;
+      auto document = layout->flatten(write.document);
+      auto location = layout->locate(document);
+      change.report = std::make_shared<const store::ReportEvent>(
+          store::ReportEvent{{std::move(document), std::move(location)}});
     }
   }
   return changes;
@@ -71,7 +82,8 @@ void PutQueue::start_job(std::list<Running>::iterator running, std::span<store::
       .priority = commit->is_remainder ? runtime::Priority::slow : runtime::Priority::commit,
       .deadline = commit->deadline,
       .on_done = [this, running] {
-        if (std::ranges::all_of(running->jobs, &runtime::Future<bool>::is_ready)) finish(running);
+        if (std::ranges::all_of(running->jobs, &runtime::Future<store::CollectionPtr>::is_ready))
+          finish(running);
       }};
   auto& store = committer_.store_;
   const auto use =
@@ -86,11 +98,15 @@ void PutQueue::start_job(std::list<Running>::iterator running, std::span<store::
 
 void PutQueue::finish(std::list<Running>::iterator running) {
   auto commit = std::move(*running->commit);
-  committer_.feed_.publish_own(collection_, changes_by(commit));
-
   auto error = running->jobs.front().error();
   if (!error) error = running->jobs.back().error();
-  if (!error) batcher_.set_costly_commits(running->jobs.front().get());
+  auto written = error ? nullptr : running->jobs.front().get();
+  if (written) batcher_.set_costly_commits(written->storage().has_costly_commits);
+
+  auto& feed = committer_.feed_;
+  const bool is_for_table = written && collection_.fleet.table && feed.adopt(collection_, written);
+  feed.publish_own(collection_, changes_by(commit, is_for_table ? written->layout.get() : nullptr),
+                   running->began);
   if (batcher_.has_costly_commits()) {
     const auto taken = Clock::now() - running->began;
     pause(commit.puts.size(), std::min<Clock::duration>(taken / 2, longest_pause));

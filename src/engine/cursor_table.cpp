@@ -27,7 +27,7 @@ std::size_t bytes_of(const Condition& condition) {
 
 std::size_t bytes_of(const Walk& walk) {
   auto bytes = sizeof(Walk) + walk.collection.size() + walk.selection.prefix.value_or("").size();
-  for (const auto& condition : walk.selection.where) bytes += bytes_of(condition);
+  walk.selection.where.for_each_condition([&](const auto& each) { bytes += bytes_of(each); });
   return bytes + bytes_of(walk.selection.nodes) + bytes_of(walk.fields);
 }
 

@@ -16,9 +16,9 @@ Engine::Engine(const asio::any_io_executor& executor, Settings given)
       workers(executor, settings.workers, result_memory),
       cursors(limits()),
       read_ahead(store, limits().read_ahead_bytes),
-      latest_cache(limits().cache_bytes),
+      fleet(executor, store, collections, feed),
       change_log(change_log_bytes),
-      feed(executor, store, collections, {latest_cache, read_ahead, change_log, maintenance}),
+      feed(executor, store, collections, {fleet, read_ahead, change_log, maintenance}),
       committer(executor, workers, store, collections, feed, write_memory, settings),
       watchers(executor, store, feed, change_log, result_memory) {}
 
@@ -27,14 +27,15 @@ void Engine::sweep() {
   read_ahead.sweep();
 
   maintenance.sweep(is_stopping);
+  fleet.sweep(is_stopping);
   feed.sweep(is_stopping);
   collections.sweep();
 }
 
 bool Engine::is_idle() const {
   return workers.load().busy == 0 && write_memory.used() == 0 &&
-         watchers.readers.load().busy == 0 && feed.is_idle() && maintenance.is_idle() &&
-         store.database.side_threads().is_idle();
+         watchers.readers.load().busy == 0 && feed.is_idle() && fleet.is_idle() &&
+         maintenance.is_idle() && store.database.side_threads().is_idle();
 }
 
 }  // namespace riffle::engine

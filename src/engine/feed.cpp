@@ -28,36 +28,42 @@ constexpr Duration longest_hold_up = std::chrono::seconds{1};
 constexpr Duration wait_after_failure{500};
 constexpr Duration wait_after_stream_refusal = std::chrono::seconds{5};
 
-/// A stream costs MongoDB work for each write, so the cache has one only while that saves reads.
-constexpr Duration kept_unused = std::chrono::minutes{2};
-constexpr std::size_t most_followed_for_cache = 32;
+constexpr std::size_t most_followed_tables = 32;
 
 std::optional<store::StreamDetail> detail_needed_by(const OpenCollection& collection) {
   const auto& stream = collection.stream;
   if (!collection.definition || !collection.definition->listing.is_ordinary() ||
-      !(stream.is_for_cache || stream.is_for_watchers || stream.is_for_maintainer))
+      !(stream.is_for_table || stream.is_for_watchers || stream.is_for_maintainer))
     return std::nullopt;
   auto detail = stream.is_for_maintainer ? store::detail_for_summaries : store::StreamDetail{};
-  detail.deletes |= stream.is_for_cache;
+  detail.deletes |= stream.is_for_table;
+  detail.inserts = stream.is_for_table;
   detail.reports = stream.is_for_watchers;
   return detail;
+}
+
+void stop_following_table(FleetView& view) {
+  if (!view.table || !view.table->stream_current_at()) return;
+  view.table->lose_stream();
+  view.changed.notify();
 }
 
 /// Its views can no longer count on having been told of every change.
 void leave_stream(OpenCollection& collection) {
   collection.stream.position = {};
-  collection.latest.stream_span.reset();
-  if (std::exchange(collection.stream.detail, std::nullopt)) collection.watchers.changed.notify();
+  stop_following_table(collection.fleet);
+  if (!std::exchange(collection.stream.detail, std::nullopt)) return;
+  collection.watchers.changed.notify();
+  collection.fleet.changed.notify();
 }
 
-/// No event tells that a definition has been forgotten.
-bool is_still_defined_so(store::Link& link, store::Catalog& catalog,
-                         const store::Collection& collection) try {
-  return catalog.with(link, collection.name(), store::Use::read,
-                      [&](const auto& present) { return present->is_same_as(collection); });
+/// No event tells that a definition has been changed or forgotten. Null if it cannot be read now.
+store::CollectionPtr look_up_again(store::Link& link, store::Catalog& catalog,
+                                   const store::Collection& collection) try {
+  return catalog.with(link, collection.name(), store::Use::read, std::identity{});
 } catch (const Error& error) {
   if (error.retry()) throw;
-  return false;
+  return nullptr;
 }
 
 }  // namespace
@@ -65,27 +71,27 @@ bool is_still_defined_so(store::Link& link, store::Catalog& catalog,
 /// What one fetch has brought.
 struct Feed::Delivery {
   std::vector<ChangeBatch> batches;
-  /// Every write made after this is brought.
-  Clock::time_point opened;
   /// On a replica set, every write made before this has been brought.
   Clock::time_point current_at;
   /// The reactor fills this in, and the thread then checks these collections' definitions before it
   /// delivers the next fetch.
   std::vector<store::CollectionPtr> to_check;
+  /// What it has found for those of the last delivery, where the layout is the same.
+  std::vector<store::CollectionPtr> checked;
 };
 
-void Feed::publish_own(OpenCollection& collection, std::span<const Change> changes) {
-  apply(collection, changes);
+void Feed::publish_own(OpenCollection& collection, std::span<const Change> changes,
+                       Clock::time_point began) {
+  if (collection.fleet.table) collection.fleet.table->apply_own(changes, began);
+  consumers_.read_ahead.apply(collection.name, changes);
   if (collection.summaries) collection.summaries->note_own(changes);
   if (changes.empty()) return;
-  if (changes.front().kind == Change::Kind::define) consumers_.maintenance.survey_soon();
+  if (changes.front().kind == Change::Kind::define) {
+    consumers_.fleet.drop(collection);
+    consumers_.maintenance.survey_soon();
+  }
   if (changes.front().kind == Change::Kind::erase && collection.stream.is_for_maintainer)
     consumers_.maintenance.note_delete(collection.name);
-}
-
-void Feed::apply(OpenCollection& collection, std::span<const Change> changes) {
-  consumers_.cache.apply(collection.latest, changes);
-  consumers_.read_ahead.apply(collection.name, changes);
 }
 
 bool Feed::adopt(OpenCollection& collection, const store::CollectionPtr& found) {
@@ -99,7 +105,8 @@ bool Feed::adopt(OpenCollection& collection, const store::CollectionPtr& found) 
 
 void Feed::forget_definition(OpenCollection& collection) {
   const Change change{Change::Kind::define};
-  apply(collection, {&change, 1});
+  consumers_.read_ahead.apply(collection.name, {&change, 1});
+  consumers_.fleet.drop(collection);
   collection.definition.reset();
   collection.stream.is_for_watchers = false;
   if (!collection.stream.detail) return;
@@ -133,23 +140,40 @@ void Feed::follow_for_summaries(const Maintenance::Views& views, bool is_maintai
   fit_stream();
 }
 
-void Feed::sweep(bool is_stopping) {
-  threads_.reap();
+bool Feed::follow_for_table(OpenCollection& collection) {
+  choose_tables();
+  fit_stream();
+  return collection.stream.is_for_table && collection.stream.detail;
+}
+
+// A stream costs MongoDB work for each write, so a table has one only while that saves reads.
+void Feed::choose_tables() {
   const auto now = Clock::now();
   // Through `mongos`, events can come many seconds late while the stream looks healthy.
-  auto room_for_cache = store_.database.is_replica_set() ? most_followed_for_cache : 0;
+  auto room = store_.database.is_replica_set() ? most_followed_tables : 0;
   // Those that are followed already keep their places.
   for (const bool has_place : {true, false}) {
     collections_.visit([&](OpenCollection& collection) {
-      auto& stream = collection.stream;
-      if (stream.is_for_cache != has_place) return;
-      const auto& wanted_at = collection.latest.stream_wanted_at;
-      stream.is_for_cache = room_for_cache > 0 && wanted_at && now - *wanted_at < kept_unused;
-      if (stream.is_for_cache) --room_for_cache;
-      if (!stream.is_for_cache) collection.latest.stream_span.reset();
-      if (collection.watchers.count == 0) stream.is_for_watchers = false;
+      auto& is_followed = collection.stream.is_for_table;
+      if (is_followed != has_place) return;
+      const auto& view = collection.fleet;
+      is_followed = room > 0 && view.table && view.stream_wanted_at &&
+                    now - *view.stream_wanted_at < FleetTables::kept_unused;
+      if (is_followed) {
+        --room;
+      } else {
+        stop_following_table(collection.fleet);
+      }
     });
   }
+}
+
+void Feed::sweep(bool is_stopping) {
+  threads_.reap();
+  choose_tables();
+  collections_.visit([](OpenCollection& collection) {
+    if (collection.watchers.count == 0) collection.stream.is_for_watchers = false;
+  });
   if (is_stopping) {
     closed_until_ = Clock::time_point::max();
     thread_.reset();
@@ -189,17 +213,20 @@ void Feed::open_stream(std::vector<store::Followed> followed) try {
     link.limit_silence(longest_silence);
     auto asked = Clock::now();
     store::ChangeReader reader{link, followed};
-    const auto opened = Clock::now();
     Watermark watermark;
     std::vector<store::CollectionPtr> to_check;
     while (true) {
       watermark.note(asked, reader.time_of_cluster());
       const auto delivery = std::make_shared<Delivery>(
-          Delivery{reader.take_batches(), opened, watermark.current_at(reader.read_up_to())});
+          Delivery{reader.take_batches(), watermark.current_at(reader.read_up_to())});
       for (auto& batch : delivery->batches) {
-        if (std::ranges::count(to_check, batch.collection) > 0 &&
-            !is_still_defined_so(link, store.catalog, *batch.collection))
+        if (std::ranges::count(to_check, batch.collection) == 0) continue;
+        auto present = look_up_again(link, store.catalog, *batch.collection);
+        if (present && present->is_same_as(*batch.collection)) {
+          delivery->checked.push_back(std::move(present));
+        } else {
           batch.end = ChangeBatch::End::redefined;
+        }
       }
       const bool may_pause = !is_watched && !delivery->batches.front().has_more;
       deliver([this, delivery] { receive(*delivery); });
@@ -226,22 +253,23 @@ void Feed::receive(Delivery& delivery) {
       continue;
     }
     // The maintenance thread checks the definitions of its collections itself, all at once.
-    if (collection.stream.is_for_cache || collection.stream.is_for_watchers)
+    if (collection.stream.is_for_table || collection.stream.is_for_watchers)
       delivery.to_check.push_back(batch.collection);
     receive(collection, std::move(batch), delivery);
   }
+  for (const auto& found : delivery.checked) adopt(*collections_.open(found->name()), found);
   if (!thread_) fit_stream();
 }
 
 void Feed::receive(OpenCollection& collection, ChangeBatch batch, const Delivery& delivery) {
   auto& stream = collection.stream;
   stream.position = batch.to;
-  apply(collection, batch.changes);
-  if (stream.is_for_cache) {
-    // A stream that is opened anew goes on where it stood, so the first opening is what counts.
-    auto& stream_span = collection.latest.stream_span;
-    if (!stream_span || batch.from.empty()) stream_span = {delivery.opened};
-    stream_span->current_at = std::max(stream_span->current_at, delivery.current_at);
+  consumers_.read_ahead.apply(collection.name, batch.changes);
+  if (auto& view = collection.fleet; stream.is_for_table && view.table) {
+    // A stream that is opened anew goes on where it stood, unless it had no place yet.
+    if (batch.from.empty()) view.table->lose_stream();
+    view.table->apply_streamed(batch.changes, delivery.current_at);
+    view.changed.notify();
   }
   if (stream.is_for_watchers && collection.watchers.count > 0) {
     consumers_.log.add(batch);
@@ -259,8 +287,9 @@ void Feed::note_failure(const Error& error) {
   const bool is_refusal = error.code() == Code::forbidden || error.code() == Code::internal;
   closed_until_ = Clock::now() + (is_refusal ? wait_after_stream_refusal : wait_after_failure);
   if (is_refusal && failures_.note(error)) {
-    log::warning("latest, watch and summaries are slower for lack of a change stream: {}",
-                 error.what());
+    log::warning(
+        "latest, nodes, fleet, watch and summaries are slower for lack of a change stream: {}",
+        error.what());
   }
 }
 
@@ -268,11 +297,11 @@ Feed::Load Feed::load() const {
   Load load;
   collections_.visit([&load](const OpenCollection& collection) {
     const auto& stream = collection.stream;
-    if (stream.detail && stream.is_for_cache) ++load.for_cache;
+    if (stream.detail && stream.is_for_table) ++load.for_tables;
     if (stream.detail && stream.is_for_watchers && collection.watchers.count > 0)
       ++load.for_watchers;
   });
-  if (load.for_cache > 0) load.lag = std::chrono::floor<Duration>(Clock::now() - current_at_);
+  if (load.for_tables > 0) load.lag = std::chrono::floor<Duration>(Clock::now() - current_at_);
   return load;
 }
 

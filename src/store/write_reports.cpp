@@ -139,15 +139,15 @@ void refuse_other_shapes(const Collection& collection, std::span<Write> writes) 
 
 }  // namespace
 
-bool write_reports(Link& link, Catalog& catalog, const std::string& collection, Use use,
-                   std::span<Write> writes, Clock::duration comparing_time) {
+CollectionPtr write_reports(Link& link, Catalog& catalog, const std::string& collection, Use use,
+                            std::span<Write> writes, Clock::duration comparing_time) {
   const auto write_all = [&](const CollectionPtr& found) {
     refuse_other_shapes(*found, writes);
     refuse_expired(link, *found, writes);
     // Also after an error, by which time some may have their receipts.
     const boost::scope::scope_exit check{[&] { check_write_grace(link, *found, writes); }};
     found->storage().write(link, *found, writes, comparing_time);
-    return found->storage().has_costly_commits;
+    return found;
   };
   const auto& if_new = writes.front().wanted->shape;
   try {
@@ -159,7 +159,7 @@ bool write_reports(Link& link, Catalog& catalog, const std::string& collection, 
   const auto layout = make_layout(if_new);
   const auto fitting =
       std::ranges::count_if(writes, [&](Write& write) { return write.prepare(*layout); });
-  return fitting > 0 && catalog.with(link, collection, use, write_all, if_new);
+  return fitting > 0 ? catalog.with(link, collection, use, write_all, if_new) : nullptr;
 }
 
 }  // namespace riffle::store

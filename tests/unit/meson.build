@@ -21,7 +21,6 @@ unit_tests = executable(
     'import_table_test.cpp',
     'import_time_test.cpp',
     'influx_test.cpp',
-    'latest_cache_test.cpp',
     'layers_test.cpp',
     'line_test.cpp',
     'own_writes_test.cpp',

@@ -79,9 +79,9 @@ TEST_CASE("one pass finds what a search for each path does") {
 }
 
 TEST_CASE("a predicate needs every condition, and an absent field passes only exists:false") {
-  const Filter filter{{"a", Relation::gt, {Number{1.0}}},
-                      {"a", Relation::lt, {Number{5.0}}},
-                      {"b.c", Relation::exists, {false}}};
+  const Filter filter{{{"a", Relation::gt, {Number{1.0}}},
+                       {"a", Relation::lt, {Number{5.0}}},
+                       {"b.c", Relation::exists, {false}}}};
   Predicate predicate{filter};
   const auto holds = [&](bson::View document) { return predicate.holds_for({document, {}}); };
   CHECK(holds(bson::object("a", 2, "b", 1)));

@@ -19,7 +19,7 @@ struct WatchRig {
     for (int place = from / 10 * 10 + 10; place <= to; place += 10) {
       const store::OwnedRow row{bson::object("n", place), {place % 20 == 0 ? "even" : "odd"}};
       batch.changes.push_back({.report = std::make_shared<store::ReportEvent>(store::ReportEvent{
-                                   token(place), true, row, std::to_string(place)})});
+                                   row, true, token(place), std::to_string(place)})});
     }
     batch.has_more = has_more;
     return batch;

@@ -1,16 +1,18 @@
 #include "bench.hpp"
 
+#include <future>
+
 #include "support/server.hpp"
 
 namespace riffle::benchmark {
 
-Gateway Bench::riffle(const std::string& mongo_uri) const {
-  return {{testing::riffle_binary(), "serve"}, mongo_uri, mongod_id()};
+Gateway Bench::riffle(const std::string& mongo_uri, std::vector<std::string> flags) const {
+  flags.insert(flags.begin(), {testing::riffle_binary(), "serve"});
+  return {std::move(flags), mongo_uri, mongod_id()};
 }
 
 Gateway Bench::riffle_with_api(int http_port) const {
-  const auto http = fmt::format("--http=127.0.0.1:{}", http_port);
-  return {{testing::riffle_binary(), "serve", http, "--http-api"}, uri(), mongod_id()};
+  return riffle(uri(), {fmt::format("--http=127.0.0.1:{}", http_port), "--http-api"});
 }
 
 // These two are from the root of the checkout, where tools/bench starts the benchmark.
@@ -79,6 +81,21 @@ Contender playing(std::string name, Generator& generator, Script script, std::si
   return {std::move(name), [&generator, script = std::move(script), window] {
             return generator.play(script, window);
           }};
+}
+
+double longest_wait_beside(const Gateway& riffle, std::string_view request,
+                           const std::function<void()>& load) {
+  testing::Wire wire{riffle.port()};
+  wire.ok(request);
+  auto loading = std::async(std::launch::async, load);
+  Clock::duration longest{};
+  do {
+    const auto began = Clock::now();
+    wire.ok(request);
+    longest = std::max(longest, Clock::now() - began);
+  } while (loading.wait_for(Duration{5}) != std::future_status::ready);
+  loading.get();
+  return milliseconds_in(longest);
 }
 
 }  // namespace riffle::benchmark

@@ -30,7 +30,7 @@ public:
   std::size_t longest_rounds() const { return is_quick_ ? 1 : 2; }
 
   Gateway riffle() const { return riffle(uri()); }
-  Gateway riffle(const std::string& mongo_uri) const;
+  Gateway riffle(const std::string& mongo_uri, std::vector<std::string> flags = {}) const;
   Gateway riffle_with_api(int http_port) const;
   Gateway riffle_on_epoll() const;
   Gateway peer() const;
@@ -69,6 +69,10 @@ private:
 /// A contender that plays the same script in every round.
 Contender playing(std::string name, Generator& generator, Script script, std::size_t window = 1);
 
+/// The longest that one client waits for an answer while `load` runs. It asks every 5 ms.
+double longest_wait_beside(const Gateway& riffle, std::string_view request,
+                           const std::function<void()>& load);
+
 /// One node's `agg` of these fields against `$group`. The fleet has `history_per_node` reports
 /// each.
 void compare_with_group(Bench& bench, const Fleet& fleet, std::span<const std::string_view> fields,
@@ -79,7 +83,8 @@ using Measure = void(Bench& bench);
 Measure measure_page, measure_scan;
 Measure measure_depth, measure_large_depth;
 Measure measure_merge, measure_nodes, measure_ties;
-Measure measure_distant_fleet, measure_merged_scan, measure_large_fleet;
+Measure measure_distant_fleet, measure_merged_scan;
+Measure measure_present, measure_fleet_load, measure_million_nodes, measure_wallboard_puts;
 Measure measure_puts, measure_single_put, measure_cached_puts, measure_large_puts;
 Measure measure_layouts, measure_back_ends;
 Measure measure_series, measure_series_puts;

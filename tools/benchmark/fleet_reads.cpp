@@ -91,29 +91,4 @@ void measure_merged_scan(Bench& bench) {
   bench.drop(fleet.collection);
 }
 
-void measure_large_fleet(Bench& bench) {
-  constexpr std::size_t reports_each = 6;
-  const auto fleet = bench.fleet(bench.scaled(100'000), reports_each);
-  const auto measure = [&](std::string_view work, std::string_view op, std::string_view more,
-                           std::string pointer, testing::Json value) {
-    const auto riffle = bench.riffle();
-    const auto arguments = fmt::format(R"("prefix":"","timeout":"5m",{})", more);
-    const auto round = riffle.connect().play({expecting(
-        request_line(op, fleet.collection, arguments), std::move(pointer), std::move(value))});
-    Figure time{in_milliseconds};
-    Figure memory{in_megabytes};
-    time.add_round({round.elapsed});
-    memory.add_round({round.megabytes.value()});
-    const auto name = fmt::format("{} of {} nodes with {} reports each", work,
-                                  with_commas(fleet.nodes), reports_each);
-    bench.results.show(name, time);
-    bench.results.bound("the server's peak memory for that", memory, 50);
-  };
-  measure("the ten hottest", "latest", R"("sort":"temp","limit":10)", "/rows/9/time",
-          to_text(fleet.time(fleet.report_of(0, reports_each - 1))).c_str());
-  measure("the mean by hour", "agg", R"("fields":["temp"],"every":"1h","combine":true)",
-          "/groups/0/rows", fleet.nodes * reports_each);
-  bench.drop(fleet.collection);
-}
-
 }  // namespace riffle::benchmark

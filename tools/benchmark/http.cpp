@@ -1,23 +1,14 @@
 #include <deque>
-#include <future>
 
 #include <fmt/core.h>
 
 #include "bench.hpp"
 #include "floor.hpp"
+#include "http_client.hpp"
 #include "support/operator.hpp"
 
 namespace riffle::benchmark {
 namespace {
-
-/// As InfluxDB's documentation advises.
-constexpr std::size_t points_in_batch = 5'000;
-
-std::string http_post(std::string_view target, std::string_view body,
-                      std::string_view headers = {}) {
-  return fmt::format("POST {} HTTP/1.1\r\nHost: localhost\r\n{}Content-Length: {}\r\n\r\n{}",
-                     target, headers, body.size(), body);
-}
 
 std::vector<std::string> point_batches(const Fleet& fleet, std::size_t reports) {
   std::vector<std::string> batches;
@@ -36,17 +27,6 @@ std::vector<std::string> point_batches(const Fleet& fleet, std::size_t reports) 
   return batches;
 }
 
-/// One batch at a time, as a collector sends them.
-void send_batches(int port, std::span<const std::string> batches) {
-  testing::Wire wire{port};
-  for (const auto& batch : batches) {
-    wire.send(batch);
-    const auto status = wire.read_line().value();
-    verify(status.starts_with("HTTP/1.1 204"), status);
-    while (wire.read_line().value() != "\r") continue;
-  }
-}
-
 /// Sends the request on so many connections at once, and waits for the status line of each.
 void send_at_once(int port, std::string_view request, std::size_t connections, int status) {
   std::deque<testing::Wire> wires;
@@ -55,22 +35,6 @@ void send_at_once(int port, std::string_view request, std::size_t connections, i
     const auto line = wire.read_line().value();
     verify(line.starts_with(fmt::format("HTTP/1.1 {}", status)), line);
   }
-}
-
-/// The longest that one client waits for an answer while `load` runs. It asks every 5 ms.
-double longest_wait_beside(const Gateway& riffle, std::string_view request,
-                           const std::function<void()>& load) {
-  testing::Wire wire{riffle.port()};
-  wire.ok(request);
-  auto loading = std::async(std::launch::async, load);
-  Clock::duration longest{};
-  do {
-    const auto began = Clock::now();
-    wire.ok(request);
-    longest = std::max(longest, Clock::now() - began);
-  } while (loading.wait_for(Duration{5}) != std::future_status::ready);
-  loading.get();
-  return milliseconds_in(longest);
 }
 
 /// On two busy cores, even a thread with nothing else to do waits some milliseconds for one.

@@ -5,6 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 # tools/install puts a mongod here only if the system has none that is new enough.
 PATH="$PWD/.deps/mongodb/bin:$PATH:$PWD/.deps/promtool:$PWD/.deps/node/bin:$PWD/.deps/mongo-tools/bin"
 PATH="$PATH:$PWD/.deps/mosquitto/sbin:$PWD/.deps/mosquitto/bin:$PWD/.deps/nginx"
+PATH="$PATH:$PWD/.deps/victoria-metrics:$PWD/.deps/influxd"
 # A killed process leaves libmongoc's counters in /dev/shm, and the next with its id then warns.
 export MONGOC_DISABLE_SHM=1
 

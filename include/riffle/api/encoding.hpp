@@ -8,7 +8,7 @@
 
 #include "riffle/codec/json_writer.hpp"
 #include "riffle/model/aggregate/aggregate.hpp"
-#include "riffle/store/read/nodes.hpp"
+#include "riffle/model/node_page.hpp"
 #include "riffle/store/read/row_sink.hpp"
 
 namespace riffle::api {
@@ -31,7 +31,10 @@ public:
   virtual void add_group(std::string& text, const Aggregate& aggregate,
                          std::optional<std::string_view> node, const Group& group) const;
 
-  virtual std::string nodes(std::span<const store::NodePage::Entry> entries) const;
+  /// The group's rows are nodes.
+  virtual std::string fleet(const Aggregate& aggregate, const Group& group) const;
+
+  virtual std::string nodes(std::span<const NodePage::Entry> entries) const;
 
   store::RowFormat row_format() const { return std::bind_front(&Encoding::row_sink, this); }
 };

@@ -53,7 +53,7 @@ Error unknown_op(std::string_view name);
 namespace handlers {
 
 Handler put, erase, define, undefine;
-Handler get, latest, page, scan, count, aggregate, nodes, watch;
+Handler get, latest, page, scan, count, aggregate, nodes, fleet, fields, watch;
 Handler open, next, prev, seek, close;
 Handler oid, ping, help, info, stats, collections;
 Handler auth, clients;

@@ -35,7 +35,7 @@ struct Limits {
   std::size_t input_bytes = 64 * mebibyte;
   std::size_t output_bytes = 96 * mebibyte;
   std::size_t write_bytes = 48 * mebibyte;
-  std::size_t cache_bytes = 64 * mebibyte;
+  std::size_t cache_bytes = 256 * mebibyte;
   std::size_t read_ahead_bytes = 32 * mebibyte;
   std::size_t result_bytes = 64 * mebibyte;
 

@@ -68,6 +68,17 @@ constexpr char to_lower_case(char c) {
 }
 std::string to_lower_case(std::string_view text);
 
+/// Looks for one text in many others, in any letter case and any script. All must be UTF-8.
+class TextSearch {
+public:
+  explicit TextSearch(std::string_view part);
+
+  bool is_in(std::string_view text) const;
+
+private:
+  std::string folded_;
+};
+
 /// Removes the first character from `text`, which must not be empty, and returns it. A byte that
 /// begins no UTF-8 character is removed alone, and gives nothing.
 std::optional<char32_t> take_character(std::string_view& text);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -51,26 +52,42 @@ inline std::optional<Number> sample_in(const bson::Element& value) {
   return Number{std::int64_t{value.as<std::uint8_t>() == 0 ? 0 : 1}};
 }
 
-/// A `where`, prepared for testing many reports. It is for one thread.
+/// A filter, prepared for testing many reports. It is for one thread.
 class Predicate {
 public:
   /// The filter must outlive it.
   explicit Predicate(const Filter& filter);
 
-  bool holds_for(const Data& data) { return tests_.empty() || all_tests_pass(data); }
+  bool holds_for(const Data& data) { return paths_.empty() || holds_for_fields_of(data); }
+
+  /// Those that it tests, without repeats.
+  const std::vector<std::string>& paths() const { return paths_; }
+  /// `value_at` takes the number of a path, and returns a pointer to its value, or null.
+  bool holds_for_values(const auto& value_at) const { return holds(root_, value_at); }
 
 private:
-  /// The conditions on one path.
-  struct Test {
-    std::span<const Condition> conditions;
-    bool needs_value = false;
+  /// A filter, with the number of each condition's path.
+  struct Tests {
+    std::vector<std::pair<const Condition*, std::size_t>> conditions;
+    std::vector<std::vector<Tests>> choices;
   };
 
-  static std::vector<Test> tests_in(const Filter& filter);
-  bool all_tests_pass(const Data& data);
+  static bool holds(const Tests& tests, const auto& value_at) {
+    for (const auto& [condition, path] : tests.conditions) {
+      if (!passes(*condition, value_at(path))) return false;
+    }
+    return std::ranges::all_of(tests.choices, [&](const auto& choice) {
+      return std::ranges::any_of(choice, [&](const Tests& each) { return holds(each, value_at); });
+    });
+  }
 
-  std::vector<Test> tests_;
-  std::ptrdiff_t values_needed_;
+  static bool passes(const Condition& condition, const bson::Element* value);
+  Tests tests_of(const Filter& filter) const;
+  bool holds_for_fields_of(const Data& data);
+
+  /// Sorted.
+  std::vector<std::string> paths_;
+  Tests root_;
   BsonPathMatcher matcher_;
 };
 

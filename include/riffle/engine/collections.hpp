@@ -6,7 +6,7 @@
 #include <string>
 
 #include "riffle/engine/committer.hpp"
-#include "riffle/engine/latest_cache.hpp"
+#include "riffle/engine/fleet/view.hpp"
 #include "riffle/engine/summary_view.hpp"
 #include "riffle/runtime/event.hpp"
 
@@ -24,7 +24,7 @@ struct OpenCollection {
   std::optional<PutQueue> puts;
 
   // The views: whatever remembers something of its reports.
-  LatestCache::Partition latest;
+  FleetView fleet;
   struct {
     std::size_t count = 0;
     /// Notified when the change log may have gained reports, or the feed will bring no more.
@@ -36,7 +36,7 @@ struct OpenCollection {
   /// Its place in the database's change stream.
   struct {
     // Which views it is to be followed for.
-    bool is_for_cache = false;
+    bool is_for_table = false;
     bool is_for_watchers = false;
     bool is_for_maintainer = false;
     /// What the stream carries of it now. Absent if it is not in the stream.
@@ -48,8 +48,8 @@ struct OpenCollection {
   } stream;
 
   bool is_in_use() const {
-    return (puts && !puts->may_be_destroyed()) || latest.entries > 0 || watchers.count > 0 ||
-           summaries || stream.detail;
+    return (puts && !puts->may_be_destroyed()) || fleet.table || fleet.overflow ||
+           watchers.count > 0 || summaries || stream.detail;
   }
 };
 

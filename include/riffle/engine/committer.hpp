@@ -43,10 +43,11 @@ public:
   }
 
 private:
-  /// A commit under way, with a job for each half. A job's result is `has_costly_commits`.
+  /// A commit under way, with a job for each half. A job's result is the collection that it wrote
+  /// to.
   struct Running {
     std::shared_ptr<Commit> commit;
-    std::vector<runtime::Future<bool>> jobs;
+    std::vector<runtime::Future<store::CollectionPtr>> jobs;
     Clock::time_point began = Clock::now();
   };
 

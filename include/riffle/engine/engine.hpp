@@ -7,6 +7,7 @@
 #include "riffle/engine/counters.hpp"
 #include "riffle/engine/cursor_table.hpp"
 #include "riffle/engine/feed.hpp"
+#include "riffle/engine/fleet_tables.hpp"
 #include "riffle/engine/settings.hpp"
 #include "riffle/engine/watcher.hpp"
 
@@ -24,7 +25,7 @@ struct Engine {
 
   /// Tells the feed of something that this server has done, before that is answered.
   void publish(const std::string& collection, std::span<const store::Change> changes) {
-    feed.publish_own(*collections.open(collection), changes);
+    feed.publish_own(*collections.open(collection), changes, Clock::now());
   }
   const Limits& limits() const { return settings.limits; }
 
@@ -46,7 +47,7 @@ struct Engine {
   CursorTable cursors;
   runtime::Broadcast cursor_released;
   ReadAhead read_ahead;
-  LatestCache latest_cache;
+  FleetTables fleet;
   ChangeLog change_log;
   Feed feed;
   Committer committer;

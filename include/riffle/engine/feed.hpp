@@ -7,6 +7,7 @@
 #include "riffle/base/failure.hpp"
 #include "riffle/engine/change_log.hpp"
 #include "riffle/engine/collections.hpp"
+#include "riffle/engine/fleet_tables.hpp"
 #include "riffle/engine/maintenance.hpp"
 #include "riffle/engine/read_ahead.hpp"
 #include "riffle/runtime/dedicated_threads.hpp"
@@ -21,7 +22,7 @@ namespace riffle::engine {
 class Feed {
 public:
   struct Consumers {
-    LatestCache& cache;
+    FleetTables& fleet;
     ReadAhead& read_ahead;
     ChangeLog& log;
     Maintenance& maintenance;
@@ -29,9 +30,9 @@ public:
 
   /// How many collections the stream carries, and for whom.
   struct Load {
-    std::size_t for_cache = 0;
+    std::size_t for_tables = 0;
     std::size_t for_watchers = 0;
-    /// How long ago it was last known to be current. Absent unless the cache relies on it.
+    /// How long ago it was last known to be current. Absent unless a fleet table relies on it.
     std::optional<Duration> lag;
   };
 
@@ -42,7 +43,9 @@ public:
         consumers_(consumers),
         threads_(std::move(reactor)) {}
 
-  void publish_own(OpenCollection& collection, std::span<const store::Change> changes);
+  /// No report among them was inserted before `began`.
+  void publish_own(OpenCollection& collection, std::span<const store::Change> changes,
+                   Clock::time_point began);
 
   /// Makes a lookup the collection's definition. Returns false if a later one has found otherwise.
   bool adopt(OpenCollection& collection, const store::CollectionPtr& found);
@@ -50,6 +53,8 @@ public:
   /// A watcher's read has reached the present. The stream goes on from there, unless it has too
   /// many watched collections.
   void follow_for_watchers(OpenCollection& collection, const store::ChangeBatch& read);
+  /// Returns whether the stream will carry the collection for its fleet table.
+  bool follow_for_table(OpenCollection& collection);
   /// See `Maintenance::OnViews`.
   void follow_for_summaries(const Maintenance::Views& views, bool is_maintainer);
 
@@ -61,12 +66,12 @@ public:
 private:
   struct Delivery;
 
+  void choose_tables();
   void fit_stream();
   void open_stream(std::vector<store::Followed> followed);
   void receive(Delivery& delivery);
   void receive(OpenCollection& collection, store::ChangeBatch batch, const Delivery& delivery);
   void note_failure(const Error& error);
-  void apply(OpenCollection& collection, std::span<const store::Change> changes);
   void forget_definition(OpenCollection& collection);
 
   store::Store& store_;

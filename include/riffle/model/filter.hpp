@@ -39,7 +39,23 @@ struct Condition {
   bool holds_for(const std::optional<Scalar>& value) const;
 };
 
-/// The conditions on one path lie next to each other.
-using Filter = std::vector<Condition>;
+/// A `where` or a `having`. All of its conditions and all of its choices must hold.
+struct Filter {
+  /// It holds if any of these does.
+  using Choice = std::vector<Filter>;
+
+  std::vector<Condition> conditions;
+  std::vector<Choice> choices;
+
+  bool empty() const { return conditions.empty() && choices.empty(); }
+
+  /// Visits the conditions at every depth.
+  void for_each_condition(const auto& visit) const {
+    for (const auto& condition : conditions) visit(condition);
+    for (const auto& choice : choices) {
+      for (const auto& filter : choice) filter.for_each_condition(visit);
+    }
+  }
+};
 
 }  // namespace riffle

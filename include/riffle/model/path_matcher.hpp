@@ -101,6 +101,11 @@ public:
     return matches_;
   }
 
+  /// What the last `match` has found at the path with this number. Null if nothing.
+  const Member* find(std::size_t path) const {
+    return match_of_[path] == no_match ? nullptr : &matches_[match_of_[path]].member;
+  }
+
 private:
   static constexpr std::size_t no_match = SIZE_MAX;
 

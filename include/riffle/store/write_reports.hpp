@@ -9,8 +9,9 @@
 namespace riffle::store {
 
 /// `Storage::write` on the collection of that name, which `use` may allow it to create. Returns
-/// whether its storage `has_costly_commits`. There is one write at least.
-bool write_reports(Link& link, Catalog& catalog, const std::string& collection, Use use,
-                   std::span<Write> writes, Clock::duration comparing_time);
+/// that collection, or null if none was created because all writes were refused. There is one write
+/// at least.
+CollectionPtr write_reports(Link& link, Catalog& catalog, const std::string& collection, Use use,
+                            std::span<Write> writes, Clock::duration comparing_time);
 
 }  // namespace riffle::store

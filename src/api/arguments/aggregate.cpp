@@ -108,18 +108,17 @@ void read_fill(const Request& request, Aggregate& aggregate) {
   aggregate.fill_by = fill_by.value_or(FillBy::field);
 }
 
-/// `fns`, or the usual ones.
-Functions read_functions(const Arguments& arguments, const Limits& limits) {
-  const auto names = arguments.texts("fns", limits.list_items);
+}  // namespace
+
+Functions read_functions(const Request& request) {
+  const auto names = request.arguments.texts("fns", request.limits.list_items);
   return functions_named(names.value_or(std::vector<std::string>{"min", "max", "avg"}), "fns");
 }
-
-}  // namespace
 
 Aggregate read_aggregate(const Request& request) {
   Aggregate aggregate{.selection = request.selection,
                       .fields = required(read_fields(request), "fields"),
-                      .functions = read_functions(request.arguments, request.limits),
+                      .functions = read_functions(request),
                       .during = read_during(request),
                       .line = read_line_rules(request),
                       .combine = request.arguments.flag("combine"),

@@ -7,5 +7,7 @@ namespace riffle::api {
 
 /// The fields of an `agg`. Throws `bad_request`.
 Aggregate read_aggregate(const Request& request);
+/// `fns`, or the usual ones.
+Functions read_functions(const Request& request);
 
 }  // namespace riffle::api

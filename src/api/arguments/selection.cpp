@@ -9,6 +9,7 @@ namespace riffle::api {
 namespace {
 
 constexpr Names<Relation, 8> relation_names{{"eq", "ne", "gt", "gte", "lt", "lte", "in", "exists"}};
+constexpr std::size_t deepest_filter = 8;
 
 /// Whether it is `{"$date":…}` or `{"$oid":…}`.
 bool is_wrapped(json::Value value) {
@@ -76,18 +77,71 @@ Condition read_test(std::string_view path, json::Value test, std::string_view ou
   return condition;
 }
 
-void read_tests(Filter& filter, json::Value member, std::string_view outer,
-                const Request& request) {
-  const auto field = fmt::format("{}.{}", outer, member.key());
-  if (!member.is(json::Kind::object) || is_wrapped(member)) {
-    filter.push_back(
-        {std::string{member.key()}, Relation::eq, {read_scalar(member, field, request)}});
-    return;
+class FilterReader {
+public:
+  FilterReader(const Request& request, std::string_view field) : request_(request), top_(field) {}
+
+  /// Adds the tests of an object, which lies within so many lists.
+  void read(Filter& filter, json::Value tests, std::string_view field, std::size_t depth = 0) {
+    count(std::max<std::size_t>(tests.size(), 1));
+    if (const auto path = tests.repeated_key())
+      throw bad_field(fmt::format("{}.{}", field, *path), "is given twice");
+    for (const auto member : tests) {
+      const auto inner = fmt::format("{}.{}", field, member.key());
+      if ((member.key() == "$or" || member.key() == "$and") && !is_test_of_path(member)) {
+        read_list(filter, member, inner, depth + 1);
+      } else {
+        read_tests(filter.conditions, member, inner);
+      }
+    }
   }
-  if (member.size() == 0) throw bad_field(field, "has no test");
-  if (member.repeated_key()) throw bad_field(field, "has a test twice");
-  for (const auto test : member) filter.push_back(read_test(member.key(), test, field, request));
-}
+
+private:
+  /// The data may have a field of any name, such as `$or`.
+  static bool is_test_of_path(json::Value member) {
+    if (!member.is(json::Kind::object)) return !member.is(json::Kind::array);
+    return is_wrapped(member) ||
+           (member.size() > 0 && relation_names.find((*member.begin()).key()));
+  }
+
+  void count(std::size_t fields) {
+    const auto most = request_.limits.list_items;
+    if ((fields_ += fields) <= most) return;
+    throw Error{Code::too_large, fmt::format("{} takes {} fields at most", top_, most), top_}
+        .at_limit("list_items");
+  }
+
+  void read_list(Filter& filter, json::Value list, std::string_view field, std::size_t depth) {
+    if (depth > deepest_filter)
+      throw bad_field(field, fmt::format("is nested more than {} deep", deepest_filter));
+    const auto not_a_list = [field] {
+      return bad_field(field, "must be a list of one or more objects with tests");
+    };
+    if (!list.is(json::Kind::array) || list.size() == 0) throw not_a_list();
+    auto* choice = list.key() == "$or" ? &filter.choices.emplace_back() : nullptr;
+    for (const auto tests : list) {
+      if (!tests.is(json::Kind::object)) throw not_a_list();
+      read(choice == nullptr ? filter : choice->emplace_back(), tests, field, depth);
+    }
+  }
+
+  void read_tests(std::vector<Condition>& conditions, json::Value member,
+                  std::string_view field) const {
+    if (!member.is(json::Kind::object) || is_wrapped(member)) {
+      conditions.push_back(
+          {std::string{member.key()}, Relation::eq, {read_scalar(member, field, request_)}});
+      return;
+    }
+    if (member.size() == 0) throw bad_field(field, "has no test");
+    if (member.repeated_key()) throw bad_field(field, "has a test twice");
+    for (const auto test : member)
+      conditions.push_back(read_test(member.key(), test, field, request_));
+  }
+
+  const Request& request_;
+  std::string_view top_;
+  std::size_t fields_ = 0;
+};
 
 /// A null is as good as no field elsewhere, but here that would select more than was meant.
 void refuse_nulls(const Arguments& arguments) {
@@ -124,16 +178,8 @@ std::string read_node(json::Value value, std::string_view field) {
 
 Filter read_filter(const Request& request, std::string_view field) {
   Filter filter;
-  const auto tests = request.arguments.object(field);
-  if (!tests) return filter;
-  if (const auto most = request.limits.list_items; tests->size() > most) {
-    throw Error{Code::too_large, fmt::format("{} takes {} fields at most", field, most), field}
-        .at_limit("list_items");
-  }
-  if (const auto path = tests->repeated_key()) {
-    throw bad_field(fmt::format("{}.{}", field, *path), "is given twice");
-  }
-  for (const auto member : *tests) read_tests(filter, member, field, request);
+  if (const auto tests = request.arguments.object(field))
+    FilterReader{request, field}.read(filter, *tests, field);
   return filter;
 }
 

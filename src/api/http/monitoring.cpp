@@ -148,14 +148,16 @@ void expose_cursors(Exposition& out, const CursorTable::Counts& cursors) {
 }
 
 void expose_live(Exposition& out, const Service& service) {
-  const auto& cache = service.engine.latest_cache.counts();
-  out.counter("cache_hits_total", "Nodes that latest answered from memory.").sample(cache.hits);
-  out.counter("cache_misses_total", "Nodes that the cache could not answer.").sample(cache.misses);
-  out.gauge("cache_entries", "Nodes in the cache for latest.").sample(cache.entries);
-  out.gauge("cache_bytes", "Memory that the cache holds.").sample(cache.bytes);
+  const auto cache = service.engine.fleet.counts();
+  out.counter("cache_hits_total", "Listed nodes and prefixes that were in memory.")
+      .sample(cache.hits);
+  out.counter("cache_misses_total", "Listed nodes and prefixes that had to be read.")
+      .sample(cache.misses);
+  out.gauge("cache_entries", "Nodes in memory.").sample(cache.entries);
+  out.gauge("cache_bytes", "Memory that those hold.").sample(cache.bytes);
   out.gauge("watchers", "Watches under way.").sample(service.engine.watchers.count);
   out.gauge("change_streams", "Collections in the change stream, by what they feed.")
-      .sample(service.engine.feed.load().for_cache, label("feeds", "cache"))
+      .sample(service.engine.feed.load().for_tables, label("feeds", "cache"))
       .sample(service.engine.feed.load().for_watchers, label("feeds", "watch"));
 }
 

@@ -57,7 +57,10 @@ Task<store::Erased> erase_many(Client& client, const Request& request) {
   }
   std::vector<store::Change> changes;
   for (const auto& node : selection.named_nodes()) {
-    changes.push_back({store::Change::Kind::erase, node, selection.from.value_or(first_time)});
+    changes.push_back({.kind = store::Change::Kind::erase,
+                       .node = node,
+                       .time = selection.from.value_or(first_time),
+                       .has_later = true});
   }
   co_return co_await run_erasure(
       client, request, std::move(changes),

@@ -1,11 +1,9 @@
-#include "riffle/engine/latest.hpp"
-
-#include <boost/asio/post.hpp>
+#include "riffle/engine/fleet/latest.hpp"
 
 #include "api/arguments/selection.hpp"
 #include "api/ops/paging.hpp"
+#include "api/ops/present.hpp"
 #include "riffle/api/op.hpp"
-#include "riffle/base/duration.hpp"
 
 namespace riffle::api {
 namespace {
@@ -13,11 +11,14 @@ namespace {
 using engine::LatestQuery;
 using engine::LatestRows;
 
-constexpr Duration usual_lookback = std::chrono::days{30};
+// So much takes under a millisecond to write out. A merge takes longer than a report does.
+constexpr std::size_t state_bytes_on_reactor = 512 * kibibyte;
+constexpr std::size_t merged_bytes_on_reactor = 32 * kibibyte;
 
 /// Refuses the fields that have no meaning without another.
 void check_combination(const Arguments& arguments) {
   const auto has = [&](std::string_view field) { return arguments.find(field).has_value(); };
+  if (has("lookback") && !arguments.flag("merge")) throw bad_field("lookback", "needs merge");
   if (has("sort")) {
     if (!has("nodes") && !has("prefix")) throw bad_field("sort", "needs nodes or prefix");
     if (has("after")) throw bad_field("after", "cannot be given with sort, which has no pages");
@@ -29,60 +30,73 @@ void check_combination(const Arguments& arguments) {
   if (has("after")) throw bad_field("after", "needs prefix");
 }
 
-std::optional<engine::Ranking> read_ranking(const Request& request) {
-  const auto path = request.arguments.text("sort");
-  if (!path) return std::nullopt;
-  return engine::Ranking{std::string{*path},
-                         request.arguments.choice("order", order_names).value_or(Order::desc),
-                         read_limit(request)};
+LatestQuery read_latest_query(const Request& request, const Encoding& encoding) {
+  const auto& arguments = request.arguments;
+  check_combination(arguments);
+  LatestQuery query{{.selection = request.selection,
+                     .defaults_to_all = false,
+                     .at = arguments.time("at", request.times, TimeUse::bound),
+                     .having = read_filter(request, "having"),
+                     .fields = read_fields(request)}};
+  if (arguments.flag("merge")) query.nodes.lookback = read_lookback(arguments);
+  if (const auto path = arguments.text("sort")) {
+    query.nodes.paths.emplace_back(*path);
+    query.order = arguments.choice("order", order_names).value_or(Order::desc);
+    if (auto& listed = query.nodes.selection.nodes) listed = without_repeats(std::move(*listed));
+  }
+  if (query.order || request.selection.prefix) query.page = read_node_page(request);
+  if (&encoding != &json_encoding) query.format = encoding.row_format();
+  return query;
 }
 
-std::optional<Duration> read_lookback(const Arguments& arguments) {
-  const auto text = arguments.text("lookback");
-  if (arguments.flag("merge")) return text ? parse_duration(*text, "lookback") : usual_lookback;
-  if (text) throw bad_field("lookback", "needs merge");
+/// Nothing if that would need MongoDB, or take too long.
+std::optional<LatestRows> try_on_reactor(const Request& request, const LatestQuery& query,
+                                         const engine::FleetSnapshot& snapshot) try {
+  std::size_t bytes = 0;
+  for (const auto& [state, read_at] : snapshot.listed) {
+    if (!state.knowledge().is_read || read_at < snapshot.trusted_from) return std::nullopt;
+    bytes += state.bytes();
+  }
+  if (bytes > (query.nodes.lookback ? merged_bytes_on_reactor : state_bytes_on_reactor))
+    return std::nullopt;
+  JobContext here;
+  return engine::read_latest({here, request.limits, *snapshot.collection, &snapshot}, query);
+} catch (const engine::StateSource::NeedsLink&) {
   return std::nullopt;
 }
 
-LatestQuery read_latest_query(const Request& request) {
-  const auto& arguments = request.arguments;
-  check_combination(arguments);
-  const auto at = arguments.time("at", request.times, TimeUse::bound);
-  const auto lookback = read_lookback(arguments);
-  const bool may_use_cache = !arguments.flag("fresh") && !lookback;
-  return {.collection = request.collection,
-          .at = at.value_or(request.times.now),
-          .selection = request.selection,
-          .having = read_filter(request, "having"),
-          .fields = read_fields(request),
-          .ranking = read_ranking(request),
-          .lookback = lookback,
-          .may_use_cache = may_use_cache,
-          .may_fill_cache = may_use_cache && !at,
-          .reply_bytes = request.limits.reply_bytes};
+Task<LatestRows> read_on_worker(Client& client, const Request& request, const LatestQuery& query,
+                                std::optional<engine::FleetSnapshot> snapshot) {
+  using enum engine::FleetUse::Reach;
+  const auto of_page = query.nodes.having.empty() ? one_page : until_page_is_full;
+  const auto read = [query](const engine::StateSource& source) {
+    return engine::read_latest(source, query);
+  };
+  return run_on_states(client, request, query.nodes, query.order ? all : of_page, read,
+                       std::move(snapshot));
 }
 
 /// The rows as JSON values with commas between. Of the first `places` nodes, each that has no row
 /// gets a null.
-std::string json_of(const LatestRows& rows, std::size_t places) {
+std::string json_of(LatestRows found, std::size_t places) {
+  const auto& rows = found.rows;
+  if (rows.size() == 1 && places <= 1) return std::move(found.records);
   std::string text;
-  text.reserve(rows.bytes() + rows.size() + short_line_bytes);
+  text.reserve(found.records.size() + rows.size() + short_line_bytes);
   for (std::size_t place = 0, next = 0; place < places || next < rows.size(); ++place) {
-    const bool has_row = next < rows.size() && (places == 0 || rows.place_of(next) == place);
+    const bool has_row = next < rows.size() && (places == 0 || rows[next].place == place);
     if (place > 0) text += ',';
-    text += has_row ? rows.record_of(next++) : "null";
+    text += has_row ? found.record_of(next++) : "null";
   }
   return text;
 }
 
 /// The body for a query that has a format of its own. A large one is written by a worker.
 Task<std::string> formatted(Client& client, const Request& request, const LatestQuery& query,
-                            LatestRows rows) {
-  const auto bytes = rows.bytes();
-  auto write = [query, rows = std::move(rows), &limits = request.limits](JobContext& job) {
-    std::string records;
-    for (std::size_t i = 0; i < rows.size(); ++i) records += rows.record_of(i);
-    auto text = query.format(query.fields)->finish(std::move(records), limits);
+                            std::string records) {
+  const auto bytes = records.size();
+  auto write = [query, records = std::move(records), &limits = request.limits](JobContext& job) {
+    auto text = query.format(query.nodes.fields)->finish(records, limits);
     job.note_result(text.size());
     return text;
   };
@@ -91,73 +105,27 @@ Task<std::string> formatted(Client& client, const Request& request, const Latest
   co_return co_await client.waiter().run(Priority::quick, request.deadline, std::move(write));
 }
 
-Task<> answer_for_fleet(Client& client, const Request& request, Responder& responder,
-                        LatestQuery query) {
-  auto fleet = co_await client.run_on_collection(
-      Priority::long_running, request,
-      [query, page = read_node_page(request)](auto& link, auto& collection) {
-        return engine::read_fleet_latest(link, *collection, query, page);
-      });
-  ReadReply reply;
-  if (fleet.end) add_node_page_end(reply, *fleet.end);
-  reply.set_list("rows", query.format
-                             ? co_await formatted(client, request, query, std::move(fleet.rows))
-                             : json_of(fleet.rows, 0));
-  responder.reply_to_read(std::move(reply));
-}
-
-Task<> add_misses(Client& client, const Request& request, const LatestQuery& query,
-                  std::vector<engine::CacheMiss> misses, LatestRows& rows) {
-  auto& engine = client.engine();
-
-  const auto memory = client.hold(rows.bytes() + std::span{misses}.size_bytes());
-  const auto keep = [&engine](engine::CacheFill fill) {
-    asio::post(engine.reactor, [&engine, fill = std::move(fill)]() mutable {
-      auto& open = *engine.collections.open(fill.collection->name());
-      if (!engine.feed.adopt(open, fill.collection)) return;
-      engine.latest_cache.fill(open.latest, *fill.collection->layout, fill.miss.node,
-                               *fill.miss.ticket, std::move(fill.newest), fill.read_began);
-    });
-  };
-  // A filter or a merge may have to read back through a whole history.
-  const bool reads_back = !query.selection.where.empty() || query.lookback;
-  auto found = co_await client.run_on_collection(
-      reads_back ? Priority::long_running : Priority::quick, request,
-      [query, misses = std::move(misses), keep](auto& link, auto& collection) {
-        return engine::read_misses(link, collection, query, misses, keep);
-      });
-  rows.add_all(std::move(found));
-}
-
 }  // namespace
 
 Task<> handlers::latest(Client& client, const Request& request, Responder& responder) {
-  auto query = read_latest_query(request);
-  if (&responder.encoding() != &json_encoding) query.format = responder.encoding().row_format();
-  if (query.selection.prefix) {
-    co_await answer_for_fleet(client, request, responder, std::move(query));
-    co_return;
+  const auto query = read_latest_query(request, responder.encoding());
+  const auto& selection = query.nodes.selection;
+  auto& engine = client.engine();
+  auto snapshot = engine.fleet.snapshot_of_list(*engine.collections.open(request.collection),
+                                                query.nodes, read_max_age(request.arguments));
+  auto found = snapshot ? try_on_reactor(request, query, *snapshot) : std::nullopt;
+  if (!found) found = co_await read_on_worker(client, request, query, std::move(snapshot));
+  client.check_reply_size(found->records.size());
+
+  const auto nodes = selection.prefix ? std::span<const std::string>{} : selection.named_nodes();
+  if (const auto observe = responder.node_observer(); observe && !nodes.empty()) {
+    for (const auto& row : found->rows) observe(nodes[row.place]);
   }
-  auto& listed = query.selection.nodes;
-  if (query.ranking && listed) listed = without_repeats(std::move(*listed));
-  const auto nodes = query.selection.named_nodes();
-  LatestRows rows{query.ranking};
-  auto misses =
-      engine::answer_from_cache(client.engine().latest_cache,
-                                *client.engine().collections.open(request.collection), query, rows);
-  // An empty list still goes to MongoDB, to learn whether there is such a collection.
-  if (!misses.empty() || nodes.empty()) {
-    co_await add_misses(client, request, query, std::move(misses), rows);
-  }
-  client.check_reply_size(rows.bytes());
-  rows.sort();
-  if (const auto observe = responder.node_observer()) {
-    for (std::size_t i = 0; i < rows.size(); ++i) observe(nodes[rows.place_of(i)]);
-  }
-  auto body = query.format ? co_await formatted(client, request, query, std::move(rows))
-                           : json_of(rows, query.ranking ? 0 : nodes.size());
   ReadReply reply;
-  if (request.arguments.find("nodes")) {
+  if (found->end) add_node_page_end(reply, *found->end);
+  auto body = query.format ? co_await formatted(client, request, query, std::move(found->records))
+                           : json_of(std::move(*found), query.order ? 0 : nodes.size());
+  if (selection.prefix || request.arguments.find("nodes")) {
     reply.set_list("rows", std::move(body));
   } else {
     reply.set_body("row", std::move(body));

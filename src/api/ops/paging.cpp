@@ -93,13 +93,13 @@ ReadReply begin_stream_line(const Client& client, const Request& request, bool h
   return reply;
 }
 
-store::NodePageRequest read_node_page(const Request& request) {
+NodePageRequest read_node_page(const Request& request) {
   const auto after = request.arguments.find("after");
   return {.after = after ? std::optional{read_node(*after, "after")} : std::nullopt,
           .limit = read_limit(request)};
 }
 
-void add_node_page_end(ReadReply& reply, const store::NodePageEnd& end) {
+void add_node_page_end(ReadReply& reply, const NodePageEnd& end) {
   reply.set("last", end.last).set("has_next", end.has_next);
 }
 

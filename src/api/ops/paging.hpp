@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "riffle/api/responder.hpp"
+#include "riffle/model/node_page.hpp"
 #include "riffle/model/page.hpp"
-#include "riffle/store/read/nodes.hpp"
 
 namespace riffle::api {
 
@@ -29,7 +29,7 @@ ReadReply begin_stream_line(const Client& client, const Request& request, bool h
 // For the pages of nodes that `nodes` and `latest` give.
 
 /// From `limit` and `after`.
-store::NodePageRequest read_node_page(const Request& request);
-void add_node_page_end(ReadReply& reply, const store::NodePageEnd& end);
+NodePageRequest read_node_page(const Request& request);
+void add_node_page_end(ReadReply& reply, const NodePageEnd& end);
 
 }  // namespace riffle::api

@@ -60,12 +60,12 @@ void write_cursors(json::Writer& out, const Service& service) {
 }
 
 void write_live(json::Writer& out, const Service& service) {
-  const auto& cache = service.engine.latest_cache.counts();
+  const auto cache = service.engine.fleet.counts();
   const auto lag = service.engine.feed.load().lag;
   out.key("cache").object([&] {
     out.member("hits", cache.hits).member("misses", cache.misses);
     out.member("entries", cache.entries).member("bytes", cache.bytes);
-    out.member("streams", service.engine.feed.load().for_cache);
+    out.member("streams", service.engine.feed.load().for_tables);
     out.member("lag_ms", lag ? std::optional{lag->count()} : std::nullopt);
   });
   out.key("watch").object([&] {
@@ -90,15 +90,21 @@ void write_summaries(json::Writer& out, const Client& client) {
 }
 
 void write_failures(json::Writer& out, const Client& client) {
+  const auto write = [&](std::optional<std::string_view> collection, const Failure& failure) {
+    if (collection && !client.grant().covers(*collection)) return;
+    out.object([&] {
+      out.member("coll", collection)
+          .member("since", failure.since)
+          .member("message", failure.message);
+    });
+  };
   out.key("failures").array([&] {
-    for (const auto& [collection, failure] : client.engine().maintenance.failures()) {
-      if (collection && !client.grant().covers(*collection)) continue;
-      out.object([&] {
-        out.member("coll", collection)
-            .member("since", failure.since)
-            .member("message", failure.message);
-      });
-    }
+    for (const auto& [collection, failure] : client.engine().maintenance.failures())
+      write(collection, failure);
+    client.engine().collections.visit([&](const engine::OpenCollection& collection) {
+      if (const auto& overflow = collection.fleet.overflow)
+        write(collection.name, overflow->failure);
+    });
   });
 }
 

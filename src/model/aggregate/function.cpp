@@ -23,6 +23,7 @@ Function function(std::string_view name, Detail detail,
       .summary = summary,
       .input = State::input,
       .detail = detail,
+      .needs_times = State::input >= Input::rise,
       .add_state_to = [](Partial& partial, MemoryAccount& memory) { partial.keep<State>(memory); },
       .figure_of =
           [figure, parameters...](const Partial& partial) {
@@ -35,7 +36,13 @@ Function no_number(Function function) {
   return function;
 }
 
+Function time_of_sample(Function function) {
+  function.needs_times = true;
+  return no_number(std::move(function));
+}
+
 Function or_text(Function function, Text TextEnds::* end) {
+  function.needs_times = true;
   function.takes_text = true;
   function.figure_of = [number_of = std::move(function.figure_of), end](const Partial& partial) {
     const auto* texts = partial.texts();
@@ -74,10 +81,10 @@ const Functions& function_table() {
       or_text(function("last", stats, &LastSample::value, "The latest sample, or else text."),
               &TextEnds::last),
       function("stddev", stats, &Deviation::of_sample, "The sample standard deviation."),
-      no_number(
+      time_of_sample(
           function("min_time", timed_totals, &Minimum::time, "When the lowest sample first came.")),
-      no_number(function("max_time", timed_totals, &Maximum::time,
-                         "When the highest sample first came.")),
+      time_of_sample(function("max_time", timed_totals, &Maximum::time,
+                              "When the highest sample first came.")),
       function("median", values, &Ranks::quantile, "The same as p50.", Fraction{1, 2}),
       *percentile("95"),
       function("increase", stats, &Increase::total,

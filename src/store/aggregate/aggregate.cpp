@@ -111,7 +111,7 @@ void fold_one_stream(SourceContext& context, MemoryAccount& memory, const Fold::
   Fold fold{context.aggregate, is_by_time ? TimeOrder::ascending : TimeOrder::any, memory, calls};
   if (context.aggregate.fills_from_previous()) start_combined_fill(context, memory, fold);
   RowStream stream{context.link, context.collection, selection, Order::asc, RowStream::everything};
-  BlockBuilder blocks{context, fold};
+  auto blocks = blocks_for(context, fold);
   for (const auto* row = stream.next_row(); row != nullptr;) {
     const auto node = row->location.node;
     fold.begin_node(node);

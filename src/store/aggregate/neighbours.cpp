@@ -274,7 +274,7 @@ private:
   Window near_ = as_far_as(std::max(LineRules::usual_gap, aggregate_.line.longest_hold()));
   std::vector<Node> nodes_;
   Relay relay_;
-  BlockBuilder blocks_{context_, relay_};
+  BlockBuilder blocks_ = blocks_for(context_, relay_);
   codec::Predicate where_{aggregate_.selection.where};
 };
 

@@ -1,17 +1,11 @@
 #include "store/aggregate/plan_reader.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "riffle/store/read/row_stream.hpp"
 
 namespace riffle::store {
 namespace {
-
-// A block is small enough to stay in the processor's cache, unless it has very many fields.
-constexpr std::size_t most_rows_of_block = 256;
-constexpr std::size_t most_values_of_block = 65'536;
-constexpr std::size_t most_text_bytes_of_block = 64 * kibibyte;
 
 std::vector<NodeWindow> ranges_of_documents(std::span<const NodePlan> plans) {
   std::vector<NodeWindow> ranges;
@@ -23,59 +17,7 @@ std::vector<NodeWindow> ranges_of_documents(std::span<const NodePlan> plans) {
   return ranges;
 }
 
-/// Nothing for a value that is no string, boolean or finite number.
-std::optional<PlainValue> plain_value_in(const bson::Element& element) {
-  if (element.is(BSON_TYPE_BOOL)) return element.as<std::uint8_t>() != 0;
-  if (const auto text = element.text()) return std::string{*text};
-  return element.finite_number();
-}
-
 }  // namespace
-
-BlockBuilder::BlockBuilder(SourceContext& context, SampleSink& sink)
-    : context_(context),
-      sink_(sink),
-      fields_(context.aggregate.fields),
-      needs_texts_(context.aggregate.needs_texts()),
-      most_rows_(
-          std::min(std::bit_floor(most_values_of_block / (context.aggregate.fields.size() + 1)),
-                   most_rows_of_block)) {
-  block_.columns.resize(context.aggregate.fields.size());
-}
-
-void BlockBuilder::add(const Row& row) {
-  const auto time = row.location.time;
-  block_.times.push_back(time);
-  const auto& shape = context_.collection.layout->shape();
-  for (const auto& match : codec::Data{row.document, shape}.match(fields_)) {
-    auto& column = block_.columns[match.path];
-    if (const auto number = codec::sample_in(match.member)) {
-      column.values.push_back(*number);
-      column.times.push_back(time);
-    } else if (!match.member.is(BSON_TYPE_NULL)) {
-      column.ignored.push_back(time);
-      if (const auto text = needs_texts_ ? match.member.text() : std::nullopt) {
-        text_bytes_ += text->size();
-        column.texts.push_back({std::string{*text}, time});
-      }
-    }
-    if (!context_.needs_occurrences) continue;
-    if (auto value = plain_value_in(match.member)) {
-      text_bytes_ += text_bytes_of(*value);
-      column.occurrences.push_back({std::move(*value), time});
-    }
-  }
-  if (block_.times.size() >= most_rows_ || text_bytes_ > most_text_bytes_of_block) flush();
-}
-
-void BlockBuilder::flush() {
-  if (block_.times.empty()) return;
-  sink_.add(block_);
-  context_.coverage.rows_read += block_.times.size();
-  block_.times.clear();
-  for (auto& column : block_.columns) column.clear();
-  text_bytes_ = 0;
-}
 
 PlanReader::PlanReader(SourceContext& context) : context_(context) {
   for (const auto make_source : {make_slot_source, make_totals_source}) {
@@ -101,7 +43,7 @@ std::vector<NodePlan> PlanReader::plan_next(std::span<NodeWindow>& ranges) {
 void PlanReader::read(std::vector<NodeWindow> ranges, SampleSink& sink, const RangeVisit& begin,
                       const RangeVisit& end) {
   auto& [link, collection, aggregate, slots, coverage, needs_occurrences] = context_;
-  BlockBuilder blocks{context_, sink};
+  auto blocks = blocks_for(context_, sink);
   std::size_t number = 0;
   bool has_begun = false;
   for (std::span rest{ranges}; !rest.empty();) {

@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "riffle/codec/data.hpp"
 #include "riffle/model/aggregate/aggregate.hpp"
 #include "riffle/model/aggregate/plan.hpp"
 #include "riffle/model/own_writes.hpp"
+#include "riffle/store/aggregate/block_builder.hpp"
 #include "riffle/store/read/coverage.hpp"
 #include "riffle/store/read/row.hpp"
 #include "riffle/store/storage/collection.hpp"
@@ -65,24 +65,11 @@ std::unique_ptr<SampleSource> make_slot_source(SourceContext& context);
 /// What MongoDB folds by itself, where that is faster than fetching the rows.
 std::unique_ptr<SampleSource> make_totals_source(SourceContext& context);
 
-/// Gathers rows into blocks of columns for a sink, and counts them as read.
-class BlockBuilder {
-public:
-  BlockBuilder(SourceContext& context, SampleSink& sink);
-
-  /// The rows between two flushes must be in order of time.
-  void add(const Row& row);
-  void flush();
-
-private:
-  SourceContext& context_;
-  SampleSink& sink_;
-  codec::BsonPathMatcher fields_;
-  bool needs_texts_;
-  std::size_t most_rows_;
-  Block block_;
-  std::size_t text_bytes_ = 0;
-};
+/// A builder for the context's aggregate, which counts its rows as read.
+inline BlockBuilder blocks_for(SourceContext& context, SampleSink& sink) {
+  return {context.aggregate, context.collection.layout->shape(), context.needs_occurrences, sink,
+          context.coverage.rows_read};
+}
 
 /// Gives a sink what many nodes have, each span from the source that the plan names. Both the
 /// sources' fetches and the rows of many nodes share commands.

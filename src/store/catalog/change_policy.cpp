@@ -7,7 +7,6 @@
 #include "riffle/base/duration.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/store/definitions.hpp"
-#include "riffle/store/read/nodes.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/lease.hpp"
 #include "store/read/count.hpp"
@@ -32,16 +31,8 @@ std::int64_t add_loss(Losses& losses, std::string_view field, std::string_view e
 }
 
 std::int64_t count_reports(Link& link, const Collection& collection, Window times) {
-  if (times.empty()) return 0;
-  Selection selection{.from = times.from, .to = times.to};
-  if (!collection.layout->has_nodes()) return count_rows(link, collection, selection).rows;
-  std::int64_t total = 0;
-  NodeStream nodes{link, collection};
-  while (const auto* batch = nodes.next()) {
-    selection.nodes = batch->nodes;
-    total += count_rows(link, collection, selection).rows;
-  }
-  return total;
+  return times.empty() ? 0
+                       : count_rows(link, collection, {.from = times.from, .to = times.to}).rows;
 }
 
 std::int64_t count_slots_in(Link& link, const Definition& definition, Window days,

@@ -90,7 +90,8 @@ private:
       }
     }
     // A lookup finds no document if that has been deleted since, or its shard key has changed.
-    auto flat = layout_.flatten(event.members(detail_.reports ? report_field : post_image_field));
+    auto flat =
+        layout_.flatten(event.members(detail_.has_documents() ? report_field : post_image_field));
     const auto document = flat.view();
     if (document.empty() && !layout_.locates_by_id()) {
       if (kind == Change::Kind::update && detail_.images) batch_.changes.push_back({kind});
@@ -99,15 +100,17 @@ private:
     auto location = layout_.locate(layout_.locates_by_id() ? address : document);
     add_place(kind, location);
     has_misfits_ |= kind != Change::Kind::erase && !location.fits();
-    if (!detail_.reports || document.empty()) return;
+    if (!detail_.has_documents() || document.empty()) return;
     batch_.collection->sizes->note(document.bytes().size());
     if (!location.fits()) return;
 
-    ReportEvent report{ResumeToken::from_bson(last_token_), kind == Change::Kind::insert,
-                       OwnedRow{std::move(flat), std::move(location)}};
-    json::Writer out{report.json};
-    codec::Projection all;
-    write_event(out, layout_, report, all);
+    ReportEvent report{{std::move(flat), std::move(location)}, kind == Change::Kind::insert};
+    if (detail_.reports) {
+      report.token = ResumeToken::from_bson(last_token_);
+      json::Writer out{report.json};
+      codec::Projection all;
+      write_event(out, layout_, report, all);
+    }
     batch_.changes.back().report = std::make_shared<const ReportEvent>(std::move(report));
   }
 
@@ -264,7 +267,7 @@ bool ChangeReader::is_batch_full() const {
 std::int32_t ChangeReader::events_to_ask_for() const {
   std::size_t bytes_each = 0;
   for (const auto& [collection, detail, position] : followed_) {
-    if (detail.reports) bytes_each = std::max(bytes_each, collection->sizes->largest());
+    if (detail.has_documents()) bytes_each = std::max(bytes_each, collection->sizes->largest());
   }
   if (bytes_each == 0) return addresses_in_batch;
   // A stream that is behind goes by what it has just read, or one huge row would slow it.

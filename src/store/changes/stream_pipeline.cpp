@@ -1,6 +1,7 @@
 #include "store/changes/stream_pipeline.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include <fmt/core.h>
@@ -31,11 +32,10 @@ bson::Document stream_options(std::span<const Followed> followed, const ResumeTo
   return options.document();
 }
 
-bson::Array names_where(std::span<const Followed> followed, bool StreamDetail::* detail,
-                        bool is_wanted = true) {
+bson::Array names_where(std::span<const Followed> followed, auto detail, bool is_wanted = true) {
   bson::Builder names;
   for (const auto& each : followed) {
-    if (each.detail.*detail == is_wanted) names.push(each.collection->name());
+    if (std::invoke(detail, each.detail) == is_wanted) names.push(each.collection->name());
   }
   return names.array();
 }
@@ -78,7 +78,7 @@ bson::Document event_projection(std::span<const Followed> followed) {
     for (const auto image : {pre_image_field, post_image_field})
       wanted.add(fmt::format("{}.{}", image, path), 1);
   }
-  if (const auto whole = names_where(followed, &StreamDetail::reports);
+  if (const auto whole = names_where(followed, &StreamDetail::has_documents);
       !whole.items.view().empty()) {
     const auto is_wanted = object("$in", array("$ns.coll", object("$literal", whole)));
     wanted.add(report_field, object("$cond", array(is_wanted, "$fullDocument", "$$REMOVE")));

@@ -192,6 +192,20 @@ std::optional<bson::Document> Layout::fields_of_key(std::string_view key) const 
   }
 }
 
+std::optional<std::string> Layout::sort_key(std::string_view node) const {
+  if (has_nodes() == node.empty()) return std::nullopt;
+  if (!has_nodes() || shape_.node_type == NodeType::string) return std::string{node};
+  if (bson::Builder holder; !NodeField{shape_}.add(holder, node)) return std::nullopt;
+  if (shape_.node_type != NodeType::integer) return std::string{node};
+  // With its sign bit flipped, a negative number sorts first.
+  const auto bits = static_cast<std::uint64_t>(*to_number<std::int64_t>(node));
+  return fmt::format("{:016x}", bits ^ (std::uint64_t{1} << 63));
+}
+
+std::string Layout::sort_prefix(std::string_view prefix) const {
+  return shape_.node_type == NodeType::integer ? "" : shape_.spelling_of(prefix);
+}
+
 std::optional<KeyRange> Layout::range_of(std::string_view node, Window window) const {
   auto low = lowest(node, std::min(window.from, end_of_time));
   if (!low || window.empty()) return std::nullopt;

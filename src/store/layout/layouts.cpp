@@ -57,6 +57,13 @@ public:
     return {std::move(parts->node), parts->time, flaw};
   }
 
+  std::optional<std::string> sort_key(std::string_view node) const override {
+    if (node.empty() || node.find(escaped_dot) != std::string_view::npos) return std::nullopt;
+    return escape_node(node) + '.';
+  }
+
+  std::string sort_prefix(std::string_view prefix) const override { return escape_node(prefix); }
+
   KeyRange range_of_nodes(std::string_view prefix) const override {
     return range_between(bounds_of_text(id_field, escape_node(prefix)));
   }

@@ -4,12 +4,10 @@
 #include <utility>
 
 #include "riffle/codec/bson_view.hpp"
-#include "riffle/store/read/search.hpp"
 
 namespace riffle::store {
 namespace {
 
-constexpr std::size_t unlisted_nodes_per_page = 10'000;
 constexpr std::size_t nodes_at_first = 4;
 constexpr std::size_t nodes_at_most = 125;
 
@@ -53,61 +51,10 @@ std::vector<OwnedRow> find_nodes(const ReadContext& context, const KeyRange& who
   context.link->job().note_round_trips(entries.size());
   for (auto& entry : entries) {
     auto location = layout.locate(entry);
-    // Each entry was sought from the node of the one before, so none after a misfit can be trusted.
-    if (!location.has_place()) break;
     nodes.push_back({std::move(entry), std::move(location)});
   }
   return std::move(nodes);
 }
-
-class LatestTimes final : public NodeLister {
-public:
-  LatestTimes(Link& link, const Collection& collection, const NodeQuery& query, NodePage& page)
-      : link_(link), collection_(collection), query_(query), page_(page) {}
-
-  void look_at(const NodeBatch& batch) override {
-    seen_.clear();
-    std::vector<NodeWindow> searches;
-    for (const auto& [node, times] : batch.spans) {
-      seen_.push_back({std::string{node}});
-      searches.push_back({node, times.within({.to = query_.now + Duration{1}})});
-    }
-    search(link_, collection_, searches, Order::desc, [this](std::size_t number, const Row& row) {
-      seen_[number].latest = row.location.time;
-      return false;
-    });
-    // A node without any so far has only reports that are dated ahead, or only misfits.
-    for (std::size_t number = 0; number < seen_.size(); ++number) {
-      if (seen_[number].latest) page_.with_reports.insert(seen_[number].node);
-      searches[number].window = seen_[number].latest
-                                    ? Window::none()
-                                    : batch.spans[number].window.within({.from = query_.now});
-    }
-    search(link_, collection_, searches, Order::desc,
-           [this](std::size_t number, const Row& /*row*/) {
-             page_.with_reports.insert(seen_[number].node);
-             return false;
-           });
-  }
-
-  bool is_listed(std::size_t number) const override {
-    const auto& [node, latest] = seen_[number];
-    return page_.with_reports.contains(node) &&
-           (!query_.silent_since || latest < query_.silent_since);
-  }
-
-  bool try_add(std::size_t number) override {
-    page_.entries.push_back(std::move(seen_[number]));
-    return true;
-  }
-
-private:
-  Link& link_;
-  const Collection& collection_;
-  const NodeQuery& query_;
-  NodePage& page_;
-  std::vector<NodePage::Entry> seen_;
-};
 
 }  // namespace
 
@@ -146,6 +93,30 @@ std::vector<OwnedRow> NodeFinder::next(std::size_t expected) {
         });
   }
   return nodes;
+}
+
+std::map<std::string, std::string> sample_nodes(Link& link, const Collection& collection,
+                                                std::int32_t documents) try {
+  using bson::object;
+  const auto& layout = *collection.layout;
+  std::map<std::string, std::string> nodes;
+  // MongoDB would read all of a view.
+  if (!collection.listing.is_ordinary() && !collection.listing.series) return nodes;
+  const auto add = [&](bson::View entry) {
+    auto location = layout.locate(entry);
+    if (auto key = location.fits() ? layout.sort_key(location.node) : std::nullopt)
+      nodes.emplace(std::move(*key), std::move(location.node));
+    return true;
+  };
+  link.aggregate(collection.name(),
+                 bson::array(object("$sample", object("size", documents)),
+                             object("$project", layout.index().pattern())),
+                 {}, layout.flattening(add));
+  return nodes;
+} catch (const MongoError& error) {
+  // MongoDB gives up if it picks the same document too often.
+  if (error.retry()) throw;
+  return {};
 }
 
 NodeStream::NodeStream(Link& link, const Collection& collection, const Selection& selection,
@@ -202,44 +173,6 @@ const NodeBatch* NodeStream::take(std::size_t most) {
   }
   batch_.spans = selection_.spans_of(batch_.nodes);
   return batch_.passed.empty() ? nullptr : &batch_;
-}
-
-NodePageEnd page_nodes(Link& link, const Collection& collection, const Selection& selection,
-                       const NodePageRequest& page, NodeLister& lister) {
-  NodeStream nodes{link, collection, selection};
-  if (page.after && !nodes.start_past(*page.after)) {
-    throw bad_field("after", "must be the last of an earlier reply");
-  }
-  const auto stop_at = Clock::now() + link.time_left() / 2;
-  NodePageEnd end;
-  std::size_t listed = 0;
-  std::size_t unlisted = 0;
-  while (const auto* batch = nodes.next(page.limit + 1 - listed + unlisted)) {
-    if (end.last && (unlisted >= unlisted_nodes_per_page || Clock::now() > stop_at)) {
-      return {end.last, true};
-    }
-    lister.look_at(*batch);
-    for (std::size_t number = 0; const auto& passed : batch->passed) {
-      const bool is_selected = nodes.selection().matches(passed.node);
-      if (is_selected && lister.is_listed(number)) {
-        if (listed == page.limit || !lister.try_add(number)) return {end.last, true};
-        ++listed;
-      } else {
-        ++unlisted;
-      }
-      if (is_selected) ++number;
-      end.last = passed.node;
-    }
-  }
-  return end;
-}
-
-NodePage list_nodes(Link& link, const Collection& collection, const NodeQuery& query) {
-  NodePage page;
-  if (!collection.layout->has_nodes()) return page;
-  LatestTimes lister{link, collection, query, page};
-  page.end = page_nodes(link, collection, query.selection, query.page, lister);
-  return page;
 }
 
 }  // namespace riffle::store

@@ -16,6 +16,11 @@ namespace {
 constexpr std::size_t group_growth = 8;
 
 constexpr std::size_t first_straight_batch = 4;
+/// To find a node and seek its window costs as much as to read so many documents.
+constexpr std::int64_t documents_in_two_seeks = 200;
+/// So many nodes are sought before reading through is tried again. Each time that fails at once,
+/// the number is multiplied by this.
+constexpr std::size_t nodes_between_tries = 32;
 
 /// Every document of one range.
 class OneRange final : public RowSource {
@@ -43,15 +48,21 @@ public:
   NodeByNode(const ReadContext& context, std::span<const NodeWindow> ranges)
       : context_(context), listed_(ranges) {}
 
-  /// The selected documents of the nodes that follow `node` in storage order, and first its own if
-  /// `takes_node`. For a later node that has no such document, it gives a placeholder.
+  /// The selected documents of `most_nodes` nodes that follow `node` in storage order, and first
+  /// its own if `takes_node`. For a later node that has no such document, it gives a placeholder.
   NodeByNode(const ReadContext& context, const Selection& selection, const std::string& node,
-             bool takes_node)
+             bool takes_node, std::size_t most_nodes)
       : context_(context),
         selection_(&selection),
-        finder_(std::in_place, context, selection.prefix.value_or("")) {
+        finder_(std::in_place, context, selection.prefix.value_or("")),
+        nodes_left_(most_nodes) {
     finder_->start_past(node);
     if (takes_node && selection.matches(node)) inputs_.push_back({reader_of(node)});
+  }
+
+  /// At its end: what is still to be read, if it has stopped at `most_nodes`.
+  std::optional<KeyRange> rest() const {
+    return nodes_left_ == 0 ? std::optional{finder_->rest()} : std::nullopt;
   }
 
   const Row* next(const Demand& demand) override;
@@ -84,6 +95,7 @@ private:
   /// Where the nodes are not listed.
   const Selection* selection_ = nullptr;
   std::optional<NodeFinder> finder_;
+  std::size_t nodes_left_ = 0;
 
   std::deque<Input> inputs_;
   Yield yield_;
@@ -151,14 +163,16 @@ void NodeByNode::add_inputs(std::size_t expected) {
     listed_ = listed_.subspan(group.size());
     return;
   }
-  for (auto& entry : finder_->next(expected)) {
+  if (nodes_left_ == 0) return;
+  for (auto& entry : finder_->next(std::min(expected, nodes_left_))) {
+    --nodes_left_;
     auto reader = reader_of(entry.location.node);
     inputs_.push_back({std::move(reader), std::move(entry)});
   }
 }
 
-/// A selection's documents in storage order. It reads straight through, for as long as batches end
-/// on selected documents. Once one does not, it seeks from node to node instead.
+/// A selection's documents in storage order. It reads straight through nodes that have few other
+/// documents. Where they have many, it seeks from node to node for a while.
 class StorageOrder final : public RowSource {
 public:
   /// The reader is for the range of the selection's nodes.
@@ -166,15 +180,20 @@ public:
       : context_(context), selection_(selection), reader_(std::move(reader)) {}
 
   const Row* next(const Demand& demand) override {
-    if (!seeking_ && is_on_unwanted_ && reader_.needs_fetch()) seek_from(reader_.row().location);
-    if (seeking_) return seeking_->next(demand);
+    if (!seeking_ && is_on_unwanted_ && credit_.documents() == 0 && reader_.needs_fetch())
+      seek_from(reader_.row().location);
+    if (seeking_) {
+      if (const auto* row = seeking_->next(demand)) return row;
+      auto rest = seeking_->rest();
+      if (!rest) return nullptr;
+      read_through(std::move(*rest));
+    }
     auto size = demand.of_one_range();
-    size.rows = std::min(size.rows, std::max(wanted_in_a_row_, first_straight_batch));
+    const auto safe_rows = std::max(wanted_in_a_row_, credit_.documents() / 2);
+    size.rows = std::min(size.rows, std::max(safe_rows, first_straight_batch));
     if (!reader_.advance(size)) return nullptr;
-    // A misfit says nothing of where the wanted documents are.
-    const auto& location = reader_.row().location;
-    is_on_unwanted_ = location.fits() && !selection_.passes(location.node, location.time);
-    wanted_in_a_row_ = is_on_unwanted_ ? 0 : wanted_in_a_row_ + 1;
+    if (demand.goes_on && safe_rows > documents_in_two_seeks) reader_.prefetch(size);
+    note(reader_.row());
     return &reader_.row();
   }
 
@@ -183,18 +202,44 @@ public:
   }
 
 private:
+  // A misfit says nothing of where the wanted documents are.
+  void note(const Row& row) {
+    const auto& location = row.location;
+    is_on_unwanted_ = location.fits() && !selection_.passes(location.node, location.time);
+    wanted_in_a_row_ = is_on_unwanted_ ? 0 : wanted_in_a_row_ + 1;
+    if (is_on_unwanted_) credit_.note_unwanted(row.document);
+    if (!location.fits() || location.node == node_) return;
+    if (nodes_read_through_++ > 0) credit_.note_node();
+    node_ = location.node;
+  }
+
   void seek_from(const Location& location) {
     const auto window = selection_.window();
     const bool is_window_ahead =
         context_.order == Order::asc ? location.time < window.from : location.time >= window.to;
-    seeking_.emplace(context_, selection_, location.node, is_window_ahead);
+    if (nodes_read_through_ > nodes_between_tries) nodes_to_seek_ = 1;
+    nodes_to_seek_ *= nodes_between_tries;
+    seeking_.emplace(context_, selection_, location.node, is_window_ahead, nodes_to_seek_);
+  }
+
+  void read_through(KeyRange rest) {
+    reader_ = {context_, std::move(rest)};
+    seeking_.reset();
+    credit_ = ReadThroughCredit{documents_in_two_seeks};
+    nodes_read_through_ = 0;
+    is_on_unwanted_ = false;
   }
 
   const ReadContext& context_;
   const Selection& selection_;
   RangeReader reader_;
+  ReadThroughCredit credit_{documents_in_two_seeks};
+  std::string node_;
+  /// Since it last sought.
+  std::size_t nodes_read_through_ = 0;
   std::size_t wanted_in_a_row_ = 0;
   bool is_on_unwanted_ = false;
+  std::size_t nodes_to_seek_ = 1;
   std::optional<NodeByNode> seeking_;
 };
 

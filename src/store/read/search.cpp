@@ -11,10 +11,6 @@ namespace {
 
 constexpr std::size_t most_rows = 10'000;
 
-Newest newest_of(const Row& row, Instant until = Instant::max()) {
-  return {OwnedRow{bson::Document{row.document}, row.location}, {row.location.time, until}};
-}
-
 }  // namespace
 
 void search(Link& link, const Collection& collection, std::span<const NodeWindow> searches,
@@ -41,13 +37,18 @@ void search_in_batches(Link& link, const Collection& collection,
     }
   }
   std::vector<Row> rows;
-  for (BatchSize size{pace.first_rows, DocumentSizes::reply_bytes}; !open.empty();
+  for (BatchSize size{pace.first_rows, DocumentSizes::reply_bytes};
+       !open.empty() && pace.most_documents > 0;
        size.rows = std::min(size.rows * pace.growth, most_rows)) {
     auto round = std::exchange(open, {});
+    if (round.size() > pace.most_documents)
+      round.erase(round.begin() + static_cast<std::ptrdiff_t>(pace.most_documents), round.end());
+    size.rows = std::min(size.rows, pace.most_documents / round.size());
     fetch_many(
         context, round.size(), [&](std::size_t i) { return round[i].cursor.next_read(size); },
         [&](std::size_t i, const Batch& batch) {
           round[i].cursor.pass(batch);
+          pace.most_documents -= std::min(batch.size(), pace.most_documents);
           rows.clear();
           for (std::size_t n = 0; n < batch.size(); ++n) {
             Row row{batch[n], context.layout().locate(batch[n])};
@@ -57,41 +58,6 @@ void search_in_batches(Link& link, const Collection& collection,
             open.push_back(std::move(round[i]));
           }
         });
-  }
-}
-
-void find_newest(Link& link, const Collection& collection, std::span<const NodeWindow> nodes,
-                 Instant at, const std::function<void(std::size_t, Newest)>& take) {
-  const auto after = at + Duration{1};
-  std::vector<bool> is_taken(nodes.size());
-  std::vector<Instant> next_times(nodes.size(), Instant::max());
-
-  // For the nodes that prove to have a report after `at`.
-  std::vector<NodeWindow> later;
-  for (const auto& span : nodes) later.push_back({span.node, Window::none()});
-  auto earlier = later;
-
-  search(link, collection, nodes, Order::desc, [&](std::size_t i, const Row& row) {
-    if (row.location.time > at) {
-      later[i].window = nodes[i].window.within({.from = after});
-      earlier[i].window = nodes[i].window.within({.to = after});
-    } else {
-      is_taken[i] = true;
-      take(i, newest_of(row));
-    }
-    return false;
-  });
-  search(link, collection, later, Order::asc, [&](std::size_t i, const Row& row) {
-    next_times[i] = row.location.time;
-    return false;
-  });
-  search(link, collection, earlier, Order::desc, [&](std::size_t i, const Row& row) {
-    is_taken[i] = true;
-    take(i, newest_of(row, next_times[i]));
-    return false;
-  });
-  for (std::size_t i = 0; i < nodes.size(); ++i) {
-    if (!is_taken[i]) take(i, {.holds = {Instant::min(), next_times[i]}});
   }
 }
 

@@ -186,62 +186,100 @@ bson::Document same_types(const Index& index, bson::View entry) {
   return filter.document();
 }
 
-/// An expression that holds for the documents past one node. `$$previous` is the first field of an
-/// entry of that node.
-bson::Document is_past_previous(const Layout& layout, Order order) {
-  const bool is_ascending = order == Order::asc;
-  if (!layout.id_is_address()) {
-    return bson::object(is_ascending ? "$gt" : "$lt",
-                        bson::array('$' + layout.index().fields().front(), "$$previous"));
-  }
+/// An expression for where a node ends. `first` is one for the first field of an entry of that
+/// node.
+bson::Document end_of_node(const Layout& layout, Order order, bson::View first) {
+  if (!layout.id_is_address()) return bson::Document{first};
   // A node's keys lie between its name with a dot, and its name with a slash.
-  const auto parts = bson::object("$split", bson::array("$$previous", "."));
+  const auto parts = bson::object("$split", bson::array(first, "."));
   const auto node = bson::object("$arrayElemAt", bson::array(parts, 0));
-  const auto edge = bson::object("$concat", bson::array(node, is_ascending ? "/" : "."));
-  return bson::object(is_ascending ? "$gte" : "$lte", bson::array("$_id", edge));
+  return bson::object("$concat", bson::array(node, order == Order::asc ? "/" : "."));
 }
 
-/// The entries of up to `steps` nodes that follow the one of `start`.
-std::vector<bson::Document> skip_scan(Link& link, const Collection& collection,
-                                      const KeyRange& nodes, Order order, bson::View start,
-                                      std::size_t steps) {
+/// An expression that holds for the documents past `$$end`.
+bson::Document is_past_end(const Layout& layout, Order order) {
+  const bool is_ascending = order == Order::asc;
+  const auto* past_edge = is_ascending ? "$gte" : "$lte";
+  const auto* past_node = is_ascending ? "$gt" : "$lt";
+  return bson::object(layout.id_is_address() ? past_edge : past_node,
+                      bson::array('$' + layout.index().fields().front(), "$$end"));
+}
+
+struct SkipScan {
+  const KeyRange& nodes;
+  Order order;
+  /// An entry of each node from which to set out.
+  std::span<const bson::Document> starts;
+  /// It gives documents, and not just their entries.
+  bool is_whole = false;
+};
+
+bson::Array pipeline_of(const Collection& collection, const SkipScan& scan, std::size_t steps) {
+  using bson::array;
+  using bson::object;
   const auto& layout = *collection.layout;
   const auto& index = layout.index();
   const auto& field = index.fields().front();
-  const auto match =
-      bson::object("$and", bson::array(layout.filter_of_range(nodes), same_types(index, start),
-                                       bson::object("$expr", is_past_previous(layout, order))));
-  const auto seek =
-      bson::array(bson::object("$match", match), bson::object("$sort", index.pattern(order)),
-                  bson::object("$limit", 1), bson::object("$project", index.pattern()));
+  const auto match = object(
+      "$and", array(layout.filter_of_range(scan.nodes), same_types(index, scan.starts.front()),
+                    object("$expr", is_past_end(layout, scan.order))));
+  bson::Builder seek;
+  seek.push(object("$match", match));
+  seek.push(object("$sort", index.pattern(scan.order)));
+  seek.push(object("$limit", 1));
+  if (!scan.is_whole) seek.push(object("$project", index.pattern()));
 
-  // The steps add their results to one document, and any will do to begin with.
+  // The steps add their results to one document for each start, and any will do to begin with.
+  bson::Builder starts;
+  for (const bson::View start : scan.starts) starts.push(*start.find(field));
   bson::Builder stages;
-  stages.push(bson::object("$limit", 1));
-  stages.push(bson::object("$project", bson::object(id_field, 1)));
+  stages.push(object("$limit", 1));
+  stages.push(object("$project", object(id_field, 0, "start", object("$literal", starts.array()))));
+  stages.push(object("$unwind", object("path", "$start", "includeArrayIndex", "number")));
   for (std::size_t step = 1; step <= steps; ++step) {
-    // A step without a value would not seek. So the first begins at `start`, and likewise the one
+    // A step without a value would not seek. So the first begins at the start, and likewise the one
     // after the end, whose result is not used.
     const auto found = fmt::format("${}.{}", step_name(step - 1), field);
     const auto previous =
-        bson::object("$ifNull", bson::array(bson::object("$arrayElemAt", bson::array(found, 0)),
-                                            bson::object("$literal", start.find(field))));
-    stages.push(bson::object("$lookup", bson::object("from", collection.name(), "let",
-                                                     bson::object("previous", previous), "pipeline",
-                                                     seek, "as", step_name(step))));
+        object("$ifNull", array(object("$arrayElemAt", array(found, 0)), "$start"));
+    stages.push(object("$lookup", object("from", collection.name(), "let",
+                                         object("end", end_of_node(layout, scan.order, previous)),
+                                         "pipeline", seek.array(), "as", step_name(step))));
   }
+  return stages.array();
+}
 
-  std::vector<bson::Document> entries;
-  link.aggregate(collection.name(), stages.array(), collection.command_options,
-                 [&](bson::View result) {
-                   for (std::size_t step = 1; step <= steps; ++step) {
-                     const auto entry = result.members(step_name(step)).members("0");
-                     if (entry.empty()) break;
-                     entries.push_back(layout.flatten(entry));
-                   }
-                   return true;
-                 });
-  return entries;
+/// For each start, what it finds of up to `count` nodes that follow, as far as those have a place.
+std::vector<std::vector<bson::Document>> skip_scan(Link& link, const Collection& collection,
+                                                   const SkipScan& scan, std::size_t count) {
+  // Besides one for each step.
+  constexpr std::size_t other_stages = 3;
+  const auto& layout = *collection.layout;
+  std::vector<std::vector<bson::Document>> found(scan.starts.size());
+  if (count == 0 || !can_skip_scan(link, collection)) return found;
+  const auto add = [&](bson::View result) {
+    auto& documents = found.at(result.integer("number"));
+    for (const auto& step : result) {
+      if (!step.is(BSON_TYPE_ARRAY)) continue;
+      auto document = layout.flatten(step.members().members("0"));
+      // Each was sought from the node of the one before, so none after a misfit can be trusted.
+      if (document.view().empty() || !layout.locate(document).has_place()) break;
+      if (scan.is_whole) collection.sizes->note(document.view().bytes().size());
+      documents.push_back(std::move(document));
+    }
+    return true;
+  };
+  try {
+    link.within_stage_limit([&](std::size_t most_stages) {
+      const auto steps = std::min(count, most_stages - other_stages);
+      link.aggregate(collection.name(), pipeline_of(collection, scan, steps),
+                     collection.command_options, add);
+    });
+  } catch (const MongoError& error) {
+    // It has met documents of megabytes.
+    if (!error.is(ServerCode::object_too_large)) throw;
+  }
+  return found;
 }
 
 class OrdinaryStorage final : public Storage {
@@ -273,20 +311,16 @@ public:
 
   std::vector<bson::Document> following_nodes(Link& link, const Collection& collection,
                                               const KeyRange& nodes, Order order, bson::View entry,
-                                              std::size_t count) const override try {
-    // Besides one for each step.
-    constexpr std::size_t other_stages = 2;
-    std::vector<bson::Document> entries;
-    if (count == 0 || !can_skip_scan(link, collection)) return entries;
-    link.within_stage_limit([&](std::size_t most_stages) {
-      const auto steps = std::min(count, most_stages - other_stages);
-      entries = skip_scan(link, collection, nodes, order, entry, steps);
-    });
-    return entries;
-  } catch (const MongoError& error) {
-    // It has met a misfit with a node or an `_id` of megabytes.
-    if (!error.is(ServerCode::object_too_large)) throw;
-    return {};
+                                              std::size_t count) const override {
+    const bson::Document start{entry};
+    return std::move(skip_scan(link, collection, {nodes, order, {&start, 1}}, count).front());
+  }
+
+  std::vector<std::vector<bson::Document>> last_documents(Link& link, const Collection& collection,
+                                                          const KeyRange& nodes,
+                                                          std::span<const bson::Document> entries,
+                                                          std::size_t count) const override {
+    return skip_scan(link, collection, {nodes, Order::desc, entries, true}, count);
   }
 
   std::optional<bson::Document> find(Link& link, const Collection& collection,

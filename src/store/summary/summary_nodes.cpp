@@ -4,8 +4,6 @@
 #include <map>
 #include <utility>
 
-#include "riffle/codec/bson_view.hpp"
-#include "riffle/store/definitions.hpp"
 #include "riffle/store/layout/fields.hpp"
 #include "riffle/store/read/nodes.hpp"
 #include "riffle/store/summary/companion.hpp"
@@ -14,24 +12,19 @@
 namespace riffle::store {
 namespace {
 
-/// Nothing for a node that the layout cannot have, as that of a put which was refused.
-std::optional<bson::Document> place_of(const Layout& layout, std::string_view node) try {
-  auto range = layout.range_of(node, {});
-  return range ? std::optional{std::move(range->low)} : std::nullopt;
-} catch (const Error&) {
-  return std::nullopt;
-}
-
 /// Takes nodes in any order, and keeps the first of those that follow `after` in storage order.
 class FirstNodes {
 public:
   FirstNodes(const Layout& layout, const std::optional<std::string>& after, std::size_t most)
-      : layout_(layout), after_(after ? place_of(layout, *after) : std::nullopt), most_(most) {}
+      : layout_(layout),
+        after_(after ? layout.sort_key(layout.shape().spelling_of(*after)) : std::nullopt),
+        most_(most) {}
 
   void add(std::string_view node) {
-    auto place = place_of(layout_, node);
-    if (!place || (after_ && !Precedes{}(*after_, *place))) return;
-    nodes_.try_emplace(std::move(*place), node);
+    // A put that was refused may have had a node that the layout cannot have.
+    auto key = layout_.sort_key(layout_.shape().spelling_of(node));
+    if (!key || key <= after_) return;
+    nodes_.try_emplace(std::move(*key), node);
     if (nodes_.size() > most_) nodes_.erase(std::prev(nodes_.end()));
   }
 
@@ -39,21 +32,16 @@ public:
 
   Nodes take() && {
     Nodes nodes;
-    for (auto& [place, node] : nodes_) nodes.push_back(std::move(node));
+    for (auto& [key, node] : nodes_) nodes.push_back(std::move(node));
     return nodes;
   }
 
 private:
-  struct Precedes {
-    bool operator()(const bson::Document& a, const bson::Document& b) const {
-      return std::is_lt(bson::compare(a.view(), b.view()));
-    }
-  };
-
   const Layout& layout_;
-  std::optional<bson::Document> after_;
+  std::optional<std::string> after_;
   std::size_t most_;
-  std::map<bson::Document, std::string, Precedes> nodes_;
+  /// By their sort keys.
+  std::map<std::string, std::string> nodes_;
 };
 
 /// Adds some more nodes that follow `after`, which may have no summaries yet.
@@ -87,8 +75,7 @@ NodeStream::Source summarised_nodes(Link& link, const Collection& collection,
 /// Whether one node comes before another in storage order.
 auto order_of_nodes(const Layout& layout) {
   return [&layout](const std::string& a, const std::string& b) {
-    return std::is_lt(
-        bson::compare(layout.range_of(a, {})->low.view(), layout.range_of(b, {})->low.view()));
+    return layout.sort_key(a) < layout.sort_key(b);
   };
 }
 
@@ -102,9 +89,9 @@ std::string common_prefix(const Shape& shape, const std::string& first, const st
 }
 
 /// A prefix that all the nodes of a page have, and that is as long as can be told from its ends.
-std::string prefix_of_page(const Shape& shape, const NodeQuery& query, const NodePageEnd& end) {
-  const auto asked = shape.spelling_of(query.selection.prefix.value_or(""));
-  const auto& after = query.page.after;
+std::string prefix_of_page(const Shape& shape, const Selection& selection,
+                           const std::optional<std::string>& after, const NodePageEnd& end) {
+  const auto asked = shape.spelling_of(selection.prefix.value_or(""));
   const auto common = after && end.has_next ? common_prefix(shape, *after, *end.last) : "";
   return common.starts_with(asked) ? common : asked;
 }
@@ -127,23 +114,27 @@ std::optional<Instant> start_of_last_final_slot(Link& link, const Collection& co
   return start;
 }
 
-void add_nodes_of_final_slots(Link& link, const Collection& collection, const NodeQuery& query,
+}  // namespace
+
+void add_nodes_of_final_slots(Link& link, const Collection& collection, const Selection& selection,
+                              const NodeTests& tests, const NodePageRequest& request,
                               NodePage& page) {
   const auto precedes = order_of_nodes(*collection.layout);
   auto& entries = page.entries;
   const auto last = page.end.has_next ? page.end.last : std::nullopt;
-  const auto prefix = prefix_of_page(collection.layout->shape(), query, page.end);
-  NodeStream nodes{link, collection, query.selection, summarised_nodes(link, collection, prefix)};
-  if (query.page.after) nodes.start_past(*query.page.after);
+  const auto prefix =
+      prefix_of_page(collection.layout->shape(), selection, request.after, page.end);
+  NodeStream nodes{link, collection, selection, summarised_nodes(link, collection, prefix)};
+  if (request.after) nodes.start_past(*request.after);
   while (const auto* batch = nodes.next(1)) {
     if (batch->nodes.empty()) continue;
     const auto& node = batch->nodes.front();
     if (last && precedes(*last, node)) break;
-    if (page.with_reports.contains(node)) continue;
+    if (page.with_reports.contains(node) || !tests.passes_name(node)) continue;
     const auto place = std::ranges::upper_bound(entries, node, precedes, &NodePage::Entry::node);
-    if (std::cmp_greater(place - entries.begin(), query.page.limit)) break;
+    if (std::cmp_greater(place - entries.begin(), request.limit)) break;
     const auto time = start_of_last_final_slot(link, collection, node);
-    if (!time || (query.silent_since && time >= query.silent_since)) continue;
+    if (!time || !tests.passes_times(time, std::nullopt)) continue;
     if (collection.policy().are_summaries_set_aside) {
       page.warning = set_aside_warning;
       break;
@@ -151,20 +142,10 @@ void add_nodes_of_final_slots(Link& link, const Collection& collection, const No
     entries.insert(place, {node, time});
     if (!page.end.last || precedes(*page.end.last, node)) page.end.last = node;
   }
-  if (entries.size() > query.page.limit) {
-    entries.resize(query.page.limit);
+  if (entries.size() > request.limit) {
+    entries.resize(request.limit);
     page.end = {entries.back().node, true};
   }
-}
-
-}  // namespace
-
-NodePage answer_nodes(Link& link, const Collection& collection, const NodeQuery& query) {
-  auto page = list_nodes(link, collection, query);
-  if (!collection.policy().has_lasting_summaries() || !collection.layout->has_nodes()) return page;
-  add_nodes_of_final_slots(link, collection, query, page);
-  check_nothing_expired(link, collection.listing, *collection.definition, {});
-  return page;
 }
 
 NodeStream nodes_with_summaries(Link& link, const Collection& collection, const SummaryTrust& trust,

@@ -85,6 +85,8 @@ struct Function {
   bool is_number = true;
   /// Whether it gives text for a group that has no sample.
   bool takes_text = false;
+  /// Whether it goes by the times of the values, as the figures of the line do too.
+  bool needs_times = false;
   /// Makes the partial keep what `figure_of` reads. Functions that read the same state share it.
   void (*add_state_to)(Partial&, MemoryAccount&) = nullptr;
   std::function<Figure(const Partial&)> figure_of;

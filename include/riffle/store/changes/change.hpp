@@ -11,11 +11,12 @@
 
 namespace riffle::store {
 
-/// A report that was inserted or updated, as a change stream has brought it.
+/// A report that was inserted or updated.
 struct ReportEvent {
-  ResumeToken token;
-  bool is_insert = true;
   OwnedRow row;
+  bool is_insert = true;
+  // These are empty unless it is for watchers.
+  ResumeToken token;
   /// As `write_event` gives it with all its fields, written once for everyone who watches.
   std::string json;
 };
@@ -41,7 +42,9 @@ struct Change {
   std::optional<std::string> key;
   /// It concerns a misfit that lies among the node's reports.
   bool is_misfit = false;
-  /// Null unless a stream was asked for whole reports.
+  /// Any later report of the node may be concerned too.
+  bool has_later = false;
+  /// Null unless a view needs whole reports.
   std::shared_ptr<const ReportEvent> report;
 };
 
@@ -69,10 +72,15 @@ struct ChangeBatch {
 /// What a stream carries of a collection beyond where reports were inserted and updated. Each costs
 /// MongoDB work.
 struct StreamDetail {
+  /// Each inserted or updated report, as watchers get it.
   bool reports = false;
+  /// Each inserted report.
+  bool inserts = false;
   bool deletes = false;
   /// Where a report was before and after its change, if the `_id` does not tell.
   bool images = false;
+
+  bool has_documents() const { return reports || inserts; }
 
   friend bool operator==(StreamDetail, StreamDetail) = default;
 };

@@ -143,6 +143,12 @@ public:
   /// Orders documents node by node, and by time within a node.
   const Index& index() const { return index_; }
 
+  /// Bytes that sort as the node does in storage order. The node is spelt as rows have it. Nothing
+  /// if the collection can have no such node.
+  virtual std::optional<std::string> sort_key(std::string_view node) const;
+  /// What those bytes begin with, for every node in the `range_of_nodes` of a prefix.
+  virtual std::string sort_prefix(std::string_view prefix) const;
+
   /// Where one node's reports lie. Nothing if there can be none.
   std::optional<KeyRange> range_of(std::string_view node, Window window) const;
   /// Likewise, also in a collection without nodes. Throws as `check_node_given` does.

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <limits>
+#include <map>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,6 +13,30 @@
 #include "riffle/store/read/range_reader.hpp"
 
 namespace riffle::store {
+
+/// Says whether it is still cheaper to read through the documents of many nodes than to seek each
+/// node. Each node that is met earns what its seek would have cost, and each document that is read
+/// in vain spends some of that.
+class ReadThroughCredit {
+public:
+  /// A seek costs MongoDB as much as so many small documents do.
+  explicit ReadThroughCredit(std::int64_t documents_in_seek)
+      : documents_in_seek_(documents_in_seek), documents_(documents_in_seek) {}
+
+  void note_node() { documents_ = std::min(documents_ + documents_in_seek_, most_documents); }
+  void note_unwanted(bson::View document) {
+    documents_ -= 1 + std::ssize(document.bytes()) / small_document_bytes;
+  }
+  /// How many more may be read in vain.
+  std::size_t documents() const { return std::max<std::int64_t>(documents_, 0); }
+
+private:
+  static constexpr std::int64_t most_documents = 20'000;
+  static constexpr std::int64_t small_document_bytes = 512;
+
+  std::int64_t documents_in_seek_;
+  std::int64_t documents_;
+};
 
 /// Finds the nodes of a collection in storage order. It examines a few entries of each, however
 /// many reports they have. A node may have nothing but misfits.
@@ -27,6 +52,9 @@ public:
   /// is how many nodes the caller expects to need in all, and no more are returned.
   std::vector<OwnedRow> next(std::size_t expected);
 
+  /// Where the nodes lie that it has not yet passed.
+  const KeyRange& rest() const { return rest_; }
+
 private:
   const ReadContext& context_;
   KeyRange whole_;
@@ -36,6 +64,10 @@ private:
   std::size_t most_;
   std::optional<SideCall<std::vector<OwnedRow>>> prefetch_;
 };
+
+/// The nodes of some documents that MongoDB picks at random, by their sort keys. It may give none.
+std::map<std::string, std::string> sample_nodes(Link& link, const Collection& collection,
+                                                std::int32_t documents);
 
 /// Some nodes that follow one another in a `NodeStream`.
 struct NodeBatch {
@@ -93,58 +125,5 @@ private:
   std::deque<Location> found_;
   NodeBatch batch_;
 };
-
-/// Asks for a page of a selection's nodes, in storage order.
-struct NodePageRequest {
-  std::optional<std::string> after;
-  std::size_t limit = 0;
-};
-
-struct NodePageEnd {
-  /// The last node looked at, listed or not.
-  std::optional<std::string> last;
-  bool has_next = false;
-};
-
-/// What a page of nodes is filled by.
-class NodeLister {
-public:
-  virtual ~NodeLister() = default;
-
-  /// Looks at some more nodes, in place of the last ones.
-  virtual void look_at(const NodeBatch& batch) = 0;
-  /// Whether the one with this number among them belongs on a page.
-  virtual bool is_listed(std::size_t number) const = 0;
-  /// Puts it on the page. False if the page has no room for it.
-  virtual bool try_add(std::size_t number) = 0;
-};
-
-/// A page stops short where it has looked at many nodes that it does not list, or used half its
-/// time.
-NodePageEnd page_nodes(Link& link, const Collection& collection, const Selection& selection,
-                       const NodePageRequest& page, NodeLister& lister);
-
-struct NodeQuery {
-  Selection selection;
-  NodePageRequest page;
-  std::optional<Instant> silent_since;
-  Instant now;
-};
-
-struct NodePage {
-  struct Entry {
-    std::string node;
-    /// Absent if all of the node's reports lie in the future.
-    std::optional<Instant> latest;
-  };
-
-  std::vector<Entry> entries;
-  NodePageEnd end;
-  /// The nodes that it has looked at and that have reports, listed or not.
-  std::set<std::string> with_reports;
-  std::optional<std::string> warning;
-};
-
-NodePage list_nodes(Link& link, const Collection& collection, const NodeQuery& query);
 
 }  // namespace riffle::store

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <limits>
 #include <span>
 #include <string>
 
@@ -27,22 +27,13 @@ using SearchBatchVisit = std::function<bool(std::size_t, std::span<const Row>, b
 struct SearchPace {
   std::size_t first_rows = 1;
   std::size_t growth = 4;
+  /// All searches end once they have read so many documents together, each about as many.
+  std::size_t most_documents = std::numeric_limits<std::size_t>::max();
 };
 
 /// `search`, a batch at a time.
 void search_in_batches(Link& link, const Collection& collection,
                        std::span<const NodeWindow> searches, Order order, SearchPace pace,
                        const SearchBatchVisit& visit);
-
-struct Newest {
-  std::optional<OwnedRow> report;
-  /// The moments at which it is the newest: up to the next report, if that is dated ahead.
-  Window holds{Instant::min(), Instant::max()};
-};
-
-/// Finds each node's newest report at or before `at`, and gives it to `take` with the node's
-/// number, in any order. It takes one round, unless there are reports after `at`.
-void find_newest(Link& link, const Collection& collection, std::span<const NodeWindow> nodes,
-                 Instant at, const std::function<void(std::size_t, Newest)>& take);
 
 }  // namespace riffle::store

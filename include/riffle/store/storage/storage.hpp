@@ -130,11 +130,19 @@ public:
                                   std::span<const RangeRead> reads) const = 0;
 
   /// An index entry for each of up to `count` nodes that follow the node of `entry` within a range
-  /// of nodes. It may stop early, and whatever follows a misfit is not to be trusted.
+  /// of nodes. Each has a place. It may stop early.
   virtual std::vector<bson::Document> following_nodes(Link& link, const Collection& collection,
                                                       const KeyRange& nodes, Order order,
                                                       bson::View entry,
                                                       std::size_t count) const = 0;
+
+  /// For each entry, the last document of each of up to `count` nodes that precede its node within
+  /// a range of nodes, nearest first. Each has a place. It may stop early, or give none.
+  virtual std::vector<std::vector<bson::Document>> last_documents(
+      Link& /*link*/, const Collection& /*collection*/, const KeyRange& /*nodes*/,
+      std::span<const bson::Document> entries, std::size_t /*count*/) const {
+    return {entries.size(), std::vector<bson::Document>{}};
+  }
 
   /// The document of the row with this `key`.
   virtual std::optional<bson::Document> find(Link& link, const Collection& collection,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "riffle/model/node_page.hpp"
 #include "riffle/model/own_writes.hpp"
 #include "riffle/store/read/nodes.hpp"
 
@@ -15,8 +16,10 @@ inline constexpr std::string_view set_aside_warning =
     "final summaries of an earlier collection with this name are left out; a define with "
     "confirm:true applies them, and undefine deletes them";
 
-/// Like `list_nodes`, but a node that has only final slots is listed too. Its time is the start of
-/// its last.
-NodePage answer_nodes(Link& link, const Collection& collection, const NodeQuery& query);
+/// For a collection with lasting summaries: adds to a page the nodes that have only final slots.
+/// The time of each is the start of its last.
+void add_nodes_of_final_slots(Link& link, const Collection& collection, const Selection& selection,
+                              const NodeTests& tests, const NodePageRequest& request,
+                              NodePage& page);
 
 }  // namespace riffle::store

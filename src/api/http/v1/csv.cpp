@@ -18,7 +18,8 @@ namespace {
 
 using Paths = std::vector<std::string>;
 
-constexpr std::array<std::string_view, 5> table_ops{"page", "scan", "latest", "nodes", "agg"};
+constexpr std::array<std::string_view, 6> table_ops{"page",  "scan",  "latest",
+                                                    "nodes", "fleet", "agg"};
 
 /// With U+FFFD for each byte that is not UTF-8, as in JSON.
 std::string as_utf8(std::string_view text) {
@@ -124,6 +125,33 @@ private:
   std::string text_;
 };
 
+std::string header_of_figures(std::string csv, const Aggregate& aggregate) {
+  for (const auto& field : aggregate.fields) {
+    for (const auto& function : aggregate.functions)
+      append_text(csv += ',', fmt::format("{}.{}", field, function.name));
+  }
+  return csv + '\n';
+}
+
+/// The group's number of rows and its figures, to the end of the line.
+void append_figures(std::string& csv, const Group& group) {
+  csv += std::to_string(group.rows);
+  for (const auto& field : group.fields) {
+    for (const auto& figure : field.figures) {
+      csv += ',';
+      if (std::holds_alternative<std::monostate>(figure)) continue;
+      if (const auto* time = std::get_if<Instant>(&figure)) {
+        append_text(csv, to_text(*time));
+      } else if (const auto* text = std::get_if<std::string>(&figure)) {
+        append_text(csv, *text);
+      } else {
+        append_json(csv, [&](json::Writer& out) { write_figure(out, figure); });
+      }
+    }
+  }
+  csv += '\n';
+}
+
 class CsvEncoding final : public Encoding {
 public:
   std::unique_ptr<store::RowSink> row_sink(const Fields& fields) const override {
@@ -133,39 +161,26 @@ public:
   void add_figures(Functions& /*functions*/) const override {}
 
   std::string groups_header(const Aggregate& aggregate) const override {
-    std::string csv = "node,time,rows";
-    for (const auto& field : aggregate.fields) {
-      for (const auto& function : aggregate.functions) {
-        append_text(csv += ',', fmt::format("{}.{}", field, function.name));
-      }
-    }
-    return csv + '\n';
+    return header_of_figures("node,time,rows", aggregate);
   }
 
   void add_group(std::string& csv, const Aggregate& /*aggregate*/,
                  std::optional<std::string_view> node, const Group& group) const override {
     append_node_and_time(csv, node.value_or(""), group.time);
-    (csv += ',') += std::to_string(group.rows);
-    for (const auto& field : group.fields) {
-      for (const auto& figure : field.figures) {
-        csv += ',';
-        if (std::holds_alternative<std::monostate>(figure)) continue;
-        if (const auto* time = std::get_if<Instant>(&figure)) {
-          append_text(csv, to_text(*time));
-        } else if (const auto* text = std::get_if<std::string>(&figure)) {
-          append_text(csv, *text);
-        } else {
-          append_json(csv, [&](json::Writer& out) { write_figure(out, figure); });
-        }
-      }
-    }
-    csv += '\n';
+    append_figures(csv += ',', group);
   }
 
-  std::string nodes(std::span<const store::NodePage::Entry> entries) const override {
-    std::string csv = "node,time\n";
+  std::string fleet(const Aggregate& aggregate, const Group& group) const override {
+    auto csv = header_of_figures("nodes", aggregate);
+    append_figures(csv, group);
+    return csv;
+  }
+
+  std::string nodes(std::span<const NodePage::Entry> entries) const override {
+    std::string csv = "node,time,received\n";
     for (const auto& entry : entries) {
       append_node_and_time(csv, entry.node, entry.latest);
+      append_text(csv += ',', entry.received ? to_text(*entry.received) : "");
       csv += '\n';
     }
     return csv;
@@ -179,7 +194,8 @@ constexpr auto page_headers =
     std::to_array<std::pair<std::string_view, std::string_view>>({{"first", "Riffle-First"},
                                                                   {"last", "Riffle-Last"},
                                                                   {"has_prev", "Riffle-Has-Prev"},
-                                                                  {"has_next", "Riffle-Has-Next"}});
+                                                                  {"has_next", "Riffle-Has-Next"},
+                                                                  {"total", "Riffle-Total"}});
 
 class CsvFormat final : public Format {
 public:
@@ -222,6 +238,8 @@ private:
         headers.emplace_back(header, percent_encoded(*text));
       } else if (const auto* truth = reply.find<bool>(name)) {
         headers.emplace_back(header, *truth ? "true" : "false");
+      } else if (const auto* count = reply.find<std::uint64_t>(name)) {
+        headers.emplace_back(header, std::to_string(*count));
       }
     }
   }

@@ -1,0 +1,308 @@
+#include "riffle/engine/fleet/table.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace riffle::engine {
+namespace {
+
+using store::NodeState;
+using Addition = NodeState::Builder::Addition;
+
+/// A node of the map, its bucket, and what the allocator adds.
+constexpr std::size_t bytes_of_held_key = 64;
+constexpr std::size_t bytes_of_changed_key = 32;
+constexpr std::size_t most_changed_keys = 50'000;
+/// So many take well under a millisecond to look through.
+constexpr std::size_t chunks_in_step = 200;
+
+std::size_t hash_of_key(std::string_view key) { return boost::hash_value(key); }
+
+/// Whether a change at this time can have replaced a report of the state, or its newest.
+bool may_concern(const NodeState& state, const store::Change& change, Instant now) {
+  const auto& known = state.knowledge();
+  if (change.time == known.arrival.time && change.kind == store::Change::Kind::erase) return true;
+  for (const auto report : state) {
+    if (report.time == change.time) return true;
+  }
+  if (change.kind == store::Change::Kind::erase || change.time >= known.holds.to) return false;
+  const auto newest = state.newest_at(now);
+  return newest == NodeState::end() || change.time > (*newest).time;
+}
+
+}  // namespace
+
+FleetTable::FleetTable(store::CollectionPtr collection, Clock::time_point now)
+    : collection_(std::move(collection)),
+      index_(layout()),
+      other_marks_{.removed = now},
+      needs_keys_(!layout().locates_by_id() && collection_->storage().has_change_stream) {}
+
+std::size_t FleetTable::bytes() const {
+  return index_.bytes() + holders_of_keys_.size() * bytes_of_held_key +
+         changed_keys_.size() * bytes_of_changed_key;
+}
+
+void FleetTable::apply_streamed(std::span<const store::Change> changes,
+                                Clock::time_point current_at) {
+  // Whatever the stream has brought to nobody was written before now.
+  if (!stream_) stream_ = {Clock::now()};
+  apply(changes, {stream_->current_at, std::max(stream_->current_at, stream_->opened)});
+  stream_->current_at = std::max(stream_->current_at, current_at);
+}
+
+std::optional<Clock::time_point> FleetTable::stream_current_at() const {
+  return stream_ ? std::optional{std::max(stream_->opened, stream_->current_at)} : std::nullopt;
+}
+
+void FleetTable::apply_own(std::span<const store::Change> changes, Clock::time_point began) {
+  apply(changes, {began, began});
+}
+
+void FleetTable::apply(std::span<const store::Change> changes, const Origin& origin) {
+  for (const auto& each : changes) {
+    if (each.key) change_by_key(*each.key, origin.now);
+    if (!each.node || each.is_misfit) continue;
+    if (each.report && each.kind == store::Change::Kind::insert) {
+      add(each.report->row, origin);
+    } else {
+      change(each, origin);
+    }
+  }
+}
+
+void FleetTable::add(const store::OwnedRow& report, const Origin& origin) {
+  const auto place = find_or_insert(report.location.node);
+  if (!place) return;
+  const auto& [before, read_at] = place->entry();
+  auto& marks = place->marks();
+  marks.added = origin.now;
+  NodeState::Builder state{layout().shape(), before, origin.wall_now};
+  const auto addition = state.add({report.location.time, report.document});
+  state.prune(earlier_bytes_);
+  if (addition == Addition::skipped || state.knowledge.known_from != before.knowledge().known_from)
+    marks.skipped = origin.now;
+  if (addition != Addition::conflict && state.is_same_as(before)) return;
+  // Our own writes and the stream's do not come in order, so the report may be gone again.
+  const bool may_be_gone =
+      origin.since < marks.removed || was_changed_by_key(report.document, origin.since);
+  if (addition == Addition::conflict || may_be_gone) {
+    mark_unread(*place, origin.now);
+  } else {
+    set(*place, {state.build(), std::min(read_at, origin.read_at)});
+  }
+}
+
+void FleetTable::change(store::Change change, const Origin& origin) {
+  // Our own writes have their times as they were given.
+  change.time -= change.time.time_since_epoch() % layout().shape().tick();
+  const auto place = find_or_insert(layout().shape().spelling_of(*change.node));
+  if (!place) {
+    other_marks_.removed = origin.now;
+    return;
+  }
+  const auto& [before, read_at] = place->entry();
+  place->marks().disturbed = place->marks().removed = origin.now;
+  const bool is_erase = change.kind == store::Change::Kind::erase;
+  if (change.has_later || may_concern(before, change, origin.wall_now)) {
+    const auto arrived_for = before.knowledge().arrival.time;
+    const bool hits_arrival =
+        change.has_later ? arrived_for >= change.time : arrived_for == change.time;
+    mark_unread(*place, origin.now, !is_erase || !hits_arrival);
+  } else if (!is_erase && change.time < before.knowledge().holds.to) {
+    NodeState::Builder state{layout().shape(), before, origin.wall_now};
+    state.forget_up_to(change.time);
+    if (!state.is_same_as(before)) set(*place, {state.build(), read_at});
+  }
+}
+
+void FleetTable::change_by_key(std::string_view key, Clock::time_point now) {
+  if (changed_keys_.size() == most_changed_keys) forget_changed_keys(now);
+  const auto hash = hash_of_key(key);
+  changed_keys_[hash] = now;
+  // Two nodes hold one key if the document has moved between their reads.
+  for (auto holder = holders_of_keys_.find(hash); holder != holders_of_keys_.end();
+       holder = holders_of_keys_.find(hash)) {
+    const auto place = *find_or_insert(holder->second.node());
+    place.marks().removed = now;
+    mark_unread(place, now, false);
+  }
+}
+
+void FleetTable::forget_changed_keys(Clock::time_point now) {
+  changed_keys_ = decltype(changed_keys_){};
+  other_keys_changed_ = now;
+}
+
+bool FleetTable::was_changed_by_key(bson::View document, Clock::time_point since) const {
+  if (changed_keys_.empty()) return since < other_keys_changed_;
+  const auto changed = changed_keys_.find(hash_of_key(layout().key_of(document)));
+  return since < (changed == changed_keys_.end() ? other_keys_changed_ : changed->second);
+}
+
+Clock::time_point FleetTable::trusted_from(Clock::time_point oldest) const {
+  return stream_ && stream_->current_at >= oldest ? std::min(stream_->opened, oldest) : oldest;
+}
+
+NodeEntry FleetTable::entry_of(std::string_view node, Clock::time_point trusted_from) {
+  const auto key = layout().sort_key(node);
+  if (!key) return {NodeState::unread(node)};
+  if (const auto place = index_.find(*key, node)) return place->entry();
+  if (const auto* range = range_with(*key); range != nullptr && range->read_at >= trusted_from)
+    return {NodeState::of(node, {.is_read = true}), *range->read_at};
+  return index_.insert(*key, {NodeState::unread(node)}, other_marks_).entry();
+}
+
+const FleetTable::Range* FleetTable::range_with(std::string_view prefix) const {
+  const Range* best = nullptr;
+  for (std::size_t size = 0; size <= std::min(prefix.size(), longest_prefix_); ++size) {
+    const auto range = ranges_.find(prefix.substr(0, size));
+    if (range == ranges_.end() || !range->second.read_at) continue;
+    if (best == nullptr || range->second.read_at > best->read_at) best = &range->second;
+  }
+  return best;
+}
+
+bool FleetTable::is_in_any_range(std::string_view key) const {
+  for (std::size_t size = 0; size <= std::min(key.size(), longest_prefix_); ++size) {
+    if (ranges_.contains(key.substr(0, size))) return true;
+  }
+  return false;
+}
+
+/// Nothing for a node that has no entry, and lies in no range.
+std::optional<FleetTable::Place> FleetTable::find_or_insert(std::string_view node) {
+  const auto key = layout().sort_key(node);
+  if (!key) return std::nullopt;
+  if (const auto place = index_.find(*key, node)) return place;
+  if (const auto* range = range_with(*key))
+    return index_.insert(*key, {NodeState::of(node, {.is_read = true}), *range->read_at},
+                         other_marks_);
+  if (!is_in_any_range(*key)) return std::nullopt;
+  return index_.insert(*key, {NodeState::unread(node)}, other_marks_);
+}
+
+void FleetTable::fill(std::span<const NodeEntry> entries, Clock::time_point began) {
+  const Origin origin{began, began};
+  for (const auto& found : entries) {
+    if (!found.state.knowledge().is_partial) fill_one(found, began, origin);
+  }
+}
+
+void FleetTable::fill_one(const NodeEntry& found, Clock::time_point began, const Origin& origin) {
+  const auto place = find_or_insert(found.state.node());
+  if (!place) return;
+  const auto& [held, held_read_at] = place->entry();
+  auto& marks = place->marks();
+  const auto& known = held.knowledge();
+  if (known.is_read && held_read_at > found.read_at) return;
+
+  bool is_overtaken = marks.disturbed > began;
+  for (const auto report : found.state) is_overtaken |= was_changed_by_key(report.document, began);
+  if (is_overtaken) {
+    // The end of a load must not take the node for one that it has not found.
+    marks.disturbed = origin.now;
+    if (!held.has_reports()) mark_unread(*place, origin.now);
+    return;
+  }
+
+  NodeState::Builder state{layout().shape(), found.state, origin.wall_now};
+  auto read_at = found.read_at;
+  if (marks.added > began) {
+    // The entry has what came during the read, but cannot tell that from what it had before.
+    const bool is_sound =
+        !known.is_read || held_read_at == found.read_at || has_followed(held_read_at);
+    bool can_join = is_sound && known.holds.contains(origin.wall_now);
+    for (const auto report : held) can_join &= state.add(report) != Addition::conflict;
+    if (!can_join) {
+      mark_unread(*place, origin.now);
+      return;
+    }
+    state.knowledge.holds.to = std::min(state.knowledge.holds.to, known.holds.to);
+    if (marks.skipped > began) state.forget_up_to(known.known_from - Duration{1});
+    read_at = std::min(read_at, held_read_at);
+  }
+  if (found.state.has_reports() && known.arrival.received > state.knowledge.arrival.received)
+    state.knowledge.arrival = known.arrival;
+  state.prune(earlier_bytes_);
+  set(*place, {state.is_same_as(found.state) ? found.state : state.build(), read_at});
+
+  if (place->entry().state.has_reports()) return;
+  const auto* range = range_with(*layout().sort_key(found.state.node()));
+  if (range == nullptr || !has_followed(*range->read_at)) return;
+  forget(*place);
+  index_.remove(*place);
+}
+
+void FleetTable::begin_load(const std::string& prefix) {
+  ranges_[prefix];
+  longest_prefix_ = std::max(longest_prefix_, prefix.size());
+}
+
+std::optional<std::string> FleetTable::end_load(const std::string& prefix, Clock::time_point began,
+                                                std::string next) {
+  const auto is_gone = [&](Place place) {
+    const auto& marks = place.marks();
+    if (std::max({place.entry().read_at, marks.added, marks.disturbed}) >= began ||
+        !layout().sort_key(place.entry().state.node())->starts_with(prefix))
+      return false;
+    forget(place);
+    return true;
+  };
+  for (std::size_t chunk = 0; chunk < chunks_in_step; ++chunk) {
+    auto following = index_.remove_in_chunk(next, is_gone);
+    if (!following || !following->starts_with(prefix)) {
+      ranges_[prefix] = {began, Clock::now() - began};
+      return std::nullopt;
+    }
+    next = std::move(*following);
+  }
+  return next;
+}
+
+void FleetTable::evict() {
+  ranges_.clear();
+  const auto goes = [this](Place place) {
+    forget(place);
+    return true;
+  };
+  next_to_evict_ = index_.remove_in_chunk(next_to_evict_, goes).value_or("");
+  if (!changed_keys_.empty()) forget_changed_keys(Clock::now());
+}
+
+void FleetTable::set(Place place, NodeEntry entry) {
+  index_keys(place.entry().state, false);
+  index_keys(entry.state, true);
+  index_.set(place, std::move(entry));
+}
+
+void FleetTable::mark_unread(Place place, Clock::time_point now, bool keeps_arrival) {
+  const auto& state = place.entry().state;
+  place.marks().disturbed = now;
+  const auto arrival = keeps_arrival ? state.knowledge().arrival : store::Arrival{};
+  set(place, {NodeState::of(state.node(), {.arrival = arrival})});
+}
+
+/// Before the entry is removed.
+void FleetTable::forget(Place place) {
+  const auto& marks = place.marks();
+  other_marks_.disturbed = std::max({other_marks_.disturbed, marks.disturbed, marks.added});
+  other_marks_.removed = std::max(other_marks_.removed, marks.removed);
+  index_keys(place.entry().state, false);
+}
+
+void FleetTable::index_keys(const NodeState& state, bool is_held) {
+  if (!needs_keys_) return;
+  for (const auto report : state) {
+    const auto hash = hash_of_key(layout().key_of(report.document));
+    if (is_held) {
+      holders_of_keys_.emplace(hash, state);
+      continue;
+    }
+    auto holder = holders_of_keys_.equal_range(hash).first;
+    while (holder->second.node() != state.node()) ++holder;
+    holders_of_keys_.erase(holder);
+  }
+}
+
+}  // namespace riffle::engine

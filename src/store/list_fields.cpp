@@ -1,0 +1,170 @@
+#include "riffle/store/list_fields.hpp"
+
+#include <algorithm>
+
+#include "riffle/codec/data.hpp"
+#include "riffle/store/read/nodes.hpp"
+#include "riffle/store/read/search.hpp"
+#include "riffle/store/summary/stored_day.hpp"
+
+namespace riffle::store {
+namespace {
+
+constexpr std::size_t most_reports_seen = 10'000;
+/// Of more nodes than that, it takes one in so many of the first, and those of a sample.
+constexpr std::size_t stride_of_first_nodes = 10;
+constexpr std::int32_t documents_of_sample = 4'000;
+constexpr std::int64_t most_days_seen = 10'000;
+constexpr std::size_t nodes_in_query_of_days = 1'000;
+
+std::string_view type_name_of(const bson::Element& value) {
+  if (value.number()) return "number";
+  if (value.text()) return "string";
+  switch (value.type()) {
+    case BSON_TYPE_BOOL: return "boolean";
+    case BSON_TYPE_NULL: return "null";
+    case BSON_TYPE_ARRAY: return "array";
+    case BSON_TYPE_DOCUMENT: return "object";
+    case BSON_TYPE_DATE_TIME: return "date";
+    default: return "other";
+  }
+}
+
+class FieldLister {
+public:
+  FieldLister(Link& link, const Collection& collection, const Selection& selection)
+      : link_(link), collection_(collection), stream_(link, collection, selection) {}
+
+  FieldList list() && {
+    const auto nodes = choose_nodes();
+    const auto spans = selection().spans_of(nodes);
+    read_reports(spans);
+    const auto& policy = collection_.policy();
+    if (policy.final_times().overlaps(selection().window())) list_.is_complete = false;
+    if (!list_.is_complete && policy.summaries && !policy.are_summaries_set_aside &&
+        selection().where.empty())
+      read_summaries(spans);
+    return std::move(list_);
+  }
+
+private:
+  const Selection& selection() const { return stream_.selection(); }
+
+  Nodes choose_nodes() {
+    Nodes nodes;
+    const auto stop_at = Clock::now() + link_.time_left() / 2;
+    while (nodes.size() <= most_reports_seen && Clock::now() < stop_at) {
+      const auto* batch = stream_.next(most_reports_seen + 1 - nodes.size());
+      if (batch == nullptr) return nodes;
+      nodes.insert(nodes.end(), batch->nodes.begin(), batch->nodes.end());
+    }
+    list_.is_complete = false;
+    std::set<std::string> chosen;
+    for (std::size_t i = 0; i < nodes.size(); i += stride_of_first_nodes) chosen.insert(nodes[i]);
+    for (const auto& [key, node] : sample_nodes(link_, collection_, documents_of_sample)) {
+      if (selection().contains(node, selection().window().from)) chosen.insert(node);
+    }
+    return {chosen.begin(), chosen.end()};
+  }
+
+  void read_reports(std::span<const NodeWindow> spans) {
+    const auto& shape = collection_.layout->shape();
+    codec::Predicate where{selection().where};
+    std::vector<bool> has_more(spans.size());
+    const SearchPace pace{.first_rows = 16, .growth = 8, .most_documents = most_reports_seen};
+    search_in_batches(link_, collection_, spans, Order::desc, pace,
+                      [&](std::size_t i, std::span<const Row> rows, bool is_last) {
+                        has_more[i] = !is_last;
+                        for (const auto& row : rows) {
+                          if (where.holds_for({row.document, shape})) add_report(row.document);
+                        }
+                        return true;
+                      });
+    if (std::ranges::count(has_more, true) > 0) list_.is_complete = false;
+  }
+
+  void add_report(bson::View document) {
+    for (const auto& member : document) {
+      if (!collection_.layout->shape().owns(member.key())) add_member(path_.erase(), member);
+    }
+  }
+
+  /// An object has a line of its own only if no path leads into it. A key with a dot cannot be one
+  /// step of a path.
+  void add_member(std::string& path, const bson::Element& member) {
+    const auto is_step = [](std::string_view key) { return key.find('.') == std::string::npos; };
+    const auto size = path.append(member.key()).size();
+    bool is_entered = false;
+    if (member.is(BSON_TYPE_DOCUMENT) && is_step(member.key())) {
+      for (const auto& inner : member.members()) {
+        if (!is_step(inner.key())) continue;
+        add_member(path += '.', inner);
+        path.resize(size);
+        is_entered = true;
+      }
+    }
+    if (!is_entered) add(path, type_name_of(member));
+  }
+
+  void add(std::string_view path, std::string_view type) {
+    auto known = list_.types.find(path);
+    if (known == list_.types.end()) {
+      const auto& limits = link_.limits();
+      if (list_.types.size() == limits.page_rows || bytes_ > limits.page_bytes / 2) {
+        list_.is_complete = false;
+        return;
+      }
+      bytes_ += path.size();
+      known = list_.types.try_emplace(std::string{path}).first;
+    }
+    known->second.insert(type);
+  }
+
+  void read_summaries(std::span<const NodeWindow> spans) {
+    if (selection().window().empty()) return;
+    const auto all = std::ssize(spans);
+    while (!spans.empty()) {
+      const auto some = spans.first(std::min(spans.size(), nodes_in_query_of_days));
+      spans = spans.subspan(some.size());
+      // By the index, since a sort by day alone would have MongoDB read them all.
+      const auto options = bson::object("limit", most_days_seen * std::ssize(some) / all + 1,
+                                        "sort", bson::object("node", -1, "day", -1), "projection",
+                                        bson::object("details", 0, "counters", 0));
+      link_.find(collection_.definition->companion, filter_of_days(some), options,
+                 [this](bson::View stored) {
+                   add_day(StoredDay::decode(stored).summary);
+                   return true;
+                 });
+    }
+  }
+
+  /// A summary tells only numbers from text, so the reports have the last word on a path.
+  void add_day(const DaySummary& day) {
+    for (const auto& [path, encoded] : day.stats) {
+      if (list_.types.contains(path)) continue;
+      auto reader = day.reader_of(path);
+      for (const auto slot : day.slots_overlapping(selection().window())) {
+        const auto* stats =
+            selection().window().covers(day.times_of(slot)) ? reader.at(slot) : nullptr;
+        if (stats != nullptr && stats->count() > 0) add(path, "number");
+        if (stats != nullptr && stats->texts()) add(path, "string");
+      }
+    }
+  }
+
+  Link& link_;
+  const Collection& collection_;
+  NodeStream stream_;
+  FieldList list_;
+  /// Of its paths.
+  std::size_t bytes_ = 0;
+  std::string path_;
+};
+
+}  // namespace
+
+FieldList list_fields(Link& link, const Collection& collection, const Selection& selection) {
+  return FieldLister{link, collection, selection}.list();
+}
+
+}  // namespace riffle::store
