@@ -109,7 +109,8 @@ client::Query QueryOptions::query() const {
           .zone = never_empty(zone, "--tz"),
           .where = never_empty(where, "--where"),
           .fields = fields,
-          .prefix = prefix};
+          .prefix = prefix,
+          .having = never_empty(having, "--having")};
 }
 
 std::optional<Zone> QueryOptions::display_zone() const {

@@ -43,6 +43,7 @@ struct QueryOptions {
   std::vector<std::string> nodes;
   std::optional<std::string> prefix;
   std::optional<std::string> where;
+  std::optional<std::string> having;
   std::optional<std::string> from;
   std::optional<std::string> to;
   std::vector<std::string> fields;

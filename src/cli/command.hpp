@@ -88,6 +88,8 @@ Declare declare_define;
 Declare declare_delete;
 Declare declare_doctor;
 Declare declare_export;
+Declare declare_fields;
+Declare declare_fleet;
 Declare declare_import;
 Declare declare_latest;
 Declare declare_nodes;

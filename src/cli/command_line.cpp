@@ -68,6 +68,15 @@ constexpr auto commands = std::to_array<Command>({
      .summary = "List the nodes, and when each last reported",
      .examples = "riffle nodes --coll weather --silent-since now-1h",
      .declare = declare_nodes},
+    {.name = "fleet",
+     .summary = "Count the nodes, and show figures of their present states",
+     .examples = "riffle fleet --prefix meter- --having '{\"battery\":{\"lt\":20}}'\n"
+                 "riffle fleet --coll meters --field firmware --fn counts",
+     .declare = declare_fleet},
+    {.name = "fields",
+     .summary = "List the fields that reports have, and their types",
+     .examples = "riffle fields --coll weather --node JFK",
+     .declare = declare_fields},
     {.name = "plot",
      .summary = "Draw a field over time, on the terminal or as SVG",
      .examples = "riffle plot --coll weather --node JFK --field temp\n"

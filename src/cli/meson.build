@@ -9,6 +9,7 @@ cli = declare_dependency(
       'commands/diagnosis.cpp',
       'commands/doctor.cpp',
       'commands/export.cpp',
+      'commands/fleet.cpp',
       'commands/import.cpp',
       'commands/oid.cpp',
       'commands/plot.cpp',

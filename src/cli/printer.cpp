@@ -100,20 +100,33 @@ Printer::Printer(bool json, std::optional<Zone> zone)
     : is_table_(!json && output_.is_terminal()), zone_(zone) {}
 
 void Printer::add_row(Json row) {
-  if (!is_table_) {
-    output_.line(row.text());
-    return;
-  }
+  if (print_as_json(row)) return;
   begin_row(row);
   if (const auto change = row["change"]; !change.is_null()) table_.set("change", change);
   add_fields("", row["data"]);
 }
 
+void Printer::add_node(Json entry) {
+  if (print_as_json(entry)) return;
+  begin_row(entry);
+  if (const auto time = entry["received"]; !time.is_null())
+    table_.set_text("received", time_text(time));
+}
+
+void Printer::add_field(Json entry) {
+  if (print_as_json(entry)) return;
+  std::string types;
+  for (const auto type : entry["types"].elements())
+    types += (types.empty() ? "" : ", ") + type.string();
+  table_.add_row();
+  table_.set("path", entry["path"]);
+  table_.set_text("types", types);
+}
+
 void Printer::add_group(Json group) {
-  if (!is_table_) {
-    output_.line(group.text());
-    return;
-  }
+  if (print_as_json(group)) return;
+  const auto nodes = group["nodes"];
+  if (!nodes.is_null() && group["values"].members().empty()) begin_row(group);
   for (const auto& [field, figures] : group["values"].members()) {
     const auto begin_line = [&] {
       begin_row(group);
@@ -143,8 +156,14 @@ void Printer::print() {
   output_.flush();
 }
 
+bool Printer::print_as_json(Json entry) {
+  if (!is_table_) output_.line(entry.text());
+  return !is_table_;
+}
+
 void Printer::begin_row(Json entry) {
   table_.add_row();
+  if (const auto nodes = entry["nodes"]; !nodes.is_null()) table_.set("nodes", nodes);
   if (const auto node = entry["node"]; !node.is_null()) table_.set("node", node);
   if (const auto time = entry["time"]; !time.is_null()) table_.set_text("time", time_text(time));
 }

@@ -53,9 +53,12 @@ public:
   /// A table's times are shown in `zone`, or without one in UTC.
   Printer(bool json, std::optional<Zone> zone);
 
-  /// A report, or an entry of `nodes`.
   void add_row(client::Json row);
-  /// A group of `agg`.
+  /// An entry of `nodes`.
+  void add_node(client::Json entry);
+  /// An entry of `fields`.
+  void add_field(client::Json entry);
+  /// A group of `agg` or `fleet`.
   void add_group(client::Json group);
   /// Prints what was added since the last time.
   void print();
@@ -63,6 +66,8 @@ public:
   bool is_table() const { return is_table_; }
 
 private:
+  /// Returns false, and prints nothing, if it makes a table.
+  bool print_as_json(client::Json entry);
   void begin_row(client::Json entry);
   void add_fields(const std::string& prefix, client::Json object);
   void add_figure(const std::string& name, client::Json figure);

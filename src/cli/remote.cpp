@@ -49,6 +49,13 @@ struct Remote::State {
     return future;
   }
 
+  void note(const client::Reply& reply) {
+    for (const auto& [name, value] : reply.json().members()) {
+      if (name == "misfits") misfits += value.integer().value_or(0);
+      if (name == "warning") warnings.insert(value.string());
+    }
+  }
+
   std::int64_t misfits = 0;
   std::set<std::string> warnings;
   client::Settings settings;
@@ -57,6 +64,7 @@ struct Remote::State {
   client::Client client{context.get_executor(), settings};
   // These outlive the thread, which may still be using what they hold.
   std::optional<client::Walk> walk;
+  std::optional<client::NodeWalk> node_walk;
   std::optional<client::Watch> watch;
   std::jthread thread{[this] { context.run(); }};
 };
@@ -73,10 +81,7 @@ Remote::~Remote() {
 
 client::Reply Remote::call(const client::Request& request) {
   auto reply = state_->run([&] { return state_->client.call(request); }).get();
-  for (const auto& [name, value] : reply.json().members()) {
-    if (name == "misfits") state_->misfits += value.integer().value_or(0);
-    if (name == "warning") state_->warnings.insert(value.string());
-  }
+  state_->note(reply);
   return reply;
 }
 
@@ -97,6 +102,15 @@ void Remote::walk(const client::Query& query,
   while (const auto page = state_->run([&] { return walk.next(); }).get()) {
     state_->misfits += page->misfits();
     visit(*page);
+  }
+}
+
+void Remote::walk_nodes(const Request& request,
+                        const std::function<bool(const client::Reply&)>& visit) {
+  auto& walk = state_->node_walk.emplace(state_->client, request);
+  while (const auto reply = state_->run([&] { return walk.next(); }).get()) {
+    state_->note(*reply);
+    if (!visit(*reply)) return;
   }
 }
 
@@ -152,22 +166,13 @@ client::Query naming_all_nodes(Remote& remote, client::Query query) {
   return query;
 }
 
-void each_node_page(Remote& remote, const Request& request,
-                    const std::function<bool(const client::Reply&)>& visit) {
-  for (auto next = request;;) {
-    const auto reply = remote.call(next);
-    if (!visit(reply) || !reply["has_next"].is_true()) return;
-    next = Request{request}.set("after", reply["last"]);
-  }
-}
-
 void each_node_list(Remote& remote, const client::Query& query, std::size_t most,
                     const std::function<bool(const std::vector<std::string>&)>& visit) {
   const client::Query listing{.collection = query.collection,
                               .limit = std::min(most, defaults_of(remote).page_rows),
                               .prefix = query.prefix};
   std::vector<std::string> nodes;
-  each_node_page(remote, Request{"nodes", listing}, [&](const client::Reply& reply) {
+  remote.walk_nodes(Request{"nodes", listing}.set("fresh", true), [&](const client::Reply& reply) {
     const auto entries = reply["nodes"].elements();
     const bool is_last_page = !reply["has_next"].is_true();
     for (const auto& entry : entries) {

@@ -31,7 +31,12 @@ public:
 
   void walk(const client::Query& query, const std::function<void(const client::Page&)>& visit);
 
-  /// Goes on for as long as `visit` returns true.
+  // These go on for as long as `visit` returns true.
+
+  /// Visits the replies to a request that pages by node.
+  void walk_nodes(const client::Request& request,
+                  const std::function<bool(const client::Reply&)>& visit);
+
   using Watcher = std::function<bool(const client::Page&, const std::string& resume)>;
   void watch(const client::Query& query, const std::string& resume, const Watcher& visit);
 
@@ -69,10 +74,6 @@ std::optional<CollectionShape> shape_of(Remote& remote, const std::string& colle
 /// Makes a query that names no nodes ask for all of them by name, if its collection has any. Ops
 /// such as `latest` do not take the whole collection.
 client::Query naming_all_nodes(Remote& remote, client::Query query);
-
-/// Visits the replies to a request that pages by node, for as long as `visit` returns true.
-void each_node_page(Remote& remote, const client::Request& request,
-                    const std::function<bool(const client::Reply&)>& visit);
 
 /// Visits the nodes that have a query's prefix, in lists of up to `most`, for as long as `visit`
 /// returns true. There is always a first list, even if it is empty.

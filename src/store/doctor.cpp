@@ -7,6 +7,8 @@
 #include <map>
 #include <span>
 
+#include <boost/unordered/unordered_flat_set.hpp>
+
 #include "riffle/codec/to_json.hpp"
 #include "riffle/store/catalog/leftovers.hpp"
 #include "riffle/store/definitions.hpp"
@@ -251,9 +253,11 @@ bool is_distant(bson::View document, const SeriesOptions& series) {
 void examine_documents(Link& link, const Listing& listing, const Layout& layout, Instant now,
                        Examination& found) {
   const auto address_only = bson::object("projection", layout.index().pattern());
+  boost::unordered_flat_set<std::size_t> hashes_of_nodes;
   link.find(listing.name, {}, address_only, layout.flattening([&](bson::View document) {
     ++found.documents;
     const auto location = layout.locate(document);
+    if (location.fits()) hashes_of_nodes.insert(boost::hash_value(location.node));
     if (!location.fits()) add_case(found.misfits[location.flaw], document);
     if (listing.series && is_distant(document, *listing.series)) {
       add_case(found.distant, document);
@@ -262,6 +266,7 @@ void examine_documents(Link& link, const Listing& listing, const Layout& layout,
     }
     return true;
   }));
+  found.nodes = hashes_of_nodes.size();
 }
 
 SummaryHealth examine_summaries(Link& link, const Listing& listing, const Definition& definition,
@@ -289,6 +294,8 @@ Examination examine(Link& link, const Listing& listing, Instant now) {
   Examination found{.definition = find_definition(link, listing),
                     .shard_key = find_shard_key(link, listing)};
   const auto documents = sample(link, listing);
+  for (const bson::View each : documents) found.document_bytes += each.bytes().size();
+  if (!documents.empty()) found.document_bytes /= documents.size();
   if (found.definition) {
     found.shape = found.definition->shape;
     const auto actual = current_retention(link, listing);

@@ -30,7 +30,7 @@ void put_fleet(Wire& wire, int nodes, int reports_each) {
       reports += fmt::format(R"({}{{"node":"{}","time":{},"data":{{"n":{}}}}})",
                              reports.empty() ? "" : ",", node_name(node), 600 * n, n);
     }
-    if (node % 500 < 499 && node + 1 < nodes) continue;
+    if ((node + 1) % (6'000 / reports_each) > 0 && node + 1 < nodes) continue;
     const auto request = R"({"op":"put","reports":[)" + std::exchange(reports, {}) + "]}";
     REQUIRE(wire.ask(request).at("ok") == true);
   }
@@ -130,22 +130,32 @@ TEST_CASE_METHOD(Fleet, "three thousand nodes are listed in a few commands") {
   });
 }
 
-TEST_CASE_METHOD(Fleet, "one minute of 30,000 nodes is read in far fewer commands than nodes") {
+TEST_CASE_METHOD(Fleet, "one minute of a fleet is read through small nodes, and sought in large ones") {
   if (is_sanitized || !database.deployment().is_at_least(8) || database.deployment().is_sharded()) {
     SKIP("it takes minutes here");
   }
   define_reports(*this, GENERATE(every_layout[0], every_layout[2]));
+  const auto scan_of = [&](std::size_t nodes) {
+    return [this, nodes] {
+      std::size_t rows = 0;
+      auto line = wire.ok(R"({"op":"scan","from":1800,"to":1860})");
+      for (;; line = wire.read()) {
+        const auto numbers = numbers_in(line);
+        CHECK(numbers == Numbers(numbers.size(), 3));
+        rows += numbers.size();
+        if (!line.as_object().contains("more")) break;
+      }
+      CHECK(rows == nodes);
+    };
+  };
+  put_fleet(wire, 100, 1'000);
+  check_work("large nodes", {60, 1'200}, scan_of(100));
   put_fleet(wire, 30'000, 8);
-  check_work("scan", {3'000, 130'000}, [&] {
-    std::size_t rows = 0;
-    auto line = wire.ok(R"({"op":"scan","from":1800,"to":1860})");
-    for (;; line = wire.read()) {
-      const auto numbers = numbers_in(line);
-      CHECK(numbers == Numbers(numbers.size(), 3));
-      rows += numbers.size();
-      if (!line.as_object().contains("more")) break;
-    }
-    CHECK(rows == 30'000);
+  // To read 8 documents of a node takes a twentieth of the time that its two seeks would.
+  check_work("small nodes after those", {400, 250'000}, scan_of(30'000));
+  check_work("a define", {400, 350'000}, [&] {
+    const auto refusal = wire.ask(R"({"op":"define","retain":"1d","retain_by":"time"})");
+    CHECK(text_of(refusal.at("error").at("message")).find("339200") != std::string::npos);
   });
 }
 

@@ -25,6 +25,8 @@ integration_tests = executable(
     'figures_test.cpp',
     'final_summaries_test.cpp',
     'fleet_cost_test.cpp',
+    'fleet_memory_test.cpp',
+    'fleet_model_test.cpp',
     'fleet_test.cpp',
     'http_test.cpp',
     'import_test.cpp',

@@ -14,6 +14,7 @@ unit_tests = executable(
     'export_csv_test.cpp',
     'fast_path_test.cpp',
     'figures_test.cpp',
+    'fleet_table_test.cpp',
     'framer_test.cpp',
     'import_header_test.cpp',
     'import_json_test.cpp',

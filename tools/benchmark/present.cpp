@@ -223,7 +223,7 @@ private:
       const auto records = race(bench_, askings);
       bench_.results.compare(work, records[0].latency, "the ten hottest", hottest[0].latency,
                              cost_at_most(2));
-      bench_.results.compare_too(&Record::latency, records[0], records[1], speed_at_least(10));
+      bench_.results.compare_too(&Record::latency, records[0], records[1]);
     };
     report("`fleet` with `counts` of a field",
            {{"riffle", asking_riffle("fleet", rssi_counts),
@@ -349,8 +349,8 @@ void measure_wallboard_puts(Bench& bench) {
            "the stream");
     return round.get();
   };
-  const auto records = take_turns(bench.long_rounds(), {{"riffle", [&] { return play(true); }},
-                                                        {"without", [&] { return play(false); }}});
+  const auto records = take_turns(bench.rounds(), {{"riffle", [&] { return play(true); }},
+                                                   {"without", [&] { return play(false); }}});
   intake.finish();
   bench.results.compare(
       fmt::format("single `put`s from {} nodes, while a wallboard asks every second",

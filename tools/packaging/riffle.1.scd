@@ -30,6 +30,9 @@ line *help* for its ops. Every command takes *--help*, which lists all its optio
 	Show reports a page at a time, their number, each node's newest report, figures of fields, or
 	the nodes.
 
+*fleet*, *fields*
+	Show figures of the nodes' present states, or the fields that reports have.
+
 *plot*
 	Draw a field over time, on the terminal or as SVG.
 

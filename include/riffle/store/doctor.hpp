@@ -61,6 +61,9 @@ struct Examination {
   /// The one that it is read with.
   Shape shape;
   std::size_t documents = 0;
+  std::size_t nodes = 0;
+  /// The mean of a sample.
+  std::size_t document_bytes = 0;
   std::map<Flaw, Cases> misfits;
   /// Reports dated later than a fast clock would explain.
   Cases future;

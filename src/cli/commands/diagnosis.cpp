@@ -6,6 +6,7 @@
 
 #include "riffle/base/duration.hpp"
 #include "riffle/codec/json_writer.hpp"
+#include "riffle/engine/fleet/table.hpp"
 #include "riffle/store/layout/fields.hpp"
 
 namespace riffle::cli {
@@ -332,6 +333,20 @@ std::vector<Finding> notes_on(const store::Listing& listing, const Examination& 
   return notes;
 }
 
+std::optional<Finding> explain_fleet_size(const Examination& found, std::size_t cache_bytes) {
+  const auto bytes = found.nodes * engine::FleetTable::bytes_of_node(
+                                       *store::make_layout(found.shape), found.document_bytes);
+  if (bytes <= cache_bytes) return std::nullopt;
+  const auto needed = bytes / mebibyte + 1;
+  return Finding{
+      fmt::format("a server needs about {} MiB to keep its {} in memory, and max-cache-bytes is "
+                  "{}, so latest, nodes and fleet ask MongoDB, which is far slower",
+                  needed, counted(found.nodes, "node"), cache_bytes),
+      fmt::format("raise max-cache-bytes to {}MiB; if the servers have that already, tell doctor "
+                  "with the same option",
+                  needed + needed / 4)};
+}
+
 std::string summary_of(const store::Listing& listing, const Examination& found) {
   std::string layout = "no definition";
   if (found.definition) {
@@ -347,8 +362,13 @@ std::string summary_of(const store::Listing& listing, const Examination& found) 
 
 }  // namespace
 
-Diagnosis diagnose(const store::Listing& listing, const Examination& found) {
-  return {summary_of(listing, found), problems_in(listing, found), notes_on(listing, found)};
+Diagnosis diagnose(const store::Listing& listing, const Examination& found,
+                   std::size_t cache_bytes) {
+  Diagnosis diagnosis{summary_of(listing, found), problems_in(listing, found),
+                      notes_on(listing, found)};
+  if (auto finding = explain_fleet_size(found, cache_bytes))
+    diagnosis.notes.push_back(std::move(*finding));
+  return diagnosis;
 }
 
 }  // namespace riffle::cli

@@ -23,6 +23,8 @@ struct Diagnosis {
   std::vector<Finding> notes;
 };
 
-Diagnosis diagnose(const store::Listing& listing, const store::Examination& found);
+/// `cache_bytes` is what the servers have as `max-cache-bytes`.
+Diagnosis diagnose(const store::Listing& listing, const store::Examination& found,
+                   std::size_t cache_bytes);
 
 }  // namespace riffle::cli

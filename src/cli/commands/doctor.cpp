@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/commands/diagnosis.hpp"
+#include "cli/settings.hpp"
 #include "cli/terminal.hpp"
 #include "riffle/base/log.hpp"
 #include "riffle/engine/settings.hpp"
@@ -11,7 +12,7 @@ namespace {
 
 /// A collection that is refused must not hide the state of the others.
 Diagnosis examine_and_diagnose(store::Link& link, const store::Listing& listing) try {
-  return diagnose(listing, store::examine(link, listing, wall_time()));
+  return diagnose(listing, store::examine(link, listing, wall_time()), link.limits().cache_bytes);
 } catch (const Error& error) {
   if (error.retry()) throw;
   return {.summary = "not examined", .problems = {{error.what()}}};
@@ -37,22 +38,29 @@ void print_diagnosis(Output& output, std::string_view collection, const Diagnosi
 struct DoctorCommand {
   std::string mongo = engine::Settings{}.mongo;
   std::optional<std::string> collection;
+  std::optional<std::string> cache_bytes;
 
   void declare(Options& options) {
     options.add(mongo, {"--mongo", "URI", "MongoDB, and the database in it", "RIFFLE_MONGO"});
     options.add(collection, {"--coll", "NAME", "Examine only this collection"});
+    options.add(cache_bytes,
+                {"--max-cache-bytes", "N", "As the servers have it, to see whether a fleet fits",
+                 "RIFFLE_MAX_CACHE_BYTES"});
   }
 
   Exit run() const {
     log::set_threshold(log::Level::warning);
     std::optional<store::Uri> uri;
+    Limits limits;
     as_usage([&] {
+      Setting cache{"max-cache-bytes", Setting::Count{&limits.cache_bytes, SIZE_MAX}};
+      if (cache_bytes) cache.set(*cache_bytes, cache.flag());
       if (collection) check_collection_name(*collection, "--coll");
       uri.emplace(mongo);
     });
     uri->warn_of_ignored_options();
     log::set_threshold(log::Level::error);
-    store::Database database{*uri, {}};
+    store::Database database{*uri, limits};
     JobContext without_deadline;
     store::Link link{database, without_deadline};
     return report_on(link, listings(link));

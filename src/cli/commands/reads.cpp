@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <filesystem>
-#include <limits>
 
 #include "cli/client_options.hpp"
 #include "cli/command.hpp"
@@ -89,83 +88,6 @@ struct PageCommand {
     if (page.has_prev()) note("previous page: --before={}", page.first());
     if (page.has_next()) note("next page: --after={}", page.last());
     return std::nullopt;
-  }
-};
-
-struct LatestCommand {
-  QueryOptions selection;
-  std::optional<std::string> having;
-  std::optional<std::size_t> limit;
-  bool json = false;
-  RequestOptions fields;
-  ServerOptions server;
-
-  void declare(Options& options) {
-    selection.declare_collection(options);
-    selection.declare_nodes(options);
-    options.add(having, {"--having", "JSON",
-                         R"(Only nodes whose newest report passes: {"battery":{"lt":20}})"});
-    options.add(selection.where,
-                {"--where", "JSON",
-                 "Search back for a report that passed; for who passes now, use --having"});
-    selection.declare_fields(options);
-    fields.declare(options, {"--sort", "PATH", "Rank the nodes by the number in this field"});
-    fields.declare(options, {.name = "--order",
-                             .help = "Which way --sort goes; else desc",
-                             .choices = {"asc", "desc"}});
-    options.add(limit, {"--limit", "N", "At most this many nodes; else all, or with --sort 1000"});
-    fields.declare(options, {"--merge", "", "Fill in the newest report's data from earlier ones"});
-    fields.declare(options, {"--lookback", "DURATION", "How far back --merge reads; else 30d"});
-    fields.declare(options, {"--at", "TIME", "The newest at or before this time; else now"});
-    selection.declare_zone(options);
-    fields.declare(options, {"--fresh", "", "Ask MongoDB, not the server's memory"});
-    declare_json(options, json);
-    server.declare(options);
-  }
-
-  Exit run() const {
-    const bool sort = fields.text("--sort").has_value();
-    if (fields.text("--order") && !sort) throw UsageError{"--order needs --sort"};
-    if (fields.text("--lookback") && !fields.is_set("--merge"))
-      throw UsageError{"--lookback needs --merge"};
-    if (limit == 0) throw UsageError{"--limit must be at least 1"};
-    Printer printer{json, selection.display_zone()};
-    Remote remote{server.settings()};
-    auto query = naming_all_nodes(remote, selection.query());
-    if (limit && sort) query.limit = limit;
-    if (limit && query.prefix && !sort)
-      query.limit = std::min(*limit, defaults_of(remote).page_rows);
-    auto wanted = limit.value_or(std::numeric_limits<std::size_t>::max());
-    each_node_page(remote, request_for(query), [&](const client::Reply& reply) {
-      const auto rows = rows_of(reply);
-      for (std::size_t i = 0; i < rows.size() && wanted > 0; ++i, --wanted)
-        printer.add_row(rows[i]);
-      return wanted > 0;
-    });
-    printer.print();
-    return Exit::done;
-  }
-
-  client::Request request_for(const client::Query& query) const {
-    client::Request request{"latest", query};
-    if (having) request.set("having", client::Json{*having});
-    fields.add_to(request);
-    return request;
-  }
-
-  /// A listed node that has no report is named. One that `--having` leaves out is not.
-  std::vector<client::Json> rows_of(const client::Reply& reply) const {
-    std::vector<client::Json> found;
-    if (const auto row = reply["row"]; !row.is_null()) found.push_back(row);
-    const auto rows = reply["rows"].elements();
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (!rows[i].is_null()) {
-        found.push_back(rows[i]);
-      } else if (!having) {
-        note("no report from {}", cite(selection.nodes.at(i)));
-      }
-    }
-    return found;
   }
 };
 
@@ -259,35 +181,6 @@ struct AggCommand {
   }
 };
 
-struct NodesCommand {
-  QueryOptions selection;
-  bool json = false;
-  RequestOptions fields;
-  ServerOptions server;
-
-  void declare(Options& options) {
-    selection.declare_collection(options);
-    options.add(selection.prefix, {"--prefix", "TEXT", "Only nodes whose ids begin with this"});
-    fields.declare(options, {"--silent-since", "TIME", "Only nodes with no report since then"});
-    selection.declare_zone(options);
-    declare_json(options, json);
-    server.declare(options);
-  }
-
-  Exit run() const {
-    Printer printer{json, selection.display_zone()};
-    client::Request request{"nodes", selection.query()};
-    fields.add_to(request);
-    Remote remote{server.settings()};
-    each_node_page(remote, request, [&](const client::Reply& reply) {
-      for (const auto node : reply["nodes"].elements()) printer.add_row(node);
-      return true;
-    });
-    printer.print();
-    return Exit::done;
-  }
-};
-
 struct WatchCommand {
   QueryOptions selection;
   std::optional<std::string> resume_file;
@@ -341,13 +234,9 @@ struct WatchCommand {
 
 Action declare_page(Options& options) { return action_of<PageCommand>(options); }
 
-Action declare_latest(Options& options) { return action_of<LatestCommand>(options); }
-
 Action declare_count(Options& options) { return action_of<CountCommand>(options); }
 
 Action declare_agg(Options& options) { return action_of<AggCommand>(options); }
-
-Action declare_nodes(Options& options) { return action_of<NodesCommand>(options); }
 
 Action declare_watch(Options& options) { return action_of<WatchCommand>(options); }
 

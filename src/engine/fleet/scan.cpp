@@ -76,7 +76,7 @@ bool NodeScan::start_past(std::string_view node) {
 const NodeScan::Node* NodeScan::next(std::size_t expected) {
   while (next_ < batch_.size() || take_batch(expected)) {
     if (next_ + prefetch_distance < batch_.size())
-      batch_[next_ + prefetch_distance]->state.prefetch();
+      batch_[next_ + prefetch_distance]->state.prefetch(!values_.paths().empty());
     const auto verdict = judge(*batch_[next_]);
     if (verdict > Verdict::passes) {
       read_ahead(expected);

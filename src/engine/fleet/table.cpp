@@ -38,6 +38,11 @@ FleetTable::FleetTable(store::CollectionPtr collection, Clock::time_point now)
       other_marks_{.removed = now},
       needs_keys_(!layout().locates_by_id() && collection_->storage().has_change_stream) {}
 
+std::size_t FleetTable::bytes_of_node(const store::Layout& layout, std::size_t document_bytes) {
+  return NodeIndex::entry_bytes + NodeState::unread("a usual name").bytes() + sizeof(Instant) +
+         document_bytes + (layout.locates_by_id() ? 0 : bytes_of_held_key);
+}
+
 std::size_t FleetTable::bytes() const {
   return index_.bytes() + holders_of_keys_.size() * bytes_of_held_key +
          changed_keys_.size() * bytes_of_changed_key;

@@ -13,7 +13,7 @@ namespace riffle {
 namespace {
 
 constexpr std::size_t most_distinct_values = 1'000;
-/// A node of the map, and what the allocator adds.
+/// Its place in the map, with the spare room there.
 constexpr std::size_t bytes_of_distinct_value = 128;
 
 template <class State>
@@ -81,6 +81,13 @@ Number Ranks::at_rank(std::size_t rank) const {
       static_cast<std::size_t>(std::ranges::partition_point(indexes, is_before) - indexes.begin());
   const bool is_real = reals_before < reals_.size() && rank_of_real(reals_before) == rank;
   return is_real ? Number{reals_[reals_before]} : Number{integers_[rank - reals_before]};
+}
+
+std::size_t PlainValueHash::operator()(const PlainValue& value) const {
+  if (const auto* number = std::get_if<Number>(&value))
+    return boost::hash_value(static_cast<double>(number->value()));
+  const auto* text = std::get_if<std::string>(&value);
+  return text == nullptr ? 0 : boost::hash_value(*text);
 }
 
 template <class Amount, Input kind>

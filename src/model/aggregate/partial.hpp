@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <concepts>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <utility>
 #include <variant>
 #include <vector>
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "riffle/model/aggregate/memory_account.hpp"
 #include "riffle/model/aggregate/sample_stats.hpp"
@@ -46,6 +47,10 @@ private:
   MemoryCharge charge_;
 };
 
+struct PlainValueHash {
+  std::size_t operator()(const PlainValue& value) const;
+};
+
 /// Adds up an amount for each distinct value.
 template <class Amount, Input kind>
 class DistinctValues {
@@ -60,7 +65,7 @@ public:
   Figure histogram() const;
 
 private:
-  std::map<PlainValue, Amount> amounts_;
+  boost::unordered_flat_map<PlainValue, Amount, PlainValueHash> amounts_;
   MemoryCharge charge_;
 };
 

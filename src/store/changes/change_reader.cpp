@@ -90,8 +90,8 @@ private:
       }
     }
     // A lookup finds no document if that has been deleted since, or its shard key has changed.
-    auto flat =
-        layout_.flatten(event.members(detail_.has_documents() ? report_field : post_image_field));
+    const auto whole = event.members(report_field);
+    auto flat = layout_.flatten(whole.empty() ? event.members(post_image_field) : whole);
     const auto document = flat.view();
     if (document.empty() && !layout_.locates_by_id()) {
       if (kind == Change::Kind::update && detail_.images) batch_.changes.push_back({kind});

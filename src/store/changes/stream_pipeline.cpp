@@ -9,14 +9,20 @@
 namespace riffle::store {
 namespace {
 
+/// Whether its events are to have the document as it was before the change.
+bool has_own_images(const Followed& followed) {
+  const auto& collection = *followed.collection;
+  return followed.detail.images && collection.listing.has_pre_images &&
+         !collection.layout->locates_by_id();
+}
+
 bson::Document stream_options(std::span<const Followed> followed, const ResumeToken& start) {
   bool looks_up = false;
   bool has_images = false;
-  for (const auto& [collection, detail, position] : followed) {
-    const bool needs_fields = !collection->layout->locates_by_id();
-    const bool has_own_images = detail.images && collection->listing.has_pre_images;
-    looks_up |= detail.reports || (needs_fields && !has_own_images);
-    has_images |= needs_fields && has_own_images;
+  for (const auto& each : followed) {
+    looks_up |=
+        each.detail.reports || !(each.collection->layout->locates_by_id() || has_own_images(each));
+    has_images |= has_own_images(each);
   }
   bson::Builder options;
   if (start.is_only_a_time()) {
@@ -61,6 +67,11 @@ bson::Document event_filter(std::span<const Followed> followed,
 bson::Document event_projection(std::span<const Followed> followed) {
   using bson::array;
   using bson::object;
+  // MongoDB leaves one field out sooner than it picks several.
+  const auto needs_only_documents = [](const Followed& each) {
+    return each.detail.has_documents() && !has_own_images(each);
+  };
+  if (std::ranges::all_of(followed, needs_only_documents)) return object("updateDescription", 0);
   std::set<std::string> paths;
   for (const auto& each : followed) {
     const auto& layout = *each.collection->layout;
@@ -98,9 +109,13 @@ ResumeToken start_of_stream(std::span<const Followed> followed) {
 
 bson::Array stream_pipeline(std::span<const Followed> followed,
                             std::span<const std::string> left_out, const ResumeToken& start) {
-  return bson::array(bson::object("$changeStream", stream_options(followed, start)),
-                     bson::object("$match", event_filter(followed, left_out)),
-                     bson::object("$project", event_projection(followed)));
+  bson::Builder stages;
+  stages.push(bson::object("$changeStream", stream_options(followed, start)));
+  // A filter costs MongoDB a fifth more for each event, and this one would pass them all.
+  if (followed.size() > 1 || !followed.front().detail.deletes)
+    stages.push(bson::object("$match", event_filter(followed, left_out)));
+  stages.push(bson::object("$project", event_projection(followed)));
+  return stages.array();
 }
 
 }  // namespace riffle::store

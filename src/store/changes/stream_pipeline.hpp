@@ -9,8 +9,9 @@
 // What MongoDB is asked for, so that one stream carries no more of each collection than it needs.
 namespace riffle::store {
 
-// The fields of an event that have documents. The images have only the fields that say where a
-// report is, and the report is there only for a collection that asks for it.
+// The fields of an event that have documents. The report is there only for a collection that asks
+// for it. If all do, the post-image may stand in its place. Otherwise the images have only the
+// fields that say where a report is.
 inline constexpr std::string_view pre_image_field = "fullDocumentBeforeChange";
 inline constexpr std::string_view post_image_field = "fullDocument";
 inline constexpr std::string_view report_field = "report";

@@ -41,8 +41,8 @@ void append_on_one_line(std::string& out, Json value) {
 
 bool is_repeatable(const Request& request) {
   static constexpr auto harmless = std::to_array<std::string_view>(
-      {"agg", "clients", "collections", "count", "define", "get", "help", "info", "latest", "nodes",
-       "oid", "open", "page", "ping", "stats", "undefine"});
+      {"agg", "clients", "collections", "count", "define", "fields", "fleet", "get", "help", "info",
+       "latest", "nodes", "oid", "open", "page", "ping", "stats", "undefine"});
   const auto json = request.json();
   const auto op = lower_case(json["op"]);
   if (op == "put") return has_fixed_times(json);

@@ -14,6 +14,8 @@ Request::Request(std::string_view op, const Query& query) {
   if (!query.to.empty()) set("to", query.to);
   if (!query.zone.empty()) set("tz", query.zone);
   if (!query.where.empty()) set("where", Json{query.where});
+  if (!query.having.empty()) set("having", Json{query.having});
+  if (!query.max_age.empty()) set("max_age", query.max_age);
   if (!query.fields.empty()) set("fields", query.fields);
   if (query.order == Order::descending) set("order", "desc");
   if (query.limit) set("limit", *query.limit);

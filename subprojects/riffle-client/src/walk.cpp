@@ -44,4 +44,14 @@ void Walk::move_past(const Reply& reply) {
   }
 }
 
+boost::asio::awaitable<std::optional<Reply>> NodeWalk::next() {
+  if (finished_) co_return std::nullopt;
+  auto request = request_;
+  if (!last_.empty()) request.set("after", last_);
+  auto reply = co_await client_->call(request);
+  last_ = reply["last"].string();
+  finished_ = !reply["has_next"].is_true();
+  co_return reply;
+}
+
 }  // namespace riffle::client

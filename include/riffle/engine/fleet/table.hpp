@@ -51,6 +51,9 @@ public:
 
   FleetTable(store::CollectionPtr collection, Clock::time_point now);
 
+  /// About what it takes for a node with one report of this size.
+  static std::size_t bytes_of_node(const store::Layout& layout, std::size_t document_bytes);
+
   const store::Layout& layout() const { return *collection_->layout; }
   std::size_t size() const { return index_.size(); }
   std::size_t bytes() const;

@@ -132,9 +132,11 @@ public:
   /// With what the allocator adds.
   std::size_t bytes() const { return overhead_bytes + head().node_bytes + head().report_bytes; }
 
-  /// Has the processor fetch it, for a loop that will soon need it.
-  void prefetch() const {
-    for (const std::size_t offset : {0, 64, 128, 192}) __builtin_prefetch(block_.get() + offset);
+  /// Has the processor fetch it, for a loop that will soon need it. Memory is what limits such a
+  /// loop, so the data of the first report is fetched only if it is wanted.
+  void prefetch(bool wants_data) const {
+    for (std::size_t offset = 0; offset < (wants_data ? 256 : 128); offset += 64)
+      __builtin_prefetch(block_.get() + offset);
   }
 
 private:

@@ -34,6 +34,11 @@ struct Query {
   std::optional<std::size_t> limit;
   /// In place of `nodes`: every node that begins with this, however many there are.
   std::optional<std::string> prefix;
+  /// For `latest` and `fleet`: JSON, as in `where`, that a node's present state must pass.
+  std::string having;
+  /// For those and `nodes`: a duration such as `1m`, for which other programs' writes may be
+  /// missed.
+  std::string max_age;
 };
 
 /// Any op and its arguments. Text stays text: only a Json is sent as it is, after a check.

@@ -31,4 +31,21 @@ private:
   bool finished_ = false;
 };
 
+/// Every reply to a request that pages by node, which is `nodes`, or `latest` with a prefix. The
+/// client must outlive it.
+class NodeWalk {
+public:
+  /// The request must have no `after`.
+  NodeWalk(Client& client, Request request) : client_(&client), request_(std::move(request)) {}
+
+  /// Nothing after the last reply. After an Error it may be called again, and carries on.
+  boost::asio::awaitable<std::optional<Reply>> next();
+
+private:
+  Client* client_;
+  Request request_;
+  std::string last_;
+  bool finished_ = false;
+};
+
 }  // namespace riffle::client
