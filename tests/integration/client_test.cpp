@@ -159,6 +159,21 @@ TEST_CASE("a walk carries on after its cursor is evicted, and after a restart") 
   CHECK(counts == std::vector<std::int64_t>{9, 8, 7, 6, 5, 4, 3, 2, 1, 0});
 }
 
+TEST_CASE_METHOD(ClientStack, "a walk of nodes gives each page once, also across a restart") {
+  for (const auto* node : {"a", "b", "c", "d", "e", "f"})
+    put_seconds(wire, node, 1, *node == 'c' ? 1 : 2);
+  client::NodeWalk walk{
+      client, client::Request{"latest",
+                              {.limit = 2, .prefix = "", .having = R"({"n":2})", .max_age = "1m"}}};
+  std::string nodes;
+  while (const auto reply = await(walk.next())) {
+    for (const auto row : (*reply)["rows"].elements()) nodes += row["node"].string();
+    server.kill();
+    server.start();
+  }
+  CHECK(nodes == "abdef");
+}
+
 TEST_CASE_METHOD(ClientStack, "a watch resumes by itself, and has each insert once") {
   skip_without_change_streams();
   store_counting(1);

@@ -161,9 +161,19 @@ TEST_CASE_METHOD(Summarised, "nodes lists those that have only final summaries, 
     CHECK(walk({{"limit", limit}, {"prefix", "d-1"}}) == Words{all.begin(), all.begin() + 5});
     CHECK(walk({{"limit", limit}, {"silent_since", days_ago(2)}}) ==
           Words{"d-1-a", "d-10", "d-12", "d-2", "f"});
+    CHECK(walk({{"limit", limit}, {"contains", "2"}}) == Words{"d-12", "d-2.x", "d-2"});
   }
+  CHECK(wire.ok("nodes").at("total") == all.size());
   CHECK(wire.ok("nodes").at_pointer("/nodes/0/time") ==
         text_of_second(days_ago(6) + hour_s).c_str());
+}
+
+TEST_CASE_METHOD(Expired, "fields has the paths that only summaries still show") {
+  CHECK(wire.ok(R"({"op":"count","node":"gone"})").at("count") == 0);
+  const auto reply = wire.ok(R"({"op":"fields","node":"gone"})");
+  CHECK(std::ranges::count(reply.at("fields").as_array(),
+                           parse(R"({"path":"n","types":["number"]})")) == 1);
+  CHECK(reply.at("complete") == false);
 }
 
 TEST_CASE("an erasure leaves no summary that names the node") {

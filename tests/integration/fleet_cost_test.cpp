@@ -109,10 +109,12 @@ TEST_CASE_METHOD(Fleet, "a thousand nodes are read in a few commands") {
     CHECK(reply.at("groups").at(0).at("rows") == 12'000);
   });
   check_work("latest of a prefix", {40, 2'200}, [&] {
-    CHECK(numbers_in(wire.ok(R"({"op":"latest","prefix":"n"})")) == Numbers(1'000, 11));
+    CHECK(numbers_in(wire.ok(R"({"op":"latest","prefix":"n","fresh":true})")) ==
+          Numbers(1'000, 11));
   });
   check_work("merged latest", {40, 8'000}, [&] {
-    const auto reply = wire.ok(R"({"op":"latest","merge":true,"lookback":"25m"})", listed);
+    const auto reply =
+        wire.ok(R"({"op":"latest","merge":true,"lookback":"25m","fresh":true})", listed);
     CHECK(numbers_in(reply) == Numbers(1'000, 11));
   });
   check_work("delete", {40, 3'100}, [&] {
@@ -126,11 +128,12 @@ TEST_CASE_METHOD(Fleet, "three thousand nodes are listed in a few commands") {
   define_reports(*this, definition);
   put_fleet(wire, 3'000, 12);
   check_work("nodes", {300, 13'000}, [&] {
-    CHECK(size_of(wire.ok(R"({"op":"nodes","limit":3000})").at("nodes")) == 3'000);
+    CHECK(size_of(wire.ok(R"({"op":"nodes","limit":3000,"fresh":true})").at("nodes")) == 3'000);
   });
 }
 
-TEST_CASE_METHOD(Fleet, "one minute of a fleet is read through small nodes, and sought in large ones") {
+TEST_CASE_METHOD(Fleet,
+                 "one minute of a fleet is read through small nodes, and sought in large ones") {
   if (is_sanitized || !database.deployment().is_at_least(8) || database.deployment().is_sharded()) {
     SKIP("it takes minutes here");
   }

@@ -91,11 +91,14 @@ TEST_CASE_METHOD(Meters, "fields that have no meaning together are refused by na
 
 TEST_CASE_METHOD(Meters, "$or and $and combine tests, up to eight deep") {
   CHECK(latest(R"({"prefix":"","having":{"$or":[{"battery":"x"},{"$and":[{"battery":{"gt":1}},
-                   {"battery":{"lt":50}}]}],"other":{"exists":false}}})") == Names{"m2", "m3", "m4"});
+                   {"battery":{"lt":50}}]}],"other":{"exists":false}}})") ==
+        Names{"m2", "m3", "m4"});
   Object nested{{"battery", 5}};
-  for (int depth = 0; depth < 8; ++depth) nested = Object{{"$or", List{nested, Object{{"battery", 90}}}}};
+  for (int depth = 0; depth < 8; ++depth)
+    nested = Object{{"$or", List{nested, Object{{"battery", 90}}}}};
   CHECK(wire.ok(R"({"op":"count"})", {{"where", nested}}).at("count") == 2);
-  CHECK(wire.code(R"({"op":"count"})", {{"where", Object{{"$and", List(1, nested)}}}}) == "bad_request");
+  CHECK(wire.code(R"({"op":"count"})", {{"where", Object{{"$and", List(1, nested)}}}}) ==
+        "bad_request");
   const Object wide{{"$or", List(1'000, Object{{"battery", 5}})}};
   CHECK(wire.code(R"({"op":"count"})", {{"where", wide}}) == "too_large");
 
@@ -106,20 +109,22 @@ TEST_CASE_METHOD(Meters, "$or and $and combine tests, up to eight deep") {
 
 TEST_CASE_METHOD(Defined<>, "nodes searches ids, counts them, and can go by arrival") {
   const Object freshness{{"fresh", GENERATE(false, true)}};
-  wire.ok(R"({"op":"put","keep_received":true,"reports":[
+  wire.ok(R"({"op":"put","keep_received":true})", {{"reports", parse(R"([
       {"node":"Kühl-1","time":"now-1m","received":"2020-01-01","data":{}},
-      {"node":"kühl-2","time":5,"data":{}}, {"node":"pump","time":"2037-01-01","data":{}}]})");
+      {"node":"kühl-2","time":5,"data":{}}, {"node":"pump","time":"2037-01-01","data":{}}])")}});
   const auto names = [&](std::string_view request) {
     Names found;
     const auto reply = wire.ok(request, freshness);
-    for (const auto& entry : reply.at("nodes").as_array()) found.push_back(text_of(entry.at("node")));
+    for (const auto& entry : reply.at("nodes").as_array())
+      found.push_back(text_of(entry.at("node")));
     CHECK(reply.at("total") == found.size());
     return found;
   };
   CHECK(names(R"({"op":"nodes","contains":"ÜHL-"})") == Names{"Kühl-1", "kühl-2"});
   CHECK(names(R"({"op":"nodes","contains":"UM"})") == Names{"pump"});
   CHECK(names(R"({"op":"nodes","silent_since":"now-1h"})") == Names{"kühl-2", "pump"});
-  CHECK(names(R"({"op":"nodes","silent_since":"now-1h","silent_by":"received"})") == Names{"Kühl-1"});
+  CHECK(names(R"({"op":"nodes","silent_since":"now-1h","silent_by":"received"})") ==
+        Names{"Kühl-1"});
   const auto first = wire.ok(R"({"op":"nodes","limit":1})", freshness);
   CHECK(first.at_pointer("/nodes/0/received") == "2020-01-01T00:00:00.000Z");
   CHECK(first.at("total") == (freshness.at("fresh") == true ? Json{} : Json(3)));
@@ -139,11 +144,15 @@ TEST_CASE_METHOD(Meters, "fleet counts each node once, by its merged state") {
   CHECK(group(R"({"silent_since":3,"prefix":"m"})").at("nodes") == 5);
   CHECK(group(R"({"nodes":["m1","m1","m3","z"],"fields":["battery"]})").at("values") ==
         parse(R"({"battery":{"count":1,"ignored":1,"min":90,"max":90,"avg":90.0}})"));
-  CHECK(group(R"({"fields":["firmware"],"fns":["counts"]})").at_pointer("/values/firmware/counts") ==
-        parse(R"([{"value":"1.1","count":2},{"value":"1.0","count":1}])"));
-  CHECK(group(R"({"fields":["firmware"],"lookback":"500ms"})").at_pointer("/values/firmware/count") == 1);
-  CHECK(group(R"({"prefix":"z","fields":["battery"],"fns":["max"]})") ==
-        parse(R"({"labels":{},"nodes":0,"values":{"battery":{"count":0,"ignored":0,"max":null}}})"));
+  CHECK(
+      group(R"({"fields":["firmware"],"fns":["counts"]})").at_pointer("/values/firmware/counts") ==
+      parse(R"([{"value":"1.1","count":2},{"value":"1.0","count":1}])"));
+  CHECK(
+      group(R"({"fields":["firmware"],"lookback":"500ms"})").at_pointer("/values/firmware/count") ==
+      1);
+  CHECK(
+      group(R"({"prefix":"z","fields":["battery"],"fns":["max"]})") ==
+      parse(R"({"labels":{},"nodes":0,"values":{"battery":{"count":0,"ignored":0,"max":null}}})"));
 }
 
 TEST_CASE_METHOD(Defined<>, "fields lists paths and types, from at most 10,000 reports") {
@@ -153,15 +162,16 @@ TEST_CASE_METHOD(Defined<>, "fields lists paths and types, from at most 10,000 r
       {"path":"empty","types":["object"]}, {"path":"gps","types":["null"]},
       {"path":"gps.lat","types":["number"]}, {"path":"on","types":["boolean"]},
       {"path":"pm2.5","types":["number","string"]}, {"path":"tags","types":["array"]}]})"));
-  const auto count = [&](std::string_view request) { return wire.ok(request).at("fields").as_array().size(); };
+  const auto count = [&](std::string_view request) {
+    return wire.ok(request).at("fields").as_array().size();
+  };
   CHECK(count(R"({"op":"fields","from":2})") == 3);
   CHECK(count(R"({"op":"fields","where":{"on":true}})") == 4);
 
   put_seconds(wire, "a", 10, 9'000);
   put_seconds(wire, "a", 9'001, 15'000);
-  const auto examined = database.examined("reports", [&] {
-    CHECK(wire.ok("fields").at("complete") == false);
-  });
+  const auto examined =
+      database.examined("reports", [&] { CHECK(wire.ok("fields").at("complete") == false); });
   CHECK(examined < 10'100);
   CHECK(count("fields") == 4);
 }
@@ -201,11 +211,16 @@ TEST_CASE_METHOD(Meters, "the commands ask the same questions") {
       "8\n6\n2\n");
   CHECK(nodes_of("nodes --contains P --max-age 1m") == Names{"p1"});
   CHECK(nodes_of("nodes --silent-since now-1h --silent-by received --fresh").empty());
-  CHECK(parse(shell.ok(R"(riffle fleet --prefix m --having '{"battery":10}' --field battery --fn sum)").out)
-            .at_pointer("/values/battery/sum") == 20.0);
-  CHECK(shell.ok("riffle fields --node m1").out == "{\"path\":\"battery\",\"types\":[\"number\"]}\n");
+  CHECK(
+      parse(
+          shell.ok(R"(riffle fleet --prefix m --having '{"battery":10}' --field battery --fn sum)")
+              .out)
+          .at_pointer("/values/battery/sum") == 20.0);
+  CHECK(shell.ok("riffle fields --node m1").out ==
+        "{\"path\":\"battery\",\"types\":[\"number\"]}\n");
   CHECK(shell.ok("riffle plot --field battery --prefix p").out.find("m1") == std::string::npos);
-  for (const std::string wrong : {"count --prefix m --node m1", "latest --order asc", "fleet --fn avg"}) {
+  for (const std::string wrong :
+       {"count --prefix m --node m1", "latest --order asc", "fleet --fn avg"}) {
     CHECK(shell.run("riffle " + wrong).status == 2);
   }
 }

@@ -35,10 +35,12 @@ Nodes nodes_of(const NodeRuns& shared) {
 
 TEST_CASE("an index keeps storage order, and what it has shared never changes") {
   auto shape = GENERATE(Shape{}, indexed_shape);
-  if (shape.layout == LayoutKind::index && GENERATE(false, true)) shape.node_type = NodeType::integer;
+  if (shape.layout == LayoutKind::index && GENERATE(false, true))
+    shape.node_type = NodeType::integer;
   const auto layout = store::make_layout(shape);
   const auto by_range = [&](const std::string& a, const std::string& b) {
-    return std::is_lt(bson::compare(layout->range_of(a, {})->low.view(), layout->range_of(b, {})->low.view()));
+    return std::is_lt(
+        bson::compare(layout->range_of(a, {})->low.view(), layout->range_of(b, {})->low.view()));
   };
   std::mt19937 random{3};
   NodeIndex index{*layout};
@@ -46,7 +48,8 @@ TEST_CASE("an index keeps storage order, and what it has shared never changes") 
   std::vector<std::pair<NodeRuns, Nodes>> shares;
   for (int step = 0; step < 3'000; ++step) {
     auto node = std::to_string(static_cast<int>(random() % 1'500) - 300);
-    if (shape.node_type == NodeType::string) node += std::array{"", "", "-", ".x", "é"}.at(random() % 5);
+    if (shape.node_type == NodeType::string)
+      node += std::array{"", "", "-", ".x", "é"}.at(random() % 5);
     const auto key = layout->sort_key(node).value();
     const auto place = index.find(key, node);
     REQUIRE(place.has_value() == model.contains(node));
@@ -105,7 +108,8 @@ public:
     for (const auto* node : names) {
       const auto state = table_.entry_of(node, {}).state;
       for (const auto report : state) {
-        const auto is_stored = stored_[node].contains({report.time, layout().key_of(report.document)});
+        const auto is_stored =
+            stored_[node].contains({report.time, layout().key_of(report.document)});
         REQUIRE((is_stored || !erased_by_us_.contains(report.document.bytes())));
       }
     }
@@ -135,11 +139,17 @@ private:
 
   std::optional<Change> insert(const std::string& node) {
     const auto second = std::chrono::seconds{random_() % 40};
-    const auto time = (random_() % 4 == 0 ? Instant{std::chrono::days{40'000}} : first_time) + second;
-    auto document = layout().to_document({node, time, wall_time(), std::move(random_data()).release()});
-    if (!stored_[node].try_emplace({time, layout().key_of(document)}, document).second) return std::nullopt;
-    const Change inserted{.node = node, .time = time,
-                          .report = std::make_shared<store::ReportEvent>(store::ReportEvent{{std::move(document), {node, time}}})};
+    const auto time =
+        (random_() % 4 == 0 ? Instant{std::chrono::days{40'000}} : first_time) + second;
+    auto document =
+        layout().to_document({node, time, wall_time(), std::move(random_data()).release()});
+    if (!stored_[node].try_emplace({time, layout().key_of(document)}, document).second)
+      return std::nullopt;
+    erased_by_us_.erase(std::string{document.view().bytes()});
+    const Change inserted{.node = node,
+                          .time = time,
+                          .report = std::make_shared<store::ReportEvent>(
+                              store::ReportEvent{{std::move(document), {node, time}}})};
     stream_.emplace_back(Clock::now(), inserted);
     return inserted;
   }
@@ -157,7 +167,8 @@ private:
 
   void send(Change::Kind kind, const std::string& node, const Reports::key_type& place) {
     const auto now = Clock::now();
-    if (!layout().locates_by_id()) stream_.emplace_back(now, Change{.kind = kind, .key = place.second});
+    if (!layout().locates_by_id())
+      stream_.emplace_back(now, Change{.kind = kind, .key = place.second});
     if (layout().locates_by_id() || kind == Change::Kind::update)
       stream_.emplace_back(now, Change{kind, node, place.first});
   }
@@ -191,8 +202,10 @@ private:
 
   void deliver(std::size_t count) {
     std::vector<Change> changes;
-    for (; changes.size() < count && !stream_.empty(); stream_.pop_front()) changes.push_back(stream_.front().second);
-    table_.apply_streamed(changes, stream_.empty() ? Clock::now() : stream_.front().first - Duration{1});
+    for (; changes.size() < count && !stream_.empty(); stream_.pop_front())
+      changes.push_back(stream_.front().second);
+    table_.apply_streamed(changes,
+                          stream_.empty() ? Clock::now() : stream_.front().first - Duration{1});
   }
 
   /// As a read would find it, with or without the earlier reports.
@@ -208,9 +221,10 @@ private:
     const auto began = Clock::now();
     table_.entry_of(node, {});
     under_way_.emplace_back([this, node, began] {
-      under_way_.emplace_back([this, began, found = NodeEntry{read(node, random_() % 2 == 0), began}] {
-        table_.fill({&found, 1}, began);
-      });
+      under_way_.emplace_back(
+          [this, began, found = NodeEntry{read(node, random_() % 2 == 0), began}] {
+            table_.fill({&found, 1}, began);
+          });
     });
   }
 
@@ -245,7 +259,8 @@ private:
       return report == NodeState::end() ? "" : (*report).document.bytes();
     };
     REQUIRE(state.has_reports() == truth.has_reports());
-    for (const auto at : {wall_time(), std::min(state.knowledge().holds.to, end_of_time) - Duration{1}})
+    for (const auto at :
+         {wall_time(), std::min(state.knowledge().holds.to, end_of_time) - Duration{1}})
       REQUIRE(newest(state, at) == newest(truth, at));
     if (newest(state, wall_time()).empty()) return;
     ++newest_checked;

@@ -51,7 +51,7 @@ void measure_latest(Bench& bench) {
                   records[1], speed_at_least(50));
   results.compare_too(&Record::rate, records[0], records[2]);
   results.add_costs("`latest`", records);
-  results.add_race("A node's latest report (riffle: from its cache)", records[0], records[1],
+  results.add_race("A node's latest report (riffle: from memory)", records[0], records[1],
                    records[2]);
 }
 

@@ -116,8 +116,8 @@ void measure_cached_puts(Bench& bench) {
   const auto plain = [&] { return play_puts(bench.riffle(), intake.next_puts(count)); };
   const auto records = take_turns(bench.long_rounds(), {{"with", cached}, {"without", plain}});
   intake.finish();
-  bench.results.compare("single `put`s with the `latest` cache in use", &Record::rate, records[0],
-                        records[1]);
+  bench.results.compare("single `put`s while a client asks for 100 nodes by name", &Record::rate,
+                        records[0], records[1]);
 }
 
 }  // namespace riffle::benchmark

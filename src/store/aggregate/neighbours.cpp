@@ -5,7 +5,7 @@
 #include <ranges>
 #include <utility>
 
-#include "riffle/store/read/search.hpp"
+#include "store/read/search.hpp"
 
 namespace riffle::store {
 namespace {

@@ -8,9 +8,9 @@
 #include "riffle/base/text.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/read/nodes.hpp"
-#include "riffle/store/read/search.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "store/maintain/refresh.hpp"
+#include "store/read/search.hpp"
 #include "store/storage/range_commands.hpp"
 
 namespace riffle::store {

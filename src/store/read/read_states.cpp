@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "riffle/store/mongo/link.hpp"
-#include "riffle/store/read/search.hpp"
+#include "store/read/search.hpp"
 
 namespace riffle::store {
 namespace {

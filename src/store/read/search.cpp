@@ -1,4 +1,4 @@
-#include "riffle/store/read/search.hpp"
+#include "store/read/search.hpp"
 
 #include <algorithm>
 #include <utility>
