@@ -120,7 +120,7 @@ void Printer::add_field(Json entry) {
     types += (types.empty() ? "" : ", ") + type.string();
   table_.add_row();
   table_.set("path", entry["path"]);
-  table_.set_text("types", types);
+  table_.set_words("types", std::move(types));
 }
 
 void Printer::add_group(Json group) {

@@ -22,6 +22,8 @@ public:
   void set_text(const std::string& column, std::string_view text);
   void set_number(const std::string& column, std::string_view digits);
   void set(const std::string& column, client::Json value);
+  /// For riffle's own words, which are never cut short either.
+  void set_words(const std::string& column, std::string words) { put(column, std::move(words)); }
 
   std::size_t rows() const { return rows_; }
 

@@ -77,8 +77,7 @@ bool MergedData::is_final(std::string_view path) const {
     const auto dot = path.find('.');
     const auto next = object->members.find(path.substr(0, dot));
     if (next == object->members.end()) return false;
-    if (next->second.is_final()) return true;
-    if (dot == std::string_view::npos) return false;
+    if (dot == std::string_view::npos) return next->second.is_final();
     object = &next->second;
     path.remove_prefix(dot + 1);
   }
@@ -136,11 +135,15 @@ void MergedValues::add_earlier(const Data& data) {
 /// The matcher has just been given the data.
 void MergedValues::settle_by(const Data& data) {
   for (std::size_t path = 0; path < paths_.size(); ++path) {
-    auto& [element, is_settled] = values_[path];
-    if (is_settled) continue;
-    if (const auto* found = matcher_.find(path)) element = *found;
-    is_settled = element || is_cut_short(data, paths_[path]);
-    if (is_settled) ++found_;
+    auto& [element, is_cut_off] = values_[path];
+    if (element) continue;
+    const auto* found = matcher_.find(path);
+    if (found != nullptr && (!is_cut_off || found->key() == paths_[path])) {
+      element = *found;
+      ++found_;
+    } else if (!is_cut_off) {
+      is_cut_off = is_cut_short(data, paths_[path]);
+    }
   }
 }
 

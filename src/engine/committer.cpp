@@ -30,7 +30,7 @@ std::vector<store::Change> changes_by(const Commit& commit, const store::Layout*
       const bool is_insert = is_stored || write.on_conflict == OnConflict::reject;
       auto& change = changes.emplace_back(
           store::Change{is_insert ? Kind::insert : Kind::update, report.node, report.time});
-      // What is left of a commit comes back with the writes that it has settled.
+      // A remainder still has the writes of its first part, which may since have been deleted.
       if (layout == nullptr || !is_stored || commit.is_remainder) continue;
       auto document = layout->flatten(write.document);
       auto location = layout->locate(document);

@@ -29,6 +29,8 @@ constexpr Duration wait_after_failure{500};
 constexpr Duration wait_after_stream_refusal = std::chrono::seconds{5};
 
 constexpr std::size_t most_followed_tables = 32;
+/// A table without a loaded range has less to lose, so it leaves the stream after so long.
+constexpr Duration follows_listed_nodes = std::chrono::minutes{2};
 
 std::optional<store::StreamDetail> detail_needed_by(const OpenCollection& collection) {
   const auto& stream = collection.stream;
@@ -157,8 +159,10 @@ void Feed::choose_tables() {
       auto& is_followed = collection.stream.is_for_table;
       if (is_followed != has_place) return;
       const auto& view = collection.fleet;
-      is_followed = room > 0 && view.table && view.stream_wanted_at &&
-                    now - *view.stream_wanted_at < FleetTables::kept_unused;
+      is_followed =
+          room > 0 && view.table && view.stream_wanted_at &&
+          now - *view.stream_wanted_at <
+              (view.table->ranges().empty() ? follows_listed_nodes : FleetTables::kept_unused);
       if (is_followed) {
         --room;
       } else {

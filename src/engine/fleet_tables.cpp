@@ -19,19 +19,28 @@ constexpr std::size_t listed_nodes_of_fleet = 100;
 constexpr std::size_t most_loads = 4;
 /// Past this, a table loads the whole fleet.
 constexpr std::size_t most_ranges = 1'000;
-/// How long a request waits for the stream, and one page for a load, if a load takes no longer.
+/// A request for one page waits so long for a load. Any request waits so long for the stream, or
+/// for as long as the last load took.
 constexpr Duration short_wait = std::chrono::seconds{1};
 /// A load that has given nothing for so long has a broken connection.
 constexpr Duration longest_silence_of_load = std::chrono::minutes{1};
 /// A table that has not been used for so long gives way to one that needs the room.
 constexpr Duration yields_after = std::chrono::minutes{1};
 constexpr Duration wait_after_overflow = std::chrono::minutes{10};
+/// To read a node by name takes about so long.
+constexpr std::chrono::microseconds time_to_read_node{50};
 constexpr std::size_t chunks_freed_at_once = 50;
 
 /// Without a stream, a load serves only for `max_age`. A request that pages has a cheaper way.
 bool is_load_worth_it(const FleetTable::Range* last, const FleetUse& use) {
   if (last == nullptr || use.reach == Reach::all) return true;
-  return last->took * (use.reach == Reach::one_page ? 10 : 1) <= use.max_age;
+  return last->took * (use.reach == Reach::one_page ? 50 : 1) <= use.max_age;
+}
+
+/// After many updates or deletes, a new load is quicker than to read their nodes by name.
+bool is_reload_quicker(const FleetSnapshot& snapshot, const FleetTable::Range& range) {
+  return snapshot.has_many_unread() &&
+         time_to_read_node * static_cast<std::int64_t>(snapshot.in_range.unread) > range.took;
 }
 
 Deadline end_of_patience(const FleetUse& use, Clock::time_point asked_at) {
@@ -46,7 +55,8 @@ FleetTable& FleetTables::table_for(OpenCollection& collection, const FleetQuery&
   auto& view = collection.fleet;
   view.used_at = Clock::now();
   if (!view.table) view.table = std::make_shared<FleetTable>(collection.definition, view.used_at);
-  if (query.lookback) view.table->keep_merges();
+  const auto* overflow = view.standing_overflow();
+  if (query.lookback && (overflow == nullptr || !overflow->has_merges)) view.table->keep_merges();
   return *view.table;
 }
 
@@ -100,10 +110,12 @@ Task<std::optional<FleetSnapshot>> FleetTables::snapshot(runtime::Waiter& waiter
     const auto* range = table.range_with(layout.sort_prefix(prefix));
     auto snapshot = begin_snapshot(*collection, asked_at - use.max_age);
     if (range != nullptr && range->read_at >= snapshot.trusted_from) {
-      ++(step.load ? misses_ : hits_);
-      collection->fleet.stream_wanted_at = snapshot.taken_at;
       snapshot.in_range = table.share(layout.sort_prefix(prefix));
-      co_return snapshot;
+      if (step.load || use.reach == Reach::one_page || !is_reload_quicker(snapshot, *range)) {
+        ++(step.load ? misses_ : hits_);
+        collection->fleet.stream_wanted_at = snapshot.taken_at;
+        co_return snapshot;
+      }
     }
     step = next_step(*collection, prefix, use, asked_at);
     if (!step.asks_mongodb) co_await waiter.wait(use.deadline, step.alarm);
@@ -119,8 +131,8 @@ FleetTables::Step FleetTables::next_step(OpenCollection& collection, const std::
   const auto key = table.layout().sort_prefix(prefix);
   const auto now = Clock::now();
   const auto give_up = end_of_patience(use, asked_at);
-  const bool is_too_large =
-      view.overflow && view.overflow->prefix.starts_with(key) && now < view.overflow->try_again_at;
+  const auto* overflow = view.standing_overflow();
+  const bool is_too_large = overflow != nullptr && overflow->has_part_of(key);
   if (is_too_large || now >= give_up) return {.asks_mongodb = true};
 
   view.stream_wanted_at = now;
@@ -139,7 +151,8 @@ FleetTables::Step FleetTables::next_step(OpenCollection& collection, const std::
     return {!will_serve && use.reach != Reach::all, load, give_up};
   }
   // A load is kept current only if it begins after the stream has.
-  const bool awaits_stream = !current_at || (last != nullptr && table.has_followed(*last->read_at));
+  const bool awaits_stream =
+      !current_at || (current_at < oldest && last != nullptr && table.has_followed(*last->read_at));
   if (has_stream && awaits_stream && now < asked_at + patience)
     return {.alarm = std::min(give_up, asked_at + patience)};
   if ((!has_stream || awaits_stream) && !is_load_worth_it(last, use)) return {.asks_mongodb = true};
@@ -178,7 +191,7 @@ std::shared_ptr<FleetLoad> FleetTables::start_load(OpenCollection& collection,
     const auto next = std::make_shared<std::optional<std::string>>(key);
     while (!job.is_over()) {
       deliver([&collection, key, began, next] {
-        *next = collection.fleet.table->end_load(key, began, **next);
+        *next = collection.fleet.table->complete_load(key, began, **next);
         if (!*next) end_load(collection.fleet, key, std::nullopt);
       });
     }
@@ -193,7 +206,8 @@ std::shared_ptr<FleetLoad> FleetTables::start_load(OpenCollection& collection,
 
 void FleetTables::end_load(FleetView& view, const std::string& key, std::optional<Error> error) {
   const auto load = std::move(view.loads.extract(key).mapped());
-  if (!error && view.overflow && view.overflow->prefix.starts_with(key)) view.overflow.reset();
+  if (error && !view.table->ranges().at(key).read_at) view.table->forget_range(key);
+  if (!error && key.empty() && view.standing_overflow() == nullptr) view.overflow.reset();
   load->error = std::move(error);
   load->thread.reset();
   view.changed.notify();
@@ -218,25 +232,30 @@ void FleetTables::adopt_soon(store::CollectionPtr found) {
 void FleetTables::drop(OpenCollection& collection) {
   auto& view = collection.fleet;
   for (const auto& [key, load] : std::exchange(view.loads, {})) load->thread.reset();
-  if (view.table) free_in_steps(std::exchange(view.table, nullptr));
+  if (const auto table = std::exchange(view.table, nullptr)) {
+    for (const auto& [prefix, range] : FleetTable::Ranges{table->ranges()})
+      table->forget_range(prefix);
+    free_in_steps(table);
+  }
   view.changed.notify();
 }
 
 /// To free a large table at once would hold up the reactor.
 void FleetTables::free_in_steps(std::shared_ptr<FleetTable> table) {
-  for (std::size_t chunk = 0; chunk < chunks_freed_at_once && table->size() > 0; ++chunk)
+  for (std::size_t chunk = 0; chunk < chunks_freed_at_once && table->can_evict(); ++chunk)
     table->evict();
-  if (table->size() > 0) asio::post(reactor_, [this, table] { free_in_steps(table); });
+  if (table->can_evict()) asio::post(reactor_, [this, table] { free_in_steps(table); });
 }
 
-// Idle tables go first, then nodes that were asked for by name, and last a fleet that is in use.
+// Idle tables go first, then nodes that lie in no range, and last a part of a fleet that is in use.
 void FleetTables::make_room(OpenCollection* growing) {
   while (counts().bytes > store_.database.limits().cache_bytes) {
     const auto now = Clock::now();
     const auto claim_of = [&](const OpenCollection& collection) {
       const auto& view = collection.fleet;
       const bool is_in_use = now - view.used_at < yields_after || !view.loads.empty();
-      return std::tuple{is_in_use, !view.table->ranges().empty(), &collection != growing,
+      const bool needs_all = !view.table->can_evict();
+      return std::tuple{is_in_use, needs_all, needs_all && &collection != growing,
                         SIZE_MAX - view.table->bytes()};
     };
     OpenCollection* weakest = nullptr;
@@ -244,29 +263,46 @@ void FleetTables::make_room(OpenCollection* growing) {
       if (!each.fleet.table || each.fleet.table->bytes() == 0) return;
       if (weakest == nullptr || claim_of(each) < claim_of(*weakest)) weakest = &each;
     });
-    const auto [is_in_use, has_ranges, is_other, size] = claim_of(*weakest);
-    if (is_in_use && !has_ranges) {
+    const auto [is_in_use, needs_all, is_other, size] = claim_of(*weakest);
+    if (is_in_use && !needs_all) {
       weakest->fleet.table->evict();
-      continue;
+    } else if (is_in_use && !weakest->fleet.table->ranges().empty()) {
+      give_up_part(*weakest);
+    } else {
+      drop(*weakest);
     }
-    if (is_in_use) note_overflow(*weakest);
-    drop(*weakest);
   }
 }
 
-void FleetTables::note_overflow(OpenCollection& collection) const {
+/// Its merges if it keeps any, or else the range that is being loaded, or else its widest.
+void FleetTables::give_up_part(OpenCollection& collection) {
   auto& view = collection.fleet;
-  const auto& first = view.table->ranges().begin()->first;
-  const auto& last = view.table->ranges().rbegin()->first;
+  auto& table = *view.table;
   const auto message = fmt::format(
-      "the fleet of {} does not fit in memory, so latest, nodes and fleet ask MongoDB, which is "
-      "far "
-      "slower; raise max-cache-bytes, which is {}, and had room for {} of its nodes",
-      cite(collection.name), store_.database.limits().cache_bytes, view.table->size());
-  if (!view.overflow) log::warning("{}", message);
-  view.overflow = {{first.begin(), std::ranges::mismatch(first, last).in1},
-                   {message, view.overflow ? view.overflow->failure.since : wall_time()},
-                   Clock::now() + wait_after_overflow};
+      "the {} of {} does not fit in memory, so {} MongoDB, which is far slower; raise "
+      "max-cache-bytes, which is {}, and had room for {} of its nodes",
+      table.has_kept_merges() ? "merged data" : "fleet", cite(collection.name),
+      table.has_kept_merges() ? "each merge asks" : "latest, nodes and fleet ask",
+      store_.database.limits().cache_bytes, table.size());
+  if (!view.overflow || (view.overflow->prefixes.empty() && !table.has_kept_merges()))
+    log::warning("{}", message);
+  const auto since = view.overflow ? view.overflow->failure.since : wall_time();
+  if (view.standing_overflow() == nullptr) view.overflow = FleetView::Overflow{};
+  view.overflow->failure = {message, since};
+  view.overflow->try_again_at = Clock::now() + wait_after_overflow;
+  if (table.has_kept_merges()) {
+    view.overflow->has_merges = true;
+    drop(collection);
+    return;
+  }
+  const auto claim_of = [](const auto& range) {
+    return std::pair{range.second.read_at.has_value(), range.first.size()};
+  };
+  const auto prefix = std::ranges::min_element(table.ranges(), {}, claim_of)->first;
+  view.overflow->prefixes.insert(prefix);
+  if (auto load = view.loads.extract(prefix)) load.mapped()->thread.reset();
+  table.forget_range(prefix);
+  view.changed.notify();
 }
 
 void FleetTables::sweep(bool is_stopping) {
@@ -280,6 +316,9 @@ void FleetTables::sweep(bool is_stopping) {
       if (is_unwanted || now - load->last_progress > longest_silence_of_load)
         end_load(view, key, Error{Code::unavailable, "MongoDB has stopped answering"});
     }
+    // What has not overflowed again since it could be tried, fits.
+    if (view.overflow && now > view.overflow->try_again_at + wait_after_overflow)
+      view.overflow.reset();
     if (!view.loads.empty() || now - view.used_at < kept_unused) return;
     view.overflow.reset();
     if (view.table) drop(collection);

@@ -122,6 +122,7 @@ private:
 
   void read_summaries(std::span<const NodeWindow> spans) {
     if (selection().window().empty()) return;
+    for (const auto& [path, types] : list_.types) in_reports_.insert(path);
     const auto all = std::ssize(spans);
     while (!spans.empty()) {
       const auto some = spans.first(std::min(spans.size(), nodes_in_query_of_days));
@@ -141,7 +142,7 @@ private:
   /// A summary tells only numbers from text, so the reports have the last word on a path.
   void add_day(const DaySummary& day) {
     for (const auto& [path, encoded] : day.stats) {
-      if (list_.types.contains(path)) continue;
+      if (in_reports_.contains(path)) continue;
       auto reader = day.reader_of(path);
       for (const auto slot : day.slots_overlapping(selection().window())) {
         const auto* stats =
@@ -156,7 +157,9 @@ private:
   const Collection& collection_;
   NodeStream stream_;
   FieldList list_;
-  /// Of its paths.
+  /// Its paths that reports have given.
+  std::set<std::string_view> in_reports_;
+  /// Of all its paths.
   std::size_t bytes_ = 0;
   std::string path_;
 };

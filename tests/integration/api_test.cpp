@@ -283,7 +283,7 @@ TEST_CASE_METHOD(ApiStack, "tables are written as export writes them", "[http]")
         "9007199254740993,1.0,,\n");
   CHECK_THAT(get("/v1/nodes?format=csv&limit=1", {"--include"}).body,
              ContainsSubstring("Riffle-Last: %3Da\r\nRiffle-Has-Next: true") &&
-                 ContainsSubstring("\r\nnode,time\n'=a,1970-01-01T00:01:00.000Z\n"));
+                 ContainsSubstring("\r\nnode,time,received\n'=a,1970-01-01T00:01:00.000Z,20"));
   CHECK(error_of(get("/v1/scan?format=csv")).at("field") == "fields");
   CHECK(error_of(get("/v1/count?format=csv")).at("field") == "format");
 }

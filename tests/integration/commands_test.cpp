@@ -66,7 +66,8 @@ TEST_CASE_METHOD(Defined<ShellStack>, "page on a terminal turns by key press") {
 
 TEST_CASE_METHOD(ShellStack, "a terminal gets tables, and a pipe JSON Lines") {
   wire.ok(R"({"op":"put","node":"温度","time":5,"data":{"in":{"t":21.5},"s":"\u001b[2J"}})");
-  wire.ok(R"({"op":"put","node":"b","time":6,"data":{"in":{"t":-3}}})");
+  wire.ok(
+      R"({"op":"put","node":"b","time":6,"received":8,"keep_received":true,"data":{"in":{"t":-3}}})");
   CHECK(shell.on_terminal("riffle latest") ==
         "node  time                  in.t  s\n"
         "b     1970-01-01 00:00:06Z    -3\n"
@@ -74,8 +75,11 @@ TEST_CASE_METHOD(ShellStack, "a terminal gets tables, and a pipe JSON Lines") {
   CHECK(shell.on_terminal("riffle agg --field in.t --combine --fn avg") ==
         "field  count  ignored   avg\nin.t       2        0  9.25\n");
   CHECK(shell.on_terminal("riffle nodes --prefix b --tz +01:00") ==
-        "node  time\nb     1970-01-01 01:00:06+01:00\n");
-  const std::string as_json = "{\"node\":\"b\",\"time\":\"1970-01-01T00:00:06.000Z\"}\n";
+        "node  time                       received\n"
+        "b     1970-01-01 01:00:06+01:00  1970-01-01 01:00:08+01:00\n");
+  const std::string as_json =
+      R"({"node":"b","time":"1970-01-01T00:00:06.000Z","received":"1970-01-01T00:00:08.000Z"})"
+      "\n";
   CHECK(shell.on_terminal("riffle nodes --prefix b --json") == as_json);
   CHECK(shell.ok("riffle nodes --prefix b").out == as_json);
   CHECK(shell.ok("riffle latest --node c").err == "riffle: no report from 'c'\n");

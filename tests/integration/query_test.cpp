@@ -72,8 +72,11 @@ TEST_CASE_METHOD(Defined<>,
   for (const auto* node : {"a.1", "a%", "b"}) put_seconds(wire, node, 1, 3);
   wire.ok(R"({"op":"put","node":"b","data":{}})");
   wire.ok(R"({"op":"put","node":"a%","time":"2099-01-01","data":{}})");
+  const auto ahead = wire.ok(R"({"op":"latest","node":"a%","at":"2099-01-01"})").at("row");
   CHECK(wire.ok(R"({"op":"nodes","prefix":"a%"})").at("nodes") ==
-        parse(R"([{"node":"a%","time":"1970-01-01T00:00:03.000Z"}])"));
+        List{Object{{"node", "a%"},
+                    {"time", "1970-01-01T00:00:03.000Z"},
+                    {"received", ahead.at("received")}}});
   const auto silent = wire.ok(R"({"op":"nodes","silent_since":"now-1h","limit":2})");
   CHECK(silent.at("nodes").as_array().size() == 2);
   CHECK(silent.at("has_next") == false);

@@ -78,12 +78,12 @@ public:
     table_.apply_streamed({}, Clock::now());
     if (seed % 3 > 0) table_.keep_merges();
     if (seed % 2 == 0) table_.begin_load("");
-    if (seed % 4 == 0) table_.end_load("", Clock::now(), "");
+    if (seed % 4 == 0) table_.complete_load("", Clock::now(), "");
   }
 
   void step() {
     const auto node = names.at(random_() % names.size());
-    switch (random_() % 12) {
+    switch (random_() % 13) {
       case 0: insert(node); break;
       case 1:
       case 2: insert_own(node); break;
@@ -92,6 +92,7 @@ public:
       case 5:
       case 6: begin_read(node); break;
       case 7: deliver(random_() % 4); break;
+      case 8: make_room(); break;
       default: go_on();
     }
   }
@@ -141,11 +142,10 @@ private:
     const auto second = std::chrono::seconds{random_() % 40};
     const auto time =
         (random_() % 4 == 0 ? Instant{std::chrono::days{40'000}} : first_time) + second;
-    auto document =
-        layout().to_document({node, time, wall_time(), std::move(random_data()).release()});
+    auto document = layout().to_document({node, time, received_ += std::chrono::milliseconds{1},
+                                          std::move(random_data()).release()});
     if (!stored_[node].try_emplace({time, layout().key_of(document)}, document).second)
       return std::nullopt;
-    erased_by_us_.erase(std::string{document.view().bytes()});
     const Change inserted{.node = node,
                           .time = time,
                           .report = std::make_shared<store::ReportEvent>(
@@ -228,6 +228,11 @@ private:
     });
   }
 
+  void make_room() {
+    if (random_() % 100 == 0) table_.forget_range("");
+    if (random_() % 4 == 0 && table_.can_evict()) table_.evict();
+  }
+
   void go_on() {
     if (under_way_.empty()) return;
     std::swap(under_way_[random_() % under_way_.size()], under_way_.back());
@@ -278,6 +283,8 @@ private:
   std::deque<std::pair<Clock::time_point, Change>> stream_;
   std::vector<std::function<void()>> under_way_;
   std::size_t unpublished_ = 0;
+  /// Each report has its own, so that no two have the same bytes.
+  Instant received_ = first_time;
 };
 
 TEST_CASE("whatever a table can answer is right, in any order of reads, writes and events") {
@@ -297,6 +304,38 @@ TEST_CASE("whatever a table can answer is right, in any order of reads, writes a
   }
   CHECK(newest_checked > 1'000);
   CHECK(merges_checked > 500);
+}
+
+TEST_CASE("the values of a merge are those of its merged data") {
+  const std::vector<std::string> paths{"a", "a.b", "a.b.c", "x"};
+  const auto number = bson::object("b", 1);
+  const std::array reports{bson::object("a", 2), bson::object("a", number.view()),
+                           bson::object("a", bson::object("b", bson::object("c", 3))),
+                           bson::object("a", bson::object("d", 4), "x", 5)};
+  const auto dotted = bson::object("a.b.c", 6);
+  const Shape shape;
+  std::mt19937 random{1};
+  for (int round = 0; round < 200; ++round) {
+    CAPTURE(round);
+    const Fields all;
+    codec::MergedData data{all};
+    codec::MergedValues values{paths};
+    for (int age = 0; age < 4; ++age) {
+      const bool is_dotted = age == 3 && values.find(2) == nullptr;
+      const codec::Data report{is_dotted ? dotted : reports.at(random() % reports.size()), shape};
+      data.add_earlier(report, {});
+      age == 0 ? values.start_with(report) : values.add_earlier(report);
+    }
+    bson::Builder merged;
+    data.add_values_to(merged);
+    codec::MergedValues expected{paths};
+    expected.start_with({merged.view(), shape});
+    for (std::size_t path = 0; path < paths.size(); ++path) {
+      REQUIRE((values.find(path) == nullptr) == (expected.find(path) == nullptr));
+      if (values.find(path) != nullptr)
+        CHECK(values.find(path)->number() == expected.find(path)->number());
+    }
+  }
 }
 
 TEST_CASE("a read is fresh for its max_age, or for as long as a stream from before it is current") {

@@ -88,8 +88,9 @@ public:
 private:
   struct Value {
     std::optional<bson::Element> element;
-    /// It is found, or lies within something that has become a single value.
-    bool is_settled = false;
+    /// It lies within something that has become a single value, so only a top-level member with the
+    /// whole path as its key can still give it.
+    bool is_cut_off = false;
   };
 
   void settle_by(const Data& data);

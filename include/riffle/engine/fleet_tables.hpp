@@ -82,7 +82,8 @@ public:
   Counts counts() const;
 
 private:
-  /// What a request is to do about a range that is not fresh enough.
+  /// What a request is to do about a range that is not fresh enough. Unless it asks MongoDB, it
+  /// waits for the load, or without one for the stream, but no longer than the alarm.
   struct Step {
     bool asks_mongodb = false;
     std::shared_ptr<FleetLoad> load;
@@ -100,7 +101,7 @@ private:
   void adopt_soon(store::CollectionPtr found);
 
   void make_room(OpenCollection* growing);
-  void note_overflow(OpenCollection& collection) const;
+  void give_up_part(OpenCollection& collection);
   void free_in_steps(std::shared_ptr<FleetTable> table);
 
   asio::any_io_executor reactor_;

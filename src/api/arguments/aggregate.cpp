@@ -110,15 +110,16 @@ void read_fill(const Request& request, Aggregate& aggregate) {
 
 }  // namespace
 
-Functions read_functions(const Request& request) {
+Functions read_functions(const Request& request, FiguresOf subject) {
   const auto names = request.arguments.texts("fns", request.limits.list_items);
-  return functions_named(names.value_or(std::vector<std::string>{"min", "max", "avg"}), "fns");
+  return functions_named(names.value_or(std::vector<std::string>{"min", "max", "avg"}), "fns",
+                         subject);
 }
 
 Aggregate read_aggregate(const Request& request) {
   Aggregate aggregate{.selection = request.selection,
                       .fields = required(read_fields(request), "fields"),
-                      .functions = read_functions(request),
+                      .functions = read_functions(request, FiguresOf::reports),
                       .during = read_during(request),
                       .line = read_line_rules(request),
                       .combine = request.arguments.flag("combine"),

@@ -127,6 +127,11 @@ private:
 
   void read_tests(std::vector<Condition>& conditions, json::Value member,
                   std::string_view field) const {
+    if (member.is(json::Kind::array)) {
+      throw bad_field(
+          field,
+          "cannot be a list; use in for one of several values, and $or or $and to join tests");
+    }
     if (!member.is(json::Kind::object) || is_wrapped(member)) {
       conditions.push_back(
           {std::string{member.key()}, Relation::eq, {read_scalar(member, field, request_)}});

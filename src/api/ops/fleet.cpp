@@ -1,7 +1,5 @@
 // The ops that tell what a fleet consists of: its nodes, their figures, and their fields.
 
-#include <fmt/core.h>
-
 #include "api/arguments/aggregate.hpp"
 #include "api/arguments/selection.hpp"
 #include "api/ops/paging.hpp"
@@ -19,6 +17,8 @@ constexpr Names<SilentBy, 2> silent_by_names{{"time", "received"}};
 
 NodeTests read_node_tests(const Request& request) {
   const auto& arguments = request.arguments;
+  if (arguments.find("silent_by") && !arguments.find("silent_since"))
+    throw bad_field("silent_by", "needs silent_since");
   NodeTests tests{
       .silent_since = arguments.time("silent_since", request.times, TimeUse::bound),
       .silent_by = arguments.choice("silent_by", silent_by_names).value_or(SilentBy::time)};
@@ -28,16 +28,10 @@ NodeTests read_node_tests(const Request& request) {
 
 Aggregate read_fleet_figures(const Request& request) {
   Aggregate aggregate{.fields = read_fields(request).value_or(std::vector<std::string>{}),
-                      .functions = read_functions(request),
+                      .functions = read_functions(request, FiguresOf::states),
                       .combine = true};
   if (aggregate.fields.empty() && request.arguments.find("fns"))
     throw bad_field("fns", "needs fields");
-  for (const auto& function : aggregate.functions) {
-    if (!function.needs_times) continue;
-    throw bad_field("fns", fmt::format("cannot have {}, which needs the times of a node's reports; "
-                                       "agg gives it",
-                                       function.name));
-  }
   return aggregate;
 }
 

@@ -161,7 +161,7 @@ struct FleetCommand {
   }
 
   Exit run() const {
-    as_usage([this] { return functions_named(functions, "--fn"); });
+    as_usage([this] { return functions_named(functions, "--fn", FiguresOf::states); });
     if (!functions.empty() && selection.fields.empty()) throw UsageError{"--fn needs --field"};
     Printer printer{json, selection.display_zone()};
     client::Request request{"fleet", selection.query()};

@@ -12,6 +12,10 @@ std::uint16_t tag_of(std::string_view node) {
   return static_cast<std::uint16_t>(boost::hash_value(node));
 }
 
+std::size_t one_if_unread(const NodeEntry& entry) {
+  return entry.state.knowledge().is_read ? 0 : 1;
+}
+
 template <class Item>
 void move_second_half(std::vector<Item>& from, std::vector<Item>& to) {
   const auto middle = from.begin() + std::ssize(from) / 2;
@@ -42,6 +46,7 @@ NodeIndex::Place NodeIndex::insert(std::string_view key, NodeEntry entry, const 
       is_first ? 0 : std::ranges::partition_point(entries, precedes) - entries.begin();
   ++size_;
   bytes_ += entry_bytes + entry.state.bytes();
+  chunk.unread += one_if_unread(entry);
   chunk.tags.insert(chunk.tags.begin() + index, tag_of(entry.state.node()));
   chunk.marks.insert(chunk.marks.begin() + index, marks);
   entries.insert(entries.begin() + index, std::move(entry));
@@ -50,12 +55,14 @@ NodeIndex::Place NodeIndex::insert(std::string_view key, NodeEntry entry, const 
 
 void NodeIndex::set(Place place, NodeEntry entry) {
   bytes_ += entry.state.bytes() - place.entry().state.bytes();
+  place.chunk->unread += one_if_unread(entry) - one_if_unread(place.entry());
   writable(*place.chunk)[place.index] = std::move(entry);
 }
 
 void NodeIndex::remove(Place place) {
   --size_;
   bytes_ -= entry_bytes + place.entry().state.bytes();
+  place.chunk->unread -= one_if_unread(place.entry());
   const auto erase = [&](auto& items) {
     items.erase(items.begin() + static_cast<std::ptrdiff_t>(place.index));
   };
@@ -91,6 +98,7 @@ NodeRuns NodeIndex::share(std::string_view prefix) {
     if (run.empty()) continue;
     chunk->second.is_shared = true;
     shared.runs.push_back(run);
+    shared.unread += std::min(chunk->second.unread, run.size());
     shared.owners.push_back(chunk->second.entries);
   }
   return shared;
@@ -107,6 +115,8 @@ void NodeIndex::split(Chunk& chunk) {
   move_second_half(writable(chunk), *upper.entries);
   move_second_half(chunk.marks, upper.marks);
   move_second_half(chunk.tags, upper.tags);
+  for (const auto& entry : *upper.entries) upper.unread += one_if_unread(entry);
+  chunk.unread -= upper.unread;
   auto key = key_of(upper.entries->front());
   chunks_.emplace(std::move(key), std::move(upper));
 }

@@ -54,7 +54,8 @@ NodePage list_nodes(const StateSource& source, const FleetQuery& query,
 
   if (!request.after && !page.end.has_next) {
     page.total = page.entries.size();
-  } else if (source.snapshot != nullptr && !has_final_slots) {
+  } else if (source.snapshot != nullptr && !source.snapshot->has_many_unread() &&
+             !has_final_slots) {
     NodeScan all{source, query};
     page.total = count_passing(all);
   }

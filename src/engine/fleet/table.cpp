@@ -15,19 +15,36 @@ constexpr std::size_t bytes_of_changed_key = 32;
 constexpr std::size_t most_changed_keys = 50'000;
 /// So many take well under a millisecond to look through.
 constexpr std::size_t chunks_in_step = 200;
+/// To add a report to a state takes time for all that the state has. Where that is far more than
+/// the report, one batch of changes rebuilds only so much, and leaves the other nodes to be read.
+constexpr std::size_t usual_state_bytes = 8 * kibibyte;
+constexpr std::size_t most_rebuilt_bytes = 2 * mebibyte;
 
 std::size_t hash_of_key(std::string_view key) { return boost::hash_value(key); }
 
-/// Whether a change at this time can have replaced a report of the state, or its newest.
+bool holds_report_at(const NodeState& state, Instant time) {
+  for (const auto report : state) {
+    if (report.time == time) return true;
+  }
+  return false;
+}
+
+/// Whether a change can concern more of a state than the earlier reports that it keeps for merges.
 bool may_concern(const NodeState& state, const store::Change& change, Instant now) {
   const auto& known = state.knowledge();
-  if (change.time == known.arrival.time && change.kind == store::Change::Kind::erase) return true;
-  for (const auto report : state) {
-    if (report.time == change.time) return true;
-  }
-  if (change.kind == store::Change::Kind::erase || change.time >= known.holds.to) return false;
+  const bool is_erase = change.kind == store::Change::Kind::erase;
+  if (change.has_later || (is_erase && change.time == known.arrival.time)) return true;
   const auto newest = state.newest_at(now);
-  return newest == NodeState::end() || change.time > (*newest).time;
+  if (newest != NodeState::end() && change.time < (*newest).time) return false;
+  return is_erase ? holds_report_at(state, change.time) : change.time < known.holds.to;
+}
+
+/// The lowest key after all that begin with the prefix. Nothing if there is none.
+std::optional<std::string> key_after(std::string prefix) {
+  prefix.erase(prefix.find_last_not_of('\xff') + 1);
+  if (prefix.empty()) return std::nullopt;
+  ++prefix.back();
+  return prefix;
 }
 
 }  // namespace
@@ -50,10 +67,12 @@ std::size_t FleetTable::bytes() const {
 
 void FleetTable::apply_streamed(std::span<const store::Change> changes,
                                 Clock::time_point current_at) {
-  // Whatever the stream has brought to nobody was written before now.
+  // The stream may have been open for longer, but this table has had none of its changes.
   if (!stream_) stream_ = {Clock::now()};
   apply(changes, {stream_->current_at, std::max(stream_->current_at, stream_->opened)});
   stream_->current_at = std::max(stream_->current_at, current_at);
+  const auto may_be_anywhere = [](const store::Change& each) { return !each.node && !each.key; };
+  if (std::ranges::any_of(changes, may_be_anywhere)) stream_->opened = Clock::now();
 }
 
 std::optional<Clock::time_point> FleetTable::stream_current_at() const {
@@ -64,7 +83,7 @@ void FleetTable::apply_own(std::span<const store::Change> changes, Clock::time_p
   apply(changes, {began, began});
 }
 
-void FleetTable::apply(std::span<const store::Change> changes, const Origin& origin) {
+void FleetTable::apply(std::span<const store::Change> changes, Origin origin) {
   for (const auto& each : changes) {
     if (each.key) change_by_key(*each.key, origin.now);
     if (!each.node || each.is_misfit) continue;
@@ -76,12 +95,17 @@ void FleetTable::apply(std::span<const store::Change> changes, const Origin& ori
   }
 }
 
-void FleetTable::add(const store::OwnedRow& report, const Origin& origin) {
+void FleetTable::add(const store::OwnedRow& report, Origin& origin) {
   const auto place = find_or_insert(report.location.node);
   if (!place) return;
   const auto& [before, read_at] = place->entry();
   auto& marks = place->marks();
   marks.added = origin.now;
+  if (before.bytes() > usual_state_bytes + 4 * report.document.view().bytes().size() &&
+      (origin.rebuilt_bytes += before.bytes()) > most_rebuilt_bytes) {
+    mark_unread(*place, origin.now);
+    return;
+  }
   NodeState::Builder state{layout().shape(), before, origin.wall_now};
   const auto addition = state.add({report.location.time, report.document});
   state.prune(earlier_bytes_);
@@ -109,12 +133,13 @@ void FleetTable::change(store::Change change, const Origin& origin) {
   const auto& [before, read_at] = place->entry();
   place->marks().disturbed = place->marks().removed = origin.now;
   const bool is_erase = change.kind == store::Change::Kind::erase;
-  if (change.has_later || may_concern(before, change, origin.wall_now)) {
+  if (may_concern(before, change, origin.wall_now)) {
     const auto arrived_for = before.knowledge().arrival.time;
     const bool hits_arrival =
         change.has_later ? arrived_for >= change.time : arrived_for == change.time;
     mark_unread(*place, origin.now, !is_erase || !hits_arrival);
-  } else if (!is_erase && change.time < before.knowledge().holds.to) {
+  } else if (is_erase ? holds_report_at(before, change.time)
+                      : change.time < before.knowledge().holds.to) {
     NodeState::Builder state{layout().shape(), before, origin.wall_now};
     state.forget_up_to(change.time);
     if (!state.is_same_as(before)) set(*place, {state.build(), read_at});
@@ -155,7 +180,7 @@ NodeEntry FleetTable::entry_of(std::string_view node, Clock::time_point trusted_
   if (const auto place = index_.find(*key, node)) return place->entry();
   if (const auto* range = range_with(*key); range != nullptr && range->read_at >= trusted_from)
     return {NodeState::of(node, {.is_read = true}), *range->read_at};
-  return index_.insert(*key, {NodeState::unread(node)}, other_marks_).entry();
+  return insert(*key, {NodeState::unread(node)}).entry();
 }
 
 const FleetTable::Range* FleetTable::range_with(std::string_view prefix) const {
@@ -168,11 +193,20 @@ const FleetTable::Range* FleetTable::range_with(std::string_view prefix) const {
   return best;
 }
 
-bool FleetTable::is_in_any_range(std::string_view key) const {
+FleetTable::Ranges::const_iterator FleetTable::widest_range_with(std::string_view key) const {
   for (std::size_t size = 0; size <= std::min(key.size(), longest_prefix_); ++size) {
-    if (ranges_.contains(key.substr(0, size))) return true;
+    if (const auto range = ranges_.find(key.substr(0, size)); range != ranges_.end()) return range;
   }
-  return false;
+  return ranges_.end();
+}
+
+FleetTable::Place FleetTable::insert(std::string_view key, NodeEntry entry) {
+  const auto range = widest_range_with(key);
+  if (range == ranges_.end()) passes_to_evict_ = 2;
+  auto marks = other_marks_;
+  marks.disturbed =
+      std::max(marks.disturbed, range == ranges_.end() ? evicted_at_ : range->second.noted_since);
+  return index_.insert(key, std::move(entry), marks);
 }
 
 /// Nothing for a node that has no entry, and lies in no range.
@@ -181,10 +215,9 @@ std::optional<FleetTable::Place> FleetTable::find_or_insert(std::string_view nod
   if (!key) return std::nullopt;
   if (const auto place = index_.find(*key, node)) return place;
   if (const auto* range = range_with(*key))
-    return index_.insert(*key, {NodeState::of(node, {.is_read = true}), *range->read_at},
-                         other_marks_);
-  if (!is_in_any_range(*key)) return std::nullopt;
-  return index_.insert(*key, {NodeState::unread(node)}, other_marks_);
+    return insert(*key, {NodeState::of(node, {.is_read = true}), *range->read_at});
+  if (widest_range_with(*key) == ranges_.end()) return std::nullopt;
+  return insert(*key, {NodeState::unread(node)});
 }
 
 void FleetTable::fill(std::span<const NodeEntry> entries, Clock::time_point began) {
@@ -206,18 +239,19 @@ void FleetTable::fill_one(const NodeEntry& found, Clock::time_point began, const
   for (const auto report : found.state) is_overtaken |= was_changed_by_key(report.document, began);
   if (is_overtaken) {
     // The end of a load must not take the node for one that it has not found.
-    marks.disturbed = origin.now;
-    if (!held.has_reports()) mark_unread(*place, origin.now);
+    marks.disturbed = std::max(marks.disturbed, began);
+    if (!held.has_reports()) mark_unread(*place, marks.disturbed);
     return;
   }
 
   NodeState::Builder state{layout().shape(), found.state, origin.wall_now};
   auto read_at = found.read_at;
   if (marks.added > began) {
-    // The entry has what came during the read, but cannot tell that from what it had before.
-    const bool is_sound =
+    // Reports came during the read, and the entry has them among its older ones. All can be added
+    // only if none of the older ones can have been changed or deleted unnoticed.
+    const bool has_only_stored_reports =
         !known.is_read || held_read_at == found.read_at || has_followed(held_read_at);
-    bool can_join = is_sound && known.holds.contains(origin.wall_now);
+    bool can_join = has_only_stored_reports && known.holds.contains(origin.wall_now);
     for (const auto report : held) can_join &= state.add(report) != Addition::conflict;
     if (!can_join) {
       mark_unread(*place, origin.now);
@@ -240,12 +274,12 @@ void FleetTable::fill_one(const NodeEntry& found, Clock::time_point began, const
 }
 
 void FleetTable::begin_load(const std::string& prefix) {
-  ranges_[prefix];
+  ranges_.try_emplace(prefix, Range{.noted_since = evicted_at_});
   longest_prefix_ = std::max(longest_prefix_, prefix.size());
 }
 
-std::optional<std::string> FleetTable::end_load(const std::string& prefix, Clock::time_point began,
-                                                std::string next) {
+std::optional<std::string> FleetTable::complete_load(const std::string& prefix,
+                                                     Clock::time_point began, std::string next) {
   const auto is_gone = [&](Place place) {
     const auto& marks = place.marks();
     if (std::max({place.entry().read_at, marks.added, marks.disturbed}) >= began ||
@@ -257,7 +291,9 @@ std::optional<std::string> FleetTable::end_load(const std::string& prefix, Clock
   for (std::size_t chunk = 0; chunk < chunks_in_step; ++chunk) {
     auto following = index_.remove_in_chunk(next, is_gone);
     if (!following || !following->starts_with(prefix)) {
-      ranges_[prefix] = {began, Clock::now() - began};
+      auto& range = ranges_.at(prefix);
+      range.read_at = began;
+      range.took = Clock::now() - began;
       return std::nullopt;
     }
     next = std::move(*following);
@@ -265,17 +301,31 @@ std::optional<std::string> FleetTable::end_load(const std::string& prefix, Clock
   return next;
 }
 
+void FleetTable::forget_range(const std::string& prefix) {
+  ranges_.erase(prefix);
+  evicted_at_ = Clock::now();
+  passes_to_evict_ = 2;
+}
+
 void FleetTable::evict() {
-  ranges_.clear();
-  const auto goes = [this](Place place) {
-    forget(place);
+  auto next = index_.remove_in_chunk(next_to_evict_, [this, now = Clock::now()](Place place) {
+    const auto& state = place.entry().state;
+    if (!ranges_.empty() && widest_range_with(*layout().sort_key(state.node())) != ranges_.end())
+      return false;
+    evicted_at_ = now;
+    other_marks_.removed = std::max(other_marks_.removed, place.marks().removed);
+    index_keys(state, false);
     return true;
-  };
-  next_to_evict_ = index_.remove_in_chunk(next_to_evict_, goes).value_or("");
-  if (!changed_keys_.empty()) forget_changed_keys(Clock::now());
+  });
+  if (const auto range = next ? widest_range_with(*next) : ranges_.end(); range != ranges_.end())
+    next = key_after(range->first);
+  if (!next) --passes_to_evict_;
+  next_to_evict_ = next.value_or("");
 }
 
 void FleetTable::set(Place place, NodeEntry entry) {
+  if (auto report = entry.state.begin(); earlier_bytes_ > 0 && report != NodeState::end())
+    has_kept_merges_ |= ++report != NodeState::end();
   index_keys(place.entry().state, false);
   index_keys(entry.state, true);
   index_.set(place, std::move(entry));
@@ -288,7 +338,7 @@ void FleetTable::mark_unread(Place place, Clock::time_point now, bool keeps_arri
   set(place, {NodeState::of(state.node(), {.arrival = arrival})});
 }
 
-/// Before the entry is removed.
+/// Before the entry of a node without reports is removed from a range.
 void FleetTable::forget(Place place) {
   const auto& marks = place.marks();
   other_marks_.disturbed = std::max({other_marks_.disturbed, marks.disturbed, marks.added});

@@ -113,12 +113,20 @@ std::optional<Function> find_function(std::string_view name) {
   return std::nullopt;
 }
 
-Functions functions_named(std::span<const std::string> names, std::string_view field) {
+Functions functions_named(std::span<const std::string> names, std::string_view field,
+                          FiguresOf subject) {
   Functions functions;
   for (const auto& name : names) {
     auto function = find_function(name);
     if (!function) {
-      throw bad_field(field, fmt::format("must be {}, not {}", function_names(), cite(name)));
+      throw bad_field(field,
+                      fmt::format("must be {}, not {}", function_names(subject), cite(name)));
+    }
+    if (function->needs_times && subject == FiguresOf::states) {
+      throw bad_field(
+          field,
+          fmt::format("cannot have {}, which needs the times of a node's reports; agg gives it",
+                      function->name));
     }
     if (std::ranges::count(functions, function->name, &Function::name) == 0) {
       functions.push_back(std::move(*function));
@@ -137,9 +145,11 @@ void add_counts_beside_increase(Functions& functions) {
   }
 }
 
-std::string function_names() {
+std::string function_names(FiguresOf subject) {
   std::string names;
-  for (const auto& row : function_table()) names += row.name + ", ";
+  for (const auto& row : function_table()) {
+    if (!row.needs_times || subject == FiguresOf::reports) names += row.name + ", ";
+  }
   return names + "or another percentile from p0 to p100";
 }
 

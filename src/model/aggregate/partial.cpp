@@ -96,11 +96,12 @@ void DistinctValues<Amount, kind>::add(const PlainValue& value, Amount amount) {
   if (is_new) charge_.add(bytes_of_distinct_value + text_bytes_of(value));
   entry->second += amount;
   if (amounts_.size() <= most_distinct_values) return;
-  throw Error{Code::too_large,
-              fmt::format("{} takes up to {} distinct values of a field in one group; ask only "
-                          "for fields that hold a state or a code, or use a shorter every",
-                          kind == Input::occurrence ? "counts" : "durations", most_distinct_values),
-              "fns"};
+  throw Error{
+      Code::too_large,
+      fmt::format("{} takes up to {} distinct values of a field in one group; ask only "
+                  "for fields that hold a state or a code, or for fewer nodes or a shorter time",
+                  kind == Input::occurrence ? "counts" : "durations", most_distinct_values),
+      "fns"};
 }
 
 template <class Amount, Input kind>

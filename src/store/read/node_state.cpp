@@ -110,4 +110,11 @@ NodeState NodeState::Builder::build() const {
   return NodeState{{std::move(block), start}};
 }
 
+NodeState NodeState::Builder::build_with_newest(const TimedReport& report) {
+  add(report);
+  forget_up_to(report.time);
+  prune(0);
+  return build();
+}
+
 }  // namespace riffle::store

@@ -13,14 +13,6 @@ bool passes(const StateRead& read, const Row& row, const Shape& shape) {
   return read.where == nullptr || read.where->holds_for({row.document, shape});
 }
 
-/// The state with its newest report, of which nothing earlier is known.
-NodeState with_newest(NodeState::Builder state, const Row& row) {
-  state.add({row.location.time, row.document});
-  state.forget_up_to(row.location.time);
-  state.prune(0);
-  return state.build();
-}
-
 }  // namespace
 
 // It takes one round, unless a node has reports after `at`.
@@ -57,7 +49,7 @@ void read_newest(Link& link, const Collection& collection, std::span<const NodeW
       later[i].window = nodes[i].window.within({.from = so_far.to});
       earlier[i].window = nodes[i].window.within(so_far);
     } else if (passes(read, row, shape)) {
-      finish(i, with_newest(state_of(i), row));
+      finish(i, state_of(i).build_with_newest({row.location.time, row.document}));
     }
     return row.location.time <= read.at && !is_taken[i];
   };

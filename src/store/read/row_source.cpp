@@ -18,6 +18,8 @@ constexpr std::size_t group_growth = 8;
 constexpr std::size_t first_straight_batch = 4;
 /// To find a node and seek its window costs as much as to read so many documents.
 constexpr std::int64_t documents_in_two_seeks = 200;
+/// The first node gets less than that, so that a small request stays small.
+constexpr std::int64_t first_documents_in_vain = 16;
 /// So many nodes are sought before reading through is tried again. Each time that fails at once,
 /// the number is multiplied by this.
 constexpr std::size_t nodes_between_tries = 32;
@@ -225,7 +227,7 @@ private:
   void read_through(KeyRange rest) {
     reader_ = {context_, std::move(rest)};
     seeking_.reset();
-    credit_ = ReadThroughCredit{documents_in_two_seeks};
+    credit_ = {documents_in_two_seeks, documents_in_two_seeks};
     nodes_read_through_ = 0;
     is_on_unwanted_ = false;
   }
@@ -233,7 +235,7 @@ private:
   const ReadContext& context_;
   const Selection& selection_;
   RangeReader reader_;
-  ReadThroughCredit credit_{documents_in_two_seeks};
+  ReadThroughCredit credit_{documents_in_two_seeks, first_documents_in_vain};
   std::string node_;
   /// Since it last sought.
   std::size_t nodes_read_through_ = 0;

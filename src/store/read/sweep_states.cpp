@@ -1,7 +1,9 @@
-// A sweep goes backward, so that the first document that it meets of a node is the newest. It reads
-// through small nodes. From where they prove large, it has MongoDB skip from node to node.
+// A sweep goes backward, so that the first document that it meets of a node is the newest. It seeks
+// the first few nodes, and then reads through small ones. From where they prove large, it has
+// MongoDB skip from node to node.
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <map>
 #include <ranges>
@@ -15,10 +17,13 @@ namespace {
 
 /// To skip to the next node costs as much as to read so many documents.
 constexpr std::int64_t documents_in_skip = 80;
+/// It seeks so many nodes before each try at reading through, so that a try costs little beside
+/// them.
+constexpr std::array<std::size_t, 2> nodes_before_tries{8, 32};
 /// So many take under a millisecond to store.
 constexpr std::size_t states_at_once = 1'000;
 constexpr std::size_t skips_in_command = 1'000;
-/// Those past the end of a part are wasted.
+/// A command may skip past the end of a part, which is wasted, so each part gets only so many.
 constexpr std::size_t most_skips_of_part = 40;
 /// A skip costs MongoDB half as much if one command makes it from many places at once. So while
 /// there are few parts, each that has proved long is divided.
@@ -29,8 +34,8 @@ constexpr std::size_t commands_side_by_side = 3;
 
 /// Some nodes that are still to be read.
 struct SweepPart {
-  /// They precede this name, which need not be a node's.
-  std::string after;
+  /// They precede this name, which need not be a node's. Absent at the start.
+  std::optional<std::string> after;
   /// No sort key of theirs is lower.
   std::string lowest;
   /// How many it has given since it was last divided.
@@ -81,7 +86,9 @@ public:
         take_(take) {}
 
   void run() {
-    if (auto last = read_through()) parts_.push_back({std::move(*last)});
+    SweepPart rest;
+    const auto tries = [&](std::size_t nodes) { return seek(rest, nodes) && read_through(rest); };
+    if (std::ranges::all_of(nodes_before_tries, tries)) parts_.push_back(std::move(rest));
     while (!parts_.empty()) {
       for (std::size_t i = 0; i < parts_.size() && parts_.size() < enough_parts; ++i) {
         if (parts_[i].given >= nodes_of_long_part) divide(parts_[i]);
@@ -95,10 +102,16 @@ private:
   Link& link() const { return *context_.link; }
   const Layout& layout() const { return context_.layout(); }
 
-  /// Returns the last node that it has read, unless it has come to the end.
-  std::optional<std::string> read_through() {
-    RangeReader reader{context_, layout().range_of_nodes(prefix_)};
-    ReadThroughCredit credit{documents_in_skip};
+  NodeFinder finder_in(const SweepPart& part) const {
+    NodeFinder finder{context_, prefix_};
+    if (part.after) finder.start_past(*part.after);
+    return finder;
+  }
+
+  /// For the only part. Returns whether it may have more.
+  bool read_through(SweepPart& part) {
+    RangeReader reader{context_, finder_in(part).rest()};
+    ReadThroughCredit credit{documents_in_skip, documents_in_skip};
     // The state of a node that goes on from one batch to the next, or else just its name.
     auto begun = NodeState::unread("");
     std::optional<NodeState::Builder> state;
@@ -119,7 +132,7 @@ private:
         state.reset();
         credit.note_node();
       }
-      if (!has_row) return std::nullopt;
+      if (!has_row) return false;
       if (credit.documents() > states_at_once) reader.prefetch(size);
       const auto& [document, location, is_placeholder] = reader.row();
       credit.note_unwanted(document);
@@ -131,8 +144,8 @@ private:
       }
       state->add({location.time, document});
     }
-    to_seek_.emplace_back(begun.node());
-    return to_seek_.back();
+    part.after = to_seek_.emplace_back(begun.node());
+    return true;
   }
 
   void divide(SweepPart& part) {
@@ -143,7 +156,7 @@ private:
     }
     part.given = 0;
     for (const auto& [key, name] :
-         names_between(layout(), part.after, std::max(part.lowest, *first_key_)))
+         names_between(layout(), *part.after, std::max(part.lowest, *first_key_)))
       parts_.push_back({name, std::exchange(part.lowest, key)});
   }
 
@@ -160,7 +173,8 @@ private:
     for (auto& [parts, send, call, began] : round | std::views::reverse) {
       const auto found = call ? call->get(link().job()) : send(link());
       for (std::size_t i = 0; i < parts.size(); ++i) {
-        if (pass(parts[i], found[i], began) && (!found[i].empty() || find_slowly(parts[i])))
+        if (pass(parts[i], found[i], began) &&
+            (!found[i].empty() || seek(parts[i], states_at_once)))
           parts_.push_back(std::move(parts[i]));
       }
     }
@@ -170,7 +184,7 @@ private:
     Skips skips;
     std::vector<bson::Document> starts;
     for (; !parts_.empty() && starts.size() < parts; parts_.pop_front()) {
-      starts.push_back(layout().range_of(parts_.front().after, {})->low);
+      starts.push_back(layout().range_of(*parts_.front().after, {})->low);
       skips.parts.push_back(std::move(parts_.front()));
     }
     skips.send = [collection = context_.collection, nodes = layout().range_of_nodes(prefix_),
@@ -200,21 +214,18 @@ private:
         continue;
       }
       NodeState::Builder state{layout().shape(), location.node, {.is_read = true}, now};
-      state.add({location.time, document});
-      state.forget_up_to(location.time);
-      state.prune(0);
-      add(state.build(), began);
+      add(state.build_with_newest({location.time, document}), began);
     }
     if (to_seek_.size() >= states_at_once) hand_on();
     return true;
   }
 
-  /// For where MongoDB cannot skip, or has stopped at a misfit. Returns whether there may be more.
-  bool find_slowly(SweepPart& part) {
-    NodeFinder finder{context_, prefix_};
-    finder.start_past(part.after);
-    for (std::size_t found = 0; found < states_at_once;) {
-      const auto entries = finder.next(states_at_once - found);
+  /// Finds some nodes one by one, which also works where MongoDB cannot skip, or has stopped at a
+  /// misfit. Returns whether the part may have more.
+  bool seek(SweepPart& part, std::size_t count) {
+    auto finder = finder_in(part);
+    for (std::size_t found = 0; found < count;) {
+      const auto entries = finder.next(count - found);
       if (entries.empty()) return false;
       for (const auto& entry : entries) {
         if (!reach(part, entry.location.node)) return false;
@@ -222,7 +233,7 @@ private:
       }
       found += entries.size();
     }
-    hand_on();
+    if (to_seek_.size() >= states_at_once) hand_on();
     return true;
   }
 
@@ -241,9 +252,16 @@ private:
 
   void hand_on() {
     const auto nodes = std::exchange(to_seek_, {});
-    const auto began = Clock::now();
-    read_newest(link(), context_.collection, Selection{}.spans_of(nodes), {wall_time()},
-                [&](std::size_t /*node*/, NodeState state) { add(std::move(state), began); });
+    const auto spans = Selection{}.spans_of(nodes);
+    for (std::span rest{spans}; !rest.empty();) {
+      const auto fitting =
+          context_.collection.sizes->documents_in_reply() / (NodeState::most_ahead + 1) + 1;
+      const auto some = rest.first(std::min(rest.size(), fitting));
+      rest = rest.subspan(some.size());
+      const auto began = Clock::now();
+      read_newest(link(), context_.collection, some, {wall_time()},
+                  [&](std::size_t /*node*/, NodeState state) { add(std::move(state), began); });
+    }
     hand_on_states();
   }
 

@@ -38,6 +38,8 @@ struct NodeRuns {
   /// None is empty.
   std::vector<std::span<const NodeEntry>> runs;
   std::vector<std::shared_ptr<const std::vector<NodeEntry>>> owners;
+  /// About how many of them are unread.
+  std::size_t unread = 0;
 };
 
 /// An entry for each of some nodes, in storage order. They lie in chunks, and a chunk that has been
@@ -47,6 +49,7 @@ class NodeIndex {
   struct Chunk {
     std::shared_ptr<std::vector<NodeEntry>> entries = std::make_shared<std::vector<NodeEntry>>();
     bool is_shared = false;
+    std::size_t unread = 0;
     // One of each for each entry.
     std::vector<NodeMarks> marks;
     /// Part of the hash of its node, which finds it without a look at the others.

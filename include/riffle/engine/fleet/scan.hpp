@@ -19,8 +19,7 @@ namespace riffle::engine {
 struct FleetQuery {
   /// Reports that fail its `where` are passed over.
   Selection selection;
-  /// Without `nodes` or `prefix`, it is about every node. Otherwise it is then about the unnamed
-  /// one.
+  /// Without `nodes` or `prefix`, it is about every node if this is set, and else the unnamed one.
   bool defaults_to_all = true;
   /// Absent for now.
   std::optional<Instant> at;

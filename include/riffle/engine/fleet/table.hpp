@@ -30,6 +30,9 @@ struct FleetSnapshot {
   NodeRuns in_range;
   /// For listed nodes: one for each.
   boost::container::small_vector<NodeEntry, 1> listed;
+
+  /// Whether to read its unread nodes one by one would cost about as much as a sweep.
+  bool has_many_unread() const { return in_range.unread > 2'000; }
 };
 
 /// The fleet table of one collection: the state of each node that has been asked for, and of every
@@ -47,7 +50,10 @@ public:
     /// Of the last load that has ended, if any has.
     std::optional<Clock::time_point> read_at;
     Clock::duration took{};
+    /// Since then, the table has noted what happened to each of its nodes.
+    Clock::time_point noted_since;
   };
+  using Ranges = std::map<std::string, Range, std::less<>>;
 
   FleetTable(store::CollectionPtr collection, Clock::time_point now);
 
@@ -61,6 +67,8 @@ public:
   /// From now on, states keep the earlier reports that have a part in a merge.
   void keep_merges() { earlier_bytes_ = store::NodeState::kept_earlier_bytes; }
   std::size_t earlier_bytes() const { return earlier_bytes_; }
+  /// Whether any state has kept more than one report since then.
+  bool has_kept_merges() const { return has_kept_merges_; }
 
   // The change stream.
 
@@ -93,15 +101,21 @@ public:
 
   // Loading.
 
-  const std::map<std::string, Range, std::less<>>& ranges() const { return ranges_; }
+  const Ranges& ranges() const { return ranges_; }
   /// From now on it has an entry for each node of the range that it hears of.
   void begin_load(const std::string& prefix);
   /// After the load has filled in all its nodes: removes some of the others, from the key `next`
   /// on. Returns the key to go on from, or nothing once the range is loaded.
-  std::optional<std::string> end_load(const std::string& prefix, Clock::time_point began,
-                                      std::string next);
+  std::optional<std::string> complete_load(const std::string& prefix, Clock::time_point began,
+                                           std::string next);
 
-  /// Drops some entries, and forgets all ranges.
+  // Making room.
+
+  /// Its entries stay until they are evicted.
+  void forget_range(const std::string& prefix);
+  /// False only if all its entries lie in ranges.
+  bool can_evict() const { return passes_to_evict_ > 0; }
+  /// Goes one step through the entries, and drops those that lie in no range.
   void evict();
 
 private:
@@ -115,6 +129,8 @@ private:
     Clock::time_point read_at;
     Clock::time_point now = Clock::now();
     Instant wall_now = wall_time();
+    /// Of the large states that they have been added to.
+    std::size_t rebuilt_bytes = 0;
   };
 
   struct Stream {
@@ -122,15 +138,17 @@ private:
     Clock::time_point current_at;
   };
 
-  void apply(std::span<const store::Change> changes, const Origin& origin);
-  void add(const store::OwnedRow& report, const Origin& origin);
+  void apply(std::span<const store::Change> changes, Origin origin);
+  void add(const store::OwnedRow& report, Origin& origin);
   void change(store::Change change, const Origin& origin);
   void change_by_key(std::string_view key, Clock::time_point now);
   void forget_changed_keys(Clock::time_point now);
   bool was_changed_by_key(bson::View document, Clock::time_point since) const;
   void fill_one(const NodeEntry& found, Clock::time_point began, const Origin& origin);
 
-  bool is_in_any_range(std::string_view key) const;
+  /// The end if the key lies in none.
+  Ranges::const_iterator widest_range_with(std::string_view key) const;
+  Place insert(std::string_view key, NodeEntry entry);
   std::optional<Place> find_or_insert(std::string_view node);
   void set(Place place, NodeEntry entry);
   void mark_unread(Place place, Clock::time_point now, bool keeps_arrival = true);
@@ -139,15 +157,22 @@ private:
 
   store::CollectionPtr collection_;
   NodeIndex index_;
-  std::map<std::string, Range, std::less<>> ranges_;
+  Ranges ranges_;
   std::size_t longest_prefix_ = 0;
   std::optional<Stream> stream_;
   std::size_t earlier_bytes_ = 0;
-  /// What a new entry begins with: the latest marks of the nodes that have none.
+  bool has_kept_merges_ = false;
+  /// The latest marks of all the nodes that have no entry. A new entry begins with them.
   NodeMarks other_marks_;
-  std::string next_to_evict_;
 
-  // Where the event of an update or a delete may have only the report's key. Both go by its hash.
+  /// When it last stopped noting what happens to some node.
+  Clock::time_point evicted_at_;
+  std::string next_to_evict_;
+  /// How often eviction must reach the end to have met every entry that lies in no range.
+  int passes_to_evict_ = 0;
+
+  // In some layouts, the event of an update or a delete has the report's key, but not its node. The
+  // two maps go by the hash of that key.
   bool needs_keys_;
   std::unordered_multimap<std::size_t, store::NodeState> holders_of_keys_;
   boost::unordered_flat_map<std::size_t, Clock::time_point> changed_keys_;

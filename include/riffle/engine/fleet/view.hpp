@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "riffle/base/failure.hpp"
@@ -25,11 +26,20 @@ struct FleetLoad {
 
 /// One collection's fleet table, and all that goes with it.
 struct FleetView {
-  /// A range that did not fit in memory.
+  /// What did not fit in memory.
   struct Overflow {
-    std::string prefix;
+    /// The sort prefixes of ranges.
+    std::set<std::string, std::less<>> prefixes;
+    /// The earlier reports that have a part in merges.
+    bool has_merges = false;
     Failure failure;
     Clock::time_point try_again_at;
+
+    /// Whether it has this range, or one within it.
+    bool has_part_of(std::string_view prefix) const {
+      const auto first = prefixes.lower_bound(prefix);
+      return first != prefixes.end() && first->starts_with(prefix);
+    }
   };
 
   /// Null while it has none.
@@ -42,6 +52,11 @@ struct FleetView {
   std::optional<Overflow> overflow;
   /// Notified when a load ends, and when the stream moves on or is lost.
   runtime::Broadcast changed;
+
+  /// Null if it is time to try again.
+  const Overflow* standing_overflow() const {
+    return overflow && Clock::now() < overflow->try_again_at ? &*overflow : nullptr;
+  }
 };
 
 }  // namespace riffle::engine

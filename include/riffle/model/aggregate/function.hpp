@@ -98,6 +98,9 @@ struct Function {
 
 using Functions = std::vector<Function>;
 
+/// The states of a fleet give one sample of each node, without a time.
+enum class FiguresOf : std::uint8_t { reports, states };
+
 /// The one table that feeds `agg`, `help`, the errors and the command line. `p95` stands for every
 /// percentile.
 const Functions& function_table();
@@ -106,12 +109,13 @@ const Functions& function_table();
 std::optional<Function> find_function(std::string_view name);
 
 /// Without repeats. Throws an Error that names `field` for a name that is no function's.
-Functions functions_named(std::span<const std::string> names, std::string_view field);
+Functions functions_named(std::span<const std::string> names, std::string_view field,
+                          FiguresOf subject = FiguresOf::reports);
 
 /// Adds `resets` and `glitches` after `increase`, unless they are there.
 void add_counts_beside_increase(Functions& functions);
 
 /// The names in the table, as a phrase for a message.
-std::string function_names();
+std::string function_names(FiguresOf subject = FiguresOf::reports);
 
 }  // namespace riffle

@@ -45,8 +45,8 @@ public:
     bool is_partial = false;
     /// The moments for which it has the newest report, or knows that there is none.
     Window holds{Instant::min(), Instant::max()};
-    /// Each report from this time on is held, or has no part in a merge. Those that it holds of the
-    /// instant before are the last of that instant.
+    /// Each report from this time on is held, or has no part in a merge. Of the instant just
+    /// before, it may hold some reports, and those are then the last ones in page order.
     Instant known_from = first_time;
     /// The latest of all the reports that it has been shown.
     Arrival arrival;
@@ -185,6 +185,8 @@ public:
 
   bool is_same_as(const NodeState& state) const;
   NodeState build() const;
+  /// Adds the newest report, of which nothing earlier is known, and builds.
+  NodeState build_with_newest(const TimedReport& report);
 
   Knowledge knowledge;
 

@@ -20,8 +20,8 @@ namespace riffle::store {
 class ReadThroughCredit {
 public:
   /// A seek costs MongoDB as much as so many small documents do.
-  explicit ReadThroughCredit(std::int64_t documents_in_seek)
-      : documents_in_seek_(documents_in_seek), documents_(documents_in_seek) {}
+  ReadThroughCredit(std::int64_t documents_in_seek, std::int64_t at_first)
+      : documents_in_seek_(documents_in_seek), documents_(at_first) {}
 
   void note_node() { documents_ = std::min(documents_ + documents_in_seek_, most_documents); }
   void note_unwanted(bson::View document) {
