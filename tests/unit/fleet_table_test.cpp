@@ -291,7 +291,7 @@ TEST_CASE("whatever a table can answer is right, in any order of reads, writes a
   const auto shape = GENERATE(Shape{}, indexed_shape);
   std::size_t newest_checked = 0;
   std::size_t merges_checked = 0;
-  for (unsigned seed = 0; seed < 300; ++seed) {
+  for (unsigned seed = 0; seed < 700; ++seed) {
     CAPTURE(shape.describe(), seed);
     Race race{shape, seed};
     for (int step = 0; step < 400; ++step) {

@@ -264,6 +264,8 @@ void FleetTable::fill_one(const NodeEntry& found, Clock::time_point began, const
   if (found.state.has_reports() && known.arrival.received > state.knowledge.arrival.received)
     state.knowledge.arrival = known.arrival;
   state.prune(earlier_bytes_);
+  // Another read, which began earlier, may count on the entry for the reports that came meanwhile.
+  if (state.knowledge.known_from > known.known_from) marks.skipped = marks.added;
   set(*place, {state.is_same_as(found.state) ? found.state : state.build(), read_at});
 
   if (place->entry().state.has_reports()) return;
