@@ -58,7 +58,15 @@ TEST_CASE("where a pipeline may have 50 stages, every request about a fleet work
     const Server fresh{database.uri()};
     return Wire{fresh.port()}.ok(op, request);
   };
-  CHECK(ask("nodes", {}).at("nodes").as_array().size() == 200);
+  CHECK(ask("nodes", {{"fresh", true}}).at("nodes").as_array().size() == 200);
+  // A load skips from node to node only where they are large.
+  for (int node = 0; node < 200; ++node) {
+    List large;
+    for (int second = 0; second < 150; ++second)
+      large.push_back(Object{{"node", node}, {"time", second}, {"data", Object{}}});
+    wire.ok(R"({"op":"put","coll":"large"})", {{"reports", large}});
+  }
+  CHECK(ask("fleet", {{"coll", "large"}}).at_pointer("/groups/0/nodes") == 200);
   CHECK(ask("count", {{"nodes", nodes}}).at("count") == 2'000);
   CHECK(ask("page", {{"nodes", nodes}, {"limit", 5'000}}).at("rows").as_array().size() == 2'000);
   CHECK(ask("latest", {{"nodes", nodes}}).at_pointer("/rows/199/node") == "n199");
@@ -85,7 +93,7 @@ TEST_CASE("Atlas's refusal of a long pipeline is understood too") {
     refusing.emplace(Mongod::shared(), "aggregate", Object{{"times", 1}});
     return Proxy::Fate::pass;
   });
-  CHECK(wire.ok("nodes").at("nodes").as_array().size() == 100);
+  CHECK(wire.ok("nodes", {{"fresh", true}}).at("nodes").as_array().size() == 100);
   await_output(server.process(), "kept to 50 stages");
 }
 

@@ -183,11 +183,13 @@ TEST_CASE_METHOD(Proxied, "one reset connection disturbs no call on another") {
 }
 
 TEST_CASE("reads that wait on the network do not hold up a small one") {
-  Proxied stack{{}, 10ms};
+  Proxied stack{{"--max-list-items=10000"}, 10ms};
   stack.wire.ok(put_of(R"({"node":#,"time":1,"data":{"n":1}})", 10'000));
   const Mob mob{stack.server, 16};
-  // Each looks at every node in vain, which takes over a hundred commands.
-  mob.push("{\"op\":\"page\",\"timeout\":\"1h\",\"from\":2}\n");
+  // Each seeks every node in vain, which takes dozens of commands.
+  std::string nodes = "0";
+  for (int node = 1; node < 10'000; ++node) nodes += ',' + std::to_string(node);
+  mob.push(R"({"op":"page","timeout":"1h","from":2,"nodes":[)" + nodes + "]}\n");
   await_figure(stack.wire, "/queues/jobs", 9);
   CHECK(numbers_in(stack.wire.ok(R"({"op":"page","node":1})")) == Numbers{1});
   CHECK(figure(stack.wire, "/ops/page/count") == 1);

@@ -67,7 +67,7 @@ TEST_CASE_METHOD(Defined<ShellStack>, "page on a terminal turns by key press") {
 TEST_CASE_METHOD(ShellStack, "a terminal gets tables, and a pipe JSON Lines") {
   wire.ok(R"({"op":"put","node":"温度","time":5,"data":{"in":{"t":21.5},"s":"\u001b[2J"}})");
   wire.ok(
-      R"({"op":"put","node":"b","time":6,"received":8,"keep_received":true,"data":{"in":{"t":-3}}})");
+      R"({"op":"put","keep_received":true,"reports":[{"node":"b","time":6,"received":8,"data":{"in":{"t":-3}}}]})");
   CHECK(shell.on_terminal("riffle latest") ==
         "node  time                  in.t  s\n"
         "b     1970-01-01 00:00:06Z    -3\n"

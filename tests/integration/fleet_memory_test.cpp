@@ -198,7 +198,12 @@ TEST_CASE_METHOD(Defined<>,
   put_numbered_nodes(wire, 5'000, [](int /*node*/) { return 2; });
   const Object patient{{"max_age", "1h"}};
   wire.ok(highest_three, patient);
-  wire.ok(R"({"op":"delete","prefix":"d","from":2})");
+  for (int first = 0; first < 5'000; first += 1'000) {
+    List nodes;
+    for (int node = first; node < first + 1'000; ++node)
+      nodes.emplace_back(fmt::format("d{}", node));
+    wire.ok(R"({"op":"delete","from":2,"to":3})", {{"nodes", nodes}});
+  }
   constexpr std::string_view page = R"({"op":"nodes","limit":2})";
   CHECK(database.examined("reports", [&] { CHECK(wire.ok(page, patient).at("total").is_null()); }) <
         50);
