@@ -174,6 +174,7 @@ std::shared_ptr<FleetLoad> FleetTables::start_load(OpenCollection& collection,
                         JobContext& job, const auto& deliver) {
     const auto fill = [&](std::vector<store::NodeState> states, Clock::time_point read_at) {
       std::vector<NodeEntry> entries;
+      entries.reserve(states.size());
       for (auto& state : states) entries.push_back({std::move(state), read_at});
       deliver([this, &collection, key, entries = std::move(entries), read_at] {
         collection.fleet.loads.at(key)->last_progress = Clock::now();
@@ -241,7 +242,7 @@ void FleetTables::drop(OpenCollection& collection) {
 }
 
 /// To free a large table at once would hold up the reactor.
-void FleetTables::free_in_steps(std::shared_ptr<FleetTable> table) {
+void FleetTables::free_in_steps(const std::shared_ptr<FleetTable>& table) {
   for (std::size_t chunk = 0; chunk < chunks_freed_at_once && table->can_evict(); ++chunk)
     table->evict();
   if (table->can_evict()) asio::post(reactor_, [this, table] { free_in_steps(table); });

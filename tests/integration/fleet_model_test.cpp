@@ -46,7 +46,8 @@ public:
     List reports;
     while (std::cmp_less(reports.size(), count)) {
       // Some are dated far ahead, and nearly all are late.
-      const auto second = first_random_second + random_() % 60 + (random_() % 12 == 0 ? 400'000'000 : 0);
+      const auto second =
+          first_random_second + random_() % 60 + (random_() % 12 == 0 ? 400'000'000 : 0);
       reports.push_back(Object{{"node", node()}, {"time", second}, {"data", data()}});
     }
     wire_.ask(R"({"op":"put"})", {{"reports", reports}});
@@ -65,7 +66,8 @@ public:
   void change_directly() {
     const auto name = node();
     Object filter{{"nodeId", name}, {"mark", Object{{"$mod", List{3, random_() % 3}}}}};
-    const auto row = wire_.ask(R"({"op":"latest","fresh":true})", {{"node", name}}).as_object()["row"];
+    const auto row =
+        wire_.ask(R"({"op":"latest","fresh":true})", {{"node", name}}).as_object()["row"];
     if (random_() % 2 == 0 && !row.is_null()) filter["mark"] = row.at("data").at("mark");
     if (random_() % 2 == 0) {
       delete_where(database_, filter);
@@ -123,7 +125,8 @@ void check_after_max_age(const Server& server, Wire& wire) {
   check_equals_fresh(wire);
 }
 
-void check_random_changes(const Database& database, const Server& server, Wire& wire, bool is_series) {
+void check_random_changes(const Database& database, const Server& server, Wire& wire,
+                          bool is_series) {
   const Server second{database.uri()};
   Wire other{second.port()};
   RandomWriter own{database, wire, 1};
@@ -203,7 +206,8 @@ TEST_CASE("the present in memory equals fresh after a failover, and after a lost
       foreign.change_directly();
     }
     check_after_max_age(server, wire);
-    eventually("the stream is back", [&] { return wire.ok("stats").at("cache").at("streams") == 1; });
+    eventually("the stream is back",
+               [&] { return wire.ok("stats").at("cache").at("streams") == 1; });
     check_after_max_age(server, wire);
   };
   change_and_check();
@@ -229,7 +233,8 @@ TEST_CASE_METHOD(SkippingStack, "the present in memory follows expiry, and the p
   check_equals_fresh(wire);
   wire.ok(R"({"op":"put","node":"a1","time":"now+300ms","data":{"mark":1}})");
   eventually("the report's time has come", [&] {
-    return wire.ok(R"({"op":"latest","prefix":"a1","limit":1})").at_pointer("/rows/0/data/mark") == 1;
+    return wire.ok(R"({"op":"latest","prefix":"a1","limit":1})").at_pointer("/rows/0/data/mark") ==
+           1;
   });
 
   // Through another server, so that this one's table stays.

@@ -82,7 +82,7 @@ public:
   }
 
   void step() {
-    const auto node = names.at(random_() % names.size());
+    const auto* node = names.at(random_() % names.size());
     switch (random_() % 13) {
       case 0: insert(node); break;
       case 1:
@@ -146,10 +146,10 @@ private:
                                           std::move(random_data()).release()});
     if (!stored_[node].try_emplace({time, layout().key_of(document)}, document).second)
       return std::nullopt;
-    const Change inserted{.node = node,
-                          .time = time,
-                          .report = std::make_shared<store::ReportEvent>(
-                              store::ReportEvent{{std::move(document), {node, time}}})};
+    Change inserted{.node = node,
+                    .time = time,
+                    .report = std::make_shared<store::ReportEvent>(
+                        store::ReportEvent{{std::move(document), {node, time}}})};
     stream_.emplace_back(Clock::now(), inserted);
     return inserted;
   }

@@ -58,6 +58,7 @@ struct Asking {
 std::vector<Record> race(const Bench& bench, const std::vector<Asking>& askings) {
   std::optional<Answer> first;
   std::vector<Contender> contenders;
+  contenders.reserve(askings.size());
   for (const auto& asking : askings) {
     contenders.push_back({asking.name, [&] {
                             std::string reply;
@@ -150,12 +151,14 @@ private:
     };
   }
 
-  Asking of_victoria(std::string expression, std::function<Answer(const Json&)> read) const {
+  Asking of_victoria(const std::string& expression,
+                     const std::function<Answer(const Json&)>& read) const {
     return {"VictoriaMetrics", [this, expression] { return victoria_.query(expression); },
             [read](const Json& reply) { return read(reply.at_pointer("/data/result")); }};
   }
 
-  Asking of_influx(std::string statement, std::function<Answer(const Json&)> read) const {
+  Asking of_influx(const std::string& statement,
+                   const std::function<Answer(const Json&)>& read) const {
     return {"InfluxDB", [this, statement] { return influx_.query(statement); },
             [read](const Json& reply) { return read(reply.at_pointer("/results/0/series")); }};
   }
@@ -253,12 +256,14 @@ private:
          {std::pair{"count", R"("prefix":"")"},
           {"agg", R"("prefix":"","fields":["temp"],"every":"1h","combine":true)"},
           {"scan", R"("prefix":"")"}}) {
-      const auto timing = [this](std::function<std::string()> ask) {
-        return [this, ask] { return bench_.time_each(1, 1, [&](auto /*request*/) { ask(); }); };
+      const auto of_hour = asking_riffle(op, arguments + from);
+      const auto of_all = asking_riffle(op, arguments);
+      const auto timing = [this](const auto& ask) {
+        return [this, &ask] { return bench_.time_each(1, 1, [&](auto /*request*/) { ask(); }); };
       };
       const auto records = warm_up_and_take_turns(
-          bench_.long_rounds(), {{"riffle", timing(asking_riffle(op, arguments + from))},
-                                 {"of all six hours", timing(asking_riffle(op, arguments))}});
+          bench_.long_rounds(),
+          {{"riffle", timing(of_hour)}, {"of all six hours", timing(of_all)}});
       bench_.results.compare(fmt::format("`{}` of that fleet's last hour", op), &Record::latency,
                              records[0], records[1], cost_at_most(1.5));
     }

@@ -102,7 +102,7 @@ private:
 
   void make_room(OpenCollection* growing);
   void give_up_part(OpenCollection& collection);
-  void free_in_steps(std::shared_ptr<FleetTable> table);
+  void free_in_steps(const std::shared_ptr<FleetTable>& table);
 
   asio::any_io_executor reactor_;
   store::Store& store_;

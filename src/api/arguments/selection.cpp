@@ -106,7 +106,8 @@ private:
 
   void count(std::size_t fields) {
     const auto most = request_.limits.list_items;
-    if ((fields_ += fields) <= most) return;
+    fields_ += fields;
+    if (fields_ <= most) return;
     throw Error{Code::too_large, fmt::format("{} takes {} fields at most", top_, most), top_}
         .at_limit("list_items");
   }

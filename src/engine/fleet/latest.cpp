@@ -108,6 +108,7 @@ private:
     auto waiting = std::exchange(waiting_, {});
     waiting_bytes_ = 0;
     std::vector<NodeEntry*> entries;
+    entries.reserve(waiting.size());
     for (auto& [place, entry] : waiting) entries.push_back(&entry);
     scan_.complete_merges(entries);
     return std::ranges::all_of(
@@ -165,7 +166,8 @@ public:
     }
     first_.push_back({*rank, std::string{name}, place, *node.entry});
     std::ranges::push_heap(first_, order);
-    if ((state_bytes_ += node.entry->state.bytes()) > most_waiting_state_bytes) make_rows();
+    state_bytes_ += node.entry->state.bytes();
+    if (state_bytes_ > most_waiting_state_bytes) make_rows();
   }
 
   LatestRows finish() && {

@@ -23,10 +23,8 @@ constexpr std::size_t most_rebuilt_bytes = 2 * mebibyte;
 std::size_t hash_of_key(std::string_view key) { return boost::hash_value(key); }
 
 bool holds_report_at(const NodeState& state, Instant time) {
-  for (const auto report : state) {
-    if (report.time == time) return true;
-  }
-  return false;
+  const auto report = state.newest_at(time);
+  return report != NodeState::end() && (*report).time == time;
 }
 
 /// Whether a change can concern more of a state than the earlier reports that it keeps for merges.
@@ -101,8 +99,10 @@ void FleetTable::add(const store::OwnedRow& report, Origin& origin) {
   const auto& [before, read_at] = place->entry();
   auto& marks = place->marks();
   marks.added = origin.now;
-  if (before.bytes() > usual_state_bytes + 4 * report.document.view().bytes().size() &&
-      (origin.rebuilt_bytes += before.bytes()) > most_rebuilt_bytes) {
+  const bool is_large =
+      before.bytes() > usual_state_bytes + 4 * report.document.view().bytes().size();
+  if (is_large) origin.rebuilt_bytes += before.bytes();
+  if (is_large && origin.rebuilt_bytes > most_rebuilt_bytes) {
     mark_unread(*place, origin.now);
     return;
   }

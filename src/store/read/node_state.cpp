@@ -75,7 +75,8 @@ void NodeState::Builder::prune(std::size_t earlier_bytes, const Fields* paths) {
   std::size_t bytes = 0;
   for (auto earlier = std::next(last_kept); earlier != reports_.end(); ++earlier) {
     if (!outline.add_earlier({earlier->document, shape_})) continue;
-    if ((bytes += earlier->document.bytes().size()) > earlier_bytes) {
+    bytes += earlier->document.bytes().size();
+    if (bytes > earlier_bytes) {
       knowledge.known_from = std::max(knowledge.known_from, earlier->time + Duration{1});
       break;
     }
@@ -88,8 +89,8 @@ bool NodeState::Builder::is_same_as(const NodeState& state) const {
   const auto* own = reports_.data();
   const auto* const end = own + reports_.size();
   for (const auto report : state) {
-    if (own == end || (own++)->document.bytes().data() != report.document.bytes().data())
-      return false;
+    if (own == end || own->document.bytes().data() != report.document.bytes().data()) return false;
+    ++own;
   }
   return own == end && members_of(knowledge) == members_of(state.knowledge());
 }

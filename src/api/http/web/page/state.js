@@ -79,7 +79,11 @@ export class State {
   #load(length, meanwhile, at) {
     const range = { at: at === undefined ? null : iso(at), lookback: `${length}ms` };
     return loader.run(async (signal) => {
-      const { row } = await ask('latest', { ...this.#device, ...range, merge: true, fresh: true }, signal);
+      const { row } = await ask(
+        'latest',
+        { ...this.#device, ...range, merge: true, fresh: true },
+        signal,
+      );
       if (row) this.lastSeen = Math.max(Date.parse(row.time), this.lastSeen ?? 0);
       for (const [path, reading] of readingsOf(row?.data ?? {}, row?.times ?? {})) {
         if (reading.time >= (this.#readings.get(path)?.time ?? 0))
