@@ -7,8 +7,6 @@
 namespace riffle::benchmark {
 namespace {
 
-using boost::json::object;
-
 /// Walks a cursor over every node, and returns how many rows came in the order of their arrival.
 std::size_t walk_fleet(testing::Wire& wire, const Fleet& fleet) {
   const auto nodes = testing::parse(fleet.node_list({0, fleet.nodes}));
@@ -26,11 +24,12 @@ Script list_script(const Fleet& fleet, std::size_t reports_each) {
   const auto check = [&fleet, newest](const testing::Json& reply) {
     std::size_t listed = 0;
     for (const auto& entry : reply.at("nodes").as_array()) {
-      verify(entry == object{{"node", fleet.node(listed++)}, {"time", newest}}, "a listed node");
+      verify(entry.at("node").as_string() == fleet.node(listed++), "a listed node");
+      verify(entry.at("time").as_string() == newest, "a listed node's time");
     }
     verify(listed == fleet.nodes, "nodes missed some");
   };
-  const auto arguments = fmt::format(R"("limit":{},"timeout":"5m")", fleet.nodes);
+  const auto arguments = fmt::format(R"("limit":{},"fresh":true,"timeout":"5m")", fleet.nodes);
   return {{request_line("nodes", fleet.collection, arguments), check, fleet.nodes}};
 }
 
