@@ -62,7 +62,7 @@ FleetTable& FleetTables::table_for(OpenCollection& collection, const FleetQuery&
 
 FleetSnapshot FleetTables::begin_snapshot(OpenCollection& collection, Clock::time_point oldest) {
   const auto& view = collection.fleet;
-  return {collection.definition, Clock::now(), view.table->trusted_from(oldest), view.table};
+  return {collection.definition, view.used_at, view.table->trusted_from(oldest), view.table};
 }
 
 std::optional<FleetSnapshot> FleetTables::snapshot_of_list(OpenCollection& collection,
@@ -79,10 +79,10 @@ std::optional<FleetSnapshot> FleetTables::snapshot_of_list(OpenCollection& colle
   auto snapshot = begin_snapshot(collection, oldest);
   snapshot.listed.reserve(nodes.size());
   for (const auto& node : nodes) {
-    const auto& [state, read_at] = snapshot.listed.emplace_back(
+    const auto& entry = snapshot.listed.emplace_back(
         table.entry_of(table.layout().shape().spelling_of(node), snapshot.trusted_from));
-    ++(state.knowledge().is_read && read_at >= snapshot.trusted_from ? hits_ : misses_);
-    if (read_at < oldest || table.size() >= listed_nodes_of_fleet)
+    ++(snapshot.trusts(entry) ? hits_ : misses_);
+    if (entry.read_at < oldest || table.size() >= listed_nodes_of_fleet)
       view.stream_wanted_at = view.used_at;
   }
   return snapshot;
@@ -107,10 +107,11 @@ Task<std::optional<FleetSnapshot>> FleetTables::snapshot(runtime::Waiter& waiter
 
     auto& table = table_for(*collection, query);
     const auto prefix = layout.shape().spelling_of(query.selection.prefix.value_or(""));
-    const auto* range = table.range_with(layout.sort_prefix(prefix));
+    const auto key = layout.sort_prefix(prefix);
+    const auto* range = table.range_with(key);
     auto snapshot = begin_snapshot(*collection, asked_at - use.max_age);
     if (range != nullptr && range->read_at >= snapshot.trusted_from) {
-      snapshot.in_range = table.share(layout.sort_prefix(prefix));
+      snapshot.in_range = table.share(key);
       if (step.load || use.reach == Reach::one_page || !is_reload_quicker(snapshot, *range)) {
         ++(step.load ? misses_ : hits_);
         collection->fleet.stream_wanted_at = snapshot.taken_at;

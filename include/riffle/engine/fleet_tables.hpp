@@ -91,6 +91,7 @@ private:
   };
 
   static FleetTable& table_for(OpenCollection& collection, const FleetQuery& query);
+  /// Right after `table_for`, whose moment it takes as its own.
   static FleetSnapshot begin_snapshot(OpenCollection& collection, Clock::time_point oldest);
   Step next_step(OpenCollection& collection, const std::string& prefix, const FleetUse& use,
                  Clock::time_point asked_at);

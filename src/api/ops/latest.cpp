@@ -53,9 +53,9 @@ LatestQuery read_latest_query(const Request& request, const Encoding& encoding) 
 std::optional<LatestRows> try_on_reactor(const Request& request, const LatestQuery& query,
                                          const engine::FleetSnapshot& snapshot) try {
   std::size_t bytes = 0;
-  for (const auto& [state, read_at] : snapshot.listed) {
-    if (!state.knowledge().is_read || read_at < snapshot.trusted_from) return std::nullopt;
-    bytes += state.bytes();
+  for (const auto& entry : snapshot.listed) {
+    if (!snapshot.trusts(entry)) return std::nullopt;
+    bytes += entry.state.bytes();
   }
   if (bytes > (query.nodes.lookback ? merged_bytes_on_reactor : state_bytes_on_reactor))
     return std::nullopt;

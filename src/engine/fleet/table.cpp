@@ -37,14 +37,6 @@ bool may_concern(const NodeState& state, const store::Change& change, Instant no
   return is_erase ? holds_report_at(state, change.time) : change.time < known.holds.to;
 }
 
-/// The lowest key after all that begin with the prefix. Nothing if there is none.
-std::optional<std::string> key_after(std::string prefix) {
-  prefix.erase(prefix.find_last_not_of('\xff') + 1);
-  if (prefix.empty()) return std::nullopt;
-  ++prefix.back();
-  return prefix;
-}
-
 }  // namespace
 
 FleetTable::FleetTable(store::CollectionPtr collection, Clock::time_point now)
@@ -223,11 +215,12 @@ std::optional<FleetTable::Place> FleetTable::find_or_insert(std::string_view nod
 void FleetTable::fill(std::span<const NodeEntry> entries, Clock::time_point began) {
   const Origin origin{began, began};
   for (const auto& found : entries) {
-    if (!found.state.knowledge().is_partial) fill_one(found, began, origin);
+    if (!found.state.knowledge().is_partial) fill_one(found, origin);
   }
 }
 
-void FleetTable::fill_one(const NodeEntry& found, Clock::time_point began, const Origin& origin) {
+void FleetTable::fill_one(const NodeEntry& found, const Origin& origin) {
+  const auto began = origin.since;
   const auto place = find_or_insert(found.state.node());
   if (!place) return;
   const auto& [held, held_read_at] = place->entry();
@@ -319,8 +312,9 @@ void FleetTable::evict() {
     index_keys(state, false);
     return true;
   });
+  // Of a range, only the last chunk can have other entries too.
   if (const auto range = next ? widest_range_with(*next) : ranges_.end(); range != ranges_.end())
-    next = key_after(range->first);
+    next = std::max(*next, range->first + '\xFF');
   if (!next) --passes_to_evict_;
   next_to_evict_ = next.value_or("");
 }

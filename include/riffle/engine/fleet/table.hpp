@@ -31,6 +31,10 @@ struct FleetSnapshot {
   /// For listed nodes: one for each.
   boost::container::small_vector<NodeEntry, 1> listed;
 
+  /// Whether the entry has been read, and lately enough.
+  bool trusts(const NodeEntry& entry) const {
+    return entry.state.knowledge().is_read && entry.read_at >= trusted_from;
+  }
   /// Whether to read its unread nodes one by one would cost about as much as a sweep.
   bool has_many_unread() const { return in_range.unread > 2'000; }
 };
@@ -144,7 +148,7 @@ private:
   void change_by_key(std::string_view key, Clock::time_point now);
   void forget_changed_keys(Clock::time_point now);
   bool was_changed_by_key(bson::View document, Clock::time_point since) const;
-  void fill_one(const NodeEntry& found, Clock::time_point began, const Origin& origin);
+  void fill_one(const NodeEntry& found, const Origin& origin);
 
   /// The end if the key lies in none.
   Ranges::const_iterator widest_range_with(std::string_view key) const;
