@@ -66,6 +66,7 @@ systemd = dependency('libsystemd')
 toml = dependency('tomlplusplus')
 utf8proc = dependency('libutf8proc')
 zlib = dependency('zlib')
+zstd = dependency('libzstd')
 
 # The client library is linked into the same binary, so it must see the same Asio macros.
 meson.override_dependency('boost', asio)

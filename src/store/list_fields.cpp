@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "riffle/codec/data.hpp"
+#include "riffle/codec/pack/pack.hpp"
 #include "riffle/store/read/nodes.hpp"
 #include "riffle/store/summary/stored_day.hpp"
 #include "store/read/search.hpp"
@@ -17,10 +18,14 @@ constexpr std::int32_t documents_of_sample = 4'000;
 constexpr std::int64_t most_days_seen = 10'000;
 constexpr std::size_t nodes_in_query_of_days = 1'000;
 
-std::string_view type_name_of(const bson::Element& value) {
-  if (value.number()) return "number";
-  if (value.text()) return "string";
-  switch (value.type()) {
+std::string_view name_of_type(std::uint8_t type) {
+  switch (type) {
+    case BSON_TYPE_DOUBLE:
+    case BSON_TYPE_INT32:
+    case BSON_TYPE_INT64:
+    case BSON_TYPE_DECIMAL128: return "number";
+    case BSON_TYPE_UTF8:
+    case BSON_TYPE_SYMBOL: return "string";
     case BSON_TYPE_BOOL: return "boolean";
     case BSON_TYPE_NULL: return "null";
     case BSON_TYPE_ARRAY: return "array";
@@ -103,7 +108,7 @@ private:
         is_entered = true;
       }
     }
-    if (!is_entered) add(path, type_name_of(member));
+    if (!is_entered) add(path, name_of_type(member.type()));
   }
 
   void add(std::string_view path, std::string_view type) {
@@ -130,12 +135,26 @@ private:
       // By the index, since a sort by day alone would have MongoDB read them all.
       const auto options = bson::object("limit", most_days_seen * std::ssize(some) / all + 1,
                                         "sort", bson::object("node", -1, "day", -1), "projection",
-                                        bson::object("details", 0, "counters", 0));
+                                        bson::object("day", 1, "every", 1, "pack.head", 1, "totals",
+                                                     1, "stats.totals", 1, "stats.texts", 1));
       link_.find(collection_.definition->companion, filter_of_days(some), options,
                  [this](bson::View stored) {
-                   add_day(StoredDay::decode(stored).summary);
+                   const auto day = StoredDay::decode(stored);
+                   add_day(day.summary);
+                   if (day.has_own_pack()) add_pack(codec::Pack{day.pack});
                    return true;
                  });
+    }
+  }
+
+  /// It does not say which rows have a path, or which objects have no members.
+  void add_pack(const codec::Pack& pack) {
+    if (!selection().window().covers({pack.times().front(), pack.times().back() + Duration{1}}))
+      return;
+    for (const auto& entry : pack.entries()) {
+      for (const auto type : entry.types) {
+        if (!entry.is_own && type != BSON_TYPE_DOCUMENT) add(entry.path, name_of_type(type));
+      }
     }
   }
 

@@ -8,6 +8,7 @@
 #include "folding.hpp"
 #include "riffle/base/time_text.hpp"
 #include "riffle/model/aggregate/usable_slots.hpp"
+#include "riffle/model/sequence_coding.hpp"
 #include "support/counter_model.hpp"
 
 namespace riffle::testing {
@@ -52,7 +53,7 @@ struct CounterTrial {
       const auto slot = day.slot_at(rest.front().time);
       const auto times = day.times_of(slot);
       auto part = samples_in(rest, times);
-      day.stats["n"].append(day.day, slot, stats_of(part));
+      day.stats["n"] = encoded(stats_of(part), slot);
       const bool is_beside = !aggregate.selection.window().contains(rest.front().time);
       const bool is_whole = part.data() == samples_in(samples, times).data() &&
                             part.size() == samples_in(samples, times).size();
@@ -134,30 +135,29 @@ TEST_CASE("the stats of a slot keep only a few samples, whatever its values") {
   }
 }
 
-/// Of a slot with three samples, a millisecond apart, that rise by 1, as 0.2.0 stored them.
-EncodedStats slot_of_format_2(std::int64_t first, std::int64_t second, std::int64_t third) {
-  const std::array samples{Sample{Number{first}, Instant{Duration{1}}},
-                           Sample{Number{second}, Instant{Duration{2}}},
-                           Sample{Number{third}, Instant{Duration{3}}}};
-  EncodedStats stored;
-  stored.append(first_time, 0, stats_of(samples));
-  stored.counters.clear();
-  // The rise of 1 takes the place of the 0 that comes before the two areas.
-  constexpr std::size_t bytes_of_real = 11;
-  stored.details.replace(stored.details.size() - 2 * bytes_of_real - 1, 1,
-                         boost::algorithm::unhex(std::string{"EA81020000000000000080"}));
+/// Of a slot with 730 and two more samples, a millisecond apart, that rise by 1, as 0.2.0 stored
+/// them. The deviation and the areas are left as 0.
+EncodedStats slot_of_format_2(std::int64_t second, std::int64_t third) {
+  const auto sample = [](std::string& bytes, int millisecond, std::int64_t value) {
+    SequenceWriter{(bytes += static_cast<char>(millisecond)) += '\1'}.integer(value);
+  };
+  EncodedStats stored{.totals = boost::algorithm::unhex(std::string{"000300"}),
+                      .is_format_2 = true};
+  sample(stored.totals, second < third ? 2 : 3, std::min(second, third));
+  sample(stored.totals, second > 730 ? 2 : 1, std::max<std::int64_t>(second, 730));
+  SequenceWriter{stored.totals += '\3'}.integer(730 + second + third);
+  stored.totals.append(3, '\0');
+  sample(stored.details, 1, 730);
+  sample(stored.details, 3, third);
+  stored.details += boost::algorithm::unhex(std::string{"0300000001EA810200000000000000800000"});
   return stored;
 }
 
 TEST_CASE("a slot of format 2 keeps its rise, and what follows decides the drop that it ends in") {
-  auto stored = slot_of_format_2(730, 731, 0);
+  auto stored = slot_of_format_2(731, 0);
   if (GENERATE(false, true)) {
     // A `delete` stores the other slots of its day again.
-    stored = [&] {
-      EncodedStats again;
-      again.append(first_time, 0, *StatsReader{stored, first_time}.at(0));
-      return again;
-    }();
+    stored = encoded(*StatsReader{stored, first_time}.at(0));
   }
   const auto figures_before = [&](std::int64_t next, CounterKind kind = CounterKind::meter) {
     const Aggregate aggregate{
@@ -180,7 +180,7 @@ TEST_CASE("a slot of format 2 keeps its rise, and what follows decides the drop 
   CHECK(figures_before(5) == std::array{6.0, 1.0, 0.0});
   CHECK(figures_before(733, CounterKind::plain) == std::array{734.0, 1.0, 0.0});
   // It has begun to count again.
-  stored = slot_of_format_2(730, 0, 1);
+  stored = slot_of_format_2(0, 1);
   CHECK(figures_before(733) == std::array{733.0, 1.0, 0.0});
 }
 

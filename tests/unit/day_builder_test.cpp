@@ -23,10 +23,48 @@ struct DayRig {
     return paths;
   }
 
+  DayBuilder builder_of(bool is_packed) {
+    return {shape,
+            {.node = "a", .summary = {midnight, 1h}, .is_packed = is_packed},
+            midnight,
+            midnight + 20h,
+            [this](bson::Document pack) { packs.push_back(std::move(pack)); }};
+  }
+
   Instant midnight{24h};
   Shape shape;
-  DayBuilder builder{shape, {.node = "a", .summary = {midnight, 1h}}, midnight + 20h};
+  std::vector<bson::Document> packs;
+  DayBuilder builder = builder_of(false);
 };
+
+TEST_CASE_METHOD(DayRig,
+                 "a small day holds its pack, and a large one has stats and refers to packs") {
+  const std::size_t rows = GENERATE(2'048, 2'049, 10'000);
+  auto packing = builder_of(true);
+  // Three rows have each instant.
+  for (std::size_t row = 0; row < rows; ++row)
+    packing.add({bson::object("t", 1), {"a", midnight + row / 3 * 1s}});
+  const auto day = std::move(packing).finish();
+  CHECK(day.is_packed);
+  CHECK(day.has_own_pack() == (rows == 2'048));
+  CHECK(day.summary.stats.empty() == day.has_own_pack());
+  REQUIRE(day.packs.size() == (day.has_own_pack() ? 0 : rows / 4'098 + 1));
+  REQUIRE(packs.size() == day.packs.size());
+  for (std::size_t i = 0; i < packs.size(); ++i) {
+    CHECK(packs[i].view().text("_id") == day.pack_id(i));
+    if (i > 0) CHECK(day.packs[i - 1].times.to <= day.packs[i].times.from);
+  }
+  if (!day.has_own_pack()) CHECK(day.summary.reader_of("t").at(0)->count() == rows);
+}
+
+TEST_CASE_METHOD(DayRig, "a day whose one instant is too large for a pack has only stats") {
+  auto packing = builder_of(true);
+  for (std::size_t row = 0; row <= codec::Pack::most_rows; ++row)
+    packing.add({bson::object("t", 1), {"a", midnight}});
+  const auto day = std::move(packing).finish();
+  CHECK((!day.is_packed && day.packs.empty() && !day.stale_from));
+  CHECK(day.summary.reader_of("t").at(0)->count() == codec::Pack::most_rows + 1);
+}
 
 TEST_CASE_METHOD(DayRig, "a day counts the rows of each slot, and has every path that agg finds") {
   using bson::object;
@@ -64,7 +102,7 @@ TEST_CASE_METHOD(DayRig, "a misfit leaves the day stale from its slot on, and ne
 TEST_CASE_METHOD(DayRig, "a day has slots up to the limit on paths, and none past it") {
   const std::size_t extra = GENERATE(0, 1);
   bson::Builder wide;
-  for (std::size_t field = 0; field < DayBuilder::most_paths + extra; ++field)
+  for (std::size_t field = 0; field < codec::PackBuilder::most_paths + extra; ++field)
     wide.add(fmt::format("f{}", field), 1);
   add(1h, wide.document());
   const auto day = finish();

@@ -5,6 +5,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 
+#include "folding.hpp"
 #include "model/aggregate/partial.hpp"
 #include "riffle/base/duration.hpp"
 #include "riffle/base/error.hpp"
@@ -27,21 +28,16 @@ Functions stored_functions() {
   return functions;
 }
 
-EncodedStats bytes_of(const SampleStats& stats) {
-  EncodedStats bytes;
-  bytes.append(first_time, 0, stats);
-  return bytes;
-}
+using testing::encoded;
+using testing::stats_of;
 
 SampleStats stats_in(const EncodedStats& bytes) { return *StatsReader{bytes, first_time}.at(0); }
-
-void add_sample(Partial& partial, const Sample& sample) { partial.add(Samples::only(sample)); }
 
 Partial partial_for(const Functions& functions, auto... values) {
   Partial partial;
   partial.reset(functions, unlimited());
   [[maybe_unused]] Instant time;
-  (add_sample(partial, {Number{values}, time += Duration{1}}), ...);
+  (partial.add(Sample{Number{values}, time += Duration{1}}), ...);
   return partial;
 }
 
@@ -116,16 +112,13 @@ TEST_CASE("the parts of any split, stored as stats, give the figures of one pass
     auto merged = partial_for(stored_functions());
     Instant time;
     for (auto parts = random() % 5; parts > 0; --parts) {
-      StatsBuilder stats;
-      for (auto samples = random() % 6; samples > 0; --samples) {
-        const Sample sample{random_value(random, base), time += Duration{random() % 2}};
-        stats.add(sample);
-        add_sample(whole, sample);
-        if (sample.value.value() != 1) continue;
-        stats.ignore();
-        whole.ignore(1);
+      std::vector<Sample> samples(random() % (round % 5 == 0 ? 60 : 6));
+      for (auto& sample : samples) {
+        sample = {random_value(random, base), time += Duration{random() % 2}};
+        whole.add(sample);
+        if (sample.value.value() == 1) whole.ignore(1);
       }
-      merged.add(stats_in(bytes_of(stats.take())));
+      merged.add(stats_in(encoded(stats_of(samples))));
     }
     require_same_figures(merged, whole);
   }
@@ -144,9 +137,8 @@ TEST_CASE("MongoDB's totals count as their samples would") {
 }
 
 TEST_CASE("stored stats keep every digit, and say when they are cut short") {
-  StatsBuilder stats;
-  for (const double value : {1.5e308, 1.5e308, 1.0}) stats.add({Number{value}});
-  const auto bytes = bytes_of(stats.take());
+  const auto bytes =
+      encoded(stats_of(std::vector<Sample>{{Number{1.5e308}}, {Number{1.5e308}}, {Number{1.0}}}));
   auto sum = partial_for(stored_functions(), -1.5e308, -1.5e308);
   sum.add(stats_in(bytes));
   CHECK(real_of(sum, "sum") == 1);
@@ -159,10 +151,10 @@ TEST_CASE("stored stats keep every digit, and say when they are cut short") {
 }
 
 TEST_CASE("stored stats with a changed byte are refused, or stay within their day") {
-  StatsBuilder stats;
+  Column column;
   for (Instant time; const auto value : {700L, 701L, 0L, 702L, 703L, 704L, 9L})
-    stats.add({Number{value}, time += std::chrono::hours{3}});
-  const auto bytes = bytes_of(stats.take());
+    column.add({Number{value}, time += std::chrono::hours{3}});
+  const auto bytes = encoded(stats_of(column));
   int refused = 0;
   for (std::size_t place = 0; place < bytes.counters.size(); ++place) {
     for (const int mask : {1, 3, 0x40, 0x80, 0xFF}) {
@@ -184,49 +176,62 @@ TEST_CASE("stored stats with a changed byte are refused, or stay within their da
 
 // Final summaries are data, so these bytes must never change.
 TEST_CASE("stats are stored as the manual describes") {
-  StatsBuilder stats;
-  stats.add({Number{3L}, Instant{Duration{1}}});
-  stats.add({Number{-0.5}, Instant{Duration{201}}});
-  stats.ignore();
-  const auto stored = bytes_of(stats.take());
+  Column column{.ignored = {first_time}};
+  column.add({Number{3L}, Instant{Duration{1}}});
+  column.add({Number{-0.5}, Instant{Duration{201}}});
+  const auto stored = encoded(stats_of(column));
   const auto hex = [](const std::string& bytes) { return boost::algorithm::hex(bytes); };
-  // Slot, count, ignored; lowest; highest; the sum's count, integers, flag, doubles and
-  // compensation.
+  // Each sequence follows its length. Slot, count, ignored; the lowest and its time; the highest
+  // and its time; has doubles; the sum, and its rest.
   CHECK(hex(stored.totals) ==
-        "000201"
-        "C90100000000000000E0BF"
-        "010106"
-        "020601"
-        "E981020000000000000080"
-        "00");
-  // First; last; the deviation's count, 3, -1.75 and 6.125; the gap, and the line's 0, 600 and 250.
+        "0100"
+        "0104"
+        "0102"
+        "01FFFF03010900"
+        "019203"
+        "0100000600"
+        "0102"
+        "0102"
+        "010132"
+        "010000");
+  // The first; the last; -3.5 and 12.25; the gap; 600 and -350.
   CHECK(hex(stored.details) ==
-        "010106"
-        "C90100000000000000E0BF"
-        "02"
-        "EC810200000000000000C0"
-        "EB810200000000000000E0"
-        "EE810200000000000000C4"
-        "C801"
-        "00"
-        "FC81020000000000000096"
-        "F8810200000000000000FA");
-  // Two plateaus of one sample each; no glitches or resets; one fall, from 3; not rough; no steps.
+        "0100000600"
+        "0102"
+        "01FFFF03010900"
+        "019203"
+        "010145"
+        "01029213"
+        "019003"
+        "0100B009"
+        "0100BB05");
+  // Two plateaus, 3 and -0.5, at 1 and 200 later, without marks and of one sample each; no
+  // glitches or resets; one fall, from 3; not rough; no steps.
   CHECK(hex(stored.counters) ==
-        "02"
-        "01010604"
-        "C90100000000000000E0BF04"
-        "0000"
-        "01EC810200000000000000C0"
-        "0000");
-
-  stats.ignore_text("on", Instant{Duration{1}});
-  stats.ignore_text("off", Instant{Duration{2}});
-  // Slot; first; last.
-  CHECK(hex(bytes_of(stats.take()).texts) ==
+        "0104"
+        "02FFFF0300013C23000100"
+        "0202C7010002"
+        "020000"
+        "020200"
         "00"
-        "01026F6E"
-        "02036F6666");
+        "0100"
+        "0100"
+        "00"
+        "0102"
+        "010006"
+        "0100"
+        "0100");
+
+  const Column texts{.ignored = {first_time},
+                     .texts = {{"on", Instant{Duration{1}}}, {"off", Instant{Duration{2}}}}};
+  // Slot; a dictionary of two, and the entries 0 and 1; their times.
+  CHECK(hex(encoded(stats_of(texts)).texts) ==
+        "0100"
+        "0202"
+        "04010002"
+        "05056F6E6F6666"
+        "00010002"
+        "0202010002");
 }
 
 TEST_CASE("a percentile is exact, among integers and doubles alike") {
@@ -252,7 +257,7 @@ TEST_CASE("the memory that values take is given back") {
   partial.reset(function_table(), memory);
   const auto fill_and_clear = [&] {
     for (std::int64_t n = 0; n < 500; ++n) {
-      add_sample(partial, {Number{n}});
+      partial.add(Sample{Number{n}});
       partial.state<ValueCounts>().add(std::string(n, 'x'), 1);
     }
     partial.reset(function_table(), memory);

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "riffle/model/aggregate/encoded_stats.hpp"
 #include "riffle/model/aggregate/fold.hpp"
-#include "riffle/model/aggregate/sample_stats.hpp"
 
 // Folds one field of one node without a database.
 namespace riffle::testing {
@@ -15,32 +15,41 @@ namespace riffle::testing {
 using Feed = std::function<void(SampleSink&, std::span<const Sample>)>;
 
 /// Each sample of 1 comes with a value that is ignored.
-inline void add_as_block(SampleSink& sink, std::span<const Sample> samples) {
-  Block block;
-  auto& column = block.columns.emplace_back();
-  for (const auto& [value, time] : samples) {
-    block.times.push_back(time);
-    column.values.push_back(value);
-    column.times.push_back(time);
-    column.occurrences.push_back({value, time});
-    if (value.value() == 1) column.ignored.push_back(time);
+inline Column column_of(std::span<const Sample> samples) {
+  Column column;
+  for (const auto& sample : samples) {
+    column.add(sample);
+    column.occurrences.push_back({sample.value, sample.time});
+    if (sample.value.value() == 1) column.ignored.push_back(sample.time);
   }
-  sink.add(block);
+  return column;
+}
+
+inline void add_as_block(SampleSink& sink, std::span<const Sample> samples) {
+  const auto column = column_of(samples);
+  sink.add(Block{column.times, {column}});
+}
+
+inline SampleStats stats_of(const Column& column) {
+  StatsBuilder stats;
+  stats.add(column);
+  return stats.take();
 }
 
 inline SampleStats stats_of(std::span<const Sample> samples) {
-  StatsBuilder stats;
-  for (const auto& sample : samples) {
-    if (sample.value.value() == 1) stats.ignore();
-    stats.add(sample);
-  }
-  return stats.take();
+  return stats_of(column_of(samples));
+}
+
+/// As one slot of the first day of 1970.
+inline EncodedStats encoded(const SampleStats& stats, std::size_t slot = 0) {
+  StatsWriter writer{first_time};
+  writer.append(slot, stats);
+  return writer.encode();
 }
 
 /// Their stats are stored and read back on the way.
 inline void add_as_rollup(SampleSink& sink, std::span<const Sample> samples) {
-  EncodedStats stored;
-  stored.append(first_time, 0, stats_of(samples));
+  const auto stored = encoded(stats_of(samples));
   StatsReader reader{stored, first_time};
   const auto* field = reader.at(0);
   sink.add(Rollup{samples.front().time, samples.size(), {&field, 1}});

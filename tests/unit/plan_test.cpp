@@ -6,6 +6,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/format.h>
 
+#include "folding.hpp"
 #include "riffle/model/aggregate/usable_slots.hpp"
 
 namespace riffle {
@@ -48,7 +49,7 @@ Error refusal_of(const DaySummary& /*summary*/, std::size_t /*slot*/) {
 }
 
 std::string plan_of(const NodeSlots& node, const Expiry& expiry = {}) {
-  return text_of(plan_slots(node, expiry, refusal_of));
+  return text_of(plan_summaries(node, expiry, refusal_of));
 }
 
 TEST_CASE("whole slots serve, and the edges of a range are read as rows") {
@@ -67,6 +68,17 @@ TEST_CASE("slots that are unusable, stale or written to since are read as rows")
   CHECK(plan_of({hours(0, 48), {hours(30, 30.25), hours(1.25, 1.5)}, {day_of(0, "uuu")}}) ==
         "0-1 slots, 1-2 rows, 2-3 slots, 30-30.25 rows");
   CHECK(plan_of({hours(1, 48), {Window{}}, {day_of(0, "uuu")}}) == "1-48 rows");
+}
+
+TEST_CASE("packs serve the edges and the unusable slots, but not those that are in doubt") {
+  const auto packed = [](DaySlots day) {
+    day.has_packs = true;
+    return day;
+  };
+  CHECK(plan_of({hours(0.5, 25.5), {}, {packed(day_of(0, "uu.x.x")), packed(day_of(1, "xx"))}}) ==
+        "0.5-1 packs, 1-2 slots, 3-6 packs, 24-25.5 packs");
+  CHECK(plan_of({hours(0, 48), {hours(2.25, 2.5)}, {packed(day_of(0, "xx.xxx", hour(5)))}}) ==
+        "0-2 packs, 2.25-2.5 rows, 3-5 packs, 5-24 rows");
 }
 
 TEST_CASE("reads of rows are not joined across times that have expired") {
@@ -95,9 +107,8 @@ TEST_CASE("a final slot is compared with its reports only where that can change 
 
 TEST_CASE("a slot is usable if it lies in one bucket, in the past, and has no gap to leave open") {
   DaySummary summary{hour(0), std::chrono::hours{6}};
-  StatsBuilder stats;
-  for (const auto time : {hour(6), hour(8)}) stats.add({Number{1L}, time});
-  summary.stats["n"].append(summary.day, 1, stats.take());
+  const std::array samples{Sample{Number{2L}, hour(6)}, Sample{Number{2L}, hour(8)}};
+  summary.stats["n"] = testing::encoded(testing::stats_of(samples), 1);
   const auto usable = [&](const char* function, const auto& change) {
     Aggregate aggregate{.fields = {"n"}, .functions = {*find_function(function)}};
     change(aggregate);
@@ -174,10 +185,10 @@ TEST_CASE("in any plan, each time that may have reports has the one source that 
     }
     if (std::ranges::any_of(expected,
                             [](const auto& entry) { return entry.second == "refusal"; })) {
-      REQUIRE_THROWS_AS(plan_slots(node, {}, refusal_of), Error);
+      REQUIRE_THROWS_AS(plan_summaries(node, {}, refusal_of), Error);
       continue;
     }
-    const auto spans = plan_slots(node, {}, refusal_of);
+    const auto spans = plan_summaries(node, {}, refusal_of);
     INFO(text_of(spans));
     for (auto end = node.wanted.from; const auto& [times, source, counts_misfits] : spans) {
       REQUIRE((end <= times.from && times.from < times.to && times.to <= node.wanted.to));

@@ -89,6 +89,7 @@ Measure measure_puts, measure_single_put, measure_cached_puts, measure_large_put
 Measure measure_layouts, measure_back_ends;
 Measure measure_series, measure_series_puts;
 Measure measure_summary_year, measure_summary_month, measure_summary_puts, measure_idle_summaries;
+Measure measure_past, measure_sparse_fleet, measure_summary_disk;
 Measure measure_disk;
 Measure measure_aggregate, measure_wide_aggregate, measure_figures, measure_meters;
 Measure measure_contention, measure_fairness;

@@ -11,7 +11,6 @@ namespace {
 using boost::json::object;
 
 constexpr std::size_t disk_devices = 2'000;
-constexpr Unit in_bytes{"bytes"};
 
 /// Readings and arrivals are random, so that compression has no easier time than with real ones.
 std::string put_of_one_minute(std::size_t minute, std::mt19937& random) {

@@ -19,6 +19,7 @@ struct Unit {
 inline constexpr Unit in_milliseconds{"ms"};
 inline constexpr Unit in_microseconds{"µs"};
 inline constexpr Unit in_megabytes{"MB"};
+inline constexpr Unit in_bytes{"bytes"};
 inline constexpr Unit in_percent{"%"};
 inline constexpr Unit rows_per_second{"rows/s", true};
 

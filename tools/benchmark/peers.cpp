@@ -44,6 +44,19 @@ std::string VictoriaMetrics::query(std::string_view expression) const {
   return post_form(port(), "/api/v1/query", "query", expression);
 }
 
+std::string VictoriaMetrics::query_at(std::string_view expression, Instant time) const {
+  return post_form(port(), fmt::format("/api/v1/query?time={}", epoch_milliseconds(time) / 1000),
+                   "query", expression);
+}
+
+std::string VictoriaMetrics::query_each(std::string_view expression, Instant first, Instant last,
+                                        std::chrono::seconds step) const {
+  const auto target =
+      fmt::format("/api/v1/query_range?nocache=1&start={}&end={}&step={}",
+                  epoch_milliseconds(first) / 1000, epoch_milliseconds(last) / 1000, step.count());
+  return post_form(port(), target, "query", expression);
+}
+
 InfluxDb::InfluxDb() : process_({"influxd", "run", "-config", write_settings()}) {
   await_answer(process_, [this] { query("CREATE DATABASE bench"); });
 }

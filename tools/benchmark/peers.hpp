@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "riffle/base/time.hpp"
 #include "support/mongod.hpp"
 
 // The time-series databases that riffle is measured beside. Each listens only on loopback, takes
@@ -22,6 +23,10 @@ public:
   void settle(std::size_t samples) const;
   /// The JSON that it answers an instant query with.
   std::string query(std::string_view expression) const;
+  /// Likewise at one time, or at each step up to another.
+  std::string query_at(std::string_view expression, Instant time) const;
+  std::string query_each(std::string_view expression, Instant first, Instant last,
+                         std::chrono::seconds step) const;
 
 private:
   testing::Scratch folder_;

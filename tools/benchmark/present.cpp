@@ -1,44 +1,22 @@
 // Questions about the present of a whole fleet.
 
 #include <future>
-#include <map>
-
-#include <boost/json/serialize.hpp>
 
 #include "http_client.hpp"
 #include "intake.hpp"
 #include "peers.hpp"
-#include "sensors.hpp"
+#include "questions.hpp"
 
 namespace riffle::benchmark {
 namespace {
 
 using testing::Json;
 
-constexpr std::size_t fields_of_sensor = 6;
 constexpr std::string_view ten_hottest =
     R"("prefix":"","sort":"temp","limit":10,"fields":["temp"])";
 constexpr std::string_view who_is_low =
     R"("prefix":"","merge":true,"having":{"battery":{"lt":5}},"fields":["battery"],"limit":10000)";
 constexpr std::string_view rssi_counts = R"("fields":["rssi"],"fns":["counts"])";
-
-/// A number for each of some names: what answers are compared as.
-using Answer = std::map<std::string, double>;
-
-double number_in(const Json& value) {
-  return value.is_string() ? std::stod(value.as_string().c_str()) : value.to_number<double>();
-}
-
-/// From a list in a reply, with JSON pointers into each item.
-Answer answer_in(const Json& list, std::string_view name, std::string_view number) {
-  Answer answer;
-  for (const auto& item : list.as_array()) {
-    const auto& key = item.at_pointer(name);
-    answer[key.is_string() ? key.as_string().c_str() : boost::json::serialize(key)] =
-        number.empty() ? 0 : number_in(item.at_pointer(number));
-  }
-  return answer;
-}
 
 /// Devices that tie may be any, so only the values of a ranking are compared.
 Answer values_only(const Answer& answer) {
@@ -47,52 +25,10 @@ Answer values_only(const Answer& answer) {
   return counts;
 }
 
-/// One way of asking a question, and of reading its answer.
-struct Asking {
-  std::string name;
-  std::function<std::string()> ask;
-  std::function<Answer(const Json&)> read;
-};
-
-/// Times each in turn. All must give the same answer, which must not be empty.
-std::vector<Record> race(const Bench& bench, const std::vector<Asking>& askings) {
-  std::optional<Answer> first;
-  std::vector<Contender> contenders;
-  contenders.reserve(askings.size());
-  for (const auto& asking : askings) {
-    contenders.push_back({asking.name, [&] {
-                            std::string reply;
-                            auto round = bench.time_each(
-                                1, 1, [&](auto /*request*/) { reply = asking.ask(); });
-                            const auto answer = asking.read(testing::parse(reply));
-                            if (!first) first = answer;
-                            verify(!answer.empty() && answer == first, asking.name + "'s answer");
-                            return round;
-                          }});
-  }
-  return warm_up_and_take_turns(bench.rounds(), contenders);
-}
-
-/// The last line of the answer.
-std::string ask_to_end(testing::Wire& wire, const std::string& request) {
-  wire.send(request);
-  auto line = wire.read_line().value();
-  while (line.starts_with(R"({"ok":true,"more":true)")) line = wire.read_line().value();
-  verify(line.starts_with(R"({"ok":true)"), line.substr(0, 400));
-  return line;
-}
-
-void store_in_riffle(const Bench& bench, const Sensors& sensors) {
-  const auto port = testing::free_port();
-  const auto riffle = bench.riffle_with_api(port);
-  sensors.write_points([port](const std::string& batch) { send_batches(port, {&batch, 1}); });
-  bench.settle();
-}
-
 struct FirstAnswer {
   Figure time{in_milliseconds};
   /// By which the server's peak memory has grown.
-  Figure bytes_of_node{{"bytes"}};
+  Figure bytes_of_node{in_bytes};
   Figure memory{in_megabytes};
 };
 
@@ -127,7 +63,7 @@ public:
     sensors_.write_points([this](const std::string& batch) {
       for (const int port : {victoria_.port(), influx_.port()}) send_batches(port, {&batch, 1});
     });
-    victoria_.settle(sensors_.nodes * sensors_.reports_each * fields_of_sensor);
+    victoria_.settle(sensors_.samples());
   }
 
   void measure() {

@@ -21,7 +21,7 @@ void Sensors::write_points(const std::function<void(std::string)>& send) const {
   for (std::size_t number = 0; number < nodes; ++number) {
     auto time = end - step * reports_each +
                 std::chrono::seconds{between(1, static_cast<int>(step.count()))};
-    if (is_silent(number)) time -= day_length;
+    if (has_silent_nodes && is_silent(number)) time -= day_length;
     // In tenths, and the last in hundredths.
     int temp = between(50, 350);
     int pressure = between(9'800, 10'400);

@@ -18,6 +18,10 @@ struct Sensors {
   std::chrono::seconds step = std::chrono::hours{1};
   /// The newest reports lie within the step before this.
   Instant end = std::chrono::floor<std::chrono::seconds>(wall_time());
+  bool has_silent_nodes = true;
+
+  std::size_t reports() const { return nodes * reports_each; }
+  std::size_t samples() const { return 6 * reports(); }
 
   /// Names sort as the numbers do.
   static std::string node(std::size_t number);

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "intake.hpp"
+#include "summariser.hpp"
 
 namespace riffle::benchmark {
 namespace {
@@ -15,46 +16,6 @@ namespace {
 constexpr std::string_view summer_time_zone = "Europe/Berlin";
 constexpr std::array<std::string_view, 3> daily_functions{"min", "max", "avg"};
 constexpr Unit in_seconds{"s"};
-
-/// A server of its own, which maintains one collection's summaries.
-class Summariser {
-public:
-  Summariser(const Bench& bench, std::string collection)
-      : riffle_(bench.riffle()), collection_(std::move(collection)) {}
-
-  const Gateway& riffle() const { return riffle_; }
-  void turn(bool is_on) { wire_.ok("define", {{"coll", collection_}, {"summaries", is_on}}); }
-
-  std::string state() {
-    return testing::text_of(wire_.ok("collections", {{"name", collection_}})
-                                .at_pointer("/collections/0/summaries/state"));
-  }
-
-  void await_current() {
-    testing::eventually("the summaries are current", [this] { return state() == "current"; });
-  }
-
-  /// Builds them, while a client asks for a small page fifty times a second.
-  Round build(const Fleet& fleet, std::size_t reports) {
-    Samples waits;
-    auto round = riffle_.time(reports, [&] {
-      turn(true);
-      while (state() == "building") {
-        const auto asked = Clock::now();
-        wire_.ok("page", {{"coll", collection_}, {"node", fleet.node(0)}, {"limit", 10}});
-        waits.push_back(milliseconds_in(Clock::now() - asked));
-        std::this_thread::sleep_for(Duration{20});
-      }
-    });
-    round.latencies = std::move(waits);
-    return round;
-  }
-
-private:
-  Gateway riffle_;
-  testing::Wire wire_{riffle_.port()};
-  std::string collection_;
-};
 
 /// The same reports, in the layout `key` and in a time-series collection.
 struct Twins {
@@ -130,13 +91,6 @@ std::vector<Record> race_by_day(Bench& bench, const Twins& twins, const Gateway&
   return take_turns(bench.long_rounds(), {playing("riffle", client, Script(5, exchange(false))),
                                           {"`$group` on a time-series collection", group},
                                           playing("riffle's own rows", client, {exchange(true)})});
-}
-
-/// Of documents and indexes, without the space that MongoDB holds free for reuse.
-double bytes_stored_in(const Bench& bench, const std::string& collection) {
-  const auto stats = bench.database().command(testing::Object{{"collStats", collection}});
-  return stats.at("totalSize").to_number<double>() -
-         stats.at("freeStorageSize").to_number<double>();
 }
 
 }  // namespace

@@ -60,6 +60,9 @@ public:
 
   bool holds_for(const Data& data) { return paths_.empty() || holds_for_fields_of(data); }
 
+  /// The value is null if the condition's path leads to nothing.
+  static bool passes(const Condition& condition, const bson::Element* value);
+
   /// Those that it tests, without repeats.
   const std::vector<std::string>& paths() const { return paths_; }
   /// `value_at` takes the number of a path, and returns a pointer to its value, or null.
@@ -81,7 +84,6 @@ private:
     });
   }
 
-  static bool passes(const Condition& condition, const bson::Element* value);
   Tests tests_of(const Filter& filter) const;
   bool holds_for_fields_of(const Data& data);
 

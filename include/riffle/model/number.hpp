@@ -18,6 +18,8 @@ public:
   Number() = default;
   explicit Number(std::int64_t integer) : value_(integer), is_integer_(true) {}
   explicit Number(double real) : value_(real) {}
+  /// The value must be one that its kind can have.
+  Number(long double value, bool is_integer) : value_(value), is_integer_(is_integer) {}
 
   bool is_integer() const { return is_integer_; }
   std::int64_t integer() const { return static_cast<std::int64_t>(value_); }

@@ -68,8 +68,7 @@ Groups groups_of(store::Link& link, const store::Collection& collection, const A
 }
 
 bool would_gain_from_summaries(const store::Collection& collection, const Aggregate& aggregate) {
-  return !collection.policy().summaries && collection.listing.is_ordinary() &&
-         aggregate.can_use_slots_of(SummarySettings::shortest_slot);
+  return !collection.policy().summaries && collection.listing.is_ordinary() && !aggregate.fresh;
 }
 
 }  // namespace

@@ -171,14 +171,20 @@ void GlitchFilter::keep(const Plateau& plateau) {
   sink_.add_good(plateau);
 }
 
-void InstantSorter::sort() { std::ranges::sort(values_, {}, &Number::value); }
+void InstantSorter::sort() {
+  std::vector<Number> sorted(values_.size());
+  for (std::size_t i = 0; i < sorted.size(); ++i) sorted[i] = values_[i];
+  std::ranges::sort(sorted, {}, &Number::value);
+  values_.clear();
+  for (const auto& value : sorted) values_.push_back(value);
+}
 
-void CounterStatsBuilder::add(Samples samples) {
-  ties_.add(samples, [this](Samples sorted) { add_in_order(sorted); });
+void CounterStatsBuilder::add(const Samples& samples) {
+  ties_.add(samples, [this](const Samples& sorted) { add_in_order(sorted); });
 }
 
 CounterStats CounterStatsBuilder::take() {
-  ties_.flush([this](Samples samples) { add_in_order(samples); });
+  ties_.flush([this](const Samples& samples) { add_in_order(samples); });
   auto& plateaus = stats_.plateaus = filter_.head();
   if (last_good_ && last_good_->known == Known::skipped_to) plateaus.push_back(*last_good_);
   filter_.append_held_back(plateaus);
@@ -188,7 +194,7 @@ CounterStats CounterStatsBuilder::take() {
   return std::exchange(stats_, {});
 }
 
-void CounterStatsBuilder::add_in_order(Samples samples) {
+void CounterStatsBuilder::add_in_order(const Samples& samples) {
   for (std::size_t i = 0; i < samples.size(); ++i) {
     const auto plateau = Plateau::of(samples[i]);
     if (plateau.value < last_value_) stats_.falls.add(last_value_);

@@ -15,7 +15,7 @@ CounterLine::CounterLine(const Aggregate& aggregate, std::size_t field, Grouper&
 
 void CounterLine::add(const Column& column) {
   if (has_given_up_) return;
-  ties_.add(column.samples(), [this](Samples samples) { add_in_order(samples); });
+  ties_.add(column.samples(), [this](const Samples& samples) { add_in_order(samples); });
   if (!column.times.empty()) latest_ = column.times.back();
   charge_memory();
 }
@@ -46,9 +46,9 @@ void CounterLine::add(const SampleStats& stats) {
   state->add_glitches(glitches);
 }
 
-void CounterLine::add_in_order(Samples samples) {
+void CounterLine::add_in_order(const Samples& samples) {
   for (std::size_t next = 0; next < samples.size();) {
-    const auto limit = grouper_.cell_at(samples.times[next]).times.to;
+    const auto limit = grouper_.cell_at(samples.time(next)).times.to;
     pass(Plateau::of(samples[next]), limit);
     const auto end = filter_.is_steady() ? end_of_smooth_steps(samples, next, limit) : next + 1;
     if (end > next + 1) add_smooth(samples.part(next + 1, end), limit);
@@ -57,13 +57,13 @@ void CounterLine::add_in_order(Samples samples) {
 }
 
 /// A smooth step lies in one cell, and rises by the difference of its samples.
-std::size_t CounterLine::end_of_smooth_steps(Samples samples, std::size_t start,
+std::size_t CounterLine::end_of_smooth_steps(const Samples& samples, std::size_t start,
                                              Instant limit) const {
   auto end = start + 1;
-  for (; end < samples.size() && samples.times[end] < limit; ++end) {
-    const auto from = samples.values[end - 1].value();
-    const auto to = samples.values[end].value();
-    const auto length = samples.times[end] - samples.times[end - 1];
+  for (; end < samples.size() && samples.time(end) < limit; ++end) {
+    const auto from = samples.value(end - 1);
+    const auto to = samples.value(end);
+    const auto length = samples.time(end) - samples.time(end - 1);
     const bool falls = to < from && (rules_.kind == CounterKind::plain || is_drop(from, to));
     if (falls || length > max_gap_ || rules_.is_too_steep(to - from, length)) break;
   }
@@ -71,13 +71,13 @@ std::size_t CounterLine::end_of_smooth_steps(Samples samples, std::size_t start,
 }
 
 /// Only the last reading of such samples can be a glitch, so those before it are skipped.
-void CounterLine::add_smooth(Samples samples, Instant limit) {
-  auto start = samples.size() - 1;
-  while (start > 0 && samples.values[start - 1] == samples.values.back()) --start;
+void CounterLine::add_smooth(const Samples& samples, Instant limit) {
+  const auto last = samples.size() - 1;
+  auto start = last;
+  while (start > 0 && samples.value(start - 1) == samples.value(last)) --start;
   if (start > 0) pass(Plateau::of(samples[0], Known::no_glitch), limit);
   if (start > 1) pass(Plateau::of(samples[start - 1], Known::skipped_to), limit);
-  pass({samples.values.back().value(), samples.times[start], samples.times.back(),
-        samples.size() - start},
+  pass({samples.value(last), samples.time(start), samples.time(last), samples.size() - start},
        limit);
 }
 
@@ -89,7 +89,7 @@ void CounterLine::pass(Plateau plateau, Instant limit) {
 }
 
 void CounterLine::flush_ties() {
-  if (!ties_.empty()) ties_.flush([this](Samples samples) { add_in_order(samples); });
+  if (!ties_.empty()) ties_.flush([this](const Samples& samples) { add_in_order(samples); });
 }
 
 void CounterLine::end_after() {

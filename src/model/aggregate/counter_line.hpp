@@ -40,9 +40,9 @@ public:
   void finish();
 
 private:
-  void add_in_order(Samples samples);
-  std::size_t end_of_smooth_steps(Samples samples, std::size_t start, Instant limit) const;
-  void add_smooth(Samples samples, Instant limit);
+  void add_in_order(const Samples& samples);
+  std::size_t end_of_smooth_steps(const Samples& samples, std::size_t start, Instant limit) const;
+  void add_smooth(const Samples& samples, Instant limit);
   void pass(Plateau plateau, Instant limit);
   void flush_ties();
   void charge_memory() { charge_.resize(ties_.bytes() + filter_.bytes()); }

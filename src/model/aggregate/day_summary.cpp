@@ -37,18 +37,17 @@ std::size_t DaySummary::erase(Window erased) {
 }
 
 void DaySummary::replace(const SlotSet& slots, const DaySummary& by) {
-  if (slots.none()) return;
   for (const auto& entry : by.stats) stats.try_emplace(entry.first);
   for (auto& [path, of_path] : stats) {
-    EncodedStats changed;
+    StatsWriter changed{day};
     auto own = reader_of(path);
     auto other = by.reader_of(path);
     for (std::size_t slot = 0; slot < rows.size(); ++slot) {
       if (const auto* kept = (slots[slot] ? other : own).at(slot)) {
-        changed.append(day, slot, *kept);
+        changed.append(slot, *kept);
       }
     }
-    of_path = std::move(changed);
+    of_path = changed.encode();
   }
   std::erase_if(stats, [](const auto& entry) { return entry.second.totals.empty(); });
   for (std::size_t slot = 0; slot < rows.size(); ++slot) {
@@ -56,10 +55,10 @@ void DaySummary::replace(const SlotSet& slots, const DaySummary& by) {
   }
 }
 
-StatsReader DaySummary::reader_of(std::string_view path) const {
+const EncodedStats& DaySummary::stats_of(std::string_view path) const {
   static const EncodedStats none;
   const auto found = stats.find(path);
-  return {found == stats.end() ? none : found->second, day};
+  return found == stats.end() ? none : found->second;
 }
 
 }  // namespace riffle

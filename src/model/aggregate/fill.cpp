@@ -52,6 +52,8 @@ struct HeapBytes {
   std::size_t operator()(const auto& /*scalar*/) const { return 0; }
 };
 
+}  // namespace
+
 std::size_t bytes_of(const Group& group) {
   auto bytes = sizeof group;
   for (const auto& field : group.fields) {
@@ -60,8 +62,6 @@ std::size_t bytes_of(const Group& group) {
   }
   return bytes;
 }
-
-}  // namespace
 
 FillStart::FillStart(const Aggregate& aggregate, std::string_view node, MemoryAccount& memory)
     : paths_(aggregate.fields),
@@ -164,7 +164,7 @@ void Filler::start_from(const FillStart& start) {
     if (const auto& found = sample.found()) {
       partial.reset(functions, memory_);
       partial.keep<LastSample>(memory_);
-      partial.add(Samples::only(*found));
+      partial.add(*found);
       start_from(field, partial.summary(functions));
     }
     ++field;

@@ -14,15 +14,6 @@ constexpr std::size_t most_waiting_nodes = 1'000;
 /// Of nodes times fields. The lines of each take up to a kibibyte.
 constexpr std::size_t most_waiting_lines = 8'192;
 
-/// The index of the first item from `start` on whose time is not before `end`.
-template <class Item, class TimeOf = std::identity>
-std::size_t index_of_end(const std::vector<Item>& items, std::size_t start, Instant end,
-                         TimeOf time_of = {}) {
-  if (start == items.size() || std::invoke(time_of, items.back()) < end) return items.size();
-  while (std::invoke(time_of, items[start]) < end) ++start;
-  return start;
-}
-
 /// A line adds to earlier buckets when later samples come, so it keeps them all open.
 TimeOrder order_of_buckets(const Aggregate& aggregate, TimeOrder of_rows) {
   return aggregate.needs_line() ? TimeOrder::any : of_rows;
@@ -150,33 +141,41 @@ void Fold::start_fill_from(const FillStart& start) { present().grouper().start_f
 
 void Fold::add(const Block& block) {
   auto& grouper = present().grouper();
+  const std::span times{block.times};
   progress_.assign(block.columns.size(), {});
-  for (std::size_t row = 0; row < block.times.size();) {
-    const auto [times, bucket] = grouper.cell_at(block.times[row]);
-    const auto first_row = std::exchange(row, index_of_end(block.times, row, times.to));
-    if (bucket != nullptr) bucket->rows += row - first_row;
-    for (std::size_t field = 0; field < block.columns.size(); ++field) {
+  for (std::size_t row = 0, rows = 0; row < times.size(); row += rows) {
+    const auto [cell, bucket] = grouper.cell_at(times[row]);
+    rows = index_of_end(times, row, cell.to, rows) - row;
+    if (bucket != nullptr) bucket->rows += rows;
+    for (std::size_t field = 0; field < progress_.size(); ++field) {
       const auto& column = block.columns[field];
-      auto& done = progress_[field];
-      const Progress next{
-          index_of_end(column.times, done.samples, times.to),
-          index_of_end(column.ignored, done.ignored, times.to),
-          index_of_end(column.texts, done.texts, times.to, &Text::time),
-          index_of_end(column.occurrences, done.occurrences, times.to, &Occurrence::time)};
-      if (bucket != nullptr) add_part(column, done, next, bucket->partials[field]);
-      done = next;
+      auto* partial = bucket == nullptr ? nullptr : &bucket->partials[field];
+      if (column.times.size() < times.size() || !column.ignored.empty() || counts_values_) {
+        add_part(column, progress_[field], cell.to, partial);
+      } else if (partial != nullptr) {
+        // Each row has a sample.
+        partial->add(column.samples().part(row, row + rows));
+      }
     }
   }
   if (needs_line_) present().add(block);
 }
 
-void Fold::add_part(const Column& column, Progress from, Progress to, Partial& partial) const {
-  if (to.samples > from.samples) partial.add(column.samples().part(from.samples, to.samples));
-  partial.ignore(to.ignored - from.ignored);
+/// Goes on to a time. The partial is null if the values before that do not count.
+void Fold::add_part(const Column& column, Progress& progress, Instant end, Partial* partial) const {
+  const Progress to{
+      index_of_end(column.times, progress.samples, end),
+      index_of_end(column.ignored, progress.ignored, end),
+      index_of_end(column.texts, progress.texts, end, 0, &Text::time),
+      index_of_end(column.occurrences, progress.occurrences, end, 0, &Occurrence::time)};
+  const auto from = std::exchange(progress, to);
+  if (partial == nullptr) return;
+  if (to.samples > from.samples) partial->add(column.samples().part(from.samples, to.samples));
+  partial->ignore(to.ignored - from.ignored);
   if (to.texts > from.texts)
-    partial.add_texts(column.texts[from.texts], column.texts[to.texts - 1], memory_);
+    partial->add_texts(column.texts[from.texts], column.texts[to.texts - 1], memory_);
   for (auto i = from.occurrences; counts_values_ && i < to.occurrences; ++i)
-    partial.state<ValueCounts>().add(column.occurrences[i].value, 1);
+    partial->state<ValueCounts>().add(column.occurrences[i].value, 1);
 }
 
 void Fold::add(const Rollup& rollup) {
@@ -202,12 +201,18 @@ void Fold::end_node() {
   }
 }
 
+void Fold::merge(const Fold& later) {
+  finish_waiting();
+  if (combined_) combined_->merge(*later.combined_);
+}
+
 void Fold::finish() {
-  if (waiting_ > 0) finish_waiting();
+  finish_waiting();
   if (combined_) combined_->finish();
 }
 
 void Fold::finish_waiting() {
+  if (waiting_ == 0) return;
   const auto nodes = std::span{nodes_}.first(std::exchange(waiting_, 0));
   std::vector<NeighbourSink*> sinks;
   for (const auto& node : nodes) sinks.push_back(node.get());

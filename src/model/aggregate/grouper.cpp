@@ -27,6 +27,17 @@ Grouper::Grouper(const Aggregate& aggregate, TimeOrder order, MemoryAccount& mem
   if (aggregate.fill) filler_.emplace(aggregate, memory, emit_);
 }
 
+void Grouper::merge(const Grouper& later) {
+  cell_ = {};
+  for (const auto& [start, theirs] : later.open_) {
+    move_to_bucket(start);
+    auto& own = current_->second;
+    own.rows += theirs.rows;
+    for (std::size_t field = 0; field < own.partials.size(); ++field)
+      own.partials[field].merge(theirs.partials[field], memory_);
+  }
+}
+
 void Grouper::finish() {
   if (!aggregate_.buckets && open_.empty()) open({});
   close_all();

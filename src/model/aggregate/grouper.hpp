@@ -73,6 +73,9 @@ public:
   /// Whether the series has had no bucket yet, and nothing to fill one from.
   bool empty() const { return open_.empty() && !(filler_ && filler_->has_start()); }
 
+  /// Adds the open buckets of later nodes to its own.
+  void merge(const Grouper& later);
+
   /// Ends the series. It is then ready for another.
   void finish();
 

@@ -32,26 +32,50 @@ void Line::extend(Ends<Value>& ends, const Value& value) {
 }
 
 void Line::add(const Column& column) {
-  const auto samples = column.samples();
-  for (std::size_t i = 0; needs_samples_ && i < samples.size(); ++i) extend(samples_, samples[i]);
+  if (needs_samples_) add_samples(column.samples());
   if (!needs_occurrences_) return;
   for (const auto& occurrence : column.occurrences) extend(occurrences_, occurrence);
   charge_texts();
 }
 
+/// A run of samples in one cell, of which no step is left out, is added as a slot's would be.
+void Line::add_samples(const Samples& samples) {
+  const auto longest =
+      needs_holds_ || needs_slopes_ ? rules_.longest_hold() : rules_.longest_step();
+  const bool tests_steps = needs_changes_ && rules_.counter.max_rate;
+  for (std::size_t start = 0, end = 0; start < samples.size(); start = end) {
+    extend(samples_, samples[start]);
+    const auto limit = std::min(grouper_.cell_at(samples.time(start)).times.to, rules_.now);
+    for (end = start + 1; end < samples.size() && samples.time(end) < limit; ++end) {
+      const auto length = samples.time(end) - samples.time(end - 1);
+      if (length > longest ||
+          (tests_steps &&
+           rules_.counter.is_too_steep(samples.value(end) - samples.value(end - 1), length)))
+        break;
+    }
+    if (end == start + 1) continue;
+    InnerLine line;
+    if (needs_holds_ || needs_slopes_) line.add_steps(samples.part(start, end));
+    add_inner(samples[end - 1], line);
+  }
+}
+
 void Line::add(const SampleStats& stats) {
   if (!needs_samples_ || stats.count() == 0) return;
-  const auto& first = stats.first();
-  const auto& last = stats.last();
-  extend(samples_, first);
-  samples_.last = last;
-  auto* bucket = stats.count() > 1 ? grouper_.cell_at(first.time).bucket : nullptr;
+  extend(samples_, stats.first());
+  if (stats.count() > 1) add_inner(stats.last(), stats.line());
+}
+
+/// Goes on from the last sample to a later one in the same cell.
+void Line::add_inner(const Sample& last, const InnerLine& line) {
+  const auto first = *std::exchange(samples_.last, last);
+  auto* bucket = grouper_.cell_at(first.time).bucket;
   if (bucket == nullptr) return;
   auto& partial = bucket->partials[field_];
   if (needs_changes_) partial.state<Delta>().add_change(last.value.value() - first.value.value());
   if (const auto length = last.time - first.time;
       (needs_holds_ || needs_slopes_) && length > Duration{0}) {
-    const auto area = needs_holds_ ? stats.line().held_area : stats.line().sloped_area;
+    const auto area = needs_holds_ ? line.held_area : line.sloped_area;
     partial.state<Area>().add_segment(area / length.count(), length);
   }
 }

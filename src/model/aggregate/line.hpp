@@ -46,6 +46,8 @@ private:
   template <class Value>
   void finish(Ends<Value>& ends);
 
+  void add_samples(const Samples& samples);
+  void add_inner(const Sample& last, const InnerLine& line);
   void join(const Sample& earlier, const Sample& later);
   void join(const Occurrence& earlier, const Occurrence& later) { hold(earlier, later.time); }
   void add_slope(const Sample& earlier, const Sample& later);

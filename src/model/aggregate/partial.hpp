@@ -29,21 +29,26 @@ public:
   explicit Ranks(MemoryAccount& memory) : charge_(memory, MemoryUse::percentiles) {}
 
   void add(const Sample& sample);
+  void add_run(const Samples& samples);
+  void merge(const Ranks& later);
 
-  /// Linear between the two nearest ranks.
+  /// Linear between the two nearest ranks. A whole value is an integer if any sample is one.
   Figure quantile(Fraction fraction) const;
 
 private:
   template <class Value>
-  void append(std::vector<Value>& values, Value value);
-  void sort() const;
-  /// Counted from 0. The values must be sorted.
+  void append(std::vector<Value>& values, std::span<const Value> more);
+  /// Counted from 0.
   Number at_rank(std::size_t rank) const;
+  Number at_rank_among_both(std::size_t rank) const;
 
-  // Apart, since a double cannot hold every integer. The first figure sorts them.
-  mutable std::vector<double> reals_;
-  mutable std::vector<std::int64_t> integers_;
-  mutable bool is_sorted_ = true;
+  // Figures put these in order as far as they need.
+  mutable std::vector<double> doubles_;
+  /// Those that no double equals.
+  mutable std::vector<std::int64_t> wide_integers_;
+  /// The ranks whose doubles are in their places, with none higher before them or lower after.
+  mutable std::vector<std::size_t> placed_;
+  bool has_integers_ = false;
   MemoryCharge charge_;
 };
 
@@ -61,6 +66,9 @@ public:
 
   /// Throws `too_large` if there are too many different values.
   void add(const PlainValue& value, Amount amount);
+  void merge(const DistinctValues& later) {
+    for (const auto& [value, amount] : later.amounts_) add(value, amount);
+  }
   /// Values with the same amount are in their own order: booleans, numbers, strings.
   Figure histogram() const;
 
@@ -81,6 +89,10 @@ public:
     has_line_ = true;
     changes_.add(change);
   }
+  void merge(const Delta& later) {
+    has_line_ |= later.has_line_;
+    changes_.merge(later.changes_);
+  }
 
   Figure total() const { return has_line_ ? whole_or_real(changes_.value()) : Figure{}; }
 
@@ -97,6 +109,11 @@ public:
   void add_change(long double rise) { rises_.add_change(rise); }
   void add_resets(std::uint64_t count) { resets_ += count; }
   void add_glitches(std::uint64_t count) { glitches_ += count; }
+  void merge(const Increase& later) {
+    rises_.merge(later.rises_);
+    resets_ += later.resets_;
+    glitches_ += later.glitches_;
+  }
 
   Figure total() const { return rises_.total(); }
   Figure resets() const { return WideInteger{resets_}; }
@@ -117,6 +134,10 @@ public:
   void add_segment(long double mean, Duration length) {
     covered_ += length;
     area_.add(mean * length.count());
+  }
+  void merge(const Area& later) {
+    covered_ += later.covered_;
+    area_.merge(later.area_);
   }
 
   Figure integral() const { return divided_by(Duration::period::den); }
@@ -147,7 +168,17 @@ public:
   /// Empties it, and readies it for these functions.
   void reset(const Functions& functions, MemoryAccount& memory);
 
-  void add(Samples samples);
+  void add(const Sample& sample);
+  /// At least one.
+  void add(const Samples& samples) {
+    count_ += samples.size();
+    const auto add_to = [&samples]<class State>(State& state) {
+      if constexpr (State::input == Input::sample) state.add_run(samples);
+    };
+    for (auto& any : states_) std::visit(add_to, any);
+  }
+  /// It must have been readied for the same functions, and have later nodes' values.
+  void merge(const Partial& later, MemoryAccount& memory);
   /// In place of their values. No function may need `Detail::values`.
   void add(const SampleStats& stats);
   /// Counts values that are no samples.

@@ -8,6 +8,7 @@ namespace {
 /// The day's slots that lie wholly within the wanted times, and are usable.
 SlotSet serving_slots(const NodeSlots& node, const DaySlots& day) {
   auto slots = day.usable;
+  if (slots.none()) return slots;
   for (const auto slot : day.summary.slots()) {
     if (!node.wanted.covers(day.summary.times_of(slot))) slots.reset(slot);
   }
@@ -29,7 +30,7 @@ SlotSet doubtful_slots(const NodeSlots& node, const DaySlots& day) {
   return slots;
 }
 
-/// Adds the times to the spans as rows, less those that the slots have. Both are in order.
+/// Adds the times to the spans as rows, less those that summaries serve. Both are in order.
 void add_rows_around(std::vector<Span>& spans, Window times, const std::vector<Span>& slots) {
   const auto end_of = [](const Span& slot) { return slot.times.to; };
   for (auto slot = std::ranges::upper_bound(slots, times.from, {}, end_of);
@@ -40,8 +41,18 @@ void add_rows_around(std::vector<Span>& spans, Window times, const std::vector<S
   if (!times.empty()) spans.push_back({times});
 }
 
-/// Slots are joined within a day. Rows are joined across the gap between them, which saves a read,
-/// unless the gap may hold reports that have expired and are still to be deleted.
+/// Most days are all packs, so it joins those at once where no time lies between.
+void add_packed(std::vector<Span>& spans, Window times, bool may_join) {
+  if (may_join && !spans.empty() && spans.back().times.to == times.from &&
+      spans.back().source == source::packs) {
+    spans.back().times.to = times.to;
+  } else {
+    spans.push_back({times, source::packs});
+  }
+}
+
+/// Slots and packs are joined within a day. Rows are joined across the gap between them, which
+/// saves a read, unless the gap may hold reports that have expired and are still to be deleted.
 bool can_join(const Span& earlier, const Span& later, Instant expired_before) {
   if (earlier.source != later.source) return false;
   if (later.source == source::rows)
@@ -90,14 +101,15 @@ SlotSet slots_to_compare(const NodeSlots& node, const DaySlots& day, const Expir
   return day.final & wanted & (doubtful_slots(node, day) | ~serving_slots(node, day));
 }
 
-std::vector<Span> plan_slots(const NodeSlots& node, const Expiry& expiry,
-                             const SlotRefusal& refusal) {
+std::vector<Span> plan_summaries(const NodeSlots& node, const Expiry& expiry,
+                                 const SlotRefusal& refusal) {
   std::vector<Span> slots;
   auto as_rows = node.unknown;
   for (const auto& day : node.days) {
     const auto& summary = day.summary;
     if (day.stale_from) as_rows.push_back({*day.stale_from, summary.times().to});
-    const auto chosen = serving_slots(node, day) & (day.final | ~doubtful_slots(node, day));
+    const auto doubtful = doubtful_slots(node, day);
+    const auto chosen = serving_slots(node, day) & (day.final | ~doubtful);
     for (const auto slot : summary.slots_overlapping(node.wanted)) {
       if (summary.rows[slot] == 0) continue;
       const auto times = summary.times_of(slot);
@@ -105,8 +117,10 @@ std::vector<Span> plan_slots(const NodeSlots& node, const Expiry& expiry,
         slots.push_back({times, source::slots, day.stale_from.value_or(times.to) < times.to});
       } else if (day.final[slot]) {
         throw refusal(summary, slot);
-      } else {
+      } else if (!day.has_packs || doubtful[slot]) {
         as_rows.push_back(times);
+      } else {
+        add_packed(slots, times.within(node.wanted), slot > 0);
       }
     }
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "riffle/model/sequence_coding.hpp"
+
 namespace riffle {
 
 SampleStats::SampleStats(const Totals& totals) : count_(totals.count) {
@@ -10,23 +12,32 @@ SampleStats::SampleStats(const Totals& totals) : count_(totals.count) {
   std::get<Sum>(states_).add({totals.sum}, totals.count);
 }
 
-void SampleStats::add(Samples samples) {
-  auto line = line_;
-  auto earlier = count_ > 0 ? last() : samples[0];
-  for (std::size_t i = 0; i < samples.size(); earlier = samples[i++]) {
-    const auto gap = samples.times[i] - earlier.time;
-    line.longest_gap = std::max(line.longest_gap, gap);
-    line.held_area += earlier.value.value() * gap.count();
-    line.sloped_area += (earlier.value.value() + samples.values[i].value()) / 2 * gap.count();
-  }
-  line_ = line;
+void SampleStats::add(const Samples& samples) {
+  if (count_ > 0)
+    line_.add_step(last().value.value(), samples.value(0), samples.time(0) - last().time);
+  line_.add_steps(samples);
   count_ += samples.size();
-  std::apply([samples](auto&... states) { (add_samples(states, samples), ...); }, states_);
+  std::apply([&samples](auto&... states) { (states.add_run(samples), ...); }, states_);
+}
+
+void SampleStats::clear() {
+  count_ = ignored_ = 0;
+  states_ = {};
+  line_ = {};
+  counter_.plateaus.clear();
+  counter_ = {.plateaus = std::move(counter_.plateaus)};
+  texts_.reset();
+  has_details_ = true;
+}
+
+void SampleStats::set_only(const Sample& sample) {
+  count_ = 1;
+  std::apply([&sample](auto&... states) { (states.add(sample), ...); }, states_);
 }
 
 const CounterStats& SampleStats::counter() const {
   if (!counter_.plateaus.empty()) return counter_;
-  if (!has_details_) throw damaged_summary();
+  require_intact(has_details_);
   if (const auto value = state<Minimum>().sample().value;
       value == state<Maximum>().sample().value) {
     counter_.plateaus.push_back({value.value(), first().time, last().time, count_});
@@ -61,24 +72,28 @@ CounterStats SampleStats::rough_counter() const {
   return counter;
 }
 
-void StatsBuilder::ignore_text(std::string_view text, Instant time) {
-  ignore();
-  const auto kept = text.substr(0, TextEnds::most_stored_bytes + 1);
-  auto& texts = stats_.texts_;
-  if (!texts) texts = {.first = {std::string{kept}, time}};
-  texts->last.value = kept;
-  texts->last.time = time;
-}
-
-void StatsBuilder::add_waiting() {
-  stats_.add({values_, times_});
-  counter_.add({values_, times_});
-  values_.clear();
-  times_.clear();
+void StatsBuilder::add(const Column& column, Window times) {
+  const auto within = [times](const auto& items, auto time_of) {
+    return std::span{std::ranges::lower_bound(items, times.from, {}, time_of),
+                     std::ranges::lower_bound(items, times.to, {}, time_of)};
+  };
+  if (const auto some = within(column.times, std::identity{}); !some.empty()) {
+    const std::size_t first = some.data() - column.times.data();
+    const auto samples = column.samples().part(first, first + some.size());
+    stats_.add(samples);
+    counter_.add(samples);
+  }
+  stats_.ignored_ += within(column.ignored, std::identity{}).size();
+  const auto texts = within(column.texts, &Text::time);
+  if (texts.empty()) return;
+  const auto kept = [](const Text& text) {
+    return Text{text.value.substr(0, TextEnds::most_stored_bytes + 1), text.time};
+  };
+  if (!stats_.texts_) stats_.texts_ = {.first = kept(texts.front())};
+  stats_.texts_->last = kept(texts.back());
 }
 
 SampleStats StatsBuilder::take() {
-  if (!times_.empty()) add_waiting();
   stats_.counter_ = counter_.take();
   auto& texts = stats_.texts_;
   if (texts && stats_.count_ > 0 && texts->last.time <= stats_.last().time) texts.reset();

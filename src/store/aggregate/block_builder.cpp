@@ -13,13 +13,6 @@ constexpr std::size_t most_rows_of_block = 256;
 constexpr std::size_t most_values_of_block = 65'536;
 constexpr std::size_t most_text_bytes_of_block = 64 * kibibyte;
 
-/// Nothing for a value that is no string, boolean or finite number.
-std::optional<PlainValue> plain_value_in(const bson::Element& element) {
-  if (element.is(BSON_TYPE_BOOL)) return element.as<std::uint8_t>() != 0;
-  if (const auto text = element.text()) return std::string{*text};
-  return element.finite_number();
-}
-
 }  // namespace
 
 BlockBuilder::BlockBuilder(const Aggregate& aggregate, const Shape& shape, bool needs_occurrences,
@@ -28,8 +21,7 @@ BlockBuilder::BlockBuilder(const Aggregate& aggregate, const Shape& shape, bool 
       sink_(sink),
       rows_given_(rows_given),
       fields_(aggregate.fields),
-      needs_texts_(aggregate.needs_texts()),
-      needs_occurrences_(needs_occurrences),
+      lists_{aggregate.needs_texts(), needs_occurrences},
       most_rows_(std::min(std::bit_floor(most_values_of_block / (aggregate.fields.size() + 1)),
                           most_rows_of_block)) {
   block_.columns.resize(aggregate.fields.size());
@@ -39,24 +31,6 @@ BlockBuilder::BlockBuilder(const Aggregate& aggregate, const Shape& shape, bool 
   for (const auto& match : codec::Data{row.document, shape_}.match(fields_))
     add_value(block_.columns[match.path], match.member, row.location.time);
   end_row(row.location.time);
-}
-
-void BlockBuilder::add_value(Column& column, const bson::Element& value, Instant time) {
-  if (const auto number = codec::sample_in(value)) {
-    column.values.push_back(*number);
-    column.times.push_back(time);
-  } else if (!value.is(BSON_TYPE_NULL)) {
-    column.ignored.push_back(time);
-    if (const auto text = needs_texts_ ? value.text() : std::nullopt) {
-      text_bytes_ += text->size();
-      column.texts.push_back({std::string{*text}, time});
-    }
-  }
-  if (!needs_occurrences_) return;
-  if (auto plain = plain_value_in(value)) {
-    text_bytes_ += text_bytes_of(*plain);
-    column.occurrences.push_back({std::move(*plain), time});
-  }
 }
 
 void BlockBuilder::end_row(Instant time) {

@@ -20,7 +20,7 @@ std::vector<NodeWindow> ranges_of_documents(std::span<const NodePlan> plans) {
 }  // namespace
 
 PlanReader::PlanReader(SourceContext& context) : context_(context) {
-  for (const auto make_source : {make_slot_source, make_totals_source}) {
+  for (const auto make_source : {make_summary_source, make_totals_source}) {
     if (auto source = make_source(context)) sources_.push_back(std::move(source));
   }
 }
@@ -58,8 +58,8 @@ void PlanReader::read(std::vector<NodeWindow> ranges, SampleSink& sink, const Ra
         blocks.flush();
         return;
       }
-      (*std::ranges::find(sources_, span.source, &SampleSource::name))
-          ->read(plan, span.times, sink);
+      const auto serves = [&span](const auto& source) { return source->serves(span.source); };
+      (*std::ranges::find_if(sources_, serves))->read(plan, span, sink);
       for (; row != nullptr && row->lies_in(range); row = stream.next_row()) ++coverage.rows_read;
     };
     for (std::size_t plan = 0; plan < plans.size(); ++plan) {

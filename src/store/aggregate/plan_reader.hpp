@@ -18,7 +18,7 @@
 
 namespace riffle::store {
 
-/// Which slots a request may go by.
+/// Which summaries a request may go by.
 struct SlotUse {
   SummaryTrust trust;
   /// The days that can have final slots.
@@ -46,8 +46,8 @@ class SampleSource {
 public:
   virtual ~SampleSource() = default;
 
-  /// What its spans have as their `source`.
-  virtual std::string_view name() const = 0;
+  /// Whether spans with this `source` are its own.
+  virtual bool serves(std::string_view source) const = 0;
   /// How many plans it would take at once now.
   virtual std::size_t most_plans() const = 0;
   /// Fetches what it has for these plans, in place of what it had, and takes over the spans of rows
@@ -55,13 +55,13 @@ public:
   /// one's range early, but must leave something.
   virtual void plan(std::vector<NodePlan>& plans) = 0;
   /// Yields one of its spans in the plan with this number.
-  virtual void read(std::size_t plan, Window times, SampleSink& sink) = 0;
+  virtual void read(std::size_t plan, const Span& span, SampleSink& sink) = 0;
 };
 
 // Each of these returns null if it can serve nothing of the aggregate.
 
-/// The slots of summaries. Its `plan` throws `history_lost` where a final one cannot be used.
-std::unique_ptr<SampleSource> make_slot_source(SourceContext& context);
+/// Slots and packs. Its `plan` throws `history_lost` where a final slot cannot be used.
+std::unique_ptr<SampleSource> make_summary_source(SourceContext& context);
 /// What MongoDB folds by itself, where that is faster than fetching the rows.
 std::unique_ptr<SampleSource> make_totals_source(SourceContext& context);
 

@@ -12,7 +12,7 @@ public:
   explicit TotalsSource(SourceContext& context)
       : context_(context), stats_(context.aggregate.fields.size()), fields_(stats_.size()) {}
 
-  std::string_view name() const override { return source::totals; }
+  bool serves(std::string_view source) const override { return source == source::totals; }
   std::size_t most_plans() const override { return ranges_in_command(context_.link); }
 
   void plan(std::vector<NodePlan>& plans) override {
@@ -32,10 +32,10 @@ public:
   }
 
   // MongoDB folds combined nodes together, so the first of them yields the totals of all.
-  void read(std::size_t plan, Window times, SampleSink& sink) override {
+  void read(std::size_t plan, const Span& wanted, SampleSink& sink) override {
     if (plan > 0 && context_.aggregate.combine) return;
     for (const auto& span : folded_of(plan)) {
-      if (!times.contains(span.times.from)) continue;
+      if (!wanted.times.contains(span.times.from)) continue;
       for (std::size_t field = 0; field < stats_.size(); ++field) {
         fields_[field] = &(stats_[field] = SampleStats{(*span.totals)[field]});
       }

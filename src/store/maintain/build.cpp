@@ -13,22 +13,26 @@ constexpr std::size_t nodes_in_build_step = 500;
 constexpr int days_checked_in_step = 2'000;
 
 /// Marks the days that only an earlier build has stored as stale, since this build has found no
-/// reports for them. Days that are wholly final need no reports. Returns whether all are checked.
+/// reports for them, and removes such packs. Days that are wholly final need no reports. Returns
+/// whether all are checked.
 bool mark_older_days(const Step& step, std::string& checked) {
   using bson::object;
   const auto& policy = step.policy();
   const auto now = wall_time();
   int count = 0;
-  const auto options = object("sort", object(id_field, 1), "limit", days_checked_in_step,
-                              "projection", object("node", 1, "day", 1, "build", 1, "live", 1));
+  const auto options =
+      object("sort", object(id_field, 1), "limit", days_checked_in_step, "projection",
+             object("node", 1, "day", 1, "build", 1, "live", 1, "of", 1));
   step.link.find(
       step.companion(), object(id_field, object("$gt", checked)), options, [&](bson::View stored) {
         ++count;
         checked = stored.text(id_field);
         const auto day = stored.date("day");
         const bool is_all_final = day < step.final_days().to && !stored.find("live");
-        if (day >= step.live_days().from && !is_all_final &&
-            stored.integer("build") != step.progress.build) {
+        if (stored.integer("build") == step.progress.build) return true;
+        if (stored.find("of")) {
+          step.writes.remove(checked);
+        } else if (day >= step.live_days().from && !is_all_final) {
           step.writes.mark(std::string{stored.text("node")}, policy.summaries->slot_at(*day), now);
         }
         return true;
@@ -42,6 +46,7 @@ void store_built(const Step& step, const StoredDay& day) {
     step.writes.mark(day.node, day.summary.times_of(0), wall_time());
   } else {
     step.writes.store(day);
+    if (!day.has_own_pack()) step.writes.remove_other_packs(day);
   }
 }
 
@@ -82,19 +87,22 @@ void Build::read_nodes(const Step& step, const Collection& collection, BuildPlac
   if (present && place.from < end_of_time)
     ranges.push_back({*present, {.from = std::max(place.from, kept_from)}});
   for (const auto& node : next_nodes_) ranges.push_back({node, {.from = kept_from}});
-  place.node = ranges.back().node;
-  place.from = end_of_time;
+  const std::string last{ranges.back().node};
   {
     auto stream = RowStream::range_by_range(step.link, collection, std::move(ranges));
-    for (const auto* row = stream.next_with_place(); row != nullptr;) {
-      auto day = step.empty_day(row->location.node, start_of_day(row->location.time));
-      place.rows += step.summarise(day, stream, row);
+    const auto* row = stream.next_with_place();
+    for (bool is_first = true; row != nullptr; is_first = false) {
+      // Summarising a day may commit the place.
+      place.node = row->location.node;
+      place.from = start_of_day(row->location.time);
+      if (!is_first && step.is_over(build_step_time)) break;
+      auto day = step.empty_day(*place.node, place.from);
+      place.rows += step.summarise(day, {}, stream, row);
       store_built(step, day);
-      if (row != nullptr && step.is_over(build_step_time)) {
-        place.node = row->location.node;
-        place.from = start_of_day(row->location.time);
-        break;
-      }
+    }
+    if (row == nullptr) {
+      place.node = last;
+      place.from = end_of_time;
     }
   }
   if (const auto reached = std::ranges::find(next_nodes_, *place.node);

@@ -2,119 +2,94 @@
 
 #include <utility>
 
-#include "riffle/base/text.hpp"
-#include "riffle/codec/data.hpp"
-
 namespace riffle::store {
 namespace {
 
-/// A key with a dot cannot be one step of a path.
-bool is_step_of_path(const bson::Element& member) {
-  return member.key().find('.') == std::string_view::npos;
-}
+/// A larger pack would slow down all that reads its day's document.
+constexpr std::size_t most_bytes_within_day = mebibyte;
+/// The references to so many take 3 MiB.
+constexpr std::size_t most_packs = 50'000;
 
 }  // namespace
 
-DayBuilder::DayBuilder(const Shape& shape, StoredDay day, Instant open_from)
-    : shape_(shape), day_(std::move(day)), open_from_(open_from) {}
+DayBuilder::DayBuilder(const Shape& shape, StoredDay day, Instant stats_from, Instant open_from,
+                       PackSink sink)
+    : shape_(shape),
+      day_(std::move(day)),
+      open_from_(open_from),
+      sink_(std::move(sink)),
+      slots_(day_.summary.day, day_.summary.every, stats_from),
+      is_first_pack_(stats_from == day_.summary.day) {}
 
-// Top-level members come first, since `agg` prefers one to a nested member of the same path.
+void DayBuilder::add_packed(const codec::Pack& pack, Instant before) {
+  pack.unpack([&](bson::View document, Instant time) {
+    if (time < before) this->pack(document, time);
+  });
+}
+
 void DayBuilder::add(const Row& row) {
-  if (is_oversized_ || day_.stale_from) return;
+  if (day_.stale_from) return;
   const auto time = row.location.time;
   auto& summary = day_.summary;
-  if (const auto slot = summary.slot_at(time); slot != slot_) {
-    end_slot();
-    slot_ = slot;
-  }
+  if (!summary.times_of(slot_).contains(time)) slot_ = summary.slot_at(time);
   if (time >= open_from_) {
     day_.stale_from = summary.times_of(slot_).from;
     day_.due = summary.times_of(slot_).to + quiet_time;
+  } else if (row.location.fits()) {
+    ++summary.rows[slot_];
+    pack(row.document, time);
+  } else if (!slot_of_first_misfit_) {
+    slot_of_first_misfit_ = slot_;
+  }
+}
+
+void DayBuilder::pack(bson::View document, Instant time) {
+  if (pack_ && pack_->has_enough() && time != pack_->last_time()) end_pack(false);
+  if (pack_ && pack_->is_full()) {
+    // Readers rely on each instant lying in one pack.
+    day_.is_packed = false;
+    end_pack(false);
+  }
+  if (is_oversized_) return;
+  if (!pack_) pack_.emplace(shape_);
+  pack_->add(document, time);
+  is_oversized_ = pack_->has_too_many_paths();
+  if (is_oversized_) pack_.reset();
+}
+
+void DayBuilder::end_pack(bool is_last) {
+  auto stored = pack_->finish();
+  const auto bytes = stored.view().bytes().size();
+  const bool is_small = pack_->rows() <= most_rows_without_stats && bytes <= most_bytes_within_day;
+  pack_.reset();
+  if (std::exchange(is_first_pack_, false) && is_last && is_small && day_.is_packed) {
+    day_.pack = std::move(stored);
     return;
   }
-  if (!row.location.fits()) {
-    if (!slot_of_first_misfit_) slot_of_first_misfit_ = slot_;
-    return;
-  }
-  ++rows_;
-  next_column_ = &first_column_;
-  ++summary.rows[slot_];
-
-  bool has_objects = false;
-  for (const auto& member : row.document) {
-    if (shape_.owns(member.key())) continue;
-    add_value(member.key(), member, time);
-    has_objects |= member.is(BSON_TYPE_DOCUMENT);
-  }
-  if (!has_objects) return;
-  for (const auto& member : row.document) {
-    if (member.is(BSON_TYPE_DOCUMENT) && is_step_of_path(member) && !shape_.owns(member.key())) {
-      path_ = member.key();
-      add_nested(member, time);
-    }
-  }
-}
-
-void DayBuilder::add_nested(const bson::Element& object, Instant time) {
-  const auto outer_size = path_.size();
-  for (const auto& member : object.members()) {
-    if (is_oversized_ || !is_step_of_path(member)) continue;
-    path_.append(".").append(member.key());
-    add_value(path_, member, time);
-    if (member.is(BSON_TYPE_DOCUMENT)) add_nested(member, time);
-    path_.resize(outer_size);
-  }
-}
-
-/// Null if it would be one too many.
-DayBuilder::Column* DayBuilder::column_of(std::string_view path) {
-  auto found = columns_.find(path);
-  if (found == columns_.end()) {
-    path_bytes_ += path.size();
-    is_oversized_ |= columns_.size() == most_paths || path_bytes_ > most_bytes;
-    if (is_oversized_) return nullptr;
-    found = columns_.try_emplace(std::string{path}).first;
-    found->second.path = found->first;
-    found->second.encoded = &day_.summary.stats[found->first];
-  }
-  return &found->second;
-}
-
-// Rows mostly have the same paths in the same order, which saves looking each up.
-void DayBuilder::add_value(std::string_view path, const bson::Element& value, Instant time) {
-  auto*& expected = *next_column_;
-  if (expected == nullptr || !is_same_word(expected->path, path)) expected = column_of(path);
-  if (expected == nullptr) return;
-  auto& column = *expected;
-  next_column_ = &column.next;
-  if (std::exchange(column.last_row, rows_) == rows_) return;
-  if (const auto number = codec::sample_in(value)) {
-    column.stats.add({*number, time});
-  } else if (const auto text = value.text()) {
-    column.stats.ignore_text(*text, time);
-  } else if (!value.is(BSON_TYPE_NULL)) {
-    column.stats.ignore();
-  }
-}
-
-void DayBuilder::end_slot() {
-  auto& summary = day_.summary;
-  for (auto& [path, column] : columns_) {
-    if (!column.stats.empty()) column.encoded->append(summary.day, slot_, column.stats.take());
-  }
-  is_oversized_ |= summary.stats.size() > most_paths || summary.bytes() > most_bytes;
+  const codec::Pack pack{stored};
+  slots_.add(pack);
+  is_oversized_ = slots_.is_oversized();
+  day_.is_packed &= bytes <= most_bytes && day_.packs.size() < most_packs;
+  if (!day_.is_packed) return;
+  day_.packs.push_back({{pack.times().front(), pack.times().back() + Duration{1}},
+                        static_cast<std::int64_t>(bytes),
+                        pack.checksum()});
+  sink_(encode_last_pack(day_, stored));
 }
 
 StoredDay DayBuilder::finish() && {
-  end_slot();
+  if (pack_) end_pack(true);
   auto& summary = day_.summary;
-  std::erase_if(summary.stats, [](const auto& entry) { return entry.second.totals.empty(); });
+  if (!is_oversized_) std::move(slots_).finish_in(summary);
   if (slot_of_first_misfit_) day_.make_stale_from(summary.times_of(*slot_of_first_misfit_).from);
-  if (is_oversized_) {
+  if (is_oversized_ || summary.stats.size() > codec::PackBuilder::most_paths ||
+      summary.bytes() > most_bytes) {
     summary = {summary.day, summary.every};
     day_.stale_from = summary.day;
     day_.due = never_due;
   }
+  day_.is_packed &= summary.has_rows();
+  if (!day_.is_packed) day_.packs.clear();
   return std::move(day_);
 }
 

@@ -1,26 +1,34 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <functional>
+#include <optional>
 
-#include <boost/unordered/unordered_node_map.hpp>
-
-#include "riffle/model/retention_policy.hpp"
+#include "riffle/codec/pack/builder.hpp"
 #include "riffle/store/read/row.hpp"
 #include "riffle/store/summary/stored_day.hpp"
+#include "store/maintain/slot_builder.hpp"
 
 namespace riffle::store {
 
-/// Summarises one node's day from its rows. It records every path that `agg` would find.
+/// Summarises one node's day from its rows: it packs them, and works out stats where those pay.
 class DayBuilder {
 public:
-  static constexpr std::size_t most_paths = 10'000;
+  /// Of the stats, and of a pack that is stored.
   static constexpr std::size_t most_bytes = 8 * mebibyte;
+  /// Stats would add more than two bytes to each of so many reports, and save little time.
+  static constexpr std::size_t most_rows_without_stats = 2'048;
 
-  /// `day` has the slots before the first row that will be added. The slots from `open_from` on may
-  /// get more reports at any moment, so a row there leaves the day stale.
-  DayBuilder(const Shape& shape, StoredDay day, Instant open_from);
+  /// Takes the document of a pack that the day is to refer to.
+  using PackSink = std::function<void(bson::Document)>;
 
+  /// `day` has counted the rows of the slots before the first row that will be added, and has their
+  /// stats up to `stats_from`. It `is_packed` if it is to be. The slots from `open_from` on may get
+  /// more reports at any moment, so a row there leaves the day stale.
+  DayBuilder(const Shape& shape, StoredDay day, Instant stats_from, Instant open_from,
+             PackSink sink);
+
+  /// Before any row: takes back those of a pack that are before a time, and counted already.
+  void add_packed(const codec::Pack& pack, Instant before);
   /// In page order. A misfit leaves the day stale from its slot on, so that readers meet it too.
   void add(const Row& row);
 
@@ -28,39 +36,19 @@ public:
   StoredDay finish() &&;
 
 private:
-  struct Column {
-    std::string_view path;
-    /// That of the value which last followed this one in its row.
-    Column* next = nullptr;
-    EncodedStats* encoded = nullptr;
-    StatsBuilder stats;
-    /// The number of the last row that had the path.
-    std::uint64_t last_row = 0;
-  };
-
-  struct Hash : boost::hash<std::string_view> {
-    using is_transparent = void;
-  };
-
-  void add_nested(const bson::Element& object, Instant time);
-  Column* column_of(std::string_view path);
-  void add_value(std::string_view path, const bson::Element& value, Instant time);
-  void end_slot();
+  void pack(bson::View document, Instant time);
+  void end_pack(bool is_last);
 
   const Shape& shape_;
   StoredDay day_;
   Instant open_from_;
-  boost::unordered_node_map<std::string, Column, Hash, std::equal_to<>> columns_;
-  /// That of the last row's first value.
-  Column* first_column_ = nullptr;
-  /// Where the column is noted that the next value is likely to have.
-  Column** next_column_ = nullptr;
+  PackSink sink_;
+  std::optional<codec::PackBuilder> pack_;
+  SlotBuilder slots_;
+  /// Whether the present pack has all of the day.
+  bool is_first_pack_;
   std::size_t slot_ = 0;
   std::optional<std::size_t> slot_of_first_misfit_;
-  std::uint64_t rows_ = 0;
-  /// Of the object that is being read.
-  std::string path_;
-  std::size_t path_bytes_ = 0;
   bool is_oversized_ = false;
 };
 

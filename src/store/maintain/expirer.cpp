@@ -62,11 +62,12 @@ constexpr int rest_per_purge = 100;
 constexpr Clock::duration shortest_rest = std::chrono::seconds{10};
 constexpr Clock::duration longest_rest = std::chrono::hours{1};
 
-/// Summarises some of the stale days before a time, and returns whether none is left. Whatever
-/// depends on that must be done in the same step, or a program that kept writing to those days
-/// could keep them from expiring.
+/// Summarises some of the stale or packed days before a time, and returns whether none is left.
+/// Whatever depends on that must be done in the same step, or a program that kept writing to those
+/// days could keep them from expiring.
 bool try_settle(const Step& step, Instant before) {
   const auto days = step.live_days().within({.to = before});
+  if (replace_packs_by_stats(step, days)) return false;
   return !refresh_days_in(step, days) ||
          count_stale_days(step.link, step.companion(), days, last_due) == 0;
 }

@@ -171,6 +171,8 @@ void Maintainer::take_definition(const Collection& present) {
 
   progress_.is_set_aside = collection->policy().are_summaries_set_aside;
   if (auto source = Progress::source_for(*collection); source != progress_.source) {
+    // An earlier release made fewer.
+    if (!progress_.source.view().empty()) create_indexes(link_, collection->definition->companion);
     progress_.source = std::move(source);
     progress_.finalised.clear();
     progress_.swept_before = first_time;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "riffle/model/sequence_coding.hpp"
 #include "riffle/store/summary/companion.hpp"
 
 namespace riffle::store {
@@ -17,21 +18,56 @@ bool keeps_earlier_slots(const Step& step, const StoredDay& day) {
   return day.build == step.progress.build && !step.final_days().contains(day.summary.day);
 }
 
+/// It may be empty.
 Window times_to_read(const Step& step, const StoredDay& day) {
   const auto whole = day.summary.times();
-  return keeps_earlier_slots(step, day) ? whole.within({.from = day.stale_from.value()}) : whole;
+  return keeps_earlier_slots(step, day) ? whole.within({.from = day.stale_from.value_or(whole.to)})
+                                        : whole;
 }
 
-/// What the reports that are read are added to. Final slots keep their length.
-StoredDay start_for(const Step& step, const StoredDay& day) {
-  auto start = step.empty_day(day.node, day.summary.day);
-  if (keeps_earlier_slots(step, day)) {
-    start.summary = day.summary;
-    start.summary.erase(times_to_read(step, day));
-  } else if (day.final_slots(step.final_days()).any()) {
-    start.summary = {day.summary.day, day.summary.every};
+/// What the reports that are read are added to, so that the earlier ones need not be read again.
+/// Final slots keep their length. Throws Damaged if a pack that it needs is gone.
+Step::Kept start_from(const Step& step, const StoredDay& stored, StoredDay& day) {
+  const auto from = times_to_read(step, stored).from;
+  if (from == day.summary.day) {
+    if (stored.final_slots(step.final_days()).any()) day.summary = {from, stored.summary.every};
+    return {};
   }
-  return start;
+  day.summary = stored.summary;
+  day.summary.erase({.from = from});
+  if (!day.summary.has_rows()) return {};
+  if (stored.has_own_pack()) return {.pack = stored.pack, .rows_before = from};
+  day.is_packed &= stored.is_packed;
+  if (!day.is_packed) return {from};
+
+  // The last pack that has earlier reports is filled up.
+  std::ranges::copy_if(stored.packs, std::back_inserter(day.packs),
+                       [from](const PackReference& pack) { return pack.times.from < from; });
+  require_intact(!day.packs.empty());
+  const auto last = step.link.find_one(step.companion(),
+                                       bson::object(id_field, day.pack_id(day.packs.size() - 1)));
+  require_intact(last && !last->view().members(pack_member).empty());
+  day.packs.pop_back();
+  return {from, bson::Document{last->view().members(pack_member)}, from};
+}
+
+/// If what was stored proves damaged, all of the day is to be read in the next step.
+StoredDay summarise_again(const Step& step, const StoredDay& stored, RowStream& stream,
+                          const Row*& row) {
+  auto day = step.empty_day(stored.node, stored.summary.day);
+  try {
+    const auto kept = start_from(step, stored, day);
+    step.summarise(day, kept, stream, row);
+    return day;
+  } catch (const Damaged&) {
+    if (!keeps_earlier_slots(step, stored)) throw;
+  }
+  const NodeWindow range{stored.node, stored.summary.times()};
+  while (row != nullptr && row->lies_in(range)) row = stream.next_with_place();
+  return {.node = stored.node,
+          .summary = {range.window.from, stored.summary.every},
+          .stale_from = range.window.from,
+          .due = wall_time()};
 }
 
 /// A final slot of the stored day stays, unless at least as many reports have been read for it.
@@ -45,7 +81,7 @@ void keep_final_slots(const Step& step, const StoredDay& stored, StoredDay& day)
       day.make_stale_from(summary.times_of(slot).from);
   }
   if (is_retained) day.live = summary.slots_with_rows() & ~kept;
-  summary.replace(kept, stored.summary);
+  if (kept.any()) summary.replace(kept, stored.summary);
 }
 
 void refresh(const Step& step, std::vector<StoredDay> days) {
@@ -53,22 +89,24 @@ void refresh(const Step& step, std::vector<StoredDay> days) {
                     [](const StoredDay& day) { return std::tie(day.node, day.summary.day); });
   std::vector<NodeWindow> ranges;
   ranges.reserve(days.size());
-  for (const auto& day : days) ranges.push_back({day.node, times_to_read(step, day)});
+  for (const auto& day : days) {
+    if (const auto times = times_to_read(step, day); !times.empty())
+      ranges.push_back({day.node, times});
+  }
 
   const auto collection = step.as_of_checkpoint();
   auto stream = RowStream::range_by_range(step.link, collection, std::move(ranges));
   const auto* row = stream.next_with_place();
   for (const auto& stored : days) {
-    auto day = start_for(step, stored);
-    step.summarise(day, stream, row);
+    auto day = summarise_again(step, stored, stream, row);
     const bool can_be_final = step.final_days().contains(day.summary.day);
     if (can_be_final) keep_final_slots(step, stored, day);
     step.writes.store(day, can_be_final ? &stored : nullptr);
+    // A step that was cut short may have left packs that no day refers to.
+    step.writes.remove_other_packs(day);
     if (step.is_over(refresh_step_time)) break;
   }
-  // Without the UUID check, another collection of the same name may have been read.
-  if (step.collection.command_options.view().empty()) collection.check_still_there(step.link);
-  step.commit();
+  step.commit_summaries();
 }
 
 }  // namespace
@@ -88,6 +126,13 @@ bool refresh_due_days(const Step& step) {
 
 bool refresh_days_in(const Step& step, Window days) {
   auto found = find_stale_days(step.link, step.companion(), days, last_due);
+  if (found.empty()) return false;
+  refresh(step, std::move(found));
+  return true;
+}
+
+bool replace_packs_by_stats(const Step& step, Window days) {
+  auto found = find_packed_days(step.link, step.companion(), days);
   if (found.empty()) return false;
   refresh(step, std::move(found));
   return true;

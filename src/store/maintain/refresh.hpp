@@ -11,4 +11,8 @@ bool refresh_due_days(const Step& step);
 /// Those that start in the window, however lately they have changed.
 bool refresh_days_in(const Step& step, Window days);
 
+/// Likewise some of the packed days among these, which must be about to become final. A pack must
+/// not outlive its reports.
+bool replace_packs_by_stats(const Step& step, Window days);
+
 }  // namespace riffle::store

@@ -58,9 +58,21 @@ void DayWrites::store(const StoredDay& day, const StoredDay* made_from) {
   if (day.stale_from || day.summary.has_rows()) {
     add(updates_, replacement_by(day, made_from));
   } else {
-    add(deletes_,
-        bson::object("q", bson::object(id_field, day_id(day.node, day.summary.day)), "limit", 1));
+    remove(day_id(day.node, day.summary.day));
   }
+}
+
+void DayWrites::store_pack(const bson::Document& pack) {
+  add(updates_, bson::object("q", bson::object(id_field, pack.view().find(id_field)), "u", pack,
+                             "upsert", true));
+}
+
+void DayWrites::remove_other_packs(const StoredDay& day) {
+  add(deletes_, bson::object("q", filter_of_other_packs(day), "limit", 0));
+}
+
+void DayWrites::remove(std::string_view id) {
+  add(deletes_, bson::object("q", bson::object(id_field, id), "limit", 1));
 }
 
 std::vector<bson::Document> DayWrites::take_commands() {
@@ -105,6 +117,12 @@ void Step::commit(bson::View definition_update) const {
   ++version;
 }
 
+void Step::commit_summaries() const {
+  // Without the UUID check, another collection of the same name may have been read.
+  if (collection.command_options.view().empty()) collection.check_still_there(link);
+  commit();
+}
+
 Collection Step::as_of_checkpoint() const {
   bson::Builder command_options;
   command_options.add_all(collection.command_options);
@@ -115,16 +133,28 @@ Collection Step::as_of_checkpoint() const {
 }
 
 StoredDay Step::empty_day(const std::string& node, Instant day) const {
-  return {.node = node, .summary = {day, policy().summaries->every}, .build = progress.build};
+  const bool turns_final = final_days().contains(day) ||
+                           (policy().has_lasting_summaries() && day < policy().expiry.horizon);
+  return {.node = node,
+          .summary = {day, policy().summaries->every},
+          .build = progress.build,
+          .is_packed = !turns_final};
 }
 
-std::int64_t Step::summarise(StoredDay& day, RowStream& stream, const Row*& row) const {
+std::int64_t Step::summarise(StoredDay& day, const Kept& kept, RowStream& stream,
+                             const Row*& row) const {
   const auto node = day.node;
   const NodeWindow range{node, day.summary.times()};
   // This server's clock may be behind MongoDB's, which the horizon follows.
   const auto open_from =
       std::max(policy().summaries->slot_at(wall_time()).from, policy().expiry.horizon);
-  DayBuilder builder{collection.layout->shape(), std::move(day), open_from};
+  DayBuilder builder{collection.layout->shape(), std::move(day),
+                     std::max(kept.stats_before, range.window.from), open_from,
+                     [this](const bson::Document& pack) {
+                       if (writes.is_full()) commit_summaries();
+                       writes.store_pack(pack);
+                     }};
+  if (!kept.pack.view().empty()) builder.add_packed(codec::Pack{kept.pack}, kept.rows_before);
   std::int64_t rows = 0;
   for (std::int64_t read = 1; row != nullptr && row->lies_in(range);
        row = stream.next_with_place(), ++read) {

@@ -4,14 +4,35 @@
 #include <boost/uuid/uuid_io.hpp>
 #include <fmt/core.h>
 
+#include "riffle/codec/pack/pack.hpp"
+#include "riffle/store/layout/fields.hpp"
+
 namespace riffle::store {
 namespace {
 
 /// Summaries that were made by other rules are built anew, unless they are final.
 constexpr int summary_format = 3;
 constexpr int most_stale_days_counted = 100'000;
-constexpr int most_stale_days_found = 1'000;
-constexpr std::size_t most_stale_bytes_found = 4 * mebibyte;
+constexpr int most_days_found = 1'000;
+constexpr std::size_t most_bytes_found = 4 * mebibyte;
+/// Fetching a day, and finding its node, costs as much as reading so many reports.
+constexpr std::int64_t reports_worth_a_day = 8;
+/// Fewer days take only milliseconds, whatever they hold.
+constexpr std::int64_t many_days = 5'000;
+
+std::vector<StoredDay> find_days(Link& link, const std::string& companion, bson::View filter,
+                                 bson::View options) {
+  std::vector<StoredDay> found;
+  std::size_t bytes = 0;
+  link.find(companion, filter,
+            bson::concat(options, bson::object("limit", most_days_found, "batchSize", 250)),
+            [&](bson::View document) {
+              found.push_back(StoredDay::decode(document));
+              bytes += document.bytes().size();
+              return bytes < most_bytes_found;
+            });
+  return found;
+}
 
 bson::Document is_within(Window times) { return bson::object("$gte", times.from, "$lt", times.to); }
 
@@ -29,14 +50,21 @@ std::string unique_name() { return to_string(boost::uuids::random_generator{}())
 
 std::string new_companion_name() { return std::string{companion_prefix} + unique_name(); }
 
-void create_companion(Link& link, const std::string& name) {
+void create_indexes(Link& link, const std::string& companion) {
   using bson::object;
   const auto indexes =
       bson::array(object("name", node_index, "key", object("node", 1, "day", 1)),
                   object("name", "day", "key", object("day", 1)),
                   object("name", due_index, "key", object("due", 1, "day", 1),
-                         "partialFilterExpression", object("due", object("$exists", true))));
-  link.write_command(object("createIndexes", name, "indexes", indexes));
+                         "partialFilterExpression", object("due", object("$exists", true))),
+                  object("name", "packed", "key", object("packed", 1, "day", 1),
+                         "partialFilterExpression", object("packed", true)));
+  link.write_command(object("createIndexes", companion, "indexes", indexes));
+}
+
+void create_companion(Link& link, const std::string& name) {
+  using bson::object;
+  create_indexes(link, name);
   const auto first_state = object("$setOnInsert", object("beat", std::int64_t{0}));
   link.update_one(name, object(id_field, state_id), first_state, object("upsert", true));
 }
@@ -100,24 +128,36 @@ std::optional<Instant> first_due(Link& link, const std::string& companion, Windo
 
 std::vector<StoredDay> find_stale_days(Link& link, const std::string& companion, Window days,
                                        Instant due_by) {
-  std::vector<StoredDay> found;
-  std::size_t bytes = 0;
-  link.find(companion, filter_of_stale_days(days, due_by),
-            bson::object("hint", due_index, "limit", most_stale_days_found, "batchSize", 250),
-            [&](bson::View document) {
-              found.push_back(StoredDay::decode(document));
-              bytes += document.bytes().size();
-              return bytes < most_stale_bytes_found;
-            });
-  return found;
+  return find_days(link, companion, filter_of_stale_days(days, due_by),
+                   bson::object("hint", due_index));
+}
+
+std::vector<StoredDay> find_packed_days(Link& link, const std::string& companion, Window days) {
+  return find_days(link, companion, bson::object("packed", true, "day", is_within(days)), {});
+}
+
+// Without a filter, MongoDB counts from what it records of a collection.
+bool are_days_sparse(Link& link, const Collection& collection,
+                     const std::optional<std::string>& prefix) {
+  const auto documents_in = [&link](const std::string& name) {
+    return link.read_command(bson::object("count", name)).view().integer("n");
+  };
+  const auto& companion = collection.definition->companion;
+  const auto days = documents_in(companion);
+  if (days < many_days || documents_in(collection.name()) >= days * reports_worth_a_day)
+    return false;
+  if (prefix.value_or("").empty()) return true;
+  const auto [low, high] = bounds_of_text("node", collection.layout->shape().spelling_of(*prefix));
+  return link.count(companion, KeyBounds{low, high}.filter(), bson::object("limit", many_days)) ==
+         many_days;
 }
 
 bson::Document Progress::source_for(const Collection& collection) {
   const auto& summaries = collection.policy().summaries;
-  return bson::object("uuid", collection.listing.identity.view().find(id_field), "name",
-                      collection.name(), "every",
-                      summaries ? std::optional{summaries->every.count()} : std::nullopt,
-                      "retreats", collection.policy().expiry.retreats, "format", summary_format);
+  return bson::object(
+      "uuid", collection.listing.identity.view().find(id_field), "name", collection.name(), "every",
+      summaries ? std::optional{summaries->every.count()} : std::nullopt, "retreats",
+      collection.policy().expiry.retreats, "format", summary_format, "packs", codec::Pack::version);
 }
 
 bool Progress::is_of_another(const Listing& collection, const Listing& companion_now) const {

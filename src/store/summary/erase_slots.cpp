@@ -165,7 +165,9 @@ std::int64_t erase_unused_slots(Link& link, const Collection& collection,
   std::int64_t slots = 0;
   for (const auto& companion : companions) {
     slots += count_slots(link, companion, filter, SlotKind::final);
-    if (!dry_run) link.delete_many(companion, filter, {});
+    if (dry_run) continue;
+    link.delete_many(companion, filter_of_packs(nodes), {});
+    link.delete_many(companion, filter, {});
   }
   return slots;
 }

@@ -1,11 +1,13 @@
 #include "riffle/store/summary/stored_day.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "riffle/base/error.hpp"
+#include "riffle/codec/pack/pack.hpp"
 #include "riffle/model/definition.hpp"
 
 namespace riffle::store {
@@ -19,31 +21,108 @@ bson::Array encode_rows(const DaySummary& summary) {
   return rows.array();
 }
 
+bson::Document encode_stats(const DaySummary& summary) {
+  bson::Builder parts;
+  for (const auto& [key, part] : parts_of_stats) {
+    bson::Builder fields;
+    for (const auto& [path, stats] : summary.stats) {
+      if (stats.is_format_2) throw std::logic_error{"stats of format 2 are to be stored"};
+      if (!(stats.*part).empty())
+        fields.add(codec::stored_name_of(path), bson::Binary{BSON_SUBTYPE_BINARY, stats.*part});
+    }
+    parts.add(key, fields.view());
+  }
+  return parts.document();
+}
+
+void decode_stats(bson::View parts, DaySummary& summary) {
+  for (const auto& [key, part] : parts_of_stats) {
+    for (const auto& field : parts.members(key))
+      summary.stats[codec::path_stored_as(field.key())].*part = field.binary().value_or("");
+  }
+}
+
+void decode_stats_of_format_2(bson::View fields, std::string EncodedStats::* part,
+                              DaySummary& summary) {
+  for (const auto& field : fields) {
+    auto& stats = summary.stats[std::string{field.members().text("path")}];
+    stats.*part = field.members().binary("runs");
+    stats.is_format_2 = true;
+  }
+}
+
+bson::Array encode_references(std::span<const PackReference> packs) {
+  bson::Builder list;
+  for (const auto& [times, bytes, checksum] : packs) {
+    list.push(bson::object("from", times.from, "to", times.to, "bytes", bytes, "checksum",
+                           std::int64_t{checksum}));
+  }
+  return list.array();
+}
+
+PackReference decode_reference(bson::View stored) {
+  const auto from = stored.date("from");
+  const auto to = stored.date("to");
+  require_intact(from && to);
+  return {{*from, *to},
+          stored.integer("bytes"),
+          static_cast<std::uint32_t>(stored.integer("checksum"))};
+}
+
+/// Fleets have many days, so each is read in one pass.
+void decode_member(const bson::Element& member, StoredDay& day) {
+  const auto key = member.key();
+  if (key == "rows") {
+    for (std::size_t slot = 0; const auto& count : member.members()) {
+      require_intact(slot < day.summary.rows.size());
+      day.summary.rows[slot++] =
+          count.is(BSON_TYPE_INT32) ? count.as<std::int32_t>() : count.number().value().integer();
+    }
+  } else if (key == pack_member) {
+    day.pack = bson::Document{member.members()};
+  } else if (key == "packed") {
+    day.is_packed = true;
+  } else if (key == "node") {
+    day.node = member.text().value_or("");
+  } else if (key == "stale_from") {
+    day.stale_from = member.date();
+  } else if (key == "due") {
+    day.due = member.date();
+  } else if (key == "build") {
+    day.build = member.number().value().integer();
+  } else if (key == "stats") {
+    decode_stats(member.members(), day.summary);
+  } else if (key == "packs") {
+    for (const auto& each : member.members()) day.packs.push_back(decode_reference(each.members()));
+  } else if (key == "live") {
+    for (const auto& slot : member.members()) day.live.set(slot.number().value().integer());
+  } else if (key == "totals" || key == "details") {
+    decode_stats_of_format_2(member.members(),
+                             key == "totals" ? &EncodedStats::totals : &EncodedStats::details,
+                             day.summary);
+  }
+}
+
+bson::Document filter_of_nodes(std::string_view node_field, std::span<const NodeWindow> ranges) {
+  bson::Builder nodes;
+  auto times = ranges.front().window;
+  for (const auto& [node, window] : ranges) {
+    nodes.push(node);
+    times = times.joined_with(window);
+  }
+  return bson::object(node_field, bson::object("$in", nodes.array()), "day",
+                      bson::object("$gte", start_of_day(times.from), "$lt", times.to));
+}
+
 }  // namespace
 
 StoredDay StoredDay::decode(bson::View document) {
   const auto day = document.date("day");
   const Duration every{document.find("every") ? document.integer("every") : day_length.count()};
-  if (!day || !SummarySettings::can_be_slot(every)) {
-    throw Error{Code::internal,
-                fmt::format("the summary {} is damaged", cite(document.text(id_field)))};
-  }
-  StoredDay stored{.node = std::string{document.text("node")},
-                   .summary = {*day, every},
-                   .stale_from = document.date("stale_from"),
-                   .due = document.date("due"),
-                   .build = document.integer("build")};
-  for (std::size_t slot = 0; const auto& count : document.members("rows")) {
-    stored.summary.rows.at(slot++) = count.number().value().integer();
-  }
-  for (const auto& slot : document.members("live"))
-    stored.live.set(slot.number().value().integer());
-  for (const auto& [key, part] : parts_of_stats) {
-    for (const auto& field : document.members(key)) {
-      stored.summary.stats[std::string{field.members().text("path")}].*part =
-          field.members().binary("runs");
-    }
-  }
+  if (!day || !SummarySettings::can_be_slot(every))
+    throw Damaged{fmt::format("the summary {} is damaged", cite(document.text(id_field)))};
+  StoredDay stored{.summary = {*day, every}};
+  for (const auto& member : document) decode_member(member, stored);
   return stored;
 }
 
@@ -60,16 +139,28 @@ bson::Document StoredDay::encode() const {
     }
     stored.add("live", slots.array());
   }
-  for (const auto& [key, part] : parts_of_stats) {
-    bson::Builder fields;
-    for (const auto& [path, stats] : summary.stats) {
-      if (!(stats.*part).empty())
-        fields.push(
-            bson::object("path", path, "runs", bson::Binary{BSON_SUBTYPE_BINARY, stats.*part}));
-    }
-    stored.add(key, fields.array());
-  }
+  if (!summary.stats.empty()) stored.add("stats", encode_stats(summary));
+  if (is_packed) stored.add("packed", true);
+  if (has_own_pack()) stored.add(pack_member, pack);
+  if (!packs.empty()) stored.add("packs", encode_references(packs));
   return stored.document();
+}
+
+std::string StoredDay::pack_id(std::size_t number) const {
+  return fmt::format("{}\t{:05}-{:08x}", day_id(node, summary.day), number, packs[number].checksum);
+}
+
+// It has no `node`, so that whatever asks for a node's days passes over it.
+bson::Document encode_last_pack(const StoredDay& day, bson::View pack) {
+  return bson::object(id_field, day.pack_id(day.packs.size() - 1), "of", day.node, "day",
+                      day.summary.day, "build", day.build, pack_member, pack);
+}
+
+bson::Document filter_of_other_packs(const StoredDay& day) {
+  const auto id = day_id(day.node, day.summary.day);
+  bson::Builder kept;
+  for (std::size_t number = 0; number < day.packs.size(); ++number) kept.push(day.pack_id(number));
+  return bson::object(id_field, bson::object("$gt", id, "$lt", id + '\n', "$nin", kept.array()));
 }
 
 // No node has a tab, nor any character that sorts before it.
@@ -79,18 +170,16 @@ std::string day_id(std::string_view node, Instant day) {
 }
 
 bson::Document filter_of_days(std::span<const NodeWindow> ranges) {
-  bson::Builder nodes;
-  auto times = ranges.front().window;
-  for (const auto& [node, window] : ranges) {
-    nodes.push(node);
-    times = times.joined_with(window);
-  }
-  return bson::object("node", bson::object("$in", nodes.array()), "day",
-                      bson::object("$gte", start_of_day(times.from), "$lt", times.to));
+  return filter_of_nodes("node", ranges);
+}
+
+bson::Document filter_of_packs(std::span<const NodeWindow> ranges) {
+  return filter_of_nodes("of", ranges);
 }
 
 bson::Document projection_of_slots() {
-  return bson::object("node", 1, "day", 1, "every", 1, "stale_from", 1, "rows", 1, "live", 1);
+  return bson::object("node", 1, "day", 1, "every", 1, "stale_from", 1, "rows", 1, "live", 1,
+                      "packed", 1);
 }
 
 bson::Document filter_of_unchanged(const StoredDay& day) {

@@ -85,11 +85,6 @@ struct Aggregate {
   bool follows_from_stats() const {
     return !fresh && selection.where.empty() && detail() <= Detail::stats;
   }
-  /// Whether its range and its buckets also have room for a slot of this length.
-  bool can_use_slots_of(Duration length) const {
-    return follows_from_stats() && selection.window().length() >= length &&
-           (!buckets || buckets->every().typical_length() >= length);
-  }
 };
 
 struct Group {

@@ -183,17 +183,17 @@ private:
 class InstantSorter {
 public:
   /// `take` is called with Samples.
-  void add(Samples samples, const auto& take) {
+  void add(const Samples& samples, const auto& take) {
     for (std::size_t begin = 0; begin < samples.size();) {
-      if (!times_.empty() && times_.front() != samples.times[begin]) flush(take);
+      if (!times_.empty() && times_.front() != samples.time(begin)) flush(take);
       auto end = begin;
       while (times_.empty() && end + 1 < samples.size() &&
-             samples.times[end] != samples.times[end + 1]) {
+             samples.time(end) != samples.time(end + 1)) {
         ++end;
       }
       if (end > begin) take(samples.part(begin, end));
-      values_.push_back(samples.values[end]);
-      times_.push_back(samples.times[end]);
+      values_.push_back(samples[end].value);
+      times_.push_back(samples.time(end));
       begin = end + 1;
     }
   }
@@ -201,17 +201,20 @@ public:
   void flush(const auto& take) {
     if (values_.size() > 1) sort();
     take(Samples{values_, times_});
-    clear_for_reuse(values_);
+    values_.clear();
+    clear_for_reuse(values_.nearest);
+    clear_for_reuse(values_.rests);
     clear_for_reuse(times_);
   }
 
   bool empty() const { return times_.empty(); }
+  /// With those that sorting takes.
   std::size_t bytes() const { return times_.capacity() * (sizeof(Number) + sizeof(Instant)); }
 
 private:
   void sort();
 
-  std::vector<Number> values_;
+  Numbers values_;
   std::vector<Instant> times_;
 };
 
@@ -241,12 +244,12 @@ public:
   ~CounterStatsBuilder() override = default;
 
   /// In page order.
-  void add(Samples samples);
+  void add(const Samples& samples);
   /// It is then ready for another slot.
   CounterStats take();
 
 private:
-  void add_in_order(Samples samples);
+  void add_in_order(const Samples& samples);
   void add_good(const Plateau& plateau) override;
   void add_glitch(const Plateau& plateau) override { stats_.glitches += plateau.samples; }
 

@@ -11,7 +11,7 @@
 
 #include <boost/range/irange.hpp>
 
-#include "riffle/model/aggregate/sample_stats.hpp"
+#include "riffle/model/aggregate/encoded_stats.hpp"
 #include "riffle/model/retention_policy.hpp"
 #include "riffle/model/selection.hpp"
 
@@ -40,19 +40,22 @@ struct DaySummary {
   bool has_rows() const { return slots_with_rows().any(); }
   /// Of the paths and their stats.
   std::size_t bytes() const;
+  /// Without any slot if the day lacks the path.
+  const EncodedStats& stats_of(std::string_view path) const;
   /// The summary must outlive it.
-  StatsReader reader_of(std::string_view path) const;
+  StatsReader reader_of(std::string_view path) const { return {stats_of(path), day}; }
 
   /// Empties the slots that lie wholly within the times, and returns how many of them had rows.
   std::size_t erase(Window erased);
-  /// Takes some slots from another summary of the same day and slot length.
+  /// Takes some slots from another summary of the same day and slot length. Afterwards no stats are
+  /// of format 2.
   void replace(const SlotSet& slots, const DaySummary& by);
 
   Instant day;
   Duration every;
   /// How many each slot has.
   std::vector<std::uint64_t> rows;
-  /// By path.
+  /// By path. A day whose reports are few, and in a pack, has none.
   std::map<std::string, EncodedStats, std::less<>> stats;
 };
 

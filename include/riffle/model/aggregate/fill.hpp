@@ -13,6 +13,9 @@
 
 namespace riffle {
 
+/// The memory that it takes.
+std::size_t bytes_of(const Group& group);
+
 using GroupEmit = std::function<void(const Group&)>;
 
 /// Finds the last values that a node has before the range, which `Fill::previous` begins from.

@@ -51,6 +51,12 @@ public:
   void add(const Rollup& rollup) override;
   void end_node();
 
+  /// Has the nodes that wait for their neighbours find them.
+  void finish_waiting();
+  /// Takes over the combined buckets of a fold of later nodes, none of which waits. Both folds must
+  /// take rows in any order of time.
+  void merge(const Fold& later);
+
   /// After the last node.
   void finish();
 
@@ -66,8 +72,7 @@ private:
   };
 
   Node& present() const { return *nodes_[waiting_]; }
-  void add_part(const Column& column, Progress from, Progress to, Partial& partial) const;
-  void finish_waiting();
+  void add_part(const Column& column, Progress& progress, Instant end, Partial* partial) const;
 
   const Aggregate& aggregate_;
   MemoryAccount& memory_;

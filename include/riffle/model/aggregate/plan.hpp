@@ -20,6 +20,8 @@ namespace source {
 inline constexpr std::string_view rows = "rows";
 /// Whole slots of one day's summary.
 inline constexpr std::string_view slots = "slots";
+/// Any part of one day's packs.
+inline constexpr std::string_view packs = "packs";
 /// What MongoDB has folded of a time-series collection.
 inline constexpr std::string_view totals = "totals";
 }  // namespace source
@@ -52,6 +54,8 @@ struct DaySlots {
   SlotSet usable;
   /// The final slots that stand in the place of their reports.
   SlotSet final;
+  /// Its packs have every report that its slots count.
+  bool has_packs = false;
 };
 
 /// What the summaries have of some times of one node.
@@ -68,16 +72,16 @@ struct NodeSlots {
 };
 
 /// The final slots of one of the node's days whose reports may be stored again, and would change
-/// the answer if they were. Those reports must be counted before `plan_slots` is called.
+/// the answer if they were. Those reports must be counted before `plan_summaries` is called.
 SlotSet slots_to_compare(const NodeSlots& node, const DaySlots& day, const Expiry& expiry);
 
 /// Makes the error for a final slot that a request cannot use.
 using SlotRefusal = std::function<Error(const DaySummary& summary, std::size_t slot)>;
 
-/// Slots wherever they serve, and rows for the rest. Throws the refusal where a final slot would
-/// have to be read as rows.
-std::vector<Span> plan_slots(const NodeSlots& node, const Expiry& expiry,
-                             const SlotRefusal& refusal);
+/// Slots wherever they serve, then packs, and rows for the rest. Throws the refusal where a final
+/// slot would have to be read as rows.
+std::vector<Span> plan_summaries(const NodeSlots& node, const Expiry& expiry,
+                                 const SlotRefusal& refusal);
 
 /// Totals, around one span of rows that covers all that MongoDB could not fold.
 std::vector<Span> plan_totals(Window wanted, std::span<const FoldedSpan> folded);

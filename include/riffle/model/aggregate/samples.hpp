@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "riffle/model/aggregate/function.hpp"
+#include "riffle/model/numbers.hpp"
 #include "riffle/model/selection.hpp"
 
 namespace riffle {
@@ -35,25 +37,62 @@ struct Text {
   Instant time;
 };
 
-/// Consecutive samples of one field, as two arrays of the same length.
-struct Samples {
-  std::span<const Number> values;
-  std::span<const Instant> times;
+/// Consecutive samples of one field, in order of time: a view of Numbers and their times.
+class Samples {
+public:
+  Samples(const Numbers& values, std::span<const Instant> times)
+      : nearest_(values.nearest.data()),
+        rests_(values.rests.data()),
+        times_(times),
+        has_rests_(values.has_rests) {}
 
-  /// The sample must outlive it.
-  static Samples only(const Sample& sample) { return {{&sample.value, 1}, {&sample.time, 1}}; }
+  std::size_t size() const { return times_.size(); }
+  std::span<const double> nearest() const { return {nearest_, size()}; }
+  std::span<const Numbers::Rest> rests() const { return {rests_, size()}; }
+  std::span<const Instant> times() const { return times_; }
+  /// Whether the doubles are the values, as they are but for integers beyond 2^53.
+  bool are_doubles_exact() const { return !has_rests_; }
 
-  std::size_t size() const { return times.size(); }
-  Sample operator[](std::size_t i) const { return {values[i], times[i]}; }
-  Samples part(std::size_t begin, std::size_t end) const {
-    return {values.subspan(begin, end - begin), times.subspan(begin, end - begin)};
+  long double value(std::size_t i) const {
+    return has_rests_ ? Numbers::exact(nearest_[i], rests_[i]) : nearest_[i];
   }
+  Instant time(std::size_t i) const { return times_[i]; }
+  Sample operator[](std::size_t i) const {
+    return {{value(i), rests_[i] != Numbers::real_mark}, times_[i]};
+  }
+
+  Samples part(std::size_t begin, std::size_t end) const {
+    auto some = *this;
+    some.nearest_ += begin;
+    some.rests_ += begin;
+    some.times_ = times_.subspan(begin, end - begin);
+    return some;
+  }
+
+private:
+  const double* nearest_;
+  const Numbers::Rest* rests_;
+  std::span<const Instant> times_;
+  bool has_rests_;
 };
+
+/// The index of the first item from `start` on whose time is not before `end`. Reports mostly come
+/// at a steady pace, so it first tries whether there are `expected` before that.
+template <class Items, class TimeOf = std::identity>
+std::size_t index_of_end(const Items& items, std::size_t start, Instant end,
+                         std::size_t expected = 0, TimeOf time_of = {}) {
+  const auto is_before = [&](std::size_t i) { return std::invoke(time_of, items[i]) < end; };
+  if (start == items.size() || is_before(items.size() - 1)) return items.size();
+  if (expected > 0 && start + expected < items.size() && is_before(start + expected - 1))
+    start += expected;
+  while (is_before(start)) ++start;
+  return start;
+}
 
 /// The values that one field has in a block. Each list is in the order of the rows.
 struct Column {
   // The samples.
-  std::vector<Number> values;
+  Numbers values;
   std::vector<Instant> times;
   /// The times of the values that are neither samples nor null.
   std::vector<Instant> ignored;
@@ -63,6 +102,10 @@ struct Column {
   std::vector<Occurrence> occurrences;
 
   Samples samples() const { return {values, times}; }
+  void add(const Sample& sample) {
+    values.push_back(sample.value);
+    times.push_back(sample.time);
+  }
   /// It keeps its storage.
   void clear() {
     values.clear();

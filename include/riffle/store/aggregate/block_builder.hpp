@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "riffle/codec/column_values.hpp"
 #include "riffle/codec/data.hpp"
 #include "riffle/model/aggregate/aggregate.hpp"
 #include "riffle/model/aggregate/samples.hpp"
@@ -29,15 +30,16 @@ public:
   void flush();
 
 private:
-  void add_value(Column& column, const bson::Element& value, Instant time);
+  void add_value(Column& column, const bson::Element& value, Instant time) {
+    text_bytes_ += codec::add_value(column, value, time, lists_);
+  }
   void end_row(Instant time);
 
   const Shape& shape_;
   SampleSink& sink_;
   std::size_t& rows_given_;
   codec::BsonPathMatcher fields_;
-  bool needs_texts_;
-  bool needs_occurrences_;
+  codec::ColumnLists lists_;
   std::size_t most_rows_;
   Block block_;
   std::size_t text_bytes_ = 0;

@@ -29,6 +29,11 @@ public:
   /// In place of what is stored. A day without reports is removed. One that was made from a stored
   /// day is not stored if a `delete` has changed that meanwhile.
   void store(const StoredDay& day, const StoredDay* made_from = nullptr);
+  /// Before or with the day that refers to it.
+  void store_pack(const bson::Document& pack);
+  /// Those of the day that it does not refer to.
+  void remove_other_packs(const StoredDay& day);
+  void remove(std::string_view id);
 
   bool empty() const { return bytes_ == 0; }
   /// Whether there is enough for one commit.
@@ -99,12 +104,24 @@ struct Step {
   /// The collection, for reads that see all up to the checkpoint, and nothing that can be undone.
   Collection as_of_checkpoint() const;
 
-  /// A day without slots, of the present build.
+  /// A day without slots, of the present build. It `is_packed` unless it is to become final.
   StoredDay empty_day(const std::string& node, Instant day) const;
 
+  /// What a day starts from, besides its stored slots.
+  struct Kept {
+    /// The slots before this have their stats.
+    Instant stats_before = first_time;
+    /// It has reports from before `rows_before` that are to be packed again.
+    bson::Document pack;
+    Instant rows_before = first_time;
+  };
+
   /// Adds the day's documents to it, from `row` on. Leaves `row` at the first that is of another
-  /// day, and returns how many reports it has taken.
-  std::int64_t summarise(StoredDay& day, RowStream& stream, const Row*& row) const;
+  /// day, and returns how many reports it has taken. It commits if the day's packs are many.
+  std::int64_t summarise(StoredDay& day, const Kept& kept, RowStream& stream,
+                         const Row*& row) const;
+  /// `commit`, for what has been read from the reports.
+  void commit_summaries() const;
 };
 
 }  // namespace riffle::store

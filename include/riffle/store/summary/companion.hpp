@@ -29,6 +29,8 @@ std::string unique_name();
 std::string new_companion_name();
 /// With its indexes and a state, where it lacks them.
 void create_companion(Link& link, const std::string& name);
+/// Those that it lacks.
+void create_indexes(Link& link, const std::string& companion);
 void drop_companion(Link& link, const std::string& name);
 
 /// Passes every node's days that start in the window.
@@ -59,6 +61,14 @@ std::optional<Instant> first_due(Link& link, const std::string& companion, Windo
 /// The first stale days to be due: as many as one step of a maintainer can take.
 std::vector<StoredDay> find_stale_days(Link& link, const std::string& companion, Window days,
                                        Instant due_by);
+
+/// Likewise some of the days that have packs.
+std::vector<StoredDay> find_packed_days(Link& link, const std::string& companion, Window days);
+
+/// Whether days have so few reports, and are so many, that the reports are quicker to read. With a
+/// prefix, its nodes must have many days too.
+bool are_days_sparse(Link& link, const Collection& collection,
+                     const std::optional<std::string>& prefix);
 
 // The one document of a companion that is no summary, as docs/stored-format.md describes it.
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "riffle/codec/bson_builder.hpp"
 #include "riffle/model/aggregate/day_summary.hpp"
@@ -20,6 +21,16 @@ inline constexpr Instant never_due = end_of_time;
 /// Every other stale day is due by this time.
 inline constexpr Instant last_due = never_due - Duration{1};
 
+/// A pack that has a document of its own. That is never changed, but replaced by another.
+struct PackReference {
+  /// From its first report to just after its last.
+  Window times;
+  std::int64_t bytes = 0;
+  std::uint32_t checksum = 0;
+};
+
+/// A day of few reports has one pack in its own document, and no stats. A larger one has stats, and
+/// refers to its packs. One that is final, or about to be, has no packs.
 struct StoredDay {
   std::string node;
   DaySummary summary;
@@ -32,6 +43,12 @@ struct StoredDay {
   SlotSet live;
   /// The number of the build under which it was summarised, or 0.
   std::int64_t build = 0;
+  /// Whether packs have all the reports that its slots count.
+  bool is_packed = false;
+  /// Empty unless it is the only one.
+  bson::Document pack;
+  /// In order of time.
+  std::vector<PackReference> packs;
 
   /// Throws `internal` for a document that is damaged.
   static StoredDay decode(bson::View document);
@@ -39,8 +56,12 @@ struct StoredDay {
 
   /// `final_times` are the days that can have any.
   SlotSet final_slots(Window final_times) const {
-    return final_times.contains(summary.day) ? summary.slots_with_rows() & ~live : SlotSet{};
+    return final_times.contains(summary.day) && !is_packed ? summary.slots_with_rows() & ~live
+                                                           : SlotSet{};
   }
+  bool has_own_pack() const { return !pack.view().empty(); }
+  /// The `_id` of one of `packs`, by its place among them.
+  std::string pack_id(std::size_t number) const;
   void make_stale_from(Instant time) { stale_from = std::min(stale_from.value_or(time), time); }
 };
 
@@ -53,6 +74,16 @@ bson::Document filter_of_days(std::span<const NodeWindow> ranges);
 
 /// Has MongoDB give of a day only what says which slots have rows, and which are final.
 bson::Document projection_of_slots();
+
+/// The member of a document that has its pack.
+inline constexpr std::string_view pack_member = "pack";
+
+/// The document of the last pack that a day refers to.
+bson::Document encode_last_pack(const StoredDay& day, bson::View pack);
+/// Passes those of the day's node and times that it does not refer to.
+bson::Document filter_of_other_packs(const StoredDay& day);
+/// Like `filter_of_days`, for the packs that those refer to.
+bson::Document filter_of_packs(std::span<const NodeWindow> ranges);
 
 /// Passes the day for as long as it has this `due`, and its slots these counts of rows.
 bson::Document filter_of_unchanged(const StoredDay& day);

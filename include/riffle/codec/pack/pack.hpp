@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "riffle/codec/bson_builder.hpp"
+#include "riffle/model/sequence_coding.hpp"
+
+// A pack holds some documents of one node, in order of time, column by column and without loss.
+// docs/stored-format.md has its bytes. Whatever reads one throws Damaged unless its checksums hold.
+namespace riffle::codec {
+
+/// A path as the name of a member that MongoDB can be asked for.
+std::string stored_name_of(std::string_view path);
+std::string path_stored_as(std::string_view name);
+
+/// A stored pack, whose bytes must outlive its use. Only the head must have been fetched.
+class Pack {
+public:
+  static constexpr std::int32_t version = 1;
+  static constexpr std::size_t most_rows = 16'384;
+
+  /// What the head says of a column.
+  struct Entry {
+    /// Whether its field is the layout's, and no part of the data.
+    bool is_own = false;
+    std::string_view path;
+    /// The BSON types of its values. That of a double stands for a 32-bit integer too.
+    std::string_view types;
+    std::uint32_t checksum = 0;
+  };
+
+  Pack() = default;
+  explicit Pack(bson::View stored) { open(stored); }
+  /// Turns to another, and keeps its storage.
+  void open(bson::View stored);
+
+  /// There is at least one.
+  const std::vector<Instant>& times() const { return times_; }
+  const std::vector<Entry>& entries() const { return entries_; }
+  /// It covers all of the pack.
+  std::uint32_t checksum() const { return checksum_; }
+
+  /// The column must have been fetched. It is quickest for entries in their order.
+  std::string_view bytes_of(const Entry& entry) const;
+
+  /// Visits each document, byte for byte as it was packed. It needs all of the pack.
+  void unpack(const std::function<void(bson::View, Instant)>& visit) const;
+
+  /// Has MongoDB give of the pack in a member only its head and these paths of the data.
+  static void project(bson::Builder& projection, std::string_view member,
+                      std::span<const std::string> paths);
+
+private:
+  bson::View stored_;
+  std::vector<Instant> times_;
+  std::vector<Entry> entries_;
+  std::uint32_t checksum_of_outlines_ = 0;
+  std::uint32_t checksum_ = 0;
+  bson::View data_;
+  /// Where the search for the next column of the data begins.
+  mutable bson::View::Iterator next_in_data_{{}};
+};
+
+/// The values of one column of a pack, which must outlive their use.
+class PackColumn {
+public:
+  /// Turns to another, and keeps its storage.
+  void open(const Pack& pack, const Pack::Entry& entry);
+
+  std::size_t size() const { return size_; }
+  bool is_in_every_row() const { return size_ == pack_->times().size(); }
+  std::size_t row_of(std::size_t value) const { return is_in_every_row() ? value : rows_[value]; }
+
+  /// Whether every value is a finite number.
+  bool is_numeric() const { return is_numeric_; }
+  /// Those of its values that are numbers.
+  Numbers& numbers() { return numbers_; }
+
+  /// Its values, without keys. An object has no members. It can be asked once, and the result is
+  /// valid until the next `open`.
+  std::span<const bson::Element> elements();
+
+private:
+  char type_of(std::size_t value) const { return types_[types_.size() > 1 ? kinds_[value] : 0]; }
+
+  const Pack* pack_ = nullptr;
+  std::string_view types_;
+  /// What follows the numbers.
+  SequenceReader rest_;
+  std::size_t size_ = 0;
+  std::vector<std::int64_t> rows_;
+  /// For each value, the place of its type in `types_`.
+  std::vector<std::int64_t> kinds_;
+  Numbers numbers_;
+  bool is_numeric_ = false;
+  std::string document_;
+  std::vector<bson::Element> elements_;
+};
+
+}  // namespace riffle::codec

@@ -1,0 +1,173 @@
+#include "riffle/codec/pack/pack.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include <fmt/format.h>
+
+#include "codec/pack/format.hpp"
+#include "riffle/base/text.hpp"
+#include "riffle/model/selection.hpp"
+
+namespace riffle::codec {
+namespace {
+
+/// More than MongoDB takes.
+constexpr int deepest_object = 250;
+
+std::uint32_t read_checksum(SequenceReader& in) {
+  std::uint32_t checksum = 0;
+  std::memcpy(&checksum, in.bytes(sizeof checksum).begin(), sizeof checksum);
+  return checksum;
+}
+
+std::string_view checked(std::string_view bytes, std::uint32_t checksum) {
+  require_intact(!bytes.empty() && pack_format::checksum_of(bytes) == checksum);
+  return bytes;
+}
+
+/// In order, within the range of times, and never a day apart.
+bool are_plausible(std::span<const Instant> times) {
+  std::uint64_t steps = 0;
+  for (std::size_t i = 1; i < times.size(); ++i) {
+    steps |= static_cast<std::uint64_t>(times[i].time_since_epoch().count()) -
+             times[i - 1].time_since_epoch().count();
+  }
+  return steps <= UINT32_MAX && Window{}.contains(times.front()) && Window{}.contains(times.back());
+}
+
+/// Puts documents together from the columns of a pack.
+class Unpacker {
+public:
+  Unpacker(const Pack& pack, SequenceReader outlines) : columns_(pack.entries().size()) {
+    outlines.texts(pack.times().size(), {}, outlines_);
+    outlines.texts(outlines.count_up_to(SequenceReader::most_text_bytes / 2), {}, others_);
+    values_.reserve(columns_.size());
+    for (std::size_t i = 0, bytes = 0; i < columns_.size(); ++i) {
+      columns_[i].open(pack, pack.entries()[i]);
+      for (const auto& value : values_.emplace_back(columns_[i].elements()))
+        bytes += value.bytes().size();
+      require_intact(bytes <= SequenceReader::most_text_bytes);
+    }
+  }
+
+  /// Rows must be asked for in order. It is valid until the next call.
+  bson::View document_of(std::size_t row) {
+    SequenceReader outline{outlines_[row]};
+    document_.clear();
+    add_object(outline, deepest_object);
+    return bson::View{document_};
+  }
+
+private:
+  void add_object(SequenceReader& outline, int depth_left) {
+    require_intact(depth_left > 0);
+    const auto start = document_.size();
+    document_.append(sizeof(std::int32_t), '\0');
+    for (auto source = outline.count(); source != pack_format::end_of_object;
+         source = outline.count()) {
+      const auto [type, value] = next_value(source);
+      (document_ += type).append(outline.text()) += '\0';
+      if (type == BSON_TYPE_DOCUMENT) {
+        add_object(outline, depth_left - 1);
+      } else {
+        document_ += value;
+      }
+    }
+    document_ += '\0';
+    const auto size = static_cast<std::int32_t>(document_.size() - start);
+    std::memcpy(&document_[start], &size, sizeof size);
+  }
+
+  std::pair<char, std::string_view> next_value(std::uint64_t source) {
+    if (source == pack_format::in_others) {
+      require_intact(others_used_ < others_.entries.size() && !others_[others_used_].empty());
+      const auto other = others_[others_used_++];
+      return {other.front(), other.substr(1)};
+    }
+    const auto column = source - pack_format::in_first_column;
+    require_intact(column < values_.size() && !values_[column].empty());
+    const auto& value = values_[column].front();
+    values_[column] = values_[column].subspan(1);
+    return {value.bytes().front(), value.value_bytes()};
+  }
+
+  std::vector<PackColumn> columns_;
+  /// What is left of each column.
+  std::vector<std::span<const bson::Element>> values_;
+  TextDictionary outlines_;
+  TextDictionary others_;
+  std::size_t others_used_ = 0;
+  std::string document_;
+};
+
+}  // namespace
+
+std::string stored_name_of(std::string_view path) {
+  std::string name;
+  for (const unsigned char byte : path) {
+    if (byte < ' ' || byte > '~' || byte == '.' || byte == '$' || byte == '%') {
+      name += fmt::format("%{:02x}", byte);
+    } else {
+      name += static_cast<char>(byte);
+    }
+  }
+  return name.empty() ? "%" : name;
+}
+
+std::string path_stored_as(std::string_view name) {
+  std::string path;
+  for (auto escape = name.find('%'); escape != std::string_view::npos; escape = name.find('%')) {
+    path.append(name.substr(0, escape)).append(from_hex(name.substr(escape + 1, 2)).value_or(""));
+    name.remove_prefix(std::min(escape + 3, name.size()));
+  }
+  return path.append(name);
+}
+
+void Pack::open(bson::View stored) {
+  stored_ = stored;
+  data_ = stored.members(pack_format::data_member);
+  next_in_data_ = data_.begin();
+  const auto head = stored.binary(pack_format::head_member);
+  require_intact(head.size() > sizeof checksum_);
+  SequenceReader end{head.substr(head.size() - sizeof checksum_)};
+  checksum_ = read_checksum(end);
+  SequenceReader in{checked(head.substr(0, head.size() - sizeof checksum_), checksum_)};
+  require_intact(in.count() == version);
+  in.times(in.count_up_to(most_rows), times_);
+  require_intact(!times_.empty() && are_plausible(times_));
+  entries_.clear();
+  for (auto left = in.count(); left > 0; --left)
+    entries_.push_back({in.count() != 0, in.text(), in.text(), read_checksum(in)});
+  checksum_of_outlines_ = read_checksum(in);
+}
+
+std::string_view Pack::bytes_of(const Entry& entry) const {
+  const auto name = stored_name_of(entry.path);
+  if (entry.is_own)
+    return checked(stored_.members(pack_format::own_member).binary(name), entry.checksum);
+  auto& next = next_in_data_;
+  while (next != bson::View::end() && (*next).key() != name) ++next;
+  return checked(next == bson::View::end() ? data_.binary(name) : (*next).binary().value_or(""),
+                 entry.checksum);
+}
+
+void Pack::unpack(const std::function<void(bson::View, Instant)>& visit) const {
+  const auto outlines =
+      checked(stored_.binary(pack_format::outlines_member), checksum_of_outlines_);
+  next_in_data_ = data_.begin();
+  Unpacker unpacker{*this, SequenceReader{outlines}};
+  for (std::size_t row = 0; row < times_.size(); ++row)
+    visit(unpacker.document_of(row), times_[row]);
+}
+
+void Pack::project(bson::Builder& projection, std::string_view member,
+                   std::span<const std::string> paths) {
+  projection.add(fmt::format("{}.{}", member, pack_format::head_member), 1);
+  for (const auto& path : paths) {
+    projection.add(fmt::format("{}.{}.{}", member, pack_format::data_member, stored_name_of(path)),
+                   1);
+  }
+}
+
+}  // namespace riffle::codec

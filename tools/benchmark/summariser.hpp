@@ -1,0 +1,62 @@
+#pragma once
+
+#include <string>
+#include <thread>
+
+#include "bench.hpp"
+#include "support/summaries.hpp"
+
+namespace riffle::benchmark {
+
+/// A server of its own, which maintains one collection's summaries.
+class Summariser {
+public:
+  Summariser(const Bench& bench, std::string collection)
+      : riffle_(bench.riffle()), collection_(std::move(collection)) {}
+
+  const Gateway& riffle() const { return riffle_; }
+  void turn(bool is_on) { define({{"summaries", is_on}}); }
+  void define(testing::Object settings) {
+    settings["coll"] = collection_;
+    wire_.ok("define", settings);
+  }
+
+  std::string state() {
+    return testing::text_of(wire_.ok("collections", {{"name", collection_}})
+                                .at_pointer("/collections/0/summaries/state"));
+  }
+
+  void await_current() {
+    testing::eventually("the summaries are current", [this] { return state() == "current"; });
+  }
+
+  /// Builds them, while a client asks for a small page fifty times a second.
+  Round build(const Fleet& fleet, std::size_t reports) {
+    Samples waits;
+    auto round = riffle_.time(reports, [&] {
+      turn(true);
+      while (state() == "building") {
+        const auto asked = Clock::now();
+        wire_.ok("page", {{"coll", collection_}, {"node", fleet.node(0)}, {"limit", 10}});
+        waits.push_back(milliseconds_in(Clock::now() - asked));
+        std::this_thread::sleep_for(Duration{20});
+      }
+    });
+    round.latencies = std::move(waits);
+    return round;
+  }
+
+private:
+  Gateway riffle_;
+  testing::Wire wire_{riffle_.port()};
+  std::string collection_;
+};
+
+/// Of documents and indexes, without the space that MongoDB holds free for reuse.
+inline double bytes_stored_in(const Bench& bench, const std::string& collection) {
+  const auto stats = bench.database().command(testing::Object{{"collStats", collection}});
+  return stats.at("totalSize").to_number<double>() -
+         stats.at("freeStorageSize").to_number<double>();
+}
+
+}  // namespace riffle::benchmark
