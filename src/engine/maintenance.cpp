@@ -79,7 +79,7 @@ std::shared_ptr<SummaryView> Maintenance::view_of(const store::Collection& colle
 SummaryTrust Maintenance::trust_in(const store::Collection& collection) {
   const auto view = collection.policy().summaries ? view_of(collection) : nullptr;
   if (!view || !view->is_trusted(collection)) return SummaryTrust::final_only();
-  return SummaryTrust::current_but_for({view, &view->own_writes()});
+  return SummaryTrust::current_but_for({view, &view->own_writes()}, {view, &view->census()});
 }
 
 // Read the list of this server's writes before the due days. A write leaves that list only after

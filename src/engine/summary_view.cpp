@@ -32,6 +32,8 @@ void SummaryView::update(const store::PublishedProgress* published, const Waterm
   is_maintainer_ = is_maintainer;
   if (published == nullptr || (published_ && published->checkpoint < published_->checkpoint))
     current_at_ = {};
+  if (published == nullptr || !published_ || published->version != published_->version)
+    census_.clear();
   published_ = published != nullptr ? std::optional{*published} : std::nullopt;
   if (!published_ || published_->rows_built) return;
   current_at_ = std::max(current_at_, watermark.current_at(published_->checkpoint));

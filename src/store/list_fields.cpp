@@ -35,6 +35,16 @@ std::string_view name_of_type(std::uint8_t type) {
   }
 }
 
+/// An expression for a day without its bulk.
+bson::Document members_that_name_paths() {
+  using bson::object;
+  const auto is_wanted = object(
+      "$regexMatch", object("input", "$$this.k", "regex", "^(day$|every$|pack$|totals|texts)"));
+  return object(
+      "$arrayToObject",
+      object("$filter", object("input", object("$objectToArray", "$$ROOT"), "cond", is_wanted)));
+}
+
 class FieldLister {
 public:
   FieldLister(Link& link, const Collection& collection, const Selection& selection)
@@ -133,17 +143,19 @@ private:
       const auto some = spans.first(std::min(spans.size(), nodes_in_query_of_days));
       spans = spans.subspan(some.size());
       // By the index, since a sort by day alone would have MongoDB read them all.
-      const auto options = bson::object("limit", most_days_seen * std::ssize(some) / all + 1,
-                                        "sort", bson::object("node", -1, "day", -1), "projection",
-                                        bson::object("day", 1, "every", 1, "pack.head", 1, "totals",
-                                                     1, "stats.totals", 1, "stats.texts", 1));
-      link_.find(collection_.definition->companion, filter_of_days(some), options,
-                 [this](bson::View stored) {
-                   const auto day = StoredDay::decode(stored);
-                   add_day(day.summary);
-                   if (day.has_own_pack()) add_pack(codec::Pack{day.pack});
-                   return true;
-                 });
+      using bson::object;
+      const auto pipeline = bson::array(
+          object("$match", filter_of_days(some)), object("$sort", object("node", -1, "day", -1)),
+          object("$limit", most_days_seen * std::ssize(some) / all + 1),
+          object("$replaceWith", members_that_name_paths()));
+      DocumentSizes sizes;
+      const auto add_stored = [this](bson::View stored) {
+        const auto day = StoredDay::decode(stored);
+        add_day(day.summary);
+        if (day.has_own_pack()) add_pack(codec::Pack{day.pack});
+        return true;
+      };
+      link_.aggregate(collection_.definition->companion, pipeline, {}, add_stored, &sizes);
     }
   }
 

@@ -93,17 +93,15 @@ void check_values_read_back(bson::View document) {
   }
 }
 
-/// The input is a document's elements, so that a mutation need not mend its length too.
 void check_bson(std::string_view elements) {
-  const auto size = std::bit_cast<std::array<char, 4>>(static_cast<int>(elements.size() + 5));
-  const auto bytes = std::string{size.begin(), size.end()}.append(elements) + '\0';
-  if (!bson::View::is_valid(bytes)) return;
+  const auto bytes = document_with(elements);
+  if (!bytes) return;
   try {
-    tree_of(shown(bson::View{bytes}));
+    tree_of(shown(bson::View{*bytes}));
   } catch (const Error& error) {
     require(error.code() == Code::too_large, "any document comes out as JSON");
   }
-  check_values_read_back(bson::View{bytes});
+  check_values_read_back(bson::View{*bytes});
 }
 
 Texts json_seeds() {
@@ -120,10 +118,7 @@ Texts json_seeds() {
 
 Texts bson_seeds() {
   auto seeds = json_seeds();
-  for (auto& seed : seeds) {
-    const auto bytes = stored(tree_of(seed)).release();
-    seed = bytes.substr(4, bytes.size() - 5);
-  }
+  for (auto& seed : seeds) seed = elements_of(stored(tree_of(seed)));
   return seeds;
 }
 

@@ -13,8 +13,9 @@
 namespace riffle::fuzz {
 namespace {
 
-constexpr std::array targets{&framing, &requests,  &json_to_bson, &bson_to_json,
-                             &times,   &bookmarks, &imports,      &points};
+constexpr std::array targets{&framing, &requests,      &json_to_bson, &bson_to_json,
+                             &times,   &bookmarks,     &imports,      &points,
+                             &packs,   &damaged_packs, &damaged_stats};
 
 const Target* chosen = nullptr;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -10,6 +12,7 @@
 #include <vector>
 
 #include "riffle/base/error.hpp"
+#include "riffle/codec/bson_view.hpp"
 
 namespace riffle::fuzz {
 
@@ -24,7 +27,7 @@ struct Target {
 };
 
 extern const Target framing, requests, json_to_bson, bson_to_json, times, bookmarks, imports,
-    points;
+    points, packs, damaged_packs, damaged_stats;
 
 /// Nothing catches what this throws, so libFuzzer keeps the input.
 inline void require(bool holds, std::string_view what) {
@@ -39,6 +42,18 @@ auto unless_refused(Attempt attempt) -> std::optional<decltype(attempt())> {
   } catch (const Error&) {
     return std::nullopt;
   }
+}
+
+/// Nothing unless it is BSON. An input has a document's elements, so that a mutation need not mend
+/// its length too.
+inline std::optional<std::string> document_with(std::string_view elements) {
+  const auto size = std::bit_cast<std::array<char, 4>>(static_cast<int>(elements.size() + 5));
+  const auto bytes = std::string{size.begin(), size.end()}.append(elements) + '\0';
+  return bson::View::is_valid(bytes) ? std::optional{bytes} : std::nullopt;
+}
+
+inline std::string elements_of(bson::View document) {
+  return std::string{document.bytes().substr(4, document.bytes().size() - 5)};
 }
 
 /// Choices that follow from the input, so that a finding repeats and a seed can be plain text.

@@ -1,5 +1,6 @@
 // Each folder of tests/releases holds what a released binary stored and answered.
 #include <array>
+#include <set>
 #include <sstream>
 
 #include <boost/json/serialize.hpp>
@@ -58,9 +59,20 @@ constexpr std::array changed_answers{
         "0.3.0: nodes lists those that have only final summaries", R"({"op":"nodes","coll":"final)",
         R"({"nodes":[{"node":"pump.1","time":"2024-05-02T12:00:00.000Z"},{"node":"é-2","time":"2024-05-02T13:00:00.000Z"}]})"}};
 
+/// Whatever is stored anew has format 3, whose stats and packs are tested by their answers.
+Object without_changing_members(const Object& document) {
+  const std::set<std::string_view> changing{
+      "format", "horizon", "expired_before", "final_from", "final_before", "build",
+      "totals", "details", "counters",       "texts",      "pack",         "packed"};
+  Object kept;
+  for (const auto& [name, value] : document) {
+    if (!changing.contains(name.substr(0, name.find(':')))) kept[name] = value;
+  }
+  return kept;
+}
+
 /// A snapshot's commands, less what depends on the day or on the run: how far retention has come,
-/// and the maintainers' own bookkeeping. Whatever is stored anew has format 3, so the format is
-/// left out too, and the parts of summaries that it has changed.
+/// and the maintainers' own bookkeeping.
 List lasting_part_of(const std::string& snapshot) {
   List commands;
   std::istringstream lines{snapshot};
@@ -70,19 +82,13 @@ List lasting_part_of(const std::string& snapshot) {
     if (command.contains("createIndexes") &&
         text_of(command.at("createIndexes")).starts_with("series"))
       continue;
+    if (auto* indexes = command.if_contains("indexes")) {
+      if (indexes->as_array().back().at("name") == "packed") indexes->as_array().pop_back();
+    }
     if (command.contains("insert") && text_of(command.at("insert")).starts_with("_riffle")) {
       auto& document = command.at("documents").at(0).as_object();
       if (document.at("_id") == "state") continue;
-      for (const auto* name : {"format", "horizon", "expired_before", "final_from", "final_before",
-                               "build", "details", "counters", "texts"})
-        document.erase(name);
-      // That field holds booleans, which have become samples.
-      if (auto* totals = document.if_contains("totals")) {
-        List paths;
-        std::ranges::copy_if(totals->as_array(), std::back_inserter(paths),
-                             [](const Json& each) { return each.at("path") != "on"; });
-        *totals = paths;
-      }
+      document = without_changing_members(document);
     }
     commands.push_back(std::move(command));
   }
@@ -142,6 +148,30 @@ struct Release : HttpStack {
 TEST_CASE_METHOD(Release, "a database that a release stored is opened, and answers as it did") {
   restore_snapshot(database, recorded("snapshot.jsonl"));
   check_answers("reads.txt");
+}
+
+TEST_CASE_METHOD(Release,
+                 "a release's summaries gain packs, and its final slots stay as they are") {
+  if (folder.filename() == "0.1.0") return;
+  restore_snapshot(database, recorded("snapshot.jsonl"));
+  const auto days_of = [this](std::string_view collection) {
+    const auto definition = database.find("_riffle", Object{{"collection", collection}}).at(0);
+    return database.find(text_of(definition.at("companion")), parse(R"({"_id":{"$ne":"state"}})"));
+  };
+  const auto final_days = days_of("final");
+  REQUIRE_FALSE(final_days.empty());
+  for (const auto* collection : {"summarised", "summarised_index", "final"}) {
+    eventually("the summaries are current", [&] {
+      return wire.ok("collections", {{"name", collection}})
+                 .at_pointer("/collections/0/summaries/state") == "current";
+    });
+  }
+  eventually("packs answer", [&] {
+    return wire.ok(R"({"op":"agg","coll":"summarised","prefix":"","fields":["t"],"fns":["p50"]})")
+               .at("rows_read") == 0;
+  });
+  CHECK(days_of("final") == final_days);
+  check_answers("reads.txt", R"("op":"agg")");
 }
 
 TEST_CASE_METHOD(Release, "the writes that a release took are answered and stored as they were") {

@@ -3,6 +3,7 @@
 #include <list>
 #include <random>
 
+#include <boost/json/serialize.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 

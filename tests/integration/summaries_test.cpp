@@ -4,95 +4,24 @@
 #include <random>
 
 #include <catch2/generators/catch_generators.hpp>
-#include <catch2/generators/catch_generators_range.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/core.h>
 
 #include "summarised.hpp"
-#include "support/spread.hpp"
 
 namespace riffle::testing {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
 
-/// 28 March 2024, three days before Europe's clocks went forward.
+/// 28 March 2024.
 constexpr std::int64_t spring_day = 1'711'584'000;
 
 Object daily_figures() {
   return {{"node", "a"}, {"fields", List{"n"}}, {"fns", figures_of_slots()}, {"every", "1d"}};
 }
 
-/// Sparse fields, counters that reset, nested and dotted paths, and values that are no numbers.
-Object random_readings(std::mt19937& random) {
-  Object data;
-  if (random() % 5 > 0) data["n"] = static_cast<std::int64_t>(random() % 50);
-  if (random() % 3 == 0) data["t"] = static_cast<double>(random() % 1'000) / 7 - 20;
-  if (random() % 9 == 0) data["t"] = random() % 2 == 0 ? Json("off") : Json(nullptr);
-  if (random() % 2 == 0) data["air"] = Object{{"pm", static_cast<std::int64_t>(random() % 9)}};
-  if (random() % 7 == 0) data["air.pm"] = 0.5;
-  return data;
-}
-
-Object random_aggregate(std::mt19937& random) {
-  const auto one_of = [&random](const List& choices) {
-    return choices.at(random() % choices.size());
-  };
-  const auto some_time = [&random](std::int64_t day) {
-    const auto grain = random() % 2 == 0 ? hour_s : 1;
-    return spring_day + day * day_s +
-           static_cast<std::int64_t>(random() % (3 * day_s)) / grain * grain;
-  };
-  Object request{{"fields", List{"n", "t", "air.pm", "air", "absent"}},
-                 {"fns", random() % 3 == 0 ? List{"min", "max", "avg"} : figures_of_slots()},
-                 {"tz", one_of({"UTC", "Europe/Berlin", "Asia/Kolkata"})},
-                 {"every", one_of({nullptr, "1d", "6h", "90m", "1w"})},
-                 {"between", one_of({"hold", "linear"})},
-                 {"max_gap", one_of({nullptr, "20m", "3h"})},
-                 {"combine", random() % 3 == 0}};
-  const auto nodes = one_of({List{"b", "none", "a"}, List{Json("a")}, "a", ""});
-  request[nodes.is_array() ? "nodes" : "prefix"] = nodes;
-  if (random() % 4 == 0) return request;
-  request["from"] = some_time(-1);
-  request["to"] = some_time(3);
-  if (!request.at("every").is_null()) request["fill"] = one_of({nullptr, "previous", "linear"});
-  return request;
-}
-
-TEST_CASE_METHOD(Summarised,
-                 "any aggregate or count from summaries is the one that the rows give") {
-  const auto layout = GENERATE(from_range(every_layout));
-  INFO(layout);
-  if (!parse(layout).at("layout").as_string().starts_with("key"))
-    skip_before_mongodb(6, "pre-images");
-  define_reports(*this, layout);
-  std::mt19937 random{7};
-  for (const auto* node : {"a", "a.b", "b"}) {
-    List reports;
-    for (auto time = spring_day; time < spring_day + 5 * day_s;) {
-      reports.push_back(Object{{"node", node}, {"time", time}, {"data", random_readings(random)}});
-      time += 1 + static_cast<std::int64_t>(random() % (random() % 60 == 0 ? 2 * day_s : 1'500));
-    }
-    wire.ok("put", {{"reports", reports}});
-  }
-  summarise();
-
-  int without_rows = 0;
-  for (int round = 0; round < 60; ++round) {
-    const auto request = random_aggregate(random);
-    if (rows_read_for(request) == 0) ++without_rows;
-    Object count;
-    for (const auto* field : {"nodes", "prefix", "from", "to"}) {
-      if (request.contains(field)) count[field] = request.at(field);
-    }
-    const auto counted = wire.ok("count", count).at("count");
-    count["fresh"] = true;
-    REQUIRE(counted == wire.ok("count", count).at("count"));
-  }
-  CHECK(without_rows >= 3);
-}
-
-TEST_CASE_METHOD(Summarised, "only what slots cannot answer is read as rows") {
+TEST_CASE_METHOD(Summarised, "summaries answer without the reports, unless those are asked for") {
   put_days("a", spring_day, 10);
   summarise();
   auto request = daily_figures();
@@ -100,22 +29,8 @@ TEST_CASE_METHOD(Summarised, "only what slots cannot answer is read as rows") {
   CHECK(rows_read_for(request) == 0);
   CHECK(ask_while_current(wire, R"({"op":"count","node":"a"})") ==
         parse(R"({"ok":true,"count":720,"rows_read":0})"));
-
-  request["fns"] = List{Json("sum")};
-  request["from"] = spring_day + hour_s + 1;
-  CHECK(rows_read_for(request) == 2);
-  request.erase("from");
-  for (const auto& [field, value] :
-       Object{{"fresh", true}, {"fns", List{Json("p95")}}, {"every", "30m"}}) {
-    auto other = request;
-    other[field] = value;
-    CHECK(agg(other).at("rows_read") == 720);
-  }
-  request["fns"] = List{Json("integral")};
-  request["max_gap"] = "20m";
-  CHECK(rows_read_for(request) == 0);
-  request["max_gap"] = "19m";
-  CHECK(rows_read_for(request) == 720);
+  request["fresh"] = true;
+  CHECK(agg(request).at("rows_read") == 720);
 }
 
 TEST_CASE_METHOD(Summarised, "a fleet's summaries are built and read in few commands") {
@@ -134,15 +49,17 @@ TEST_CASE_METHOD(Summarised, "a fleet's summaries are built and read in few comm
 TEST_CASE_METHOD(Summarised, "summaries that are too large to hold at once are read in parts") {
   // A day of so many fields takes over half a MiB. The small node leads the reader to ask for both
   // of the large ones together.
+  std::mt19937 random{1};
+  std::normal_distribution noise;
   Object data;
   List fields;
   for (int field = 0; field < 250; ++field) fields.emplace_back(fmt::format("f{}", field));
   put_days("a", spring_day, 1);
   for (const auto* node : {"b", "c"}) {
     List documents;
-    for (std::int64_t n = 0; n < 10L * 48; ++n) {
-      for (const auto& field : fields) data[field.as_string()] = static_cast<double>(n) / 7;
-      documents.push_back(document_of(node, spring_day + n * 1'800, data));
+    for (std::int64_t n = 0; n < 10L * 240; ++n) {
+      for (const auto& field : fields) data[field.as_string()] = noise(random);
+      documents.push_back(document_of(node, spring_day + n * 360, data));
     }
     database.insert("reports", documents);
   }

@@ -87,7 +87,7 @@ TEST_CASE("the times that count as written are those of the writes since the las
 
 TEST_CASE("summaries that are not known to be current are unknown for every node and time") {
   const auto writes = std::make_shared<OwnWrites>(usual_shape.shape);
-  const auto current = SummaryTrust::current_but_for(writes);
+  const auto current = SummaryTrust::current_but_for(writes, nullptr);
   CHECK(current.unknown_times("a").empty());
   add_write(*writes, {"a", at(0min)}, 1);
   CHECK(current.unknown_times("a") == writes->times_of("a"));

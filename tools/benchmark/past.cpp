@@ -62,7 +62,8 @@ public:
   double bytes_of_summaries() const { return bytes_stored_in(bench_, companion()); }
 
   void drop() {
-    summariser_.define({{"summaries", false}, {"retain", "forever"}, {"confirm", true}});
+    summariser_.define(
+        {{"summaries", false}, {"retain", "forever"}, {"retain_by", "arrival"}, {"confirm", true}});
     bench_.drop(sensors.collection);
   }
 

@@ -47,6 +47,7 @@ public:
   /// within the allowed lag.
   bool is_trusted(const store::Collection& collection) const;
   const OwnWrites& own_writes() const { return own_writes_; }
+  SummaryCensus& census() { return census_; }
   /// Whether this server has written to a slot that has ended, and no checkpoint has passed that.
   bool has_own_late_writes(const SummarySettings& settings) const;
   SummaryStatus status() const;
@@ -57,6 +58,7 @@ private:
   const store::CollectionPtr collection_;
   const Duration allowed_lag_;
   OwnWrites own_writes_;
+  SummaryCensus census_;
 
   mutable std::mutex mutex_;
   std::optional<store::PublishedProgress> published_;

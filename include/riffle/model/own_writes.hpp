@@ -13,6 +13,7 @@
 
 #include "riffle/model/definition.hpp"
 #include "riffle/model/selection.hpp"
+#include "riffle/model/summary_census.hpp"
 
 namespace riffle {
 
@@ -52,10 +53,11 @@ private:
 class SummaryTrust {
 public:
   /// Those that are not final may be out of date, or are not wanted.
-  static SummaryTrust final_only() { return SummaryTrust{nullptr}; }
+  static SummaryTrust final_only() { return SummaryTrust{nullptr, nullptr}; }
   /// All are known to be within the allowed lag, except where this server has written since.
-  static SummaryTrust current_but_for(std::shared_ptr<const OwnWrites> own_writes) {
-    return SummaryTrust{std::move(own_writes)};
+  static SummaryTrust current_but_for(std::shared_ptr<const OwnWrites> own_writes,
+                                      std::shared_ptr<SummaryCensus> census) {
+    return SummaryTrust{std::move(own_writes), std::move(census)};
   }
 
   bool is_current() const { return own_writes_ != nullptr; }
@@ -68,11 +70,15 @@ public:
     return is_current() ? own_writes_->nodes_with_prefix(prefix) : std::nullopt;
   }
 
+  /// Null unless it is current. Like the summaries, it must be read after the unknown nodes.
+  SummaryCensus* census() const { return census_.get(); }
+
 private:
-  explicit SummaryTrust(std::shared_ptr<const OwnWrites> own_writes)
-      : own_writes_(std::move(own_writes)) {}
+  SummaryTrust(std::shared_ptr<const OwnWrites> own_writes, std::shared_ptr<SummaryCensus> census)
+      : own_writes_(std::move(own_writes)), census_(std::move(census)) {}
 
   std::shared_ptr<const OwnWrites> own_writes_;
+  std::shared_ptr<SummaryCensus> census_;
 };
 
 }  // namespace riffle

@@ -21,9 +21,11 @@ struct Damaged : Error {
       : Error(Code::internal, message) {}
 };
 
+[[noreturn]] void throw_damaged();
+
 /// Throws Damaged unless it holds.
 inline void require_intact(bool holds) {
-  if (!holds) throw Damaged{};
+  if (!holds) throw_damaged();
 }
 
 /// A result of arithmetic on samples. It may be stored as a short decimal that lies within the
@@ -85,10 +87,21 @@ public:
 
   bool empty() const { return bytes_.empty(); }
 
-  std::string_view bytes(std::size_t size);
-  std::uint64_t count();
+  std::string_view bytes(std::size_t size) {
+    require_intact(size <= bytes_.size());
+    const std::string_view taken{bytes_.data(), size};
+    bytes_.remove_prefix(size);
+    return taken;
+  }
+  std::uint64_t count() {
+    const bool is_short = !empty() && static_cast<signed char>(bytes_.front()) >= 0;
+    return is_short ? static_cast<unsigned char>(bytes(1).front()) : long_count();
+  }
   std::size_t count_up_to(std::size_t most);
-  std::int64_t integer();
+  std::int64_t integer() {
+    const auto zigzag = count();
+    return static_cast<std::int64_t>(zigzag % 2 == 0 ? zigzag >> 1U : ~(zigzag >> 1U));
+  }
   std::string_view text() { return bytes(count()); }
   std::string blob();
 
@@ -106,7 +119,10 @@ public:
 private:
   template <class Value>
   void decode(std::size_t size, std::vector<Value>& values, auto convert);
-  std::uint64_t block(std::uint64_t last, std::uint64_t step, std::span<std::uint64_t> values);
+  template <class Value>
+  std::uint64_t block(std::uint64_t last, std::uint64_t step, std::span<Value> values,
+                      auto convert);
+  std::uint64_t long_count();
   void numbered_texts(std::span<const Instant> times, TextDictionary& texts);
 
   std::string_view bytes_;

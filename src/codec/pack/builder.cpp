@@ -213,12 +213,11 @@ bson::Document PackBuilder::finish() const {
   out.integers(milliseconds);
 
   out.count(columns_.size());
-  bson::Builder data;
-  bson::Builder own;
+  bson::Builder columns;
   for (const auto& column : columns_) {
     const auto types = different_types(column.types);
     const auto bytes = encode(column, types);
-    (column.is_own ? own : data).add(stored_name_of(column.path), as_binary(bytes));
+    columns.add(pack_format::member_of_column(column.is_own, column.path), as_binary(bytes));
     out.count(column.is_own ? 1 : 0);
     out.text(column.path);
     out.text(types);
@@ -227,9 +226,9 @@ bson::Document PackBuilder::finish() const {
   const auto outlines = encode_outlines();
   append_checksum(head, outlines);
   append_checksum(head, head);
-  return bson::object(pack_format::head_member, as_binary(head), pack_format::data_member,
-                      data.view(), pack_format::own_member, own.view(),
-                      pack_format::outlines_member, as_binary(outlines));
+  return bson::concat(bson::object(Pack::head_member, as_binary(head), pack_format::outlines_member,
+                                   as_binary(outlines)),
+                      columns.view());
 }
 
 }  // namespace riffle::codec

@@ -6,13 +6,16 @@
 #include <bson/bson.h>
 #include <zlib.h>
 
+#include "riffle/codec/pack/pack.hpp"
+
 // What the builder and the readers of a pack agree on.
 namespace riffle::codec::pack_format {
 
-inline constexpr std::string_view head_member = "head";
-inline constexpr std::string_view outlines_member = "outlines";
-inline constexpr std::string_view data_member = "data";
-inline constexpr std::string_view own_member = "own";
+inline constexpr std::string_view outlines_member = "pack:outlines";
+
+inline std::string member_of_column(bool is_own, std::string_view path) {
+  return member_for_path(is_own ? "pack:own" : "pack:data", path);
+}
 
 /// Which of a column's sequences has a value.
 enum class Sequence : std::uint8_t { none, numbers, integers, object_ids, texts };

@@ -8,6 +8,7 @@
 #include "codec/pack/format.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/model/selection.hpp"
+#include "riffle/model/vectorised.hpp"
 
 namespace riffle::codec {
 namespace {
@@ -103,8 +104,8 @@ private:
 
 }  // namespace
 
-std::string stored_name_of(std::string_view path) {
-  std::string name;
+std::string member_for_path(std::string_view kind, std::string_view path) {
+  auto name = std::string{kind} + ':';
   for (const unsigned char byte : path) {
     if (byte < ' ' || byte > '~' || byte == '.' || byte == '$' || byte == '%') {
       name += fmt::format("%{:02x}", byte);
@@ -112,10 +113,12 @@ std::string stored_name_of(std::string_view path) {
       name += static_cast<char>(byte);
     }
   }
-  return name.empty() ? "%" : name;
+  return name;
 }
 
-std::string path_stored_as(std::string_view name) {
+std::optional<std::string> path_of_member(std::string_view kind, std::string_view name) {
+  if (!name.starts_with(kind) || !name.substr(kind.size()).starts_with(':')) return std::nullopt;
+  name.remove_prefix(kind.size() + 1);
   std::string path;
   for (auto escape = name.find('%'); escape != std::string_view::npos; escape = name.find('%')) {
     path.append(name.substr(0, escape)).append(from_hex(name.substr(escape + 1, 2)).value_or(""));
@@ -126,16 +129,15 @@ std::string path_stored_as(std::string_view name) {
 
 void Pack::open(bson::View stored) {
   stored_ = stored;
-  data_ = stored.members(pack_format::data_member);
-  next_in_data_ = data_.begin();
-  const auto head = stored.binary(pack_format::head_member);
+  next_member_ = stored.begin();
+  const auto head = stored.binary(head_member);
   require_intact(head.size() > sizeof checksum_);
   SequenceReader end{head.substr(head.size() - sizeof checksum_)};
   checksum_ = read_checksum(end);
   SequenceReader in{checked(head.substr(0, head.size() - sizeof checksum_), checksum_)};
   require_intact(in.count() == version);
   in.times(in.count_up_to(most_rows), times_);
-  require_intact(!times_.empty() && are_plausible(times_));
+  require_intact(!times_.empty() && vectorised<are_plausible>(times_));
   entries_.clear();
   for (auto left = in.count(); left > 0; --left)
     entries_.push_back({in.count() != 0, in.text(), in.text(), read_checksum(in)});
@@ -143,31 +145,25 @@ void Pack::open(bson::View stored) {
 }
 
 std::string_view Pack::bytes_of(const Entry& entry) const {
-  const auto name = stored_name_of(entry.path);
-  if (entry.is_own)
-    return checked(stored_.members(pack_format::own_member).binary(name), entry.checksum);
-  auto& next = next_in_data_;
+  const auto name = pack_format::member_of_column(entry.is_own, entry.path);
+  auto& next = next_member_;
   while (next != bson::View::end() && (*next).key() != name) ++next;
-  return checked(next == bson::View::end() ? data_.binary(name) : (*next).binary().value_or(""),
+  return checked(next == bson::View::end() ? stored_.binary(name) : (*next).binary().value_or(""),
                  entry.checksum);
 }
 
 void Pack::unpack(const std::function<void(bson::View, Instant)>& visit) const {
   const auto outlines =
       checked(stored_.binary(pack_format::outlines_member), checksum_of_outlines_);
-  next_in_data_ = data_.begin();
+  next_member_ = stored_.begin();
   Unpacker unpacker{*this, SequenceReader{outlines}};
   for (std::size_t row = 0; row < times_.size(); ++row)
     visit(unpacker.document_of(row), times_[row]);
 }
 
-void Pack::project(bson::Builder& projection, std::string_view member,
-                   std::span<const std::string> paths) {
-  projection.add(fmt::format("{}.{}", member, pack_format::head_member), 1);
-  for (const auto& path : paths) {
-    projection.add(fmt::format("{}.{}.{}", member, pack_format::data_member, stored_name_of(path)),
-                   1);
-  }
+void Pack::project(bson::Builder& projection, std::span<const std::string> paths) {
+  projection.add(head_member, 1);
+  for (const auto& path : paths) projection.add(pack_format::member_of_column(false, path), 1);
 }
 
 }  // namespace riffle::codec

@@ -1,10 +1,12 @@
 #include "riffle/codec/pack/scanner.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
+#include <cstring>
 #include <limits>
 
 #include "riffle/codec/data.hpp"
+#include "riffle/model/vectorised.hpp"
 
 namespace riffle::codec {
 namespace {
@@ -39,6 +41,16 @@ std::optional<double> threshold_of(const Condition& condition) {
   return nearest == number->value() ? std::optional{nearest} : std::nullopt;
 }
 
+/// The verdicts are for values below the edge, at it, and above it.
+void compare_all(std::span<const double> values, double edge, std::array<std::uint8_t, 3> verdicts,
+                 std::span<std::uint8_t> passing) {
+  const auto [below, at, above] = verdicts;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::uint8_t otherwise = values[i] > edge ? above : at;
+    passing[i] = values[i] < edge ? below : otherwise;
+  }
+}
+
 void test_numbers(const Condition& condition, const Numbers& numbers,
                   std::span<std::uint8_t> passing) {
   const auto verdict = [&](Number number) -> std::uint8_t {
@@ -54,12 +66,10 @@ void test_numbers(const Condition& condition, const Numbers& numbers,
     return;
   }
   constexpr auto infinity = std::numeric_limits<double>::infinity();
-  const auto edge = *threshold;
-  const auto at = verdict(Number{edge});
-  const std::uint8_t flip_below = at ^ verdict(Number{-infinity});
-  const std::uint8_t flip_above = at ^ verdict(Number{infinity});
-  for (std::size_t i = 0; i < values.size(); ++i)
-    passing[i] = at ^ (values[i] < edge ? flip_below : 0) ^ (values[i] > edge ? flip_above : 0);
+  vectorised<compare_all>(values, *threshold,
+                          std::array{verdict(Number{-infinity}), verdict(Number{*threshold}),
+                                     verdict(Number{infinity})},
+                          passing);
 }
 
 void test_elements(const Condition& condition, std::span<const bson::Element> values,
@@ -130,9 +140,7 @@ const Block& PackScanner::scan(bson::View stored, Window times) {
   }
 
   const auto& all = pack_.times();
-  block_.times = all;
-  const bool takes_all =
-      where_.empty() && times.contains(all.front()) && times.contains(all.back());
+  bool takes_all = where_.empty() && times.contains(all.front()) && times.contains(all.back());
   if (!takes_all) {
     mask_.assign(all.size(), 0);
     const auto mask_at = [&](Instant time) {
@@ -140,8 +148,15 @@ const Block& PackScanner::scan(bson::View stored, Window times) {
     };
     if (!times.empty()) std::fill(mask_at(times.from), mask_at(times.to), 1);
     narrow(mask_, where_);
-    keep_selected(block_.times, [mask = std::span{mask_}](std::size_t row) { return mask[row]; });
+    takes_all = std::memchr(mask_.data(), 0, mask_.size()) == nullptr;
   }
+  if (takes_all || std::memchr(mask_.data(), 1, mask_.size()) != nullptr) {
+    block_.times = all;
+  } else {
+    block_.times.clear();
+  }
+  if (!takes_all)
+    keep_selected(block_.times, [mask = std::span{mask_}](std::size_t row) { return mask[row]; });
 
   for (std::size_t field = 0; field < block_.columns.size(); ++field) {
     if (entries_[field] == nullptr || block_.times.empty()) block_.columns[field].clear();

@@ -139,24 +139,38 @@ void Fold::begin_node(std::string_view node) {
 
 void Fold::start_fill_from(const FillStart& start) { present().grouper().start_fill_from(start); }
 
-void Fold::add(const Block& block) {
+/// Counts the rows of each cell, and has `add` take each field's values there.
+void Fold::add_by_cells(const Block& block, const auto& add) {
   auto& grouper = present().grouper();
   const std::span times{block.times};
-  progress_.assign(block.columns.size(), {});
+  const std::span columns{block.columns};
   for (std::size_t row = 0, rows = 0; row < times.size(); row += rows) {
     const auto [cell, bucket] = grouper.cell_at(times[row]);
     rows = index_of_end(times, row, cell.to, rows) - row;
     if (bucket != nullptr) bucket->rows += rows;
-    for (std::size_t field = 0; field < progress_.size(); ++field) {
-      const auto& column = block.columns[field];
-      auto* partial = bucket == nullptr ? nullptr : &bucket->partials[field];
-      if (column.times.size() < times.size() || !column.ignored.empty() || counts_values_) {
-        add_part(column, progress_[field], cell.to, partial);
-      } else if (partial != nullptr) {
-        // Each row has a sample.
-        partial->add(column.samples().part(row, row + rows));
-      }
+    for (std::size_t field = 0; field < columns.size(); ++field) {
+      add(columns[field], field, Cut{row, row + rows, cell.to},
+          bucket == nullptr ? nullptr : &bucket->partials[field]);
     }
+  }
+}
+
+void Fold::add(const Block& block) {
+  const auto has_sample_in_each_row = [&block](const Column& column) {
+    return column.times.size() == block.times.size() && column.ignored.empty();
+  };
+  if (!counts_values_ && std::ranges::all_of(block.columns, has_sample_in_each_row)) {
+    add_by_cells(block,
+                 [](const Column& column, std::size_t /*field*/, const Cut& cut, Partial* partial) {
+                   if (partial != nullptr)
+                     partial->add(column.samples().part(cut.first_row, cut.end_row));
+                 });
+  } else {
+    progress_.assign(block.columns.size(), {});
+    add_by_cells(block,
+                 [this](const Column& column, std::size_t field, const Cut& cut, Partial* partial) {
+                   add_part(column, progress_[field], cut.end, partial);
+                 });
   }
   if (needs_line_) present().add(block);
 }

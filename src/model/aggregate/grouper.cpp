@@ -53,11 +53,13 @@ void Grouper::move_to(Instant time) {
     return;
   }
   if (current_ == open_.end() || !current_->second.times.contains(time)) move_to_bucket(time);
-  cell_ = {times.within(current_->second.times), &current_->second};
+  auto& bucket = current_->second;
+  if (order_ == TimeOrder::any && cell_.bucket != nullptr && times.covers(bucket.times))
+    cell_.bucket->next = &bucket;
+  cell_ = {times.within(bucket.times), &bucket};
 }
 
-// Each of many combined nodes goes through the same buckets, and a line steps back to its last
-// sample. So the buckets on both sides are tried before a search.
+// A line steps back to its last sample. So the buckets on both sides are tried before a search.
 void Grouper::move_to_bucket(Instant time) {
   if (current_ != open_.end()) {
     const bool goes_back = time < current_->first && current_ != open_.begin();
@@ -88,6 +90,7 @@ void Grouper::open(Window times) {
   auto& bucket = current_->second;
   bucket.times = times;
   bucket.rows = 0;
+  bucket.next = nullptr;
   bucket.partials.resize(aggregate_.fields.size());
   for (auto& partial : bucket.partials) {
     partial.reset(aggregate_.functions, memory_);

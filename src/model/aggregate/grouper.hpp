@@ -17,6 +17,8 @@ struct Bucket {
   std::size_t rows = 0;
   /// One for each of the aggregate's fields.
   std::vector<Partial> partials;
+  /// The open bucket that last came after it, if all that one's times count.
+  Bucket* next = nullptr;
 };
 
 /// Times that all count in one bucket, or that all do not count, because of the range or `during`.
@@ -35,7 +37,14 @@ public:
 
   /// From then on its bucket has a group, even if that gets no row.
   Cell cell_at(Instant time) {
-    if (!cell_.times.contains(time)) move_to(time);
+    if (cell_.times.contains(time)) return cell_;
+    // Each of many combined nodes goes through the same buckets.
+    auto* next = cell_.bucket == nullptr ? nullptr : cell_.bucket->next;
+    if (next != nullptr && next->times.contains(time)) {
+      cell_ = {next->times, next};
+    } else {
+      move_to(time);
+    }
     return cell_;
   }
 

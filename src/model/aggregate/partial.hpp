@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include <boost/mp11/algorithm.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "riffle/model/aggregate/memory_account.hpp"
@@ -175,7 +176,11 @@ public:
     const auto add_to = [&samples]<class State>(State& state) {
       if constexpr (State::input == Input::sample) state.add_run(samples);
     };
-    for (auto& any : states_) std::visit(add_to, any);
+    // Unlike `std::visit`, this is compiled in line.
+    for (auto& any : states_) {
+      boost::mp11::mp_with_index<std::variant_size_v<AnyState>>(
+          any.index(), [&](auto index) { add_to(*std::get_if<index>(&any)); });
+    }
   }
   /// It must have been readied for the same functions, and have later nodes' values.
   void merge(const Partial& later, MemoryAccount& memory);

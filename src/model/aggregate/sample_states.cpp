@@ -1,33 +1,51 @@
 #include "riffle/model/aggregate/sample_states.hpp"
 
+#include <cstring>
 #include <numeric>
+
+#include "riffle/model/vectorised.hpp"
 
 namespace riffle {
 namespace {
 
+/// A loop keeps so many results side by side, which lets the compiler vectorise it although the
+/// order of operations on doubles matters.
+constexpr std::size_t lanes = 4;
+using Lanes [[gnu::vector_size(lanes * sizeof(double))]] = double;
+
 /// Knuth's two-sum: `low` gathers exactly what each addition to `high` rounds away.
-void add_exactly(double& high, double& low, double value) {
-  const auto sum = high + value;
-  const auto taken = sum - high;
+template <class Real>
+[[gnu::always_inline]] inline void add_exactly(Real& high, Real& low, const Real& value) {
+  const Real sum = high + value;
+  const Real taken = sum - high;
   low += (high - (sum - taken)) + (value - taken);
   high = sum;
 }
 
-/// In two parts, as `add_exactly` keeps them.
-std::pair<double, double> exact_sum_of(std::span<const double> values) {
+/// As `add_exactly` keeps it.
+struct SumInParts {
+  double high;
+  double low;
+};
+
+SumInParts exact_sum_of(std::span<const double> values) {
   double high = 0;
   double low = 0;
-  if (values.size() >= 4 * lanes) {
-    std::array<double, lanes> highs{};
-    std::array<double, lanes> lows{};
-    for (; values.size() >= lanes; values = values.subspan(lanes)) {
-      for (std::size_t lane = 0; lane < lanes; ++lane)
-        add_exactly(highs[lane], lows[lane], values[lane]);
+  std::size_t done = 0;
+  if (values.size() >= 2 * lanes) {
+    Lanes highs{};
+    Lanes lows{};
+    for (; done + lanes <= values.size(); done += lanes) {
+      Lanes some;
+      std::memcpy(&some, &values[done], sizeof some);
+      add_exactly(highs, lows, some);
     }
-    for (std::size_t lane = 0; lane < lanes; ++lane)
-      add_exactly(high, low += lows[lane], highs[lane]);
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      low += lows[lane];
+      add_exactly<double>(high, low, highs[lane]);
+    }
   }
-  for (const auto value : values) add_exactly(high, low, value);
+  for (; done < values.size(); ++done) add_exactly(high, low, values[done]);
   return {high, low};
 }
 
@@ -67,7 +85,7 @@ void add_each(State& state, const Samples& samples) {
 }  // namespace
 
 void Sum::add_run(const Samples& samples) {
-  const auto [high, low] = exact_sum_of(samples.nearest());
+  const auto [high, low] = vectorised<exact_sum_of>(samples.nearest());
   const bool is_real = has_reals || std::ranges::count(samples.rests(), Numbers::real_mark) > 0;
   const auto limit = is_real ? std::numeric_limits<double>::max() : 0x1p62;
   if (!samples.are_doubles_exact() || !(std::abs(high) + std::abs(low) < limit)) {

@@ -7,6 +7,7 @@
 
 #include "model/sequence/format.hpp"
 #include "riffle/model/sequence_coding.hpp"
+#include "riffle/model/vectorised.hpp"
 
 namespace riffle {
 namespace {
@@ -14,12 +15,45 @@ namespace {
 /// Of a long double, whatever the machine.
 constexpr std::int64_t widest_exponent = 17'000;
 
-/// By arithmetic that vectorises on any processor. The result is finite even for digits that are
-/// out of range.
-double double_of_digits(std::uint64_t digits) {
+/// By arithmetic that any vector unit has. The results are finite even for digits that are out of
+/// range.
+void scale_digits(std::span<double> values, double scale) {
   constexpr std::uint64_t half = std::uint64_t{1} << 51U;
-  const auto fraction = (digits + half) & (2 * half - 1);
-  return std::bit_cast<double>(fraction | std::bit_cast<std::uint64_t>(0x1p52)) - 0x1.8p52;
+  const auto whole = [](double digits) {
+    const auto fraction = (std::bit_cast<std::uint64_t>(digits) + half) & (2 * half - 1);
+    return std::bit_cast<double>(fraction | std::bit_cast<std::uint64_t>(0x1p52)) - 0x1.8p52;
+  };
+  if (scale == 1) {
+    for (auto& value : values) value = whole(value);
+  } else {
+    for (auto& value : values) value = whole(value) / scale;
+  }
+}
+
+bool has_any_rest(std::span<const Numbers::Rest> rests) {
+  Numbers::Rest any = 0;
+  for (const auto rest : rests) any = static_cast<Numbers::Rest>(any | rest);
+  return any != 0 && any != Numbers::real_mark;
+}
+
+/// Gives each value what `take` makes of the next field of bits. Eight bytes can be read wherever
+/// one begins.
+template <class Value>
+void unpack_bits(const char* bytes, std::size_t width, std::span<Value> values, auto take) {
+  const auto mask = ~std::uint64_t{0} >> (64 - width);
+  const auto word_at = [bytes](std::size_t bit) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes + bit / 8, sizeof word);
+    return word;
+  };
+  std::size_t done = 0;
+  // One load then has eight of them.
+  for (; width <= 8 && done + 8 <= values.size(); done += 8) {
+    auto word = word_at(done * width);
+    for (std::size_t i = 0; i < 8; ++i, word >>= width) values[done + i] = take(word & mask);
+  }
+  for (auto bit = done * width; done < values.size(); ++done, bit += width)
+    values[done] = take((word_at(bit) >> (bit % 8)) & mask);
 }
 
 /// For a double that was stored in binary. Returns whether it is finite.
@@ -32,14 +66,9 @@ bool check_double(double nearest, Numbers::Rest rest) {
 
 }  // namespace
 
-std::string_view SequenceReader::bytes(std::size_t size) {
-  require_intact(size <= bytes_.size());
-  const auto taken = bytes_.substr(0, size);
-  bytes_.remove_prefix(size);
-  return taken;
-}
+void throw_damaged() { throw Damaged{}; }
 
-std::uint64_t SequenceReader::count() {
+std::uint64_t SequenceReader::long_count() {
   std::uint64_t count = 0;
   for (unsigned shift = 0; shift < 64; shift += sequence::varint_bits) {
     const std::uint64_t byte = static_cast<unsigned char>(bytes(1).front());
@@ -55,11 +84,6 @@ std::size_t SequenceReader::count_up_to(std::size_t most) {
   return read;
 }
 
-std::int64_t SequenceReader::integer() {
-  const auto zigzag = count();
-  return static_cast<std::int64_t>(zigzag % 2 == 0 ? zigzag >> 1U : ~(zigzag >> 1U));
-}
-
 std::string SequenceReader::blob() {
   const auto size = count_up_to(most_text_bytes);
   const auto stored = text();
@@ -69,9 +93,10 @@ std::string SequenceReader::blob() {
   return whole;
 }
 
-/// Returns the last of the values.
-std::uint64_t SequenceReader::block(std::uint64_t last, std::uint64_t step,
-                                    std::span<std::uint64_t> values) {
+/// Returns the last integer.
+template <class Value>
+std::uint64_t SequenceReader::block(std::uint64_t last, std::uint64_t step, std::span<Value> values,
+                                    auto convert) {
   const unsigned head = static_cast<unsigned char>(bytes(1).front());
   const std::size_t width = head % sequence::of_differences;
   const bool has_differences = head >= sequence::of_differences;
@@ -80,11 +105,10 @@ std::uint64_t SequenceReader::block(std::uint64_t last, std::uint64_t step,
   if (width == 0) {
     const auto rise = has_differences ? lowest : 0;
     last += lowest - rise;
-    for (auto& value : values) value = last += rise;
+    for (auto& value : values) value = convert(last += rise);
     return last;
   }
 
-  // A load takes eight bytes wherever it begins, so the end of the bytes is read from a copy.
   const auto packed = bytes((values.size() * width + 7) / 8);
   std::array<char, (sequence::block_size + 1) * sizeof(std::uint64_t)> padded;
   const auto* start = packed.begin();
@@ -92,25 +116,22 @@ std::uint64_t SequenceReader::block(std::uint64_t last, std::uint64_t step,
     std::fill_n(std::ranges::copy(packed, padded.begin()).out, sizeof(std::uint64_t), '\0');
     start = padded.data();
   }
-  const auto mask = ~std::uint64_t{0} >> (64 - width);
-  const auto unpack = [start, mask](std::size_t bit) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, start + bit / 8, sizeof word);
-    return (word >> (bit % 8)) & mask;
+  const auto unpack = [&](auto factor) {
+    if (has_differences) {
+      unpack_bits(start, width, values,
+                  [&](std::uint64_t bits) { return convert(last += lowest + bits * factor); });
+    } else {
+      unpack_bits(start, width, values, [&, base = last + lowest](std::uint64_t bits) {
+        return convert(last = base + bits * factor);
+      });
+    }
   };
-  std::size_t bit = 0;
-  if (has_differences) {
-    for (auto& value : values) {
-      value = last += lowest + unpack(bit) * step;
-      bit += width;
-    }
+  if (step == 1) {
+    unpack(std::integral_constant<std::uint64_t, 1>{});
   } else {
-    for (auto& value : values) {
-      value = last + lowest + unpack(bit) * step;
-      bit += width;
-    }
+    unpack(step);
   }
-  return values.back();
+  return last;
 }
 
 template <class Value>
@@ -124,11 +145,10 @@ void SequenceReader::decode(std::size_t size, std::vector<Value>& values, auto c
     return;
   }
   values.front() = convert(last);
-  std::array<std::uint64_t, sequence::block_size> storage;
-  for (std::size_t done = 1; done < size; done += storage.size()) {
-    const auto integers = std::span{storage}.first(std::min(size - done, storage.size()));
-    last = block(last, step, integers);
-    std::ranges::transform(integers, &values[done], convert);
+  for (auto rest = std::span{values}.subspan(1); !rest.empty();) {
+    const auto some = rest.first(std::min(rest.size(), sequence::block_size));
+    last = block(last, step, some, convert);
+    rest = rest.subspan(some.size());
   }
 }
 
@@ -163,24 +183,16 @@ bool SequenceReader::numbers(std::size_t size, Numbers& numbers) {
     return true;
   }
   decode(size, rests, [](std::uint64_t bits) { return static_cast<Numbers::Rest>(bits); });
-  Numbers::Rest any = 0;
-  for (const auto rest : rests) any = static_cast<Numbers::Rest>(any | rest);
-  has_rests = any != 0 && any != Numbers::real_mark;
+  has_rests = vectorised<has_any_rest>(rests);
 
   bool are_finite = true;
   const auto decimals = count_up_to(sequence::in_binary);
+  decode(size, nearest, [](std::uint64_t bits) { return std::bit_cast<double>(bits); });
   if (decimals == sequence::in_binary) {
-    decode(size, nearest, [](std::uint64_t bits) { return std::bit_cast<double>(bits); });
     for (std::size_t i = 0; i < size; ++i) are_finite &= check_double(nearest[i], rests[i]);
     return are_finite;
   }
-  if (decimals == 0) {
-    decode(size, nearest, [](std::uint64_t digits) { return double_of_digits(digits); });
-  } else {
-    decode(size, nearest, [scale = sequence::powers_of_ten[decimals]](std::uint64_t digits) {
-      return double_of_digits(digits) / scale;
-    });
-  }
+  vectorised<scale_digits>(std::span{nearest}, sequence::powers_of_ten[decimals]);
   std::vector<std::int64_t> places;
   std::vector<std::int64_t> exceptions;
   integers_below(count_up_to(size), size, places);

@@ -25,7 +25,7 @@ bool gains_from_summaries(Link& link, const Collection& collection, const Aggreg
   if (selection.window().from >= policy.summaries->slot_at(wall_time()).from) return false;
   const std::size_t days = selection.window().length() / day_length + 1;
   if (selection.nodes && selection.nodes->size() * days < least_days_weighed) return true;
-  return !are_days_sparse(link, collection, selection.prefix);
+  return !are_days_sparse(link, collection, *trust.census(), selection.prefix);
 }
 
 /// Nothing if no summary is to serve it.

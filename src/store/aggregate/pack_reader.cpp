@@ -29,7 +29,7 @@ PackReader::PackReader(SourceContext& context)
                {context.aggregate.needs_texts(), context.needs_occurrences}) {}
 
 void PackReader::project(bson::Builder& projection) const {
-  codec::Pack::project(projection, pack_member, scanner_.paths());
+  codec::Pack::project(projection, scanner_.paths());
 }
 
 void PackReader::expect(const StoredDay& day, Window times) {
@@ -52,7 +52,7 @@ void PackReader::read(const StoredDay& day, Window times, SampleSink& sink) {
       read_rows({day.node, times.within({.from = day.packs[number].times.from})}, sink);
       return;
     }
-    scan(day, stored.members(pack_member), times, sink);
+    scan(day, stored, times, sink);
   }
 }
 

@@ -24,8 +24,7 @@ constexpr std::size_t fetch_growth = 16;
 void project_stats(bson::Builder& projection, std::span<const std::string> paths,
                    const UsableSlots& usable) {
   const auto add = [&](std::string_view part) {
-    for (const auto& path : paths)
-      projection.add(fmt::format("stats.{}.{}", part, codec::stored_name_of(path)), 1);
+    for (const auto& path : paths) projection.add(codec::member_for_path(part, path), 1);
   };
   add("totals");
   if (usable.needs_details()) add("details");

@@ -46,9 +46,9 @@ Step::Kept start_from(const Step& step, const StoredDay& stored, StoredDay& day)
   require_intact(!day.packs.empty());
   const auto last = step.link.find_one(step.companion(),
                                        bson::object(id_field, day.pack_id(day.packs.size() - 1)));
-  require_intact(last && !last->view().members(pack_member).empty());
+  require_intact(last.has_value());
   day.packs.pop_back();
-  return {from, bson::Document{last->view().members(pack_member)}, from};
+  return {from, *last, from};
 }
 
 /// If what was stored proves damaged, all of the day is to be read in the next step.

@@ -21,24 +21,21 @@ bson::Array encode_rows(const DaySummary& summary) {
   return rows.array();
 }
 
-bson::Document encode_stats(const DaySummary& summary) {
-  bson::Builder parts;
-  for (const auto& [key, part] : parts_of_stats) {
-    bson::Builder fields;
-    for (const auto& [path, stats] : summary.stats) {
-      if (stats.is_format_2) throw std::logic_error{"stats of format 2 are to be stored"};
-      if (!(stats.*part).empty())
-        fields.add(codec::stored_name_of(path), bson::Binary{BSON_SUBTYPE_BINARY, stats.*part});
+void add_stats(bson::Builder& stored, const DaySummary& summary) {
+  for (const auto& [path, stats] : summary.stats) {
+    if (stats.is_format_2) throw std::logic_error{"stats of format 2 are to be stored"};
+    for (const auto& [kind, part] : parts_of_stats) {
+      if ((stats.*part).empty()) continue;
+      stored.add(codec::member_for_path(kind, path),
+                 bson::Binary{BSON_SUBTYPE_BINARY, stats.*part});
     }
-    parts.add(key, fields.view());
   }
-  return parts.document();
 }
 
-void decode_stats(bson::View parts, DaySummary& summary) {
-  for (const auto& [key, part] : parts_of_stats) {
-    for (const auto& field : parts.members(key))
-      summary.stats[codec::path_stored_as(field.key())].*part = field.binary().value_or("");
+void decode_stats(const bson::Element& member, DaySummary& summary) {
+  for (const auto& [kind, part] : parts_of_stats) {
+    if (auto path = codec::path_of_member(kind, member.key()))
+      summary.stats[std::move(*path)].*part = member.binary().value_or("");
   }
 }
 
@@ -78,8 +75,6 @@ void decode_member(const bson::Element& member, StoredDay& day) {
       day.summary.rows[slot++] =
           count.is(BSON_TYPE_INT32) ? count.as<std::int32_t>() : count.number().value().integer();
     }
-  } else if (key == pack_member) {
-    day.pack = bson::Document{member.members()};
   } else if (key == "packed") {
     day.is_packed = true;
   } else if (key == "node") {
@@ -90,8 +85,6 @@ void decode_member(const bson::Element& member, StoredDay& day) {
     day.due = member.date();
   } else if (key == "build") {
     day.build = member.number().value().integer();
-  } else if (key == "stats") {
-    decode_stats(member.members(), day.summary);
   } else if (key == "packs") {
     for (const auto& each : member.members()) day.packs.push_back(decode_reference(each.members()));
   } else if (key == "live") {
@@ -100,6 +93,8 @@ void decode_member(const bson::Element& member, StoredDay& day) {
     decode_stats_of_format_2(member.members(),
                              key == "totals" ? &EncodedStats::totals : &EncodedStats::details,
                              day.summary);
+  } else {
+    decode_stats(member, day.summary);
   }
 }
 
@@ -122,7 +117,10 @@ StoredDay StoredDay::decode(bson::View document) {
   if (!day || !SummarySettings::can_be_slot(every))
     throw Damaged{fmt::format("the summary {} is damaged", cite(document.text(id_field)))};
   StoredDay stored{.summary = {*day, every}};
-  for (const auto& member : document) decode_member(member, stored);
+  for (const auto& member : document) {
+    if (member.key() == codec::Pack::head_member) stored.pack = bson::Document{document};
+    if (!codec::Pack::is_member(member.key())) decode_member(member, stored);
+  }
   return stored;
 }
 
@@ -139,9 +137,11 @@ bson::Document StoredDay::encode() const {
     }
     stored.add("live", slots.array());
   }
-  if (!summary.stats.empty()) stored.add("stats", encode_stats(summary));
+  add_stats(stored, summary);
   if (is_packed) stored.add("packed", true);
-  if (has_own_pack()) stored.add(pack_member, pack);
+  for (const auto& member : pack.view()) {
+    if (codec::Pack::is_member(member.key())) stored.add(member.key(), member);
+  }
   if (!packs.empty()) stored.add("packs", encode_references(packs));
   return stored.document();
 }
@@ -152,8 +152,9 @@ std::string StoredDay::pack_id(std::size_t number) const {
 
 // It has no `node`, so that whatever asks for a node's days passes over it.
 bson::Document encode_last_pack(const StoredDay& day, bson::View pack) {
-  return bson::object(id_field, day.pack_id(day.packs.size() - 1), "of", day.node, "day",
-                      day.summary.day, "build", day.build, pack_member, pack);
+  return bson::concat(bson::object(id_field, day.pack_id(day.packs.size() - 1), "of", day.node,
+                                   "day", day.summary.day, "build", day.build),
+                      pack);
 }
 
 bson::Document filter_of_other_packs(const StoredDay& day) {

@@ -28,6 +28,7 @@ public:
     if (nodes_.size() > most_) nodes_.erase(std::prev(nodes_.end()));
   }
 
+  std::size_t most() const { return most_; }
   bool is_full() const { return nodes_.size() == most_; }
 
   Nodes take() && {
@@ -47,26 +48,48 @@ private:
 /// Adds some more nodes that follow `after`, which may have no summaries yet.
 using AddOtherNodes = std::function<void(FirstNodes&, const std::optional<std::string>& after)>;
 
+/// Adds the nodes with this prefix that have summaries. The census may be null.
+void add_summarised(Link& link, const Collection& collection, const std::string& prefix,
+                    SummaryCensus* census, FirstNodes& nodes) {
+  using bson::object;
+  const auto known = census == nullptr ? SummaryCensus::Findings{} : census->findings();
+  if (known.nodes && prefix.starts_with(known.prefix)) {
+    for (const auto& node : *known.nodes) {
+      if (node.starts_with(prefix)) nodes.add(node);
+    }
+    return;
+  }
+  const auto [low, high] = bounds_of_text("node", prefix);
+  // MongoDB answers this by skipping through the index from one node to the next.
+  const auto pipeline =
+      bson::array(object("$match", KeyBounds{low, high}.filter()),
+                  object("$sort", object("node", 1)), object("$group", object(id_field, "$node")));
+  const auto most_kept = std::min(SummaryCensus::most_nodes, nodes.most());
+  auto all = std::make_shared<Nodes>();
+  link.aggregate(collection.definition->companion, pipeline, {}, [&](bson::View group) {
+    nodes.add(group.text(id_field));
+    if (all->size() <= most_kept) all->emplace_back(group.text(id_field));
+    return true;
+  });
+  if (census == nullptr || all->size() > most_kept) return;
+  census->add_to(known, [&](SummaryCensus::Findings& findings) {
+    findings.nodes = all;
+    findings.prefix = prefix;
+  });
+}
+
 /// The companion's index has nodes in order of their text, which is not storage order. So each call
 /// lists all that have the prefix, and keeps only as many as may be held.
 NodeStream::Source summarised_nodes(Link& link, const Collection& collection,
-                                    const std::string& prefix, AddOtherNodes add_others = {}) {
-  using bson::object;
-  const auto [low, high] = bounds_of_text("node", prefix);
-  // MongoDB answers this by skipping through the index from one node to the next.
-  auto pipeline =
-      bson::array(object("$match", KeyBounds{low, high}.filter()),
-                  object("$sort", object("node", 1)), object("$group", object(id_field, "$node")));
-  return [&link, &collection, pipeline = std::move(pipeline), add_others = std::move(add_others),
+                                    const std::string& prefix, SummaryCensus* census = nullptr,
+                                    AddOtherNodes add_others = {}) {
+  return [&link, &collection, prefix, census, add_others = std::move(add_others),
           has_more = true](const std::optional<std::string>& after) mutable {
     if (!has_more) return Nodes{};
     // A node takes about 200 bytes, so they take a fifth of what a result may.
     FirstNodes nodes{*collection.layout, after, link.limits().result_bytes / kibibyte + 1};
     if (add_others) add_others(nodes, after);
-    link.aggregate(collection.definition->companion, pipeline, {}, [&nodes](bson::View group) {
-      nodes.add(group.text(id_field));
-      return true;
-    });
+    add_summarised(link, collection, prefix, census, nodes);
     has_more = nodes.is_full();
     return std::move(nodes).take();
   };
@@ -165,7 +188,8 @@ NodeStream nodes_with_summaries(Link& link, const Collection& collection, const 
       for (const auto& node : batch->nodes) nodes.add(node);
     }
   };
-  return {link, collection, selection, summarised_nodes(link, collection, prefix, add_others)};
+  return {link, collection, selection,
+          summarised_nodes(link, collection, prefix, trust.census(), add_others)};
 }
 
 }  // namespace riffle::store

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,15 +16,25 @@
 // docs/stored-format.md has its bytes. Whatever reads one throws Damaged unless its checksums hold.
 namespace riffle::codec {
 
-/// A path as the name of a member that MongoDB can be asked for.
-std::string stored_name_of(std::string_view path);
-std::string path_stored_as(std::string_view name);
+/// The name of a member that has something of a path: the kind, a colon, and the path, escaped.
+/// MongoDB picks top-level members far more quickly than nested ones.
+std::string member_for_path(std::string_view kind, std::string_view path);
+/// Nothing if the member is not of that kind.
+std::optional<std::string> path_of_member(std::string_view kind, std::string_view name);
 
-/// A stored pack, whose bytes must outlive its use. Only the head must have been fetched.
+/// A pack among the members of a document, which must outlive its use. Only the head must have been
+/// fetched.
 class Pack {
 public:
   static constexpr std::int32_t version = 1;
   static constexpr std::size_t most_rows = 16'384;
+
+  /// The names of its other members begin with this too.
+  static constexpr std::string_view head_member = "pack";
+
+  static bool is_member(std::string_view name) {
+    return name == head_member || name.starts_with("pack:");
+  }
 
   /// What the head says of a column.
   struct Entry {
@@ -52,9 +63,8 @@ public:
   /// Visits each document, byte for byte as it was packed. It needs all of the pack.
   void unpack(const std::function<void(bson::View, Instant)>& visit) const;
 
-  /// Has MongoDB give of the pack in a member only its head and these paths of the data.
-  static void project(bson::Builder& projection, std::string_view member,
-                      std::span<const std::string> paths);
+  /// Has MongoDB give of a pack its head and these paths of the data.
+  static void project(bson::Builder& projection, std::span<const std::string> paths);
 
 private:
   bson::View stored_;
@@ -62,9 +72,8 @@ private:
   std::vector<Entry> entries_;
   std::uint32_t checksum_of_outlines_ = 0;
   std::uint32_t checksum_ = 0;
-  bson::View data_;
-  /// Where the search for the next column of the data begins.
-  mutable bson::View::Iterator next_in_data_{{}};
+  /// Where the search for the next column begins.
+  mutable bson::View::Iterator next_member_{{}};
 };
 
 /// The values of one column of a pack, which must outlive their use.

@@ -71,7 +71,15 @@ private:
     std::size_t occurrences = 0;
   };
 
+  /// The rows of a block that lie in one cell, and when that ends.
+  struct Cut {
+    std::size_t first_row;
+    std::size_t end_row;
+    Instant end;
+  };
+
   Node& present() const { return *nodes_[waiting_]; }
+  void add_by_cells(const Block& block, const auto& add);
   void add_part(const Column& column, Progress& progress, Instant end, Partial* partial) const;
 
   const Aggregate& aggregate_;

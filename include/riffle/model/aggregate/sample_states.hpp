@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <span>
 
@@ -15,10 +16,6 @@
 // samples, all to the same effect.
 namespace riffle {
 
-/// A loop keeps so many results side by side, which lets the compiler vectorise it although the
-/// order of operations on doubles matters.
-inline constexpr std::size_t lanes = 4;
-
 /// Keeps one sample. `Rule::replaces` says when one that is added later is preferred, and
 /// `Rule::offer` adds those of a run that could be.
 template <class Rule>
@@ -27,7 +24,9 @@ public:
   static constexpr Input input = Input::sample;
 
   void add(const Sample& sample) {
-    if (!chosen_ || Rule::replaces(sample, *chosen_)) chosen_ = sample;
+    if (chosen_ && !Rule::replaces(sample, *chosen_)) return;
+    chosen_ = sample;
+    nearest_ = static_cast<double>(sample.value.value());
   }
   void add_run(const Samples& samples) { Rule::offer(samples, *this); }
   void merge(const ChosenSample& later) {
@@ -37,10 +36,14 @@ public:
   bool empty() const { return !chosen_; }
   /// One must have been added.
   const Sample& sample() const { return *chosen_; }
+  /// The double nearest to its value, which is far quicker to compare. It is a NaN while it is
+  /// empty.
+  double nearest() const { return nearest_; }
   Figure value() const { return chosen_ ? to_figure(chosen_->value) : Figure{}; }
   Figure time() const { return chosen_ ? chosen_->time : Figure{}; }
 
 private:
+  double nearest_ = std::numeric_limits<double>::quiet_NaN();
   std::optional<Sample> chosen_;
 };
 
@@ -52,17 +55,22 @@ struct Extreme {
   }
 
   static void offer(const Samples& samples, ChosenSample<Extreme>& chosen) {
-    if (!samples.are_doubles_exact()) {
-      for (std::size_t i = 0; i < samples.size(); ++i) chosen.add(samples[i]);
-      return;
+    const auto extreme = extreme_of(samples.nearest());
+    if (!IsBeyond{}(chosen.nearest(), extreme)) offer_those_at(extreme, samples, chosen);
+  }
+
+  [[gnu::noinline]] static void offer_those_at(double extreme, const Samples& samples,
+                                               ChosenSample<Extreme>& chosen) {
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      if (samples.nearest()[i] != extreme) continue;
+      chosen.add(samples[i]);
+      if (samples.are_doubles_exact()) return;
     }
-    const auto values = samples.nearest();
-    const auto extreme = extreme_of(values);
-    if (!chosen.empty() && IsBeyond{}(chosen.sample().value.value(), extreme)) return;
-    chosen.add(samples[std::ranges::find(values, extreme) - values.begin()]);
   }
 
   static double extreme_of(std::span<const double> values) {
+    // So many are kept side by side, which lets the compiler vectorise the loop.
+    constexpr std::size_t lanes = 4;
     const auto keep = [](double& kept, double value) {
       kept = IsBeyond{}(kept, value) ? kept : value;
     };

@@ -45,7 +45,7 @@ struct StoredDay {
   std::int64_t build = 0;
   /// Whether packs have all the reports that its slots count.
   bool is_packed = false;
-  /// Empty unless it is the only one.
+  /// A document that has its own pack among its members. Otherwise it is empty.
   bson::Document pack;
   /// In order of time.
   std::vector<PackReference> packs;
@@ -74,9 +74,6 @@ bson::Document filter_of_days(std::span<const NodeWindow> ranges);
 
 /// Has MongoDB give of a day only what says which slots have rows, and which are final.
 bson::Document projection_of_slots();
-
-/// The member of a document that has its pack.
-inline constexpr std::string_view pack_member = "pack";
 
 /// The document of the last pack that a day refers to.
 bson::Document encode_last_pack(const StoredDay& day, bson::View pack);
