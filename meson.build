@@ -65,6 +65,7 @@ spdlog = dependency('spdlog')
 systemd = dependency('libsystemd')
 toml = dependency('tomlplusplus')
 utf8proc = dependency('libutf8proc')
+deflate = dependency('libdeflate')
 zlib = dependency('zlib')
 zstd = dependency('libzstd')
 

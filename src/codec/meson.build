@@ -20,7 +20,7 @@ codec = declare_dependency(
       'to_bson.cpp',
       'to_json.cpp',
     ),
-    dependencies: [model, boost, bson, csv, openssl, zlib],
+    dependencies: [model, boost, bson, csv, deflate, openssl],
   ),
   dependencies: [model, bson],
 )

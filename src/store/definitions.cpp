@@ -205,9 +205,10 @@ std::optional<Definition> read_definition(Link& link, const Listing& listing, bs
 }
 
 // Of equal times, the one that was stored last is the newest.
-void check_nothing_expired(Link& link, const Listing& listing, const Definition& known,
-                           Window times) {
-  const auto present = read_definition(link, listing);
+void check_nothing_expired(Link& link, const Collection& collection, Window times) {
+  const auto& known = *collection.definition;
+  if (!known.policy.expires_reports() && Clock::now() - collection.looked_up < trusted_for) return;
+  const auto present = read_definition(link, collection.listing);
   if (!present && known.is_leftover) return;
   if (present && present->companion == known.companion) {
     const auto& expiry = present->policy.expiry;

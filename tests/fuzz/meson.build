@@ -4,6 +4,6 @@ executable(
   files('bookmarks.cpp', 'codec.cpp', 'framing.cpp', 'imports.cpp', 'main.cpp', 'packs.cpp',
         'points.cpp', 'requests.cpp', 'times.cpp'),
   link_args: '-fsanitize=fuzzer',
-  dependencies: [support, cli, net, zlib],
+  dependencies: [support, cli, net, deflate, zlib],
   build_by_default: false,
 )

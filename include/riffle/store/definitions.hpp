@@ -6,7 +6,7 @@
 
 #include "riffle/model/definition.hpp"
 #include "riffle/model/selection.hpp"
-#include "riffle/store/mongo/mongo_collection.hpp"
+#include "riffle/store/storage/collection.hpp"
 
 // The collection `_riffle`, which holds one definition for each collection's UUID.
 namespace riffle::store {
@@ -26,10 +26,9 @@ Definition decode_definition(bson::View stored, const std::string& collection);
 std::optional<Definition> read_definition(Link& link, const Listing& listing,
                                           bson::View options = {});
 
-/// For the end of a read that went by `known`. Throws `StaleCollection` if reports or summaries in
-/// these times may have been deleted while they were read.
-void check_nothing_expired(Link& link, const Listing& listing, const Definition& known,
-                           Window times);
+/// For the end of a read that went by its definition. Throws `StaleCollection` if reports or
+/// summaries in these times may have been deleted while they were read.
+void check_nothing_expired(Link& link, const Collection& collection, Window times);
 
 /// Those that were made for a name, as they are stored, the newest first.
 std::vector<bson::Document> definitions_named(Link& link, const std::string& name);

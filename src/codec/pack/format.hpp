@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include <bson/bson.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "riffle/codec/pack/pack.hpp"
 
@@ -41,7 +41,7 @@ inline constexpr std::uint64_t in_others = 1;
 inline constexpr std::uint64_t in_first_column = 2;
 
 inline std::uint32_t checksum_of(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.begin()), bytes.size());
+  return libdeflate_crc32(0, bytes.data(), bytes.size());
 }
 
 }  // namespace riffle::codec::pack_format

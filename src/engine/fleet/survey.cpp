@@ -49,8 +49,7 @@ NodePage list_nodes(const StateSource& source, const FleetQuery& query,
   });
   if (has_final_slots)
     store::add_nodes_of_final_slots(*link, collection, query.selection, query.tests, request, page);
-  if (link != nullptr)
-    store::check_nothing_expired(*link, collection.listing, *collection.definition, {});
+  if (link != nullptr) store::check_nothing_expired(*link, collection, {});
 
   if (!request.after && !page.end.has_next) {
     page.total = page.entries.size();

@@ -85,7 +85,7 @@ Coverage read_aggregate(Link& link, const Collection& collection, const Aggregat
   if (!policy.summaries) return coverage;
   if (has_slots_set_aside(link, collection, selection, aggregate.reach()))
     coverage.warning = set_aside_warning;
-  check_nothing_expired(link, collection.listing, *collection.definition, aggregate.reach());
+  check_nothing_expired(link, collection, aggregate.reach());
   return coverage;
 }
 
@@ -104,7 +104,7 @@ Counted count_reports(Link& link, const Collection& collection, const Selection&
     count = static_cast<std::int64_t>(all.rows);
   };
   auto coverage = fold_nodes({link, collection, aggregate, stored}, take);
-  check_nothing_expired(link, collection.listing, *collection.definition, selection.window());
+  check_nothing_expired(link, collection, selection.window());
   return {count, std::move(coverage)};
 }
 

@@ -16,8 +16,6 @@
 namespace riffle::store {
 namespace {
 
-constexpr Duration trusted_for = std::chrono::seconds{1};
-
 Error needs_definition(const Listing& listing) {
   const auto* advice =
       listing.series

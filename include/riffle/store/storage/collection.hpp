@@ -8,6 +8,10 @@
 
 namespace riffle::store {
 
+/// How long a server goes by a lookup of a collection. A `define` waits so long before it takes
+/// away anything that the former definition had.
+inline constexpr Duration trusted_for = std::chrono::seconds{1};
+
 /// How long after the lookup of its collection a write may end, and still count as having come
 /// before any move of the horizon that the lookup did not see.
 inline constexpr Duration write_grace = std::chrono::seconds{2};
