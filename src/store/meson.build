@@ -58,6 +58,7 @@ store = declare_dependency(
       'storage/indexes.cpp',
       'storage/ordinary.cpp',
       'storage/range_commands.cpp',
+      'storage/read_ranges.cpp',
       'storage/series/buckets.cpp',
       'storage/series/fold_series.cpp',
       'storage/series/read_series.cpp',

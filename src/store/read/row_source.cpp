@@ -149,7 +149,8 @@ void NodeByNode::open_group(const Demand& demand) {
   for (auto& input : inputs_) {
     if (input.reader) readers.push_back(&*input.reader);
   }
-  const BatchSize size{rows, std::min(demand.bytes / inputs_.size(), DocumentSizes::reply_bytes)};
+  const BatchSize size{rows, std::min(demand.bytes / inputs_.size(), DocumentSizes::reply_bytes),
+                       rows < demand.rows};
   fetch_many(
       context_, readers.size(), [&](std::size_t i) { return readers[i]->next_read(size); },
       [&](std::size_t i, Batch batch) {

@@ -18,6 +18,8 @@ struct Collection;
 struct BatchSize {
   std::size_t rows = 1;
   std::size_t bytes = 0;
+  /// The range probably has no more than that.
+  bool is_likely_all = false;
 };
 
 /// Asks for one batch from one end of a range.
