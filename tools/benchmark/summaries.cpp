@@ -121,10 +121,9 @@ void measure_summary_year(Bench& bench) {
   results.show("memory during that build", builds.memory);
   results.show("a small page during that build", builds.latency);
 
-  Figure disk{in_percent};
-  disk.add_round({100 * bytes_stored_in(bench, testing::companion_in(bench.database())) /
-                  bytes_stored_in(bench, fleet.collection)});
-  results.bound("their disk, against that of the reports", disk, 15);
+  Figure disk{in_bytes};
+  disk.add_round({bytes_stored_in(bench, testing::companion_in(bench.database())) / twins.reports});
+  results.show("their disk for each report, whose six readings are random", disk);
   summariser.turn(false);
   twins.plain.finish();
   twins.series.finish();

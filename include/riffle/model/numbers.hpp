@@ -33,11 +33,12 @@ struct Numbers {
   }
   void push_back(std::int64_t integer) {
     const auto real = static_cast<double>(integer);
-    const auto rest =
-        std::abs(real) < 0x1p53 ? Rest{0} : static_cast<Rest>(integer - WideInteger(real));
     nearest.push_back(real);
-    rests.push_back(rest);
-    has_rests |= rest != 0;
+    rests.push_back(0);
+    if (std::abs(real) >= 0x1p53) [[unlikely]] {
+      rests.back() = static_cast<Rest>(integer - WideInteger(real));
+      has_rests |= rests.back() != 0;
+    }
   }
   void push_back(Number number) {
     if (number.is_integer()) {

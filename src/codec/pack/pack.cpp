@@ -46,8 +46,8 @@ public:
     values_.reserve(columns_.size());
     for (std::size_t i = 0, bytes = 0; i < columns_.size(); ++i) {
       columns_[i].open(pack, pack.entries()[i]);
-      for (const auto& value : values_.emplace_back(columns_[i].elements()))
-        bytes += value.bytes().size();
+      const auto& values = *values_.emplace_back(&columns_[i].elements());
+      for (const auto place : values.places) bytes += values.shared[place].bytes().size();
       require_intact(bytes <= SequenceReader::most_text_bytes);
     }
   }
@@ -87,15 +87,15 @@ private:
       return {other.front(), other.substr(1)};
     }
     const auto column = source - pack_format::in_first_column;
-    require_intact(column < values_.size() && !values_[column].empty());
-    const auto& value = values_[column].front();
-    values_[column] = values_[column].subspan(1);
+    require_intact(column < values_.size() && used_[column] < columns_[column].size());
+    const auto& value = (*values_[column])[used_[column]++];
     return {value.bytes().front(), value.value_bytes()};
   }
 
   std::vector<PackColumn> columns_;
-  /// What is left of each column.
-  std::vector<std::span<const bson::Element>> values_;
+  // One of each for each column.
+  std::vector<const PackColumn::Elements*> values_;
+  std::vector<std::size_t> used_ = std::vector<std::size_t>(columns_.size());
   TextDictionary outlines_;
   TextDictionary others_;
   std::size_t others_used_ = 0;

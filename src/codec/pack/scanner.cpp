@@ -11,6 +11,9 @@
 namespace riffle::codec {
 namespace {
 
+/// Of the operands of an `in`.
+constexpr std::size_t most_compared_in_turn = 64;
+
 /// Keeps the items that are selected, without a branch that could be mispredicted.
 template <class Item>
 void keep_selected(std::vector<Item>& items, const auto& is_selected) {
@@ -51,11 +54,25 @@ void compare_all(std::span<const double> values, double edge, std::array<std::ui
   }
 }
 
+void combine_masks(std::span<std::uint8_t> mask, std::span<const std::uint8_t> other,
+                   auto combine) {
+  std::ranges::transform(mask, other, mask.begin(), combine);
+}
+
 void test_numbers(const Condition& condition, const Numbers& numbers,
                   std::span<std::uint8_t> passing) {
   const auto verdict = [&](Number number) -> std::uint8_t {
     return condition.holds_for(number) ? 1 : 0;
   };
+  if (condition.operands.size() > 1 && condition.operands.size() <= most_compared_in_turn) {
+    RowMask equal(passing.size());
+    std::ranges::fill(passing, 0);
+    for (const auto& operand : condition.operands) {
+      test_numbers({{}, Relation::in, {operand}}, numbers, equal);
+      combine_masks(passing, equal, std::bit_or{});
+    }
+    return;
+  }
   const std::span values{numbers.nearest};
   const auto threshold = numbers.has_rests ? std::nullopt : threshold_of(condition);
   if (!threshold) {
@@ -72,20 +89,14 @@ void test_numbers(const Condition& condition, const Numbers& numbers,
                           passing);
 }
 
-void test_elements(const Condition& condition, std::span<const bson::Element> values,
+void test_elements(const Condition& condition, const PackColumn::Elements& values,
                    std::span<std::uint8_t> passing) {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (i > 0 && values[i].bytes() == values[i - 1].bytes()) {
-      passing[i] = passing[i - 1];
-    } else {
-      passing[i] = Predicate::passes(condition, &values[i]) ? 1 : 0;
-    }
-  }
-}
-
-void combine_masks(std::span<std::uint8_t> mask, std::span<const std::uint8_t> other,
-                   auto combine) {
-  std::ranges::transform(mask, other, mask.begin(), combine);
+  RowMask verdicts;
+  verdicts.reserve(values.shared.size());
+  for (const auto& value : values.shared)
+    verdicts.push_back(Predicate::passes(condition, &value) ? 1 : 0);
+  std::ranges::transform(values.places, passing.begin(),
+                         [&](auto place) { return verdicts[place]; });
 }
 
 }  // namespace
@@ -94,12 +105,13 @@ void read_column(const Pack& pack, PackColumn& packed, const RowMask* mask, Colu
                  Column& column) {
   const auto& times = pack.times();
   const auto is_selected = [&packed, mask](std::size_t i) { return (*mask)[packed.row_of(i)]; };
+  packed.try_drop_nulls();
   if (!packed.is_numeric()) {
     column.clear();
-    for (std::size_t i = 0; const auto& value : packed.elements()) {
+    const auto& values = packed.elements();
+    for (std::size_t i = 0; i < packed.size(); ++i) {
       if (mask == nullptr || is_selected(i) != 0)
-        add_value(column, value, times[packed.row_of(i)], lists);
-      ++i;
+        add_value(column, values[i], times[packed.row_of(i)], lists);
     }
     return;
   }

@@ -87,16 +87,30 @@ public:
   std::size_t row_of(std::size_t value) const { return is_in_every_row() ? value : rows_[value]; }
 
   /// Whether every value is a finite number.
-  bool is_numeric() const { return is_numeric_; }
+  bool is_numeric() const { return are_finite_ && numbers_.size() == size_; }
+  /// Leaves out its nulls, if it is then numeric.
+  void try_drop_nulls();
   /// Those of its values that are numbers.
   Numbers& numbers() { return numbers_; }
 
-  /// Its values, without keys. An object has no members. It can be asked once, and the result is
-  /// valid until the next `open`.
-  std::span<const bson::Element> elements();
+  /// Values as elements without keys, of which those that repeat mostly share one. An object has no
+  /// members.
+  struct Elements {
+    const bson::Element& operator[](std::size_t value) const { return shared[places[value]]; }
+
+    std::vector<bson::Element> shared;
+    /// For each value.
+    std::vector<std::uint32_t> places;
+  };
+
+  /// It can be asked once, and the result is valid until the next `open`.
+  const Elements& elements();
 
 private:
+  struct Others;
+
   char type_of(std::size_t value) const { return types_[types_.size() > 1 ? kinds_[value] : 0]; }
+  Others read_others();
 
   const Pack* pack_ = nullptr;
   std::string_view types_;
@@ -107,9 +121,9 @@ private:
   /// For each value, the place of its type in `types_`.
   std::vector<std::int64_t> kinds_;
   Numbers numbers_;
-  bool is_numeric_ = false;
+  bool are_finite_ = false;
   std::string document_;
-  std::vector<bson::Element> elements_;
+  Elements elements_;
 };
 
 }  // namespace riffle::codec
