@@ -11,7 +11,7 @@
 #include "riffle/base/time.hpp"
 #include "riffle/model/numbers.hpp"
 
-// Packs and slots are made of sequences of similar values. docs/stored-format.md has their bytes. A
+// Packs and slots are made of sequences of similar values. docs/pack-format.md has their bytes. A
 // sequence does not say how long it is, so its reader must know.
 namespace riffle {
 

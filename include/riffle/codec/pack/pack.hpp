@@ -13,7 +13,7 @@
 #include "riffle/model/sequence_coding.hpp"
 
 // A pack holds some documents of one node, in order of time, column by column and without loss.
-// docs/stored-format.md has its bytes. Whatever reads one throws Damaged unless its checksums hold.
+// docs/pack-format.md has its bytes. Whatever reads one throws Damaged unless its checksums hold.
 namespace riffle::codec {
 
 /// The name of a member that has something of a path: the kind, a colon, and the path, escaped.

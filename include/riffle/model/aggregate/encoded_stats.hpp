@@ -10,7 +10,7 @@
 
 namespace riffle {
 
-/// The stats of one field for the slots of a day, as docs/stored-format.md describes them. They are
+/// The stats of one field for the slots of a day, as docs/pack-format.md describes them. They are
 /// in parts, so that a request fetches and decodes only what its figures need. Any part but the
 /// first is empty if it has not been fetched.
 struct EncodedStats {
