@@ -122,7 +122,7 @@ TEST_CASE_METHOD(Packed, "a day that turns final keeps its slots and loses its p
           R"("confirm":true})");
   eventually("the reports have expired", [&] { return database.find("reports").size() == 100; });
   CHECK(stored_packs().size() == 1);
-  CHECK(difference_between(agg(request).at("groups"), before) == "");
+  CHECK_THAT(difference_between(agg(request).at("groups"), before), Catch::Matchers::Equals(""));
 }
 
 TEST_CASE_METHOD(Packed,

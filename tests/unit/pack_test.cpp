@@ -88,20 +88,21 @@ private:
   void add_any(bson::Builder& members, std::string_view key, std::uint64_t kind) {
     const auto bits = random_() >> below(64);
     switch (kind % 12) {
-      case 0: return members.add(key, static_cast<std::int32_t>(below(7)));
-      case 1: return members.add(key, static_cast<double>(below(60)) / 10);
-      case 2: return members.add(key, static_cast<std::int32_t>(bits));
-      case 3: return members.add(key, static_cast<std::int64_t>(below(2) == 0 ? bits : ~bits));
-      case 4: return members.add(key, std::bit_cast<double>(~bits));
-      case 5: return members.add(key, below(2) == 0);
-      case 6: return members.add(key, one_of<std::string>({"on", "off", "3", "", {'a', '\0'}}));
-      case 7: return members.add(key, fmt::format("n.{:010}", epoch_milliseconds(time_) / 1'000));
-      case 8: return members.add(key, time_ + Duration{bits / 4});
+      case 0: members.add(key, static_cast<std::int32_t>(below(7))); break;
+      case 1: members.add(key, static_cast<double>(below(60)) / 10); break;
+      case 2: members.add(key, static_cast<std::int32_t>(bits)); break;
+      case 3: members.add(key, static_cast<std::int64_t>(below(2) == 0 ? bits : ~bits)); break;
+      case 4: members.add(key, std::bit_cast<double>(~bits)); break;
+      case 5: members.add(key, below(2) == 0); break;
+      case 6: members.add(key, one_of<std::string>({"on", "off", "3", "", {'a', '\0'}})); break;
+      case 7: members.add(key, fmt::format("n.{:010}", epoch_milliseconds(time_) / 1'000)); break;
+      case 8: members.add(key, time_ + Duration{bits / 4}); break;
       case 9:
-        return members.add(
-            key, bson::ObjectId{fmt::format("{:é>4}{:08x}", "", bits).substr(below(5), 12)});
-      case 10: return members.add(key, bson::Timestamp{~bits});
-      default: return members.add(key, one_of(rare_values_));
+        members.add(key,
+                    bson::ObjectId{fmt::format("{:é>4}{:08x}", "", bits).substr(below(5), 12)});
+        break;
+      case 10: members.add(key, bson::Timestamp{~bits}); break;
+      default: members.add(key, one_of(rare_values_)); break;
     }
   }
 

@@ -60,6 +60,9 @@ public:
 
   std::string companion() const { return testing::companion_in(bench_.database()); }
   double bytes_of_summaries() const { return bytes_stored_in(bench_, companion()); }
+  Figure bytes_for_each(std::size_t count) const {
+    return figure_of(bytes_of_summaries() / static_cast<double>(count), in_bytes);
+  }
 
   void drop() {
     summariser_.define(
@@ -123,7 +126,7 @@ public:
     results.compare("one of those devices by 5 minutes", &Record::latency, one[0], one[1],
                     cost_at_most(2));
     results.bound("the disk of their summaries, for each report",
-                  figure_of(fleet_.bytes_of_summaries() / fleet_.sensors.reports(), in_bytes), 6);
+                  fleet_.bytes_for_each(fleet_.sensors.reports()), 6);
     fleet_.drop();
   }
 
@@ -163,7 +166,7 @@ private:
   Figure geometric_mean(std::size_t contender) const {
     double product = 1;
     for (const auto& records : races_) product *= records[contender].latency.median();
-    return figure_of(std::pow(product, 1.0 / races_.size()), in_milliseconds);
+    return figure_of(std::pow(product, 1 / static_cast<double>(races_.size())), in_milliseconds);
   }
 
   Bench& bench_;
@@ -191,8 +194,8 @@ void measure_summary_disk(Bench& bench) {
                                        "summaries":{"retain":"5y"}})")
                         .as_object());
   const auto slots = expired.sensors.reports() / 60;
-  bench.results.bound("a final slot of 60 reports of six fields",
-                      figure_of(expired.bytes_of_summaries() / slots, in_bytes), 160);
+  bench.results.bound("a final slot of 60 reports of six fields", expired.bytes_for_each(slots),
+                      160);
   expired.drop();
 }
 

@@ -122,7 +122,8 @@ void measure_summary_year(Bench& bench) {
   results.show("a small page during that build", builds.latency);
 
   Figure disk{in_bytes};
-  disk.add_round({bytes_stored_in(bench, testing::companion_in(bench.database())) / twins.reports});
+  disk.add_round({bytes_stored_in(bench, testing::companion_in(bench.database())) /
+                  static_cast<double>(twins.reports)});
   results.show("their disk for each report, whose six readings are random", disk);
   summariser.turn(false);
   twins.plain.finish();

@@ -89,7 +89,7 @@ public:
 
   std::string_view bytes(std::size_t size) {
     require_intact(size <= bytes_.size());
-    const std::string_view taken{bytes_.data(), size};
+    const std::string_view taken{bytes_.begin(), size};
     bytes_.remove_prefix(size);
     return taken;
   }
