@@ -17,6 +17,7 @@ codec = declare_dependency(
       'pack/column.cpp',
       'pack/pack.cpp',
       'pack/scanner.cpp',
+      'pack/unpacker.cpp',
       'to_bson.cpp',
       'to_json.cpp',
     ),

@@ -19,6 +19,21 @@ std::optional<Duration> length_of_retention(Period period) {
   return period.unit < Unit::hour ? std::nullopt : period.length();
 }
 
+void check_suits_archive(const RetentionPolicy& policy, const PolicyRequest& request) {
+  if (policy.archive.length && !policy.summaries) {
+    if (request.archive) throw bad_field("summaries", "cannot be false with an archive");
+    throw Error{Code::conflict,
+                "the archive lies in the summaries; send archive:\"never\" first, which puts its "
+                "reports back as documents",
+                "summaries"};
+  }
+  if (policy.has_archive() && policy.retain.length && policy.retain_by != RetainBy::time) {
+    throw bad_field(request.archive ? "archive" : "retain_by",
+                    request.archive ? "needs retain_by time, or retain forever"
+                                    : "must be time with an archive, unless retain is forever");
+  }
+}
+
 }  // namespace
 
 Retention Retention::parse(std::string_view text) {
@@ -27,6 +42,16 @@ Retention Retention::parse(std::string_view text) {
   const auto length = period ? length_of_retention(*period) : std::nullopt;
   if (!length || period->count == 0 || *length > longest_retention) {
     throw bad_field("retain", "must be hours, days, weeks or years, from 1h up to 67y, or forever");
+  }
+  return {std::string{text}, std::chrono::floor<std::chrono::seconds>(*length)};
+}
+
+Retention Retention::parse_archive(std::string_view text) {
+  if (equal_ignoring_case(text, never_archived.text)) return never_archived;
+  const auto period = to_period(text);
+  const auto length = period ? length_of_retention(*period) : std::nullopt;
+  if (!length || *length < day_length || *length > longest_retention) {
+    throw bad_field("archive", "must be hours, days, weeks or years, from 1d up to 67y, or never");
   }
   return {std::string{text}, std::chrono::floor<std::chrono::seconds>(*length)};
 }
@@ -83,7 +108,9 @@ RetentionPolicy RetentionPolicy::changed_by(const PolicyRequest& request) const 
   auto changed = *this;
   changed.retain = request.retain.value_or(retain);
   changed.retain_by = request.retain_by.value_or(retain_by);
-  if (changed.retain_by != RetainBy::time) changed.awaits_confirm = false;
+  changed.archive = request.archive.value_or(archive);
+  if (!changed.deletes_by_time()) changed.awaits_confirm = false;
+  if (changed.archive.length && !summaries) changed.summaries.emplace();
   if (request.summaries && request.summaries->is_on) {
     const auto current = summaries.value_or(SummarySettings{});
     const auto& asked = *request.summaries;
@@ -92,7 +119,9 @@ RetentionPolicy RetentionPolicy::changed_by(const PolicyRequest& request) const 
   } else if (request.summaries) {
     changed.summaries.reset();
     changed.are_summaries_set_aside = false;
+    changed.archive_edge = {};
   }
+  check_suits_archive(changed, request);
   if (changed.has_lasting_summaries() && changed.retain_by != RetainBy::time) {
     if (request.summaries && request.summaries->retain) {
       throw bad_field("summaries.retain", "needs retain_by time");

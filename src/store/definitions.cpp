@@ -46,12 +46,15 @@ std::optional<RetentionPolicy> decode_policy(bson::View stored) {
   const auto time = [stored](std::string_view key) {
     return stored.date(key).value_or(first_time);
   };
-  RetentionPolicy policy{.retain = Retention::recorded_as(stored.text("retain")),
-                         .retain_by = *retain_by,
-                         .expiry = {time("horizon"), time("expired_before"), time("final_from"),
-                                    time("final_before"), stored.integer("retreats")},
-                         .awaits_confirm = stored.integer("awaits_confirm") != 0,
-                         .are_summaries_set_aside = stored.integer("set_aside") != 0};
+  RetentionPolicy policy{
+      .retain = Retention::recorded_as(stored.text("retain")),
+      .retain_by = *retain_by,
+      .expiry = {time("horizon"), time("expired_before"), time("final_from"), time("final_before"),
+                 stored.integer("retreats")},
+      .awaits_confirm = stored.integer("awaits_confirm") != 0,
+      .are_summaries_set_aside = stored.integer("set_aside") != 0,
+      .archive_edge = {time("archived_before"), stored.integer("archive_recedes") != 0}};
+  if (stored.find("archive")) policy.archive = Retention::recorded_as(stored.text("archive"));
   if (const auto summaries = stored.members("summaries"); !summaries.empty()) {
     auto& settings = policy.summaries.emplace(Duration{summaries.integer("every")});
     if (!SummarySettings::can_be_slot(settings.every)) return std::nullopt;
@@ -75,18 +78,22 @@ Instant newest_time_for(Link& link, const std::string& name) {
   return std::max(wall_time(), time_defined(others.front()) + Duration{1});
 }
 
-constexpr std::array expiry_keys{"horizon", "expired_before", "final_from", "final_before",
-                                 "retreats"};
+/// Of the fields that the maintainer moves.
+constexpr std::array edge_keys{"horizon",  "expired_before",  "final_from",     "final_before",
+                               "retreats", "archived_before", "archive_recedes"};
 
 /// What has not moved yet is left out.
-bson::Document encode_expiry(const Expiry& expiry) {
+bson::Document encode_edges(const RetentionPolicy& policy) {
+  const auto& expiry = policy.expiry;
   const auto if_moved = [](auto value) {
     return value != decltype(value){} ? std::optional{value} : std::nullopt;
   };
   return bson::object("horizon", if_moved(expiry.horizon), "expired_before",
                       if_moved(expiry.expired_before), "final_from", if_moved(expiry.final_from),
                       "final_before", if_moved(expiry.final_before), "retreats",
-                      if_moved(expiry.retreats));
+                      if_moved(expiry.retreats), "archived_before",
+                      if_moved(policy.archive_edge.before), "archive_recedes",
+                      if_moved(policy.archive_edge.is_receding));
 }
 
 void add_policy(bson::Builder& stored, const RetentionPolicy& policy) {
@@ -97,7 +104,8 @@ void add_policy(bson::Builder& stored, const RetentionPolicy& policy) {
     const auto retain = summaries->retain ? std::optional{summaries->retain->text} : std::nullopt;
     stored.add("summaries", bson::object("every", summaries->every.count(), "retain", retain));
   }
-  stored.add_all(encode_expiry(policy.expiry));
+  if (policy.archive.length) stored.add("archive", policy.archive.text);
+  stored.add_all(encode_edges(policy));
   if (policy.awaits_confirm) stored.add("awaits_confirm", true);
   if (policy.are_summaries_set_aside) stored.add("set_aside", true);
 }
@@ -128,13 +136,14 @@ bson::Document update_towards(bson::View stored, std::initializer_list<const cha
   const auto remove_if_absent = [&](const char* key) {
     if (!stored.find(key)) absent.add(key, true);
   };
-  std::ranges::for_each(expiry_keys, remove_if_absent);
+  std::ranges::for_each(edge_keys, remove_if_absent);
   std::ranges::for_each(other_keys, remove_if_absent);
   return absent.view().empty() ? bson::object("$set", stored)
                                : bson::object("$set", stored, "$unset", absent.view());
 }
 
-/// Passes the collection's definition for as long as neither a `define` nor expiry changes it.
+/// Passes the collection's definition for as long as neither a `define` nor a maintainer changes
+/// it.
 bson::Document filter_of_unchanged(const Listing& listing, const Definition& current) {
   bson::Builder filter;
   filter.add_all(listing.identity);
@@ -145,6 +154,8 @@ bson::Document filter_of_unchanged(const Listing& listing, const Definition& cur
   add("horizon", current.policy.expiry.horizon);
   add("expired_before", current.policy.expiry.expired_before);
   add("final_from", current.policy.expiry.final_from);
+  add("archived_before", current.policy.archive_edge.before);
+  filter.add("archive_recedes", bson::object("$exists", current.policy.archive_edge.is_receding));
   return filter.document();
 }
 
@@ -242,13 +253,13 @@ bool replace_definition(Link& link, const Listing& listing, const Definition& cu
   if (changed == current && is_newest_of_its_name(link, listing)) return true;
   return link.update_one(definitions_collection, filter_of_unchanged(listing, current),
                          update_towards(encode_definition(link, listing.name, changed),
-                                        {"retain_by", "summaries", "awaits_confirm", "set_aside",
-                                         "companion", "owns_pre_images", "bars_ttl"}));
+                                        {"retain_by", "summaries", "archive", "awaits_confirm",
+                                         "set_aside", "companion", "owns_pre_images", "bars_ttl"}));
 }
 
-bson::Document expiry_update(const Listing& listing, const Definition& current,
-                             const Expiry& expiry) {
-  const auto changed = bson::concat(bson::object("format", newest_format), encode_expiry(expiry));
+bson::Document edges_update(const Listing& listing, const Definition& current,
+                            const RetentionPolicy& moved) {
+  const auto changed = bson::concat(bson::object("format", newest_format), encode_edges(moved));
   const auto statement =
       bson::object("q", filter_of_unchanged(listing, current), "u", update_towards(changed, {}));
   return bson::object("update", definitions_collection, "updates", bson::array(statement));

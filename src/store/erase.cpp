@@ -5,6 +5,7 @@
 #include "riffle/store/summary/summary_nodes.hpp"
 #include "store/read/count.hpp"
 #include "store/storage/range_commands.hpp"
+#include "store/summary/erase_archived.hpp"
 #include "store/summary/erase_slots.hpp"
 
 namespace riffle::store {
@@ -25,13 +26,25 @@ std::int64_t erase_matches(Link& link, const Collection& collection,
   return total;
 }
 
-/// The filters pass the reports in the ranges.
+/// Reports may move between the archive and their documents meanwhile, in either direction. So the
+/// archive has a turn both before and after the documents.
+std::int64_t erase_reports(Link& link, const Collection& collection,
+                           std::span<const bson::Document> filters, const ArchiveErasure& erasure) {
+  auto before = erase_archived(link, collection, erasure);
+  while (true) {
+    const auto documents = erase_matches(link, collection, filters, erasure.dry_run);
+    const auto after = erase_archived(link, collection, erasure);
+    if (!erasure.dry_run) return before + documents + after;
+    if (std::exchange(before, after) == after) return documents + after;
+  }
+}
+
+/// The filters pass the documents of what is erased.
 Erased erase_with_slots(Link& link, const Collection& collection,
-                        std::span<const bson::Document> filters, std::span<const NodeWindow> ranges,
-                        bool dry_run) {
-  check_cuts_no_slot(link, collection, ranges);
-  const auto documents = erase_matches(link, collection, filters, dry_run);
-  return {documents, erase_final_slots(link, collection, ranges, dry_run)};
+                        std::span<const bson::Document> filters, const ArchiveErasure& erasure) {
+  check_cuts_no_slot(link, collection, erasure.ranges);
+  const auto reports = erase_reports(link, collection, filters, erasure);
+  return {reports, erase_final_slots(link, collection, erasure.ranges, erasure.dry_run)};
 }
 
 }  // namespace
@@ -44,7 +57,7 @@ Erased erase(Link& link, const Collection& collection, const Erasure& erasure) {
   const auto filters = erasure.all ? layout.filters_of_nodes(*selection.nodes)
                                    : filters_of(layout, selection, layout.form_filter());
   const auto ranges = selection.spans_of(selection.named_nodes());
-  auto erased = erase_with_slots(link, collection, filters, ranges, erasure.dry_run);
+  auto erased = erase_with_slots(link, collection, filters, {ranges, {}, erasure.dry_run});
   if (erasure.all) {
     erased.final_slots += erase_unused_slots(link, collection, ranges, erasure.dry_run);
   } else if (has_slots_set_aside(link, collection, selection, selection.window())) {
@@ -63,7 +76,8 @@ Erased erase_by_key(Link& link, const Collection& collection, const Selection& s
   const auto& [node, time, flaw] = report->location;
   const NodeWindow range{node,
                          flaw == Flaw::none ? Window{time, time + Duration{1}} : Window::none()};
-  const auto erased = erase_with_slots(link, collection, {&filter, 1}, {&range, 1}, dry_run);
+  const auto erased =
+      erase_with_slots(link, collection, {&filter, 1}, {{&range, 1}, report->document, dry_run});
   if (erased.documents > 0 || !collection.storage().may_have_copies ||
       !collection.storage().find(link, collection, key))
     return erased;

@@ -4,8 +4,8 @@
 
 #include "riffle/codec/data.hpp"
 #include "riffle/codec/pack/pack.hpp"
+#include "riffle/store/days/stored_day.hpp"
 #include "riffle/store/read/nodes.hpp"
-#include "riffle/store/summary/stored_day.hpp"
 #include "store/read/search.hpp"
 
 namespace riffle::store {

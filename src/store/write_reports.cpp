@@ -6,8 +6,8 @@
 #include <boost/scope/scope_exit.hpp>
 #include <fmt/core.h>
 
+#include "riffle/store/days/stored_day.hpp"
 #include "riffle/store/definitions.hpp"
-#include "riffle/store/summary/stored_day.hpp"
 #include "store/read/count.hpp"
 
 namespace riffle::store {

@@ -8,6 +8,7 @@
 #include "fuzz/target.hpp"
 #include "riffle/codec/pack/builder.hpp"
 #include "riffle/codec/pack/scanner.hpp"
+#include "riffle/codec/pack/unpacker.hpp"
 #include "riffle/model/aggregate/encoded_stats.hpp"
 
 namespace riffle::fuzz {
@@ -53,8 +54,8 @@ void check_documents(std::string_view input) {
   if (documents.empty()) return;
   const auto stored = pack_of(documents);
   Texts back;
-  codec::Pack{stored}.unpack(
-      [&back](bson::View document, Instant /*time*/) { back.emplace_back(document.bytes()); });
+  unpack(codec::Pack{stored},
+         [&back](bson::View document, Instant /*time*/) { back.emplace_back(document.bytes()); });
   require(back == documents, "documents come back byte for byte");
 }
 
@@ -119,7 +120,7 @@ void check_damaged_pack(std::string_view input) {
   });
   unless_refused([&] {
     codec::PackBuilder again{usual_shape.shape};
-    codec::Pack{*stored}.unpack(std::bind_front(&codec::PackBuilder::add, &again));
+    unpack(codec::Pack{*stored}, std::bind_front(&codec::PackBuilder::add, &again));
     return again.finish();
   });
 }

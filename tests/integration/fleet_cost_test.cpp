@@ -1,5 +1,6 @@
 // What a request about many nodes costs MongoDB.
 
+#include <boost/json/serialize.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 #include <fmt/core.h>

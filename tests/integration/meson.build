@@ -5,6 +5,8 @@ integration_tests = executable(
     'access_test.cpp',
     'adoption_test.cpp',
     'api_test.cpp',
+    'archive_test.cpp',
+    'archive_twins_test.cpp',
     'arrival_test.cpp',
     'build_test.cpp',
     'client_access_test.cpp',

@@ -29,6 +29,7 @@ support = declare_dependency(
       'spread.cpp',
       'summaries.cpp',
       'transcript.cpp',
+      'twins.cpp',
       'wire.cpp',
     ),
     cpp_args: [

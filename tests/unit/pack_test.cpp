@@ -8,6 +8,7 @@
 #include "riffle/codec/data.hpp"
 #include "riffle/codec/pack/builder.hpp"
 #include "riffle/codec/pack/scanner.hpp"
+#include "riffle/codec/pack/unpacker.hpp"
 #include "riffle/codec/to_bson.hpp"
 
 namespace riffle::codec {
@@ -125,7 +126,7 @@ bson::Document pack_of(const PackedRows& rows) {
 
 PackedRows rows_in(bson::View pack) {
   PackedRows rows;
-  Pack{pack}.unpack([&](bson::View document, Instant time) { rows.emplace_back(document, time); });
+  unpack(Pack{pack}, [&](bson::View document, Instant time) { rows.emplace_back(document, time); });
   return rows;
 }
 

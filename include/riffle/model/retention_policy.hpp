@@ -24,6 +24,8 @@ struct Retention {
 
   /// Throws `bad_request`.
   static Retention parse(std::string_view text);
+  /// Likewise for how long reports stay documents, which may be `never_archived`.
+  static Retention parse_archive(std::string_view text);
   /// The text of a stored definition, which may be that of any TTL index.
   static Retention recorded_as(std::string_view text);
   static Retention of(std::optional<std::chrono::seconds> length);
@@ -36,6 +38,19 @@ struct Retention {
   Instant kept_from(Instant now) const;
 
   friend bool operator==(const Retention&, const Retention&) = default;
+};
+
+/// The `archive` of a collection that has none.
+inline const Retention never_archived{"never"};
+
+/// How far the archive reaches. Only the maintainer moves it.
+struct ArchiveEdge {
+  /// The start of a UTC day. No later report is in the archive.
+  Instant before = first_time;
+  /// Reports are being put back as documents, and none moves the other way.
+  bool is_receding = false;
+
+  friend bool operator==(const ArchiveEdge&, const ArchiveEdge&) = default;
 };
 
 struct SummarySettings {
@@ -89,8 +104,9 @@ struct PolicyRequest {
   std::optional<Retention> retain;
   std::optional<RetainBy> retain_by;
   std::optional<SummaryRequest> summaries;
+  std::optional<Retention> archive;
 
-  bool empty() const { return !retain && !retain_by && !summaries; }
+  bool empty() const { return !retain && !retain_by && !summaries && !archive; }
 };
 
 struct RetentionPolicy {
@@ -98,16 +114,24 @@ struct RetentionPolicy {
   RetainBy retain_by = RetainBy::arrival;
   std::optional<SummarySettings> summaries;
   Expiry expiry;
-  /// It came from a leftover, so retention by time waits for a `define` with `confirm`.
+  /// It came from a leftover, so retention by time and moving reports to the archive wait for a
+  /// `define` with `confirm`.
   bool awaits_confirm = false;
-  /// Its final summaries may be those of another collection. Until that `define`, no summary is
-  /// used or changed.
+  /// Its final summaries or its archive may be those of another collection. Until that `define`,
+  /// nothing in the companion is used or changed.
   bool are_summaries_set_aside = false;
+  /// How long after the end of their day reports stay documents.
+  Retention archive = never_archived;
+  ArchiveEdge archive_edge;
 
   /// Whether riffle is to delete reports now.
   bool expires_reports() const { return retain_by == RetainBy::time && !awaits_confirm; }
   /// Whether servers have work to do on it between requests.
   bool needs_maintainer() const { return summaries || retain_by == RetainBy::time; }
+  /// Whether riffle deletes documents by their time, or would once that is confirmed.
+  bool deletes_by_time() const { return retain_by == RetainBy::time || archive.length; }
+  /// Whether its companion has or may get an archive.
+  bool has_archive() const { return archive.length || archive_edge.before > first_time; }
   bool has_lasting_summaries() const { return summaries && summaries->retain; }
 
   /// The days that can have final slots, whether or not those are set aside.
@@ -117,6 +141,8 @@ struct RetentionPolicy {
     return are_summaries_set_aside ? Window::none() : stored_final_times();
   }
 
+  /// Where the edge of the archive is to be at this time.
+  Instant archive_edge_at(Instant now) const { return archive.kept_from(now); }
   /// Where the horizon is to be at this time.
   Instant horizon_at(Instant now) const;
   /// The first day whose final slots are to be kept at this time.
@@ -126,7 +152,8 @@ struct RetentionPolicy {
 
   /// After a `define` with `confirm`.
   RetentionPolicy confirmed() const;
-  /// With what is asked for. Throws `bad_request` if the parts do not go together.
+  /// With what is asked for. Throws `bad_request` if the parts do not go together, and
+  /// `conflict` if that would take the summaries from an archive.
   RetentionPolicy changed_by(const PolicyRequest& request) const;
 
   friend bool operator==(const RetentionPolicy&, const RetentionPolicy&) = default;

@@ -41,10 +41,10 @@ Definition claim_definition(Link& link, const Listing& listing, const Definition
 bool replace_definition(Link& link, const Listing& listing, const Definition& current,
                         const Definition& changed);
 
-/// An `update` command that moves a definition's expiry, and matches nothing if the stored one is
-/// no longer `current`.
-bson::Document expiry_update(const Listing& listing, const Definition& current,
-                             const Expiry& expiry);
+/// An `update` command that moves a definition's expiry and the edge of its archive, and matches
+/// nothing if the stored one is no longer `current`.
+bson::Document edges_update(const Listing& listing, const Definition& current,
+                            const RetentionPolicy& moved);
 
 /// As they are stored.
 std::vector<bson::Document> all_definitions(Link& link);

@@ -29,6 +29,8 @@ bool has_word(std::string_view list, std::string_view word) {
 constexpr auto field_table = std::to_array<Field>({
     {"after", Field::Type::text, "The last of the page before."},
     {"all", Field::Type::flag, "Everything of the nodes, whatever its time."},
+    {"archive", Field::Type::text,
+     "The age at which reports move into packs, such as 7d, or never."},
     {"at", Field::Type::time,
      "For latest, the newest time that counts. For seek, a time, start or end."},
     {"before", Field::Type::text, "The first of the page after, or end for the last page."},

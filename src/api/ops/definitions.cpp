@@ -53,6 +53,7 @@ void write_definition(json::Writer& out, const Definition& definition) {
     out.member("retain", policy.retain.text).member("retain_by", retain_by_names[retain_by]);
     if (policy.summaries)
       out.key("summaries").object([&] { write_summary_settings(out, *policy.summaries); });
+    out.member("archive", policy.archive.text);
     if (policy.expires_reports() && policy.expiry.horizon > first_time)
       out.member("horizon", policy.expiry.horizon);
     if (!policy.final_times().empty()) out.member("final_before", policy.final_times().to);
@@ -64,6 +65,11 @@ void write_definition(json::Writer& out, const Definition& definition) {
 std::optional<Retention> read_retain(const Arguments& arguments) {
   const auto text = arguments.text("retain");
   return text ? std::optional{Retention::parse(*text)} : std::nullopt;
+}
+
+std::optional<Retention> read_archive(const Arguments& arguments) {
+  const auto text = arguments.text("archive");
+  return text ? std::optional{Retention::parse_archive(*text)} : std::nullopt;
 }
 
 std::optional<SummaryRequest> read_summaries(const Arguments& arguments) {
@@ -94,7 +100,7 @@ DefinitionRequest read_definition_request(const Arguments& arguments) {
           .node_type = arguments.choice("node_type", node_type_names),
           .time_type = arguments.choice("time_type", time_type_names),
           .policy = {read_retain(arguments), arguments.choice("retain_by", retain_by_names),
-                     read_summaries(arguments)},
+                     read_summaries(arguments), read_archive(arguments)},
           .confirm = arguments.flag("confirm"),
           .shard = arguments.flag("shard")};
 }
@@ -106,6 +112,7 @@ struct Described {
   /// Why its definition cannot be read.
   std::optional<Error> error;
   std::optional<engine::SummaryState> summary_state;
+  std::optional<store::ArchiveSize> archived;
 };
 
 std::vector<Described> describe_collections(store::Link& link, engine::Maintenance& maintenance,
@@ -122,13 +129,14 @@ std::vector<Described> describe_collections(store::Link& link, engine::Maintenan
     if (const auto& definition = described.definition; definition && definition->policy.summaries) {
       described.summary_state = maintenance.state_of(
           link, {{listing}, definition, store::make_layout(definition->shape)});
+      described.archived = store::archive_size(link, listing, *definition);
     }
   }
   return all;
 }
 
 void write_described(json::Writer& out, const Described& described) {
-  const auto& [listing, shard_key, definition, error, summary_state] = described;
+  const auto& [listing, shard_key, definition, error, summary_state, archived] = described;
   out.member("name", listing.name).member("type", listing.type);
   out.member("clustered", listing.clustered).key("shard_key");
   if (shard_key) {
@@ -147,6 +155,14 @@ void write_described(json::Writer& out, const Described& described) {
     out.object([&] {
       write_summary_settings(out, *described.definition->policy.summaries);
       out.member("state", engine::summary_state_names[described.summary_state]);
+    });
+  } else {
+    out.value(nullptr);
+  }
+  out.key("archived");
+  if (archived) {
+    out.object([&size = *archived, &out] {
+      out.member("before", size.before).member("reports", size.reports).member("bytes", size.bytes);
     });
   } else {
     out.value(nullptr);

@@ -131,10 +131,10 @@ constexpr std::array op_table{
        .handle = handlers::define,
        .needs = Role::admin,
        .fields = "layout precision node_field time_field node_type time_type retain retain_by "
-                 "summaries confirm shard",
+                 "summaries archive confirm shard",
        .has_effect = true,
        .summary = "Create, adopt or shard a collection, set how long it keeps reports, or turn "
-                  "summaries on.",
+                  "summaries or an archive on.",
        .example = R"({"op":"define","coll":"events","layout":"index","retain":"90d"})"},
     Op{.name = "undefine",
        .handle = handlers::undefine,

@@ -33,6 +33,8 @@ struct DefineCommand {
     fields.declare(options, {"--retain", "DURATION", "How long to keep reports: 90d, or forever"});
     fields.declare(options,
                    choice("--retain-by", "What a report's age is counted from", retain_by_names));
+    fields.declare(options,
+                   {"--archive", "DURATION", "The age at which reports move into packs; or never"});
     options.add(summaries, {.name = "--summaries", .help = "Keep summaries, which make agg fast"});
     options.add(summaries_every,
                 {"--summaries-every", "DURATION", "The length of their slots; else 1h"});

@@ -5,8 +5,10 @@
 #include <utility>
 
 #include <boost/endian/conversion.hpp>
+#include <fmt/format.h>
 
 #include "codec/pack/format.hpp"
+#include "riffle/model/path_matcher.hpp"
 
 namespace riffle::codec {
 namespace {
@@ -119,10 +121,10 @@ void PackBuilder::add_outline(bson::View document) {
   outlines_.emplace_back();
   std::vector<std::size_t> columns;
   for (const auto& member : document)
-    columns.push_back(claim(shape_.owns(member.key()), member.key()));
+    columns.push_back(claim(is_own(member, member.key()), member.key()));
   for (std::size_t i = 0; const auto& member : document) {
     path_ = member.key();
-    outline_member(member, columns[i++], is_step_of_path(member) && !shape_.owns(member.key()));
+    outline_member(member, columns[i++], is_step_of_path(member));
   }
   SequenceWriter{outlines_.back().stored}.count(pack_format::end_of_object);
 }
@@ -136,14 +138,29 @@ void PackBuilder::outline_member(const bson::Element& member, std::size_t column
                                    : pack_format::in_first_column + column);
   stored.text(member.key());
   if (!member.is(BSON_TYPE_DOCUMENT)) return;
+  has_paths &= !shape_.owns(path_);
   const auto outer_size = path_.size();
   for (const auto& inner : member.members()) {
     const bool has_path = has_paths && is_step_of_path(inner) && !has_too_many_paths();
     if (has_path) path_.append(".").append(inner.key());
-    outline_member(inner, has_path ? claim(false, path_) : no_column, has_path);
+    outline_member(inner, has_path ? claim(is_own(inner, path_), path_) : no_column, has_path);
     path_.resize(outer_size);
   }
   stored.count(pack_format::end_of_object);
+}
+
+/// Whether a flat document would not have it among its data: it is one of the layout's own fields,
+/// or an object that holds nothing else.
+bool PackBuilder::is_own(const bson::Element& member, std::string_view path) const {
+  if (shape_.owns(path)) return true;
+  const auto lies_in_it = [path](const std::string& field) { return lies_within(field, path); };
+  if (!member.is(BSON_TYPE_DOCUMENT) || !is_step_of_path(member) ||
+      std::ranges::none_of(nested_fields_, lies_in_it))
+    return false;
+  bool has_data = false;
+  for (const auto& inner : member.members())
+    has_data |= !is_step_of_path(inner) || !is_own(inner, fmt::format("{}.{}", path, inner.key()));
+  return !has_data;
 }
 
 /// The path's column, unless the newest outline has that already.

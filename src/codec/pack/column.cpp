@@ -14,27 +14,13 @@ bool is_number_type(char type) {
   return pack_format::sequence_of(type) == pack_format::Sequence::numbers;
 }
 
-/// Adds an element without a key.
-void append_value(std::string& document, char type, const auto& value) {
-  std::array<char, 2 + sizeof value> element{type};
-  std::memcpy(&element[2], &value, sizeof value);
-  document.append(element.data(), element.size());
+/// BSON stores numbers as the machine does.
+char* write_fixed(char* out, const auto& value) {
+  std::memcpy(out, &value, sizeof value);
+  return out + sizeof value;
 }
 
-void append_number(std::string& document, char type, double nearest, Numbers::Rest rest) {
-  if (rest == Numbers::real_mark) {
-    append_value(document, BSON_TYPE_DOUBLE, nearest);
-    return;
-  }
-  // An exact double converts far more quickly.
-  const auto integer =
-      rest == 0 ? static_cast<std::int64_t>(nearest) : Numbers::number(nearest, rest).integer();
-  if (type == BSON_TYPE_INT64) {
-    append_value(document, type, integer);
-  } else {
-    append_value(document, BSON_TYPE_INT32, static_cast<std::int32_t>(integer));
-  }
-}
+char* write_bytes(char* out, std::string_view bytes) { return std::ranges::copy(bytes, out).out; }
 
 }  // namespace
 
@@ -69,34 +55,7 @@ void PackColumn::try_drop_nulls() {
   size_ = kept;
 }
 
-/// The sequences that follow the numbers.
-struct PackColumn::Others {
-  std::vector<std::int64_t> integers;
-  std::vector<std::int64_t> id_heads;
-  std::vector<std::int64_t> id_tails;
-  TextDictionary texts;
-
-  void append(std::string& document, char type, std::size_t next) const {
-    using enum pack_format::Sequence;
-    const auto sequence = pack_format::sequence_of(type);
-    if (type == BSON_TYPE_BOOL) {
-      append_value(document, type, static_cast<std::uint8_t>(this->integers[next]));
-    } else if (sequence == integers) {
-      append_value(document, type, this->integers[next]);
-    } else if (sequence == object_ids) {
-      std::array<unsigned char, sizeof(bson_oid_t)> id{};
-      boost::endian::store_big_u32(id.data(), static_cast<std::uint32_t>(id_heads[next]));
-      boost::endian::store_big_s64(&id[sizeof(std::uint32_t)], id_tails[next]);
-      append_value(document, type, id);
-    } else {
-      (document += type) += '\0';
-      if (sequence == texts) document += this->texts[next];
-      if (type == BSON_TYPE_DOCUMENT) document += bson::View{}.bytes();
-    }
-  }
-};
-
-PackColumn::Others PackColumn::read_others() {
+PackColumn::Sizes PackColumn::read_values() {
   using enum pack_format::Sequence;
   std::vector<Instant> some;
   const auto times_of = [&](pack_format::Sequence sequence) -> std::span<const Instant> {
@@ -111,49 +70,90 @@ PackColumn::Others PackColumn::read_others() {
     }
     return some;
   };
-  Others others;
-  if (const auto times = times_of(integers); !times.empty())
-    rest_.integers_near(times, others.integers);
+  if (const auto times = times_of(integers); !times.empty()) rest_.integers_near(times, integers_);
+  id_heads_.clear();
   if (const auto times = times_of(object_ids); !times.empty())
-    rest_.integers_near(times, others.id_heads);
-  rest_.integers(others.id_heads.size(), others.id_tails);
+    rest_.integers_near(times, id_heads_);
+  rest_.integers(id_heads_.size(), id_tails_);
   const auto times = times_of(texts);
-  rest_.texts(times.size(), times, others.texts);
-  return others;
+  rest_.texts(times.size(), times, texts_);
+
+  places_.resize(types_.size() > 1 ? size_ : 0);
+  std::array<std::uint32_t, static_cast<std::size_t>(texts) + 1> used{};
+  for (std::size_t i = 0; i < places_.size(); ++i)
+    places_[i] = used[static_cast<std::size_t>(pack_format::sequence_of(type_of(i)))]++;
+
+  Sizes sizes{sizeof(bson_oid_t), (size_ - times.size()) * sizeof(bson_oid_t)};
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    sizes.longest = std::max(sizes.longest, texts_[i].size());
+    sizes.total += texts_[i].size();
+  }
+  return sizes;
+}
+
+inline char* PackColumn::write_number(std::size_t place, char& type, char* out) const {
+  const auto nearest = numbers_.nearest[place];
+  const auto rest = numbers_.rests[place];
+  if (rest == Numbers::real_mark) {
+    type = BSON_TYPE_DOUBLE;
+    return write_fixed(out, nearest);
+  }
+  // An exact double converts far more quickly.
+  const auto integer =
+      rest == 0 ? static_cast<std::int64_t>(nearest) : Numbers::number(nearest, rest).integer();
+  if (type == BSON_TYPE_INT64) return write_fixed(out, integer);
+  type = BSON_TYPE_INT32;
+  return write_fixed(out, static_cast<std::int32_t>(integer));
+}
+
+char* PackColumn::write(std::size_t value, std::string_view key, char* out) const {
+  using enum pack_format::Sequence;
+  auto& type = *out = type_of(value);
+  out = write_bytes(out + 1, key);
+  const auto place = place_of(value);
+  switch (pack_format::sequence_of(type)) {
+    case numbers: return write_number(place, type, out);
+    case integers:
+      return type == BSON_TYPE_BOOL ? write_fixed(out, static_cast<std::uint8_t>(integers_[place]))
+                                    : write_fixed(out, integers_[place]);
+    case object_ids:
+      out = write_fixed(out,
+                        boost::endian::native_to_big(static_cast<std::uint32_t>(id_heads_[place])));
+      return write_fixed(out, boost::endian::native_to_big(id_tails_[place]));
+    case texts: return write_bytes(out, texts_[place]);
+    case none: break;
+  }
+  return type == BSON_TYPE_DOCUMENT ? write_bytes(out, bson::View{}.bytes()) : out;
 }
 
 const PackColumn::Elements& PackColumn::elements() {
-  using enum pack_format::Sequence;
-  const auto others = read_others();
+  constexpr std::string_view no_key{"", 1};
+  const auto room = sizeof(char) + no_key.size() + read_values().longest;
   struct Last {
     char type = 0;
     std::uint32_t place = 0;
   };
   // The last element that was made of each byte of a boolean, and then of each different text.
   constexpr std::size_t booleans = 256;
-  std::vector<Last> made(booleans + others.texts.starts.size());
+  std::vector<Last> made(booleans + texts_.starts.size());
   std::uint32_t count = 0;
-
-  document_.assign(sizeof(std::int32_t), '\0');
+  std::size_t end = sizeof(std::int32_t);
   elements_.places.resize(size_);
-  std::array<std::size_t, static_cast<std::size_t>(texts) + 1> used{};
   for (std::size_t i = 0; i < size_; ++i) {
     const auto type = type_of(i);
-    const auto sequence = pack_format::sequence_of(type);
-    const auto next = used[static_cast<std::size_t>(sequence)]++;
     Last unshared;
-    auto* last = sequence == texts ? &made[booleans + others.texts.entries[next]] : &unshared;
-    if (type == BSON_TYPE_BOOL) last = &made[static_cast<std::uint8_t>(others.integers[next])];
+    auto* last = &unshared;
+    if (pack_format::sequence_of(type) == pack_format::Sequence::texts)
+      last = &made[booleans + texts_.entries[place_of(i)]];
+    if (type == BSON_TYPE_BOOL) last = &made[static_cast<std::uint8_t>(integers_[place_of(i)])];
     if (last->type != type) {
       *last = {type, count++};
-      if (sequence == numbers) {
-        append_number(document_, type, numbers_.nearest[next], numbers_.rests[next]);
-      } else {
-        others.append(document_, type, next);
-      }
+      if (document_.size() < end + room) document_.resize(2 * end + room);
+      end = write(i, no_key, &document_[end]) - document_.data();
     }
     elements_.places[i] = last->place;
   }
+  document_.resize(end);
   document_ += '\0';
   const auto size = static_cast<std::int32_t>(document_.size());
   std::memcpy(document_.data(), &size, sizeof size);

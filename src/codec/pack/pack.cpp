@@ -13,9 +13,6 @@
 namespace riffle::codec {
 namespace {
 
-/// More than MongoDB takes.
-constexpr int deepest_object = 250;
-
 std::uint32_t read_checksum(SequenceReader& in) {
   std::uint32_t checksum = 0;
   std::memcpy(&checksum, in.bytes(sizeof checksum).begin(), sizeof checksum);
@@ -36,71 +33,6 @@ bool are_plausible(std::span<const Instant> times) {
   }
   return steps <= UINT32_MAX && Window{}.contains(times.front()) && Window{}.contains(times.back());
 }
-
-/// Puts documents together from the columns of a pack.
-class Unpacker {
-public:
-  Unpacker(const Pack& pack, SequenceReader outlines) : columns_(pack.entries().size()) {
-    outlines.texts(pack.times().size(), {}, outlines_);
-    outlines.texts(outlines.count_up_to(SequenceReader::most_text_bytes / 2), {}, others_);
-    values_.reserve(columns_.size());
-    for (std::size_t i = 0, bytes = 0; i < columns_.size(); ++i) {
-      columns_[i].open(pack, pack.entries()[i]);
-      const auto& values = *values_.emplace_back(&columns_[i].elements());
-      for (const auto place : values.places) bytes += values.shared[place].bytes().size();
-      require_intact(bytes <= SequenceReader::most_text_bytes);
-    }
-  }
-
-  /// Rows must be asked for in order. It is valid until the next call.
-  bson::View document_of(std::size_t row) {
-    SequenceReader outline{outlines_[row]};
-    document_.clear();
-    add_object(outline, deepest_object);
-    return bson::View{document_};
-  }
-
-private:
-  void add_object(SequenceReader& outline, int depth_left) {
-    require_intact(depth_left > 0);
-    const auto start = document_.size();
-    document_.append(sizeof(std::int32_t), '\0');
-    for (auto source = outline.count(); source != pack_format::end_of_object;
-         source = outline.count()) {
-      const auto [type, value] = next_value(source);
-      (document_ += type).append(outline.text()) += '\0';
-      if (type == BSON_TYPE_DOCUMENT) {
-        add_object(outline, depth_left - 1);
-      } else {
-        document_ += value;
-      }
-    }
-    document_ += '\0';
-    const auto size = static_cast<std::int32_t>(document_.size() - start);
-    std::memcpy(&document_[start], &size, sizeof size);
-  }
-
-  std::pair<char, std::string_view> next_value(std::uint64_t source) {
-    if (source == pack_format::in_others) {
-      require_intact(others_used_ < others_.entries.size() && !others_[others_used_].empty());
-      const auto other = others_[others_used_++];
-      return {other.front(), other.substr(1)};
-    }
-    const auto column = source - pack_format::in_first_column;
-    require_intact(column < values_.size() && used_[column] < columns_[column].size());
-    const auto& value = (*values_[column])[used_[column]++];
-    return {value.bytes().front(), value.value_bytes()};
-  }
-
-  std::vector<PackColumn> columns_;
-  // One of each for each column.
-  std::vector<const PackColumn::Elements*> values_;
-  std::vector<std::size_t> used_ = std::vector<std::size_t>(columns_.size());
-  TextDictionary outlines_;
-  TextDictionary others_;
-  std::size_t others_used_ = 0;
-  std::string document_;
-};
 
 }  // namespace
 
@@ -152,13 +84,8 @@ std::string_view Pack::bytes_of(const Entry& entry) const {
                  entry.checksum);
 }
 
-void Pack::unpack(const std::function<void(bson::View, Instant)>& visit) const {
-  const auto outlines =
-      checked(stored_.binary(pack_format::outlines_member), checksum_of_outlines_);
-  next_member_ = stored_.begin();
-  Unpacker unpacker{*this, SequenceReader{outlines}};
-  for (std::size_t row = 0; row < times_.size(); ++row)
-    visit(unpacker.document_of(row), times_[row]);
+std::string_view Pack::outlines() const {
+  return checked(stored_.binary(pack_format::outlines_member), checksum_of_outlines_);
 }
 
 void Pack::project(bson::Builder& projection, std::span<const std::string> paths) {

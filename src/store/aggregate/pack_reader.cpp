@@ -5,6 +5,7 @@
 #include "riffle/base/text.hpp"
 #include "riffle/base/time_text.hpp"
 #include "riffle/store/read/row_stream.hpp"
+#include "store/storage/archive/archived_pack.hpp"
 
 namespace riffle::store {
 namespace {
@@ -47,8 +48,8 @@ void PackReader::read(const StoredDay& day, Window times, SampleSink& sink) {
   for (std::size_t number = 0; number < day.packs.size(); ++number) {
     if (!day.packs[number].times.overlaps(times)) continue;
     const auto stored = fetched(day.pack_id(number)).view();
-    if (stored.empty()) {
-      // It has been replaced since its day was fetched.
+    if (!stored.find(codec::Pack::head_member)) {
+      // It has been replaced or emptied since its day was fetched.
       read_rows({day.node, times.within({.from = day.packs[number].times.from})}, sink);
       return;
     }
@@ -113,6 +114,8 @@ void PackReader::scan(const StoredDay& day, bson::View pack, Window times, Sampl
     block = &scanner_.scan(pack, times);
   } catch (const Damaged&) {
     try_mark_stale(context_.link, context_.collection, day);
+    if (context_.collection.policy().archive_edge.before > day.summary.day)
+      throw Damaged{describe_damage(day)};
     throw Damaged{fmt::format(
         "a pack of node {} for the day from {} is damaged; its reports are whole, so ask again",
         cite(day.node), to_text(day.summary.day))};

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "riffle/codec/pack/scanner.hpp"
+#include "riffle/store/days/stored_day.hpp"
 #include "riffle/store/mongo/side_call.hpp"
-#include "riffle/store/summary/stored_day.hpp"
 #include "store/aggregate/plan_reader.hpp"
 
 namespace riffle::store {

@@ -7,8 +7,8 @@
 #include "riffle/base/text.hpp"
 #include "riffle/base/time_text.hpp"
 #include "riffle/model/aggregate/usable_slots.hpp"
+#include "riffle/store/days/stored_day.hpp"
 #include "riffle/store/summary/companion.hpp"
-#include "riffle/store/summary/stored_day.hpp"
 #include "store/aggregate/pack_reader.hpp"
 #include "store/read/count.hpp"
 

@@ -11,6 +11,7 @@
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/storage/indexes.hpp"
 #include "store/catalog/fit.hpp"
+#include "store/storage/archive/archive.hpp"
 #include "store/storage/ttl.hpp"
 
 namespace riffle::store {
@@ -134,6 +135,8 @@ CollectionPtr Catalog::find(Link& link, const std::string& name, Use use, const 
     drop_restored_ttl(link, *collection, indexes);
   collection->index_name = find_index(*collection->layout, indexes);
   collection->time_to_live = time_to_live_of(*collection, indexes);
+  if (known && known->is_same_as(*collection)) collection->archive = known->archive;
+  learn_archive(link, *collection);
 
   const std::scoped_lock lock{mutex_};
   collection->sizes->age(now);

@@ -10,6 +10,7 @@
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/lease.hpp"
 #include "store/read/count.hpp"
+#include "store/storage/archive/archive.hpp"
 #include "store/storage/ttl.hpp"
 
 namespace riffle::store {
@@ -55,6 +56,33 @@ void add_expiring_reports(Link& link, const Collection& collection, const Retent
                count_reports(link, collection, waiting.within(given_up)), "expiring report");
 }
 
+/// Nothing is lost, but other programs cannot know that.
+void add_archived_reports(Link& link, const Collection& collection, const RetentionPolicy& wanted,
+                          Instant now, Losses& losses) {
+  const auto& current = collection.policy();
+  const auto hidden_before = current.awaits_confirm ? first_time : current.archive_edge_at(now);
+  const Window newly_hidden{std::max(hidden_before, wanted.horizon_at(now)),
+                            wanted.awaits_confirm ? first_time : wanted.archive_edge_at(now)};
+  if (const auto count = count_reports(link, collection.documents_alone(), newly_hidden);
+      count > 0) {
+    losses.describe("archive", fmt::format("archive {} would move {} into packs, where other "
+                                           "programs no longer see them",
+                                           wanted.archive.text, counted(count, "stored report")));
+  }
+}
+
+/// For a companion that is to be dropped, and that no collection reads.
+void add_lost_archive(Link& link, const Definition& definition, std::string_view field,
+                      Losses& losses) {
+  if (!definition.policy.has_archive() || end_of_archive(link, definition.companion) == first_time)
+    return;
+  const auto state = read_state(link, definition.companion).value_or(MaintainerState{});
+  losses.reports += state.progress.archived;
+  losses.describe(field, fmt::format("the archive of an earlier collection with this name would be "
+                                     "deleted, with {}",
+                                     counted(state.progress.archived, "report")));
+}
+
 void add_lost_slots(Link& link, const Definition& definition, const RetentionPolicy& wanted,
                     Instant now, Losses& losses) {
   const auto& current = definition.policy;
@@ -77,10 +105,11 @@ void add_lost_slots(Link& link, const Definition& definition, const RetentionPol
                               to_text(wanted.summaries->every), counted(losses.slots, "slot")));
 }
 
-void check_can_summarise(Link& link, const Shape& shape) {
+void check_can_summarise(Link& link, const Shape& shape, const std::string& field) {
   const auto layout = shape.layout;
-  const auto refusal = [](const std::string& reason) {
-    return Error{Code::unsupported, "summaries need " + reason, "summaries"};
+  const auto refusal = [&field](const std::string& reason) {
+    const auto* const subject = field == "archive" ? "an archive needs " : "summaries need ";
+    return Error{Code::unsupported, subject + reason, field};
   };
   const auto server = link.server();
   if (!Storage::of(shape).has_change_stream) {
@@ -157,19 +186,46 @@ Losses losses_by(Link& link, const Collection& collection, const RetentionPolicy
   if (!wanted.needs_maintainer() && !current.summaries) return losses;
   const auto now = link.server_time();
   add_expiring_reports(link, collection, wanted, now, losses);
+  add_archived_reports(link, collection, wanted, now, losses);
+  if (current.are_summaries_set_aside && !wanted.summaries)
+    add_lost_archive(link, *collection.definition, "summaries", losses);
   if (current.summaries) add_lost_slots(link, *collection.definition, wanted, now, losses);
   return losses;
 }
 
 void add_losses_of(Link& link, const Definition& definition, Losses& losses) {
   const auto count = count_slots_in(link, definition, definition.policy.stored_final_times());
-  losses.final_slots += add_loss(losses, "coll", "would lose", count, "final slot");
+  losses.final_slots += count;
+  if (count > 0)
+    losses.describe("coll", fmt::format("undefine would delete {}", counted(count, "final slot")));
+  add_lost_archive(link, definition, "coll", losses);
+}
+
+void check_archive_is_empty(Link& link, const Listing& listing, const Definition& definition,
+                            std::string_view field) {
+  const auto& policy = definition.policy;
+  if (!policy.has_archive() || policy.are_summaries_set_aside) return;
+  const auto& edge = policy.archive_edge;
+  // Until the edge recedes, a move may be under way.
+  if (!policy.archive.length &&
+      (edge.before == first_time ||
+       (edge.is_receding && !has_archived_reports(link, definition.companion, listing.identity))))
+    return;
+  throw Error{Code::conflict,
+              fmt::format(policy.archive.length
+                              ? fmt::runtime("{} has an archive; define it with archive:\"never\" "
+                                             "first, which puts its reports back as documents")
+                              : fmt::runtime("the archived reports of {} are still being put back; "
+                                             "try again once collections shows archived as null"),
+                          cite(listing.name)),
+              std::string{field}};
 }
 
 RetentionPolicy requested_policy(Link& link, const Shape& shape, const RetentionPolicy& current,
                                  const DefinitionRequest& request) {
   auto asked = request.policy;
-  if (asked.summaries && asked.summaries->is_on) check_can_summarise(link, shape);
+  if (asked.summaries && asked.summaries->is_on) check_can_summarise(link, shape, "summaries");
+  if (asked.archive && asked.archive->length) check_can_summarise(link, shape, "archive");
   if (Storage::of(shape).expires_by_time) {
     if (asked.retain_by == RetainBy::arrival) {
       throw bad_field(
@@ -207,6 +263,7 @@ std::optional<Definition> change_policy(Link& link, Catalog& catalog, const Coll
   if (!replace_definition(link, collection.listing, current, changed)) return std::nullopt;
   catalog.distrust(collection.name());
   if (!changed.companion.empty()) create_companion(link, changed.companion);
+  if (wanted.archive.length) create_archive_indexes(link, changed.companion, *collection.layout);
 
   const bool has_retreated = changed.policy.expiry.retreats > current.policy.expiry.retreats;
   const bool drops_companion = !current.companion.empty() && current.companion != changed.companion;

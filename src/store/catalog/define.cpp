@@ -11,6 +11,7 @@
 #include "riffle/store/storage/indexes.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "store/catalog/fit.hpp"
+#include "store/storage/archive/archive.hpp"
 #include "store/storage/ttl.hpp"
 
 namespace riffle::store {
@@ -60,8 +61,10 @@ Shape adopted_shape(Link& link, const Listing& listing, const DefinitionRequest&
 }
 
 constexpr std::string_view effect_of_earlier_slots =
-    "the final slots of an earlier collection with this name apply. Where one has counted more "
-    "reports than are stored in its times, it stands in their place, and they expire without a "
+    "the archive and the final slots of an earlier collection with this name apply. Where a slot "
+    "has "
+    "counted more reports than are stored in its times, it stands in their place, and they expire "
+    "without a "
     "summary of their own";
 
 /// Throws the `conflict` that asks for `confirm`, if the request needs that. It names all that
@@ -76,7 +79,7 @@ void check_needs_no_confirm(Link& link, const Collection& collection, const Rete
     losses.describe("confirm", fmt::format("once confirmed, {}", effect_of_earlier_slots));
   // The index was built only to count the losses. Misfits suggest that the next `define` will name
   // other fields, and this index would then be in its way.
-  if (misfits && wanted.retain_by == RetainBy::time) drop_order_index(link, collection.listing);
+  if (misfits && wanted.deletes_by_time()) drop_order_index(link, collection.listing);
   throw losses.conflict();
 }
 
@@ -93,8 +96,8 @@ std::optional<Losses> try_count_losses(Link& link, const Collection& collection,
 
 std::string warning_of_wait(const RetentionPolicy& policy, const std::optional<Losses>& losses) {
   std::string warning =
-      "this definition was left over from an earlier collection, so nothing expires by time until "
-      "a define has confirm:true";
+      "this definition was left over from an earlier collection, so nothing expires by time or "
+      "moves to an archive until a define has confirm:true";
   if (policy.are_summaries_set_aside) {
     warning += fmt::format(
         ", and there are no summaries. With that define, {}. To delete them instead, send undefine",
@@ -133,6 +136,7 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
   auto found = find_definition(link, listing);
   std::optional<Definition> overridden;
   if (found && found->is_leftover && !agrees_with(found->shape, listing, request)) {
+    check_archive_is_empty(link, listing, *found, "layout");
     overridden = std::exchange(found, std::nullopt);
   }
   if (found) check_unchanged(listing, found->shape, request);
@@ -144,14 +148,21 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
   collection.definition = current;
   collection.layout = make_layout(shape);
   const auto wanted = requested_policy(link, shape, current.policy, request);
-  if (wanted.retain_by == RetainBy::time) check_no_other_ttl(link, listing);
+  if (wanted.deletes_by_time()) check_no_other_ttl(link, listing);
+  if (!wanted.summaries) {
+    auto emptied = current;
+    emptied.policy.archive = wanted.archive;
+    check_archive_is_empty(link, listing, emptied, "summaries");
+  }
   if (request.shard) check_shard_key(link, listing, ShardKey::best_for(shape));
 
   if (overridden && !have_same_index(overridden->shape, shape)) drop_order_index(link, listing);
   // Reports are counted by their time through the index.
-  const bool counts_by_time = wanted.retain_by == RetainBy::time;
+  const bool counts_by_time = wanted.deletes_by_time();
   if (counts_by_time) build_index(link, collection);
   collection.index_name = find_index(*collection.layout, list_indexes(link, listing));
+  collection.looked_up = Clock::now();
+  learn_archive(link, collection);
   if (!request.confirm) check_needs_no_confirm(link, collection, wanted, request.policy, misfits);
   const auto losses = request.confirm || wanted.awaits_confirm
                           ? try_count_losses(link, collection, wanted.confirmed(), request.policy)
@@ -169,6 +180,7 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
   if (!definition) return std::nullopt;
   if (overridden) Catalog::wait_for_other_servers();
   if (request.shard) shard_collection(link, name, ShardKey::best_for(shape));
+  if (wanted.archive.length) shard_archive(link, listing, definition->companion);
   return Defined{std::move(*definition), losses,
                  warning_of(link, collection, wanted, request.policy, losses)};
 }
@@ -203,9 +215,16 @@ Undefined undefine(Link& link, Catalog& catalog, const std::string& name, bool c
   // A leftover that cannot be read keeps its companion.
   auto definitions = decode_readable(leftovers);
   if (own) definitions.push_back(*own);
+  const auto in_use = listing ? find_definition(link, *listing) : std::nullopt;
+  if (in_use) check_archive_is_empty(link, *listing, *in_use, "coll");
   Losses losses;
-  for (const auto& definition : definitions) add_losses_of(link, definition, losses);
-  if (!confirm && losses.final_slots > 0) throw losses.conflict();
+  for (auto definition : definitions) {
+    const bool is_emptied = in_use && in_use->companion == definition.companion &&
+                            !in_use->policy.are_summaries_set_aside;
+    if (is_emptied) definition.policy.archive_edge = {};
+    add_losses_of(link, definition, losses);
+  }
+  if (!confirm && !losses.description.empty()) throw losses.conflict();
 
   // The leftovers go first, or one would apply for a moment.
   for (const auto& leftover : leftovers) forget_definition(link, *leftover.view().find(id_field));

@@ -5,6 +5,7 @@
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "store/catalog/fit.hpp"
+#include "store/storage/archive/archive.hpp"
 #include "store/storage/ttl.hpp"
 
 namespace riffle::store {
@@ -16,23 +17,36 @@ Definition as_leftover(Link& link, Definition definition) {
   // old name was then restored beside it.
   if (is_companion_in_use(link, definition.companion)) definition = {definition.shape};
   auto& policy = definition.policy;
-  policy.awaits_confirm = policy.retain_by == RetainBy::time;
+  policy.awaits_confirm = policy.deletes_by_time();
   policy.expiry = policy.expiry_at(wall_time());
   definition.is_leftover = true;
   return definition;
 }
 
-/// Sets a leftover's final summaries aside, unless they were restored with this collection.
+/// Whether its companion has anything that the collection's documents could not give back.
+bool has_only_copies(Link& link, const Definition& definition) {
+  const auto& policy = definition.policy;
+  return has_slots(link, definition.companion, policy.stored_final_times()) ||
+         (policy.has_archive() && end_of_archive(link, definition.companion) > first_time);
+}
+
+/// Sets a leftover's final summaries and its archive aside, unless they were restored with this
+/// collection.
 void check_final_summaries(Link& link, const Listing& listing, Definition& leftover) {
   auto& policy = leftover.policy;
-  if (!policy.has_lasting_summaries()) return;
+  if (!policy.has_lasting_summaries() && !policy.has_archive()) return;
   const auto companion = find_listing(link, leftover.companion);
   const auto progress = read_state(link, leftover.companion).value_or(MaintainerState{}).progress;
   policy.expiry.final_before = std::max(policy.expiry.final_before, progress.final_before);
+  if (policy.has_archive()) {
+    auto& edge = policy.archive_edge.before;
+    edge = std::max(edge, end_of_archive(link, leftover.companion));
+  }
   policy.are_summaries_set_aside =
       companion &&
       (policy.are_summaries_set_aside || progress.is_of_another(listing, *companion)) &&
-      has_slots(link, leftover.companion, policy.stored_final_times());
+      has_only_copies(link, leftover);
+  policy.awaits_confirm |= policy.are_summaries_set_aside;
 }
 
 /// What a collection of this shape starts with, if riffle creates it under a name that has
@@ -46,7 +60,10 @@ Definition inherited_definition(Link& link, const std::vector<bson::Document>& e
     return {shape};
   }
   auto inherited = as_leftover(link, *newest);
-  if (!has_slots(link, inherited.companion, inherited.policy.stored_final_times())) return {shape};
+  // Archived reports are documents of their own layout.
+  if (!has_only_copies(link, inherited) ||
+      (inherited.policy.has_archive() && shape != newest->shape))
+    return {shape};
   inherited.shape = shape;
   inherited.policy.are_summaries_set_aside = true;
   return inherited;

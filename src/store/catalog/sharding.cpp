@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "riffle/base/log.hpp"
 #include "riffle/model/path_matcher.hpp"
 #include "riffle/store/layout/layout.hpp"
 
@@ -141,6 +142,15 @@ void shard_collection(Link& link, const std::string& collection, const ShardKey&
               fmt::format("{} is defined, but cannot be sharded by {}. {}", cite(collection),
                           key.describe(), error.what()),
               "shard"};
+}
+
+// The `_id` of each day and pack begins with its node.
+void shard_archive(Link& link, const Listing& collection, const std::string& companion) try {
+  if (find_shard_key(link, collection) && !find_shard_key(link, {companion}))
+    shard_collection(link, companion, {{std::string{id_field}}});
+} catch (const Error& error) {
+  if (error.retry()) throw;
+  log::warning("the archive of {} stays on one shard: {}", cite(collection.name), error.what());
 }
 
 }  // namespace riffle::store

@@ -64,6 +64,12 @@ public:
       batch_.end = ChangeBatch::End::dropped;
       return;
     }
+    const auto session = event.members("lsid").binary("id");
+    if (session.starts_with(bytes_of(SessionMark::move))) return;
+    if (kind == Change::Kind::insert && session.starts_with(bytes_of(SessionMark::erasure))) {
+      add_erasure_of_archived(event);
+      return;
+    }
     // A stream that leaves deletes out could not resume after one.
     if (kind != Change::Kind::erase) last_token_ = token;
     add_changes(event, *kind);
@@ -80,6 +86,14 @@ public:
   }
 
 private:
+  void add_erasure_of_archived(bson::View insert) {
+    auto first = insert.members(layout_.locates_by_id() ? "documentKey" : report_field);
+    if (first.empty()) first = insert.members(post_image_field);
+    auto [node, time, flaw] = layout_.locate(layout_.flatten(first));
+    batch_.changes.push_back(
+        {.kind = Change::Kind::erase, .node = std::move(node), .time = time, .has_later = true});
+  }
+
   void add_changes(bson::View event, Change::Kind kind) {
     const auto address = event.members("documentKey");
     if (!layout_.locates_by_id() && kind != Change::Kind::insert) {

@@ -79,7 +79,7 @@ bson::Document event_projection(std::span<const Followed> followed) {
     for (const auto& field : layout.index().fields()) paths.insert(field);
   }
   bson::Builder wanted;
-  add_pairs(wanted, "operationType", 1, "documentKey", 1, "ns.coll", 1, "to.coll", 1);
+  add_pairs(wanted, "operationType", 1, "documentKey", 1, "ns.coll", 1, "to.coll", 1, "lsid.id", 1);
   for (const auto& path : paths) {
     // MongoDB refuses a path beside one that contains it.
     const auto contains = [&path](const std::string& other) {

@@ -147,6 +147,12 @@ std::size_t Layout::count_fitting(const std::vector<bson::Document>& documents) 
       documents, [this](bson::View document) { return locate(flatten(document)).fits(); });
 }
 
+bson::Document Layout::flatten_nested(bson::View stored) const {
+  auto flat = codec::flatten(stored, nested_);
+  if (!keeps_stored_form_) return flat;
+  return bson::concat(index_.key_of(flat), bson::object(reserved_prefix, stored));
+}
+
 Layout::Visit Layout::flattening(Visit visit) const {
   if (nested_.empty()) return visit;
   return [this, visit = std::move(visit)](bson::View stored) { return visit(flatten(stored)); };

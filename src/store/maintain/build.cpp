@@ -13,26 +13,31 @@ constexpr std::size_t nodes_in_build_step = 500;
 constexpr int days_checked_in_step = 2'000;
 
 /// Marks the days that only an earlier build has stored as stale, since this build has found no
-/// reports for them, and removes such packs. Days that are wholly final need no reports. Returns
-/// whether all are checked.
-bool mark_older_days(const Step& step, std::string& checked) {
+/// reports for them, and removes such packs. Days that are wholly final or wholly archived need no
+/// documents. Returns whether all are checked.
+bool mark_older_days(const Step& step, BuildPlace& place) {
+  auto& checked = *place.checked;
   using bson::object;
   const auto& policy = step.policy();
   const auto now = wall_time();
   int count = 0;
   const auto options =
       object("sort", object(id_field, 1), "limit", days_checked_in_step, "projection",
-             object("node", 1, "day", 1, "build", 1, "live", 1, "of", 1));
+             object("node", 1, "day", 1, "build", 1, "live", 1, "of", 1, "every", 1, "packed", 1,
+                    "sealed", 1, "archived", 1));
   step.link.find(
       step.companion(), object(id_field, object("$gt", checked)), options, [&](bson::View stored) {
         ++count;
         checked = stored.text(id_field);
         const auto day = stored.date("day");
         const bool is_all_final = day < step.final_days().to && !stored.find("live");
+        const bool is_all_archived = stored.text("packed") == "archive" && !stored.find("sealed") &&
+                                     stored.integer("every") == policy.summaries->every.count();
+        place.archived += stored.integer("archived");
         if (stored.integer("build") == step.progress.build) return true;
         if (stored.find("of")) {
-          step.writes.remove(checked);
-        } else if (day >= step.live_days().from && !is_all_final) {
+          if (day >= step.archive_days().to) step.writes.remove(checked);
+        } else if (day >= step.live_days().from && !is_all_final && !is_all_archived) {
           step.writes.mark(std::string{stored.text("node")}, policy.summaries->slot_at(*day), now);
         }
         return true;
@@ -40,9 +45,14 @@ bool mark_older_days(const Step& step, std::string& checked) {
   return count < days_checked_in_step;
 }
 
-/// A day that may have final slots is left to a refresh, which has the stored day at hand.
+/// A day that may have final slots or archived rows is left to a refresh, which has the stored day
+/// at hand.
+bool needs_refresh(const Step& step, Instant day) {
+  return step.final_days().contains(day) || step.archive_days().contains(day);
+}
+
 void store_built(const Step& step, const StoredDay& day) {
-  if (step.final_days().contains(day.summary.day)) {
+  if (needs_refresh(step, day.summary.day)) {
     step.writes.mark(day.node, day.summary.times_of(0), wall_time());
   } else {
     step.writes.store(day);
@@ -56,7 +66,8 @@ void Build::advance(const Step& step) {
   auto& building = step.progress.building;
   if (!building->checked) {
     read_reports(step, *building);
-  } else if (mark_older_days(step, *building->checked)) {
+  } else if (mark_older_days(step, *building)) {
+    step.progress.archived = building->archived;
     building.reset();
   }
   step.commit();
@@ -97,6 +108,7 @@ void Build::read_nodes(const Step& step, const Collection& collection, BuildPlac
       place.from = start_of_day(row->location.time);
       if (!is_first && step.is_over(build_step_time)) break;
       auto day = step.empty_day(*place.node, place.from);
+      day.is_packed &= !needs_refresh(step, place.from);
       place.rows += step.summarise(day, {}, stream, row);
       store_built(step, day);
     }

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "riffle/codec/pack/unpacker.hpp"
+
 namespace riffle::store {
 namespace {
 
@@ -22,12 +24,12 @@ DayBuilder::DayBuilder(const Shape& shape, StoredDay day, Instant stats_from, In
       is_first_pack_(stats_from == day_.summary.day) {}
 
 void DayBuilder::add_packed(const codec::Pack& pack, Instant before) {
-  pack.unpack([&](bson::View document, Instant time) {
-    if (time < before) this->pack(document, time);
+  unpack(pack, [&](bson::View document, Instant time) {
+    if (time < before) this->pack(document, time, false);
   });
 }
 
-void DayBuilder::add(const Row& row) {
+void DayBuilder::add(const Row& row, bool is_archived) {
   if (day_.stale_from) return;
   const auto time = row.location.time;
   auto& summary = day_.summary;
@@ -37,13 +39,13 @@ void DayBuilder::add(const Row& row) {
     day_.due = summary.times_of(slot_).to + quiet_time;
   } else if (row.location.fits()) {
     ++summary.rows[slot_];
-    pack(row.document, time);
+    pack(row.document, time, is_archived);
   } else if (!slot_of_first_misfit_) {
     slot_of_first_misfit_ = slot_;
   }
 }
 
-void DayBuilder::pack(bson::View document, Instant time) {
+void DayBuilder::pack(bson::View document, Instant time, bool is_archived) {
   if (pack_ && pack_->has_enough() && time != pack_->last_time()) end_pack(false);
   if (pack_ && pack_->is_full()) {
     // Readers rely on each instant lying in one pack.
@@ -55,10 +57,22 @@ void DayBuilder::pack(bson::View document, Instant time) {
   pack_->add(document, time);
   is_oversized_ = pack_->has_too_many_paths();
   if (is_oversized_) pack_.reset();
+  if (!day_.archive) return;
+  archived_.push_back(is_archived);
+  if (is_archived) ++day_.archive->reports;
+  if (shape_.layout != LayoutKind::key && shape_.node_field) note_id(document);
+}
+
+void DayBuilder::note_id(bson::View document) {
+  const auto id = *document.find(id_field);
+  if (lowest_id_.view().empty() || std::is_lt(compare(id, *lowest_id_.view().begin())))
+    lowest_id_ = bson::object(id_field, id);
+  if (highest_id_.view().empty() || std::is_gt(compare(id, *highest_id_.view().begin())))
+    highest_id_ = bson::object(id_field, id);
 }
 
 void DayBuilder::end_pack(bool is_last) {
-  auto stored = pack_->finish();
+  auto stored = bson::concat(pack_->finish(), encode_archived_rows(std::exchange(archived_, {})));
   const auto bytes = stored.view().bytes().size();
   const bool is_small = pack_->rows() <= most_rows_without_stats && bytes <= most_bytes_within_day;
   pack_.reset();
@@ -73,7 +87,8 @@ void DayBuilder::end_pack(bool is_last) {
   if (!day_.is_packed) return;
   day_.packs.push_back({{pack.times().front(), pack.times().back() + Duration{1}},
                         static_cast<std::int64_t>(bytes),
-                        pack.checksum()});
+                        pack.checksum(),
+                        day_.archive ? day_.archive->revision : 0});
   sink_(encode_last_pack(day_, stored));
 }
 
@@ -89,7 +104,12 @@ StoredDay DayBuilder::finish() && {
     day_.due = never_due;
   }
   day_.is_packed &= summary.has_rows();
-  if (!day_.is_packed) day_.packs.clear();
+  if (!day_.is_packed) {
+    day_.packs.clear();
+    day_.archive.reset();
+  } else if (!lowest_id_.view().empty()) {
+    day_.archive->ids = bson::object("lowest_id", lowest_id_, "highest_id", highest_id_);
+  }
   return std::move(day_);
 }
 

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "riffle/codec/pack/builder.hpp"
+#include "riffle/store/days/stored_day.hpp"
 #include "riffle/store/read/row.hpp"
-#include "riffle/store/summary/stored_day.hpp"
 #include "store/maintain/slot_builder.hpp"
 
 namespace riffle::store {
@@ -22,21 +22,24 @@ public:
   using PackSink = std::function<void(bson::Document)>;
 
   /// `day` has counted the rows of the slots before the first row that will be added, and has their
-  /// stats up to `stats_from`. It `is_packed` if it is to be. The slots from `open_from` on may get
-  /// more reports at any moment, so a row there leaves the day stale.
+  /// stats up to `stats_from`. It `is_packed` if it is to be, and has an entry if it is to be in
+  /// the archive. The slots from `open_from` on may get more reports at any moment, so a row there
+  /// leaves the day stale.
   DayBuilder(const Shape& shape, StoredDay day, Instant stats_from, Instant open_from,
              PackSink sink);
 
   /// Before any row: takes back those of a pack that are before a time, and counted already.
   void add_packed(const codec::Pack& pack, Instant before);
   /// In page order. A misfit leaves the day stale from its slot on, so that readers meet it too.
-  void add(const Row& row);
+  /// Its document is as it is stored.
+  void add(const Row& row, bool is_archived = false);
 
   /// A day that would pass the limits has no slots, and is stale and never due.
   StoredDay finish() &&;
 
 private:
-  void pack(bson::View document, Instant time);
+  void pack(bson::View document, Instant time, bool is_archived);
+  void note_id(bson::View document);
   void end_pack(bool is_last);
 
   const Shape& shape_;
@@ -44,6 +47,11 @@ private:
   Instant open_from_;
   PackSink sink_;
   std::optional<codec::PackBuilder> pack_;
+  /// Of its rows.
+  RowSet archived_;
+  // Each is `{_id: …}`, or empty.
+  bson::Document lowest_id_;
+  bson::Document highest_id_;
   SlotBuilder slots_;
   /// Whether the present pack has all of the day.
   bool is_first_pack_;

@@ -7,6 +7,7 @@
 #include "riffle/base/log.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/store/definitions.hpp"
+#include "riffle/store/maintain/mover.hpp"
 #include "riffle/store/read/nodes.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "store/maintain/refresh.hpp"
@@ -54,8 +55,6 @@ void shorten(const Step& step, std::span<NodeWindow> ranges) {
   });
 }
 
-constexpr Duration longest_put = write_grace + std::chrono::seconds{1};
-
 // Other programs can write behind the horizon at any time, so a purge is repeated. It takes about a
 // hundredth of the time.
 constexpr int rest_per_purge = 100;
@@ -88,7 +87,9 @@ Duration time_to_next_move(const Step& step, Instant now, Duration delete_delay)
 }
 
 bson::Document update_to(const Step& step, const Expiry& expiry) {
-  return expiry_update(step.collection.listing, *step.collection.definition, expiry);
+  auto moved = step.policy();
+  moved.expiry = expiry;
+  return edges_update(step.collection.listing, *step.collection.definition, moved);
 }
 
 }  // namespace
@@ -108,6 +109,10 @@ bool Purge::advance(const Step& step) {
       delete_reports(step);
     } else if (!has_seen_every_node_) {
       find_ranges(step);
+    } else if (const auto archived = expire_archived(step, expiry_)) {
+      check_still_wanted(step);
+      step.commit();
+      deleted_reports_ += *archived;
     } else if (delete_summaries(step)) {
       return true;
     }
@@ -206,7 +211,7 @@ bool Expirer::have_admitted_puts_ended(const Step& step) {
   const auto& expiry = step.policy().expiry;
   if (!wait_for_puts_ || wait_for_puts_->horizon != expiry.horizon ||
       wait_for_puts_->retreats != expiry.retreats) {
-    wait_for_puts_ = {expiry.horizon, expiry.retreats, Clock::now() + longest_put};
+    wait_for_puts_ = {expiry.horizon, expiry.retreats, Clock::now() + wait_for_grace};
   }
   if (Clock::now() < wait_for_puts_->over) return false;
   if (!wait_for_puts_->newest_write)

@@ -33,7 +33,8 @@ Maintainer::Maintainer(Link& link, Lease& lease, const Collection& collection,
       version_(state.version),
       progress_(std::move(state.progress)),
       writes_(collection.definition->companion),
-      expirer_(delete_delay) {
+      expirer_(delete_delay),
+      mover_(delete_delay) {
   take_definition(collection);
 }
 
@@ -125,10 +126,13 @@ bool Maintainer::work(const Collection& present) {
   take_definition(present);
   next_step().commit();
   if (is_summarising_ && progress_.checkpoint.empty()) return false;
+  wake();
+  if (mover_.move_edge(next_step())) return true;
   const bool has_summarised = is_summarising_ && summarise();
+  const bool has_moved = mover_.advance(next_step());
   expirer_.expect_notes_of_writes(is_summarising_);
   // Last, since it may change the definition.
-  const bool has_more = expirer_.advance(next_step()) || has_summarised;
+  const bool has_more = expirer_.advance(next_step()) || has_summarised || has_moved;
   due_at_ = has_more ? first_time : end_of_time;
   if (is_summarising_) plan_refresh();
   return has_more;
@@ -160,7 +164,7 @@ void Maintainer::plan_refresh() {
 // A predecessor may just have made days final, and no work may rest on what a failover can undo.
 // So the definition is read again, from a majority.
 void Maintainer::take_definition(const Collection& present) {
-  auto collection = std::make_shared<Collection>(present);
+  auto collection = std::make_shared<Collection>(present.documents_alone());
   auto definition = read_definition(link_, present.listing, majority_read());
   if (definition && definition->companion == present.definition->companion) {
     collection->definition = std::move(definition);

@@ -11,6 +11,9 @@ bool refresh_due_days(const Step& step);
 /// Those that start in the window, however lately they have changed.
 bool refresh_days_in(const Step& step, Window days);
 
+/// Likewise some of the packed days among these that are not in the archive. Those before its edge
+/// are in it afterwards.
+bool refresh_packed_days(const Step& step, Window days);
 /// Likewise some of the packed days among these, which must be about to become final. A pack must
 /// not outlive its reports.
 bool replace_packs_by_stats(const Step& step, Window days);

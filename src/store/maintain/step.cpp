@@ -1,8 +1,11 @@
 #include "riffle/store/maintain/step.hpp"
 
+#include <boost/scope/scope_fail.hpp>
+
 #include "riffle/base/text.hpp"
 #include "riffle/model/definition.hpp"
 #include "store/maintain/day_builder.hpp"
+#include "store/storage/archive/archived_pack.hpp"
 
 namespace riffle::store {
 namespace {
@@ -10,20 +13,82 @@ namespace {
 /// Forgetting a stale day costs only a needless write.
 constexpr std::size_t most_days_remembered = 400'000;
 
-/// A statement is at most a day of `DayBuilder::most_bytes`, and a command may have 16 MiB.
-constexpr std::size_t bytes_in_write_command = 4 * mebibyte;
+constexpr std::int64_t rows_between_renewals = 1'000;
 
-void add_commands(std::vector<bson::Document>& commands, const std::string& verb,
-                  const std::string& companion, const std::vector<bson::Document>& statements) {
-  for (auto next = statements.begin(); next != statements.end();) {
-    bson::Builder some;
-    while (next != statements.end() && some.view().bytes().size() < bytes_in_write_command)
-      some.push(*next++);
-    commands.push_back(bson::object(verb, companion, verb + 's', some.array()));
-  }
+void check_unchanged(bool was_found, const char* what) {
+  if (!was_found) throw Error{Code::unavailable, fmt::format("{} has changed", what)};
 }
 
-constexpr std::int64_t rows_between_renewals = 1'000;
+bson::Document filter_of_state(const Step& step) {
+  return bson::object(id_field, state_id, "beat", step.version);
+}
+
+bson::Document next_state(const Step& step) {
+  return bson::object("$set",
+                      bson::object("beat", step.version + 1, "progress", step.progress.encode()));
+}
+
+bool needs_document(const StoredDay& day) {
+  return day.stale_from || day.summary.has_rows() || day.archived_reports() > 0;
+}
+
+/// Gives a builder a day's archived rows in their places among its documents.
+class ArchivedRows {
+public:
+  ArchivedRows(const Step& step, const StoredDay& day, DayBuilder& builder)
+      : step_(step),
+        day_(day),
+        builder_(builder),
+        archive_(step.link, step.collection, *step.collection.definition),
+        packs_(step.link, archive_, day) {
+    settle();
+  }
+
+  /// Adds those that come before the document. Returns whether that stands in the place of one.
+  bool add_before(const Row& document) {
+    for (; pack_ != nullptr; pass()) {
+      std::weak_ordering relation = pack_->times()[row_] <=> document.location.time;
+      if (std::is_eq(relation))
+        relation = archive_.layout->index().compare(pack_->flat(row_), document.document);
+      if (std::is_gt(relation)) return false;
+      if (std::is_eq(relation)) {
+        pass();
+        return true;
+      }
+      add();
+    }
+    return false;
+  }
+
+  void add_rest() {
+    for (; pack_ != nullptr; pass()) add();
+  }
+
+private:
+  void add() { builder_.add({pack_->stored(row_), {day_.node, pack_->times()[row_]}}, true); }
+
+  void pass() {
+    row_ = pack_->archived().find_next(row_);
+    settle();
+  }
+
+  void settle() {
+    while (row_ == RowSet::npos) {
+      step_.lease.keep_alive();
+      pack_ = packs_.next();
+      if (pack_ == nullptr) return;
+      row_ = pack_->archived().find_first();
+    }
+  }
+
+  const Step& step_;
+  const StoredDay& day_;
+  DayBuilder& builder_;
+  Archive archive_;
+  DayPacks packs_;
+  ArchivedPack* pack_ = nullptr;
+  std::size_t row_ = RowSet::npos;
+};
 
 }  // namespace
 
@@ -52,14 +117,28 @@ bool DayWrites::try_postpone(const StoredDay& day, Duration every, Instant now) 
 }
 
 void DayWrites::store(const StoredDay& day, const StoredDay* made_from) {
-  auto key = key_of(day.node, day.summary.day);
-  stale_.erase(key);
-  if (day.due && day.due != never_due) remember(std::move(key), {*day.stale_from});
-  if (day.stale_from || day.summary.has_rows()) {
+  note_stored(day);
+  if (needs_document(day)) {
     add(updates_, replacement_by(day, made_from));
   } else {
     remove(day_id(day.node, day.summary.day));
   }
+}
+
+void DayWrites::store_over_archived(const StoredDay& day, const StoredDay& stored) {
+  note_stored(day);
+  const auto filter = stored.is_packed ? filter_of_revision(stored) : filter_of_unchanged(stored);
+  if (needs_document(day)) {
+    add(checked_updates_, bson::object("q", filter, "u", day.encode()));
+  } else {
+    add(checked_deletes_, bson::object("q", filter, "limit", 1));
+  }
+}
+
+void DayWrites::note_stored(const StoredDay& day) {
+  auto key = key_of(day.node, day.summary.day);
+  stale_.erase(key);
+  if (day.due && day.due != never_due) remember(std::move(key), {*day.stale_from});
 }
 
 void DayWrites::store_pack(const bson::Document& pack) {
@@ -75,10 +154,20 @@ void DayWrites::remove(std::string_view id) {
   add(deletes_, bson::object("q", bson::object(id_field, id), "limit", 1));
 }
 
-std::vector<bson::Document> DayWrites::take_commands() {
-  std::vector<bson::Document> commands;
-  add_commands(commands, "update", companion_, std::exchange(updates_, {}));
-  add_commands(commands, "delete", companion_, std::exchange(deletes_, {}));
+std::vector<DayWrites::Command> DayWrites::take_commands() {
+  std::vector<Command> commands;
+  const auto take = [&](const std::string& verb, std::vector<bson::Document>& statements,
+                        bool must_find) {
+    const auto list = verb + 's';
+    for (auto& each : write_commands(verb, companion_, list, std::exchange(statements, {}))) {
+      const auto count = bson_count_keys(bson::Borrowed{each.view().members(list)}.get());
+      commands.push_back({std::move(each), must_find ? std::optional{count} : std::nullopt});
+    }
+  };
+  take("update", checked_updates_, true);
+  take("delete", checked_deletes_, true);
+  take("update", updates_, false);
+  take("delete", deletes_, false);
   bytes_ = 0;
   return commands;
 }
@@ -94,26 +183,43 @@ void DayWrites::add(std::vector<bson::Document>& statements, bson::Document stat
 }
 
 void Step::commit(bson::View definition_update) const {
-  using bson::object;
-  const auto check = [](bool was_found, const char* what) {
-    if (!was_found) throw Error{Code::unavailable, fmt::format("{} has changed", what)};
-  };
-  const auto filter = object(id_field, state_id, "beat", version);
-  const auto update = object("$set", object("beat", version + 1, "progress", progress.encode()));
-  const auto commands = writes.take_commands();
-  lease.keep_alive();
-  if (commands.empty() && definition_update.empty()) {
-    check(link.update_one(companion(), filter, update, link.majority_write()), "the state");
-  } else {
-    link.job().checkpoint();
-    auto& session = lease.session();
-    session.transact([&] {
-      const auto statements = bson::array(object("q", filter, "u", update));
-      check(session.write(object("update", companion(), "updates", statements)) > 0, "the state");
-      for (const auto& command : commands) session.write(command);
-      if (!definition_update.empty()) check(session.write(definition_update) > 0, "the definition");
+  if (!writes.empty() || !definition_update.empty()) {
+    commit_with([definition_update](MongoSession& session) {
+      if (!definition_update.empty())
+        check_unchanged(session.write(definition_update) > 0, "the definition");
     });
+    return;
   }
+  lease.keep_alive();
+  check_unchanged(link.update_one(companion(), filter_of_state(*this), next_state(*this),
+                                  link.majority_write()),
+                  "the state");
+  ++version;
+}
+
+void Step::commit_with(const std::function<void(MongoSession&)>& work) const {
+  using bson::object;
+  const auto commands = writes.take_commands();
+  const auto before = progress;
+  const boost::scope::scope_fail take_back{[&] { progress = before; }};
+  lease.keep_alive();
+  link.job().checkpoint();
+  auto& session = lease.session();
+  session.transact([&] {
+    const auto store_state = [&](bson::View filter) {
+      const auto statements = bson::array(object("q", filter, "u", next_state(*this)));
+      check_unchanged(session.write(object("update", companion(), "updates", statements)) > 0,
+                      "the state");
+    };
+    progress = before;
+    store_state(filter_of_state(*this));
+    for (const auto& [command, expected] : commands) {
+      const auto found = session.write(command);
+      check_unchanged(found == expected.value_or(found), "a day in the archive");
+    }
+    work(session);
+    if (progress.archived != before.archived) store_state(object(id_field, state_id));
+  });
   ++version;
 }
 
@@ -124,12 +230,7 @@ void Step::commit_summaries() const {
 }
 
 Collection Step::as_of_checkpoint() const {
-  bson::Builder command_options;
-  command_options.add_all(collection.command_options);
-  command_options.add_all(majority_read(progress.checkpoint.cluster_time()));
-  auto seen = collection;
-  seen.command_options = command_options.document();
-  return seen;
+  return collection.stored_documents(majority_read(progress.checkpoint.cluster_time()));
 }
 
 StoredDay Step::empty_day(const std::string& node, Instant day) const {
@@ -155,13 +256,17 @@ std::int64_t Step::summarise(StoredDay& day, const Kept& kept, RowStream& stream
                        writes.store_pack(pack);
                      }};
   if (!kept.pack.view().empty()) builder.add_packed(codec::Pack{kept.pack}, kept.rows_before);
+  std::optional<ArchivedRows> archived;
+  if (kept.archived != nullptr) archived.emplace(*this, *kept.archived, builder);
   std::int64_t rows = 0;
   for (std::int64_t read = 1; row != nullptr && row->lies_in(range);
        row = stream.next_with_place(), ++read) {
-    builder.add(*row);
+    const bool is_archived = archived && row->location.fits() && archived->add_before(*row);
+    builder.add({stream.layout().stored_form(row->document), row->location}, is_archived);
     if (row->location.fits()) ++rows;
     if (read % rows_between_renewals == 0) lease.keep_alive();
   }
+  if (archived) archived->add_rest();
   day = std::move(builder).finish();
   if (day.due == never_due) {
     log.write(log::Level::warning,

@@ -128,6 +128,11 @@ bson::Document Link::majority_write() const {
 
 bson::Document local_read() { return bson::object("readConcern", bson::object("level", "local")); }
 
+bson::Document settled_read() {
+  return bson::object("readConcern",
+                      bson::object("level", "local", "afterClusterTime", bson::Timestamp{1}));
+}
+
 bson::Document majority_read(std::optional<std::uint64_t> after) {
   const auto time = after ? std::optional{bson::Timestamp{*after}} : std::nullopt;
   return bson::object("readConcern", bson::object("level", "majority", "afterClusterTime", time));
@@ -296,10 +301,31 @@ std::vector<bson::Document> Link::list_indexes(const std::string& collection) {
                                                            bson::Borrowed{timed()}.get()));
 }
 
-MongoSession::MongoSession(Link& link) : link_(link) {
+std::string_view bytes_of(SessionMark mark) {
+  switch (mark) {
+    case SessionMark::move: return "riffle:m";
+    case SessionMark::erasure: return "riffle:e";
+    case SessionMark::none: break;
+  }
+  return "";
+}
+
+MongoSession::MongoSession(Link& link, SessionMark mark)
+    : link_(link), other_bytes_(bytes_of(mark)) {
   bson_error_t error;
   session_.reset(mongoc_client_start_session(link.client(), nullptr, &error));
   if (!session_) throw MongoError{error};
+  swap_mark();
+}
+
+// The driver gives the session out again.
+MongoSession::~MongoSession() { swap_mark(); }
+
+/// The driver has no call that chooses an id, but sends these very bytes with each command.
+void MongoSession::swap_mark() {
+  if (other_bytes_.empty()) return;
+  const auto uuid = id().find("id")->uuid();
+  std::swap_ranges(other_bytes_.begin(), other_bytes_.end(), const_cast<char*>(uuid->begin()));
 }
 
 void MongoSession::read_after(std::uint64_t cluster_time) {
@@ -332,6 +358,24 @@ std::int64_t MongoSession::write(bson::View command) {
 }
 
 void MongoSession::transact(const std::function<void()>& work) {
+  constexpr Duration longest_wait{1'000};
+  if (link_.server().kind == Server::Kind::standalone) {
+    throw Error{Code::unsupported,
+                "archived reports can be read on a standalone MongoDB, but changing them needs a "
+                "replica set, which may have one member"};
+  }
+  for (Duration wait{2};; wait *= 2) {
+    try {
+      transact_once(work);
+      return;
+    } catch (const MongoError& error) {
+      if (!error.is(ServerCode::write_conflict) || wait > longest_wait) throw;
+    }
+    link_.job().sleep_for(wait);
+  }
+}
+
+void MongoSession::transact_once(const std::function<void()>& work) {
   const Handle<mongoc_write_concern_t, mongoc_write_concern_destroy> majority{
       mongoc_write_concern_new()};
   mongoc_write_concern_set_w(majority.get(), MONGOC_WRITE_CONCERN_W_MAJORITY);
@@ -352,6 +396,23 @@ void MongoSession::transact(const std::function<void()>& work) {
   if (!mongoc_client_session_commit_transaction(session_.get(), &reply.document, &reply.error)) {
     throw reply.failure();
   }
+}
+
+// A command may have 16 MiB, and a little more if that is one document.
+std::vector<bson::Document> write_commands(std::string_view verb, const std::string& collection,
+                                           std::string_view list,
+                                           std::span<const bson::Document> items) {
+  constexpr std::size_t usual_bytes = 4 * mebibyte;
+  std::vector<bson::Document> commands;
+  for (auto next = items.begin(); next != items.end();) {
+    bson::Builder some;
+    do {
+      some.push(*next++);
+    } while (next != items.end() &&
+             some.view().bytes().size() + next->view().bytes().size() < usual_bytes);
+    commands.push_back(bson::object(verb, collection, list, some.array()));
+  }
+  return commands;
 }
 
 void kill_session(Link& link, bson::View id) {

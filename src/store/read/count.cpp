@@ -4,6 +4,7 @@
 
 #include "riffle/store/mongo/side_call.hpp"
 #include "riffle/store/read/row_stream.hpp"
+#include "store/storage/archive/archive.hpp"
 #include "store/storage/range_commands.hpp"
 
 namespace riffle::store {
@@ -12,7 +13,14 @@ DocumentCount count_rows(Link& link, const Collection& collection, const Selecti
   const auto& layout = *collection.layout;
   const bool has_known_ranges = selection.nodes || (!selection.prefix && !layout.has_nodes());
   if (has_known_ranges && selection.where.empty() && !collection.storage().may_have_copies) {
-    return count_documents(link, collection, filters_of(layout, selection), layout.form_filter());
+    std::optional<DocumentCount> count;
+    with_archive(link, collection, [&](const Archive* archive) {
+      count.reset();
+      if (archive != nullptr && archive->times().overlaps(selection.window())) return;
+      count =
+          count_documents(link, collection, filters_of(layout, selection), layout.form_filter());
+    });
+    if (count) return *count;
   }
   auto stream = RowStream::node_by_node(link, collection, selection);
   std::int64_t total = 0;

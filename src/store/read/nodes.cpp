@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "riffle/codec/bson_view.hpp"
+#include "store/storage/archive/archive.hpp"
 
 namespace riffle::store {
 namespace {
@@ -38,8 +39,9 @@ Found read_through(const ReadContext& context, const KeyRange& range, std::size_
   return {std::move(nodes)};
 }
 
-/// Up to `count` nodes from the start of `rest`, which is the end of `whole`.
-std::vector<OwnedRow> find_nodes(const ReadContext& context, const KeyRange& whole,
+/// Up to `count` nodes from the start of `rest`, which is the end of `whole`. The collection is
+/// read without an archive.
+std::vector<OwnedRow> seek_nodes(const ReadContext& context, const KeyRange& whole,
                                  const KeyRange& rest, std::size_t count) {
   // It costs a read to find out whether the nodes are small, so that is done only for many.
   auto [nodes, is_at_end] = read_through(context, rest, count > nodes_at_first ? count : 1);
@@ -54,6 +56,58 @@ std::vector<OwnedRow> find_nodes(const ReadContext& context, const KeyRange& who
     nodes.push_back({std::move(entry), std::move(location)});
   }
   return std::move(nodes);
+}
+
+/// The entry of each is that of the start of its first day.
+std::vector<OwnedRow> seek_archived_nodes(const ReadContext& context, const Archive& archive,
+                                          const KeyRange& whole, const KeyRange& rest,
+                                          std::size_t count) {
+  auto days = archive.days_of(rest);
+  // It begins and ends between nodes, so a day at its very end is of a node that lies beyond.
+  days.high = ArchivePlace::of(context.layout(), rest.high).entry();
+  auto nodes =
+      seek_nodes({context.link, archive.days, context.order}, archive.days_of(whole), days, count);
+  for (auto& [entry, location] : nodes)
+    entry = context.layout().range_for({location.node, {.from = location.time}}).value().low;
+  return nodes;
+}
+
+/// The first of the nodes that two searches have found. One that has found any may have more.
+std::vector<OwnedRow> first_of_both(const ReadContext& context, std::vector<OwnedRow> nodes,
+                                    std::vector<OwnedRow> others, std::size_t count) {
+  if (nodes.empty() || others.empty()) return std::move(nodes.empty() ? others : nodes);
+  const auto key_of = [&](const OwnedRow& row) {
+    return context.layout().sort_key(row.location.node);
+  };
+  const auto precedes = [&](const OwnedRow& a, const OwnedRow& b) {
+    return context.order == Order::asc ? key_of(a) < key_of(b) : key_of(a) > key_of(b);
+  };
+  const auto last = std::min(nodes.back(), others.back(), precedes);
+  std::vector<OwnedRow> both;
+  std::ranges::set_union(others, nodes, std::back_inserter(both), precedes);
+  both.erase(std::ranges::upper_bound(both, last, precedes), both.end());
+  both.resize(std::min(both.size(), count));
+  return both;
+}
+
+std::vector<OwnedRow> find_nodes(const ReadContext& context, const KeyRange& whole,
+                                 const KeyRange& rest, std::size_t count) {
+  std::vector<OwnedRow> nodes;
+  with_archive(*context.link, context.collection, [&](const Archive* archive) {
+    // The documents come first, unless reports are moving the other way.
+    const bool is_receding = archive != nullptr && archive->edge.is_receding;
+    const auto documents = context.collection.documents_alone(
+        is_receding ? archive->days.command_options.view() : bson::View{});
+    const auto seek_documents = [&] {
+      return seek_nodes({context.link, documents, context.order}, whole, rest, count);
+    };
+    if (!is_receding) nodes = seek_documents();
+    if (archive == nullptr) return;
+    auto archived = seek_archived_nodes(context, *archive, whole, rest, count);
+    if (is_receding) nodes = seek_documents();
+    nodes = first_of_both(context, std::move(nodes), std::move(archived), count);
+  });
+  return nodes;
 }
 
 }  // namespace

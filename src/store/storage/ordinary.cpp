@@ -8,8 +8,9 @@
 
 #include "riffle/store/storage/indexes.hpp"
 #include "riffle/store/storage/write_by_id.hpp"
+#include "store/storage/archive/archive.hpp"
+#include "store/storage/archive/read_archive.hpp"
 #include "store/storage/range_commands.hpp"
-#include "store/storage/read_ranges.hpp"
 
 namespace riffle::store {
 namespace {
@@ -150,7 +151,7 @@ public:
 
   std::vector<Batch> read(Link& link, const Collection& collection, Order order,
                           std::span<const RangeRead> reads) const override {
-    return read_ranges(link, collection, order, reads);
+    return read_with_archive(link, collection, order, reads);
   }
 
   std::vector<bson::Document> following_nodes(Link& link, const Collection& collection,
@@ -164,7 +165,13 @@ public:
                                                           const KeyRange& nodes,
                                                           std::span<const bson::Document> entries,
                                                           std::size_t count) const override {
-    return skip_scan(link, collection, {nodes, Order::desc, entries, true}, count);
+    std::vector<std::vector<bson::Document>> found;
+    with_archive(link, collection, [&](const Archive* archive) {
+      // It would pass over the nodes that have only archived reports.
+      found = skip_scan(link, collection, {nodes, Order::desc, entries, true},
+                        archive == nullptr ? count : 0);
+    });
+    return found;
   }
 
   std::optional<bson::Document> find(Link& link, const Collection& collection,
@@ -174,14 +181,16 @@ public:
     const auto id = holder ? holder->view().find(id_field) : std::nullopt;
     // MongoDB refuses to compare with undefined, which is no `_id` anyway.
     if (!id || id->is(BSON_TYPE_UNDEFINED)) return std::nullopt;
-    // An `_id` is unique only within a shard, so a misfit may have it too.
-    std::optional<bson::Document> found;
-    link.find(collection.name(), bson::object(id_field, bson::object("$eq", id)),
-              collection.command_options, layout.flattening([&](bson::View document) {
-                if (layout.locate(document).fits()) found.emplace(document);
-                return !found;
-              }));
-    return found;
+    return find_with_archive(link, collection, *id, [&](const Collection& documents) {
+      // An `_id` is unique only within a shard, so a misfit may have it too.
+      std::optional<bson::Document> found;
+      link.find(documents.name(), bson::object(id_field, bson::object("$eq", id)),
+                documents.command_options, layout.flattening([&](bson::View document) {
+                  if (layout.locate(document).fits()) found.emplace(document);
+                  return !found;
+                }));
+      return found;
+    });
   }
 
   void write(Link& link, const Collection& collection, std::span<Write> writes,

@@ -166,7 +166,7 @@ private:
     if (part == nullptr) return true;
     const auto& index = layout_.index();
     if (location.time <= part->last_time && !part->batch.empty() &&
-        std::is_gteq(bson::compare(index.key_of(part->batch.back()), index.key_of(document))))
+        std::is_gteq(index.compare(part->batch.back(), document)))
       return false;
     part->last_time = location.time;
     part->has_room = part->has_room && part->batch.add(part->read, document);

@@ -79,7 +79,7 @@ void check_no_other_ttl(Link& link, const Listing& listing) {
     if (!index.find("expireAfterSeconds") || index.text("name") == retention_index_name) continue;
     throw Error{Code::conflict,
                 fmt::format("the TTL index {} would delete reports before riffle does; drop it "
-                            "first, or keep retain_by arrival",
+                            "first, or keep retain_by arrival and have no archive",
                             cite(index.text("name"))),
                 "retain_by"};
   }

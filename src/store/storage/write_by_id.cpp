@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "riffle/codec/data.hpp"
+#include "store/storage/archive/write_archive.hpp"
 #include "store/storage/bulk.hpp"
 
 namespace riffle::store {
@@ -50,7 +51,8 @@ bson::Document overlay(bson::View base, bson::View top) {
 }
 
 /// One attempt at every write that has no outcome: an insert of all, a read of the documents
-/// that were in the way, and an update of those that change.
+/// that were in the way, and an update of those that change. A write whose `_id` may be archived is
+/// inserted only once neither a document nor a pack has proved to have that.
 class Round {
 public:
   /// The time that it spends comparing is taken from `comparing_time`.
@@ -66,12 +68,13 @@ public:
     for (auto& write : writes) {
       if (write.prepare(layout_)) add_to_group(write);
     }
-    insert();
-    const auto step =
-        blocked_.size() > 1 && collection_.seeks_for_each_or(link_) ? ids_per_query : 1;
-    for (std::size_t done = 0; done < blocked_.size() && has_time(); done += step) {
-      read_and_compare(std::span{blocked_}.subspan(done, std::min(step, blocked_.size() - done)));
-    }
+    std::vector<Write*> firsts;
+    firsts.reserve(groups_.size());
+    for (const auto& of_id : groups_) firsts.push_back(of_id.front());
+    with_archive(link_, collection_, [&](const Archive* archive) {
+      if (archive != nullptr) compare_with_archive(*archive, firsts);
+    });
+    if (has_time()) read_and_compare(insert(firsts), link_.durable_read());
     update();
   }
 
@@ -85,46 +88,84 @@ private:
   bool has_time() const { return comparing_time_ > Clock::duration::zero(); }
 
   void add_to_group(Write& write) {
+    ++writes_;
     collection_.sizes->note(write.document.view().bytes().size());
     const auto [entry, is_new] = group_of_.emplace(write.id().bytes(), groups_.size());
     (is_new ? groups_.emplace_back() : groups_[entry->second]).push_back(&write);
   }
 
-  void insert() {
-    std::vector<Write*> firsts;
-    firsts.reserve(groups_.size());
-    for (const auto& of_id : groups_) firsts.push_back(of_id.front());
+  /// Whether it has yet to be compared with a stored report.
+  bool is_open(const Write* first) const {
+    return !first->outcome && group_of_.contains(first->id().bytes());
+  }
+
+  /// Takes the writes that it has dealt with out of the list.
+  void compare_with_archive(const Archive& archive, std::vector<Write*>& firsts) {
+    const auto is_done = [this](const Write* first) { return !is_open(first); };
+    std::erase_if(firsts, is_done);
+    auto packed = writes_in_packs(link_, archive, firsts);
+    if (packed.empty()) return;
+    read_and_compare(packed, link_.durable_read_of_all());
+    std::erase_if(packed, is_done);
+
+    std::vector<ArchivedReport> changed;
+    std::vector<Update> updates;
+    const auto compare = [&](const Write& first, ArchivedReport report) {
+      const auto& of_id = groups_[group_of_.extract(first.id().bytes()).mapped()];
+      if (compare_with(report.stored, of_id, updates)) changed.push_back(std::move(report));
+    };
+    if (has_time()) visit_archived(link_, archive, packed, compare);
+    if (try_copy_out(link_, collection_, archive, changed))
+      std::ranges::move(updates, std::back_inserter(updates_));
+    std::erase_if(firsts, is_done);
+  }
+
+  /// Returns those whose `_id` is taken.
+  std::vector<Write*> insert(std::span<Write* const> firsts) {
+    std::vector<Write*> blocked;
     const auto errors = insert_each(link_, collection_, firsts, Ordered::no);
-    for (std::size_t i = 0; i < groups_.size(); ++i) {
-      auto& first = *groups_[i].front();
+    const bool has_repeats = writes_ > groups_.size();
+    for (std::size_t i = 0; i < firsts.size(); ++i) {
+      auto& first = *firsts[i];
       if (!errors[i]) {
         settle(first, Status::stored);
-        if (groups_[i].size() > 1) compare_with(first.document, std::span{groups_[i]}.subspan(1));
+        if (!has_repeats) continue;
+        const std::span of_id{groups_[group_of_.at(first.id().bytes())]};
+        if (of_id.size() > 1) compare_with(first.document, of_id.subspan(1), updates_);
       } else if (errors[i]->is(ServerCode::duplicate_key)) {
-        blocked_.push_back(&first);
+        blocked.push_back(&first);
       } else {
         first.outcome = refusal(*errors[i]);
       }
     }
+    return blocked;
+  }
+
+  void read_and_compare(std::span<Write* const> firsts, bson::View read_concern) {
+    const auto step = firsts.size() > 1 && collection_.seeks_for_each_or(link_) ? ids_per_query : 1;
+    for (std::size_t done = 0; done < firsts.size() && has_time(); done += step)
+      read_some(firsts.subspan(done, std::min(step, firsts.size() - done)), read_concern);
   }
 
   // Unsorted ranges on purpose: with `$in`, MongoDB scans a whole clustered collection.
-  void read_and_compare(std::span<Write* const> blocked) {
+  void read_some(std::span<Write* const> blocked, bson::View read_concern) {
     bson::Builder ranges;
     for (const auto* write : blocked) {
       const auto id = write->id();
       ranges.push(bson::object(id_field, bson::object("$gte", id, "$lte", id)));
     }
-    const auto options = bson::concat(link_.durable_read(), collection_.command_options);
+    const auto options = bson::concat(read_concern, collection_.command_options);
     link_.find(collection_.name(), bson::object("$or", ranges.array()), options.view(),
                [this](bson::View stored) {
                  const auto group = group_of_.extract(stored.find(id_field)->bytes());
-                 if (group) compare_with(stored, groups_[group.mapped()]);
+                 if (group) compare_with(stored, groups_[group.mapped()], updates_);
                  return has_time();
                });
   }
 
-  void compare_with(bson::View stored, std::span<Write* const> of_id) {
+  /// Returns whether it has added an update.
+  bool compare_with(bson::View stored, std::span<Write* const> of_id,
+                    std::vector<Update>& updates) {
     const auto began = Clock::now();
     StoredReport report{layout_, stored, link_.limits().report_bytes};
     Update update;
@@ -146,10 +187,11 @@ private:
     comparing_time_ -= Clock::now() - began;
     if (auto command = report.update()) {
       update.command = std::move(*command);
-      updates_.push_back(std::move(update));
-    } else {
-      for (const auto& [write, status] : update.statuses) settle(*write, status);
+      updates.push_back(std::move(update));
+      return true;
     }
+    for (const auto& [write, status] : update.statuses) settle(*write, status);
+    return false;
   }
 
   void update() {
@@ -188,7 +230,7 @@ private:
   std::pmr::monotonic_buffer_resource arena_;
   std::pmr::vector<WritesOfId> groups_{&arena_};
   std::pmr::unordered_map<std::string_view, std::size_t> group_of_{&arena_};
-  std::vector<Write*> blocked_;
+  std::size_t writes_ = 0;
   std::vector<Update> updates_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "riffle/codec/pack/pack.hpp"
 #include "riffle/store/layout/fields.hpp"
+#include "store/storage/archive/archive.hpp"
 
 namespace riffle::store {
 namespace {
@@ -20,25 +21,12 @@ constexpr std::int64_t reports_worth_a_day = 8;
 /// Fewer days take only milliseconds, whatever they hold.
 constexpr std::int64_t many_days = 5'000;
 
-std::vector<StoredDay> find_days(Link& link, const std::string& companion, bson::View filter,
-                                 bson::View options) {
-  std::vector<StoredDay> found;
-  std::size_t bytes = 0;
-  link.find(companion, filter,
-            bson::concat(options, bson::object("limit", most_days_found, "batchSize", 250)),
-            [&](bson::View document) {
-              found.push_back(StoredDay::decode(document));
-              bytes += document.bytes().size();
-              return bytes < most_bytes_found;
-            });
-  return found;
-}
-
 bson::Document is_within(Window times) { return bson::object("$gte", times.from, "$lt", times.to); }
 
 BuildPlace decode_build_place(bson::View stored) {
   BuildPlace place{.from = stored.date("from").value_or(first_time),
-                   .rows = stored.integer("rows")};
+                   .rows = stored.integer("rows"),
+                   .archived = stored.integer("archived")};
   if (stored.find("node")) place.node = stored.text("node");
   if (stored.find("checked")) place.checked = stored.text("checked");
   return place;
@@ -126,6 +114,20 @@ std::optional<Instant> first_due(Link& link, const std::string& companion, Windo
   return first ? first->view().date("due") : std::nullopt;
 }
 
+std::vector<StoredDay> find_days(Link& link, const std::string& companion, bson::View filter,
+                                 bson::View options) {
+  std::vector<StoredDay> found;
+  std::size_t bytes = 0;
+  link.find(companion, filter,
+            bson::concat(options, bson::object("limit", most_days_found, "batchSize", 250)),
+            [&](bson::View document) {
+              found.push_back(StoredDay::decode(document));
+              bytes += document.bytes().size();
+              return bytes < most_bytes_found;
+            });
+  return found;
+}
+
 std::vector<StoredDay> find_stale_days(Link& link, const std::string& companion, Window days,
                                        Instant due_by) {
   return find_days(link, companion, filter_of_stale_days(days, due_by),
@@ -133,7 +135,7 @@ std::vector<StoredDay> find_stale_days(Link& link, const std::string& companion,
 }
 
 std::vector<StoredDay> find_packed_days(Link& link, const std::string& companion, Window days) {
-  return find_days(link, companion, bson::object("packed", true, "day", is_within(days)), {});
+  return find_days(link, companion, bson::object("packed", true, "day", is_within(days)));
 }
 
 // Without a filter, MongoDB counts from what it records of a collection.
@@ -146,7 +148,8 @@ bool are_days_sparse(Link& link, const Collection& collection, SummaryCensus& ce
   };
   const auto& companion = collection.definition->companion;
   const auto days = documents_in(companion);
-  if (days < many_days || documents_in(collection.name()) >= days * reports_worth_a_day) {
+  if (days < many_days || collection.policy().has_archive() ||
+      documents_in(collection.name()) >= days * reports_worth_a_day) {
     census.add_to(known, [](auto& findings) { findings.is_dense = true; });
     return false;
   }
@@ -164,6 +167,12 @@ bson::Document Progress::source_for(const Collection& collection) {
       collection.policy().expiry.retreats, "format", summary_format, "packs", codec::Pack::version);
 }
 
+void Progress::count_archived(const StoredDay& day, std::int64_t change) {
+  archived += change;
+  if (building && day_id(day.node, day.summary.day) <= building->checked)
+    building->archived += change;
+}
+
 bool Progress::is_of_another(const Listing& collection, const Listing& companion_now) const {
   const bool is_same = bson::object(id_field, source.view().find("uuid")) == collection.identity;
   return is_set_aside || (!is_same && companion == companion_now.identity);
@@ -176,7 +185,8 @@ Progress Progress::decode(bson::View stored) {
                     .build = stored.integer("build"),
                     .checkpoint = ResumeToken::from_bson(stored.members("checkpoint")),
                     .final_before = stored.date("final_before").value_or(first_time),
-                    .swept_before = stored.date("swept_before").value_or(first_time)};
+                    .swept_before = stored.date("swept_before").value_or(first_time),
+                    .archived = stored.integer("archived")};
   if (stored.find("building")) progress.building = decode_build_place(stored.members("building"));
   for (const auto& item : stored.members("finalised")) {
     const auto times = item.members();
@@ -190,11 +200,12 @@ bson::Document Progress::encode() const {
   add_pairs(stored, "source", source, "companion", companion, "set_aside", is_set_aside, "build",
             build);
   if (building) {
-    stored.add("building", bson::object("node", building->node, "from", building->from, "rows",
-                                        building->rows, "checked", building->checked));
+    stored.add("building",
+               bson::object("node", building->node, "from", building->from, "rows", building->rows,
+                            "checked", building->checked, "archived", building->archived));
   }
   add_pairs(stored, "checkpoint", checkpoint.to_bson(), "final_before", final_before,
-            "swept_before", swept_before);
+            "swept_before", swept_before, "archived", archived);
   bson::Builder waiting;
   for (const auto& [before, since] : finalised)
     waiting.push(bson::object("before", before, "since", since));
@@ -212,6 +223,27 @@ std::optional<MaintainerState> read_state(Link& link, const std::string& compani
     state.failure = {std::string{failure.text("message")}, failure.date("since").value()};
   }
   return state;
+}
+
+std::optional<ArchiveSize> archive_size(Link& link, const Listing& listing,
+                                        const Definition& definition) {
+  const auto& policy = definition.policy;
+  const auto& companion = definition.companion;
+  ArchiveSize size{policy.archive_edge.before};
+  if (size.before == first_time || policy.are_summaries_set_aside) return std::nullopt;
+  const auto state = read_state(link, companion);
+  if (!state) return size;
+  size.reports = state->progress.archived;
+  if (policy.archive_edge.is_receding && !policy.archive.length && size.reports <= 0 &&
+      !has_archived_reports(link, companion, listing.identity))
+    return std::nullopt;
+  const auto stats = bson::object("$collStats", bson::object("storageStats", bson::View{}));
+  link.aggregate(companion, bson::array(stats), {}, [&size](bson::View of_shard) {
+    const auto storage = of_shard.members("storageStats");
+    size.bytes += storage.integer("size") + storage.integer("totalIndexSize");
+    return true;
+  });
+  return size;
 }
 
 void store_failure(Link& link, const std::string& companion,

@@ -105,10 +105,17 @@ void erase_days(Link& link, const Definition& definition, bson::View days) {
   const auto is_settled =
       object("$or", array(filter_of_all_days({.to = definition.policy.expiry.expired_before}),
                           object("stale_from", absent, "live", absent)));
-  link.delete_many(definition.companion, object("$and", array(days, is_settled)), {});
+  // A day in the archive has been left stale, and the maintainer counts what it has lost.
+  const auto outside = bson::concat(days, object("order", absent));
+  link.delete_many(definition.companion, object("$and", array(outside, is_settled)), {});
   const auto emptied =
       object("node", 1, "day", 1, "stale_from", "$day", "due", object("$literal", wall_time()));
-  link.update_many(definition.companion, days, array(object("$project", emptied)).items);
+  link.update_many(definition.companion, outside, array(object("$project", emptied)).items);
+  const auto in_archive = bson::concat(days, object("order", object("$exists", true)));
+  link.find(definition.companion, in_archive, object("batchSize", 8), [&](bson::View stored) {
+    erase_in_day(link, definition.companion, bson::Document{stored}, {}, false);
+    return true;
+  });
 }
 
 }  // namespace

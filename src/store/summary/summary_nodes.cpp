@@ -4,10 +4,10 @@
 #include <map>
 #include <utility>
 
+#include "riffle/store/days/stored_day.hpp"
 #include "riffle/store/layout/fields.hpp"
 #include "riffle/store/read/nodes.hpp"
 #include "riffle/store/summary/companion.hpp"
-#include "riffle/store/summary/stored_day.hpp"
 
 namespace riffle::store {
 namespace {

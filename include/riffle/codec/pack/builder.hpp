@@ -23,9 +23,9 @@ public:
   /// Of all its paths together.
   static constexpr std::size_t most_path_bytes = 8 * mebibyte;
 
-  explicit PackBuilder(const Shape& shape) : shape_(shape) {}
+  explicit PackBuilder(const Shape& shape) : shape_(shape), nested_fields_(shape.nested_fields()) {}
 
-  /// In order of time, and only until it is full.
+  /// Documents as they are stored, in order of time, and only until it is full.
   void add(bson::View document, Instant time);
 
   std::size_t rows() const { return times_.size(); }
@@ -84,11 +84,13 @@ private:
   void flatten(bson::View object);
   void add_outline(bson::View document);
   void outline_member(const bson::Element& member, std::size_t column, bool has_paths);
+  bool is_own(const bson::Element& member, std::string_view path) const;
   std::size_t claim(bool is_own, std::string_view path);
   std::string encode(const Values& column, std::string_view types) const;
   std::string encode_outlines() const;
 
   const Shape& shape_;
+  std::vector<std::string> nested_fields_;
   std::vector<Instant> times_;
   std::size_t bytes_ = 0;
 

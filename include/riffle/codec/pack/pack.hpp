@@ -1,8 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -60,8 +60,8 @@ public:
   /// The column must have been fetched. It is quickest for entries in their order.
   std::string_view bytes_of(const Entry& entry) const;
 
-  /// Visits each document, byte for byte as it was packed. It needs all of the pack.
-  void unpack(const std::function<void(bson::View, Instant)>& visit) const;
+  /// Likewise.
+  std::string_view outlines() const;
 
   /// Has MongoDB give of a pack its head and these paths of the data.
   static void project(bson::Builder& projection, std::span<const std::string> paths);
@@ -86,6 +86,14 @@ public:
   bool is_in_every_row() const { return size_ == pack_->times().size(); }
   std::size_t row_of(std::size_t value) const { return is_in_every_row() ? value : rows_[value]; }
 
+  /// Nothing if the row has none.
+  std::optional<std::size_t> value_of(std::size_t row) const {
+    if (is_in_every_row()) return row;
+    const auto found = std::ranges::lower_bound(rows_, static_cast<std::int64_t>(row));
+    if (found == rows_.end() || std::cmp_not_equal(*found, row)) return std::nullopt;
+    return found - rows_.begin();
+  }
+
   /// Whether every value is a finite number.
   bool is_numeric() const { return are_finite_ && numbers_.size() == size_; }
   /// Leaves out its nulls, if it is then numeric.
@@ -106,11 +114,24 @@ public:
   /// It can be asked once, and the result is valid until the next `open`.
   const Elements& elements();
 
-private:
-  struct Others;
+  /// How much room its values take as BSON, without their types and keys.
+  struct Sizes {
+    std::size_t longest = 0;
+    std::size_t total = 0;
+  };
 
+  /// In place of `elements`: reads what `write` needs.
+  Sizes read_values();
+  /// Writes a value as an element, and returns its end. The key has its NUL.
+  char* write(std::size_t value, std::string_view key, char* out) const;
+
+private:
   char type_of(std::size_t value) const { return types_[types_.size() > 1 ? kinds_[value] : 0]; }
-  Others read_others();
+  /// Its place in the sequence of its type.
+  std::size_t place_of(std::size_t value) const {
+    return types_.size() > 1 ? places_[value] : value;
+  }
+  char* write_number(std::size_t place, char& type, char* out) const;
 
   const Pack* pack_ = nullptr;
   std::string_view types_;
@@ -122,6 +143,14 @@ private:
   std::vector<std::int64_t> kinds_;
   Numbers numbers_;
   bool are_finite_ = false;
+
+  // The sequences that follow the numbers.
+  std::vector<std::int64_t> integers_;
+  std::vector<std::int64_t> id_heads_;
+  std::vector<std::int64_t> id_tails_;
+  TextDictionary texts_;
+  std::vector<std::uint32_t> places_;
+
   std::string document_;
   Elements elements_;
 };

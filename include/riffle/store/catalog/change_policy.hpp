@@ -33,8 +33,12 @@ struct Losses {
 Losses losses_by(Link& link, const Collection& collection, const RetentionPolicy& wanted,
                  const PolicyRequest& request);
 
-/// Adds what is lost with a definition that is forgotten.
+/// Adds what is lost with a definition that is forgotten, and whose archive no collection needs.
 void add_losses_of(Link& link, const Definition& definition, Losses& losses);
+
+/// Throws `conflict`, naming the field, while the collection needs its companion for any report.
+void check_archive_is_empty(Link& link, const Listing& listing, const Definition& definition,
+                            std::string_view field);
 
 /// The policy that the request asks for. Throws `bad_request` or `unsupported`, and changes
 /// nothing.

@@ -13,7 +13,8 @@ namespace riffle::store {
 
 /// The newest leftover of the collection's name, if the collection is empty or its documents fit.
 /// A leftover deletes nothing: its `retain` by arrival is what the collection has now, and one by
-/// time awaits a confirmation. So do final summaries that were not restored with the collection.
+/// time awaits a confirmation. So do final summaries and an archive that were not restored with the
+/// collection.
 std::optional<Definition> find_leftover(Link& link, const Listing& listing);
 
 /// The collection's own definition, or else that leftover.

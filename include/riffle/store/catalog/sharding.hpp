@@ -44,5 +44,8 @@ void check_shard_key(Link& link, const Listing& listing, const ShardKey& wanted)
 
 /// Harmless to repeat. A key that is not hashed must have its index already.
 void shard_collection(Link& link, const std::string& collection, const ShardKey& key);
+/// If the collection is sharded, shards its companion by node. Where MongoDB refuses that, it only
+/// logs a warning.
+void shard_archive(Link& link, const Listing& collection, const std::string& companion);
 
 }  // namespace riffle::store

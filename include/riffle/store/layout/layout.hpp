@@ -34,6 +34,10 @@ public:
   /// The document's entry in the index.
   bson::Document key_of(bson::View document) const;
 
+  /// As their entries do.
+  std::weak_ordering compare(bson::View a, bson::View b) const {
+    return bson::compare(key_of(a).view(), key_of(b).view());
+  }
   /// Leaves out the documents with an array in these fields, which have no one place in the index.
   const bson::Document& fit_filter() const { return fit_filter_; }
 
@@ -111,7 +115,14 @@ public:
                              unsigned attempt = 0) const;
 
   bson::Document flatten(bson::View stored) const {
-    return nested_.empty() ? bson::Document{stored} : codec::flatten(stored, nested_);
+    return nested_.empty() ? bson::Document{stored} : flatten_nested(stored);
+  }
+  /// Whether a flat document differs from the stored one.
+  bool is_nested() const { return !nested_.empty(); }
+  /// Makes `flatten` keep the stored document, for `stored_form`. Its data is then of no other use.
+  void keep_stored_form() { keeps_stored_form_ = true; }
+  bson::View stored_form(bson::View document) const {
+    return keeps_stored_form_ && is_nested() ? document.members(reserved_prefix) : document;
   }
   /// A visitor of stored documents, which passes them on flat.
   Visit flattening(Visit visit) const;
@@ -184,7 +195,10 @@ protected:
   KeyRange range_between(const std::pair<bson::Document, bson::Document>& bounds) const;
 
 private:
+  bson::Document flatten_nested(bson::View stored) const;
+
   Shape shape_;
+  bool keeps_stored_form_ = false;
   std::vector<std::string> nested_;
   Index index_;
   bson::Document form_filter_;

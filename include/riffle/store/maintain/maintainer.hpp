@@ -6,14 +6,16 @@
 #include "riffle/store/changes/change_reader.hpp"
 #include "riffle/store/maintain/build.hpp"
 #include "riffle/store/maintain/expirer.hpp"
+#include "riffle/store/maintain/mover.hpp"
 
 namespace riffle::store {
 
 /// What a maintainer needs of a change stream.
 inline constexpr StreamDetail detail_for_summaries{.deletes = true, .images = true};
 
-/// Keeps one collection's summaries right and expires its reports. It must not outlive the link or
-/// the lease. After an error it is of no more use, and a new one goes on from the stored state.
+/// Keeps one collection's summaries right, and archives and expires its reports. It must not
+/// outlive the link or the lease. After an error it is of no more use, and a new one goes on from
+/// the stored state.
 class Maintainer {
 public:
   Maintainer(Link& link, Lease& lease, const Collection& collection, MaintainerState state,
@@ -27,7 +29,9 @@ public:
   bool is_catching_up() const { return is_catching_up_; }
 
   /// Whether `work` has anything to do, as far as it knows.
-  bool is_due() const { return wall_time() >= due_at_ || Clock::now() >= expirer_.due_at(); }
+  bool is_due() const {
+    return wall_time() >= due_at_ || Clock::now() >= std::min(expirer_.due_at(), mover_.due_at());
+  }
   void wake() { due_at_ = first_time; }
   /// Stores the checkpoint, and does a bounded amount of what is due. `present` is the collection
   /// as it was last looked up. Returns whether it has more to do at once.
@@ -54,6 +58,7 @@ private:
   DayWrites writes_;
   Build build_;
   Expirer expirer_;
+  Mover mover_;
   bool is_summarising_ = false;
   bool lacks_pre_images_ = false;
 

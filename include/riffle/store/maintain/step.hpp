@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -8,9 +9,9 @@
 
 #include "riffle/base/limits.hpp"
 #include "riffle/base/log.hpp"
+#include "riffle/store/days/stored_day.hpp"
 #include "riffle/store/read/row_stream.hpp"
 #include "riffle/store/summary/lease.hpp"
-#include "riffle/store/summary/stored_day.hpp"
 
 namespace riffle::store {
 
@@ -29,6 +30,8 @@ public:
   /// In place of what is stored. A day without reports is removed. One that was made from a stored
   /// day is not stored if a `delete` has changed that meanwhile.
   void store(const StoredDay& day, const StoredDay* made_from = nullptr);
+  /// Likewise for a stored day that is in the archive. The commit fails if that has changed.
+  void store_over_archived(const StoredDay& day, const StoredDay& stored);
   /// Before or with the day that refers to it.
   void store_pack(const bson::Document& pack);
   /// Those of the day that it does not refer to.
@@ -38,11 +41,18 @@ public:
   bool empty() const { return bytes_ == 0; }
   /// Whether there is enough for one commit.
   bool is_full() const {
-    return bytes_ > bytes_in_commit || updates_.size() + deletes_.size() >= days_in_commit;
+    return bytes_ > bytes_in_commit ||
+           updates_.size() + deletes_.size() + checked_updates_.size() >= days_in_commit;
   }
 
+  struct Command {
+    bson::Document document;
+    /// How many documents it must find.
+    std::optional<std::int64_t> expected;
+  };
+
   /// To be sent in order.
-  std::vector<bson::Document> take_commands();
+  std::vector<Command> take_commands();
 
 private:
   static constexpr std::size_t bytes_in_commit = 4 * mebibyte;
@@ -60,12 +70,16 @@ private:
     return {node, epoch_milliseconds(start_of_day(time))};
   }
   void remember(Key key, Stale stale);
+  void note_stored(const StoredDay& day);
   void add(std::vector<bson::Document>& statements, bson::Document statement);
 
   std::string companion_;
   boost::unordered_flat_map<Key, Stale> stale_;
   std::vector<bson::Document> updates_;
   std::vector<bson::Document> deletes_;
+  // Each of these must find its day.
+  std::vector<bson::Document> checked_updates_;
+  std::vector<bson::Document> checked_deletes_;
   std::size_t bytes_ = 0;
 };
 
@@ -89,6 +103,8 @@ struct Step {
 
   /// The days whose summaries follow their reports. Earlier ones have expired.
   Window live_days() const { return {.from = policy().expiry.expired_before}; }
+  /// The days that are in the archive, or are to be put there when they are summarised.
+  Window archive_days() const { return {.to = policy().archive_edge.before}; }
   /// The days that can have final slots.
   Window final_days() const {
     return {.to = std::max(policy().expiry.final_before, progress.final_before)};
@@ -101,7 +117,11 @@ struct Step {
   /// definition, if one is given. Throws `unavailable` if someone else has written either.
   void commit(bson::View definition_update = {}) const;
 
-  /// The collection, for reads that see all up to the checkpoint, and nothing that can be undone.
+  /// Likewise with whatever `work` writes. That may be called again, and may change the progress.
+  void commit_with(const std::function<void(MongoSession&)>& work) const;
+
+  /// The collection's documents, for reads that see all up to the checkpoint, and nothing that can
+  /// be undone.
   Collection as_of_checkpoint() const;
 
   /// A day without slots, of the present build. It `is_packed` unless it is to become final.
@@ -114,10 +134,12 @@ struct Step {
     /// It has reports from before `rows_before` that are to be packed again.
     bson::Document pack;
     Instant rows_before = first_time;
+    /// The day as it is stored, if it has archived rows.
+    const StoredDay* archived = nullptr;
   };
 
   /// Adds the day's documents to it, from `row` on. Leaves `row` at the first that is of another
-  /// day, and returns how many reports it has taken. It commits if the day's packs are many.
+  /// day, and returns how many of them are reports. It commits if the day's packs are many.
   std::int64_t summarise(StoredDay& day, const Kept& kept, RowStream& stream,
                          const Row*& row) const;
   /// `commit`, for what has been read from the reports.

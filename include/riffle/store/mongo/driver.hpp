@@ -39,6 +39,7 @@ enum class ServerCode : std::uint16_t {
   index_options_conflict = 85,
   index_name_taken = 86,
   operation_failed = 96,
+  write_conflict = 112,
   oplog_position_lost = 136,
   memory_limit = 146,
   parallel_arrays = 171,

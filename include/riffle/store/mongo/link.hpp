@@ -7,6 +7,7 @@
 #include <functional>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "riffle/base/job_context.hpp"
@@ -169,6 +170,9 @@ private:
 
 /// The read concern that sees all that the primary has, whatever the URI asks for.
 bson::Document local_read();
+/// Likewise, and it waits for a transaction that another shard may have committed already. Any
+/// cluster time in a read concern has that effect.
+bson::Document settled_read();
 
 /// The read concern that sees nothing which a failover can undo. With a cluster time, it waits
 /// until it can see all up to that.
@@ -202,10 +206,25 @@ public:
   bson_error_t error{};
 };
 
+/// What a change stream can tell of a transaction, from the id of its session.
+enum class SessionMark : std::uint8_t {
+  none,
+  /// It moves reports into the archive or out of it, and so changes none.
+  move,
+  /// It deletes archived reports. For each node it inserts the first of them, and deletes it again.
+  erasure,
+};
+
+/// The bytes that the id of such a session begins with.
+std::string_view bytes_of(SessionMark mark);
+
 /// A session on a link's connection, which cursors and transactions belong to.
 class MongoSession {
 public:
-  explicit MongoSession(Link& link);
+  explicit MongoSession(Link& link, SessionMark mark = SessionMark::none);
+  MongoSession(const MongoSession&) = delete;
+  MongoSession& operator=(const MongoSession&) = delete;
+  ~MongoSession();
 
   /// By which `kill_session` can end it from elsewhere.
   bson::View id() const { return bson::View{mongoc_client_session_get_lsid(session_.get())}; }
@@ -219,17 +238,29 @@ public:
   /// Returns whether the command has succeeded. `options` are the driver's.
   bool try_send(bson::View command, bson::View options, Reply& reply);
 
-  /// Sends an `update` or a `delete` command, and returns how many documents it has found or made.
+  /// Sends an `insert`, an `update` or a `delete` command, and returns how many documents it has
+  /// found or made.
   std::int64_t write(bson::View command);
 
   /// What `work` writes takes effect together and on a majority, or not at all if it throws. If
-  /// the commit throws, either may be so.
+  /// the commit throws, either may be so. After a conflict with another write, `work` is called
+  /// again.
   void transact(const std::function<void()>& work);
 
 private:
+  void transact_once(const std::function<void()>& work);
+  void swap_mark();
+
   Link& link_;
   Handle<mongoc_client_session_t, mongoc_client_session_destroy> session_;
+  /// While the id has the mark: the bytes that the driver gave it there.
+  std::string other_bytes_;
 };
+
+/// Commands such as `{update: collection, updates: […]}`, which between them have all the items.
+std::vector<bson::Document> write_commands(std::string_view verb, const std::string& collection,
+                                           std::string_view list,
+                                           std::span<const bson::Document> items);
 
 /// Aborts the transaction that another session of the same user has left open.
 void kill_session(Link& link, bson::View id);

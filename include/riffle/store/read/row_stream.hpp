@@ -58,6 +58,7 @@ public:
 
   Position position_of(bson::View document) const;
 
+  const Layout& layout() const { return context_.layout(); }
   const RowSource& source() const { return *source_; }
 
 private:

@@ -61,6 +61,7 @@ public:
   void finish(const RangeRead& read);
   /// In place of that, for a storage that knows by other means that the range has nothing more.
   void mark_last();
+  void set_began(Clock::time_point began) { began_ = began; }
 
 private:
   void trim();

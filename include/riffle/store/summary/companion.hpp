@@ -7,9 +7,9 @@
 
 #include "riffle/base/failure.hpp"
 #include "riffle/model/summary_census.hpp"
+#include "riffle/store/days/stored_day.hpp"
 #include "riffle/store/mongo/resume_token.hpp"
 #include "riffle/store/storage/collection.hpp"
-#include "riffle/store/summary/stored_day.hpp"
 
 namespace riffle::store {
 
@@ -63,7 +63,10 @@ std::optional<Instant> first_due(Link& link, const std::string& companion, Windo
 std::vector<StoredDay> find_stale_days(Link& link, const std::string& companion, Window days,
                                        Instant due_by);
 
-/// Likewise some of the days that have packs.
+/// Likewise some of the days that pass a filter, in the order that the options give.
+std::vector<StoredDay> find_days(Link& link, const std::string& companion, bson::View filter,
+                                 bson::View options = {});
+/// Likewise some of the days that have packs, and are not in the archive.
 std::vector<StoredDay> find_packed_days(Link& link, const std::string& companion, Window days);
 
 /// Whether days have so few reports, and are so many, that the reports are quicker to read. With a
@@ -81,6 +84,8 @@ struct BuildPlace {
   std::int64_t rows = 0;
   /// Once all is read: the `_id` up to which the days have been checked.
   std::optional<std::string> checked;
+  /// The archived reports of those.
+  std::int64_t archived = 0;
 };
 
 /// The slots before a time have been final since a moment, by MongoDB's clock.
@@ -108,18 +113,23 @@ struct Progress {
   std::vector<Finalised> finalised;
   /// The reports before this have been deleted once.
   Instant swept_before = first_time;
+  /// The sum of the days' counts of archived reports. Each build adds them up anew.
+  std::int64_t archived = 0;
 
   static bson::Document source_for(const Collection& collection);
   static Progress decode(bson::View stored);
   bson::Document encode() const;
+
+  /// The day's count changes by so much.
+  void count_archived(const StoredDay& day, std::int64_t change);
 
   /// Whether the summaries of this collection are right as of the checkpoint.
   bool is_built_for(const Collection& collection) const {
     return !building && source == source_for(collection);
   }
 
-  /// Whether the final summaries cannot be taken for those of the collection that has this listing.
-  /// They can if both were restored together.
+  /// Whether the final summaries and the archive cannot be taken for those of the collection that
+  /// has this listing. They can if both were restored together.
   bool is_of_another(const Listing& collection, const Listing& companion_now) const;
 
   /// Strictly, since the writes of one transaction share a cluster time.
@@ -138,6 +148,18 @@ struct MaintainerState {
 
 /// As a majority has it.
 std::optional<MaintainerState> read_state(Link& link, const std::string& companion);
+
+struct ArchiveSize {
+  /// Its edge.
+  Instant before;
+  std::int64_t reports = 0;
+  /// Of all the companion's documents and indexes.
+  std::int64_t bytes = 0;
+};
+
+/// Nothing if the collection reads no archive, or all its reports have been put back.
+std::optional<ArchiveSize> archive_size(Link& link, const Listing& listing,
+                                        const Definition& definition);
 
 /// Records why the collection cannot be maintained, or that it can again. It needs no lease.
 void store_failure(Link& link, const std::string& companion, const std::optional<Failure>& failure);

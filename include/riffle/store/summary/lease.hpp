@@ -60,7 +60,8 @@ public:
   /// Lets another server take it at once, if `owner` has it.
   static void release(Link& link, const std::string& owner);
 
-  Lease(Link& link, LeaseRecord record) : link_(link), session_(link), record_(std::move(record)) {}
+  Lease(Link& link, LeaseRecord record)
+      : link_(link), session_(link, SessionMark::move), record_(std::move(record)) {}
 
   const LeaseRecord& record() const { return record_; }
   /// For transactions. A successor ends this session, so that none can keep it waiting.

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <boost/dynamic_bitset.hpp>
+
 #include "riffle/codec/bson_builder.hpp"
 #include "riffle/model/aggregate/day_summary.hpp"
 
@@ -27,10 +29,42 @@ struct PackReference {
   Window times;
   std::int64_t bytes = 0;
   std::uint32_t checksum = 0;
+  /// That of the day when the pack was made, if it was in the archive.
+  std::int64_t revision = 0;
+};
+
+/// A day's packs have had copies of its documents since this time.
+struct Seal {
+  Instant time;
+  /// The identity of the collection. If that has been restored since, some of the documents may
+  /// have been deleted while it was dumped, so the copies count as archived.
+  bson::Document collection;
+};
+
+/// What a day in the archive has besides. Each row of its packs is either archived, or a copy of a
+/// document that still stands for the report.
+struct ArchiveEntry {
+  /// `{order: …}`, which sorts as its node does.
+  bson::Document order;
+  /// It grows whenever its packs change, or which of their rows are archived.
+  std::int64_t revision = 0;
+  /// Its archived rows. After a `delete` there are fewer, until it is summarised again.
+  std::int64_t reports = 0;
+  /// Absent once its documents have been deleted.
+  std::optional<Seal> seal;
+  /// `{lowest_id: {_id: …}, highest_id: {_id: …}}`, unless an `_id` tells the node and the time.
+  bson::Document ids;
+
+  bool is_restored(bson::View collection) const {
+    return seal && seal->collection.view() != collection;
+  }
+  bool has_archived_rows(bson::View collection) const {
+    return reports > 0 || is_restored(collection);
+  }
 };
 
 /// A day of few reports has one pack in its own document, and no stats. A larger one has stats, and
-/// refers to its packs. One that is final, or about to be, has no packs.
+/// refers to its packs. One that is final, or about to be, keeps packs only for their archived rows.
 struct StoredDay {
   std::string node;
   DaySummary summary;
@@ -49,6 +83,7 @@ struct StoredDay {
   bson::Document pack;
   /// In order of time.
   std::vector<PackReference> packs;
+  std::optional<ArchiveEntry> archive;
 
   /// Throws `internal` for a document that is damaged.
   static StoredDay decode(bson::View document);
@@ -59,11 +94,22 @@ struct StoredDay {
     return final_times.contains(summary.day) && !is_packed ? summary.slots_with_rows() & ~live
                                                            : SlotSet{};
   }
+  std::int64_t archived_reports() const { return archive ? archive->reports : 0; }
   bool has_own_pack() const { return !pack.view().empty(); }
   /// The `_id` of one of `packs`, by its place among them.
   std::string pack_id(std::size_t number) const;
   void make_stale_from(Instant time) { stale_from = std::min(stale_from.value_or(time), time); }
 };
+
+/// Some rows of a pack, by their places in it.
+using RowSet = boost::dynamic_bitset<std::uint8_t>;
+
+/// The member of a pack that says which rows are archived. It is absent if none is.
+inline constexpr std::string_view archived_rows_member = "pack:archived";
+/// A document with that member, or an empty one.
+bson::Document encode_archived_rows(const RowSet& rows);
+/// Of the pack among these members, which has so many rows.
+RowSet decode_archived_rows(bson::View stored, std::size_t rows);
 
 /// The `_id`. A node's days lie together, in order.
 std::string day_id(std::string_view node, Instant day);
@@ -82,11 +128,14 @@ bson::Document filter_of_other_packs(const StoredDay& day);
 /// Like `filter_of_days`, for the packs that those refer to.
 bson::Document filter_of_packs(std::span<const NodeWindow> ranges);
 
-/// Passes the day for as long as it has this `due`, and its slots these counts of rows.
+/// Passes the day for as long as it has this `due` and revision, and its slots these counts of rows.
 bson::Document filter_of_unchanged(const StoredDay& day);
 
+/// Passes a day in the archive for as long as it has this revision.
+bson::Document filter_of_revision(const StoredDay& day);
 /// A statement of an `update` command, which stores the day in place of what is there. If the day
-/// was made from a stored one, it changes nothing unless that is unchanged.
+/// was made from a stored one, it changes nothing unless that is unchanged. Otherwise it fails if
+/// what is there is in the archive.
 bson::Document replacement_by(const StoredDay& day, const StoredDay* made_from);
 
 /// Another, which makes a day stale from the start of a slot on, and keeps what it has. After a

@@ -1,4 +1,4 @@
-#include "riffle/store/summary/stored_day.hpp"
+#include "riffle/store/days/stored_day.hpp"
 
 #include <algorithm>
 #include <stdexcept>
@@ -50,9 +50,9 @@ void decode_stats_of_format_2(bson::View fields, std::string EncodedStats::* par
 
 bson::Array encode_references(std::span<const PackReference> packs) {
   bson::Builder list;
-  for (const auto& [times, bytes, checksum] : packs) {
+  for (const auto& [times, bytes, checksum, revision] : packs) {
     list.push(bson::object("from", times.from, "to", times.to, "bytes", bytes, "checksum",
-                           std::int64_t{checksum}));
+                           std::int64_t{checksum}, "revision", revision > 0 ? std::optional{revision} : std::nullopt));
   }
   return list.array();
 }
@@ -63,7 +63,27 @@ PackReference decode_reference(bson::View stored) {
   require_intact(from && to);
   return {{*from, *to},
           stored.integer("bytes"),
-          static_cast<std::uint32_t>(stored.integer("checksum"))};
+          static_cast<std::uint32_t>(stored.integer("checksum")), stored.integer("revision")};
+}
+
+void add_archive_entry(bson::Builder& stored, const ArchiveEntry& entry) {
+  stored.add_all(entry.order);
+  stored.add_compact("revision", entry.revision);
+  if (entry.reports > 0) stored.add_compact("archived", entry.reports);
+  if (const auto& seal = entry.seal)
+    add_pairs(stored, "sealed", seal->time, "sealed_for", seal->collection.view().find(id_field));
+  stored.add_all(entry.ids);
+}
+
+ArchiveEntry decode_archive_entry(bson::View stored) {
+  ArchiveEntry entry{.order = bson::object("order", stored.find("order")),
+                     .revision = stored.integer("revision"),
+                     .reports = stored.integer("archived"),
+                     .ids = bson::object("lowest_id", stored.find("lowest_id"), "highest_id",
+                                         stored.find("highest_id"))};
+  if (const auto sealed = stored.date("sealed"))
+    entry.seal = {*sealed, bson::object(id_field, stored.find("sealed_for"))};
+  return entry;
 }
 
 /// Fleets have many days, so each is read in one pass.
@@ -119,6 +139,7 @@ StoredDay StoredDay::decode(bson::View document) {
   StoredDay stored{.summary = {*day, every}};
   for (const auto& member : document) {
     if (member.key() == codec::Pack::head_member) stored.pack = bson::Document{document};
+    if (member.key() == "order") stored.archive = decode_archive_entry(document);
     if (!codec::Pack::is_member(member.key())) decode_member(member, stored);
   }
   return stored;
@@ -138,7 +159,9 @@ bson::Document StoredDay::encode() const {
     stored.add("live", slots.array());
   }
   add_stats(stored, summary);
-  if (is_packed) stored.add("packed", true);
+  if (is_packed && !archive) stored.add("packed", true);
+  if (is_packed && archive) stored.add("packed", "archive");
+  if (archive) add_archive_entry(stored, *archive);
   for (const auto& member : pack.view()) {
     if (codec::Pack::is_member(member.key())) stored.add(member.key(), member);
   }
@@ -147,7 +170,30 @@ bson::Document StoredDay::encode() const {
 }
 
 std::string StoredDay::pack_id(std::size_t number) const {
-  return fmt::format("{}\t{:05}-{:08x}", day_id(node, summary.day), number, packs[number].checksum);
+  const auto& pack = packs[number];
+  const auto id = fmt::format("{}\t{:05}-{:08x}", day_id(node, summary.day), number, pack.checksum);
+  return pack.revision == 0 ? id : fmt::format("{}-{}", id, pack.revision);
+}
+
+bson::Document encode_archived_rows(const RowSet& rows) {
+  if (rows.none()) return {};
+  if (rows.all()) return bson::object(archived_rows_member, true);
+  std::string bytes;
+  to_block_range(rows, std::back_inserter(bytes));
+  return bson::object(archived_rows_member, bson::Binary{BSON_SUBTYPE_BINARY, bytes});
+}
+
+RowSet decode_archived_rows(bson::View stored, std::size_t rows) {
+  RowSet archived(rows);
+  const auto member = stored.find(archived_rows_member);
+  if (!member) return archived;
+  const auto bytes = member->binary();
+  if (!bytes) return archived.set();
+  require_intact(bytes->size() == archived.num_blocks());
+  archived.clear();
+  archived.append(bytes->begin(), bytes->end());
+  archived.resize(rows);
+  return archived;
 }
 
 // It has no `node`, so that whatever asks for a node's days passes over it.
@@ -188,14 +234,22 @@ bson::Document filter_of_unchanged(const StoredDay& day) {
   filter.add(id_field, day_id(day.node, day.summary.day));
   filter.add("due", day.due ? bson::object("$eq", *day.due) : bson::object("$exists", false));
   if (day.summary.has_rows()) filter.add("rows", encode_rows(day.summary));
+  filter.add("revision", day.archive ? bson::object("$eq", day.archive->revision)
+                                     : bson::object("$exists", false));
   return filter.document();
+}
+
+bson::Document filter_of_revision(const StoredDay& day) {
+  return bson::object(id_field, day_id(day.node, day.summary.day), "revision",
+                      day.archive->revision);
 }
 
 bson::Document replacement_by(const StoredDay& day, const StoredDay* made_from) {
   if (made_from != nullptr)
     return bson::object("q", filter_of_unchanged(*made_from), "u", day.encode());
-  return bson::object("q", bson::object(id_field, day_id(day.node, day.summary.day)), "u",
-                      day.encode(), "upsert", true);
+  const auto filter = bson::object(id_field, day_id(day.node, day.summary.day), "order",
+                                   bson::object("$exists", false));
+  return bson::object("q", filter, "u", day.encode(), "upsert", true);
 }
 
 // It is due once its first stale slot has ended, and the day has then been quiet. One that was too
