@@ -78,6 +78,11 @@ double longest_wait_beside(const Gateway& riffle, std::string_view request,
 void compare_with_group(Bench& bench, const Fleet& fleet, std::span<const std::string_view> fields,
                         Target target);
 
+/// A `scan`, a cursor walk, and the floor's one cursor. Both fleets have `history_per_node`
+/// reports.
+std::vector<Record> race_walks(Bench& bench, const Gateway& scanning, const Gateway& walking,
+                               const Fleet& walked, const Fleet& of_floor);
+
 using Measure = void(Bench& bench);
 
 Measure measure_page, measure_scan;
@@ -90,6 +95,7 @@ Measure measure_layouts, measure_back_ends;
 Measure measure_series, measure_series_puts;
 Measure measure_summary_year, measure_summary_month, measure_summary_puts, measure_idle_summaries;
 Measure measure_past, measure_sparse_fleet, measure_summary_disk;
+Measure measure_archive, measure_archive_reads, measure_archive_puts, measure_archive_import;
 Measure measure_disk;
 Measure measure_aggregate, measure_wide_aggregate, measure_figures, measure_meters;
 Measure measure_contention, measure_fairness;

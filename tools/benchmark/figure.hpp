@@ -43,6 +43,13 @@ private:
   Samples all_;
 };
 
+/// For what has been measured once.
+inline Figure figure_of(double value, Unit unit) {
+  Figure figure{unit};
+  figure.add_round({value});
+  return figure;
+}
+
 /// As in `100,000`.
 std::string with_commas(std::size_t count);
 /// To three significant digits.

@@ -2,6 +2,7 @@ executable(
   'bench',
   files(
     'aggregate.cpp',
+    'archive.cpp',
     'bench.cpp',
     'charts.cpp',
     'connections.cpp',

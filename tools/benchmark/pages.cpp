@@ -8,8 +8,8 @@ namespace {
 constexpr std::size_t walked_nodes = 3;
 
 /// Reads the first nodes whole. `op` starts each node, and `further` asks for each later page.
-Script walk_script(Bench& bench, std::string_view op, const std::string& further) {
-  const auto& fleet = bench.history();
+Script walk_script(Bench& bench, const Fleet& fleet, std::string_view op,
+                   const std::string& further) {
   Script script;
   for (std::size_t node = 0; node < walked_nodes; ++node) {
     auto request =
@@ -57,25 +57,29 @@ void measure_page(Bench& bench) {
   results.add_race("Pages of 1,000 rows, one at a time", records[0], records[1], records[2]);
 }
 
-void measure_scan(Bench& bench) {
-  const auto& fleet = bench.history();
-  const auto scanning = bench.riffle();
-  const auto walking = bench.riffle();
+std::vector<Record> race_walks(Bench& bench, const Gateway& scanning, const Gateway& walking,
+                               const Fleet& walked, const Fleet& of_floor) {
   auto scanner = scanning.connect();
   auto walker = walking.connect();
-  Floor floor{bench.uri(), fleet.collection};
+  Floor floor{bench.uri(), of_floor.collection};
   const auto options = bson::object("sort", bson::object("_id", 1), "batchSize", int{page_rows});
   const auto read_node = [&](std::size_t node) {
-    verify(floor.fetch(filter_from(fleet, node), options) == bench.history_per_node(),
+    verify(floor.fetch(filter_from(of_floor, node), options) == bench.history_per_node(),
            "the floor missed or repeated rows");
   };
   const auto bare = [&] {
     return bench.time_each(walked_nodes, bench.history_per_node(), read_node);
   };
-  const auto records = warm_up_and_take_turns(
-      bench.rounds(), {playing("`scan`", scanner, walk_script(bench, "scan", "")),
-                       playing("`open` and `next`", walker, walk_script(bench, "open", "next\n")),
-                       {"floor, one cursor", bare}});
+  return warm_up_and_take_turns(
+      bench.rounds(),
+      {playing("`scan`", scanner, walk_script(bench, walked, "scan", "")),
+       playing("`open` and `next`", walker, walk_script(bench, walked, "open", "next\n")),
+       {"floor, one cursor", bare}});
+}
+
+void measure_scan(Bench& bench) {
+  const auto records =
+      race_walks(bench, bench.riffle(), bench.riffle(), bench.history(), bench.history());
   bench.results.compare("`scan`, 1,000 rows a line", &Record::rate, records[0], records[2],
                         speed_at_least(1));
   bench.results.compare("cursor walk, one `next` at a time", &Record::rate, records[1], records[2],

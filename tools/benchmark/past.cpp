@@ -23,12 +23,6 @@ Sensors sensors_of(std::size_t nodes, std::size_t days, std::chrono::seconds ste
           false};
 }
 
-Figure figure_of(double value, Unit unit) {
-  Figure figure{unit};
-  figure.add_round({value});
-  return figure;
-}
-
 /// A fleet in riffle, with its summaries built.
 class SummarisedFleet {
 public:

@@ -11,20 +11,23 @@ namespace riffle::benchmark {
 /// A server of its own, which maintains one collection's summaries.
 class Summariser {
 public:
-  Summariser(const Bench& bench, std::string collection)
-      : riffle_(bench.riffle()), collection_(std::move(collection)) {}
+  Summariser(const Bench& bench, std::string collection, std::vector<std::string> flags = {})
+      : riffle_(bench.riffle(bench.uri(), std::move(flags))), collection_(std::move(collection)) {}
 
   const Gateway& riffle() const { return riffle_; }
+  const std::string& collection() const { return collection_; }
   void turn(bool is_on) { define({{"summaries", is_on}}); }
   void define(testing::Object settings) {
     settings["coll"] = collection_;
     wire_.ok("define", settings);
   }
 
-  std::string state() {
-    return testing::text_of(wire_.ok("collections", {{"name", collection_}})
-                                .at_pointer("/collections/0/summaries/state"));
+  /// Its entry in `collections`.
+  testing::Json described() {
+    return wire_.ok("collections", {{"name", collection_}}).at_pointer("/collections/0");
   }
+
+  std::string state() { return testing::text_of(described().at_pointer("/summaries/state")); }
 
   void await_current() {
     testing::eventually("the summaries are current", [this] { return state() == "current"; });
