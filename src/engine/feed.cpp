@@ -41,6 +41,7 @@ std::optional<store::StreamDetail> detail_needed_by(const OpenCollection& collec
   detail.deletes |= stream.is_for_table;
   detail.inserts = stream.is_for_table;
   detail.reports = stream.is_for_watchers;
+  detail.filters_moves = collection.definition->policy().has_archive();
   return detail;
 }
 

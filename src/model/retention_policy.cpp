@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <limits>
 
+#include <fmt/core.h>
+
 #include "riffle/base/duration.hpp"
 #include "riffle/base/error.hpp"
+#include "riffle/base/time_text.hpp"
 
 namespace riffle {
 namespace {
@@ -80,6 +83,15 @@ Duration SummarySettings::parse_every(std::string_view text) {
   return *length;
 }
 
+Error set_aside_conflict(std::string_view field, Instant edge) {
+  return {Code::conflict,
+          fmt::format("the archive of an earlier collection with this name may have reports from "
+                      "before {}; first apply it with a define that has confirm:true, or delete it "
+                      "with undefine",
+                      to_text(edge)),
+          std::string{field}};
+}
+
 Instant RetentionPolicy::horizon_at(Instant now) const {
   return expires_reports() ? retain.kept_from(now) : first_time;
 }
@@ -109,7 +121,6 @@ RetentionPolicy RetentionPolicy::changed_by(const PolicyRequest& request) const 
   changed.retain = request.retain.value_or(retain);
   changed.retain_by = request.retain_by.value_or(retain_by);
   changed.archive = request.archive.value_or(archive);
-  if (!changed.deletes_by_time()) changed.awaits_confirm = false;
   if (changed.archive.length && !summaries) changed.summaries.emplace();
   if (request.summaries && request.summaries->is_on) {
     const auto current = summaries.value_or(SummarySettings{});
@@ -121,6 +132,8 @@ RetentionPolicy RetentionPolicy::changed_by(const PolicyRequest& request) const 
     changed.are_summaries_set_aside = false;
     changed.archive_edge = {};
   }
+  if (!changed.deletes_by_time() && !changed.are_summaries_set_aside)
+    changed.awaits_confirm = false;
   check_suits_archive(changed, request);
   if (changed.has_lasting_summaries() && changed.retain_by != RetainBy::time) {
     if (request.summaries && request.summaries->retain) {

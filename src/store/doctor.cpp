@@ -17,6 +17,7 @@
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/lease.hpp"
 #include "store/catalog/fit.hpp"
+#include "store/storage/archive/archived_pack.hpp"
 #include "store/storage/ttl.hpp"
 
 namespace riffle::store {
@@ -250,10 +251,11 @@ bool is_distant(bson::View document, const SeriesOptions& series) {
   return time && (*time < first_time || *time > last_series_time);
 }
 
+using NodeHashes = boost::unordered_flat_set<std::size_t>;
+
 void examine_documents(Link& link, const Listing& listing, const Layout& layout, Instant now,
-                       Examination& found) {
+                       Examination& found, NodeHashes& hashes_of_nodes) {
   const auto address_only = bson::object("projection", layout.index().pattern());
-  boost::unordered_flat_set<std::size_t> hashes_of_nodes;
   link.find(listing.name, {}, address_only, layout.flattening([&](bson::View document) {
     ++found.documents;
     const auto location = layout.locate(document);
@@ -266,7 +268,45 @@ void examine_documents(Link& link, const Listing& listing, const Layout& layout,
     }
     return true;
   }));
-  found.nodes = hashes_of_nodes.size();
+}
+
+/// Throws Damaged unless each of the day's archived rows is a report of its node and time.
+std::size_t count_sound_rows(Link& link, const Archive& archive, const StoredDay& day) {
+  std::size_t rows = 0;
+  if (!day.archive->has_archived_rows(archive.identity)) return rows;
+  visit_packs(link, archive, day, {}, Order::asc, [&](ArchivedPack& pack) {
+    for (std::size_t row = 0; row < pack.size(); ++row) {
+      require_intact(bson::View::is_valid(pack.stored(row).bytes()));
+      const auto location = archive.layout->locate(pack.flat(row));
+      require_intact(location.fits() && location.node == day.node &&
+                     location.time == pack.times()[row]);
+    }
+    rows += pack.archived().count();
+    return true;
+  });
+  return rows;
+}
+
+ArchiveHealth examine_archive(Link& link, const Listing& listing, const Definition& definition,
+                              NodeHashes& hashes_of_nodes) {
+  const Archive archive{link, {{listing}, definition, make_layout(definition.shape)}, definition};
+  ArchiveHealth health{.before = archive.edge.before,
+                       .lacks_companion = !find_listing(link, archive.companion())};
+  const auto check = [&](bson::View stored) {
+    try {
+      auto day = std::optional{StoredDay::decode(stored)};
+      hashes_of_nodes.insert(boost::hash_value(day->node));
+      // A large day may have been packed again since the batch was fetched.
+      if (!day->has_own_pack()) day = archive.find_day(link, stored.text(id_field));
+      if (day) health.reports += count_sound_rows(link, archive, *day);
+    } catch (const Damaged&) {
+      add_case(health.damaged, stored);
+    }
+    return true;
+  };
+  link.aggregate(archive.companion(), bson::array(bson::object("$match", filter_of_archive({}))),
+                 {}, check, archive.days.sizes.get());
+  return health;
 }
 
 SummaryHealth examine_summaries(Link& link, const Listing& listing, const Definition& definition,
@@ -322,19 +362,38 @@ Examination examine(Link& link, const Listing& listing, Instant now) {
   }
   const auto layout = make_layout(found.shape);
   found.index = index_health(link, listing, *layout);
-  examine_documents(link, listing, *layout, now, found);
+  NodeHashes nodes;
+  examine_documents(link, listing, *layout, now, found, nodes);
+  if (found.definition && found.definition->policy.archive_edge.before > first_time &&
+      !found.definition->policy.are_summaries_set_aside)
+    found.archive = examine_archive(link, listing, *found.definition, nodes);
+  found.nodes = nodes.size();
   return found;
 }
 
-std::set<std::string> names_of_orphaned_summaries(Link& link) {
-  std::set<std::string> names;
-  for (const auto& leftover : decode_readable(leftovers_among(link, all_definitions(link)))) {
-    if (has_slots(link, leftover.companion, leftover.policy.stored_final_times()) &&
-        !find_listing(link, leftover.name) && !is_companion_in_use(link, leftover.companion)) {
-      names.insert(leftover.name);
+std::vector<Orphan> find_orphans(Link& link) {
+  std::vector<Orphan> orphans;
+  for (const auto& listing : list_database(link)) {
+    const auto& companion = listing.name;
+    if (!companion.starts_with(companion_prefix) || companion == lease_collection ||
+        is_companion_in_use(link, companion))
+      continue;
+    Orphan orphan{.companion = companion};
+    bool is_owned = false;
+    for (const auto& leftover : decode_readable(definitions_with_companion(link, companion))) {
+      const auto successor = find_listing(link, leftover.name);
+      const auto applying = successor ? find_definition(link, *successor) : std::nullopt;
+      is_owned |= applying && applying->companion == companion;
+      orphan.former_owner = leftover.name;
+      orphan.has_successor = successor.has_value();
+      orphan.has_final_summaries |=
+          has_slots(link, companion, leftover.policy.stored_final_times());
     }
+    if (is_owned) continue;
+    orphan.has_archive = end_of_archive(link, companion) > first_time;
+    orphans.push_back(std::move(orphan));
   }
-  return names;
+  return orphans;
 }
 
 }  // namespace riffle::store

@@ -16,6 +16,13 @@ void check_can_erase(Link& link, const Collection& collection) {
   collection.storage().check_can_erase(link, collection);
 }
 
+/// What the archive has of these times would come back once it was applied.
+void check_none_set_aside(const Collection& collection, Window times, std::string_view field) {
+  const auto& policy = collection.policy();
+  if (times.overlaps(policy.set_aside_archive()))
+    throw set_aside_conflict(field, policy.archive_edge.before);
+}
+
 std::int64_t erase_matches(Link& link, const Collection& collection,
                            std::span<const bson::Document> filters, bool dry_run) {
   if (dry_run) return count_documents(link, collection, filters).rows;
@@ -54,6 +61,7 @@ Erased erase(Link& link, const Collection& collection, const Erasure& erasure) {
   const auto& layout = *collection.layout;
   const auto selection = erasure.selection.resolved(layout.shape());
   layout.check_node_given(selection.nodes.has_value());
+  if (!erasure.all) check_none_set_aside(collection, selection.window(), "from");
   const auto filters = erasure.all ? layout.filters_of_nodes(*selection.nodes)
                                    : filters_of(layout, selection, layout.form_filter());
   const auto ranges = selection.spans_of(selection.named_nodes());
@@ -71,6 +79,7 @@ Erased erase_by_key(Link& link, const Collection& collection, const Selection& s
   check_can_erase(link, collection);
   const auto& layout = *collection.layout;
   const auto report = find_by_key(link, collection, selection, key);
+  check_none_set_aside(collection, {.from = report ? report->location.time : first_time}, "key");
   if (!report) return {};
   const auto filter = layout.filter_of_report(report->document);
   const auto& [node, time, flaw] = report->location;

@@ -96,13 +96,18 @@ void refuse_in_final_slots(Link& link, const Collection& collection, std::span<W
   }
 }
 
-/// Settles the writes that would expire at once, and those into a final slot.
+/// Settles the writes that would expire at once, and those into a final slot or into an archive
+/// that is set aside.
 void refuse_expired(Link& link, const Collection& collection, std::span<Write> writes) {
   const auto& policy = collection.policy();
   const auto& [by_time, by_arrival] = collection.time_to_live;
   if (policy.expires_reports()) refuse_before(policy.expiry.horizon, &Report::time, writes);
   if (by_time) refuse_before(wall_time() - *by_time, &Report::time, writes);
   if (by_arrival) refuse_before(wall_time() - *by_arrival, &Report::received, writes);
+  for (auto& write : writes) {
+    if (!write.outcome && policy.set_aside_archive().contains(write.report->time))
+      write.outcome = set_aside_conflict("time", policy.archive_edge.before);
+  }
   refuse_in_final_slots(link, collection, writes);
 }
 

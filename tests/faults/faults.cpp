@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "riffle/model/definition.hpp"
+
 namespace riffle::testing {
 
 std::int64_t set_fail_point(const Deployment& mongo, const Json& mode, const Object& data) {
@@ -26,6 +28,22 @@ void Held::await_one() const {
   mongo_.administer(Object{{"waitForFailPoint", "failCommand"},
                            {"timesEntered", held_before_ + 1},
                            {"maxTimeMS", 60'000}});
+}
+
+void overrun_oplog(const Database& database) {
+  const auto checkpoint =
+      database.find(lease_collection).at(0).at_pointer("/collections/0/checkpoint");
+  const Object resume{{"$changeStream", Object{{"startAtOperationTime", checkpoint}}}};
+  eventually("the oplog has lost the checkpoint", [&] {
+    database.insert("ballast", List{Json(Object{{"text", std::string(200'000, 'x')}})});
+    try {
+      database.command(
+          Object{{"aggregate", "reports"}, {"pipeline", List{Json(resume)}}, {"cursor", Object{}}});
+      return false;
+    } catch (const std::exception&) {
+      return true;
+    }
+  });
 }
 
 }  // namespace riffle::testing

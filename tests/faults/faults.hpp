@@ -44,6 +44,9 @@ private:
   std::int64_t held_before_;
 };
 
+/// Writes until MongoDB's history no longer reaches the maintainer's checkpoint.
+void overrun_oplog(const Database& database);
+
 /// `kill -9`, and a new start.
 void crash(auto& program) {
   program.kill();

@@ -1,6 +1,7 @@
 faults_tests = executable(
   'faults-tests',
   files(
+    'archive_faults_test.cpp',
     'catch_up_test.cpp',
     'crowd.cpp',
     'deadline_test.cpp',

@@ -82,13 +82,7 @@ public:
       servers_[victim].process().wait();
       write_as_another_program();
       delete_where(database_, Object{{"nodeId", "n0"}});
-      const auto checkpoint =
-          database_.find(lease_collection).at(0).at_pointer("/collections/0/checkpoint");
-      const Object resume{{"$changeStream", Object{{"startAtOperationTime", checkpoint}}}};
-      eventually("the oplog has lost the checkpoint", [&] {
-        database_.insert("ballast", List{Json(Object{{"text", std::string(200'000, 'x')}})});
-        return !can_aggregate(resume);
-      });
+      testing::overrun_oplog(database_);
     }
     await_output(servers_[1 - victim].process(), "built anew");
     servers_[victim].start();
@@ -108,14 +102,6 @@ private:
   std::string some_node() { return fmt::format("n{}", below(nodes)); }
   std::int64_t some_time() { return first_second + below(days * day_s); }
   Object readings() { return {{"n", below(500)}, {"t", static_cast<double>(below(999)) / 9}}; }
-
-  bool can_aggregate(const Object& stage) const try {
-    database_.command(
-        Object{{"aggregate", "reports"}, {"pipeline", List{Json(stage)}}, {"cursor", Object{}}});
-    return true;
-  } catch (const std::exception&) {
-    return false;
-  }
 
   static bool maintains(const Server& server) {
     boost::system::error_code absent;

@@ -1,6 +1,7 @@
 #include "support/twins.hpp"
 
 #include <algorithm>
+#include <set>
 #include <stdexcept>
 #include <thread>
 
@@ -22,8 +23,10 @@ constexpr std::size_t large_node = 3;
 constexpr std::size_t silent_node = 4;
 constexpr std::int64_t reports_of_large_day = 4'300;
 
-Words flags_of_twins(const Deployment& mongo, const std::string& delete_delay) {
-  return {"--summary-lag", to_text(short_lag(mongo)), "--delete-delay", delete_delay};
+Server server_for(const Database& database, const std::string& delete_delay, const Proxy* proxy) {
+  return Server{
+      proxy == nullptr ? database.uri() : proxy->uri(database.name()),
+      {"--summary-lag", to_text(short_lag(database.deployment())), "--delete-delay", delete_delay}};
 }
 
 /// Through an election, a request may have to be sent again.
@@ -70,10 +73,11 @@ const std::vector<std::string> layouts_with_archive{
     R"({"op":"define","layout":"oid"})",
 };
 
-TwinServers::TwinServers(const Deployment& mongo, const std::string& delete_delay)
+TwinServers::TwinServers(const Deployment& mongo, const std::string& delete_delay,
+                         const Proxy* proxy)
     : database(mongo),
-      servers{Server{database.uri(), flags_of_twins(mongo, delete_delay)},
-              Server{database.uri(), flags_of_twins(mongo, delete_delay)}} {}
+      servers{server_for(database, delete_delay, proxy),
+              server_for(database, delete_delay, proxy)} {}
 
 Twins::Twins(TwinServers& servers, std::string name, std::string_view define, unsigned seed)
     : servers_(servers),

@@ -2,8 +2,8 @@
 
 #include <array>
 #include <random>
-#include <set>
 
+#include "support/proxy.hpp"
 #include "support/summaries.hpp"
 
 // For tests of the archive, which no client must be able to tell from documents.
@@ -11,8 +11,9 @@ namespace riffle::testing {
 
 /// Two servers for collections with an archive, and one on another database for their twins.
 struct TwinServers {
+  /// With a proxy, the two reach MongoDB through that.
   explicit TwinServers(const Deployment& mongo = Deployment::shared(),
-                       const std::string& delete_delay = "1ms");
+                       const std::string& delete_delay = "1ms", const Proxy* proxy = nullptr);
 
   Database database;
   std::array<Server, 2> servers;

@@ -12,11 +12,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A server that moves a collection's reports without the usual day's delay.
+/// A server that moves a collection's reports without the usual day's delay. Until `drop`, MongoDB
+/// keeps no old versions either, or the deleted documents would still count as disk.
 class Archiver : public Summariser {
 public:
   Archiver(Bench& bench, const std::string& collection)
-      : Summariser(bench, collection, {"--delete-delay", "1ms"}), bench_(bench) {}
+      : Summariser(bench, collection, {"--delete-delay", "1ms"}), bench_(bench) {
+    bench.keep_old_versions(0);
+  }
 
   void turn_on() { define({{"archive", "1d"}, {"confirm", true}}); }
 
@@ -52,6 +55,7 @@ public:
   void drop() {
     bench_.drop(collection());
     testing::Wire{riffle().port()}.ok("undefine", {{"coll", collection()}, {"confirm", true}});
+    bench_.keep_old_versions(300);
   }
 
 private:

@@ -62,6 +62,11 @@ void Bench::drop(const std::string& collection) const {
   database_.command(boost::json::object{{"drop", collection}});
 }
 
+void Bench::keep_old_versions(int seconds) const {
+  mongod_.administer(
+      boost::json::object{{"setParameter", 1}, {"minSnapshotHistoryWindowInSeconds", seconds}});
+}
+
 void Bench::settle() const {
   testing::mongo_command(mongod_.uri("admin"), boost::json::object{{"fsync", 1}});
 }

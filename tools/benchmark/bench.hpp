@@ -48,6 +48,8 @@ public:
   void drop(const std::string& collection) const;
   /// Has MongoDB write out what it has taken in, so that it does not in the middle of a round.
   void settle() const;
+  /// For how many seconds MongoDB keeps what is replaced or deleted, which is 300 by default.
+  void keep_old_versions(int seconds) const;
   void resize_cache(std::size_t megabytes) const;
 
   /// A million reports from ten nodes, stored on first use.

@@ -35,11 +35,6 @@ double bytes_on_disk(const testing::Database& database) {
          stats.at("totalFreeStorageSize").to_number<double>();
 }
 
-void keep_old_versions(const Bench& bench, int seconds) {
-  bench.database().deployment().administer(
-      object{{"setParameter", 1}, {"minSnapshotHistoryWindowInSeconds", seconds}});
-}
-
 Figure bytes_of_a_report(const Bench& bench, std::string_view define, bool is_clustered = true) {
   const testing::Database database{bench.database().deployment()};
   const testing::Server server{database.uri()};
@@ -61,7 +56,7 @@ Figure bytes_of_a_report(const Bench& bench, std::string_view define, bool is_cl
 
 void measure_disk(Bench& bench) {
   // Or the replaced index entries of the last five minutes would count, which here is all of them.
-  keep_old_versions(bench, 0);
+  bench.keep_old_versions(0);
   const auto show = [&](std::string_view layout, const Figure& bytes) {
     bench.results.show(fmt::format("disk for a report: {}", layout), bytes);
   };
@@ -72,7 +67,7 @@ void measure_disk(Bench& bench) {
   show("`timeseries`", bytes_of_a_report(bench, R"({"op":"define","layout":"timeseries"})"));
   show("`oid`",
        bytes_of_a_report(bench, R"({"op":"define","layout":"oid","node_field":"nodeId"})"));
-  keep_old_versions(bench, 300);
+  bench.keep_old_versions(300);
 }
 
 }  // namespace riffle::benchmark

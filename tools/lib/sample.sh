@@ -55,7 +55,7 @@ sample_requests() {
   for ((part = 73 * sample_day, last -= 4 * part; last <= EPOCHSECONDS; last += part)); do
     meter_put $((last - part + sample_meter_step)) "$last"
   done
-  echo '{"op":"define","summaries":true}'
+  echo '{"op":"define","archive":"2d","confirm":true}'
 }
 
 # store_sample HOST PORT
@@ -64,7 +64,7 @@ store_sample() {
   say "Storing a week of reports for station-1 to station-$sample_stations, and a year for meter-1"
   replies=$(sample_requests | nc -N "$1" "$2")
   refusal=$(grep -v -m 1 '^ *{ *"ok":true' <<<"$replies") || true
-  [[ -z $refusal && $replies == *'"summaries"'* ]] || die "the sample was not stored: ${refusal:0:300}"
+  [[ -z $refusal && $replies == *'"archive":"2d"'* ]] || die "the sample was not stored: ${refusal:0:300}"
 }
 
 # shard_sample HOST PORT MONGOS_PORT: the balancer would leave so little data on one shard.

@@ -87,6 +87,7 @@ struct Page {
   std::size_t count = 0;
   /// How many it has passed over.
   std::size_t misfits = 0;
+  std::optional<std::string_view> warning;
   /// Both are absent if the page is empty and nothing lies beyond it.
   std::optional<Position> first;
   std::optional<Position> last;

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "riffle/base/error.hpp"
 #include "riffle/base/time.hpp"
 #include "riffle/model/names.hpp"
 #include "riffle/model/selection.hpp"
@@ -109,6 +110,14 @@ struct PolicyRequest {
   bool empty() const { return !retain && !retain_by && !summaries && !archive; }
 };
 
+/// For a reply that summaries which are set aside would have changed.
+inline constexpr std::string_view set_aside_warning =
+    "the final summaries or the archive of an earlier collection with this name are left out; a "
+    "define with confirm:true applies them, and undefine deletes them";
+
+/// For a write to times that an archive which is set aside may have reports of.
+Error set_aside_conflict(std::string_view field, Instant edge);
+
 struct RetentionPolicy {
   Retention retain;
   RetainBy retain_by = RetainBy::arrival;
@@ -136,6 +145,10 @@ struct RetentionPolicy {
 
   /// The days that can have final slots, whether or not those are set aside.
   Window stored_final_times() const { return {expiry.final_from, expiry.final_before}; }
+  /// The days that may have reports in an archive which is set aside.
+  Window set_aside_archive() const {
+    return are_summaries_set_aside ? Window{.to = archive_edge.before} : Window::none();
+  }
   /// The days that can have final slots which apply.
   Window final_times() const {
     return are_summaries_set_aside ? Window::none() : stored_final_times();

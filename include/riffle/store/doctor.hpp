@@ -54,6 +54,15 @@ struct SummaryHealth {
   bool lacks_pre_images = false;
 };
 
+/// What decoding every pack of an archive has found.
+struct ArchiveHealth {
+  Instant before;
+  std::size_t reports = 0;
+  /// The days that cannot be read.
+  Cases damaged;
+  bool lacks_companion = false;
+};
+
 /// What `riffle doctor` has found by reading every document of a collection.
 struct Examination {
   std::optional<Definition> definition;
@@ -73,6 +82,7 @@ struct Examination {
   /// How long MongoDB keeps documents, if that is not what the definition says.
   std::optional<std::string> actual_retention;
   std::optional<SummaryHealth> summaries;
+  std::optional<ArchiveHealth> archive;
   /// Why its summaries or its retention by time cannot be maintained.
   std::optional<Failure> failure;
   /// It has no definition, and cannot be read without one.
@@ -86,7 +96,17 @@ struct Examination {
 /// Only reads. Throws for a collection that riffle refuses whatever its documents are.
 Examination examine(Link& link, const Listing& listing, Instant now);
 
-/// The names that no collection has, and whose leftovers have final summaries.
-std::set<std::string> names_of_orphaned_summaries(Link& link);
+/// A companion that no collection owns.
+struct Orphan {
+  std::string companion;
+  /// The collection that a leftover names for it, if one does.
+  std::optional<std::string> former_owner;
+  /// Whether a collection has that name now.
+  bool has_successor = false;
+  bool has_final_summaries = false;
+  bool has_archive = false;
+};
+
+std::vector<Orphan> find_orphans(Link& link);
 
 }  // namespace riffle::store

@@ -83,6 +83,7 @@ void add_page(ReadReply& reply, Page page) {
   reply.set("first", bookmark_of(page.first)).set("last", bookmark_of(page.last));
   reply.set("has_prev", page.has_prev).set("has_next", page.has_next);
   if (page.misfits > 0) reply.set("misfits", page.misfits);
+  if (page.warning) reply.set("warning", std::string{*page.warning});
   reply.set_list("rows", std::move(page.rows));
 }
 

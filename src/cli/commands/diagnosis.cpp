@@ -273,6 +273,28 @@ std::string describe_summaries(const Examination& found) {
                      to_text(found.definition->policy.summaries->every), progress);
 }
 
+void add_archive_problems(std::vector<Finding>& problems, const store::ArchiveHealth& health) {
+  if (health.lacks_companion) {
+    problems.push_back(
+        {"the collection that has its archive is missing, so no read returns the "
+         "archived reports",
+         "restore the whole database, with the collections that begin with _riffle"});
+  }
+  if (health.damaged.count > 0) {
+    problems.push_back(
+        {fmt::format("reads fail for {} in its archive with a damaged or missing pack",
+                     counted(health.damaged.count, "day")),
+         "restore the database from a backup, or delete each whole day of that node",
+         health.damaged.ids});
+  }
+}
+
+std::string describe_archive(const Examination& found) {
+  if (!found.archive) return "";
+  return fmt::format("; {} archived before {}", counted(found.archive->reports, "report"),
+                     to_text(found.archive->before));
+}
+
 std::vector<Finding> problems_in(const store::Listing& listing, const Examination& found) {
   std::vector<Finding> problems;
   if (found.needs_definition) problems.push_back(explain_lack_of_definition(listing, found));
@@ -281,13 +303,16 @@ std::vector<Finding> problems_in(const store::Listing& listing, const Examinatio
   if (found.actual_retention) problems.push_back(explain_retention(listing.name, found));
   if (found.definition && found.definition->policy.awaits_confirm) {
     problems.push_back(
-        {"retention by time is waiting, since its definition was left over from an "
-         "earlier collection of this name",
-         "to let reports expire again, run riffle define with --retain-by time --confirm"});
+        {fmt::format("{} is waiting, since its definition was left over from an earlier "
+                     "collection of this name",
+                     found.definition->policy.retain_by == RetainBy::time ? "retention by time"
+                                                                          : "its archive"),
+         "to let reports expire or move again, run riffle define --confirm"});
   }
   if (found.definition && found.definition->policy.are_summaries_set_aside) {
     problems.push_back(
-        {"its summaries are set aside, since the final ones may be those of an earlier collection",
+        {"its summaries are set aside, since the final ones or the archive may be those of an "
+         "earlier collection",
          "the same define applies them; to delete them instead, run riffle undefine --confirm"});
   }
   if (found.failure) {
@@ -297,6 +322,7 @@ std::vector<Finding> problems_in(const store::Listing& listing, const Examinatio
          "remove that cause; the servers keep trying"});
   }
   if (found.summaries) add_summary_problems(problems, listing.name, found);
+  if (found.archive) add_archive_problems(problems, *found.archive);
   if (const auto finding = explain_shard_key(found)) problems.push_back(*finding);
   add_misfits(problems, found);
   if (found.future.count > 0) {
@@ -356,8 +382,9 @@ std::string summary_of(const store::Listing& listing, const Examination& found) 
   }
   const auto* clustering = listing.clustered ? "clustered" : "not clustered";
   const auto sharding = found.shard_key ? "; sharded by " + found.shard_key->describe() : "";
-  return fmt::format("{}; {}{}; {}{}", layout, listing.is_ordinary() ? clustering : listing.type,
-                     sharding, counted(found.documents, "document"), describe_summaries(found));
+  return fmt::format("{}; {}{}; {}{}{}", layout, listing.is_ordinary() ? clustering : listing.type,
+                     sharding, counted(found.documents, "document"), describe_summaries(found),
+                     describe_archive(found));
 }
 
 }  // namespace
@@ -368,6 +395,26 @@ Diagnosis diagnose(const store::Listing& listing, const Examination& found,
                       notes_on(listing, found)};
   if (auto finding = explain_fleet_size(found, cache_bytes))
     diagnosis.notes.push_back(std::move(*finding));
+  return diagnosis;
+}
+
+Diagnosis diagnose(const store::Orphan& orphan) {
+  const bool is_named = orphan.former_owner && !orphan.has_successor;
+  const bool has_only_copies = orphan.has_archive || orphan.has_final_summaries;
+  const auto* content = orphan.has_final_summaries ? "final summaries" : "summaries";
+  if (orphan.has_archive) content = "archived reports";
+  Finding finding{fmt::format("{} {} are still stored{}, and no request reads them",
+                              is_named ? "its" : "an earlier collection's", content,
+                              is_named ? " in " + orphan.companion : "")};
+  if (is_named) {
+    finding.remedy =
+        "if it was renamed, give it this name again, and rename it while a server runs; to delete "
+        "them, run riffle undefine --confirm";
+  } else {
+    finding.remedy = "to delete them, drop this collection in MongoDB";
+  }
+  Diagnosis diagnosis{is_named ? "no such collection" : "a companion that no collection owns"};
+  (has_only_copies ? diagnosis.problems : diagnosis.notes).push_back(std::move(finding));
   return diagnosis;
 }
 

@@ -26,5 +26,6 @@ struct Diagnosis {
 /// `cache_bytes` is what the servers have as `max-cache-bytes`.
 Diagnosis diagnose(const store::Listing& listing, const store::Examination& found,
                    std::size_t cache_bytes);
+Diagnosis diagnose(const store::Orphan& orphan);
 
 }  // namespace riffle::cli

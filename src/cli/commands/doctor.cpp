@@ -81,14 +81,11 @@ struct DoctorCommand {
       print_diagnosis(output, listing.name, diagnosis);
       problems += diagnosis.problems.size();
     }
-    for (const auto& name :
-         collection ? std::set<std::string>{} : store::names_of_orphaned_summaries(link)) {
-      print_diagnosis(output, name,
-                      {"no such collection",
-                       {{"its final summaries are still stored, and no request reads them",
-                         "if it was renamed, give it this name again, and rename it while a server "
-                         "runs; to delete them, run riffle undefine --confirm"}}});
-      ++problems;
+    for (const auto& orphan : collection ? std::vector<store::Orphan>{} : find_orphans(link)) {
+      const auto diagnosis = diagnose(orphan);
+      const bool is_named = orphan.former_owner && !orphan.has_successor;
+      print_diagnosis(output, is_named ? *orphan.former_owner : orphan.companion, diagnosis);
+      problems += diagnosis.problems.size();
     }
     output.line(fmt::format("{} in {} of the database {}", counted(problems, "problem"),
                             counted(listings.size(), "collection"), cite(link.database().name())));

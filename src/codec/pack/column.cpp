@@ -83,6 +83,7 @@ PackColumn::Sizes PackColumn::read_values() {
   for (std::size_t i = 0; i < places_.size(); ++i)
     places_[i] = used[static_cast<std::size_t>(pack_format::sequence_of(type_of(i)))]++;
 
+  has_only_reals_ = std::cmp_equal(std::ranges::count(numbers_.rests, Numbers::real_mark), size_);
   Sizes sizes{sizeof(bson_oid_t), (size_ - times.size()) * sizeof(bson_oid_t)};
   for (std::size_t i = 0; i < times.size(); ++i) {
     sizes.longest = std::max(sizes.longest, texts_[i].size());
@@ -106,10 +107,9 @@ inline char* PackColumn::write_number(std::size_t place, char& type, char* out) 
   return write_fixed(out, static_cast<std::int32_t>(integer));
 }
 
-char* PackColumn::write(std::size_t value, std::string_view key, char* out) const {
+char* PackColumn::write_any(std::size_t value, char& type, char* out) const {
   using enum pack_format::Sequence;
-  auto& type = *out = type_of(value);
-  out = write_bytes(out + 1, key);
+  type = type_of(value);
   const auto place = place_of(value);
   switch (pack_format::sequence_of(type)) {
     case numbers: return write_number(place, type, out);
@@ -127,8 +127,9 @@ char* PackColumn::write(std::size_t value, std::string_view key, char* out) cons
 }
 
 const PackColumn::Elements& PackColumn::elements() {
-  constexpr std::string_view no_key{"", 1};
-  const auto room = sizeof(char) + no_key.size() + read_values().longest;
+  // A type, and the NUL of an empty key.
+  constexpr std::size_t head_bytes = 2;
+  const auto room = head_bytes + read_values().longest;
   struct Last {
     char type = 0;
     std::uint32_t place = 0;
@@ -149,7 +150,8 @@ const PackColumn::Elements& PackColumn::elements() {
     if (last->type != type) {
       *last = {type, count++};
       if (document_.size() < end + room) document_.resize(2 * end + room);
-      end = write(i, no_key, &document_[end]) - document_.data();
+      document_[end + 1] = '\0';
+      end = write(i, document_[end], &document_[end + head_bytes]) - document_.data();
     }
     elements_.places[i] = last->place;
   }

@@ -55,7 +55,9 @@ Unpacker::Outline Unpacker::read_outline(SequenceReader stored) const {
     const auto source = stored.count();
     ++outline.most_bytes;
     if (source == pack_format::end_of_object) continue;
-    member.key.append(stored.text()) += '\0';
+    member.key = stored.text();
+    member.key_bytes = member.key.size() + 1;
+    member.key.resize((member.key.size() / key_step + 1) * key_step);
     outline.most_bytes += member.key.size() + bytes_of_empty_object;
     if (source == pack_format::in_others) {
       ++outline.others;
@@ -70,12 +72,11 @@ Unpacker::Outline Unpacker::read_outline(SequenceReader stored) const {
 }
 
 /// As `PackColumn::write` does.
-char* Unpacker::write_other(std::size_t number, std::string_view key, char* out) const {
+char* Unpacker::write_other(std::size_t number, char& type, char* out) const {
   const auto other = others_[number];
   require_intact(!other.empty());
-  *out = other.front();
-  out = std::ranges::copy(key, out + 1).out;
-  const bool is_object = other.front() == BSON_TYPE_DOCUMENT;
+  type = other.front();
+  const bool is_object = type == BSON_TYPE_DOCUMENT;
   return std::ranges::copy(is_object ? bson::View{}.bytes() : other.substr(1), out).out;
 }
 
@@ -83,25 +84,28 @@ bson::View Unpacker::document_of(std::size_t row) {
   auto next_other = first_other_.empty() ? 0 : first_other_[row];
   open_.assign(1, document_.data());
   auto* out = document_.data() + sizeof(std::int32_t);
-  for (const auto& [key, column] : outlines_[outline_of_row_[row]].members) {
+  for (const auto& [key, key_bytes, column] : outlines_[outline_of_row_[row]].members) {
     require_intact(!open_.empty());
-    if (key.empty()) {
+    if (key_bytes == 0) {
       *out++ = '\0';
       const auto size = static_cast<std::int32_t>(out - open_.back());
       std::memcpy(open_.back(), &size, sizeof size);
       open_.pop_back();
       continue;
     }
-    const auto* const type = out;
+    auto& type = *out++;
+    std::memcpy(out, key.data(), key_step);
+    if (key_bytes > key_step) std::ranges::copy(key, out);
+    out += key_bytes;
     if (column == nullptr) {
-      out = write_other(next_other++, key, out);
+      out = write_other(next_other++, type, out);
     } else {
       const auto value = column->value_of(row);
       require_intact(value.has_value());
-      out = column->write(*value, key, out);
+      out = column->write(*value, type, out);
     }
     // An object has been written empty, and its members come before its last byte.
-    if (*type == BSON_TYPE_DOCUMENT) open_.push_back(--out - sizeof(std::int32_t));
+    if (type == BSON_TYPE_DOCUMENT) open_.push_back(--out - sizeof(std::int32_t));
   }
   require_intact(open_.empty());
   return bson::View{{document_.data(), out}};

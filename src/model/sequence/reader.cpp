@@ -248,11 +248,20 @@ void SequenceReader::numbered_texts(std::span<const Instant> times, TextDictiona
   pattern += text();
   require_intact(pattern.size() * times.size() <= most_text_bytes);
   integers_near(times, texts.entries);
-  texts.bytes.clear();
-  for (std::uint64_t number : texts.entries) {
-    for (auto place = end; place > start; number /= 10)
-      pattern[--place] = static_cast<char>('0' + number % 10);
-    texts.starts.push_back(texts.bytes.append(pattern).size());
+  texts.bytes.resize(pattern.size() * times.size());
+  texts.starts.resize(times.size() + 1);
+  // Only the digits that differ from those of the text before are written anew.
+  std::uint64_t previous = 0;
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    std::uint64_t number = texts.entries[i];
+    auto old = std::exchange(previous, number);
+    auto* const text = &texts.bytes[i * pattern.size()];
+    std::ranges::copy(pattern, text);
+    for (auto place = end; place > start && number != old; number /= 10, old /= 10) {
+      --place;
+      text[place] = pattern[place] = static_cast<char>('0' + number % 10);
+    }
+    texts.starts[i + 1] = (i + 1) * pattern.size();
   }
   std::iota(texts.entries.begin(), texts.entries.end(), 0);
 }

@@ -65,6 +65,7 @@ bool has_slots_set_aside(Link& link, const Collection& collection, const Selecti
                          Window times) try {
   const auto& policy = collection.policy();
   if (!policy.are_summaries_set_aside) return false;
+  if (times.overlaps(policy.set_aside_archive())) return true;
   check_rows_remain(link, collection, {.selection = selection.during(times)},
                     policy.stored_final_times());
   return false;
@@ -96,7 +97,10 @@ Counted count_reports(Link& link, const Collection& collection, const Selection&
   const Aggregate aggregate{.selection = selection, .combine = true};
   if (!gains_from_summaries(link, collection, aggregate, trust)) {
     const auto [rows, misfits] = count_rows(link, collection, selection);
-    return {rows, {static_cast<std::size_t>(rows), static_cast<std::size_t>(misfits)}};
+    Coverage coverage{static_cast<std::size_t>(rows), static_cast<std::size_t>(misfits)};
+    if (selection.window().overlaps(policy.set_aside_archive()))
+      coverage.warning = set_aside_warning;
+    return {rows, std::move(coverage)};
   }
   const SlotUse stored{trust, policy.final_times(), true};
   std::int64_t count = 0;

@@ -62,10 +62,8 @@ Shape adopted_shape(Link& link, const Listing& listing, const DefinitionRequest&
 
 constexpr std::string_view effect_of_earlier_slots =
     "the archive and the final slots of an earlier collection with this name apply. Where a slot "
-    "has "
-    "counted more reports than are stored in its times, it stands in their place, and they expire "
-    "without a "
-    "summary of their own";
+    "has counted more reports than are stored in its times, it stands in their place, and they "
+    "expire without a summary of their own";
 
 /// Throws the `conflict` that asks for `confirm`, if the request needs that. It names all that
 /// confirming would delete, which is more than the request asks for while retention awaits that.

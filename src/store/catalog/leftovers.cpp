@@ -65,7 +65,7 @@ Definition inherited_definition(Link& link, const std::vector<bson::Document>& e
       (inherited.policy.has_archive() && shape != newest->shape))
     return {shape};
   inherited.shape = shape;
-  inherited.policy.are_summaries_set_aside = true;
+  inherited.policy.are_summaries_set_aside = inherited.policy.awaits_confirm = true;
   return inherited;
 }
 
@@ -75,12 +75,13 @@ std::optional<Definition> find_leftover(Link& link, const Listing& listing) {
   const auto leftovers = leftovers_named(link, listing.name);
   if (leftovers.empty()) return std::nullopt;
   auto definition = decode_definition(leftovers.front(), listing.name);
-  const auto& shape = definition.shape;
-  if (why_unsuitable(link, listing, shape) || !is_fit_for(shape, sample(link, listing))) {
-    return std::nullopt;
-  }
+  if (why_unsuitable(link, listing, definition.shape)) return std::nullopt;
   definition = as_leftover(link, std::move(definition));
   check_final_summaries(link, listing, definition);
+  // If all its reports are in the archive that was restored with it, only misfits are left.
+  const bool has_own_archive = definition.policy.archive_edge.before > first_time &&
+                               !definition.policy.are_summaries_set_aside;
+  if (!has_own_archive && !is_fit_for(definition.shape, sample(link, listing))) return std::nullopt;
   if (auto& policy = definition.policy;
       policy.retain_by == RetainBy::arrival && !definition.bars_ttl) {
     auto actual = current_retention(link, listing);

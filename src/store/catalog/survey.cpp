@@ -56,8 +56,9 @@ std::vector<Survey::Found> Survey::take(Link& link, Catalog& catalog) {
   for (const auto& listing : listings) {
     identities.emplace(listing.name, listing.identity);
     if (!relevant.contains(listing.name)) continue;
-    auto fingerprint = fmt::format("{}{}{}", listing.identity.view().bytes(),
-                                   listing.has_pre_images, relevant[listing.name]);
+    auto fingerprint =
+        fmt::format("{}{}{}{}", listing.identity.view().bytes(), listing.has_pre_images,
+                    listing.has_validator, relevant[listing.name]);
     auto& entry = known[listing.name] = known_[listing.name];
     const bool has_changed = std::exchange(entry.fingerprint, fingerprint) != fingerprint;
     if (!has_changed && entry.collection && !needs_another_look(*entry.collection)) continue;

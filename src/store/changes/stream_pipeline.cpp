@@ -64,6 +64,17 @@ bson::Document event_filter(std::span<const Followed> followed,
   return object("$or", any.array());
 }
 
+bson::Document filter_without_moves() {
+  using bson::object;
+  constexpr std::size_t uuid_bytes = 16;
+  auto low = std::string{bytes_of(SessionMark::move)};
+  auto high = low;
+  low.resize(uuid_bytes, '\x00');
+  high.resize(uuid_bytes, '\xFF');
+  return object("lsid.id", object("$not", object("$gte", bson::Binary{BSON_SUBTYPE_UUID, low},
+                                                 "$lte", bson::Binary{BSON_SUBTYPE_UUID, high})));
+}
+
 bson::Document event_projection(std::span<const Followed> followed) {
   using bson::array;
   using bson::object;
@@ -111,6 +122,8 @@ bson::Array stream_pipeline(std::span<const Followed> followed,
                             std::span<const std::string> left_out, const ResumeToken& start) {
   bson::Builder stages;
   stages.push(bson::object("$changeStream", stream_options(followed, start)));
+  if (std::ranges::any_of(followed, [](auto& each) { return each.detail.filters_moves; }))
+    stages.push(bson::object("$match", filter_without_moves()));
   // A filter costs MongoDB a fifth more for each event, and this one would pass them all.
   if (followed.size() > 1 || !followed.front().detail.deletes)
     stages.push(bson::object("$match", event_filter(followed, left_out)));

@@ -24,19 +24,21 @@ bool mark_older_days(const Step& step, BuildPlace& place) {
   const auto options =
       object("sort", object(id_field, 1), "limit", days_checked_in_step, "projection",
              object("node", 1, "day", 1, "build", 1, "live", 1, "of", 1, "every", 1, "packed", 1,
-                    "sealed", 1, "archived", 1));
+                    "sealed", 1, "archived", 1, "order", 1, archived_rows_member, 1));
   step.link.find(
       step.companion(), object(id_field, object("$gt", checked)), options, [&](bson::View stored) {
         ++count;
         checked = stored.text(id_field);
         const auto day = stored.date("day");
-        const bool is_all_final = day < step.final_days().to && !stored.find("live");
+        const bool is_all_final =
+            day < step.final_days().to && !stored.find("live") && !stored.find("order");
         const bool is_all_archived = stored.text("packed") == "archive" && !stored.find("sealed") &&
                                      stored.integer("every") == policy.summaries->every.count();
         place.archived += stored.integer("archived");
         if (stored.integer("build") == step.progress.build) return true;
         if (stored.find("of")) {
-          if (day >= step.archive_days().to) step.writes.remove(checked);
+          if (day >= step.archive_days().to && !stored.find(archived_rows_member))
+            step.writes.remove(checked);
         } else if (day >= step.live_days().from && !is_all_final && !is_all_archived) {
           step.writes.mark(std::string{stored.text("node")}, policy.summaries->slot_at(*day), now);
         }

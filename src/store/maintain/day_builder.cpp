@@ -59,6 +59,7 @@ void DayBuilder::pack(bson::View document, Instant time, bool is_archived) {
   if (is_oversized_) pack_.reset();
   if (!day_.archive) return;
   archived_.push_back(is_archived);
+  check_.add(document);
   if (is_archived) ++day_.archive->reports;
   if (shape_.layout != LayoutKind::key && shape_.node_field) note_id(document);
 }
@@ -72,8 +73,12 @@ void DayBuilder::note_id(bson::View document) {
 }
 
 void DayBuilder::end_pack(bool is_last) {
-  auto stored = bson::concat(pack_->finish(), encode_archived_rows(std::exchange(archived_, {})));
+  auto stored = pack_->finish();
   const auto bytes = stored.view().bytes().size();
+  if (day_.archive) {
+    check_.require_all_in(stored);
+    stored = bson::concat(stored, encode_archived_rows(std::exchange(archived_, {})));
+  }
   const bool is_small = pack_->rows() <= most_rows_without_stats && bytes <= most_bytes_within_day;
   pack_.reset();
   if (std::exchange(is_first_pack_, false) && is_last && is_small && day_.is_packed) {
@@ -85,6 +90,12 @@ void DayBuilder::end_pack(bool is_last) {
   is_oversized_ = slots_.is_oversized();
   day_.is_packed &= bytes <= most_bytes && day_.packs.size() < most_packs;
   if (!day_.is_packed) return;
+  if (const auto number = day_.packs.size(); number < reusable_.size() &&
+                                             reusable_[number].checksum == pack.checksum() &&
+                                             std::cmp_equal(reusable_[number].bytes, bytes)) {
+    day_.packs.push_back(reusable_[number]);
+    return;
+  }
   day_.packs.push_back({{pack.times().front(), pack.times().back() + Duration{1}},
                         static_cast<std::int64_t>(bytes),
                         pack.checksum(),

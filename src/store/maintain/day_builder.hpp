@@ -7,6 +7,7 @@
 #include "riffle/store/days/stored_day.hpp"
 #include "riffle/store/read/row.hpp"
 #include "store/maintain/slot_builder.hpp"
+#include "store/storage/archive/archived_pack.hpp"
 
 namespace riffle::store {
 
@@ -30,6 +31,10 @@ public:
 
   /// Before any row: takes back those of a pack that are before a time, and counted already.
   void add_packed(const codec::Pack& pack, Instant before);
+  /// Before any row: the packs that the day has in the archive. One that would be made the same
+  /// again is kept.
+  void reuse(std::span<const PackReference> packs) { reusable_ = packs; }
+
   /// In page order. A misfit leaves the day stale from its slot on, so that readers meet it too.
   /// Its document is as it is stored.
   void add(const Row& row, bool is_archived = false);
@@ -49,6 +54,8 @@ private:
   std::optional<codec::PackBuilder> pack_;
   /// Of its rows.
   RowSet archived_;
+  PackCheck check_;
+  std::span<const PackReference> reusable_;
   // Each is `{_id: …}`, or empty.
   bson::Document lowest_id_;
   bson::Document highest_id_;

@@ -105,19 +105,27 @@ void Purge::check_still_wanted(const Step& step) const {
 
 bool Purge::advance(const Step& step) {
   do {
-    if (!ranges_.empty()) {
+    if (!has_expired_archive_) {
+      delete_archived(step);
+    } else if (!ranges_.empty()) {
       delete_reports(step);
     } else if (!has_seen_every_node_) {
       find_ranges(step);
-    } else if (const auto archived = expire_archived(step, expiry_)) {
-      check_still_wanted(step);
-      step.commit();
-      deleted_reports_ += *archived;
     } else if (delete_summaries(step)) {
       return true;
     }
   } while (!step.is_over(purge_step_time));
   return false;
+}
+
+/// Before the documents, or an archived row would show again where one of them stood in its place.
+void Purge::delete_archived(const Step& step) {
+  const auto reports = expire_archived(step, expiry_);
+  has_expired_archive_ = !reports;
+  if (!reports) return;
+  check_still_wanted(step);
+  step.commit();
+  deleted_reports_ += *reports;
 }
 
 void Purge::find_ranges(const Step& step) {

@@ -98,7 +98,7 @@ bool Mover::advance(const Step& step) {
     due_at_ = known_at_;
     return false;
   }
-  if (edge_->is_receding ? empty(step) : fill(step)) return true;
+  if (edge_->is_receding ? recede(step) : fill(step)) return true;
   plan_for_seals(step);
   return false;
 }
@@ -107,7 +107,7 @@ bool Mover::fill(const Step& step) {
   if (step.policy().awaits_confirm || step.progress.building) return false;
   const auto days = step.live_days().within(step.archive_days());
   auto& queue =
-      (transfer_ ? *transfer_ : transfer_.emplace(Transfer::Direction::to_archive)).days();
+      (transfer_ ? *transfer_ : transfer_.emplace(Transfer::Direction::to_archive, delay_)).days();
   if (queue.empty()) {
     step.link.find(step.companion(),
                    bson::concat(filter_of_sealed(step, days, now_ - delay_),
@@ -120,11 +120,11 @@ bool Mover::fill(const Step& step) {
                    });
   }
   if (queue.empty()) return refresh_packed_days(step, days);
-  transfer_->advance(step, now_ - delay_);
+  transfer_->advance(step, now_);
   return true;
 }
 
-bool Mover::empty(const Step& step) {
+bool Mover::recede(const Step& step) {
   if (put_back(step) || release_days(step)) return true;
   due_at_ = std::min(due_at_, next_pass_);
   has_receded_ = end_of_archive(step.link, step.companion()) <= target_;
@@ -135,7 +135,8 @@ bool Mover::empty(const Step& step) {
 bool Mover::put_back(const Step& step) {
   using bson::object;
   auto& queue =
-      (transfer_ ? *transfer_ : transfer_.emplace(Transfer::Direction::to_documents)).days();
+      (transfer_ ? *transfer_ : transfer_.emplace(Transfer::Direction::to_documents, delay_))
+          .days();
   if (!queue.empty()) {
     const auto give_up = [&](const Error& error) {
       log::error("the archived reports of {} in {} cannot be put back: {}",

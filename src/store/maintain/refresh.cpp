@@ -58,7 +58,11 @@ Step::Kept start_from(const Step& step, const StoredDay& stored, StoredDay& day)
   const auto from = times_to_read(step, stored).from;
   if (from == day.summary.day) {
     if (stored.final_slots(step.final_days()).any()) day.summary = {from, stored.summary.every};
-    return {.archived = has_archived_rows(step, stored) ? &stored : nullptr};
+    Step::Kept kept{.archived = has_archived_rows(step, stored) ? &stored : nullptr};
+    if (stored.archive && stored.is_packed && kept.archived != nullptr &&
+        !stored.archive->is_restored(step.collection.listing.identity))
+      kept.reusable = stored.packs;
+    return kept;
   }
   day.summary = stored.summary;
   day.summary.erase({.from = from});

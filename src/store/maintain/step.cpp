@@ -64,10 +64,13 @@ public:
     for (; pack_ != nullptr; pass()) add();
   }
 
+  std::int64_t count() const { return count_; }
+
 private:
   void add() { builder_.add({pack_->stored(row_), {day_.node, pack_->times()[row_]}}, true); }
 
   void pass() {
+    ++count_;
     row_ = pack_->archived().find_next(row_);
     settle();
   }
@@ -88,6 +91,7 @@ private:
   DayPacks packs_;
   ArchivedPack* pack_ = nullptr;
   std::size_t row_ = RowSet::npos;
+  std::int64_t count_ = 0;
 };
 
 }  // namespace
@@ -246,16 +250,20 @@ std::int64_t Step::summarise(StoredDay& day, const Kept& kept, RowStream& stream
                              const Row*& row) const {
   const auto node = day.node;
   const NodeWindow range{node, day.summary.times()};
-  // This server's clock may be behind MongoDB's, which the horizon follows.
-  const auto open_from =
-      std::max(policy().summaries->slot_at(wall_time()).from, policy().expiry.horizon);
+  // This server's clock may be behind MongoDB's, which the horizon and the archive follow.
+  const auto open_from = std::max(
+      {policy().summaries->slot_at(wall_time()).from, policy().expiry.horizon, archive_days().to});
+  const auto seal =
+      bson::object(sealed_for_member,
+                   day.archive ? collection.listing.identity.view().find(id_field) : std::nullopt);
   DayBuilder builder{collection.layout->shape(), std::move(day),
                      std::max(kept.stats_before, range.window.from), open_from,
-                     [this](const bson::Document& pack) {
+                     [this, &seal](const bson::Document& pack) {
                        if (writes.is_full()) commit_summaries();
-                       writes.store_pack(pack);
+                       writes.store_pack(bson::concat(pack, seal));
                      }};
   if (!kept.pack.view().empty()) builder.add_packed(codec::Pack{kept.pack}, kept.rows_before);
+  builder.reuse(kept.reusable);
   std::optional<ArchivedRows> archived;
   if (kept.archived != nullptr) archived.emplace(*this, *kept.archived, builder);
   std::int64_t rows = 0;
@@ -268,6 +276,9 @@ std::int64_t Step::summarise(StoredDay& day, const Kept& kept, RowStream& stream
   }
   if (archived) archived->add_rest();
   day = std::move(builder).finish();
+  if (archived && archived->count() != day.archived_reports() &&
+      (day.archive || !needs_document(day)))
+    throw Error{Code::internal, "a new summary would lack some archived reports"};
   if (day.due == never_due) {
     log.write(log::Level::warning,
               fmt::format("the day from {} of node {} in {} has too many fields for a summary, so "

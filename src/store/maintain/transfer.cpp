@@ -21,11 +21,11 @@ bson::Document statement_for(std::string_view id, bson::View update) {
 
 class Transfer::Transaction {
 public:
-  Transaction(const Step& step, MongoSession& session, Transfer& transfer, Instant sealed_by)
+  Transaction(const Step& step, MongoSession& session, Transfer& transfer, Instant now)
       : step_(step),
         session_(session),
         transfer_(transfer),
-        sealed_by_(sealed_by),
+        now_(now),
         documents_(step.collection.stored_documents(session.with({}))),
         archive_(Archive{step.link, step.collection, *step.collection.definition}.in(session)),
         place_(transfer.place_) {}
@@ -60,7 +60,7 @@ private:
   bool is_wanted(const StoredDay& day) const {
     const auto& entry = *day.archive;
     if (!is_archiving()) return entry.has_archived_rows(archive_.identity) || !entry.seal;
-    return day.is_packed && !day.due && entry.seal && entry.seal->time <= sealed_by_ &&
+    return day.is_packed && !day.due && entry.seal && entry.seal->time + transfer_.delay_ <= now_ &&
            !entry.is_restored(archive_.identity) && archive_.times().contains(day.summary.day);
   }
 
@@ -106,10 +106,9 @@ private:
     for (const auto& filter : found.filters)
       deletes_.push_back(bson::object("q", filter, "limit", 0));
     deleted_ += static_cast<std::int64_t>(found.with_document.count());
-    if (!pack.archived().all()) {
-      updates_.push_back(
-          statement_for(pack.id(), bson::object("$set", bson::object(archived_rows_member, true))));
-    }
+    updates_.push_back(
+        statement_for(pack.id(), bson::object("$set", bson::object(archived_rows_member, true),
+                                              "$unset", bson::object(sealed_for_member, true))));
     return true;
   }
 
@@ -122,8 +121,11 @@ private:
     for (auto row = rows.find_first(); row != RowSet::npos; row = rows.find_next(row))
       bytes_ += documents.emplace_back(pack.stored(row)).view().bytes().size();
     insert_documents(session_, step_.collection, documents);
-    updates_.push_back(
-        statement_for(pack.id(), bson::object("$unset", bson::object(archived_rows_member, true))));
+    bson::Builder update;
+    update.add("$unset", bson::object(archived_rows_member, true));
+    if (!day.has_own_pack())
+      update.add("$set", bson::object(sealed_for_member, archive_.identity.view().find(id_field)));
+    updates_.push_back(statement_for(pack.id(), update.view()));
   }
 
   void update_entry(const StoredDay& day, std::int64_t gained, bool is_whole) {
@@ -141,7 +143,7 @@ private:
       add_pairs(unset, "sealed", true, "sealed_for", true);
       other_packs_.push_back(object("q", filter_of_other_packs(day), "limit", 0));
     } else if (is_whole) {
-      add_pairs(set, "sealed", sealed_by_, "sealed_for", archive_.identity.view().find(id_field));
+      add_pairs(set, "sealed", now_, "sealed_for", archive_.identity.view().find(id_field));
     }
     const auto removal = unset.view().empty() ? std::nullopt : std::optional{unset.view()};
     updates_.push_back(statement_for(day_id(day.node, day.summary.day),
@@ -168,7 +170,7 @@ private:
   const Step& step_;
   MongoSession& session_;
   Transfer& transfer_;
-  Instant sealed_by_;
+  Instant now_;
   Collection documents_;
   Archive archive_;
   Clock::time_point began_ = Clock::now();
@@ -187,12 +189,12 @@ private:
   std::vector<bson::Document> other_packs_;
 };
 
-void Transfer::advance(const Step& step, Instant sealed_by) {
+void Transfer::advance(const Step& step, Instant now) {
   // Without the UUID check, another collection may have taken the name.
   if (step.collection.command_options.view().empty()) step.collection.check_still_there(step.link);
   std::optional<Transaction> transaction;
   step.commit_with(
-      [&](MongoSession& session) { transaction.emplace(step, session, *this, sealed_by).run(); });
+      [&](MongoSession& session) { transaction.emplace(step, session, *this, now).run(); });
   transaction->finish();
   if (!step.writes.empty()) step.commit();
 }

@@ -30,14 +30,14 @@ std::optional<SeriesOptions> series_in(bson::View options) {
 Listing to_listing(bson::View entry) {
   const auto options = entry.members("options");
   const auto locale = options.members("collation").text("locale");
-  return {
-      .name = std::string{entry.text("name")},
-      .type = std::string{entry.text("type")},
-      .identity = bson::object(id_field, entry.members("info").find("uuid")),
-      .clustered = options.find("clusteredIndex").has_value(),
-      .collated = !locale.empty() && locale != "simple",
-      .series = series_in(options),
-      .has_pre_images = options.members("changeStreamPreAndPostImages").integer("enabled") != 0};
+  return {.name = std::string{entry.text("name")},
+          .type = std::string{entry.text("type")},
+          .identity = bson::object(id_field, entry.members("info").find("uuid")),
+          .clustered = options.find("clusteredIndex").has_value(),
+          .collated = !locale.empty() && locale != "simple",
+          .series = series_in(options),
+          .has_pre_images = options.members("changeStreamPreAndPostImages").integer("enabled") != 0,
+          .has_validator = !options.members("validator").empty()};
 }
 
 /// In order of name. A time-series collection gets the UUID of its buckets.

@@ -94,17 +94,14 @@ std::vector<OwnedRow> find_nodes(const ReadContext& context, const KeyRange& who
                                  const KeyRange& rest, std::size_t count) {
   std::vector<OwnedRow> nodes;
   with_archive(*context.link, context.collection, [&](const Archive* archive) {
-    // The documents come first, unless reports are moving the other way.
-    const bool is_receding = archive != nullptr && archive->edge.is_receding;
-    const auto documents = context.collection.documents_alone(
-        is_receding ? archive->days.command_options.view() : bson::View{});
-    const auto seek_documents = [&] {
-      return seek_nodes({context.link, documents, context.order}, whole, rest, count);
-    };
-    if (!is_receding) nodes = seek_documents();
-    if (archive == nullptr) return;
-    auto archived = seek_archived_nodes(context, *archive, whole, rest, count);
-    if (is_receding) nodes = seek_documents();
+    std::vector<OwnedRow> archived;
+    read_in_order(
+        context.collection, archive,
+        [&](const Collection& collection) {
+          const auto documents = collection.documents_alone();
+          nodes = seek_nodes({context.link, documents, context.order}, whole, rest, count);
+        },
+        [&] { archived = seek_archived_nodes(context, *archive, whole, rest, count); });
     nodes = first_of_both(context, std::move(nodes), std::move(archived), count);
   });
   return nodes;

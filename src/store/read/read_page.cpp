@@ -146,6 +146,8 @@ Page build_page(RowStream& stream, Link& link, const Collection& collection, con
   auto page = std::move(builder).finish(stream, move.travel, more_ahead, more_behind);
   page.rows = sink.finish(std::move(page.rows), link.limits());
   link.job().note_result(page.rows.size());
+  if (walk.selection.window().overlaps(collection.policy().set_aside_archive()))
+    page.warning = set_aside_warning;
   if (walk.selection.nodes) {
     page.unaffected_from = unaffected_from(page, move, order_of_travel(walk, move), layout);
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "riffle/codec/pack/builder.hpp"
 #include "store/storage/archive/write_archive.hpp"
@@ -12,6 +11,8 @@ namespace riffle::store {
 namespace {
 
 constexpr std::int32_t days_in_erasure = 50;
+/// No report is stored at such an attempt, so none has the `_id` that it derives.
+constexpr unsigned attempt_of_marker = 1U << 31U;
 
 /// One transaction, which takes rows out of a few days of one node.
 class DayEraser {
@@ -68,18 +69,21 @@ private:
 
   /// Also in those that the day no longer refers to, which are kept for the sake of dumps. Each
   /// keeps its `_id` for the same reason.
-  bool erase_in_other_packs(const StoredDay& day, bool is_whole) {
+  bool erase_in_other_packs(StoredDay& day, bool is_whole) {
     using bson::object;
     if (day.packs.empty() && !day.archive->seal && day.is_packed) return false;
-    std::set<std::string, std::less<>> present;
-    for (std::size_t i = 0; i < day.packs.size(); ++i) present.insert(day.pack_id(i));
+    std::map<std::string, PackReference*, std::less<>> present;
+    for (std::size_t i = 0; i < day.packs.size(); ++i)
+      present.emplace(day.pack_id(i), &day.packs[i]);
     const auto all =
         filter_of_other_packs({.node = day.node, .summary = {day.summary.day, day_length}});
     bool is_changed = false;
     const auto options = bson::concat(object("batchSize", 8), archive_.days.command_options);
     link_.find(archive_.companion(), all, options, [&](bson::View holder) {
       if (!holder.find(codec::Pack::head_member)) return true;
-      const auto rest = without_rows(day, holder, present.contains(holder.text(id_field)));
+      const auto reference = present.find(holder.text(id_field));
+      const auto rest = without_rows(day, holder, reference != present.end());
+      if (rest && reference != present.end()) reference->second->bytes = 0;
       is_changed |= rest.has_value();
       if (rest && !is_whole) {
         replace(bson::concat(object(id_field, holder.text(id_field), "of", day.node, "day",
@@ -102,13 +106,19 @@ private:
     if (is_present) count(day, pack, erased & pack.archived());
     if (erased.all() || erasure_.dry_run) return bson::Document{};
     codec::PackBuilder builder{archive_.layout->shape()};
+    PackCheck check;
     RowSet archived;
     for (std::size_t row = 0; row < pack.size(); ++row) {
       if (erased[row]) continue;
-      builder.add(pack.stored(row), pack.times()[row]);
+      const auto document = pack.stored(row);
+      builder.add(document, pack.times()[row]);
+      check.add(document);
       archived.push_back(pack.archived()[row]);
     }
-    return bson::concat(builder.finish(), encode_archived_rows(archived));
+    const auto rest = builder.finish();
+    check.require_all_in(rest);
+    return bson::concat(rest, encode_archived_rows(archived),
+                        bson::object(sealed_for_member, holder.find(sealed_for_member)));
   } catch (const Damaged&) {
     if (!is_present || times_.covers(day.summary.times())) return bson::Document{};
     throw Damaged{describe_damage(day)};
@@ -129,7 +139,9 @@ private:
     if (archived.none()) return;
     archived -= compare_with_documents(link_, documents_, day.node, pack).with_document;
     erased_ += static_cast<std::int64_t>(archived.count());
-    if (!first_ && archived.any()) first_.emplace(pack.stored(archived.find_first()));
+    if (!first_ && archived.any())
+      first_ = Report{day.node, pack.times()[archived.find_first()], wall_time(),
+                      std::string{bson::View{}.bytes()}};
   }
 
   void replace(const bson::Document& stored) {
@@ -145,9 +157,10 @@ private:
     if (!first_) return;
     // Other servers follow only the collection itself, so this is how they hear of it.
     const auto& layout = *collection_.layout;
-    insert_documents(session_, collection_, {&*first_, 1});
+    const auto marker = layout.to_document(*first_, OnConflict::reject, attempt_of_marker);
+    insert_documents(session_, collection_, {&marker, 1});
     const auto statement =
-        bson::object("q", layout.filter_of_report(layout.flatten(*first_)), "limit", 0);
+        bson::object("q", layout.filter_of_report(layout.flatten(marker)), "limit", 0);
     session_.write(bson::object("delete", collection_.name(), "deletes", bson::array(statement)));
   }
 
@@ -162,8 +175,8 @@ private:
   std::vector<bson::Document> updates_;
   std::vector<bson::Document> deletes_;
   std::int64_t erased_ = 0;
-  /// The first archived report that it erases.
-  std::optional<bson::Document> first_;
+  /// An empty report in the place of the first archived one that it erases.
+  std::optional<Report> first_;
 };
 
 /// For each node that has any: its first day in the archive that the ranges overlap.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -122,8 +123,13 @@ public:
 
   /// In place of `elements`: reads what `write` needs.
   Sizes read_values();
-  /// Writes a value as an element, and returns its end. The key has its NUL.
-  char* write(std::size_t value, std::string_view key, char* out) const;
+  /// Writes a value as BSON has it, and returns its end. An object has no members.
+  [[gnu::always_inline]] char* write(std::size_t value, char& type, char* out) const {
+    if (!has_only_reals_) return write_any(value, type, out);
+    type = BSON_TYPE_DOUBLE;
+    std::memcpy(out, &numbers_.nearest[value], sizeof(double));
+    return out + sizeof(double);
+  }
 
 private:
   char type_of(std::size_t value) const { return types_[types_.size() > 1 ? kinds_[value] : 0]; }
@@ -131,6 +137,7 @@ private:
   std::size_t place_of(std::size_t value) const {
     return types_.size() > 1 ? places_[value] : value;
   }
+  char* write_any(std::size_t value, char& type, char* out) const;
   char* write_number(std::size_t place, char& type, char* out) const;
 
   const Pack* pack_ = nullptr;
@@ -143,6 +150,7 @@ private:
   std::vector<std::int64_t> kinds_;
   Numbers numbers_;
   bool are_finite_ = false;
+  bool has_only_reals_ = false;
 
   // The sequences that follow the numbers.
   std::vector<std::int64_t> integers_;

@@ -18,9 +18,14 @@ public:
   bson::View document_of(std::size_t row);
 
 private:
+  /// A key of up to this size is copied whole with its padding, which takes no call.
+  static constexpr std::size_t key_step = 16;
+
   struct Member {
-    /// With its NUL. It is empty at the end of an object.
+    /// It is padded with NULs to a multiple of `key_step`.
     std::string key;
+    /// With its own NUL. It is 0 at the end of an object.
+    std::size_t key_bytes = 0;
     /// Null if its value is the next of the others.
     const PackColumn* column = nullptr;
   };
@@ -33,7 +38,7 @@ private:
   };
 
   Outline read_outline(SequenceReader stored) const;
-  char* write_other(std::size_t number, std::string_view key, char* out) const;
+  char* write_other(std::size_t number, char& type, char* out) const;
 
   std::vector<PackColumn> columns_;
   /// Of each column's values.

@@ -79,6 +79,8 @@ struct StreamDetail {
   bool deletes = false;
   /// Where a report was before and after its change, if the `_id` does not tell.
   bool images = false;
+  /// MongoDB is to leave out moves to and from the archive, which the reader would otherwise drop.
+  bool filters_moves = false;
 
   bool has_documents() const { return reports || inserts; }
 

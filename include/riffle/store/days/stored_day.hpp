@@ -23,10 +23,12 @@ inline constexpr Instant never_due = end_of_time;
 /// Every other stale day is due by this time.
 inline constexpr Instant last_due = never_due - Duration{1};
 
-/// A pack that has a document of its own. That is never changed, but replaced by another.
+/// A pack that has a document of its own. Outside the archive, that is never changed, but replaced
+/// by another.
 struct PackReference {
   /// From its first report to just after its last.
   Window times;
+  /// 0 once a `delete` has changed the pack.
   std::int64_t bytes = 0;
   std::uint32_t checksum = 0;
   /// That of the day when the pack was made, if it was in the archive.
@@ -64,7 +66,8 @@ struct ArchiveEntry {
 };
 
 /// A day of few reports has one pack in its own document, and no stats. A larger one has stats, and
-/// refers to its packs. One that is final, or about to be, keeps packs only for their archived rows.
+/// refers to its packs. One that is final, or about to be, keeps packs only for their archived
+/// rows.
 struct StoredDay {
   std::string node;
   DaySummary summary;
@@ -106,7 +109,10 @@ using RowSet = boost::dynamic_bitset<std::uint8_t>;
 
 /// The member of a pack that says which rows are archived. It is absent if none is.
 inline constexpr std::string_view archived_rows_member = "pack:archived";
-/// A document with that member, or an empty one.
+/// A pack that has a document of its own may be dumped long after its day, so it has the UUID of
+/// its `Seal` too.
+inline constexpr std::string_view sealed_for_member = "pack:sealed_for";
+/// A document with the former member, or an empty one.
 bson::Document encode_archived_rows(const RowSet& rows);
 /// Of the pack among these members, which has so many rows.
 RowSet decode_archived_rows(bson::View stored, std::size_t rows);
@@ -128,7 +134,8 @@ bson::Document filter_of_other_packs(const StoredDay& day);
 /// Like `filter_of_days`, for the packs that those refer to.
 bson::Document filter_of_packs(std::span<const NodeWindow> ranges);
 
-/// Passes the day for as long as it has this `due` and revision, and its slots these counts of rows.
+/// Passes the day for as long as it has this `due` and revision, and its slots these counts of
+/// rows.
 bson::Document filter_of_unchanged(const StoredDay& day);
 
 /// Passes a day in the archive for as long as it has this revision.

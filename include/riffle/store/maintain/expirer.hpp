@@ -32,11 +32,13 @@ private:
   };
 
   void check_still_wanted(const Step& step) const;
+  void delete_archived(const Step& step);
   void find_ranges(const Step& step);
   void delete_reports(const Step& step);
   bool delete_summaries(const Step& step) const;
 
   Expiry expiry_;
+  bool has_expired_archive_ = false;
   /// The last that has been looked at.
   std::optional<std::string> node_;
   bool has_seen_every_node_ = false;

@@ -24,7 +24,7 @@ public:
 
 private:
   bool fill(const Step& step);
-  bool empty(const Step& step);
+  bool recede(const Step& step);
   bool put_back(const Step& step);
   bool release_days(const Step& step) const;
   void plan_for_seals(const Step& step);

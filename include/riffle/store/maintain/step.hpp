@@ -136,6 +136,8 @@ struct Step {
     Instant rows_before = first_time;
     /// The day as it is stored, if it has archived rows.
     const StoredDay* archived = nullptr;
+    /// See `DayBuilder::reuse`.
+    std::span<const PackReference> reusable;
   };
 
   /// Adds the day's documents to it, from `row` on. Leaves `row` at the first that is of another

@@ -13,22 +13,20 @@ namespace riffle::store {
 class Transfer {
 public:
   enum class Direction : std::uint8_t {
-    /// It deletes the documents of days that have been sealed for long enough. A day whose
-    /// documents
+    /// It deletes the documents of days that have been sealed for the delay. A day whose documents
     /// are not what its packs have is marked stale instead.
     to_archive,
     /// It stores the archived rows as documents, and seals their days.
     to_documents,
   };
 
-  explicit Transfer(Direction direction) : direction_(direction) {}
+  Transfer(Direction direction, Duration delay) : direction_(direction), delay_(delay) {}
 
   /// The `_id`s of the days that are still to be moved.
   std::deque<std::string>& days() { return days_; }
 
-  /// Commits some more. `sealed_by` is the latest seal that lets documents be deleted, or for
-  /// `to_documents` the time of the new ones.
-  void advance(const Step& step, Instant sealed_by);
+  /// Commits some more. `now` is by MongoDB's clock.
+  void advance(const Step& step, Instant now);
 
   /// Leaves out the day that made `advance` throw, and returns its `_id`.
   std::string drop_failed_day();
@@ -43,6 +41,7 @@ private:
   };
 
   Direction direction_;
+  Duration delay_;
   std::deque<std::string> days_;
   Place place_;
   /// The place among `days_` of the one that was last worked on.

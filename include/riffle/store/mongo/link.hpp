@@ -211,7 +211,8 @@ enum class SessionMark : std::uint8_t {
   none,
   /// It moves reports into the archive or out of it, and so changes none.
   move,
-  /// It deletes archived reports. For each node it inserts the first of them, and deletes it again.
+  /// It deletes archived reports. For each node it inserts an empty report at the time of the
+  /// first, and deletes that again.
   erasure,
 };
 

@@ -40,6 +40,7 @@ struct Listing {
   bool has_buckets_collection = false;
   /// MongoDB keeps each document as it was before a change, for change streams.
   bool has_pre_images = false;
+  bool has_validator = false;
 
   bool is_ordinary() const { return type == "collection"; }
 

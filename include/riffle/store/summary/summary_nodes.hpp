@@ -11,11 +11,6 @@ namespace riffle::store {
 NodeStream nodes_with_summaries(Link& link, const Collection& collection, const SummaryTrust& trust,
                                 const Selection& selection);
 
-/// For a reply that summaries which are set aside would have changed.
-inline constexpr std::string_view set_aside_warning =
-    "final summaries of an earlier collection with this name are left out; a define with "
-    "confirm:true applies them, and undefine deletes them";
-
 /// For a collection with lasting summaries: adds to a page the nodes that have only final slots.
 /// The time of each is the start of its last.
 void add_nodes_of_final_slots(Link& link, const Collection& collection, const Selection& selection,

@@ -93,6 +93,16 @@ void learn_archive(Link& link, Collection& collection);
 void with_archive(Link& link, const Collection& collection,
                   const std::function<void(const Archive*)>& work);
 
+/// Looks first where reports move from, and then where they move to. So it may meet a report twice,
+/// but cannot miss one. The archive may be null.
+void read_in_order(const Collection& collection, const Archive* archive, const auto& read_documents,
+                   const auto& read_archive) {
+  const bool is_receding = archive != nullptr && archive->edge.is_receding;
+  if (!is_receding) read_documents(collection);
+  if (archive != nullptr) read_archive();
+  if (is_receding) read_documents(collection.documents_alone(archive->days.command_options));
+}
+
 /// A day refers to a pack that is not there, as it does if it has been packed again since it was
 /// read.
 struct PackGone : Damaged {

@@ -13,7 +13,10 @@ ArchivedPack::ArchivedPack(const Archive& archive, const StoredDay& day, bson::V
       id_(holder.text(id_field)),
       pack_(holder),
       archived_(decode_archived_rows(holder, size())) {
-  if (day.archive->is_restored(archive.identity)) archived_.set();
+  const auto seal = holder.find(sealed_for_member);
+  if (day.archive->is_restored(archive.identity) ||
+      (seal && bson::object(id_field, seal) != archive.identity))
+    archived_.set();
 }
 
 bson::View ArchivedPack::flat(std::size_t row) {
@@ -83,6 +86,13 @@ ArchivedPack* DayPacks::next() {
       return &pack_.emplace(archive_, day_, holder_);
   }
   return nullptr;
+}
+
+void PackCheck::require_all_in(bson::View pack) {
+  PackCheck unpacked;
+  unpack(codec::Pack{pack}, [&](bson::View document, Instant /*time*/) { unpacked.add(document); });
+  if (std::exchange(hash_, 0) != unpacked.hash_)
+    throw Error{Code::internal, "a new pack does not give back its archived reports"};
 }
 
 std::string describe_damage(const StoredDay& day) {

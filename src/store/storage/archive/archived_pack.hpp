@@ -3,6 +3,8 @@
 #include <functional>
 #include <optional>
 
+#include <boost/container_hash/hash.hpp>
+
 #include "riffle/codec/pack/unpacker.hpp"
 #include "store/storage/archive/archive.hpp"
 
@@ -65,6 +67,18 @@ private:
   bool has_own_left_;
   bson::Document holder_;
   std::optional<ArchivedPack> pack_;
+};
+
+/// Shows that a new pack gives back what it was made of, before it takes the place of the only
+/// copy.
+class PackCheck {
+public:
+  void add(bson::View document) { boost::hash_combine(hash_, document.bytes()); }
+  /// Throws `internal` if it does not. It then begins anew.
+  void require_all_in(bson::View pack);
+
+private:
+  std::size_t hash_ = 0;
 };
 
 /// What to tell a user of a day whose archived rows cannot be read.

@@ -5,23 +5,17 @@
 #include <set>
 
 #include "riffle/model/key.hpp"
+#include "riffle/store/mongo/side_call.hpp"
 #include "store/storage/archive/archived_pack.hpp"
 #include "store/storage/range_commands.hpp"
 #include "store/storage/read_ranges.hpp"
 
-// A reader looks first where reports move from, and then where they move to. So it may meet a
-// report twice, but cannot miss one.
 namespace riffle::store {
 namespace {
 
 /// So few rows seldom lie on two days.
 constexpr std::size_t rows_within_a_day = 16;
 constexpr std::size_t most_days_in_read = 2'000;
-
-/// The collection, for reads that come after those of its archive.
-Collection documents_after(const Archive& archive, const Collection& collection) {
-  return collection.documents_alone(archive.days.command_options);
-}
 
 /// Visits the archived rows of a day that lie in a range, flat, while `visit` returns true. Returns
 /// whether it always did. `times` has all of the node's times that the range has.
@@ -63,6 +57,9 @@ public:
     days_.size = {days + (read.size.rows > rows_within_a_day ? 1 : 0), DocumentSizes::reply_bytes};
   }
 
+  /// Makes it end at the first day that has a seal.
+  void stop_at_seal(bool& has_stopped) { has_stopped_at_seal_ = &has_stopped; }
+
   const RangeRead& days() const { return days_; }
   /// Of a range of one node.
   Window times_of_days() const {
@@ -93,6 +90,10 @@ private:
   bool take_day(Link& link, const StoredDay& day) {
     link.job().checkpoint();
     require_intact(day.archive.has_value());
+    if (has_stopped_at_seal_ != nullptr && day.archive->seal) {
+      *has_stopped_at_seal_ = true;
+      return false;
+    }
     if (day.archive->reports > 0) *archive_->rows_in_day = day.archive->reports;
     const auto is_at = [&day](const ArchivePlace& bound) {
       return std::is_eq(compare(bound.order.view(), day.archive->order.view()));
@@ -113,6 +114,7 @@ private:
   ArchivePlace high_;
   /// The next read of days.
   RangeRead days_;
+  bool* has_stopped_at_seal_ = nullptr;
 };
 
 /// Makes the searches, in rounds of one command. Where their rows prove large, it ends early.
@@ -142,6 +144,10 @@ void run_searches(Link& link, const Archive& archive, Order order, std::vector<R
       if (round[i].take(link, days[i])) open.push_back(std::move(round[i]));
     }
   }
+}
+
+bool is_across_nodes(const Archive& archive, const KeyRange& range) {
+  return range.index->is_on_id() && !archive.layout->index().is_on_id();
 }
 
 /// The first rows of a range that has all nodes in order of `_id`, and so of time. Any node's pack
@@ -233,7 +239,7 @@ std::vector<Batch> read_archived(Link& link, const Archive& archive, Order order
   for (std::size_t i = 0; i < reads.size(); ++i) {
     const bool is_cut = !documents.empty() && !documents[i].is_last();
     if (is_cut && documents[i].empty()) continue;
-    if (reads[i].range.index->is_on_id() && !archive.layout->index().is_on_id()) {
+    if (is_across_nodes(archive, reads[i].range)) {
       SearchAcrossNodes{link, archive, order, reads[i]}.fill(batches[i]);
       continue;
     }
@@ -282,6 +288,34 @@ Batch merged(const RangeRead& read, Order order, Batch documents, Batch archived
   return batch;
 }
 
+/// Reads the documents of a range that begins in the archive on a side thread, which saves a round
+/// trip. The order matters only for a day with a seal, since no other can lose its documents within
+/// `wait_for_grace`. Nothing if it must be read in order.
+std::optional<Batch> try_read_side_by_side(Link& link, const Collection& collection,
+                                           const Archive& archive, Order order,
+                                           const RangeRead& read) {
+  const auto& range = read.range;
+  if (archive.edge.is_receding || is_across_nodes(archive, range) ||
+      !link.database().side_threads().is_idle() ||
+      ArchivePlace::of(*archive.layout, order == Order::asc ? range.low : range.high).time >
+          archive.edge.before)
+    return std::nullopt;
+  Batch archived;
+  RangeSearch search{archive, order, read, archived, std::nullopt};
+  if (!search.is_needed()) return std::nullopt;
+  auto call = SideCall<std::vector<Batch>>::try_start(link, [collection, order, read](Link& own) {
+    return read_ranges(own, collection, order, {&read, 1});
+  });
+  if (!call) return std::nullopt;
+  bool has_met_seal = false;
+  search.stop_at_seal(has_met_seal);
+  run_searches(link, archive, order, {std::move(search)}, {&archived, 1});
+  auto documents = call->get(link.job());
+  if (has_met_seal || Clock::now() - archived.began() > write_grace)
+    archived = std::move(read_archived(link, archive, order, {&read, 1}, documents).front());
+  return merged(read, order, std::move(documents.front()), std::move(archived));
+}
+
 /// Passes the days in the archive that may have this `_id`. Nothing if none can.
 std::optional<bson::Document> filter_of_days_with(const Archive& archive, const bson::Element& id) {
   using bson::object;
@@ -325,14 +359,19 @@ std::vector<Batch> read_with_archive(Link& link, const Collection& collection, O
                                      std::span<const RangeRead> reads) {
   std::vector<Batch> batches;
   with_archive(link, collection, [&](const Archive* archive) {
-    const bool is_receding = archive != nullptr && archive->edge.is_receding;
-    if (!is_receding) batches = read_ranges(link, collection, order, reads);
-    if (archive == nullptr) return;
-    auto archived =
-        read_archived(link, *archive, order, reads, is_receding ? std::span<Batch>{} : batches);
-    if (is_receding)
-      batches = read_ranges(link, documents_after(*archive, collection), order, reads);
-    for (std::size_t i = 0; i < reads.size(); ++i)
+    batches.clear();
+    if (archive != nullptr && reads.size() == 1) {
+      if (auto batch = try_read_side_by_side(link, collection, *archive, order, reads.front())) {
+        batches.push_back(std::move(*batch));
+        return;
+      }
+    }
+    std::vector<Batch> archived;
+    read_in_order(
+        collection, archive,
+        [&](const Collection& documents) { batches = read_ranges(link, documents, order, reads); },
+        [&] { archived = read_archived(link, *archive, order, reads, batches); });
+    for (std::size_t i = 0; i < archived.size(); ++i)
       batches[i] = merged(reads[i], order, std::move(batches[i]), std::move(archived[i]));
   });
   // Each of the two may have had no room for the ranges that the other has read.
@@ -347,11 +386,15 @@ std::optional<bson::Document> find_with_archive(
     const std::function<std::optional<bson::Document>(const Collection&)>& find_document) {
   std::optional<bson::Document> found;
   with_archive(link, collection, [&](const Archive* archive) {
-    found = find_document(collection);
-    if (found || archive == nullptr) return;
-    found = find_archived(link, *archive, id);
-    if (!found && archive->edge.is_receding)
-      found = find_document(documents_after(*archive, collection));
+    found.reset();
+    read_in_order(
+        collection, archive,
+        [&](const Collection& documents) {
+          if (auto document = find_document(documents)) found = std::move(document);
+        },
+        [&] {
+          if (!found) found = find_archived(link, *archive, id);
+        });
   });
   return found;
 }

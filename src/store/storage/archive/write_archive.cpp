@@ -145,8 +145,12 @@ bool try_copy_out(Link& link, const Collection& collection, const Archive& archi
 
 void insert_documents(MongoSession& session, const MongoCollection& collection,
                       std::span<const bson::Document> documents) {
+  // They were stored once, and a validator may have come since. The option needs a privilege.
+  const auto bypass = collection.listing.has_validator
+                          ? bson::object("bypassDocumentValidation", true)
+                          : bson::Document{};
   for (const auto& command : write_commands("insert", collection.name(), "documents", documents))
-    session.write(bson::concat(command, collection.command_options));
+    session.write(bson::concat(command, collection.command_options, bypass));
 }
 
 }  // namespace riffle::store
