@@ -16,6 +16,7 @@ codec = declare_dependency(
       'pack/builder.cpp',
       'pack/column.cpp',
       'pack/pack.cpp',
+      'pack/row_printer.cpp',
       'pack/scanner.cpp',
       'pack/unpacker.cpp',
       'to_bson.cpp',

@@ -7,6 +7,7 @@
 
 #include "riffle/base/duration.hpp"
 #include "riffle/store/mongo/link.hpp"
+#include "store/storage/archive/archive.hpp"
 
 namespace riffle::store {
 namespace {
@@ -215,7 +216,15 @@ std::optional<Definition> read_definition(Link& link, const Listing& listing, bs
   return decode_definition(*stored, listing.name);
 }
 
-// Of equal times, the one that was stored last is the newest.
+void learn_archive(Link& link, Collection& collection) {
+  if (!collection.listing.is_ordinary()) return;
+  if (!collection.archive) {
+    collection.archive = std::make_shared<KnownArchive>(
+        [](Link& own, const Listing& listing) { return read_definition(own, listing); });
+  }
+  collection.archive->learn(link, collection, collection.definition, collection.looked_up);
+}
+
 void check_nothing_expired(Link& link, const Collection& collection, Window times) {
   const auto& known = *collection.definition;
   if (!known.policy.expires_reports() && Clock::now() - collection.looked_up < trusted_for) return;
@@ -230,6 +239,7 @@ void check_nothing_expired(Link& link, const Collection& collection, Window time
   throw StaleCollection{"reports have expired meanwhile"};
 }
 
+// Of equal times, the one that was stored last is the newest.
 std::vector<bson::Document> definitions_named(Link& link, const std::string& name) {
   std::vector<bson::Document> named;
   for (auto& stored : link.find_all(definitions_collection, bson::object("collection", name))) {

@@ -8,6 +8,8 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <fmt/core.h>
 
+#include "riffle/codec/pack/builder.hpp"
+#include "riffle/codec/pack/row_printer.hpp"
 #include "riffle/store/read/row_sink.hpp"
 #include "support/plain_json.hpp"
 
@@ -91,6 +93,44 @@ TEST_CASE("a row's JSON is that of a plain writer, byte for byte, in every layou
     REQUIRE(written == expected);
     if (round % 3 == 0) written = expected = "";
   }
+}
+
+TEST_CASE("a packed row is printed as its document is written, or not at all") {
+  const auto layout = store::make_layout(GENERATE(
+      Shape{}, Shape{.layout = LayoutKind::index, .time_field = "at", .time_type = TimeType::ms},
+      Shape{.layout = LayoutKind::oid, .node_field = std::nullopt}));
+  RandomData random;
+  codec::Projection all;
+  std::size_t printed = 0;
+  for (int round = 0; round < 600; ++round) {
+    const auto* const name = round % 9 == 0 ? "a \"b\".é" : "pump-1";
+    const std::string node = layout->has_nodes() ? name : "";
+    codec::PackBuilder builder{layout->shape()};
+    for (int row = 0; row < 6; ++row) {
+      const Instant time{std::chrono::seconds{1'700'000'000 + row}};
+      const auto usual =
+          bson::object("t", 0.5 * row, "in", bson::object("n", row, "none", bson::View{}));
+      const auto data = row % 2 == 0 ? usual : random.document(2);
+      const Report report{node, time, time + Duration{round}, std::string{data.view().bytes()}};
+      builder.add(layout->to_document(report), time);
+    }
+    const auto stored = builder.finish();
+    const codec::Pack pack{stored};
+    codec::Unpacker unpacker{pack};
+    codec::RowPrinter printer{unpacker, layout->shape(), node};
+    for (std::size_t row = 0; row < pack.times().size(); ++row) {
+      const auto document = unpacker.document_of(row);
+      const auto found = printer.print(row, pack.times()[row]);
+      if (!found) continue;
+      ++printed;
+      std::string written;
+      json::Writer out{written};
+      store::write_row(out, *layout, {document, layout->locate(document)}, all);
+      REQUIRE(found->json == written);
+      REQUIRE(layout->index().key_of(found->address) == layout->index().key_of(document));
+    }
+  }
+  CHECK(printed > 600 * 3);
 }
 
 }  // namespace

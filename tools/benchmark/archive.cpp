@@ -73,15 +73,26 @@ double import(const Gateway& server, const std::string& collection,
   return milliseconds_in(Clock::now() - start);
 }
 
-void measure_move(Bench& bench) {
+/// Stores whole days, of which the last ended two days ago.
+Sensors old_sensors(Bench& bench, std::size_t nodes, std::size_t days, std::chrono::seconds step) {
   const Sensors sensors{"sensors",
-                        bench.scaled(500),
-                        4 * 1'440UL,
-                        1min,
+                        nodes,
+                        static_cast<std::size_t>(days * day_length / step),
+                        step,
                         start_of_day(wall_time()) - 2 * day_length - 1s,
                         false};
   store_in_riffle(bench, sensors);
   bench.settle();
+  return sensors;
+}
+
+Figure bytes_as_documents(const Bench& bench, const std::string& collection, std::size_t reports) {
+  return figure_of(bytes_stored_in(bench, collection) / static_cast<double>(reports), in_bytes);
+}
+
+void measure_move(Bench& bench) {
+  const auto sensors = old_sensors(bench, bench.scaled(500), 4, 1min);
+  const auto documents = bytes_as_documents(bench, sensors.collection, sensors.reports());
   Archiver archiver{bench, sensors.collection};
   testing::Wire wire{archiver.riffle().port()};
   Samples waits;
@@ -107,6 +118,18 @@ void measure_move(Bench& bench) {
   results.show("a small page during that move", move.latency);
   results.bound("all disk for each of those reports, whose readings drift",
                 archiver.bytes_for_each(sensors.reports()), 5);
+  results.show("the same as documents", documents);
+  archiver.drop();
+}
+
+void measure_quarter_hours(Bench& bench) {
+  const auto sensors = old_sensors(bench, bench.scaled(500), 10, 15min);
+  const auto documents = bytes_as_documents(bench, sensors.collection, sensors.reports());
+  Archiver archiver{bench, sensors.collection};
+  archiver.archive(sensors.reports());
+  bench.results.compare("all disk for each such archived report, one each quarter hour",
+                        archiver.bytes_for_each(sensors.reports()), "as documents", documents,
+                        cost_at_most(1));
   archiver.drop();
 }
 
@@ -123,11 +146,11 @@ void measure_real_files(Bench& bench) {
     import(archiver.riffle(), "real", words);
     bench.settle();
     const auto reports = Floor{bench.uri(), "real"}.count();
-    const auto documents = bytes_stored_in(bench, "real") / static_cast<double>(reports);
+    const auto documents = bytes_as_documents(bench, "real", reports);
     archiver.archive(reports);
     bench.results.compare(fmt::format("all disk for each archived report of `{}`", file),
-                          archiver.bytes_for_each(reports), "as documents",
-                          figure_of(documents, in_bytes));
+                          archiver.bytes_for_each(reports), "as documents", documents,
+                          cost_at_most(1));
     archiver.drop();
   }
 }
@@ -190,6 +213,7 @@ void measure_reads(Bench& bench, std::size_t step_seconds, std::string_view pace
 
 void measure_archive(Bench& bench) {
   measure_move(bench);
+  measure_quarter_hours(bench);
   measure_real_files(bench);
 }
 

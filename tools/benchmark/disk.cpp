@@ -35,7 +35,8 @@ double bytes_on_disk(const testing::Database& database) {
          stats.at("totalFreeStorageSize").to_number<double>();
 }
 
-Figure bytes_of_a_report(const Bench& bench, std::string_view define, bool is_clustered = true) {
+Figure bytes_of_a_report(const Bench& bench, std::string_view define, bool is_clustered = true,
+                         std::size_t step_minutes = 1) {
   const testing::Database database{bench.database().deployment()};
   const testing::Server server{database.uri()};
   testing::Wire wire{server.port()};
@@ -44,7 +45,8 @@ Figure bytes_of_a_report(const Bench& bench, std::string_view define, bool is_cl
   std::mt19937 random{1};
   const auto minutes = bench.scaled(150);
   for (std::size_t minute = 0; minute < minutes; ++minute) {
-    verify(wire.ok(put_of_one_minute(minute, random)).at("stored") == disk_devices, "a put");
+    verify(wire.ok(put_of_one_minute(minute * step_minutes, random)).at("stored") == disk_devices,
+           "a put");
   }
   Figure bytes{in_bytes};
   bytes.add_round({bytes_on_disk(database) / static_cast<double>(disk_devices * minutes)});
@@ -65,6 +67,9 @@ void measure_disk(Bench& bench) {
   show("`key`, not clustered", bytes_of_a_report(bench, "define", false));
   show("`index`", bytes_of_a_report(bench, R"({"op":"define","layout":"index"})"));
   show("`timeseries`", bytes_of_a_report(bench, R"({"op":"define","layout":"timeseries"})"));
+  show("`key`, with one each quarter hour", bytes_of_a_report(bench, "define", true, 15));
+  show("`timeseries`, with one each quarter hour",
+       bytes_of_a_report(bench, R"({"op":"define","layout":"timeseries"})", true, 15));
   show("`oid`",
        bytes_of_a_report(bench, R"({"op":"define","layout":"oid","node_field":"nodeId"})"));
   bench.keep_old_versions(300);

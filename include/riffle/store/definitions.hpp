@@ -26,6 +26,9 @@ Definition decode_definition(bson::View stored, const std::string& collection);
 std::optional<Definition> read_definition(Link& link, const Listing& listing,
                                           bson::View options = {});
 
+/// Lets reads of a collection that has just been looked up include its archive.
+void learn_archive(Link& link, Collection& collection);
+
 /// For the end of a read that went by its definition. Throws `StaleCollection` if reports or
 /// summaries in these times may have been deleted while they were read.
 void check_nothing_expired(Link& link, const Collection& collection, Window times);

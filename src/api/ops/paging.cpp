@@ -23,6 +23,8 @@ public:
     return sink_->add(records, layout, row);
   }
 
+  bool takes_json() const override { return sink_->takes_json(); }
+
   std::string finish(std::string records, const Limits& limits) override {
     return sink_->finish(std::move(records), limits);
   }

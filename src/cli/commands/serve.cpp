@@ -71,7 +71,7 @@ std::vector<Setting> setting_table(Chosen& chosen) {
       {"summary-lag", &service.summary_lag,
        "How long summaries may lack others' writes; else 5s, or 30s through mongos"},
       {"delete-delay", &service.delete_delay,
-       "How long reports stay after their summaries have become final"},
+       "How long documents stay once a final summary or the archive has them"},
   };
   for (const auto& entry : api::limit_table) {
     table.push_back(limit_setting(entry, service.limits));

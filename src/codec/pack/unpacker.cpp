@@ -24,7 +24,7 @@ Unpacker::Unpacker(const Pack& pack) : columns_(pack.entries().size()) {
   stored.texts(stored.count_up_to(SequenceReader::most_text_bytes / 2), {}, others_);
   std::size_t most_bytes = 0;
   for (std::size_t number = 0; number + 1 < outlines.starts.size(); ++number) {
-    outlines_.push_back(read_outline(SequenceReader{outlines.entry(number)}));
+    outlines_.push_back(read_outline(pack, SequenceReader{outlines.entry(number)}));
     most_bytes = std::max(most_bytes, outlines_.back().most_bytes);
   }
   outline_of_row_ = std::move(outlines.entries);
@@ -47,7 +47,7 @@ Unpacker::Unpacker(const Pack& pack) : columns_(pack.entries().size()) {
 }
 
 // Whether a member is an object shows only in its value, so the nesting is checked for each row.
-Unpacker::Outline Unpacker::read_outline(SequenceReader stored) const {
+Unpacker::Outline Unpacker::read_outline(const Pack& pack, SequenceReader stored) const {
   constexpr std::size_t bytes_of_empty_object = 5;
   Outline outline{.most_bytes = bytes_of_empty_object};
   while (!stored.empty()) {
@@ -55,10 +55,8 @@ Unpacker::Outline Unpacker::read_outline(SequenceReader stored) const {
     const auto source = stored.count();
     ++outline.most_bytes;
     if (source == pack_format::end_of_object) continue;
-    member.key = stored.text();
-    member.key_bytes = member.key.size() + 1;
-    member.key.resize((member.key.size() / key_step + 1) * key_step);
-    outline.most_bytes += member.key.size() + bytes_of_empty_object;
+    member.key = PaddedText{std::string{stored.text()} + '\0'};
+    outline.most_bytes += member.key.room() + bytes_of_empty_object;
     if (source == pack_format::in_others) {
       ++outline.others;
       continue;
@@ -66,7 +64,9 @@ Unpacker::Outline Unpacker::read_outline(SequenceReader stored) const {
     const auto column = source - pack_format::in_first_column;
     require_intact(column < columns_.size());
     member.column = &columns_[column];
-    outline.most_bytes += longest_[column];
+    member.is_own = pack.entries()[column].is_own;
+    member.most_bytes = longest_[column];
+    outline.most_bytes += member.most_bytes;
   }
   return outline;
 }
@@ -84,9 +84,9 @@ bson::View Unpacker::document_of(std::size_t row) {
   auto next_other = first_other_.empty() ? 0 : first_other_[row];
   open_.assign(1, document_.data());
   auto* out = document_.data() + sizeof(std::int32_t);
-  for (const auto& [key, key_bytes, column] : outlines_[outline_of_row_[row]].members) {
+  for (const auto& [key, column, is_own, most_bytes] : outlines_[outline_of_row_[row]].members) {
     require_intact(!open_.empty());
-    if (key_bytes == 0) {
+    if (key.view().empty()) {
       *out++ = '\0';
       const auto size = static_cast<std::int32_t>(out - open_.back());
       std::memcpy(open_.back(), &size, sizeof size);
@@ -94,9 +94,7 @@ bson::View Unpacker::document_of(std::size_t row) {
       continue;
     }
     auto& type = *out++;
-    std::memcpy(out, key.data(), key_step);
-    if (key_bytes > key_step) std::ranges::copy(key, out);
-    out += key_bytes;
+    out = key.copy_to(out);
     if (column == nullptr) {
       out = write_other(next_other++, type, out);
     } else {

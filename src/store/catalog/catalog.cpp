@@ -11,7 +11,6 @@
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/storage/indexes.hpp"
 #include "store/catalog/fit.hpp"
-#include "store/storage/archive/archive.hpp"
 #include "store/storage/ttl.hpp"
 
 namespace riffle::store {

@@ -11,7 +11,6 @@
 #include "riffle/store/storage/indexes.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "store/catalog/fit.hpp"
-#include "store/storage/archive/archive.hpp"
 #include "store/storage/ttl.hpp"
 
 namespace riffle::store {

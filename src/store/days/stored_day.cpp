@@ -52,7 +52,8 @@ bson::Array encode_references(std::span<const PackReference> packs) {
   bson::Builder list;
   for (const auto& [times, bytes, checksum, revision] : packs) {
     list.push(bson::object("from", times.from, "to", times.to, "bytes", bytes, "checksum",
-                           std::int64_t{checksum}, "revision", revision > 0 ? std::optional{revision} : std::nullopt));
+                           std::int64_t{checksum}, "revision",
+                           revision > 0 ? std::optional{revision} : std::nullopt));
   }
   return list.array();
 }
@@ -63,7 +64,8 @@ PackReference decode_reference(bson::View stored) {
   require_intact(from && to);
   return {{*from, *to},
           stored.integer("bytes"),
-          static_cast<std::uint32_t>(stored.integer("checksum")), stored.integer("revision")};
+          static_cast<std::uint32_t>(stored.integer("checksum")),
+          stored.integer("revision")};
 }
 
 void add_archive_entry(bson::Builder& stored, const ArchiveEntry& entry) {

@@ -31,7 +31,7 @@ Found read_through(const ReadContext& context, const KeyRange& range, std::size_
     const auto rows = nodes.empty() ? std::max(read, count > 1 ? few_documents + 1 : 1)
                                     : few_documents * (count - nodes.size());
     if (!reader.advance({rows, mebibyte})) return {std::move(nodes), true};
-    const auto& [document, location, is_placeholder] = reader.row();
+    const auto& [document, location, is_placeholder, json] = reader.row();
     if (location.has_place() && (nodes.empty() || location.node != nodes.back().location.node)) {
       nodes.push_back({range.index->key_of(document), location});
     }

@@ -103,7 +103,7 @@ RangeRead RangeCursor::next_read(BatchSize size) const {
   // The range's own documents are the best guide, once it has had some.
   const auto fitting = size.bytes / typical_bytes_.value_or(context_->collection.sizes->mean());
   size.rows = std::max<std::size_t>(std::min({size.rows, fitting, largest_batch}), 1);
-  return {range_, size, skips_low_, is_among_ties_};
+  return {range_, size, skips_low_, is_among_ties_, context_->takes_json};
 }
 
 void RangeCursor::pass(const Batch& batch) {

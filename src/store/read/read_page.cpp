@@ -182,8 +182,12 @@ std::optional<StreamedPage> take_early_page(Link& link, std::unique_ptr<PageStre
 
 Page read_page(Link& link, const Collection& collection, const Walk& walk, const Move& move,
                RowSink& sink) {
-  RowStream stream{
-      link, collection, walk.selection, order_of_travel(walk, move), {move.limit + 1}, move.start};
+  RowStream stream{link,
+                   collection,
+                   walk.selection,
+                   order_of_travel(walk, move),
+                   {.rows = move.limit + 1, .takes_json = sink.takes_json()},
+                   move.start};
   return build_page(stream, link, collection, walk, move, sink);
 }
 
@@ -201,8 +205,9 @@ StreamedPage read_streamed_page(Link& link, const CollectionPtr& collection,
   if (stream && stream->next == move && stream->collection->is_same_as(*collection)) {
     if (auto early = take_early_page(link, std::move(stream), plan, sink)) return std::move(*early);
   }
-  return take_page(link, std::make_unique<PageStream>(link, collection, walk, move, plan.demand),
-                   sink);
+  auto demand = plan.demand;
+  demand.takes_json = sink.takes_json();
+  return take_page(link, std::make_unique<PageStream>(link, collection, walk, move, demand), sink);
 }
 
 }  // namespace riffle::store

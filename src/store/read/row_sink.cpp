@@ -30,7 +30,7 @@ std::unique_ptr<RowSink> make_json_sink(const Fields& fields) {
                                                   const Row& row) mutable {
     write_row(out, layout, row, kept);
   };
-  return std::make_unique<JsonSink<decltype(write)>>(std::move(write));
+  return std::make_unique<JsonSink<decltype(write)>>(std::move(write), !fields);
 }
 
 void check_row_size(std::size_t json_bytes, std::size_t reply_bytes, const Layout& layout,

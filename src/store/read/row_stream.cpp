@@ -14,7 +14,7 @@ RowStream::RowStream(Link& link, const Collection& collection, const Selection& 
                      Order order, Demand demand, const Start& start)
     : selection_(selection.resolved(collection.layout->shape())),
       where_(selection_.where),
-      context_{&link, collection, order},
+      context_{&link, collection, order, demand.takes_json && selection_.where.empty()},
       scope_(scope_for(collection, selection_)),
       demand_(demand) {
   if (const auto* at = std::get_if<At>(&start)) {

@@ -134,7 +134,7 @@ private:
       }
       if (!has_row) return false;
       if (credit.documents() > states_at_once) reader.prefetch(size);
-      const auto& [document, location, is_placeholder] = reader.row();
+      const auto& [document, location, is_placeholder, json] = reader.row();
       credit.note_unwanted(document);
       if (!location.fits()) continue;
       if (!state) {

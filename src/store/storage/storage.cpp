@@ -4,19 +4,21 @@
 
 namespace riffle::store {
 
-bool Batch::add(const RangeRead& read, bson::View document) {
+bool Batch::add(const RangeRead& read, bson::View document, std::string_view json) {
   const bool is_first = received_++ == 0;
   if (is_first && read.skips_low && read.range.index->key_of(document) == read.range.low) {
     return true;
   }
   const auto bytes = document.bytes();
   if (empty()) {
-    documents_.reserve(std::min(bytes.size() * read.limit(), read.size.bytes + bytes.size()));
+    const auto each = bytes.size() + json.size() * 9 / 8;
+    documents_.reserve(std::min(each * read.limit(), read.size.bytes + each));
     ends_.reserve(read.limit());
   } else if (documents_.size() >= read.size.bytes) {
     return false;
   }
   documents_ += bytes;
+  if (!json.empty()) documents_ += json;
   ends_.push_back(documents_.size());
   return documents_.size() < read.size.bytes;
 }

@@ -13,7 +13,7 @@ PackComparison compare_with_documents(Link& link, const Collection& documents,
   PackComparison found{RowSet(pack.size())};
   bool has_misfits = false;
   for (std::size_t next = 0; reader.advance({pack.size() + 1, 2 * DocumentSizes::reply_bytes});) {
-    const auto& [document, location, is_placeholder] = reader.row();
+    const auto& [document, location, is_placeholder, json] = reader.row();
     has_misfits |= !location.fits();
     if (!location.fits()) continue;
     const auto stored = layout.stored_form(document);

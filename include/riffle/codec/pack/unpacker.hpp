@@ -8,26 +8,45 @@
 
 namespace riffle::codec {
 
+/// Text that is copied for each of many rows. A short one is copied with its padding, which takes
+/// no call.
+class PaddedText {
+public:
+  static constexpr std::size_t usual_room = 32;
+
+  PaddedText() = default;
+  explicit PaddedText(std::string_view text) : size_(text.size()), padded_(text) {
+    padded_.resize(std::max(size_, usual_room));
+  }
+
+  std::string_view view() const { return {padded_.data(), size_}; }
+  /// What a copy may overwrite.
+  std::size_t room() const { return padded_.size(); }
+
+  /// Returns the end of the text.
+  [[gnu::always_inline]] char* copy_to(char* out) const {
+    if (size_ > usual_room) return std::ranges::copy(padded_, out).out;
+    std::memcpy(out, padded_.data(), usual_room);
+    return out + size_;
+  }
+
+private:
+  std::size_t size_ = 0;
+  std::string padded_;
+};
+
 /// Gives the documents of a pack back, byte for byte and in any order. All of the pack must have
 /// been fetched, and must outlive it.
 class Unpacker {
 public:
-  explicit Unpacker(const Pack& pack);
-
-  /// It is valid until the next call.
-  bson::View document_of(std::size_t row);
-
-private:
-  /// A key of up to this size is copied whole with its padding, which takes no call.
-  static constexpr std::size_t key_step = 16;
-
   struct Member {
-    /// It is padded with NULs to a multiple of `key_step`.
-    std::string key;
-    /// With its own NUL. It is 0 at the end of an object.
-    std::size_t key_bytes = 0;
+    /// With its NUL. It is empty at the end of an object.
+    PaddedText key;
     /// Null if its value is the next of the others.
     const PackColumn* column = nullptr;
+    bool is_own = false;
+    /// No value of its column takes more.
+    std::size_t most_bytes = 0;
   };
 
   struct Outline {
@@ -37,7 +56,16 @@ private:
     std::size_t most_bytes = 0;
   };
 
-  Outline read_outline(SequenceReader stored) const;
+  explicit Unpacker(const Pack& pack);
+
+  /// It is valid until the next call.
+  bson::View document_of(std::size_t row);
+
+  const std::vector<Outline>& outlines() const { return outlines_; }
+  std::size_t outline_of(std::size_t row) const { return outline_of_row_[row]; }
+
+private:
+  Outline read_outline(const Pack& pack, SequenceReader stored) const;
   char* write_other(std::size_t number, char& type, char* out) const;
 
   std::vector<PackColumn> columns_;

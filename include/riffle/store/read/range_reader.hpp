@@ -18,6 +18,7 @@ struct ReadContext {
   Link* link;
   const Collection& collection;
   Order order;
+  bool takes_json = false;
 
   const Layout& layout() const { return *collection.layout; }
 
@@ -72,7 +73,8 @@ public:
   /// Moves to the next document, fetching a batch of this size if need be. False at the end.
   bool advance(BatchSize size) {
     if (is_at_end_of_batch() && !begin_next_batch(size)) return false;
-    row_.document = batch_[taken_++];
+    row_.document = batch_[taken_];
+    row_.json = batch_.json_of(taken_++);
     row_.location = context_->layout().locate(row_.document);
     return true;
   }

@@ -39,7 +39,8 @@ struct StreamedPage {
   bool was_read_ahead = false;
 };
 
-/// `read_page`, from `stream` if that is there and suits.
+/// `read_page`, from `stream` if that is there and suits. Each page of a stream must have the
+/// same kind of sink.
 StreamedPage read_streamed_page(Link& link, const CollectionPtr& collection,
                                 const std::shared_ptr<const Walk>& walk, const Move& move,
                                 std::unique_ptr<PageStream> stream, const ReadAheadPlan& plan,

@@ -10,6 +10,8 @@ struct Row {
   Location location;
   /// It is only an index entry, which marks how far a search has come.
   bool is_placeholder = false;
+  /// If it is not empty, the document may lack its data. See `Demand::takes_json`.
+  std::string_view json;
 
   bool lies_in(const NodeWindow& range) const {
     return range.window.contains(location.time) && location.node == range.node;

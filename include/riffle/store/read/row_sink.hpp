@@ -22,6 +22,9 @@ public:
   /// a page has the same rows in every format.
   virtual std::size_t add(std::string& records, const Layout& layout, const Row& row) = 0;
 
+  /// Whether it needs only the `json` of a row that has that.
+  virtual bool takes_json() const { return false; }
+
   /// Throws `too_large` if no reply could hold the text.
   virtual std::string finish(std::string records, const Limits& limits) = 0;
 };
@@ -33,12 +36,20 @@ using RowFormat = std::function<std::unique_ptr<RowSink>(const Fields&)>;
 template <class Write>
 class JsonSink final : public RowSink {
 public:
-  explicit JsonSink(Write write) : write_(std::move(write)) {}
+  /// With `takes_json`, `write` must give what the `json` of a row has.
+  explicit JsonSink(Write write, bool takes_json = false)
+      : write_(std::move(write)), takes_json_(takes_json) {}
+
+  bool takes_json() const override { return takes_json_; }
 
   std::size_t add(std::string& records, const Layout& layout, const Row& row) override {
     const auto start = records.size();
-    json::Writer out{records};
-    write_(out, layout, row);
+    if (row.json.empty()) {
+      json::Writer out{records};
+      write_(out, layout, row);
+    } else {
+      records += row.json;
+    }
     records += ',';
     return records.size() - 1 - start;
   }
@@ -50,6 +61,7 @@ public:
 
 private:
   Write write_;
+  bool takes_json_;
 };
 
 /// For rows as the line protocol has them.
@@ -59,6 +71,7 @@ std::unique_ptr<RowSink> make_json_sink(const Fields& fields);
 void write_row_members(json::Writer& out, const Layout& layout, const Row& row,
                        codec::Projection& fields);
 
+/// `codec::RowPrinter` must give the same.
 void write_row(json::Writer& out, const Layout& layout, const Row& row, codec::Projection& fields);
 
 /// Throws `too_large`, naming the row's key, if no reply can hold its `json_bytes`.

@@ -17,6 +17,9 @@ struct Demand {
   std::size_t bytes = 4 * mebibyte;
   /// It will go on beyond those rows, so more should be fetched while it works on them.
   bool goes_on = false;
+  /// It needs only what `write_row` makes of each row with all its fields, so a row may come as
+  /// that. Only the first demand of a stream decides this.
+  bool takes_json = false;
 
   /// For a range that is read alone. Where batches follow one another they are smaller, so that
   /// malloc reuses their memory and does not ask the kernel for it anew.

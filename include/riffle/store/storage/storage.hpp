@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -30,6 +31,8 @@ struct RangeRead {
   bool skips_low = false;
   /// Many documents that have been read may share the time of the end that it is read from.
   bool is_among_ties = false;
+  /// A row may come as its JSON. Its document may then have only the fields of the index.
+  bool takes_json = false;
 
   /// How many documents to ask MongoDB for.
   std::size_t limit() const { return size.rows + (skips_low ? 1 : 0); }
@@ -43,8 +46,14 @@ public:
   std::size_t bytes() const { return documents_.size(); }
 
   bson::View operator[](std::size_t index) const {
-    const auto start = index == 0 ? 0 : ends_[index - 1];
-    return bson::View{{&documents_[start], ends_[index] - start}};
+    const auto* const start = &documents_[index == 0 ? 0 : ends_[index - 1]];
+    std::uint32_t size = 0;
+    std::memcpy(&size, start, sizeof size);
+    return bson::View{{start, size}};
+  }
+  /// Empty unless the read `takes_json`, and the storage has given that.
+  std::string_view json_of(std::size_t index) const {
+    return {(*this)[index].bytes().end(), documents_.data() + ends_[index]};
   }
   bson::View back() const { return (*this)[size() - 1]; }
 
@@ -56,7 +65,7 @@ public:
   // For a storage, which fills it.
 
   /// Takes the next document that MongoDB gave, and returns whether there is room for another.
-  bool add(const RangeRead& read, bson::View document);
+  bool add(const RangeRead& read, bson::View document, std::string_view json = {});
   /// MongoDB has given all that it had within the read's limit.
   void finish(const RangeRead& read);
   /// In place of that, for a storage that knows by other means that the range has nothing more.
@@ -66,6 +75,7 @@ public:
 private:
   void trim();
 
+  /// Each is followed by its JSON, if it has that.
   std::string documents_;
   std::vector<std::size_t> ends_;
   std::size_t received_ = 0;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "riffle/store/definitions.hpp"
 #include "riffle/store/layout/fields.hpp"
 
 namespace riffle::store {
@@ -173,16 +172,10 @@ std::shared_ptr<const Archive> KnownArchive::get(Link& link, const Collection& c
     const std::scoped_lock lock{mutex_};
     if (now - as_of_ <= write_grace) return archive_;
   }
-  const auto own = read_definition(link, collection.listing);
+  const auto own = read_definition_(link, collection.listing);
   learn(link, collection, own ? own : collection.definition, now);
   const std::scoped_lock lock{mutex_};
   return archive_;
-}
-
-void learn_archive(Link& link, Collection& collection) {
-  if (!collection.listing.is_ordinary()) return;
-  if (!collection.archive) collection.archive = std::make_shared<KnownArchive>();
-  collection.archive->learn(link, collection, collection.definition, collection.looked_up);
 }
 
 void with_archive(Link& link, const Collection& collection,

@@ -69,6 +69,11 @@ struct Archive {
 /// What a server last knew of a collection's archive. Any thread may use it.
 class KnownArchive {
 public:
+  /// Gives a collection's own definition, if it has one.
+  using ReadDefinition = std::function<std::optional<Definition>(Link&, const Listing&)>;
+
+  explicit KnownArchive(ReadDefinition read) : read_definition_(std::move(read)) {}
+
   /// The definition was read no earlier than `as_of`.
   void learn(Link& link, const Collection& collection, const std::optional<Definition>& definition,
              Clock::time_point as_of);
@@ -80,13 +85,11 @@ private:
   /// It reads the definition again if it has not learnt of it within `write_grace`.
   std::shared_ptr<const Archive> get(Link& link, const Collection& collection);
 
+  ReadDefinition read_definition_;
   std::mutex mutex_;
   std::shared_ptr<const Archive> archive_;
   Clock::time_point as_of_;
 };
-
-/// Lets reads of a collection that has just been looked up include its archive.
-void learn_archive(Link& link, Collection& collection);
 
 /// Calls `work` with the collection's archive, or with null. It calls it again if reports may have
 /// moved meanwhile in a way that this archive did not allow for.

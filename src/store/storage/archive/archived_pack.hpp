@@ -31,6 +31,8 @@ public:
   bson::View stored(std::size_t row) { return unpacker().document_of(row); }
   bson::View flat(std::size_t row);
 
+  const codec::Unpacker& columns() { return unpacker(); }
+
   /// The first row that does not come before an entry of this index.
   std::size_t lower_bound(const Index& index, bson::View entry);
   /// The row that has the place of this flat document.

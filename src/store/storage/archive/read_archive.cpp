@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "riffle/codec/pack/row_printer.hpp"
 #include "riffle/model/key.hpp"
 #include "riffle/store/mongo/side_call.hpp"
 #include "store/storage/archive/archived_pack.hpp"
@@ -17,10 +18,11 @@ namespace {
 constexpr std::size_t rows_within_a_day = 16;
 constexpr std::size_t most_days_in_read = 2'000;
 
-/// Visits the archived rows of a day that lie in a range, flat, while `visit` returns true. Returns
-/// whether it always did. `times` has all of the node's times that the range has.
+/// Visits the archived rows of a day that lie in a range, while `visit` returns true. Returns
+/// whether it always did. `times` has all of the node's times that the range has. Each row is a
+/// flat document, and its JSON or nothing, as a `Batch` has them.
 bool visit_rows(Link& link, const Archive& archive, const StoredDay& day, const KeyRange& range,
-                Window times, Order order, const auto& visit) {
+                Window times, Order order, bool takes_json, const auto& visit) {
   if (!day.archive->has_archived_rows(archive.identity)) return true;
   return visit_packs(link, archive, day, times, order, [&](ArchivedPack& pack) {
     const auto& archived = pack.archived();
@@ -28,9 +30,14 @@ bool visit_rows(Link& link, const Archive& archive, const StoredDay& day, const 
     const auto span = pack.span();
     const auto first = times.from < span.from ? 0 : pack.lower_bound(*range.index, range.low);
     const auto end = times.to > span.to ? pack.size() : pack.lower_bound(*range.index, range.high);
+    std::optional<codec::RowPrinter> printer;
+    if (takes_json) printer.emplace(pack.columns(), archive.layout->shape(), day.node);
     for (auto step = first; step < end; ++step) {
       const auto row = order == Order::asc ? step : first + end - 1 - step;
-      if (archived[row] && !visit(pack.flat(row))) return false;
+      if (!archived[row]) continue;
+      const auto printed = printer ? printer->print(row, pack.times()[row]) : std::nullopt;
+      if (!(printed ? visit(printed->address, printed->json) : visit(pack.flat(row), "")))
+        return false;
     }
     return true;
   });
@@ -101,9 +108,10 @@ private:
     Window times{first_time - Duration{1}, end_of_time + Duration{1}};
     if (is_at(low_)) times.from = low_.time;
     if (is_at(high_)) times.to = high_.time + Duration{1};
-    return visit_rows(link, *archive_, day, read_->range, times, order_, [this](bson::View row) {
-      return batch_->add(*read_, row) && batch_->size() < read_->size.rows;
-    });
+    return visit_rows(link, *archive_, day, read_->range, times, order_, read_->takes_json,
+                      [this](bson::View row, std::string_view json) {
+                        return batch_->add(*read_, row, json) && batch_->size() < read_->size.rows;
+                      });
   }
 
   const Archive* archive_;
@@ -201,8 +209,8 @@ private:
   bool take_day(bson::View stored) {
     link_.job().checkpoint();
     const auto range = range_;
-    visit_rows(link_, archive_, StoredDay::decode(stored), range, times(), order_,
-               [this](bson::View row) { return add(row); });
+    visit_rows(link_, archive_, StoredDay::decode(stored), range, times(), order_, false,
+               [this](bson::View row, std::string_view /*json*/) { return add(row); });
     return true;
   }
 
@@ -281,7 +289,8 @@ Batch merged(const RangeRead& read, Order order, Batch documents, Batch archived
       relation = read.range.index->compare(documents[i], archived[j]);
       if (order == Order::desc) relation = 0 <=> relation;
     }
-    has_room = batch.add(read, std::is_lteq(relation) ? documents[i] : archived[j]);
+    has_room = std::is_lteq(relation) ? batch.add(read, documents[i])
+                                      : batch.add(read, archived[j], archived.json_of(j));
     if (std::is_lteq(relation)) ++i;
     if (std::is_gteq(relation)) ++j;
   }
