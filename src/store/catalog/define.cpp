@@ -115,6 +115,14 @@ std::optional<std::string> warning_of(Link& link, const Collection& collection,
   return warning_about(link, collection.listing, wanted, request);
 }
 
+/// The archive goes with the summaries, so it must have been put back before those go.
+void check_keeps_archive(Link& link, const Listing& listing, Definition current,
+                         const RetentionPolicy& wanted) {
+  if (wanted.summaries) return;
+  current.policy.archive = wanted.archive;
+  check_archive_is_empty(link, listing, current, "summaries");
+}
+
 /// Checks the policy first, so that no collection is created for a request that is refused.
 Listing create_for(Link& link, const std::string& name, const DefinitionRequest& request) {
   requested_policy(link, request.shape(), {}, request);
@@ -146,11 +154,7 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
   collection.layout = make_layout(shape);
   const auto wanted = requested_policy(link, shape, current.policy, request);
   if (wanted.deletes_by_time()) check_no_other_ttl(link, listing);
-  if (!wanted.summaries) {
-    auto emptied = current;
-    emptied.policy.archive = wanted.archive;
-    check_archive_is_empty(link, listing, emptied, "summaries");
-  }
+  check_keeps_archive(link, listing, current, wanted);
   if (request.shard) check_shard_key(link, listing, ShardKey::best_for(shape));
 
   if (overridden && !have_same_index(overridden->shape, shape)) drop_order_index(link, listing);

@@ -194,6 +194,7 @@ public:
     auto size = demand.of_one_range();
     const auto safe_rows = std::max(wanted_in_a_row_, credit_.documents() / 2);
     size.rows = std::min(size.rows, std::max(safe_rows, first_straight_batch));
+    size.archived_bytes = 0;
     if (!reader_.advance(size)) return nullptr;
     if (demand.goes_on && safe_rows > documents_in_two_seeks) reader_.prefetch(size);
     note(reader_.row());

@@ -24,7 +24,8 @@ struct Demand {
   /// For a range that is read alone. Where batches follow one another they are smaller, so that
   /// malloc reuses their memory and does not ask the kernel for it anew.
   BatchSize of_one_range() const {
-    return {rows, std::min(bytes, DocumentSizes::reply_bytes / (goes_on ? 4 : 1))};
+    return {rows, std::min(bytes, DocumentSizes::reply_bytes / (goes_on ? 4 : 1)), false,
+            goes_on ? std::min(bytes, DocumentSizes::reply_bytes) : 0};
   }
 };
 

@@ -21,6 +21,9 @@ struct BatchSize {
   std::size_t bytes = 0;
   /// The range probably has no more than that.
   bool is_likely_all = false;
+  /// If the reader will go on: how much it may be given of the archive, where each read decodes
+  /// whole packs.
+  std::size_t archived_bytes = 0;
 };
 
 /// Asks for one batch from one end of a range.

@@ -16,31 +16,36 @@ namespace {
 
 /// So few rows seldom lie on two days.
 constexpr std::size_t rows_within_a_day = 16;
+constexpr std::size_t usual_bytes_of_row = 200;
 constexpr std::size_t most_days_in_read = 2'000;
 
-/// Visits the archived rows of a day that lie in a range, while `visit` returns true. Returns
-/// whether it always did. `times` has all of the node's times that the range has. Each row is a
-/// flat document, and its JSON or nothing, as a `Batch` has them.
-bool visit_rows(Link& link, const Archive& archive, const StoredDay& day, const KeyRange& range,
-                Window times, Order order, bool takes_json, const auto& visit) {
-  if (!day.archive->has_archived_rows(archive.identity)) return true;
-  return visit_packs(link, archive, day, times, order, [&](ArchivedPack& pack) {
-    const auto& archived = pack.archived();
-    if (archived.none()) return true;
-    const auto span = pack.span();
-    const auto first = times.from < span.from ? 0 : pack.lower_bound(*range.index, range.low);
-    const auto end = times.to > span.to ? pack.size() : pack.lower_bound(*range.index, range.high);
-    std::optional<codec::RowPrinter> printer;
-    if (takes_json) printer.emplace(pack.columns(), archive.layout->shape(), day.node);
-    for (auto step = first; step < end; ++step) {
-      const auto row = order == Order::asc ? step : first + end - 1 - step;
-      if (!archived[row]) continue;
-      const auto printed = printer ? printer->print(row, pack.times()[row]) : std::nullopt;
-      if (!(printed ? visit(printed->address, printed->json) : visit(pack.flat(row), "")))
-        return false;
-    }
-    return true;
-  });
+/// Visits the archived ones among the rows from `first` up to `end`, while `visit` returns true.
+/// Returns whether it always did. Each is a flat document, and its JSON or nothing, as a `Batch`
+/// has them. The printer may be null.
+bool visit_rows_of(ArchivedPack& pack, std::size_t first, std::size_t end, Order order,
+                   codec::RowPrinter* printer, const auto& visit) {
+  for (auto step = first; step < end; ++step) {
+    const auto row = order == Order::asc ? step : first + end - 1 - step;
+    if (!pack.archived()[row]) continue;
+    const auto printed = printer == nullptr ? std::nullopt : printer->print(row, pack.times()[row]);
+    if (!(printed ? visit(printed->address, printed->json) : visit(pack.flat(row), "")))
+      return false;
+  }
+  return true;
+}
+
+/// Likewise those of a day's pack that lie in a range. `times` has all of the node's times that the
+/// range has.
+bool visit_rows(const Archive& archive, const StoredDay& day, ArchivedPack& pack,
+                const KeyRange& range, Window times, Order order, bool takes_json,
+                const auto& visit) {
+  if (pack.archived().none()) return true;
+  const auto span = pack.span();
+  const auto first = times.from < span.from ? 0 : pack.lower_bound(*range.index, range.low);
+  const auto end = times.to > span.to ? pack.size() : pack.lower_bound(*range.index, range.high);
+  if (!takes_json) return visit_rows_of(pack, first, end, order, nullptr, visit);
+  codec::RowPrinter printer{pack.columns(), archive.layout->shape(), day.node};
+  return visit_rows_of(pack, first, end, order, &printer, visit);
 }
 
 /// Fills one batch with archived rows, from the days that it is given in order.
@@ -51,17 +56,22 @@ public:
               std::optional<bson::View> last_wanted)
       : archive_(&archive),
         order_(order),
-        read_(&read),
+        read_(read),
         batch_(&batch),
         low_(ArchivePlace::of(*archive.layout, read.range.low)),
         high_(ArchivePlace::of(*archive.layout, read.range.high)) {
+    auto& size = read_.size;
+    if (size.archived_bytes > size.bytes) {
+      size.bytes = size.archived_bytes;
+      size.rows = std::max(size.rows, size.bytes / usual_bytes_of_row);
+    }
     auto wanted = read.range;
     if (last_wanted)
       (order == Order::asc ? wanted.high : wanted.low) = wanted.index->key_of(*last_wanted);
     days_.range = archive.days_of(wanted);
     const auto in_day = archive.rows_in_day->load();
-    const auto days = (read.size.rows + in_day - 1) / in_day;
-    days_.size = {days + (read.size.rows > rows_within_a_day ? 1 : 0), DocumentSizes::reply_bytes};
+    const auto days = (size.rows + in_day - 1) / in_day;
+    days_.size = {days + (size.rows > rows_within_a_day ? 1 : 0), DocumentSizes::reply_bytes};
   }
 
   /// Makes it end at the first day that has a seal.
@@ -108,15 +118,33 @@ private:
     Window times{first_time - Duration{1}, end_of_time + Duration{1}};
     if (is_at(low_)) times.from = low_.time;
     if (is_at(high_)) times.to = high_.time + Duration{1};
-    return visit_rows(link, *archive_, day, read_->range, times, order_, read_->takes_json,
-                      [this](bson::View row, std::string_view json) {
-                        return batch_->add(*read_, row, json) && batch_->size() < read_->size.rows;
-                      });
+    // Without ties, a pack that ends at a row which is left out need not be read again.
+    const auto& layout = *archive_->layout;
+    const auto is_key = [&](bson::View bound) {
+      return layout.id_is_address() && layout.locate(bound).fits();
+    };
+    if (read_.skips_low && is_key(read_.range.low)) times.from += Duration{1};
+    if (is_key(read_.range.high)) times.to -= Duration{1};
+
+    const auto add = [this](bson::View row, std::string_view json) {
+      return batch_->add(read_, row, json) && batch_->size() < read_.size.rows;
+    };
+    return !day.archive->has_archived_rows(archive_->identity) ||
+           visit_packs(link, *archive_, day, times, order_, [&](ArchivedPack& pack) {
+             return !ends_before(pack) && visit_rows(*archive_, day, pack, read_.range, times,
+                                                     order_, read_.takes_json, add);
+           });
+  }
+
+  /// A batch that another follows ends between packs where it can, so that none is decoded twice.
+  bool ends_before(const ArchivedPack& pack) const {
+    if (read_.size.archived_bytes == 0 || batch_->size() < pack.size() / 2 + 1) return false;
+    return batch_->bytes() / batch_->size() * (batch_->size() + pack.size()) > read_.size.bytes;
   }
 
   const Archive* archive_;
   Order order_;
-  const RangeRead* read_;
+  RangeRead read_;
   Batch* batch_;
   ArchivePlace low_;
   ArchivePlace high_;
@@ -209,8 +237,12 @@ private:
   bool take_day(bson::View stored) {
     link_.job().checkpoint();
     const auto range = range_;
-    visit_rows(link_, archive_, StoredDay::decode(stored), range, times(), order_, false,
-               [this](bson::View row, std::string_view /*json*/) { return add(row); });
+    const auto day = StoredDay::decode(stored);
+    const auto wanted = times();
+    visit_packs(link_, archive_, day, wanted, order_, [&](ArchivedPack& pack) {
+      return visit_rows(archive_, day, pack, range, wanted, order_, false,
+                        [this](bson::View row, std::string_view /*json*/) { return add(row); });
+    });
     return true;
   }
 
@@ -264,37 +296,44 @@ std::vector<Batch> read_archived(Link& link, const Archive& archive, Order order
 }
 
 /// As far as both reach. Of two with one place, it has the document.
-Batch merged(const RangeRead& read, Order order, Batch documents, Batch archived) {
-  const auto began = std::min(documents.began(), archived.began());
-  const bool has_no_documents = documents.empty() && documents.is_last();
+Batch interleaved(const RangeRead& read, Order order, const Batch& documents,
+                  const Batch& archived) {
   Batch batch;
-  if (has_no_documents || (archived.empty() && archived.is_last())) {
-    batch = std::move(has_no_documents ? archived : documents);
-    batch.set_began(began);
-    return batch;
-  }
-  batch.set_began(began);
   std::size_t i = 0;
   std::size_t j = 0;
+  const auto next_of_both = [&] {
+    if (i == documents.size()) return std::weak_ordering::greater;
+    if (j == archived.size()) return std::weak_ordering::less;
+    const auto& index = *read.range.index;
+    return order == Order::asc ? index.compare(documents[i], archived[j])
+                               : index.compare(archived[j], documents[i]);
+  };
   for (bool has_room = true; has_room && batch.size() < read.size.rows;) {
-    const bool has_document = i < documents.size();
-    const bool has_archived = j < archived.size();
-    if ((!has_document && !documents.is_last()) || (!has_archived && !archived.is_last())) break;
-    if (!has_document && !has_archived) {
+    if ((i == documents.size() && !documents.is_last()) ||
+        (j == archived.size() && !archived.is_last()))
+      break;
+    if (i == documents.size() && j == archived.size()) {
       batch.mark_last();
       break;
     }
-    auto relation = has_document ? std::weak_ordering::less : std::weak_ordering::greater;
-    if (has_document && has_archived) {
-      relation = read.range.index->compare(documents[i], archived[j]);
-      if (order == Order::desc) relation = 0 <=> relation;
-    }
+    const auto relation = next_of_both();
     has_room = std::is_lteq(relation) ? batch.add(read, documents[i])
                                       : batch.add(read, archived[j], archived.json_of(j));
     if (std::is_lteq(relation)) ++i;
     if (std::is_gteq(relation)) ++j;
   }
   return batch;
+}
+
+Batch merged(const RangeRead& read, Order order, Batch documents, Batch archived) {
+  const auto began = std::min(documents.began(), archived.began());
+  if (documents.empty() && documents.is_last()) {
+    documents = std::move(archived);
+  } else if (!archived.empty() || !archived.is_last()) {
+    documents = interleaved(read, order, documents, archived);
+  }
+  documents.set_began(began);
+  return documents;
 }
 
 /// Reads the documents of a range that begins in the archive on a side thread, which saves a round
@@ -305,7 +344,7 @@ std::optional<Batch> try_read_side_by_side(Link& link, const Collection& collect
                                            const RangeRead& read) {
   const auto& range = read.range;
   if (archive.edge.is_receding || is_across_nodes(archive, range) ||
-      !link.database().side_threads().is_idle() ||
+      (read.size.archived_bytes == 0 && !link.database().side_threads().is_idle()) ||
       ArchivePlace::of(*archive.layout, order == Order::asc ? range.low : range.high).time >
           archive.edge.before)
     return std::nullopt;

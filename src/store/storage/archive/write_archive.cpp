@@ -68,6 +68,24 @@ std::function<bool(Instant)> test_for_times(const StoredDay& day) try {
   return [](Instant /*time*/) { return true; };
 }
 
+/// Reads only the pack of the first write, and takes those that it has looked for off the list.
+void look_in_next_pack(Link& link, const Archive& archive, const StoredDay& day,
+                       std::span<const Placed>& placed, const VisitArchived& visit) {
+  const auto look_in = [&](ArchivedPack& pack) {
+    const auto revision = filter_of_revision(day);
+    for (; !placed.empty() && placed.front().time < pack.span().to; placed = placed.subspan(1)) {
+      auto& write = *placed.front().write;
+      const auto row = pack.find(archive.layout->flatten(write.document));
+      if (row && pack.archived()[*row]) visit(write, {bson::Document{pack.stored(*row)}, revision});
+    }
+    return false;
+  };
+  const auto time = placed.front().time;
+  const bool has_no_pack =
+      visit_packs(link, archive, day, {time, time + Duration{1}}, Order::asc, look_in);
+  if (has_no_pack) placed = placed.subspan(1);
+}
+
 }  // namespace
 
 std::vector<Write*> writes_in_packs(Link& link, const Archive& archive,
@@ -84,32 +102,19 @@ std::vector<Write*> writes_in_packs(Link& link, const Archive& archive,
 }
 
 void visit_archived(Link& link, const Archive& archive, std::span<Write* const> writes,
-                    const std::function<void(Write&, ArchivedReport)>& visit) {
+                    const VisitArchived& visit) {
   visit_days_of(link, archive, writes, {}, [&](const StoredDay& day, auto placed) {
-    const auto revision = filter_of_revision(day);
-    const auto look_in = [&](ArchivedPack& pack) {
-      const auto span = pack.span();
-      for (; !placed.empty() && placed.front().time < span.to; placed = placed.subspan(1)) {
-        auto& write = *placed.front().write;
-        const auto row = pack.find(archive.layout->flatten(write.document));
-        if (row && pack.archived()[*row])
-          visit(write, {bson::Document{pack.stored(*row)}, revision});
-      }
-      return false;
+    const auto fail_the_rest = [&placed](const Error& error) {
+      for (const auto& each : placed) each.write->outcome = error;
     };
     try {
-      // Each turn reads only the pack of the first write that is left.
-      while (!placed.empty()) {
-        const auto time = placed.front().time;
-        if (visit_packs(link, archive, day, {time, time + Duration{1}}, Order::asc, look_in))
-          placed = placed.subspan(1);
-      }
+      while (!placed.empty()) look_in_next_pack(link, archive, day, placed, visit);
     } catch (const PackGone& gone) {
       const auto present = archive.find_day(link, day_id(day.node, day.summary.day));
       if (!present || present->archive->revision != day.archive->revision) throw;
-      for (const auto& each : placed) each.write->outcome = Error{gone};
+      fail_the_rest(gone);
     } catch (const Damaged& damage) {
-      for (const auto& each : placed) each.write->outcome = Error{damage};
+      fail_the_rest(damage);
     }
   });
 }

@@ -21,9 +21,11 @@ struct ArchivedReport {
   bson::Document day;
 };
 
+using VisitArchived = std::function<void(Write&, ArchivedReport)>;
+
 /// Calls `visit` for each write whose `_id` is archived. One whose pack is damaged gets that error.
 void visit_archived(Link& link, const Archive& archive, std::span<Write* const> writes,
-                    const std::function<void(Write&, ArchivedReport)>& visit);
+                    const VisitArchived& visit);
 
 /// Stores them as documents too, so that they can be updated, and no change stream shows it. False
 /// if some have been changed or copied meanwhile.
