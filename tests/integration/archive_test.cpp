@@ -89,14 +89,14 @@ TEST_CASE_METHOD(Archiving, "define refuses an archive that could lose or hide r
 TEST_CASE_METHOD(Archiving, "a longer archive puts days back, and never puts back all") {
   const auto before = database.find("reports");
   archive();
-  CHECK(documents() == 3 * 72);
+  CHECK(documents() == 3 * 72UL);
   CHECK(text_of(archived().at("before")) == to_text(Instant{std::chrono::seconds{days_ago(3)}}));
   CHECK(archived().at("bytes").as_int64() > 0);
   CHECK(rows_read_for({{"node", "a"}, {"fields", List{"n"}}, {"fns", List{"p50"}}}) == 0);
 
   wire.ok(R"({"op":"define","archive":"8d"})");
   await_archived(2 * 72L);
-  CHECK(documents() == 8 * 72);
+  CHECK(documents() == 8 * 72UL);
   eventually("the edge has moved back", [&] { return days_with("order") == 2; });
 
   wire.ok(R"({"op":"define","archive":"never"})");
@@ -130,7 +130,7 @@ TEST_CASE_METHOD(ArchivingWithDelay,
                               database.find(companion, day_of(7)).at(0).at("pack:data:n")}}}});
   backdate_seals();
   await_archived(6 * 72 - 1);
-  CHECK(documents() == 4 * 72);
+  CHECK(documents() == 4 * 72UL);
   eventually("the other has been packed anew", [&] { return days_with("due") == 0; });
   backdate_seals();
   await_archived(7 * 72 - 1);
@@ -254,7 +254,7 @@ TEST_CASE_METHOD(Archiving, "a damaged pack fails its own day alone, and is neve
   CHECK_THAT(refusal("page", {{"node", "a"}}, "internal"),
              ContainsSubstring("node 'a' for the day"));
   CHECK(wire.ok("page", {{"node", "a"}, {"from", days_ago(5)}}).at("rows").as_array().size() ==
-        5 * 72);
+        5 * 72UL);
   refusal("put", {{"node", "a"}, {"time", days_ago(6)}, {"data", Object{}}}, "internal");
 
   wire.ok("put", {{"node", "a"}, {"time", days_ago(6) + 1}, {"data", Object{}}});

@@ -27,7 +27,7 @@ TEST_CASE_METHOD(SeriesStack, "a time series with plain nodes is read without a 
 
   CHECK(wire.ok(define_series).at("definition") == parse(R"({"layout":"timeseries","precision":"ms",
     "node_field":"m","time_field":"t","node_type":"int","time_type":"date","retain":"25000001m",
-    "retain_by":"time"})"));
+    "retain_by":"time","archive":"never"})"));
   CHECK(wire.ok(R"({"op":"page","node":7})") == page);
   CHECK(wire.code(R"({"op":"define","retain":"1w"})") == "conflict");
   const auto expiry = [this] {

@@ -130,7 +130,7 @@ TEST_CASE("a packed row is printed as its document is written, or not at all") {
       REQUIRE(layout->index().key_of(found->address) == layout->index().key_of(document));
     }
   }
-  CHECK(printed > 600 * 3);
+  CHECK(printed > 600 * 3UL);
 }
 
 }  // namespace

@@ -123,6 +123,12 @@ void check_keeps_archive(Link& link, const Listing& listing, Definition current,
   check_archive_is_empty(link, listing, current, "summaries");
 }
 
+void shard_as_needed(Link& link, const Listing& listing, const Definition& definition,
+                     const DefinitionRequest& request) {
+  if (request.shard) shard_collection(link, listing.name, ShardKey::best_for(definition.shape));
+  if (definition.policy.archive.length) shard_archive(link, listing, definition.companion);
+}
+
 /// Checks the policy first, so that no collection is created for a request that is refused.
 Listing create_for(Link& link, const std::string& name, const DefinitionRequest& request) {
   requested_policy(link, request.shape(), {}, request);
@@ -180,8 +186,7 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
   auto definition = change_policy(link, catalog, collection, wanted, request.policy);
   if (!definition) return std::nullopt;
   if (overridden) Catalog::wait_for_other_servers();
-  if (request.shard) shard_collection(link, name, ShardKey::best_for(shape));
-  if (wanted.archive.length) shard_archive(link, listing, definition->companion);
+  shard_as_needed(link, listing, *definition, request);
   return Defined{std::move(*definition), losses,
                  warning_of(link, collection, wanted, request.policy, losses)};
 }
