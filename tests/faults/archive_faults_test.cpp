@@ -141,12 +141,13 @@ void kill_at_each_step(std::span<const std::string> layouts) {
   const auto kill_at = [&](std::vector<std::string> texts, std::string_view archive = {}) {
     const Trap trap{proxy, std::move(texts)};
     if (!archive.empty()) trial.define_all(archive);
+    if (!trial.maintains(0)) end_lease(trial.database);
     trap.await();
     trial.servers[0].kill();
     trap.release();
     std::this_thread::sleep_for(Duration{100});
     mongo.administer(Object{{"killAllSessions", List{}}});
-    end_lease(trial.database);
+    // The dead server's lease keeps the move where it is meanwhile.
     trial.servers[0].start();
     trial.write_and_compare(0, archive != "never");
   };
@@ -155,9 +156,11 @@ void kill_at_each_step(std::span<const std::string> layouts) {
   kill_at({stores_seal, commits});
   kill_at({deletes_documents});
   kill_at({deletes_documents, commits});
+  end_lease(trial.database);
   trial.await_archived();
   kill_at({inserts_documents}, "never");
   kill_at({inserts_documents, commits}, "never");
+  end_lease(trial.database);
   trial.await_put_back();
 }
 

@@ -119,11 +119,14 @@ TEST_CASE_METHOD(ArchivingWithDelay,
   CHECK(numbers_in(wire.ok(R"({"op":"page","node":"a","limit":2})")) == Numbers{-1, 2});
 
   // One day's pack is swapped for another's, which no change of a document tells the maintainer of.
-  eventually("that day is sealed again", [&] {
-    await_others_writes(wire);
-    return days_with("due") == 0;
-  });
   const auto companion = companion_in(database);
+  const auto await_revision = [&](std::int64_t days, std::int64_t revision) {
+    eventually("the day is sealed again", [&] {
+      const auto day = database.find(companion, day_of(days)).at(0);
+      return day.at("revision").as_int64() >= revision && !day.as_object().contains("due");
+    });
+  };
+  await_revision(10, 2);
   update_where(
       database, companion, day_of(6),
       Object{{"$set", Object{{"pack:data:n",
@@ -131,7 +134,7 @@ TEST_CASE_METHOD(ArchivingWithDelay,
   backdate_seals();
   await_archived(6 * 72 - 1);
   CHECK(documents() == 4 * 72UL);
-  eventually("the other has been packed anew", [&] { return days_with("due") == 0; });
+  await_revision(6, 3);
   backdate_seals();
   await_archived(7 * 72 - 1);
   auto expected = count_up_to(719);

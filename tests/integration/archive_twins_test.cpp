@@ -116,14 +116,19 @@ TEST_CASE_METHOD(AllTwins, "an archive answers as its twin while everyone writes
     twins.write_through(random() % 2);
     twins.compare(random() % 2);
   };
-  // A day moves only once it has been left alone for some seconds, so the writes come in bursts.
-  std::map<std::string, Clock::time_point> next_bursts;
+  // A day moves only once it has been left alone for some seconds, so the writes come in bursts,
+  // with ever longer pauses.
+  struct Bursts {
+    Clock::time_point next;
+    Duration least_pause{};
+  };
   const auto now_and_then = [&](bool others_delete) {
-    return [&, others_delete](Twins& twins) {
-      auto& next = next_bursts[twins.name()];
+    return [&, others_delete, of_each = std::map<std::string, Bursts>{}](Twins& twins) mutable {
+      auto& [next, least_pause] = of_each[twins.name()];
       if (Clock::now() < next) return;
       write_and_compare(twins, others_delete);
-      next = Clock::now() + Duration{random() % 7'000};
+      next = Clock::now() + least_pause + Duration{random() % 5'000};
+      least_pause += Duration{2'500};
     };
   };
   const auto has_begun = [](Twins& twins) {
