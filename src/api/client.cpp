@@ -136,6 +136,16 @@ Task<> Client::read_off_reactor(json::Tree& tree, Request& request, std::functio
   if (const auto failure = job.get()) std::rethrow_exception(failure);
 }
 
+Task<LabelsPtr> Client::labels_of(std::string collection, Duration age, Deadline deadline) {
+  auto& store = engine().store;
+  const auto oldest = Clock::now() - age;
+  if (auto known = store.labels.known(collection, oldest)) co_return known;
+  const auto read = [&store, oldest](store::Link& link, const store::CollectionPtr& found) {
+    return store.labels.read(link, *found, oldest);
+  };
+  co_return co_await waiter_.run(Priority::quick, deadline, store.job_on(collection, read));
+}
+
 Budget::Permit Client::begin_stream() const {
   const bool is_http = status_.protocol == "http";
   auto& streams = is_http ? service_.http_streams : service_.line_streams;

@@ -55,7 +55,20 @@ void write_values(json::Writer& out, const Aggregate& aggregate, const Group& gr
   });
 }
 
+void write_group_labels(json::Writer& out, const Aggregate& aggregate, const Group& group) {
+  out.key("labels").object([&] {
+    for (std::size_t i = 0; i < aggregate.group_by.size(); ++i)
+      out.member(aggregate.group_by[i], (*group.labels)[i]);
+  });
+}
+
 }  // namespace
+
+void write_labels(json::Writer& out, std::span<const Label> labels) {
+  out.object([&] {
+    for (const auto& label : labels) out.member(label.name, label.value);
+  });
+}
 
 void write_figure(json::Writer& out, const Figure& figure) {
   std::visit(FigureWriter{out}, figure);
@@ -69,19 +82,20 @@ void Encoding::add_group(std::string& text, const Aggregate& aggregate,
                          std::optional<std::string_view> node, const Group& group) const {
   json::Writer out{text};
   out.object([&] {
-    out.member("node", node).member("time", group.time).member("rows", group.rows);
+    out.member("node", node);
+    if (group.labels) write_group_labels(out, aggregate, group);
+    out.member("time", group.time).member("rows", group.rows);
     write_values(out, aggregate, group);
   });
 }
 
-std::string Encoding::fleet(const Aggregate& aggregate, const Group& group) const {
-  std::string text;
+void Encoding::add_fleet_group(std::string& text, const Aggregate& aggregate,
+                               const Group& group) const {
   json::Writer out{text};
   out.object([&] {
-    out.key("labels").object([] {});
+    write_group_labels(out, aggregate, group);
     write_values(out.member("nodes", group.rows), aggregate, group);
   });
-  return text;
 }
 
 std::string Encoding::nodes(std::span<const NodePage::Entry> entries) const {
@@ -92,6 +106,7 @@ std::string Encoding::nodes(std::span<const NodePage::Entry> entries) const {
       out.member("node", entry.node)
           .member("time", entry.latest)
           .member("received", entry.received);
+      write_labels(out.key("labels"), entry.labels);
     });
   }
   return text;

@@ -33,6 +33,8 @@ api = declare_dependency(
       'ops/fleet.cpp',
       'ops/get.cpp',
       'ops/info.cpp',
+      'ops/label.cpp',
+      'ops/labels.cpp',
       'ops/latest.cpp',
       'ops/paging.cpp',
       'ops/present.cpp',

@@ -59,6 +59,16 @@ Selection selection_for(const Request& request, const Op& op) {
   return op.selects.empty() ? Selection{} : read_selection(request, op.selects);
 }
 
+/// For how long its labels may lack other servers' changes. Absent if it has no use for labels.
+std::optional<Duration> age_of_labels(const Request& request, const Op& op) {
+  if (op.selects.empty()) return std::nullopt;
+  const bool goes_by_labels = request.selection.match || request.arguments.find("group_by");
+  if (!goes_by_labels && !op.shows_labels) return std::nullopt;
+  if (op.needs == Role::admin) return Duration{0};
+  const auto age = read_max_age(request.arguments);
+  return goes_by_labels ? std::min(age, store::trusted_for) : age;
+}
+
 }  // namespace
 
 Request::Request(const Client& client, std::size_t bytes)
@@ -95,15 +105,18 @@ void Request::restart_clock(const Op& op) {
   deadline = Clock::now() + timeout;
 }
 
-Task<> dispatch(Client& client, const Op& op, const Request& request, Responder& responder) {
+Task<> dispatch(Client& client, const Op& op, Request& request, Responder& responder) {
   const auto& activity = begin_request(client, &op);
   try {
     const auto memory = client.hold(request.held_bytes);
     const auto place =
         op.answer == Answer::stream ? std::optional{client.begin_stream()} : std::nullopt;
+    if (const auto age = age_of_labels(request, op))
+      request.selection.labels =
+          co_await client.labels_of(request.collection, *age, request.deadline);
     co_await op.handle(client, request, responder);
     // A pipelined request is counted when it is answered.
-    if (op.answer != Answer::pipelined) client.record(activity, std::nullopt, &request);
+    if (op.answer != Answer::pipelined) client.record(activity, responder.take_failure(), &request);
   } catch (const std::exception&) {
     fail_request(client, current_error(), &request, responder);
   }

@@ -30,7 +30,8 @@ std::vector<Segment> split_at_gaps(const std::vector<Point>& points, Duration bu
 std::vector<Segment> split_at_missing_buckets(const std::vector<Point>& points, Duration bucket);
 
 struct Series {
-  std::string node;
+  /// Its node, or its group's labels.
+  std::string name;
   std::vector<Segment> segments;
 };
 

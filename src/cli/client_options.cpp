@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include <fmt/format.h>
+
 #include "cli/file.hpp"
 #include "cli/terminal.hpp"
 #include "riffle/base/duration.hpp"
 #include "riffle/base/text.hpp"
+#include "riffle/codec/json_writer.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -46,7 +49,44 @@ std::string never_empty(const std::optional<std::string>& value, const std::stri
   return value.value_or("");
 }
 
+/// Values of one name mean any of them, and all else must hold together.
+std::string json_of_match(const std::vector<std::string>& given) {
+  std::map<std::string, std::vector<std::string>> values;
+  std::vector<std::string> objects;
+  for (const auto& text : given) {
+    if (trimmed(text).starts_with('{')) {
+      objects.push_back(text);
+    } else {
+      auto [name, value] = name_and_value(text, "--match");
+      values[name].push_back(std::move(value));
+    }
+  }
+  if (!values.empty()) {
+    json::Writer out{objects.emplace_back()};
+    out.object([&] {
+      for (const auto& label : values) {
+        out.key(label.first).object([&] {
+          out.key("in").array([&] {
+            for (const auto& value : label.second) out.value(value);
+          });
+        });
+      }
+    });
+  }
+  return fmt::format(objects.size() > 1 ? fmt::runtime(R"({{"$and":[{}]}})") : fmt::runtime("{}"),
+                     fmt::join(objects, ","));
+}
+
 }  // namespace
+
+std::pair<std::string, std::string> name_and_value(std::string_view text, std::string_view flag) {
+  const auto sign = text.find('=');
+  // An empty value is more likely an unset variable of the shell.
+  if (sign == std::string_view::npos || sign == 0 || sign + 1 == text.size() || !is_utf8(text) ||
+      text[sign - 1] == '!')
+    throw UsageError{fmt::format("{} must be NAME=VALUE, not {}", flag, cite(text))};
+  return {std::string{text.substr(0, sign)}, std::string{text.substr(sign + 1)}};
+}
 
 void ServerOptions::declare(Options& options) {
   options.add(address, {"--server", "HOST:PORT", "The riffle server", "RIFFLE_SERVER"});
@@ -79,6 +119,17 @@ void QueryOptions::declare_nodes(Options& options) {
                        .value = "TEXT",
                        .help = "Every node whose id begins with this",
                        .excludes = "--node"});
+  declare_match(options);
+}
+
+void QueryOptions::declare_match(Options& options) {
+  options.add(match, {"--match", "NAME=VALUE",
+                      "Only nodes with this label, while they have it; repeat it, or give JSON"});
+}
+
+void QueryOptions::declare_group_by(Options& options) {
+  options.add(group_by,
+              {"--group-by", "NAME", "Pool the nodes by this label; repeat it for several"});
 }
 
 void QueryOptions::declare_selection(Options& options) {
@@ -110,7 +161,9 @@ client::Query QueryOptions::query() const {
           .where = never_empty(where, "--where"),
           .fields = fields,
           .prefix = prefix,
-          .having = never_empty(having, "--having")};
+          .having = never_empty(having, "--having"),
+          .match = json_of_match(match),
+          .group_by = group_by};
 }
 
 std::optional<Zone> QueryOptions::display_zone() const {

@@ -25,10 +25,15 @@ struct ServerOptions {
   std::string timeout = "30s";
 };
 
+/// The two sides of an option such as `site=north`. Throws a UsageError that names `flag`.
+std::pair<std::string, std::string> name_and_value(std::string_view text, std::string_view flag);
+
 /// The options that choose reports. A command declares the ones that it takes.
 struct QueryOptions {
   void declare_collection(Options& options);
   void declare_nodes(Options& options);
+  void declare_match(Options& options);
+  void declare_group_by(Options& options);
   /// The collection, the nodes and `--where`.
   void declare_selection(Options& options);
   void declare_range(Options& options);
@@ -42,6 +47,8 @@ struct QueryOptions {
   std::optional<std::string> collection;
   std::vector<std::string> nodes;
   std::optional<std::string> prefix;
+  std::vector<std::string> match;
+  std::vector<std::string> group_by;
   std::optional<std::string> where;
   std::optional<std::string> having;
   std::optional<std::string> from;

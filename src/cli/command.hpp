@@ -91,6 +91,8 @@ Declare declare_export;
 Declare declare_fields;
 Declare declare_fleet;
 Declare declare_import;
+Declare declare_label;
+Declare declare_labels;
 Declare declare_latest;
 Declare declare_nodes;
 Declare declare_oid;

@@ -62,7 +62,8 @@ constexpr auto commands = std::to_array<Command>({
     {.name = "agg",
      .summary = "Show the minimum, maximum, mean and more of fields",
      .examples = "riffle agg --coll weather --node JFK --field temp --every 1mo\n"
-                 "riffle agg --coll pumps --field state --fn durations --every 1d",
+                 "riffle agg --coll pumps --field state --fn durations --every 1d\n"
+                 "riffle agg --coll meters --field kwh --fn increase --group-by customer",
      .declare = declare_agg},
     {.name = "nodes",
      .summary = "List the nodes, and when each last reported",
@@ -77,6 +78,16 @@ constexpr auto commands = std::to_array<Command>({
      .summary = "List the fields that reports have, and their types",
      .examples = "riffle fields --coll weather --node JFK",
      .declare = declare_fields},
+    {.name = "labels",
+     .summary = "List the labels, the values of one, or a node's labels over time",
+     .examples = "riffle labels --coll meters --name site\n"
+                 "riffle labels --coll meters --node meter-7",
+     .declare = declare_labels},
+    {.name = "label",
+     .summary = "Set or remove labels, such as a node's site or customer",
+     .examples = "riffle label --coll meters --file devices.csv\n"
+                 "riffle label --coll meters --node meter-7 --set customer=bolt --from 2024-05-15",
+     .declare = declare_label},
     {.name = "plot",
      .summary = "Draw a field over time, on the terminal or as SVG",
      .examples = "riffle plot --coll weather --node JFK --field temp\n"

@@ -150,7 +150,7 @@ private:
   }
 
   void add_panel(const Series& series) {
-    const auto title = series.node.empty() ? chart_.field : chart_.field + " of " + series.node;
+    const auto title = series.name.empty() ? chart_.field : chart_.field + " of " + series.name;
     lines_.push_back(printable(title) + (series.segments.empty() ? ": no values" : ""));
     if (series.segments.empty()) return;
     const auto canvas = paint(series);
@@ -288,7 +288,7 @@ private:
     const auto x = left_ + legend_width * static_cast<double>(index % legend_columns);
     add(R"(<path d="M{} {}h24" stroke-width="3"/></g>)", x, legend_y(index) - 4);
     add(R"(<text x="{}" y="{}">{}{}</text>)", x + 30, legend_y(index),
-        xml_text(shortened(printable(series.node), legend_characters)),
+        xml_text(shortened(printable(series.name), legend_characters)),
         series.segments.empty() ? " (no values)" : "");
   }
 

@@ -1,12 +1,14 @@
 #include "cli/printer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "riffle/base/text.hpp"
 #include "riffle/base/time_text.hpp"
+#include "riffle/model/aggregate/function.hpp"
 
 namespace riffle::cli {
 namespace {
@@ -101,16 +103,32 @@ Printer::Printer(bool json, std::optional<Zone> zone)
 
 void Printer::add_row(Json row) {
   if (print_as_json(row)) return;
-  begin_row(row);
+  table_.add_row();
+  add_place(row);
   if (const auto change = row["change"]; !change.is_null()) table_.set("change", change);
   add_fields("", row["data"]);
 }
 
 void Printer::add_node(Json entry) {
   if (print_as_json(entry)) return;
-  begin_row(entry);
+  table_.add_row();
+  add_place(entry);
   if (const auto time = entry["received"]; !time.is_null())
     table_.set_text("received", time_text(time));
+  add_labels(entry);
+}
+
+void Printer::add_label(Json entry) {
+  if (print_as_json(entry)) return;
+  table_.add_row();
+  for (const auto& [name, value] : entry.members()) {
+    if (name == "from" || name == "to") {
+      table_.set_text(name, value.is_null() ? "" : time_text(value));
+    } else if (name != "labels") {
+      table_.set(name, value);
+    }
+  }
+  add_labels(entry);
 }
 
 void Printer::add_field(Json entry) {
@@ -126,10 +144,15 @@ void Printer::add_field(Json entry) {
 void Printer::add_group(Json group) {
   if (print_as_json(group)) return;
   const auto nodes = group["nodes"];
-  if (!nodes.is_null() && group["values"].members().empty()) begin_row(group);
+  const auto begin_group = [&] {
+    table_.add_row();
+    add_labels(group);
+    add_place(group);
+  };
+  if (!nodes.is_null() && group["values"].members().empty()) begin_group();
   for (const auto& [field, figures] : group["values"].members()) {
     const auto begin_line = [&] {
-      begin_row(group);
+      begin_group();
       table_.set_text("field", field);
     };
     begin_line();
@@ -161,8 +184,16 @@ bool Printer::print_as_json(Json entry) {
   return !is_table_;
 }
 
-void Printer::begin_row(Json entry) {
-  table_.add_row();
+void Printer::add_labels(Json entry) {
+  static constexpr auto own_columns = std::to_array<std::string_view>(
+      {"time", "received", "nodes", "field", "value", "count", "ignored", "from", "to"});
+  for (const auto& [name, value] : entry["labels"].members()) {
+    const bool is_taken = std::ranges::count(own_columns, name) > 0 || find_function(name);
+    table_.set_text(is_taken ? "labels." + name : name, value.string());
+  }
+}
+
+void Printer::add_place(Json entry) {
   if (const auto nodes = entry["nodes"]; !nodes.is_null()) table_.set("nodes", nodes);
   if (const auto node = entry["node"]; !node.is_null()) table_.set("node", node);
   if (const auto time = entry["time"]; !time.is_null()) table_.set_text("time", time_text(time));

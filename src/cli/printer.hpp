@@ -58,6 +58,8 @@ public:
   void add_row(client::Json row);
   /// An entry of `nodes`.
   void add_node(client::Json entry);
+  /// An entry of `labels`: a span, a name or a value.
+  void add_label(client::Json entry);
   /// An entry of `fields`.
   void add_field(client::Json entry);
   /// A group of `agg` or `fleet`.
@@ -70,7 +72,8 @@ public:
 private:
   /// Returns false, and prints nothing, if it makes a table.
   bool print_as_json(client::Json entry);
-  void begin_row(client::Json entry);
+  void add_place(client::Json entry);
+  void add_labels(client::Json entry);
   void add_fields(const std::string& prefix, client::Json object);
   void add_figure(const std::string& name, client::Json figure);
   std::string time_text(client::Json time) const;

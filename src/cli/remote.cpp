@@ -96,6 +96,11 @@ std::future<client::PutResult> Remote::put(client::Batch batch, client::PutOptio
                       options = std::move(options)] { return client.put(batch, options); });
 }
 
+client::LabelResult Remote::label(std::span<const client::LabelChange> changes,
+                                  const std::string& collection) {
+  return state_->run([&] { return state_->client.label(changes, collection); }).get();
+}
+
 void Remote::walk(const client::Query& query,
                   const std::function<void(const client::Page&)>& visit) {
   auto& walk = state_->walk.emplace(state_->client, query);

@@ -9,6 +9,7 @@
 
 #include "riffle/base/zone.hpp"
 #include "riffle/client/batch.hpp"
+#include "riffle/client/label.hpp"
 #include "riffle/client/page.hpp"
 #include "riffle/client/request.hpp"
 #include "riffle/client/settings.hpp"
@@ -28,6 +29,9 @@ public:
 
   /// Returns at once. Batches take effect in the order given.
   std::future<client::PutResult> put(client::Batch batch, client::PutOptions options);
+
+  client::LabelResult label(std::span<const client::LabelChange> changes,
+                            const std::string& collection);
 
   void walk(const client::Query& query, const std::function<void(const client::Page&)>& visit);
 

@@ -28,6 +28,7 @@ std::size_t bytes_of(const Condition& condition) {
 std::size_t bytes_of(const Walk& walk) {
   auto bytes = sizeof(Walk) + walk.collection.size() + walk.selection.prefix.value_or("").size();
   walk.selection.where.for_each_condition([&](const auto& each) { bytes += bytes_of(each); });
+  if (walk.selection.match) bytes += walk.selection.match->bytes();
   return bytes + bytes_of(walk.selection.nodes) + bytes_of(walk.fields);
 }
 
@@ -42,6 +43,14 @@ std::size_t bytes_of(const Start& start) {
 Cursor::Cursor(std::shared_ptr<const Walk> walk, const Move& move, const Page& page)
     : walk_(std::move(walk)), limit_(move.limit), last_move_(move), walk_bytes_(bytes_of(*walk_)) {
   repeat(page);
+}
+
+std::shared_ptr<const Walk> Cursor::walk_with(const LabelsPtr& labels) const {
+  if (!labels) return walk_;
+  auto walk = labelled_walk_.lock();
+  if (!walk || walk->selection.labels != labels)
+    labelled_walk_ = walk = with_labels(*walk_, labels);
+  return walk;
 }
 
 Move Cursor::step(Travel travel, std::size_t limit) const {

@@ -25,6 +25,7 @@ Engine::Engine(const asio::any_io_executor& executor, Settings given)
 void Engine::sweep() {
   cursors.expire(Clock::now());
   read_ahead.sweep();
+  store.labels.sweep();
 
   maintenance.sweep(is_stopping);
   fleet.sweep(is_stopping);

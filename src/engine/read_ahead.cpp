@@ -56,6 +56,12 @@ Task<PageReader::Result> PageReader::read(Move move, std::size_t rows_at_once,
   co_return Result{std::move(read.page), read.was_read_ahead};
 }
 
+void PageReader::use_labels(const LabelsPtr& labels) {
+  if (labels == walk_->selection.labels) return;
+  walk_ = with_labels(*walk_, labels);
+  drop();
+}
+
 void PageReader::drop() {
   stream_.reset();
   memory_.resize(0);

@@ -40,6 +40,11 @@ Position from_bookmark(std::string_view bookmark, std::string_view field) {
               field};
 }
 
+std::shared_ptr<const Walk> with_labels(Walk walk, LabelsPtr labels) {
+  walk.selection.labels = std::move(labels);
+  return std::make_shared<const Walk>(std::move(walk));
+}
+
 Start opposite(const Start& start) {
   if (const auto* past = std::get_if<Past>(&start)) return At{past->position};
   if (const auto* at = std::get_if<At>(&start)) return Past{at->position};

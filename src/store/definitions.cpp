@@ -124,6 +124,7 @@ bson::Document encode_definition(Link& link, const std::string& name,
   if (shape.time_form) stored.add("time_form", shape.time_form->example());
   add_policy(stored, definition.policy);
   if (!definition.companion.empty()) stored.add("companion", definition.companion);
+  if (!definition.labels.empty()) stored.add("labels", definition.labels);
   if (definition.owns_pre_images) stored.add("owns_pre_images", true);
   if (definition.bars_ttl) stored.add("bars_ttl", true);
   stored.add("defined", std::max(newest_time_for(link, name),
@@ -179,10 +180,13 @@ std::optional<Definition> try_decode_definition(bson::View stored) {
   if (!shape || !policy || format < 1 || format > newest_format) return std::nullopt;
   Definition definition{.shape = std::move(*shape),
                         .policy = std::move(*policy),
+                        .labels = std::string{stored.text("labels")},
                         .owns_pre_images = stored.integer("owns_pre_images") != 0,
                         .bars_ttl = stored.integer("bars_ttl") != 0,
                         .name = std::string{stored.text("collection")},
                         .defined = stored.date("defined")};
+  if (!definition.labels.empty() && !definition.labels.starts_with(label_log_prefix))
+    return std::nullopt;
   if (definition.policy.needs_maintainer()) {
     definition.companion = stored.text("companion");
     // riffle drops a companion, so it must not be anyone else's collection.
@@ -309,7 +313,8 @@ std::vector<bson::Document> leftovers_named(Link& link, const std::string& name)
 
 std::vector<bson::Document> definitions_with_companion(Link& link, const std::string& companion) {
   if (companion.empty()) return {};
-  return link.find_all(definitions_collection, bson::object("companion", companion));
+  const auto* const key = companion.starts_with(label_log_prefix) ? "labels" : "companion";
+  return link.find_all(definitions_collection, bson::object(key, companion));
 }
 
 bool is_companion_in_use(Link& link, const std::string& companion) {

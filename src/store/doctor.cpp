@@ -383,7 +383,7 @@ std::vector<Orphan> find_orphans(Link& link) {
     for (const auto& leftover : decode_readable(definitions_with_companion(link, companion))) {
       const auto successor = find_listing(link, leftover.name);
       const auto applying = successor ? find_definition(link, *successor) : std::nullopt;
-      is_owned |= applying && applying->companion == companion;
+      is_owned |= applying && (applying->companion == companion || applying->labels == companion);
       orphan.former_owner = leftover.name;
       orphan.has_successor = successor.has_value();
       orphan.has_final_summaries |=

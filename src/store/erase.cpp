@@ -46,31 +46,70 @@ std::int64_t erase_reports(Link& link, const Collection& collection,
   }
 }
 
-/// The filters pass the documents of what is erased.
-Erased erase_with_slots(Link& link, const Collection& collection,
-                        std::span<const bson::Document> filters, const ArchiveErasure& erasure) {
-  check_cuts_no_slot(link, collection, erasure.ranges);
-  const auto reports = erase_reports(link, collection, filters, erasure);
-  return {reports, erase_final_slots(link, collection, erasure.ranges, erasure.dry_run)};
+/// The same times of some different nodes.
+struct ErasedTimes {
+  Window times;
+  Nodes nodes;
+
+  std::vector<NodeWindow> ranges() const { return Selection{}.during(times).spans_of(nodes); }
+};
+
+std::vector<ErasedTimes> by_times(const Selection& selection) {
+  constexpr std::size_t most_nodes = 1'000;
+  auto spans = selection.spans_of(selection.named_nodes());
+  std::ranges::sort(spans, {}, [](const NodeWindow& span) {
+    return std::tie(span.window.from, span.window.to, span.node);
+  });
+  std::vector<ErasedTimes> all;
+  for (const auto& [node, times] : spans) {
+    if (all.empty() || all.back().times != times || all.back().nodes.size() == most_nodes)
+      all.push_back({times});
+    all.back().nodes.emplace_back(node);
+  }
+  return all;
 }
 
 }  // namespace
+
+Nodes nodes_to_erase(Link& link, const Collection& collection, const Selection& selection) {
+  auto stream = collection.policy().summaries
+                    ? nodes_with_summaries(link, collection, SummaryTrust::final_only(), selection)
+                    : NodeStream{link, collection, selection};
+  Nodes nodes;
+  while (const auto* batch = stream.next()) {
+    nodes.insert(nodes.end(), batch->nodes.begin(), batch->nodes.end());
+    link.job().reserve_result(nodes.capacity() * 2 * sizeof(std::string));
+  }
+  return nodes;
+}
 
 Erased erase(Link& link, const Collection& collection, const Erasure& erasure) {
   check_can_erase(link, collection);
   const auto& layout = *collection.layout;
   const auto selection = erasure.selection.resolved(layout.shape());
   layout.check_node_given(selection.nodes.has_value());
-  if (!erasure.all) check_none_set_aside(collection, selection.window(), "from");
-  const auto filters = erasure.all ? layout.filters_of_nodes(*selection.nodes)
-                                   : filters_of(layout, selection, layout.form_filter());
-  const auto ranges = selection.spans_of(selection.named_nodes());
-  auto erased = erase_with_slots(link, collection, filters, {ranges, {}, erasure.dry_run});
-  if (erasure.all) {
-    erased.final_slots += erase_unused_slots(link, collection, ranges, erasure.dry_run);
-  } else if (has_slots_set_aside(link, collection, selection, selection.window())) {
-    erased.warning = set_aside_warning;
+  const auto parts = by_times(selection);
+  const auto is_whole = [&](const ErasedTimes& part) {
+    return erasure.all && part.times == Window{};
+  };
+  // Nothing is deleted unless all can be.
+  for (const auto& part : parts) {
+    if (!is_whole(part)) check_none_set_aside(collection, part.times, "from");
+    check_cuts_no_slot(link, collection, part.ranges());
   }
+  Erased erased;
+  for (const auto& part : parts) {
+    const auto ranges = part.ranges();
+    const auto filters = is_whole(part) ? layout.filters_of_nodes(part.nodes)
+                                        : filters_of(layout, ranges, layout.form_filter());
+    erased.documents += erase_reports(link, collection, filters, {ranges, {}, erasure.dry_run});
+    erased.final_slots += erase_final_slots(link, collection, ranges, erasure.dry_run);
+    if (is_whole(part))
+      erased.final_slots += erase_unused_slots(link, collection, ranges, erasure.dry_run);
+  }
+  if (!std::ranges::all_of(parts, is_whole) &&
+      has_slots_set_aside(link, collection, selection, selection.window()))
+    erased.warning = set_aside_warning;
   return erased;
 }
 
@@ -85,8 +124,10 @@ Erased erase_by_key(Link& link, const Collection& collection, const Selection& s
   const auto& [node, time, flaw] = report->location;
   const NodeWindow range{node,
                          flaw == Flaw::none ? Window{time, time + Duration{1}} : Window::none()};
-  const auto erased =
-      erase_with_slots(link, collection, {&filter, 1}, {{&range, 1}, report->document, dry_run});
+  check_cuts_no_slot(link, collection, {&range, 1});
+  const Erased erased{
+      erase_reports(link, collection, {&filter, 1}, {{&range, 1}, report->document, dry_run}),
+      erase_final_slots(link, collection, {&range, 1}, dry_run)};
   if (erased.documents > 0 || !collection.storage().may_have_copies ||
       !collection.storage().find(link, collection, key))
     return erased;

@@ -38,8 +38,8 @@ std::string_view name_of_type(std::uint8_t type) {
 /// An expression for a day without its bulk.
 bson::Document members_that_name_paths() {
   using bson::object;
-  const auto is_wanted = object(
-      "$regexMatch", object("input", "$$this.k", "regex", "^(day$|every$|pack$|totals|texts)"));
+  const auto is_wanted = object("$regexMatch", object("input", "$$this.k", "regex",
+                                                      "^(node$|day$|every$|pack$|totals|texts)"));
   return object(
       "$arrayToObject",
       object("$filter", object("input", object("$objectToArray", "$$ROOT"), "cond", is_wanted)));
@@ -77,7 +77,7 @@ private:
     std::set<std::string> chosen;
     for (std::size_t i = 0; i < nodes.size(); i += stride_of_first_nodes) chosen.insert(nodes[i]);
     for (const auto& [key, node] : sample_nodes(link_, collection_, documents_of_sample)) {
-      if (selection().contains(node, selection().window().from)) chosen.insert(node);
+      if (!selection().nodes && selector_.passes(node)) chosen.insert(node);
     }
     return {chosen.begin(), chosen.end()};
   }
@@ -151,8 +151,11 @@ private:
       DocumentSizes sizes;
       const auto add_stored = [this](bson::View stored) {
         const auto day = StoredDay::decode(stored);
-        add_day(day.summary);
-        if (day.has_own_pack()) add_pack(codec::Pack{day.pack});
+        for (const auto times : selector_.times_of(day.node)) {
+          if (!times.overlaps(day.summary.times())) continue;
+          add_day(day.summary, times);
+          if (day.has_own_pack()) add_pack(codec::Pack{day.pack}, times);
+        }
         return true;
       };
       link_.aggregate(collection_.definition->companion, pipeline, {}, add_stored, &sizes);
@@ -160,9 +163,8 @@ private:
   }
 
   /// It does not say which rows have a path, or which objects have no members.
-  void add_pack(const codec::Pack& pack) {
-    if (!selection().window().covers({pack.times().front(), pack.times().back() + Duration{1}}))
-      return;
+  void add_pack(const codec::Pack& pack, Window times) {
+    if (!times.covers({pack.times().front(), pack.times().back() + Duration{1}})) return;
     for (const auto& entry : pack.entries()) {
       for (const auto type : entry.types) {
         if (!entry.is_own && type != BSON_TYPE_DOCUMENT) add(entry.path, name_of_type(type));
@@ -171,13 +173,12 @@ private:
   }
 
   /// A summary tells only numbers from text, so the reports have the last word on a path.
-  void add_day(const DaySummary& day) {
+  void add_day(const DaySummary& day, Window times) {
     for (const auto& [path, encoded] : day.stats) {
       if (in_reports_.contains(path)) continue;
       auto reader = day.reader_of(path);
-      for (const auto slot : day.slots_overlapping(selection().window())) {
-        const auto* stats =
-            selection().window().covers(day.times_of(slot)) ? reader.at(slot) : nullptr;
+      for (const auto slot : day.slots_overlapping(times)) {
+        const auto* stats = times.covers(day.times_of(slot)) ? reader.at(slot) : nullptr;
         if (stats != nullptr && stats->count() > 0) add(path, "number");
         if (stats != nullptr && stats->texts()) add(path, "string");
       }
@@ -187,6 +188,7 @@ private:
   Link& link_;
   const Collection& collection_;
   NodeStream stream_;
+  Selector selector_{selection()};
   FieldList list_;
   /// Its paths that reports have given.
   std::set<std::string_view> in_reports_;

@@ -31,6 +31,7 @@ library = static_library(
     'src/error.cpp',
     'src/json.cpp',
     'src/json_text.cpp',
+    'src/label.cpp',
     'src/link.cpp',
     'src/page.cpp',
     'src/pipeline.cpp',

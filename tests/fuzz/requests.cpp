@@ -124,6 +124,13 @@ Texts request_seeds() {
       R"({"op":"agg","nodes":["pump-1","b"],"fields":["temp"],"fns":["stddev","min_time"],)"
       R"("every":"1mo","fill":"linear","combine":true,"from":"2024-03-01","to":"2024-07-01",)"
       R"("tz":"Europe/Berlin"})",
+      R"({"op":"label","changes":[{"node":"pump-1","set":{"site":"n","a":7},"from":0,"to":"now"},)"
+      R"({"node":"a.b","set":{"site":null},"from":9}]})"
+      "\n"
+      R"({"op":"agg","match":{"$or":[{"site":{"regex":"^n"}},{"node":{"in":["a.b"]}}]},"limit":2,)"
+      R"("group_by":["a"],"fields":["temp"],"fns":["increase"],"sort":"rows","having":{"rows":1}})"
+      "\n"
+      R"({"op":"latest","match":{"site":{"ne":"s","exists":true}},"merge":true,"at":1714564801})",
       R"({"op":"nodes","coll":"ids","prefix":"7","limit":2,"after":"1"})",
       R"({"op":"watch","resume":"r1","where":{"a":1},"fields":["a"]})"};
   // NOLINTEND(bugprone-suspicious-missing-comma)

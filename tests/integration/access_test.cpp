@@ -45,9 +45,10 @@ TEST_CASE_METHOD(Guarded, "each op needs the role that it should", "[access]") {
   CHECK(answered_with("unauthorized", false) == Names{"auth", "help", "ping"});
   log_in("reader-secret");
   CHECK(answered_with("forbidden", true) ==
-        Names{"clients", "define", "delete", "put", "undefine"});
+        Names{"clients", "define", "delete", "label", "put", "undefine"});
   log_in("writer-secret");
-  CHECK(answered_with("forbidden", true) == Names{"clients", "define", "delete", "undefine"});
+  CHECK(answered_with("forbidden", true) ==
+        Names{"clients", "define", "delete", "label", "undefine"});
   log_in("admin-secret");
   CHECK(answered_with("bad_request", false).empty());
 }

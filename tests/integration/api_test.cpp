@@ -281,9 +281,10 @@ TEST_CASE_METHOD(ApiStack, "tables are written as export writes them", "[http]")
   CHECK(get("/v1/agg?format=csv&node==a&fields=t&fields=-x&fns=MAX&fns=first&every=1h").body ==
         "node,time,rows,t.max,t.first,'-x.max,'-x.first\n'=a,1970-01-01T00:00:00.000Z,2,"
         "9007199254740993,1.0,,\n");
-  CHECK_THAT(get("/v1/nodes?format=csv&limit=1", {"--include"}).body,
-             ContainsSubstring("Riffle-Last: %3Da\r\nRiffle-Has-Next: true") &&
-                 ContainsSubstring("\r\nnode,time,received\n'=a,1970-01-01T00:01:00.000Z,20"));
+  CHECK_THAT(
+      get("/v1/nodes?format=csv&limit=1", {"--include"}).body,
+      ContainsSubstring("Riffle-Last: %3Da\r\nRiffle-Has-Next: true") &&
+          ContainsSubstring("\r\nnode,time,received,labels\n'=a,1970-01-01T00:01:00.000Z,20"));
   CHECK(error_of(get("/v1/scan?format=csv")).at("field") == "fields");
   CHECK(error_of(get("/v1/count?format=csv")).at("field") == "format");
 }

@@ -78,7 +78,8 @@ TEST_CASE_METHOD(ShellStack, "a terminal gets tables, and a pipe JSON Lines") {
         "node  time                       received\n"
         "b     1970-01-01 01:00:06+01:00  1970-01-01 01:00:08+01:00\n");
   const std::string as_json =
-      R"({"node":"b","time":"1970-01-01T00:00:06.000Z","received":"1970-01-01T00:00:08.000Z"})"
+      R"({"node":"b","time":"1970-01-01T00:00:06.000Z","received":"1970-01-01T00:00:08.000Z",)"
+      R"("labels":{}})"
       "\n";
   CHECK(shell.on_terminal("riffle nodes --prefix b --json") == as_json);
   CHECK(shell.ok("riffle nodes --prefix b").out == as_json);

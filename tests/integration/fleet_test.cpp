@@ -68,7 +68,7 @@ TEST_CASE_METHOD(Meters, "fields that have no meaning together are refused by na
       {R"({"op":"count","prefix":"m","node":"m1"})", "prefix"},
       {R"({"op":"latest","prefix":"m","nodes":[]})", "prefix"},
       {R"({"op":"latest","prefix":null})", "prefix"},
-      {R"({"op":"delete","prefix":"m","from":0,"to":9})", "prefix"},
+      {R"({"op":"delete","prefix":"m","node":"m1","from":0,"to":9})", "prefix"},
       {R"({"op":"latest","node":"m1","sort":"battery"})", "sort"},
       {R"({"op":"latest","prefix":"","sort":"battery","after":"m1"})", "after"},
       {R"({"op":"latest","prefix":"","order":"asc"})", "order"},

@@ -76,7 +76,8 @@ TEST_CASE_METHOD(Defined<>,
   CHECK(wire.ok(R"({"op":"nodes","prefix":"a%"})").at("nodes") ==
         List{Object{{"node", "a%"},
                     {"time", "1970-01-01T00:00:03.000Z"},
-                    {"received", ahead.at("received")}}});
+                    {"received", ahead.at("received")},
+                    {"labels", Object{}}}});
   const auto silent = wire.ok(R"({"op":"nodes","silent_since":"now-1h","limit":2})");
   CHECK(silent.at("nodes").as_array().size() == 2);
   CHECK(silent.at("has_next") == false);

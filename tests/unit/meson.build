@@ -22,6 +22,7 @@ unit_tests = executable(
     'import_table_test.cpp',
     'import_time_test.cpp',
     'influx_test.cpp',
+    'label_table_test.cpp',
     'layers_test.cpp',
     'line_test.cpp',
     'own_writes_test.cpp',

@@ -33,6 +33,9 @@ line *help* for its ops. Every command takes *--help*, which lists all its optio
 *fleet*, *fields*
 	Show figures of the nodes' present states, or the fields that reports have.
 
+*label*, *labels*
+	Set or remove labels, such as a node's site or customer, or show them.
+
 *plot*
 	Draw a field over time, on the terminal or as SVG.
 

@@ -164,6 +164,9 @@ public:
                        engine().store.job_on(request.collection, std::move(work)));
   }
 
+  /// A collection's labels, with every change that is older than `age`.
+  Task<LabelsPtr> labels_of(std::string collection, Duration age, Deadline deadline);
+
   /// The owner of its cursors: the digest of the last token that it showed.
   std::string cursor_owner;
   std::string last_cursor;

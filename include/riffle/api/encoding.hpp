@@ -31,8 +31,10 @@ public:
   virtual void add_group(std::string& text, const Aggregate& aggregate,
                          std::optional<std::string_view> node, const Group& group) const;
 
-  /// The group's rows are nodes.
-  virtual std::string fleet(const Aggregate& aggregate, const Group& group) const;
+  // Likewise for `fleet`, where a group's rows are nodes.
+  virtual std::string fleet_header(const Aggregate& /*aggregate*/) const { return {}; }
+  virtual void add_fleet_group(std::string& text, const Aggregate& aggregate,
+                               const Group& group) const;
 
   virtual std::string nodes(std::span<const NodePage::Entry> entries) const;
 
@@ -40,6 +42,9 @@ public:
 };
 
 inline const Encoding json_encoding;
+
+/// As an object.
+void write_labels(json::Writer& out, std::span<const Label> labels);
 
 void write_figure(json::Writer& out, const Figure& figure);
 

@@ -29,6 +29,8 @@ struct Op {
   std::string_view fields;
   /// It changes what is stored, or a cursor, so over HTTP it needs a POST.
   bool has_effect = false;
+  /// Its reply has labels, even if its request says nothing of them.
+  bool shows_labels = false;
   /// Its fields are another service's. Unknown ones are let through, and the common ones not read.
   bool has_foreign_fields = false;
   Answer answer = Answer::single;
@@ -41,7 +43,7 @@ struct Op {
 };
 
 inline constexpr std::string_view common_fields = "op id coll tz timeout";
-inline constexpr std::string_view selection_fields = "node nodes prefix from to where";
+inline constexpr std::string_view selection_fields = "node nodes prefix match from to where";
 
 /// The one table that feeds dispatch, permissions, help and counters.
 std::span<const Op> ops();
@@ -52,8 +54,8 @@ Error unknown_op(std::string_view name);
 
 namespace handlers {
 
-Handler put, erase, define, undefine;
-Handler get, latest, page, scan, count, aggregate, nodes, fleet, fields, watch;
+Handler put, label, erase, define, undefine;
+Handler get, latest, page, scan, count, aggregate, nodes, fleet, fields, labels, watch;
 Handler open, next, prev, seek, close;
 Handler oid, ping, help, info, stats, collections;
 Handler auth, clients;

@@ -57,9 +57,9 @@ struct Request {
   Puts puts;
 };
 
-/// Runs the op's handler, and counts the request. Whatever goes wrong is answered through the
-/// responder.
-Task<> dispatch(Client& client, const Op& op, const Request& request, Responder& responder);
+/// Gives the selection its labels, runs the op's handler, and counts the request. Whatever goes
+/// wrong is answered through the responder.
+Task<> dispatch(Client& client, const Op& op, Request& request, Responder& responder);
 
 /// Answers and counts a request that failed before it could be dispatched. `op` may be null.
 /// `request` is as much of it as could be read, for the log.

@@ -35,6 +35,16 @@ public:
     deliver(std::move(text));
   }
 
+  /// Likewise for the reply to a batch of which some items have failed.
+  void send_partial(std::string text) {
+    client_.check_reply_size(text.size());
+    failure_ = Code::partial;
+    deliver(std::move(text));
+  }
+
+  /// What such a reply has made of the request.
+  std::optional<Code> take_failure() { return std::exchange(failure_, std::nullopt); }
+
   /// Sends the answer of a read. Throws likewise.
   virtual void reply_to_read(ReadReply reply) { send(std::move(reply).line(id())); }
 
@@ -63,10 +73,12 @@ public:
 protected:
   Client& client() const { return client_; }
 
+  std::optional<Code> failure() const { return failure_; }
   virtual void deliver(std::string text) = 0;
 
 private:
   Client& client_;
+  std::optional<Code> failure_;
 };
 
 }  // namespace riffle::api

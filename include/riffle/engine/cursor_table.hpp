@@ -24,7 +24,11 @@ public:
   /// Stands on `page`, which `move` read.
   Cursor(std::shared_ptr<const Walk> walk, const Move& move, const Page& page);
 
+  /// It has no labels, so that an idle cursor keeps no outdated ones in memory.
   const std::shared_ptr<const Walk>& walk() const { return walk_; }
+  /// With these, if there are any. It is the same one as last time, if the labels are and that is
+  /// still in use.
+  std::shared_ptr<const Walk> walk_with(const LabelsPtr& labels) const;
   std::size_t limit() const { return limit_; }
   std::uint64_t seq() const { return seq_; }
 
@@ -46,6 +50,7 @@ public:
 
 private:
   std::shared_ptr<const Walk> walk_;
+  mutable std::weak_ptr<const Walk> labelled_walk_;
   std::size_t limit_;
   std::uint64_t seq_ = 0;
   Move last_move_;

@@ -37,6 +37,9 @@ public:
                     std::optional<Clock::time_point> not_before, runtime::Waiter& waiter,
                     Deadline deadline);
 
+  /// The pages that follow go by these.
+  void use_labels(const LabelsPtr& labels);
+
   bool has_read_ahead() const { return stream_ != nullptr; }
   /// Lets go of what has been read ahead.
   void drop();

@@ -57,6 +57,9 @@ public:
   /// Throws the error, unless a line has been sent and the trouble may pass.
   void on_read_failure(const Error& error, Clock::time_point now);
 
+  /// The reports that follow are selected by these.
+  void use_labels(const LabelsPtr& labels) { selection_.labels = query_.selection.labels = labels; }
+
   const std::string& collection() const { return query_.collection; }
 
   /// Everything up to here has been sent. Absent until the present has been found.

@@ -37,7 +37,7 @@ public:
 
   /// The arguments are those of Watch::Conditions.
   Watch::Action step(bool has_room, bool is_drained);
-  const Watch& watch() const { return watch_; }
+  Watch& watch() { return watch_; }
 
 private:
   struct Read {

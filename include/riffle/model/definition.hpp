@@ -31,6 +31,7 @@ inline constexpr std::string_view default_node_field = "nodeId";
 inline constexpr std::string_view default_time_field = "measureDate";
 inline constexpr std::string_view reserved_prefix = "_riffle";
 inline constexpr std::string_view companion_prefix = "_riffle.";
+inline constexpr std::string_view label_log_prefix = "_riffle.labels.";
 inline constexpr const char* lease_collection = "_riffle.lease";
 
 /// How a collection's documents are reports. What a layout has no use for is absent.
@@ -88,6 +89,8 @@ struct Definition {
   /// Where it needs a maintainer: the collection that has its summaries, and the maintainer's
   /// state.
   std::string companion;
+  /// The collection that has the log of its labels. Empty until it has had one.
+  std::string labels;
   /// riffle has turned the collection's pre-images on, and so is to turn them off.
   bool owns_pre_images = false;
   /// riffle has dropped its TTL index, and so is to drop it again if a restore brings it back.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -26,7 +27,8 @@ struct ObjectIdValue {
 using Scalar =
     std::variant<Compound, std::nullptr_t, bool, Number, std::string, Instant, ObjectIdValue>;
 
-enum class Relation : std::uint8_t { eq, ne, gt, gte, lt, lte, in, exists };
+/// Only a `match` can have `regex`.
+enum class Relation : std::uint8_t { eq, ne, gt, gte, lt, lte, in, exists, regex };
 
 /// One test of a `where`.
 struct Condition {
@@ -48,6 +50,14 @@ struct Filter {
   std::vector<Choice> choices;
 
   bool empty() const { return conditions.empty() && choices.empty(); }
+
+  /// `holds` takes a condition, and returns whether it does.
+  bool holds_if(const auto& holds) const {
+    return std::ranges::all_of(conditions, holds) &&
+           std::ranges::all_of(choices, [&](const Choice& choice) {
+             return std::ranges::any_of(choice, [&](auto& each) { return each.holds_if(holds); });
+           });
+  }
 
   /// Visits the conditions at every depth.
   void for_each_condition(const auto& visit) const {

@@ -22,7 +22,13 @@ struct NodeTests {
   SilentBy silent_by = SilentBy::time;
 
   bool empty() const { return !contains && !silent_since; }
-  bool passes_name(std::string_view node) const { return !contains || contains->is_in(node); }
+  bool passes_name(std::string_view node, NodeLabels labels, Instant at) const {
+    if (!contains || contains->is_in(node)) return true;
+    for (const auto& label : labels) {
+      if (label.times.contains(at) && contains->is_in(label.value)) return true;
+    }
+    return false;
+  }
   /// A node without such a time is silent.
   bool passes_times(std::optional<Instant> latest, std::optional<Instant> received) const {
     return !silent_since || (silent_by == SilentBy::time ? latest : received) < silent_since;
@@ -47,6 +53,8 @@ struct NodePage {
     /// Absent if all of the node's reports lie in the future.
     std::optional<Instant> latest;
     std::optional<Instant> received;
+    /// Those that it has now. Their texts are the selection's.
+    std::vector<Label> labels;
   };
 
   std::vector<Entry> entries;

@@ -36,6 +36,8 @@ struct Walk {
   Fields fields;
 };
 
+std::shared_ptr<const Walk> with_labels(Walk walk, LabelsPtr labels);
+
 /// The end of the walk from which travel sets out.
 struct FromEnd {
   friend bool operator==(FromEnd, FromEnd) = default;

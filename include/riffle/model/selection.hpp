@@ -1,46 +1,24 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "riffle/base/time.hpp"
 #include "riffle/model/filter.hpp"
+#include "riffle/model/labels/match.hpp"
+#include "riffle/model/labels/table.hpp"
+#include "riffle/model/order.hpp"
+#include "riffle/model/window.hpp"
 
 namespace riffle {
 
 struct Shape;
-
-/// The times in [from, to).
-struct Window {
-  Instant from = first_time;
-  Instant to = end_of_time;
-
-  static Window none() { return {first_time, first_time}; }
-
-  bool empty() const { return from >= to; }
-  Duration length() const { return to - from; }
-  bool contains(Instant time) const { return from <= time && time < to; }
-  /// `other` must not be empty.
-  bool covers(const Window& other) const { return from <= other.from && other.to <= to; }
-  bool overlaps(const Window& other) const { return !within(other).empty(); }
-  /// From the earlier start to the later end.
-  Window joined_with(const Window& other) const {
-    return {std::min(from, other.from), std::max(to, other.to)};
-  }
-  Window within(const Window& other) const {
-    return {std::max(from, other.from), std::min(to, other.to)};
-  }
-
-  friend bool operator==(const Window&, const Window&) = default;
-};
-
-/// In order, with those that touch joined, and without empty ones.
-std::vector<Window> united(std::vector<Window> windows);
 
 /// A collection without a node field counts as having one node, with this name.
 inline constexpr std::string_view unnamed_node;
@@ -65,6 +43,10 @@ struct Selection {
   std::optional<Instant> to;
   /// Tests a report's data, so it is left to whoever reads that.
   Filter where;
+  /// Narrows `nodes` or `prefix`, one of which is then given, to the times at which a node passes.
+  std::shared_ptr<const Match> match;
+  /// The collection's, as the request found them. They are there if anything of it goes by labels.
+  LabelsPtr labels;
   /// Set by `sort_nodes`.
   bool are_nodes_sorted = false;
 
@@ -83,16 +65,19 @@ struct Selection {
     return Window{from.value_or(first_time), to.value_or(end_of_time)}.within({});
   }
 
-  /// Whether the node is selected at this time.
+  /// Whether the node is selected at this time. For many rows, a `Selector` is quicker.
   bool contains(std::string_view node, Instant time) const;
 
-  /// `contains`, for a node that is known to be among `nodes` if those are given.
-  bool passes(std::string_view node, Instant time) const {
-    return (!from || *from <= time) && (!to || time < *to) && matches(node);
-  }
+  bool has_prefix(std::string_view node) const { return !prefix || node.starts_with(*prefix); }
 
-  /// Whether such a node can be selected at any time.
-  bool matches(std::string_view node) const { return !prefix || node.starts_with(*prefix); }
+  /// Whether the labels alone say which nodes it can have.
+  bool is_found_by_labels() const { return match && match->needs_label() && !nodes; }
+  /// For such a selection: up to `most` of the nodes that have selected times, in storage order or
+  /// against it. They need not have reports.
+  Nodes labelled_nodes(std::optional<std::string_view> past, Order order, std::size_t most,
+                       JobContext& job) const;
+  /// All of those, if it is such a selection and they are no more than a request could list.
+  std::optional<Nodes> few_labelled_nodes(JobContext& job) const;
 
   /// The selected times of some of its nodes, node by node. The nodes must outlive the result.
   std::vector<NodeWindow> spans_of(std::span<const std::string> some) const;
@@ -101,11 +86,36 @@ struct Selection {
   std::span<const std::string> named_nodes() const;
 };
 
+/// Tests many nodes or rows, most quickly where a node's rows come together and nodes in storage
+/// order. The nodes must be among the selection's `nodes`, if it has those. The selection must
+/// outlive it, and it is for one thread.
+class Selector {
+public:
+  explicit Selector(const Selection& selection)
+      : selection_(selection), finder_(selection.labels.get()) {}
+
+  bool passes(std::string_view node, Instant time) {
+    if (selection_.match) return contains(times_of(node), time);
+    const auto& [from, to] = std::tie(selection_.from, selection_.to);
+    return (!from || *from <= time) && (!to || time < *to) && selection_.has_prefix(node);
+  }
+
+  /// Whether it can be selected at any time.
+  bool passes(std::string_view node) {
+    return selection_.match ? !times_of(node).empty() : selection_.has_prefix(node);
+  }
+
+  /// Its selected times. They are valid until it is asked about another node.
+  const Windows& times_of(std::string_view node);
+
+private:
+  const Selection& selection_;
+  LabelTable::Finder finder_;
+  std::optional<std::string> node_;
+  Windows times_;
+};
+
 /// The paths to keep in a row's data. Absent to keep all of it.
 using Fields = std::optional<std::vector<std::string>>;
-
-enum class Order : std::uint8_t { asc, desc };
-
-constexpr Order reversed(Order order) { return order == Order::asc ? Order::desc : Order::asc; }
 
 }  // namespace riffle

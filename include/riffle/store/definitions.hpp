@@ -61,6 +61,8 @@ void forget_definition(Link& link, const bson::Element& id);
 std::vector<bson::Document> leftovers_among(Link& link, std::vector<bson::Document> definitions);
 std::vector<bson::Document> leftovers_named(Link& link, const std::string& name);
 
+// These two also take the name of a log of labels.
+
 std::vector<bson::Document> definitions_with_companion(Link& link, const std::string& companion);
 /// Whether the definition of a collection that exists names it.
 bool is_companion_in_use(Link& link, const std::string& companion);

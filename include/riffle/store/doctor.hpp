@@ -105,6 +105,8 @@ struct Orphan {
   bool has_successor = false;
   bool has_final_summaries = false;
   bool has_archive = false;
+
+  bool has_labels() const { return companion.starts_with(label_log_prefix); }
 };
 
 std::vector<Orphan> find_orphans(Link& link);

@@ -9,8 +9,9 @@
 namespace riffle::store {
 
 struct Erasure {
+  /// It lists its nodes, unless the collection has none.
   Selection selection;
-  /// Everything of the selection's nodes, misfits too.
+  /// Of a node that is selected at all times, the misfits go too.
   bool all = false;
   bool dry_run = false;
 };
@@ -20,7 +21,12 @@ struct Erased {
   std::int64_t documents = 0;
   std::int64_t final_slots = 0;
   std::optional<std::string_view> warning;
+  /// How many nodes have lost their labels.
+  std::size_t labels = 0;
 };
+
+/// The nodes of a selection that may have reports or final slots.
+Nodes nodes_to_erase(Link& link, const Collection& collection, const Selection& selection);
 
 // Both throw `conflict` if they would cut a final slot.
 Erased erase(Link& link, const Collection& collection, const Erasure& erasure);

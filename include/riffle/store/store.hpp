@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "riffle/store/catalog/catalog.hpp"
+#include "riffle/store/catalog/label_store.hpp"
 #include "riffle/store/mongo/link.hpp"
 
 namespace riffle::store {
@@ -36,6 +37,7 @@ struct Store {
 
   Database database;
   Catalog catalog;
+  LabelStore labels{catalog};
 };
 
 }  // namespace riffle::store

@@ -116,6 +116,23 @@ Functions read_functions(const Request& request, FiguresOf subject) {
                          subject);
 }
 
+std::vector<std::string> read_group_by(const Request& request) {
+  const auto names = request.arguments.texts("group_by", most_label_names);
+  if (!names) return {};
+  if (names->empty()) throw bad_field("group_by", "must have the name of a label");
+  for (const auto& name : *names) check_label_name(name, "group_by");
+  return *names;
+}
+
+GroupChoice read_group_choice(const Request& request) {
+  const auto& arguments = request.arguments;
+  if (arguments.find("order") && !arguments.find("sort")) throw bad_field("order", "needs sort");
+  return {.having = read_filter(request, "having"),
+          .sort = std::optional<std::string>{arguments.text("sort")},
+          .order = arguments.choice("order", order_names).value_or(Order::desc),
+          .limit = arguments.count("limit", 1, request.limits.aggregate_groups)};
+}
+
 Aggregate read_aggregate(const Request& request) {
   Aggregate aggregate{.selection = request.selection,
                       .fields = required(read_fields(request), "fields"),
@@ -123,7 +140,9 @@ Aggregate read_aggregate(const Request& request) {
                       .during = read_during(request),
                       .line = read_line_rules(request),
                       .combine = request.arguments.flag("combine"),
+                      .group_by = read_group_by(request),
                       .fresh = request.arguments.flag("fresh")};
+  aggregate.combine |= !aggregate.group_by.empty();
   aggregate.buckets = read_buckets(request, aggregate.selection);
   read_fill(request, aggregate);
   for (const auto& function : aggregate.functions) {

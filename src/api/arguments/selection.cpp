@@ -2,13 +2,19 @@
 
 #include <fmt/core.h>
 
+#include "riffle/base/duration.hpp"
 #include "riffle/codec/to_bson.hpp"
 #include "riffle/model/report.hpp"
 
 namespace riffle::api {
 namespace {
 
-constexpr Names<Relation, 8> relation_names{{"eq", "ne", "gt", "gte", "lt", "lte", "in", "exists"}};
+constexpr Names<Relation, 9> relation_names{
+    {"eq", "ne", "gt", "gte", "lt", "lte", "in", "exists", "regex"}};
+constexpr auto tests_of_data =
+    std::to_array<std::string_view>({"eq", "ne", "gt", "gte", "lt", "lte", "in", "exists"});
+constexpr auto tests_of_labels =
+    std::to_array<std::string_view>({"eq", "ne", "in", "exists", "regex"});
 constexpr std::size_t deepest_filter = 8;
 
 /// Whether it is `{"$date":…}` or `{"$oid":…}`.
@@ -50,11 +56,33 @@ Scalar read_scalar(json::Value value, std::string_view field, const Request& req
   }
 }
 
+Scalar read_label_operand(json::Value value, std::string_view field, const Request& /*request*/) {
+  if (value.is(json::Kind::string) || value.is_integer()) return std::string{value.text()};
+  throw bad_field(field, "must be a string or an integer; exists:false tests for a missing label");
+}
+
+/// What sets a `match` apart from a `where`.
+struct FilterKind {
+  std::span<const std::string_view> tests;
+  Scalar (*read_operand)(json::Value, std::string_view field, const Request&);
+
+  std::optional<Relation> relation_named(std::string_view word) const {
+    const auto relation = relation_names.find(word);
+    return relation && std::ranges::count(tests, relation_names[*relation]) > 0 ? relation
+                                                                                : std::nullopt;
+  }
+};
+
+constexpr FilterKind filter_of_data{tests_of_data, read_scalar};
+constexpr FilterKind filter_of_labels{tests_of_labels, read_label_operand};
+
 Condition read_test(std::string_view path, json::Value test, std::string_view outer,
-                    const Request& request) {
+                    const Request& request, const FilterKind& kind) {
   const auto& limits = request.limits;
   const auto field = fmt::format("{}.{}", outer, test.key());
-  Condition condition{std::string{path}, Arguments::choose(test.key(), outer, relation_names)};
+  const auto relation = kind.relation_named(test.key());
+  if (!relation) throw Arguments::not_one_of(kind.tests, test.key(), outer);
+  Condition condition{std::string{path}, *relation};
   if (condition.relation == Relation::in) {
     if (!test.is(json::Kind::array)) throw bad_field(field, "must be a list");
     if (test.size() > limits.list_items) {
@@ -62,24 +90,28 @@ Condition read_test(std::string_view path, json::Value test, std::string_view ou
                   field}
           .at_limit("list_items");
     }
-    for (const auto item : test) condition.operands.push_back(read_scalar(item, field, request));
+    for (const auto item : test)
+      condition.operands.push_back(kind.read_operand(item, field, request));
     return condition;
   }
-  if (condition.relation == Relation::exists && !test.is(json::Kind::boolean)) {
-    throw bad_field(field, "must be true or false");
+  if (condition.relation == Relation::exists) {
+    if (!test.is(json::Kind::boolean)) throw bad_field(field, "must be true or false");
+    condition.operands.emplace_back(test.is_true());
+    return condition;
   }
   const bool orders = condition.relation >= Relation::gt && condition.relation <= Relation::lte;
   const bool is_date = is_wrapped(test) && test.find("$date");
   if (orders && !test.is(json::Kind::number) && !test.is(json::Kind::string) && !is_date) {
     throw bad_field(field, "must be a number, a string or a $date");
   }
-  condition.operands.push_back(read_scalar(test, field, request));
+  condition.operands.push_back(kind.read_operand(test, field, request));
   return condition;
 }
 
 class FilterReader {
 public:
-  FilterReader(const Request& request, std::string_view field) : request_(request), top_(field) {}
+  FilterReader(const Request& request, std::string_view field, const FilterKind& kind)
+      : request_(request), top_(field), kind_(kind) {}
 
   /// Adds the tests of an object, which lies within so many lists.
   void read(Filter& filter, json::Value tests, std::string_view field, std::size_t depth = 0) {
@@ -98,10 +130,10 @@ public:
 
 private:
   /// The data may have a field of any name, such as `$or`.
-  static bool is_test_of_path(json::Value member) {
+  bool is_test_of_path(json::Value member) const {
     if (!member.is(json::Kind::object)) return !member.is(json::Kind::array);
     return is_wrapped(member) ||
-           (member.size() > 0 && relation_names.find((*member.begin()).key()));
+           (member.size() > 0 && kind_.relation_named((*member.begin()).key()));
   }
 
   void count(std::size_t fields) {
@@ -135,17 +167,18 @@ private:
     }
     if (!member.is(json::Kind::object) || is_wrapped(member)) {
       conditions.push_back(
-          {std::string{member.key()}, Relation::eq, {read_scalar(member, field, request_)}});
+          {std::string{member.key()}, Relation::eq, {kind_.read_operand(member, field, request_)}});
       return;
     }
     if (member.size() == 0) throw bad_field(field, "has no test");
     if (member.repeated_key()) throw bad_field(field, "has a test twice");
     for (const auto test : member)
-      conditions.push_back(read_test(member.key(), test, field, request_));
+      conditions.push_back(read_test(member.key(), test, field, request_, kind_));
   }
 
   const Request& request_;
   std::string_view top_;
+  const FilterKind& kind_;
   std::size_t fields_ = 0;
 };
 
@@ -157,6 +190,15 @@ void refuse_nulls(const Arguments& arguments) {
   if (arguments.is_null("prefix")) {
     throw bad_field("prefix", R"(cannot be null; "" stands for every node)");
   }
+  if (arguments.is_null("match")) throw bad_field("match", "cannot be null; leave it out");
+}
+
+std::shared_ptr<const Match> read_match(const Request& request) {
+  const auto tests = request.arguments.object("match");
+  if (!tests) return nullptr;
+  Filter filter;
+  FilterReader{request, "match", filter_of_labels}.read(filter, *tests, "match");
+  return std::make_shared<const Match>(filter);
 }
 
 std::optional<Nodes> read_nodes(const Request& request) {
@@ -185,8 +227,17 @@ std::string read_node(json::Value value, std::string_view field) {
 Filter read_filter(const Request& request, std::string_view field) {
   Filter filter;
   if (const auto tests = request.arguments.object(field))
-    FilterReader{request, field}.read(filter, *tests, field);
+    FilterReader{request, field, filter_of_data}.read(filter, *tests, field);
   return filter;
+}
+
+Duration read_max_age(const Arguments& arguments) {
+  constexpr Duration usual = std::chrono::seconds{1};
+  // Nothing is kept for so long, and the clock cannot count back through centuries.
+  constexpr Duration longest = std::chrono::days{3'650};
+  const auto text = arguments.text("max_age");
+  const auto given = text ? std::min(parse_duration(*text, "max_age"), longest) : usual;
+  return arguments.flag("fresh") ? Duration{0} : given;
 }
 
 Fields read_fields(const Request& request) {
@@ -204,6 +255,9 @@ Selection read_selection(const Request& request, std::string_view taken) {
       throw bad_field("prefix", "cannot be the start of a node");
     selection.prefix = *prefix;
   }
+  selection.match = read_match(request);
+  if ((selection.match || arguments.find("group_by")) && !selection.nodes && !selection.prefix)
+    selection.prefix.emplace();
   selection.from = arguments.time("from", request.times, TimeUse::bound);
   selection.to = arguments.time("to", request.times, TimeUse::bound);
   selection.where = read_filter(request, "where");

@@ -155,6 +155,9 @@ void expose_live(Exposition& out, const Service& service) {
       .sample(cache.misses);
   out.gauge("cache_entries", "Nodes in memory.").sample(cache.entries);
   out.gauge("cache_bytes", "Memory that those hold.").sample(cache.bytes);
+  const auto labels = service.engine.store.labels.counts();
+  out.gauge("labelled_nodes", "Nodes whose labels are in memory.").sample(labels.nodes);
+  out.gauge("label_bytes", "Memory that those labels hold.").sample(labels.bytes);
   out.gauge("watchers", "Watches under way.").sample(service.engine.watchers.count);
   out.gauge("change_streams", "Collections in the change stream, by what they feed.")
       .sample(service.engine.feed.load().for_tables, label("feeds", "cache"))

@@ -181,6 +181,12 @@ Task<> HttpResponder::answer_put() {
   }
 }
 
+void HttpResponder::deliver(std::string text) {
+  auto response = call_.format->respond(std::move(text));
+  if (failure()) response.status = status_of(*failure());
+  pass_on(std::move(response));
+}
+
 void HttpResponder::reply_to_read(ReadReply reply) {
   std::exchange(call_.comma_warning, {}).add_to(reply);
   pass_on(call_.format->respond_to_read(std::move(reply), id()));

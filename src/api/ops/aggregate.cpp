@@ -9,6 +9,8 @@
 namespace riffle::api {
 namespace {
 
+constexpr std::size_t groups_between_checkpoints = 4'096;
+
 void add_coverage(ReadReply& reply, const store::Coverage& coverage) {
   reply.set("rows_read", coverage.rows_read);
   if (coverage.misfits > 0) reply.set("misfits", coverage.misfits);
@@ -23,14 +25,16 @@ bool is_by_node(const Aggregate& aggregate) {
 
 Error too_many_groups(const Aggregate& aggregate, const Limits& limits) {
   const auto* nodes_field = aggregate.selection.prefix ? "prefix" : "nodes";
+  if (!aggregate.group_by.empty()) nodes_field = "group_by";
   const auto* by_time = is_by_node(aggregate) ? "use a longer every, a shorter range or fewer nodes"
                                               : "use a longer every or a shorter range";
-  return Error{
-      Code::too_large,
-      fmt::format("the aggregate would have over {} groups (max-groups); {}",
-                  limits.aggregate_groups,
-                  aggregate.buckets ? by_time : "ask for fewer nodes at a time, or combine them"),
-      aggregate.buckets ? "every" : nodes_field}
+  return Error{Code::too_large,
+               fmt::format("the aggregate would have over {} groups (max-groups); {}",
+                           limits.aggregate_groups,
+                           aggregate.buckets
+                               ? by_time
+                               : "ask for fewer nodes at a time, combine them, or give a limit"),
+               aggregate.buckets ? "every" : nodes_field}
       .at_limit("aggregate_groups");
 }
 
@@ -45,25 +49,46 @@ Error too_many_bytes(const Aggregate& aggregate, const Limits& limits) {
       .at_limit("reply_bytes");
 }
 
+Error too_many_to_sort(const Limits& limits) {
+  return Error{
+      Code::too_large,
+      fmt::format("sort would hold more than {} bytes (max-result-bytes) of groups; give a "
+                  "lower limit",
+                  limits.result_bytes),
+      "limit"}
+      .at_limit("result_bytes");
+}
+
 struct Groups {
   std::string text;
   store::Coverage coverage;
 };
 
 Groups groups_of(store::Link& link, const store::Collection& collection, const Aggregate& aggregate,
-                 const SummaryTrust& trust, const Encoding& encoding, const NodeObserver& observe) {
+                 GroupChooser chooser, const SummaryTrust& trust, const Encoding& encoding,
+                 const NodeObserver& observe) {
   const auto& limits = link.limits();
   auto groups = encoding.groups_header(aggregate);
   std::size_t count = 0;
-  const auto add = [&](auto node, const Group& group) {
+  const GroupVisit add = [&](auto node, const Group& group) {
     if (++count > limits.aggregate_groups) throw too_many_groups(aggregate, limits);
     if (groups.size() > limits.reply_bytes) throw too_many_bytes(aggregate, limits);
     encoding.add_group(groups, aggregate, node, group);
-    if (observe && group.rows > 0) observe(node);
     // Its capacity, since the text is held twice each time that grows.
     link.job().reserve_result(groups.capacity());
   };
-  auto coverage = store::read_aggregate(link, collection, aggregate, trust, add);
+  std::size_t offered = 0;
+  const auto offer = [&](auto node, const Group& group) {
+    // A fill can make any number of groups, of which few may be chosen.
+    if (++offered % groups_between_checkpoints == 0) link.job().checkpoint();
+    if (observe && group.rows > 0) observe(node);
+    chooser.add(node, group, add);
+    if (chooser.held() > limits.aggregate_groups) throw too_many_groups(aggregate, limits);
+    if (chooser.bytes() > limits.result_bytes) throw too_many_to_sort(limits);
+    if (chooser.held() > 0) link.job().reserve_result(chooser.bytes());
+  };
+  auto coverage = store::read_aggregate(link, collection, aggregate, trust, offer);
+  chooser.finish(add);
   return {std::move(groups), std::move(coverage)};
 }
 
@@ -78,12 +103,14 @@ Task<> handlers::aggregate(Client& client, const Request& request, Responder& re
   const auto lacks_summaries = std::make_shared<std::atomic<bool>>(false);
   auto asked = read_aggregate(request);
   responder.encoding().add_figures(asked.functions);
+  GroupChooser chooser{asked, read_group_choice(request)};
   const auto read = [&maintenance = client.engine().maintenance, aggregate = std::move(asked),
-                     &encoding = responder.encoding(), observe = responder.node_observer(),
+                     chooser = std::move(chooser), &encoding = responder.encoding(),
+                     observe = responder.node_observer(),
                      lacks_summaries](auto& link, auto& collection) {
     *lacks_summaries = would_gain_from_summaries(*collection, aggregate);
-    return groups_of(link, *collection, aggregate, maintenance.trust_in(*collection), encoding,
-                     observe);
+    return groups_of(link, *collection, aggregate, chooser, maintenance.trust_in(*collection),
+                     encoding, observe);
   };
   Groups groups;
   try {

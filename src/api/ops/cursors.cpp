@@ -66,7 +66,11 @@ Task<> move_cursor(Client& client, const Request& request, Responder& responder,
 
   const auto asked = plan(request, *cursor);
   const auto lost = seen ? cursor->lost_move(*seen) : std::nullopt;
-  auto page = co_await fetch_cursor_page(client, request, cursor->walk(), lost.value_or(asked));
+  LabelsPtr labels;
+  if (const auto& walk = *cursor->walk(); walk.selection.match)
+    labels = co_await client.labels_of(walk.collection, store::trusted_for, request.deadline);
+  auto page =
+      co_await fetch_cursor_page(client, request, cursor->walk_with(labels), lost.value_or(asked));
   // A copy moves first, because a reply that fails must leave the cursor where it was.
   auto moved = *cursor;
   const bool is_seek = asked.look_behind;
@@ -108,7 +112,7 @@ Task<> handlers::open(Client& client, const Request& request, Responder& respond
   const auto walk = read_walk(request);
   const auto move = read_move(request);
   auto page = co_await fetch_cursor_page(client, request, walk, move);
-  const Cursor cursor{walk, move, page};
+  const Cursor cursor{walk->selection.labels ? with_labels(*walk, nullptr) : walk, move, page};
   const auto handle = new_handle();
   const auto opened = Clock::now();
   client.engine().cursors.add(handle, client.cursor_owner, cursor, opened);

@@ -194,6 +194,7 @@ Task<> handlers::undefine(Client& client, const Request& request, Responder& res
   const boost::scope::scope_exit publish{[&] {
     const store::Change change{store::Change::Kind::define};
     client.engine().publish(request.collection, {&change, 1});
+    client.engine().store.labels.forget(request.collection);
   }};
   const auto undefined = co_await client.run(
       Priority::long_running, request.deadline,

@@ -26,7 +26,7 @@ Task<store::Erased> run_erasure(Client& client, const Request& request,
 }
 
 Task<store::Erased> erase_one(Client& client, const Request& request, std::string key) {
-  refuse_beside(request, "key", {"node", "nodes", "from", "to"});
+  refuse_beside(request, "key", {"node", "nodes", "prefix", "match", "from", "to"});
   if (request.arguments.flag("all")) throw bad_field("all", "cannot be given with key");
   const bool dry_run = request.arguments.flag("dry_run");
   const auto report = co_await client.run_on_collection(
@@ -44,16 +44,26 @@ Task<store::Erased> erase_one(Client& client, const Request& request, std::strin
 }
 
 Task<store::Erased> erase_many(Client& client, const Request& request) {
-  const store::Erasure erasure{.selection = request.selection,
-                               .all = request.arguments.flag("all"),
-                               .dry_run = request.arguments.flag("dry_run")};
-  const auto& selection = erasure.selection;
+  store::Erasure erasure{.selection = request.selection,
+                         .all = request.arguments.flag("all"),
+                         .dry_run = request.arguments.flag("dry_run")};
+  auto& selection = erasure.selection;
+  if (const auto match = request.arguments.object("match"); match && match->size() == 0)
+    throw bad_field("match", R"(must have a test; prefix "" stands for every node)");
   if (erasure.all) {
     refuse_beside(request, "all", {"from", "to"});
-    if (!selection.nodes) throw bad_field("node", "is required with all");
+    if (!selection.nodes && !selection.prefix)
+      throw bad_field("node", "is required with all, unless nodes, prefix or match is given");
   } else {
     if (!selection.from) throw bad_field("from", "is required, unless all or key is given");
     required(selection.to, "to");
+  }
+  const bool takes_labels = erasure.all && selection.nodes && !selection.match;
+  if (selection.prefix) {
+    selection.nodes = co_await client.run_on_collection(
+        Priority::long_running, request, [selection](auto& link, auto& collection) {
+          return store::nodes_to_erase(link, *collection, selection);
+        });
   }
   std::vector<store::Change> changes;
   for (const auto& node : selection.named_nodes()) {
@@ -62,9 +72,16 @@ Task<store::Erased> erase_many(Client& client, const Request& request) {
                        .time = selection.from.value_or(first_time),
                        .has_later = true});
   }
-  co_return co_await run_erasure(
-      client, request, std::move(changes),
-      [erasure](auto& link, auto& collection) { return store::erase(link, *collection, erasure); });
+  const auto erase = [&labels = client.engine().store.labels, erasure, takes_labels](
+                         store::Link& link, const store::CollectionPtr& collection) {
+    auto erased = store::erase(link, *collection, erasure);
+    if (takes_labels) {
+      const auto nodes = *erasure.selection.resolved(collection->layout->shape()).nodes;
+      erased.labels = labels.erase(link, *collection, nodes, erasure.dry_run);
+    }
+    return erased;
+  };
+  co_return co_await run_erasure(client, request, std::move(changes), erase);
 }
 
 }  // namespace
@@ -76,6 +93,7 @@ Task<> handlers::erase(Client& client, const Request& request, Responder& respon
   responder.reply([&](json::Writer& out) {
     out.member("deleted", deleted.documents);
     if (deleted.final_slots > 0) out.member("deleted_slots", deleted.final_slots);
+    if (deleted.labels > 0) out.member("unlabelled", deleted.labels);
     if (deleted.warning) out.member("warning", *deleted.warning);
   });
 }

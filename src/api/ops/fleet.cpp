@@ -29,7 +29,8 @@ NodeTests read_node_tests(const Request& request) {
 Aggregate read_fleet_figures(const Request& request) {
   Aggregate aggregate{.fields = read_fields(request).value_or(std::vector<std::string>{}),
                       .functions = read_functions(request, FiguresOf::states),
-                      .combine = true};
+                      .combine = true,
+                      .group_by = read_group_by(request)};
   if (aggregate.fields.empty() && request.arguments.find("fns"))
     throw bad_field("fns", "needs fields");
   return aggregate;
@@ -38,8 +39,10 @@ Aggregate read_fleet_figures(const Request& request) {
 }  // namespace
 
 Task<> handlers::nodes(Client& client, const Request& request, Responder& responder) {
-  const engine::FleetQuery query{
+  engine::FleetQuery query{
       .selection = request.selection, .tests = read_node_tests(request), .takes_nodes_ahead = true};
+  if (query.selection.is_found_by_labels())
+    query.selection = co_await with_few_nodes_listed(client, request);
   const auto read = [query, wanted = read_node_page(request),
                      &encoding = responder.encoding()](const engine::StateSource& source) {
     const auto page = engine::list_nodes(source, query, wanted);
@@ -50,23 +53,31 @@ Task<> handlers::nodes(Client& client, const Request& request, Responder& respon
     reply.set_list("nodes", encoding.nodes(page.entries));
     return reply;
   };
-  const auto reach = query.tests.empty() ? Reach::one_page : Reach::until_page_is_full;
+  const auto reach =
+      query.tests.empty() && !query.selection.match ? Reach::one_page : Reach::until_page_is_full;
   responder.reply_to_read(co_await run_on_states(client, request, query, reach, read));
 }
 
 Task<> handlers::fleet(Client& client, const Request& request, Responder& responder) {
   const auto aggregate = read_fleet_figures(request);
-  const engine::FleetQuery query{.selection = request.selection,
-                                 .tests = read_node_tests(request),
-                                 .having = read_filter(request, "having"),
-                                 .lookback = read_lookback(request.arguments),
-                                 .paths = aggregate.fields,
-                                 .takes_nodes_ahead = true};
+  engine::FleetQuery query{.selection = request.selection,
+                           .tests = read_node_tests(request),
+                           .having = read_filter(request, "having"),
+                           .lookback = read_lookback(request.arguments),
+                           .paths = aggregate.fields,
+                           .takes_nodes_ahead = true};
+  if (query.selection.is_found_by_labels())
+    query.selection = co_await with_few_nodes_listed(client, request);
   const auto read = [query, aggregate,
                      &encoding = responder.encoding()](const engine::StateSource& source) {
+    auto groups = encoding.fleet_header(aggregate);
+    engine::fleet_figures(source, query, aggregate, [&](auto /*node*/, const Group& group) {
+      encoding.add_fleet_group(groups, aggregate, group);
+      source.limits.check_reply_size(groups.size());
+      source.job.reserve_result(groups.capacity());
+    });
     ReadReply reply;
-    reply.set_list("groups",
-                   encoding.fleet(aggregate, engine::fleet_figures(source, query, aggregate)));
+    reply.set_list("groups", std::move(groups));
     return reply;
   };
   responder.reply_to_read(co_await run_on_states(client, request, query, Reach::all, read));

@@ -16,23 +16,25 @@ constexpr std::size_t state_bytes_on_reactor = 512 * kibibyte;
 constexpr std::size_t merged_bytes_on_reactor = 32 * kibibyte;
 
 /// Refuses the fields that have no meaning without another.
-void check_combination(const Arguments& arguments) {
+void check_combination(const Request& request) {
+  const auto& arguments = request.arguments;
   const auto has = [&](std::string_view field) { return arguments.find(field).has_value(); };
   if (has("lookback") && !arguments.flag("merge")) throw bad_field("lookback", "needs merge");
   if (has("sort")) {
-    if (!has("nodes") && !has("prefix")) throw bad_field("sort", "needs nodes or prefix");
+    if (!has("nodes") && !request.selection.prefix)
+      throw bad_field("sort", "needs nodes, prefix or match");
     if (has("after")) throw bad_field("after", "cannot be given with sort, which has no pages");
     return;
   }
   if (has("order")) throw bad_field("order", "needs sort");
-  if (has("prefix")) return;
+  if (request.selection.prefix) return;
   if (has("limit")) throw bad_field("limit", "needs prefix or sort");
   if (has("after")) throw bad_field("after", "needs prefix");
 }
 
 LatestQuery read_latest_query(const Request& request, const Encoding& encoding) {
   const auto& arguments = request.arguments;
-  check_combination(arguments);
+  check_combination(request);
   LatestQuery query{{.selection = request.selection,
                      .defaults_to_all = false,
                      .at = arguments.time("at", request.times, TimeUse::bound),
@@ -68,7 +70,8 @@ std::optional<LatestRows> try_on_reactor(const Request& request, const LatestQue
 Task<LatestRows> read_on_worker(Client& client, const Request& request, const LatestQuery& query,
                                 std::optional<engine::FleetSnapshot> snapshot) {
   using enum engine::FleetUse::Reach;
-  const auto of_page = query.nodes.having.empty() ? one_page : until_page_is_full;
+  const auto of_page =
+      query.nodes.having.empty() && !query.nodes.selection.match ? one_page : until_page_is_full;
   const auto read = [query](const engine::StateSource& source) {
     return engine::read_latest(source, query);
   };
@@ -108,8 +111,9 @@ Task<std::string> formatted(Client& client, const Request& request, const Latest
 }  // namespace
 
 Task<> handlers::latest(Client& client, const Request& request, Responder& responder) {
-  const auto query = read_latest_query(request, responder.encoding());
-  const auto& selection = query.nodes.selection;
+  auto query = read_latest_query(request, responder.encoding());
+  auto& selection = query.nodes.selection;
+  if (selection.is_found_by_labels()) selection = co_await with_few_nodes_listed(client, request);
   auto& engine = client.engine();
   auto snapshot = engine.fleet.snapshot_of_list(*engine.collections.open(request.collection),
                                                 query.nodes, read_max_age(request.arguments));

@@ -122,8 +122,12 @@ Task<> handlers::scan(Client& client, const Request& request, Responder& respond
   for (std::optional move = read_move(request); move;) {
     while (!client.outbox().has_room() || waiter.is_gone()) co_await waiter.wait(Deadline::max());
     // Each line has the whole timeout.
+    const auto deadline = Clock::now() + request.timeout;
+    if (request.selection.labels)
+      reader.use_labels(
+          co_await client.labels_of(request.collection, store::trusted_for, deadline));
     auto read = co_await reader.read(*move, store::RowStream::everything.rows, std::nullopt, waiter,
-                                     Clock::now() + request.timeout);
+                                     deadline);
     move = onward(*move, read.page);
     auto reply = begin_stream_line(client, request, move.has_value());
     add_page(reply, std::move(read.page));

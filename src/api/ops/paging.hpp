@@ -10,8 +10,6 @@ namespace riffle::api {
 
 // What `page`, `scan` and the cursor ops have in common.
 
-inline constexpr Names<Order, 2> order_names{{"asc", "desc"}};
-
 std::size_t read_limit(const Request& request, std::size_t usual = 1000);
 std::shared_ptr<const Walk> read_walk(const Request& request);
 /// From `limit`, and `after` or `before`.

@@ -4,13 +4,13 @@
 
 namespace riffle::api {
 
-Duration read_max_age(const Arguments& arguments) {
-  constexpr Duration usual = std::chrono::seconds{1};
-  // Nothing is kept for so long, and the clock cannot count back through centuries.
-  constexpr Duration longest = std::chrono::days{3'650};
-  const auto text = arguments.text("max_age");
-  const auto given = text ? std::min(parse_duration(*text, "max_age"), longest) : usual;
-  return arguments.flag("fresh") ? Duration{0} : given;
+Task<Selection> with_few_nodes_listed(Client& client, const Request& request) {
+  const auto list = [given = request.selection](store::Link& link, const auto& collection) {
+    auto selection = given.resolved(collection->layout->shape());
+    selection.nodes = selection.few_labelled_nodes(link.job());
+    return selection;
+  };
+  return client.run_on_collection(Priority::quick, request, list);
 }
 
 Duration read_lookback(const Arguments& arguments) {

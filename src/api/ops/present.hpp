@@ -1,13 +1,16 @@
 #pragma once
 
+#include "api/arguments/selection.hpp"
 #include "riffle/api/client.hpp"
 #include "riffle/engine/fleet_tables.hpp"
 
 // What `latest`, `nodes` and `fleet` have in common.
 namespace riffle::api {
 
-/// From `max_age` and `fresh`.
-Duration read_max_age(const Arguments& arguments);
+/// For a selection that `is_found_by_labels`. If its nodes are few, it comes back with them listed,
+/// so that only their states are needed.
+Task<Selection> with_few_nodes_listed(Client& client, const Request& request);
+
 Duration read_lookback(const Arguments& arguments);
 
 /// Has a worker call `work(const engine::StateSource&)`, on a snapshot if the query can have one.

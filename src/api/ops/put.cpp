@@ -70,18 +70,24 @@ std::size_t bytes_of_failures(const Puts& puts) {
 }
 
 void write_batch_outcome(json::Writer& out, const Put& put) {
-  const auto& failures = put.failures;
+  write_batch_reply(out, put.failures, put.failures.size() + put.receipts.size(), "reports", [&] {
+    for (const auto status : {Status::stored, Status::unchanged, Status::updated})
+      out.member(status_names[status], std::ranges::count(put.receipts, status, &Receipt::status));
+  });
+}
+
+}  // namespace
+
+void write_batch_reply(json::Writer& out, std::span<const Put::Failure> failures, std::size_t total,
+                       std::string_view items, const std::function<void()>& write_counts) {
   out.member("ok", failures.empty());
   if (!failures.empty()) {
-    const auto message =
-        fmt::format("{} of {} reports failed; the first: {}", failures.size(),
-                    failures.size() + put.receipts.size(), failures.front().error.what());
+    const auto message = fmt::format("{} of {} {} failed; the first: {}", failures.size(), total,
+                                     items, failures.front().error.what());
     write_error(out, {Code::partial, message},
                 std::ranges::any_of(failures, &Error::retry, &Put::Failure::error));
   }
-  for (const auto status : {Status::stored, Status::unchanged, Status::updated}) {
-    out.member(status_names[status], std::ranges::count(put.receipts, status, &Receipt::status));
-  }
+  write_counts();
   out.key("failed").array([&] {
     for (const auto& failure : failures) {
       out.object([&] {
@@ -90,8 +96,6 @@ void write_batch_outcome(json::Writer& out, const Put& put) {
     }
   });
 }
-
-}  // namespace
 
 std::shared_ptr<engine::Put> begin_put(const Request& request) {
   auto put = std::make_shared<engine::Put>();

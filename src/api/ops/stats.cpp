@@ -68,6 +68,9 @@ void write_live(json::Writer& out, const Service& service) {
     out.member("streams", service.engine.feed.load().for_tables);
     out.member("lag_ms", lag ? std::optional{lag->count()} : std::nullopt);
   });
+  const auto labels = service.engine.store.labels.counts();
+  out.key("labels").object(
+      [&] { out.member("nodes", labels.nodes).member("bytes", labels.bytes); });
   out.key("watch").object([&] {
     out.member("watchers", service.engine.watchers.count)
         .member("streams", service.engine.feed.load().for_watchers);

@@ -33,13 +33,25 @@ engine::WatchQuery read_watch_query(const Request& request, const Responder& res
           .reply_bytes = request.limits.reply_bytes};
 }
 
+constexpr Duration wait_for_labels = std::chrono::seconds{1};
+
+/// False if the watch must wait until MongoDB is back.
+Task<bool> refresh_labels(Client& client, engine::Watch& watch) try {
+  watch.use_labels(co_await client.labels_of(watch.collection(), store::trusted_for,
+                                             Clock::now() + wait_for_labels));
+  co_return true;
+} catch (const Error& error) {
+  if (!error.retry() || !watch.has_sent_line() || client.waiter().is_gone()) throw;
+  co_return false;
+}
+
 }  // namespace
 
 Task<> handlers::watch(Client& client, const Request& request, Responder& responder) {
   engine::Watcher watcher{client.engine().watchers,
                           client.engine().collections.open(request.collection),
                           read_watch_query(request, responder), client.waiter().event()};
-  const auto& watch = watcher.watch();
+  auto& watch = watcher.watch();
   const auto send = [&](std::string rows, bool has_more) {
     auto reply = begin_stream_line(client, request, has_more);
     reply.set("resume", to_bookmark({resume_scope(request), watch.position()->to_text()}));
@@ -49,6 +61,11 @@ Task<> handlers::watch(Client& client, const Request& request, Responder& respon
   const auto is_over = [&] { return watch.has_sent_line() && responder.is_interrupted(); };
 
   while (!is_over()) {
+    if (request.selection.labels && !co_await refresh_labels(client, watch)) {
+      if (client.outbox().unsent_bytes() == 0) send({}, true);
+      co_await client.waiter().wait(Deadline::max(), Clock::now() + wait_for_labels);
+      continue;
+    }
     if (watch.searches_reports())
       co_await client.engine().watchers.searching.pass(client.waiter().event());
     auto action = watcher.step(client.outbox().has_room(), client.outbox().unsent_bytes() == 0);

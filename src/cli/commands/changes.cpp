@@ -81,8 +81,8 @@ struct UndefineCommand {
 
   void declare(Options& options) {
     target.declare_collection(options);
-    options.add(confirm,
-                {.name = "--confirm", .help = "Go on even if final summaries will be lost"});
+    options.add(confirm, {.name = "--confirm",
+                          .help = "Go on even if final summaries or labels will be lost"});
     server.declare(options);
   }
 
@@ -106,6 +106,11 @@ struct DeleteCommand {
   void declare(Options& options) {
     selection.declare_collection(options);
     options.add(selection.nodes, {"--node", "ID", "A node; repeat it for several"});
+    options.add(selection.prefix, {.name = "--prefix",
+                                   .value = "TEXT",
+                                   .help = "Every node whose id begins with this",
+                                   .excludes = "--node"});
+    selection.declare_match(options);
     selection.declare_range(options);
     options.add(all, {.name = "--all", .help = "Everything of those nodes, in place of a range"});
     options.add(key, {.name = "--key", .value = "KEY", .help = "One report", .excludes = "--node"});
@@ -119,7 +124,12 @@ struct DeleteCommand {
     if (ways != 1 || (has_range && !(selection.from && selection.to))) {
       throw UsageError{"give either --from and --to, or --all, or --key"};
     }
-    if (all && selection.nodes.empty()) throw UsageError{"--all needs --node"};
+    if (all && selection.nodes.empty() && !selection.prefix && selection.match.empty())
+      throw UsageError{"--all needs --node, --prefix or --match"};
+    // An unset variable of the shell must not delete everything.
+    if (selection.prefix && selection.prefix->empty())
+      throw UsageError{
+          R"(--prefix is empty; for every node, give --match '{"node":{"exists":true}}')"};
   }
 
   Exit run() const {
@@ -132,6 +142,8 @@ struct DeleteCommand {
     print_line(reply["deleted"].text());
     if (const auto slots = reply["deleted_slots"].integer())
       note("and final slots of summaries: {}", *slots);
+    if (const auto nodes = reply["unlabelled"].integer())
+      note("and the labels of {}", counted(*nodes, "node"));
     if (dry_run) note("nothing was deleted, because of --dry-run");
     return Exit::done;
   }

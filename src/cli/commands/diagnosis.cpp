@@ -403,6 +403,7 @@ Diagnosis diagnose(const store::Orphan& orphan) {
   const bool has_only_copies = orphan.has_archive || orphan.has_final_summaries;
   const auto* content = orphan.has_final_summaries ? "final summaries" : "summaries";
   if (orphan.has_archive) content = "archived reports";
+  if (orphan.has_labels()) content = "labels";
   Finding finding{fmt::format("{} {} are still stored{}, and no request reads them",
                               is_named ? "its" : "an earlier collection's", content,
                               is_named ? " in " + orphan.companion : "")};

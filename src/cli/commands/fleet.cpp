@@ -112,8 +112,9 @@ struct NodesCommand {
   void declare(Options& options) {
     selection.declare_collection(options);
     options.add(selection.prefix, {"--prefix", "TEXT", "Only nodes whose ids begin with this"});
-    fields.declare(options,
-                   {"--contains", "TEXT", "Only nodes whose ids have this, in any letter case"});
+    selection.declare_match(options);
+    fields.declare(options, {"--contains", "TEXT",
+                             "Only nodes whose ids or labels have this, in any letter case"});
     declare_silence(options, fields);
     selection.declare_zone(options);
     declare_freshness(options, fields);
@@ -153,6 +154,7 @@ struct FleetCommand {
     options.add(functions,
                 {"--fn", "NAME",
                  "A figure, such as counts or p95. Repeat it for several; else min, max and avg"});
+    selection.declare_group_by(options);
     fields.declare(options, {"--lookback", "DURATION", "How far back a state is merged; else 30d"});
     selection.declare_zone(options);
     declare_freshness(options, fields);

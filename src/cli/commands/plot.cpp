@@ -22,8 +22,14 @@ Error nothing_to_plot(std::string_view field) {
   return {Code::bad_request, fmt::format("no report there has a number in {}", cite(field))};
 }
 
+/// Whether only the groups of its reply can tell which lines it has.
+bool goes_by_labels(const client::Query& query) {
+  return !query.match.empty() || !query.group_by.empty();
+}
+
 /// The query with its nodes in a list. It looks at no more of them than a plot holds.
 client::Query listing_nodes(Remote& remote, client::Query query) {
+  if (goes_by_labels(query)) return query;
   if (query.prefix) {
     each_node_list(remote, query, most_plotted_nodes + 1, [&query](const auto& nodes) {
       query.nodes = nodes;
@@ -38,8 +44,34 @@ client::Query listing_nodes(Remote& remote, client::Query query) {
   return query;
 }
 
+// In hours at most, because buckets of days vary in length.
+std::string as_fixed_period(Duration bucket) {
+  if (bucket < std::chrono::days{1}) return to_text(bucket);
+  return fmt::format("{}h", bucket / std::chrono::hours{1});
+}
+
+/// For a prefix, which is not walked in order of time. It narrows down the first bucket in `order`
+/// that has a report.
+std::optional<Instant> edge_by_buckets(Remote& remote, client::Query query, client::Order order) {
+  using namespace std::chrono_literals;
+  const auto end = query.to == "now" ? wall_time() : end_of_time;
+  std::optional<Instant> edge;
+  for (const auto every : std::to_array<Duration>({24h, 5min, 1s, 1ms})) {
+    client::Request request{"agg", query};
+    request.set("every", as_fixed_period(every)).set("wall_clock", false).set("combine", true);
+    const auto reply = remote.call(request);
+    const auto groups = reply["groups"].elements();
+    if (groups.empty()) break;
+    edge = client::Row{order == client::Order::ascending ? groups.front() : groups.back()}.time();
+    query.from = to_text(std::max(*edge, first_time));
+    query.to = to_text(std::min(*edge + every, end));
+  }
+  return edge;
+}
+
 /// The time of the first report in `order`.
 std::optional<Instant> edge_of(Remote& remote, client::Query query, client::Order order) {
+  if (query.prefix) return edge_by_buckets(remote, std::move(query), order);
   query.order = order;
   query.limit = 1;
   const auto page = filled_page(remote, query, {});
@@ -75,6 +107,7 @@ void set_range(Chart& chart, Remote& remote, const client::Query& given, bool is
     if (days && order == client::Order::ascending) return days->from;
     auto query = given;
     if (query.to.empty()) query.to = "now";
+    if (days && query.prefix) query.from = to_text(days->to);
     if (const auto time = edge_of(remote, query, order)) return *time;
     if (days) return days->to - Duration{1};
     throw nothing_to_plot(chart.field);
@@ -102,12 +135,6 @@ Duration fit_to_slots(Chart& chart, const CollectionShape& shape) {
   return (chart.zone.offset_at(chart.from) + day_length) % slot;
 }
 
-// In hours at most, because buckets of days vary in length.
-std::string as_fixed_period(Duration bucket) {
-  if (bucket < std::chrono::days{1}) return to_text(bucket);
-  return fmt::format("{}h", bucket / std::chrono::hours{1});
-}
-
 std::optional<Point> point_of(const Chart& chart, client::Json group) {
   const auto figures = group["values"][chart.field];
   const auto value = figures[chart.figure.value_or("avg")].number();
@@ -116,6 +143,16 @@ std::optional<Point> point_of(const Chart& chart, client::Json group) {
                static_cast<std::size_t>(figures["count"].integer().value_or(1)),
                figures["min"].number().value_or(*value), *value,
                figures["max"].number().value_or(*value)};
+}
+
+/// Its node, or its labels.
+std::string name_of_series(client::Json group) {
+  std::string name = group["node"].string();
+  for (const auto& [label, value] : group["labels"].members()) {
+    name += name.empty() ? "" : ", ";
+    name += value.is_null() ? "no " + label : label + '=' + value.string();
+  }
+  return name;
 }
 
 Function function_to_draw(const std::string& name) {
@@ -135,6 +172,12 @@ Duration typical_length_of(const std::string& every) {
   return period->typical_length();
 }
 
+struct SeriesPoints {
+  /// In the order of the reply.
+  std::vector<std::string> names;
+  std::map<std::string, std::vector<Point>> by_name;
+};
+
 struct PlotCommand {
   std::string field;
   QueryOptions selection;
@@ -147,6 +190,7 @@ struct PlotCommand {
     options.add(field,
                 {.name = "--field", .value = "PATH", .help = "What to plot", .required = true});
     selection.declare_selection(options);
+    selection.declare_group_by(options);
     selection.declare_range(options);
     options.add(function_name,
                 {"--fn", "NAME", "A figure of agg to draw; else the mean, with min and max"});
@@ -182,22 +226,31 @@ struct PlotCommand {
                                (!function || function->detail <= Detail::stats);
     const auto shape = (can_use_slots ? shape_of(remote, query.collection) : std::nullopt)
                            .value_or(CollectionShape{});
-    set_range(chart, remote, query, is_of_line, shape.final_before);
+    auto ungrouped = query;
+    ungrouped.group_by.clear();
+    set_range(chart, remote, ungrouped, is_of_line, shape.final_before);
     chart.bucket = chart.every ? typical_length_of(*chart.every)
                                : round_part_of(chart.to - chart.from, buckets);
     const auto offset = shape.slot ? fit_to_slots(chart, shape) : Duration{0};
-    auto points = points_by_node(chart, remote, query, offset);
+    auto points = points_of_series(chart, remote, query, offset);
     const auto split = is_of_line ? split_at_missing_buckets : split_at_gaps;
-    for (const auto& node : query.nodes.value_or(std::vector<std::string>{""})) {
-      if (std::ranges::count(chart.series, node, &Series::node) > 0) continue;
-      chart.series.push_back({node, split(points[node], chart.bucket)});
+    auto names = query.nodes.value_or(std::vector<std::string>{""});
+    if (goes_by_labels(query)) names = points.names;
+    if (names.size() > most_plotted_nodes) {
+      throw UsageError{
+          fmt::format("a plot holds up to {} lines, and this has {}; choose some with "
+                      "--match, or pool them with --group-by",
+                      most_plotted_nodes, names.size())};
+    }
+    for (const auto& name : names) {
+      if (std::ranges::count(chart.series, name, &Series::name) > 0) continue;
+      chart.series.push_back({name, split(points.by_name[name], chart.bucket)});
     }
     return chart;
   }
 
-  std::map<std::string, std::vector<Point>> points_by_node(const Chart& chart, Remote& remote,
-                                                           client::Query query,
-                                                           Duration offset) const {
+  SeriesPoints points_of_series(const Chart& chart, Remote& remote, client::Query query,
+                                Duration offset) const {
     query.from = to_text(chart.from);
     query.to = to_text(chart.to);
     client::Request request{"agg", query};
@@ -208,18 +261,21 @@ struct PlotCommand {
       request.set("offset", to_text(offset));
     if (chart.figure) request.set("fns", std::vector{*chart.figure});
     const auto reply = remote.call(request);
-    std::map<std::string, std::vector<Point>> points;
+    SeriesPoints points;
     for (const auto group : reply["groups"].elements()) {
-      if (const auto point = point_of(chart, group))
-        points[group["node"].string()].push_back(*point);
+      const auto point = point_of(chart, group);
+      if (!point) continue;
+      const auto [series, is_new] = points.by_name.try_emplace(name_of_series(group));
+      if (is_new) points.names.push_back(series->first);
+      series->second.push_back(*point);
     }
-    if (points.empty() && chart.figure) {
+    if (points.names.empty() && chart.figure) {
       throw Error{
           Code::bad_request,
           fmt::format("no bucket there has a finite {} of {}; riffle agg shows what each has",
                       *chart.figure, cite(chart.field))};
     }
-    if (points.empty()) throw nothing_to_plot(chart.field);
+    if (points.names.empty()) throw nothing_to_plot(chart.field);
     return points;
   }
 };

@@ -116,6 +116,7 @@ struct CountCommand {
 struct AggCommand {
   QueryOptions selection;
   std::vector<std::string> functions;
+  std::optional<std::size_t> limit;
   bool json = false;
   FigureOptions figures;
   ServerOptions server;
@@ -140,6 +141,14 @@ struct AggCommand {
                     .help = "Fill only buckets without rows; else each field without a sample",
                     .choices = {"bucket", "field"}});
     fields.declare(options, {"--combine", "", "Pool the nodes"});
+    selection.declare_group_by(options);
+    options.add(selection.having,
+                {"--having", "JSON", R"(Only groups that pass: {"temp.max":{"gt":80}})"});
+    fields.declare(options, {"--sort", "PATH", "Rank the groups by rows, or by FIELD.FIGURE"});
+    fields.declare(options, {.name = "--order",
+                             .help = "Which way --sort goes; else desc",
+                             .choices = {"asc", "desc"}});
+    options.add(limit, {"--limit", "N", "At most this many groups"});
     declare_json(options, json);
     server.declare(options);
   }
@@ -153,7 +162,10 @@ struct AggCommand {
       for (const auto group : reply["groups"].elements()) printer.add_group(group);
     };
     const auto query = naming_all_nodes(remote, selection.query());
-    if (query.prefix && !selection.prefix && !figures.fields.is_set("--combine")) {
+    const bool is_one_request = selection.prefix || !query.match.empty() ||
+                                !query.group_by.empty() || limit || figures.fields.text("--sort") ||
+                                figures.fields.is_set("--combine");
+    if (query.prefix && !is_one_request) {
       list_in_parts(remote, query, list);
     } else {
       list(query);
@@ -176,6 +188,7 @@ struct AggCommand {
   client::Request request_for(const client::Query& query) const {
     client::Request request{"agg", query};
     if (!functions.empty()) request.set("fns", functions);
+    if (limit) request.set("limit", *limit);
     figures.add_to(request);
     return request;
   }

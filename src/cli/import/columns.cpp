@@ -122,6 +122,14 @@ bool is_usual_time_name(std::string_view name) {
                       {"at", "time", "date"});
 }
 
+bool is_usual_from_name(std::string_view name) {
+  return is_formed_of(name, {"", "valid"}, {"from", "since"});
+}
+
+bool is_usual_to_name(std::string_view name) {
+  return is_formed_of(name, {"", "valid"}, {"to", "until"});
+}
+
 bool is_usual_quantity_name(std::string_view name) {
   return is_formed_of(
       name,

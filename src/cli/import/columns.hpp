@@ -56,6 +56,9 @@ bool mostly(const Column& column, auto test) {
 bool is_usual_node_name(std::string_view name);
 bool is_usual_time_name(std::string_view name);
 
+// Those of the two ends of a label's span.
+bool is_usual_from_name(std::string_view name);
+bool is_usual_to_name(std::string_view name);
 /// Names such as `id` or `site`, which are as often something else.
 bool may_be_node_name(std::string_view name);
 

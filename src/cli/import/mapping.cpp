@@ -220,7 +220,10 @@ Mapping::Mapping(std::span<const Column> columns, std::span<const Column> nested
     if (const auto number = to_number<double>(with_decimal_point(null)))
       null_numbers_.push_back(*number);
   }
-  name_fields(columns, settings);
+  names_ = new_names(columns, settings);
+  if (const auto name = names_.find(roles_.received.value_or(""));
+      name != names_.end() && name->second)
+    roles_.received.reset();
   describe(columns, settings);
   // Several rows of a stream may arrive within a second.
   findings_.hint =
@@ -228,17 +231,17 @@ Mapping::Mapping(std::span<const Column> columns, std::span<const Column> nested
   findings_.zone = times_.zone();
 }
 
-void Mapping::name_fields(std::span<const Column> columns, const ReadSettings& settings) {
-  for (const auto& drop : settings.drops) names_[required_column(columns, drop, "--drop")].reset();
+NewNames new_names(std::span<const Column> columns, const ReadSettings& settings) {
+  NewNames names;
+  for (const auto& drop : settings.drops) names[required_column(columns, drop, "--drop")].reset();
   for (const auto& rename : settings.renames) {
     const auto sign = rename.rfind('=');
     if (sign == std::string::npos || sign + 1 == rename.size()) {
       throw UsageError{"--rename must be OLD=NEW, not " + cite(rename)};
     }
-    const auto name = required_column(columns, rename.substr(0, sign), "--rename");
-    names_[name] = rename.substr(sign + 1);
-    if (name == roles_.received) roles_.received.reset();
+    names[required_column(columns, rename.substr(0, sign), "--rename")] = rename.substr(sign + 1);
   }
+  return names;
 }
 
 void Mapping::describe(std::span<const Column> columns, const ReadSettings& settings) {

@@ -43,6 +43,11 @@ struct RoleValues {
   std::string key;
 };
 
+/// For each column that `--rename` or `--drop` names: its new name, or nothing.
+using NewNames = std::map<std::string, std::optional<std::string>, std::less<>>;
+
+NewNames new_names(std::span<const Column> columns, const ReadSettings& settings);
+
 /// What becomes of each column, whatever the format.
 class Mapping {
 public:
@@ -73,7 +78,6 @@ public:
   void address(const RoleValues& values, ParsedRow& parsed);
 
 private:
-  void name_fields(std::span<const Column> columns, const ReadSettings& settings);
   void describe(std::span<const Column> columns, const ReadSettings& settings);
   bool is_timed_by_id() const;
   std::string node_of(const RoleValues& values) const;
@@ -84,7 +88,7 @@ private:
   bool is_export_;
   std::vector<std::string> null_texts_;
   std::vector<double> null_numbers_;
-  std::map<std::string, std::optional<std::string>, std::less<>> names_;
+  NewNames names_;
   TimeParser times_;
   TimeParser arrivals_;
   Findings findings_;

@@ -45,6 +45,18 @@ void ReadOptions::declare(Options& options) {
   declare_roles(options);
   declare_values(options);
   declare_layout(options);
+  options.add(given_.rows, {"--rows", "PATH", "In JSON, the array that holds the rows"});
+}
+
+void ReadOptions::declare_for_labels(Options& options) {
+  given_.has_labels = true;
+  options.add(given_.node_column, {"--node-column", "C", "The column that names the node"});
+  options.add(given_.time_format,
+              {"--time-format", "STRFTIME", "Of from and to, such as '%d/%m/%Y'"});
+  options.add(given_.renames, {"--rename", "OLD=NEW", "Read a column under another name"});
+  options.add(given_.drops, {"--drop", "C", "Leave a column out"});
+  options.add(given_.nulls, {"--null", "TEXT", "A cell with this text removes its label"});
+  declare_layout(options);
 }
 
 void ReadOptions::declare_roles(Options& options) {
@@ -84,7 +96,6 @@ void ReadOptions::declare_layout(Options& options) {
   options.add(given_.header_line, {"--header-line", "N", "The line that names the columns"});
   options.add(given_.data_line, {"--data-line", "N", "The line on which the rows start"});
   options.add(columns_, {"--columns", "A,B,...", "The names, for a table without a header"});
-  options.add(given_.rows, {"--rows", "PATH", "In JSON, the array that holds the rows"});
 }
 
 ReadSettings ReadOptions::settings() const {

@@ -45,6 +45,8 @@ struct ReadSettings {
   /// The names of the columns, in place of a header's.
   std::vector<std::string> columns;
 
+  /// Its rows may be all words. So none is taken for units, or for a title above the header.
+  bool has_labels = false;
   /// In JSON, the path of the array that holds the rows.
   std::optional<std::string> rows;
 
@@ -55,6 +57,8 @@ struct ReadSettings {
 class ReadOptions {
 public:
   void declare(Options& options);
+  /// In place of that, those that suit a table of labels.
+  void declare_for_labels(Options& options);
 
   /// Without the zones. Throws a UsageError for options that can't be used, or not together.
   ReadSettings settings() const;

@@ -1,6 +1,7 @@
 #include "riffle/engine/fleet/scan.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace riffle::engine {
@@ -38,8 +39,9 @@ NodeScan::NodeScan(const StateSource& source, const FleetQuery& query)
       query_(query),
       shape_(source.collection.layout->shape()),
       is_listed_(query.lists_nodes(*source.collection.layout)),
-      read_{query.at.value_or(wall_time()), nullptr,
-            source.snapshot != nullptr || query.takes_nodes_ahead},
+      range_(is_listed_ && !query.selection.match ? Selection{} : query.selection.resolved(shape_)),
+      read_{std::min(query.at.value_or(wall_time()), end_of_time - Duration{1}), nullptr,
+            source.snapshot != nullptr || query.takes_nodes_ahead, &selector_},
       having_(query.having),
       values_(joined_paths(having_.paths(), query.paths)) {
   if (!query.paths.empty()) {
@@ -48,7 +50,6 @@ NodeScan::NodeScan(const StateSource& source, const FleetQuery& query)
   }
   if (query.lookback && query.fields) merged_paths_ = joined_paths(values_.paths(), *query.fields);
   if (!query.selection.where.empty()) read_.where = &where_.emplace(query.selection.where);
-  if (!is_listed_) range_ = query.selection.resolved(shape_);
   if (source.snapshot != nullptr) {
     trusted_from_ = source.snapshot->trusted_from;
     runs_ = source.snapshot->in_range.runs;
@@ -62,6 +63,12 @@ bool NodeScan::start_past(std::string_view node) {
   const auto& layout = *source_.collection.layout;
   const auto key = layout.sort_key(shape_.spelling_of(node));
   if (!key) return false;
+  if (is_listed_) {
+    const auto& listed = *query_.selection.nodes;
+    const auto key_of = [&layout](const std::string& each) { return layout.sort_key(each); };
+    listed_passed_ = std::ranges::upper_bound(listed, key, {}, key_of) - listed.begin();
+    return true;
+  }
   const auto is_passed = [&](const NodeEntry& entry) {
     return layout.sort_key(entry.state.node()) <= key;
   };
@@ -77,24 +84,51 @@ const NodeScan::Node* NodeScan::next(std::size_t expected) {
   while (next_ < batch_.size() || take_batch(expected)) {
     if (next_ + prefetch_distance < batch_.size())
       batch_[next_ + prefetch_distance]->state.prefetch(!values_.paths().empty());
-    const auto verdict = judge(*batch_[next_]);
+    const auto verdict = judge(next_);
     if (verdict > Verdict::passes) {
       read_ahead(expected);
       continue;
     }
     node_.entry = batch_[next_++];
     node_.passes = verdict == Verdict::passes;
-    if (is_listed_ || stream_ || node_.entry->state.has_reports()) return &node_;
+    if ((is_listed_ && !range_.prefix) || stream_ || node_.entry->state.has_reports())
+      return &node_;
   }
   return nullptr;
+}
+
+/// Never `needs_restricting`, which it sees to.
+NodeScan::Verdict NodeScan::judge(std::size_t place) {
+  const auto verdict = judge(*batch_[place]);
+  if (verdict != Verdict::needs_restricting) return verdict;
+  own_.resize(batch_.size());
+  own_[place] = NodeEntry{restricted(batch_[place]->state), batch_[place]->read_at};
+  batch_[place] = &*own_[place];
+  return judge(*batch_[place]);
+}
+
+/// A node's state serves a `match` as it is, unless it shows something that is not selected.
+bool NodeScan::needs_restricting(const store::NodeState& state) {
+  if (!range_.match || state.knowledge().is_restricted) return false;
+  const auto& times = selector_.times_of(state.node());
+  return times.front() != Window{} &&
+         (!state.lies_within(times) ||
+          (state.received() && !contains(times, state.knowledge().arrival.time)));
+}
+
+store::NodeState NodeScan::restricted(const store::NodeState& state) {
+  return state.restricted_to(selector_.times_of(state.node()), shape_, read_.at);
 }
 
 NodeScan::Verdict NodeScan::judge(const NodeEntry& entry) {
   const auto& state = entry.state;
   node_.time.reset();
-  if (!range_.matches(state.node()) || !query_.tests.passes_name(state.node()))
-    return Verdict::fails;
-  if (entry.read_at < trusted_from_ || !state.can_answer(read_.at)) return Verdict::needs_newest;
+  if (!selector_.passes(state.node(), read_.at)) return Verdict::fails;
+  node_.labels = labels_.find(state.node());
+  if (!query_.tests.passes_name(state.node(), node_.labels, read_.at)) return Verdict::fails;
+  if (entry.read_at < trusted_from_ || !state.can_answer(read_.at))
+    return state.knowledge().is_restricted ? Verdict::needs_newest_selected : Verdict::needs_newest;
+  if (needs_restricting(state)) return Verdict::needs_restricting;
   const auto newest = state.newest_at(read_.at);
   if (newest != store::NodeState::end()) node_.time = (*newest).time;
   if (!query_.tests.passes_times(node_.time, state.received())) return Verdict::fails;
@@ -120,9 +154,11 @@ bool NodeScan::take_batch(std::size_t expected) {
   next_ = 0;
   if (is_listed_ && !std::exchange(has_taken_list_, true)) {
     if (source_.snapshot != nullptr) {
-      for (const auto& entry : source_.snapshot->listed) batch_.push_back(&entry);
+      for (const auto& entry : source_.snapshot->listed | std::views::drop(listed_passed_))
+        batch_.push_back(&entry);
     } else {
-      for (const auto& node : query_.selection.named_nodes()) add_unread(shape_.spelling_of(node));
+      for (const auto& node : query_.selection.named_nodes().subspan(listed_passed_))
+        add_unread(shape_.spelling_of(node));
     }
   } else if (stream_) {
     // The stream finds few at first, and looks for the next ones while these are read.
@@ -151,14 +187,14 @@ void NodeScan::read_ahead(std::size_t expected) {
   source_.needed_link();
   own_.resize(batch_.size());
   std::fill_n(own_.begin(), next_, std::nullopt);
-  const auto need = judge(*batch_[next_]);
+  const auto need = judge(next_);
   std::vector<std::size_t> places;
   for (auto place = next_; place < batch_.size() && places.size() < std::min(expected, fitting);
        ++place) {
-    if (judge(*batch_[place]) == need) places.push_back(place);
+    if (judge(place) == need) places.push_back(place);
   }
-  if (need == Verdict::needs_newest) {
-    read_newest(places);
+  if (need != Verdict::needs_earlier) {
+    read_newest(places, need == Verdict::needs_newest_selected);
     return;
   }
   std::vector<NodeEntry*> entries;
@@ -171,7 +207,7 @@ void NodeScan::read_ahead(std::size_t expected) {
   });
 }
 
-void NodeScan::read_newest(std::span<const std::size_t> places) {
+void NodeScan::read_newest(std::span<const std::size_t> places, bool is_restricted) {
   const auto* snapshot = source_.snapshot;
   Nodes nodes;
   for (const auto place : places) nodes.emplace_back(batch_[place]->state.node());
@@ -188,8 +224,12 @@ void NodeScan::read_newest(std::span<const std::size_t> places) {
     // Where the reports prove far larger than was thought, the others are read again in their turn.
     if (i == 0 || !is_over) batch_[places[i]] = &own_[places[i]].emplace(std::move(entry));
   };
-  store::read_newest(*source_.link, source_.collection, query_.selection.spans_of(nodes), read_,
-                     take);
+  if (is_restricted) {
+    store::read_newest_selected(*source_.link, source_.collection, nodes, read_, take);
+  } else {
+    store::read_newest(*source_.link, source_.collection, Selection{}.spans_of(nodes),
+                       {read_.at, read_.where, read_.looks_ahead}, take);
+  }
   if (!to_keep.empty()) source_.keep(std::move(to_keep));
 }
 
@@ -219,11 +259,13 @@ void NodeScan::complete_merges(std::span<NodeEntry* const> entries) {
     return state.merge_into(*values, shape_, newest, *query_.lookback,
                             &codec::MergedValues::are_whole);
   };
-  std::vector<NodeEntry*> lacking;
-  for (auto* entry : entries) {
-    if (!is_enough(entry->state)) lacking.push_back(entry);
+  for (std::vector lacking(entries.begin(), entries.end()); !lacking.empty();) {
+    std::erase_if(lacking, [&](NodeEntry* entry) {
+      if (needs_restricting(entry->state)) entry->state = restricted(entry->state);
+      return is_enough(entry->state);
+    });
+    if (!lacking.empty()) read_earlier(lacking, is_enough);
   }
-  if (!lacking.empty()) read_earlier(lacking, is_enough);
 }
 
 NodePageEnd page_nodes(NodeScan& scan, const NodePageRequest& page,

@@ -44,11 +44,15 @@ NodePage list_nodes(const StateSource& source, const FleetQuery& query,
     const auto& state = node.entry->state;
     if (has_final_slots && state.has_reports()) page.with_reports.emplace(state.node());
     if (node.passes)
-      page.entries.push_back({std::string{state.node()}, node.time, state.received()});
+      page.entries.push_back(
+          {std::string{state.node()}, node.time, state.received(), node.labels.at(scan.at())});
     return true;
   });
-  if (has_final_slots)
-    store::add_nodes_of_final_slots(*link, collection, query.selection, query.tests, request, page);
+  if (has_final_slots) {
+    auto unlisted = query.selection;
+    unlisted.nodes.reset();
+    store::add_nodes_of_final_slots(*link, collection, unlisted, query.tests, request, page);
+  }
   if (link != nullptr) store::check_nothing_expired(*link, collection, {});
 
   if (!request.after && !page.end.has_next) {
@@ -61,28 +65,37 @@ NodePage list_nodes(const StateSource& source, const FleetQuery& query,
   return page;
 }
 
-Group fleet_figures(const StateSource& source, const FleetQuery& query,
-                    const Aggregate& aggregate) {
-  Group figures;
+void fleet_figures(const StateSource& source, const FleetQuery& query, const Aggregate& aggregate,
+                   const GroupVisit& visit) {
   MemoryAccount memory{std::bind_front(check_figure_memory, std::cref(source))};
-  const Fold::Calls calls{.visit = [&figures](auto /*node*/, const Group& all) { figures = all; }};
+  const Fold::Calls calls{.visit = visit};
   Fold fold{aggregate, TimeOrder::ascending, memory, calls};
-  fold.begin_node(unnamed_node);
+  LabelValues pool(aggregate.group_by.size());
+  fold.begin_pool(pool);
   std::size_t nodes = 0;
   store::BlockBuilder blocks{aggregate, source.collection.layout->shape(),
                              aggregate.needs(Input::occurrence), fold, nodes};
   NodeScan scan{source, query};
   // A node may be listed twice, also in two spellings.
+  const bool may_repeat = query.selection.nodes && !query.selection.prefix;
   std::set<std::string, std::less<>> listed;
   while (const auto* node = scan.next()) {
-    if (query.selection.nodes && !listed.emplace(node->entry->state.node()).second) continue;
-    if (node->passes)
-      blocks.add(first_time, [&scan](std::size_t path) { return scan.value(path); });
+    if (!node->passes || (may_repeat && !listed.emplace(node->entry->state.node()).second))
+      continue;
+    bool is_same_pool = true;
+    for (std::size_t i = 0; i < pool.size(); ++i) {
+      const auto value = node->labels.value_at(aggregate.group_by[i], scan.at());
+      is_same_pool &= std::exchange(pool[i], value) == value;
+    }
+    if (!is_same_pool) {
+      blocks.flush();
+      fold.begin_pool(pool);
+    }
+    blocks.add(first_time, [&scan](std::size_t path) { return scan.value(path); });
   }
   blocks.flush();
   fold.end_node();
   fold.finish();
-  return figures;
 }
 
 }  // namespace riffle::engine

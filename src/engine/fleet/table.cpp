@@ -215,7 +215,8 @@ std::optional<FleetTable::Place> FleetTable::find_or_insert(std::string_view nod
 void FleetTable::fill(std::span<const NodeEntry> entries, Clock::time_point began) {
   const Origin origin{began, began};
   for (const auto& found : entries) {
-    if (!found.state.knowledge().is_partial) fill_one(found, origin);
+    const auto& known = found.state.knowledge();
+    if (!known.is_partial && !known.is_restricted) fill_one(found, origin);
   }
 }
 

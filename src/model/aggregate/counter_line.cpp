@@ -4,13 +4,13 @@
 
 namespace riffle {
 
-CounterLine::CounterLine(const Aggregate& aggregate, std::size_t field, Grouper& grouper,
+CounterLine::CounterLine(const Aggregate& aggregate, std::size_t field, Cells& cells,
                          MemoryAccount& memory)
     : rules_(aggregate.line.counter),
       max_gap_(aggregate.line.longest_step()),
       range_(aggregate.selection.window()),
       field_(field),
-      grouper_(grouper),
+      cells_(cells),
       charge_(memory, MemoryUse::counters) {}
 
 void CounterLine::add(const Column& column) {
@@ -26,7 +26,7 @@ void CounterLine::add(const SampleStats& stats) {
   const auto& counter = stats.counter();
   const auto& plateaus = counter.plateaus;
   const auto time = latest_ = plateaus.front().first;
-  const auto limit = grouper_.cell_at(time).times.to;
+  const auto limit = cells_.cell_at(time).times.to;
   const bool is_plain = rules_.kind == CounterKind::plain;
   if (is_plain) {
     pass(plateaus.front(), limit);
@@ -48,7 +48,7 @@ void CounterLine::add(const SampleStats& stats) {
 
 void CounterLine::add_in_order(const Samples& samples) {
   for (std::size_t next = 0; next < samples.size();) {
-    const auto limit = grouper_.cell_at(samples.time(next)).times.to;
+    const auto limit = cells_.cell_at(samples.time(next)).times.to;
     pass(Plateau::of(samples[next]), limit);
     const auto end = filter_.is_steady() ? end_of_smooth_steps(samples, next, limit) : next + 1;
     if (end > next + 1) add_smooth(samples.part(next + 1, end), limit);
@@ -159,7 +159,7 @@ void CounterLine::add_glitch(const Plateau& plateau) {
 void CounterLine::add_step(const Plateau& earlier, const Plateau& later) {
   const auto [rise, is_reset] = rules_.between(earlier.value, later.value);
   const bool is_left_out = rules_.is_too_steep(rise, later.first - earlier.last);
-  grouper_.spread<Increase>(is_left_out ? 0 : rise, earlier.last, later.first, field_);
+  cells_.spread<Increase>(is_left_out ? 0 : rise, earlier.last, later.first, field_);
   auto* state = is_left_out || is_reset ? state_at(later.first) : nullptr;
   if (state == nullptr) return;
   if (is_left_out) {

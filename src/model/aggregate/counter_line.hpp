@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/aggregate/grouper.hpp"
+#include "model/aggregate/cells.hpp"
 
 namespace riffle {
 
@@ -12,8 +12,7 @@ namespace riffle {
 /// and its resets and glitches. It takes its values as a Line does.
 class CounterLine final : private GlitchFilter::Sink {
 public:
-  CounterLine(const Aggregate& aggregate, std::size_t field, Grouper& grouper,
-              MemoryAccount& memory);
+  CounterLine(const Aggregate& aggregate, std::size_t field, Cells& cells, MemoryAccount& memory);
   CounterLine(const CounterLine&) = delete;
   CounterLine& operator=(const CounterLine&) = delete;
   ~CounterLine() override = default;
@@ -52,13 +51,13 @@ private:
   void add_good(const Plateau& plateau) override;
   void add_glitch(const Plateau& plateau) override;
   void add_step(const Plateau& earlier, const Plateau& later);
-  Increase* state_at(Instant time) { return grouper_.state_at<Increase>(time, field_); }
+  Increase* state_at(Instant time) { return cells_.state_at<Increase>(time, field_); }
 
   const CounterRules& rules_;
   Duration max_gap_;
   Window range_;
   std::size_t field_;
-  Grouper& grouper_;
+  Cells& cells_;
   InstantSorter ties_;
   GlitchFilter filter_{*this, max_gap_};
   /// A time of the last values that it has been given.

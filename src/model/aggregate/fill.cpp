@@ -63,11 +63,12 @@ std::size_t bytes_of(const Group& group) {
   return bytes;
 }
 
-FillStart::FillStart(const Aggregate& aggregate, std::string_view node, MemoryAccount& memory)
+FillStart::FillStart(const Aggregate& aggregate, NodeWindow part, MemoryAccount& memory)
     : paths_(aggregate.fields),
-      node_(node),
-      earliest_(aggregate.selection.window().from - aggregate.line.longest_hold() + Duration{1}),
-      counted_({}, aggregate.during),
+      part_(part),
+      earliest_(std::max(part.window.from, aggregate.selection.window().from -
+                                               aggregate.line.longest_hold() + Duration{1})),
+      counted_(part.window, aggregate.during),
       is_text_enough_(std::ranges::none_of(aggregate.functions,
                                            [](const Function& function) {
                                              return function.can_be_filled() &&
@@ -133,16 +134,18 @@ void FillStart::end_part() {
     if (text.found()) bytes += text.found()->value.size();
     const bool has_later = (sample.found() && sample.found()->time >= lost) ||
                            (is_text_enough_ && text.found() && text.found()->time > lost);
-    if (lost && !has_later) throw lost_start(node_, paths_[field], *lost);
+    if (lost && !has_later) throw lost_start(node(), paths_[field], *lost);
     ++field;
   }
   charge_.resize(bytes);
 }
 
-Filler::Filler(const Aggregate& aggregate, MemoryAccount& memory, const GroupEmit& emit)
+Filler::Filler(const Aggregate& aggregate, MemoryAccount& memory, const GroupEmit& emit,
+               std::shared_ptr<const GroupLabels> labels)
     : aggregate_(aggregate),
       memory_(memory),
       emit_(emit),
+      blank_{.labels = std::move(labels)},
       charge_(memory, MemoryUse::filling),
       before_(aggregate.fields.size() * aggregate.functions.size()),
       after_(aggregate.fields.size()) {

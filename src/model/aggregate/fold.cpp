@@ -6,6 +6,7 @@
 
 #include "model/aggregate/counter_line.hpp"
 #include "model/aggregate/line.hpp"
+#include "model/aggregate/pools.hpp"
 
 namespace riffle {
 namespace {
@@ -35,17 +36,23 @@ public:
     }
     for (std::size_t field = 0; field < aggregate.fields.size(); ++field) {
       if (Line::is_needed_by(aggregate))
-        lines_.emplace_back(aggregate, field, grouper(), fold.memory_);
+        lines_.emplace_back(aggregate, field, cells_, fold.memory_);
       if (aggregate.needs(Input::rise))
-        counters_.emplace_back(aggregate, field, grouper(), fold.memory_);
+        counters_.emplace_back(aggregate, field, cells_, fold.memory_);
     }
   }
 
-  Grouper& grouper() { return own_ ? *own_ : *fold_.combined_; }
+  Cells& cells() { return cells_; }
+
+  /// These times count, and follow those that were added before.
+  void add_times(Window times, const LabelValues& values) {
+    cells_.add(times, own_ ? *own_ : fold_.pools_->of(values));
+  }
 
   void begin(std::string_view name) {
     name_ = name;
     side_ = Side::after;
+    cells_.clear();
   }
 
   /// From here on it takes what lies before the range.
@@ -111,6 +118,7 @@ private:
   Side side_ = Side::after;
   bool is_past_limit_ = false;
   std::optional<Grouper> own_;
+  Cells cells_;
   // One of each for each field, if a figure needs it.
   std::vector<Line> lines_;
   std::deque<CounterLine> counters_;
@@ -118,10 +126,8 @@ private:
 
 Fold::Fold(const Aggregate& aggregate, TimeOrder order, MemoryAccount& memory, const Calls& calls)
     : aggregate_(aggregate), memory_(memory), calls_(calls) {
-  if (!aggregate.combine) return;
-  combined_ = std::make_unique<Grouper>(aggregate, order_of_buckets(aggregate, order), memory,
-                                        std::bind_front(std::cref(calls.visit), std::nullopt),
-                                        calls.checkpoint);
+  if (aggregate.combine)
+    pools_ = std::make_unique<Pools>(aggregate, order_of_buckets(aggregate, order), memory, calls);
 }
 
 Fold::~Fold() = default;
@@ -131,21 +137,40 @@ std::size_t Fold::most_nodes_together(const Aggregate& aggregate) {
   return std::min(most_waiting_lines / (lines + 1) + 1, most_waiting_nodes);
 }
 
-void Fold::begin_node(std::string_view node) {
+Fold::Node& Fold::next_node() {
   if (waiting_ == 0) bytes_before_waiting_ = memory_.bytes();
   if (waiting_ == nodes_.size()) nodes_.push_back(std::make_unique<Node>(*this));
-  present().begin(node);
+  return present();
 }
 
-void Fold::start_fill_from(const FillStart& start) { present().grouper().start_fill_from(start); }
+void Fold::begin_node(std::string_view name) {
+  auto& node = next_node();
+  node.begin(name);
+  if (!aggregate_.goes_by_labels()) {
+    node.add_times({}, {});
+    return;
+  }
+  for (const auto& [times, values] : partition_.parts_of(name, aggregate_.times_given()))
+    node.add_times(times, values);
+}
+
+void Fold::begin_pool(const LabelValues& values) {
+  auto& node = next_node();
+  node.begin(unnamed_node);
+  node.add_times({}, values);
+}
+
+void Fold::start_fill_from(const FillStart& start) {
+  present().cells().series_at(start.times().from)->start_fill_from(start);
+}
 
 /// Counts the rows of each cell, and has `add` take each field's values there.
 void Fold::add_by_cells(const Block& block, const auto& add) {
-  auto& grouper = present().grouper();
+  auto& cells = present().cells();
   const std::span times{block.times};
   const std::span columns{block.columns};
   for (std::size_t row = 0, rows = 0; row < times.size(); row += rows) {
-    const auto [cell, bucket] = grouper.cell_at(times[row]);
+    const auto [cell, bucket] = cells.cell_at(times[row]);
     rows = index_of_end(times, row, cell.to, rows) - row;
     if (bucket != nullptr) bucket->rows += rows;
     for (std::size_t field = 0; field < columns.size(); ++field) {
@@ -193,7 +218,7 @@ void Fold::add_part(const Column& column, Progress& progress, Instant end, Parti
 }
 
 void Fold::add(const Rollup& rollup) {
-  if (auto* bucket = present().grouper().cell_at(rollup.time).bucket) {
+  if (auto* bucket = present().cells().cell_at(rollup.time).bucket) {
     bucket->rows += rollup.rows;
     for (std::size_t field = 0; field < rollup.fields.size(); ++field) {
       const auto* stats = rollup.fields[field];
@@ -217,12 +242,12 @@ void Fold::end_node() {
 
 void Fold::merge(const Fold& later) {
   finish_waiting();
-  if (combined_) combined_->merge(*later.combined_);
+  if (pools_) pools_->merge(*later.pools_);
 }
 
 void Fold::finish() {
   finish_waiting();
-  if (combined_) combined_->finish();
+  if (pools_) pools_->finish();
 }
 
 void Fold::finish_waiting() {

@@ -17,14 +17,15 @@ std::size_t bytes_of_bucket(const Aggregate& aggregate) {
 }  // namespace
 
 Grouper::Grouper(const Aggregate& aggregate, TimeOrder order, MemoryAccount& memory, GroupEmit emit,
-                 const std::function<void()>& checkpoint)
+                 const std::function<void()>& checkpoint, std::shared_ptr<const GroupLabels> labels)
     : aggregate_(aggregate),
       order_(order),
       memory_(memory),
       emit_(std::move(emit)),
       checkpoint_(checkpoint),
+      labels_(std::move(labels)),
       charge_(memory, MemoryUse::buckets) {
-  if (aggregate.fill) filler_.emplace(aggregate, memory, emit_);
+  if (aggregate.fill) filler_ = std::make_unique<Filler>(aggregate, memory, emit_, labels_);
 }
 
 void Grouper::merge(const Grouper& later) {
@@ -114,7 +115,7 @@ void Grouper::close_all() {
 }
 
 Group Grouper::group_of(const Bucket& bucket) const {
-  Group group{.rows = bucket.rows};
+  Group group{.rows = bucket.rows, .labels = labels_};
   if (aggregate_.buckets) group.time = bucket.times.from;
   group.fields.reserve(bucket.partials.size());
   for (const auto& partial : bucket.partials)

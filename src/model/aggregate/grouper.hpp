@@ -29,11 +29,11 @@ struct Cell {
 };
 
 /// Holds the open buckets of one series of groups, and hands each on as a group once it is
-/// complete, with any gaps filled. A series is one node's, or that of all nodes combined.
+/// complete, with any gaps filled. A series is one node's, or that of a pool of nodes.
 class Grouper {
 public:
   Grouper(const Aggregate& aggregate, TimeOrder order, MemoryAccount& memory, GroupEmit emit,
-          const std::function<void()>& checkpoint);
+          const std::function<void()>& checkpoint, std::shared_ptr<const GroupLabels> labels = {});
 
   /// From then on its bucket has a group, even if that gets no row.
   Cell cell_at(Instant time) {
@@ -48,39 +48,14 @@ public:
     return cell_;
   }
 
-  /// The field's state in the bucket in which the time counts. Null if it does not count.
-  template <class State>
-  State* state_at(Instant time, std::size_t field) {
-    auto* bucket = cell_at(time).bucket;
-    return bucket == nullptr ? nullptr : &bucket->partials[field].state<State>();
-  }
-
-  /// Calls `visit` with each piece of the times that counts, and the field's state in its bucket.
-  template <class State>
-  void for_each_piece(Window times, std::size_t field, const auto& visit) {
-    while (!times.empty()) {
-      auto* state = state_at<State>(times.from, field);
-      const auto piece = times.within(cell_.times);
-      if (state != nullptr) visit(*state, piece);
-      times.from = piece.to;
-    }
-  }
-
-  /// Spreads a change evenly between two times. One within an instant belongs to that millisecond.
-  template <class State>
-  void spread(long double change, Instant from, Instant to, std::size_t field) {
-    const Window times{from, std::max(to, from + Duration{1})};
-    for_each_piece<State>(times, field, [&](State& state, Window piece) {
-      state.add_change(piece == times ? change
-                                      : change * piece.length().count() / times.length().count());
-    });
-  }
-
   /// Before the first bucket is complete.
   void start_fill_from(const FillStart& start) { filler_->start_from(start); }
 
   /// Whether the series has had no bucket yet, and nothing to fill one from.
   bool empty() const { return open_.empty() && !(filler_ && filler_->has_start()); }
+
+  /// Null without `group_by`.
+  const GroupLabels* labels() const { return labels_.get(); }
 
   /// Adds the open buckets of later nodes to its own.
   void merge(const Grouper& later);
@@ -103,6 +78,7 @@ private:
   MemoryAccount& memory_;
   GroupEmit emit_;
   const std::function<void()>& checkpoint_;
+  std::shared_ptr<const GroupLabels> labels_;
   bool keeps_last_times_ = aggregate_.needs_last_times();
   CountedTimes counted_{aggregate_.selection.window(), aggregate_.during};
   Cell cell_;
@@ -112,7 +88,7 @@ private:
   /// The last bucket that was closed, whose storage the next one uses.
   OpenBuckets::node_type spare_;
   MemoryCharge charge_;
-  std::optional<Filler> filler_;
+  std::unique_ptr<Filler> filler_;
 };
 
 }  // namespace riffle

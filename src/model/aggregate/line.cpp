@@ -4,7 +4,7 @@
 
 namespace riffle {
 
-Line::Line(const Aggregate& aggregate, std::size_t field, Grouper& grouper, MemoryAccount& memory)
+Line::Line(const Aggregate& aggregate, std::size_t field, Cells& cells, MemoryAccount& memory)
     : rules_(aggregate.line),
       range_(aggregate.selection.window()),
       has_end_(aggregate.selection.to.has_value()),
@@ -13,7 +13,7 @@ Line::Line(const Aggregate& aggregate, std::size_t field, Grouper& grouper, Memo
       needs_slopes_(aggregate.needs(Input::segment) && rules_.between == Between::linear),
       needs_occurrences_(aggregate.needs(Input::held_value)),
       field_(field),
-      grouper_(grouper),
+      cells_(cells),
       charge_(memory, MemoryUse::texts) {}
 
 bool Line::is_needed_by(const Aggregate& aggregate) {
@@ -45,7 +45,7 @@ void Line::add_samples(const Samples& samples) {
   const bool tests_steps = needs_changes_ && rules_.counter.max_rate;
   for (std::size_t start = 0, end = 0; start < samples.size(); start = end) {
     extend(samples_, samples[start]);
-    const auto limit = std::min(grouper_.cell_at(samples.time(start)).times.to, rules_.now);
+    const auto limit = std::min(cells_.cell_at(samples.time(start)).times.to, rules_.now);
     for (end = start + 1; end < samples.size() && samples.time(end) < limit; ++end) {
       const auto length = samples.time(end) - samples.time(end - 1);
       if (length > longest ||
@@ -69,7 +69,7 @@ void Line::add(const SampleStats& stats) {
 /// Goes on from the last sample to a later one in the same cell.
 void Line::add_inner(const Sample& last, const InnerLine& line) {
   const auto first = *std::exchange(samples_.last, last);
-  auto* bucket = grouper_.cell_at(first.time).bucket;
+  auto* bucket = cells_.cell_at(first.time).bucket;
   if (bucket == nullptr) return;
   auto& partial = bucket->partials[field_];
   if (needs_changes_) partial.state<Delta>().add_change(last.value.value() - first.value.value());
@@ -127,7 +127,7 @@ void Line::join(const Sample& earlier, const Sample& later) {
   if (needs_changes_ && length <= rules_.longest_step()) {
     const auto change = later.value.value() - earlier.value.value();
     const bool is_left_out = rules_.counter.is_too_steep(change, length);
-    grouper_.spread<Delta>(is_left_out ? 0 : change, earlier.time, later.time, field_);
+    cells_.spread<Delta>(is_left_out ? 0 : change, earlier.time, later.time, field_);
   }
   if (needs_slopes_ && length <= rules_.longest_hold()) add_slope(earlier, later);
   hold(earlier, later.time);
@@ -136,7 +136,7 @@ void Line::join(const Sample& earlier, const Sample& later) {
 void Line::add_slope(const Sample& earlier, const Sample& later) {
   const auto rise = later.value.value() - earlier.value.value();
   const auto length = later.time - earlier.time;
-  grouper_.for_each_piece<Area>({earlier.time, later.time}, field_, [&](Area& area, Window piece) {
+  cells_.for_each_piece<Area>({earlier.time, later.time}, field_, [&](Area& area, Window piece) {
     const auto twice_to_middle = (piece.from - earlier.time) + (piece.to - earlier.time);
     const auto mean = earlier.value.value() + rise * twice_to_middle.count() / (2 * length.count());
     area.add_segment(mean, piece.length());
@@ -145,13 +145,13 @@ void Line::add_slope(const Sample& earlier, const Sample& later) {
 
 void Line::hold(const Sample& sample, Instant next) {
   if (!needs_holds_) return;
-  grouper_.for_each_piece<Area>(
-      times_held(sample.time, next), field_,
-      [&](Area& area, Window piece) { area.add_segment(sample.value.value(), piece.length()); });
+  cells_.for_each_piece<Area>(times_held(sample.time, next), field_, [&](Area& area, Window piece) {
+    area.add_segment(sample.value.value(), piece.length());
+  });
 }
 
 void Line::hold(const Occurrence& occurrence, Instant next) {
-  grouper_.for_each_piece<ValueDurations>(
+  cells_.for_each_piece<ValueDurations>(
       times_held(occurrence.time, next), field_,
       [&](auto& durations, Window piece) { durations.add(occurrence.value, piece.length()); });
 }

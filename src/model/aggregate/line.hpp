@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "model/aggregate/grouper.hpp"
+#include "model/aggregate/cells.hpp"
 
 namespace riffle {
 
@@ -13,7 +13,7 @@ namespace riffle {
 class Line {
 public:
   /// `field` is its number among the aggregate's.
-  Line(const Aggregate& aggregate, std::size_t field, Grouper& grouper, MemoryAccount& memory);
+  Line(const Aggregate& aggregate, std::size_t field, Cells& cells, MemoryAccount& memory);
 
   static bool is_needed_by(const Aggregate& aggregate);
 
@@ -66,7 +66,7 @@ private:
   bool needs_samples_ = needs_changes_ || needs_holds_ || needs_slopes_;
   bool needs_occurrences_;
   std::size_t field_;
-  Grouper& grouper_;
+  Cells& cells_;
   Ends<Sample> samples_{needs_samples_};
   Ends<Occurrence> occurrences_{needs_occurrences_};
   MemoryCharge charge_;

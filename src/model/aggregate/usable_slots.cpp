@@ -46,6 +46,20 @@ SlotSet UsableSlots::in(const DaySummary& summary) {
   return usable;
 }
 
+UsableSlots::Division UsableSlots::divide(std::string_view node, const DaySummary& summary) {
+  Division division;
+  if (!aggregate_.goes_by_labels()) return division;
+  const auto parts = partition_.parts_of(node, summary.times());
+  if (parts.size() == 1 && parts.front().times == summary.times()) return division;
+  for (const auto slot : summary.slots()) {
+    const auto times = summary.times_of(slot);
+    const auto own = Partition::overlapping(parts, times);
+    division.outside[slot] = own.empty();
+    division.cut[slot] = !own.empty() && !own.front().times.covers(times);
+  }
+  return division;
+}
+
 /// Whether a slot of any length may have a gap that the line leaves open.
 bool UsableSlots::has_short_gap() const {
   return aggregate_.line.longest_hold() < day_length && aggregate_.needs_line();
@@ -106,6 +120,7 @@ Error UsableSlots::refusal(const NodeWindow& range, const DaySummary& summary, s
                            const Expiry& expiry) {
   const auto times = summary.times_of(slot);
   auto cause = cause_in_request();
+  if (!cause) cause = cause_in_labels(range.node, times);
   if (!cause) cause = cause_in_times(range.window, times);
   if (!cause) cause = cause_in_values(summary, slot);
   if (!cause) cause = {"to", "has not ended by this server's clock", "Set the clock"};
@@ -128,6 +143,19 @@ std::optional<UsableSlots::Cause> UsableSlots::cause_in_request() const {
     return Cause{"fns", "cannot give " + function->name, "Leave that figure out"};
   if (aggregate_.fresh) return Cause{"fresh", "has no reports for fresh to read", "Leave that out"};
   return std::nullopt;
+}
+
+std::optional<UsableSlots::Cause> UsableSlots::cause_in_labels(std::string_view node, Window slot) {
+  const auto parts = partition_.parts_of(node, slot);
+  if (parts.empty() || parts.front().times == slot) return std::nullopt;
+  const auto first = parts.front().times;
+  const bool is_by_group =
+      parts.size() > 1 && first.from == slot.from && parts[1].times.from == first.to;
+  return Cause{is_by_group ? "group_by" : "match",
+               "is cut by a change of its labels at " +
+                   to_text(first.from > slot.from ? first.from : first.to),
+               fmt::format("Move that change to {} or to {} with label", to_text(slot.from),
+                           to_text(slot.to))};
 }
 
 std::optional<UsableSlots::Cause> UsableSlots::cause_in_times(Window range, Window slot) {

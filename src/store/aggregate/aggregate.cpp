@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "riffle/model/aggregate/fold.hpp"
+#include "riffle/model/aggregate/partition.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "riffle/store/summary/summary_nodes.hpp"
@@ -24,7 +25,10 @@ bool gains_from_summaries(Link& link, const Collection& collection, const Aggreg
   if (policy.final_times().overlaps(aggregate.reach())) return true;
   if (selection.window().from >= policy.summaries->slot_at(wall_time()).from) return false;
   const std::size_t days = selection.window().length() / day_length + 1;
-  if (selection.nodes && selection.nodes->size() * days < least_days_weighed) return true;
+  const auto few = selection.few_labelled_nodes(link.job());
+  if (const auto& listed = few ? few : selection.nodes;
+      listed && listed->size() * days < least_days_weighed)
+    return true;
   return !are_days_sparse(link, collection, *trust.census(), selection.prefix);
 }
 
@@ -54,7 +58,7 @@ void check_rows_remain(Link& link, const Collection& collection, const Aggregate
   PlanReader reader{context};
   auto nodes = nodes_of(context);
   while (const auto* batch = nodes.next_group(Fold::most_nodes_together(part))) {
-    auto ranges = batch->spans;
+    auto ranges = Partition{part}.ranges_of(batch->nodes);
     for (std::span rest{ranges}; !rest.empty(); link.job().checkpoint()) reader.plan_next(rest);
   }
 }

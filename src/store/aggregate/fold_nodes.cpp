@@ -25,10 +25,11 @@ constexpr std::size_t least_days_of_share = 100;
 std::string_view cause_of(MemoryUse use, const Aggregate& aggregate) {
   switch (use) {
     case MemoryUse::buckets:
-      return aggregate.needs_line() ? "its buckets, which a figure of the line keeps all at once; "
-                                      "use a longer every, a shorter range or fewer fields"
-                                    : "its buckets, which combine keeps all at once; use a longer "
-                                      "every, a shorter range or fewer fields";
+      return aggregate.needs_line()
+                 ? "its buckets, which a figure of the line keeps all at once; "
+                   "use a longer every, a shorter range or fewer fields"
+                 : "its buckets, which combine and group_by keep all at once; use a longer "
+                   "every, a shorter range or fewer fields";
     case MemoryUse::percentiles:
       return aggregate.buckets && !aggregate.needs_line() && !aggregate.combine
                  ? "the samples that percentiles keep of one group; use a shorter every or fewer "
@@ -58,26 +59,37 @@ void check_memory(const SourceContext& context, const MemoryAccount& memory) {
   context.link.job().reserve_result(memory.bytes());
 }
 
-/// One for each node, or none if no fill needs them.
-std::vector<FillStart> find_fill_starts(SourceContext& context, MemoryAccount& memory,
-                                        std::span<const NodeWindow> nodes) {
-  std::vector<FillStart> starts;
-  if (!context.aggregate.fills_from_previous()) return starts;
-  starts.reserve(nodes.size());
-  std::vector<NeighbourSink*> sinks;
-  for (const auto& range : nodes)
-    sinks.push_back(&starts.emplace_back(context.aggregate, range.node, memory));
-  find_neighbours(context, memory, NeighbourUse::fill, Side::before, sinks);
-  return starts;
+/// For each node, one for each part of its times before the range. Empty if no fill needs them.
+std::vector<std::vector<FillStart>> find_fill_starts(SourceContext& context, MemoryAccount& memory,
+                                                     std::span<const std::string> nodes) {
+  const auto& aggregate = context.aggregate;
+  if (!aggregate.fills_from_previous()) return {};
+  std::vector<std::vector<FillStart>> starts(nodes.size());
+  Partition partition{aggregate};
+  const Window before{aggregate.times_given().from, aggregate.selection.window().from};
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    for (const auto& part : partition.parts_of(nodes[i], before))
+      starts[i].emplace_back(aggregate, NodeWindow{nodes[i], part.times}, memory);
+  }
+  // A search is for different nodes.
+  for (std::size_t part = 0;; ++part) {
+    std::vector<NeighbourSink*> sinks;
+    for (auto& of_node : starts) {
+      if (part < of_node.size()) sinks.push_back(&of_node[part]);
+    }
+    if (sinks.empty()) return starts;
+    find_neighbours(context, memory, NeighbourUse::fill, Side::before, sinks);
+  }
 }
 
 /// Combined groups are given out as the rows come, so every node's start must be known before that.
 void start_combined_fill(SourceContext& context, MemoryAccount& memory, Fold& fold) {
   auto nodes = nodes_of(context);
   while (const auto* batch = nodes.next_group(Fold::most_nodes_together(context.aggregate))) {
-    for (const auto& start : find_fill_starts(context, memory, batch->spans)) {
-      fold.begin_node(start.node());
-      fold.start_fill_from(start);
+    const auto starts = find_fill_starts(context, memory, batch->nodes);
+    for (std::size_t i = 0; i < starts.size(); ++i) {
+      fold.begin_node(batch->nodes[i]);
+      for (const auto& start : starts[i]) fold.start_fill_from(start);
       fold.end_node();
     }
   }
@@ -114,14 +126,15 @@ Fold::Calls calls_for(SourceContext& context, MemoryAccount& memory, GroupVisit 
           .most_waiting_bytes = context.link.limits().result_bytes / parts_of_result_bytes};
 }
 
-void fold_ranges(SourceContext& context, PlanReader& reader, MemoryAccount& memory, Fold& fold,
-                 std::span<const NodeWindow> ranges) {
-  const auto starts = find_fill_starts(context, memory, ranges);
+void fold_some(SourceContext& context, PlanReader& reader, MemoryAccount& memory, Fold& fold,
+               std::span<const std::string> nodes) {
+  const auto starts = find_fill_starts(context, memory, nodes);
   const auto begin = [&](std::size_t i) {
-    fold.begin_node(ranges[i].node);
-    if (!starts.empty()) fold.start_fill_from(starts[i]);
+    fold.begin_node(nodes[i]);
+    if (starts.empty()) return;
+    for (const auto& start : starts[i]) fold.start_fill_from(start);
   };
-  reader.read({ranges.begin(), ranges.end()}, fold, begin,
+  reader.read(Partition{context.aggregate}.ranges_of(nodes), fold, begin,
               [&fold](std::size_t /*range*/) { fold.end_node(); });
 }
 
@@ -129,11 +142,9 @@ void fold_ranges(SourceContext& context, PlanReader& reader, MemoryAccount& memo
 class Share {
 public:
   /// Nothing if no thread is free. The result is null if the share needs too much memory.
-  static auto try_start(const SourceContext& context, std::span<const NodeWindow> ranges) {
-    Nodes nodes;
-    for (const auto& range : ranges) nodes.emplace_back(range.node);
+  static auto try_start(const SourceContext& context, std::span<const std::string> some) {
     const auto work = [collection = context.collection, aggregate = context.aggregate,
-                       slots = context.slots, nodes](Link& link) {
+                       slots = context.slots, nodes = Nodes{some.begin(), some.end()}](Link& link) {
       try {
         return std::make_unique<Share>(link, collection, aggregate, slots, nodes);
       } catch (const Error& error) {
@@ -154,7 +165,7 @@ public:
     calls_ = calls_for(context, memory_, std::bind_front(&Share::keep, this));
     fold_.emplace(aggregate_, TimeOrder::any, memory_, calls_);
     PlanReader reader{context};
-    fold_ranges(context, reader, memory_, *fold_, aggregate_.selection.spans_of(nodes));
+    fold_some(context, reader, memory_, *fold_, nodes);
     fold_->finish_waiting();
     coverage_ = std::move(context.coverage);
     calls_ = {};
@@ -205,19 +216,19 @@ void fold_by_plan(SourceContext& context, PlanReader& reader, MemoryAccount& mem
   auto nodes = nodes_of(context);
   bool are_shares_too_large = false;
   while (const auto* batch = nodes.next_group(Fold::most_nodes_together(aggregate))) {
-    const std::span all{batch->spans};
+    const std::span all{batch->nodes};
     const auto threads = are_shares_too_large ? 1 : threads_for(context, all.size());
-    const auto ranges_of = [&](std::size_t share) {
+    const auto nodes_in = [&](std::size_t share) {
       return all.first(all.size() * (share + 1) / threads).subspan(all.size() * share / threads);
     };
     std::vector<std::optional<SideCall<std::unique_ptr<Share>>>> others(threads);
-    for (std::size_t i = 1; i < threads; ++i) others[i] = Share::try_start(context, ranges_of(i));
+    for (std::size_t i = 1; i < threads; ++i) others[i] = Share::try_start(context, nodes_in(i));
     for (std::size_t i = 0; i < threads; ++i) {
       if (const auto share = others[i] ? others[i]->get(context.link.job()) : nullptr) {
         share->add_to(fold, calls.visit, context.coverage);
       } else {
         are_shares_too_large |= others[i].has_value();
-        fold_ranges(context, reader, memory, fold, ranges_of(i));
+        fold_some(context, reader, memory, fold, nodes_in(i));
         if (threads > 1) fold.finish_waiting();
       }
     }
@@ -229,6 +240,7 @@ void fold_by_plan(SourceContext& context, PlanReader& reader, MemoryAccount& mem
 
 NodeStream nodes_of(const SourceContext& context) {
   auto selection = context.aggregate.selection;
+  if (selection.match) selection = selection.during(context.aggregate.times_given());
   // Combined rows of one instant are to come in page order.
   if (context.aggregate.combine) selection.sort_nodes();
   if (!context.slots) return {context.link, context.collection, selection};
@@ -240,8 +252,9 @@ Coverage fold_nodes(SourceContext context, const GroupVisit& visit) {
   MemoryAccount memory{std::bind_front(check_memory, std::cref(context))};
   const auto calls = calls_for(context, memory, visit);
   PlanReader reader{context};
-  const bool needs_no_nodes =
-      aggregate.combine || (aggregate.selection.prefix && !aggregate.fills_from_previous());
+  const bool needs_no_nodes = aggregate.selection.prefix
+                                  ? aggregate.combine || !aggregate.fills_from_previous()
+                                  : aggregate.combine && !aggregate.goes_by_labels();
   if (reader.has_only_rows() && !aggregate.needs_line() && needs_no_nodes) {
     fold_one_stream(context, memory, calls);
   } else {

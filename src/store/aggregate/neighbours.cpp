@@ -47,6 +47,9 @@ Aggregate aggregate_beside(const Aggregate& aggregate, NeighbourUse use) {
   if (use == NeighbourUse::fill) {
     add(aggregate.needs_texts() ? "last" : "delta");
     beside.during = aggregate.during;
+    beside.selection.match = aggregate.selection.match;
+    beside.selection.labels = aggregate.selection.labels;
+    beside.group_by = aggregate.group_by;
     return beside;
   }
   if (aggregate.needs(Input::rise)) add("increase");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "riffle/model/aggregate/partition.hpp"
 #include "riffle/store/read/row_stream.hpp"
 
 namespace riffle::store {
@@ -15,6 +16,13 @@ std::vector<NodeWindow> ranges_of_documents(std::span<const NodePlan> plans) {
     }
   }
   return ranges;
+}
+
+void keep_within(NodePlan& plan, std::span<const Partition::Part> parts) {
+  for (const auto& span : std::exchange(plan.spans, {})) {
+    for (const auto& part : Partition::overlapping(parts, span.times))
+      plan.spans.push_back({span.times.within(part.times), span.source, span.counts_misfits});
+  }
 }
 
 }  // namespace
@@ -32,6 +40,12 @@ std::vector<NodePlan> PlanReader::plan_next(std::span<NodeWindow>& ranges) {
   for (const auto& range : ranges.first(count)) plans.push_back({range, {Span{range.window}}});
   for (const auto& source : sources_) source->plan(plans);
 
+  if (const auto& aggregate = context_.aggregate;
+      aggregate.selection.match && !aggregate.needs_line()) {
+    Partition partition{aggregate};
+    for (auto& plan : plans)
+      keep_within(plan, partition.parts_of(plan.range.node, plan.range.window));
+  }
   ranges = ranges.subspan(plans.size() - 1);
   auto& last = plans.back();
   last.is_continued = last.range.window.to < ranges.front().window.to;

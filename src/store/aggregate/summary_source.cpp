@@ -205,6 +205,10 @@ private:
     auto usable = has_stats && !context_.needs_occurrences ? usable_.in(day.summary) : SlotSet{};
     auto final = day.final_slots(use_.final_times);
     if (use_.wants_stored_reports) usable &= ~std::exchange(final, {});
+    const auto [cut, outside] = usable_.divide(day.node, day.summary);
+    usable &= ~cut;
+    // A slot in which nothing counts is at most a neighbour, and is otherwise not read.
+    usable |= final & outside;
     // Only a fill can find those lacking, and it refuses one only if it would begin from it.
     if (use_.is_beside_range) usable |= final;
     return {std::move(day.summary), day.stale_from, usable, final, day.is_packed};

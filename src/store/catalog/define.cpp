@@ -1,5 +1,6 @@
 #include "riffle/store/catalog/define.hpp"
 
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -9,6 +10,7 @@
 #include "riffle/store/catalog/sharding.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/storage/indexes.hpp"
+#include "riffle/store/storage/label_log.hpp"
 #include "riffle/store/summary/companion.hpp"
 #include "store/catalog/fit.hpp"
 #include "store/storage/ttl.hpp"
@@ -135,6 +137,18 @@ Listing create_for(Link& link, const std::string& name, const DefinitionRequest&
   return create_collection(link, name, request.shape());
 }
 
+void add_lost_labels(Link& link, std::span<const Definition> definitions, Losses& losses) {
+  std::set<std::string> logs;
+  for (const auto& definition : definitions) {
+    LabelLog log{definition.labels, make_layout(definition.shape)};
+    if (logs.insert(definition.labels).second) log.catch_up(link);
+    if (const auto nodes = log.table()->size(); nodes > 0) {
+      losses.describe(
+          "coll", fmt::format("undefine would delete the labels of {}", counted(nodes, "node")));
+    }
+  }
+}
+
 /// Nothing if someone else has changed the definition meanwhile.
 std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::string& name,
                                   const DefinitionRequest& request) {
@@ -153,8 +167,9 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
   if (found) check_unchanged(listing, found->shape, request);
   std::optional<Error> misfits;
   const auto current = found ? *found
-                             : Definition{adopted_shape(link, listing, request, misfits),
-                                          {current_retention(link, listing)}};
+                             : Definition{.shape = adopted_shape(link, listing, request, misfits),
+                                          .policy = {current_retention(link, listing)},
+                                          .labels = overridden ? overridden->labels : ""};
   const auto& shape = current.shape;
   collection.definition = current;
   collection.layout = make_layout(shape);
@@ -177,7 +192,7 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
   // An existing collection gets its index first, so that no read finds a definition without it.
   if (existing && !counts_by_time) build_index(link, collection);
   if (!found || found->is_leftover) {
-    collection.definition = adopt_definition(link, listing, shape, found);
+    collection.definition = adopt_definition(link, listing, shape, current);
     if (collection.definition->shape != shape || collection.policy() != current.policy)
       return std::nullopt;
   }
@@ -230,6 +245,7 @@ Undefined undefine(Link& link, Catalog& catalog, const std::string& name, bool c
     if (is_emptied) definition.policy.archive_edge = {};
     add_losses_of(link, definition, losses);
   }
+  add_lost_labels(link, definitions, losses);
   if (!confirm && !losses.description.empty()) throw losses.conflict();
 
   // The leftovers go first, or one would apply for a moment.
@@ -240,9 +256,10 @@ Undefined undefine(Link& link, Catalog& catalog, const std::string& name, bool c
   if (forgotten > 0) Catalog::wait_for_other_servers();
   for (const auto& definition : definitions) {
     // After a restore, a definition of another name may have the same companion.
-    const auto& companion = definition.companion;
-    if (!companion.empty() && definitions_with_companion(link, companion).empty())
-      drop_companion(link, companion);
+    for (const auto& companion : {definition.companion, definition.labels}) {
+      if (!companion.empty() && definitions_with_companion(link, companion).empty())
+        drop_companion(link, companion);
+    }
   }
   if (listing && listing->type != "view") {
     const auto collection = MongoCollection::of(link, *listing);

@@ -15,7 +15,9 @@ namespace {
 Definition as_leftover(Link& link, Definition definition) {
   // Two collections must not share summaries. They would if one was renamed, and a dump with its
   // old name was then restored beside it.
-  if (is_companion_in_use(link, definition.companion)) definition = {definition.shape};
+  if (is_companion_in_use(link, definition.companion))
+    definition = {.shape = definition.shape, .labels = definition.labels};
+  if (is_companion_in_use(link, definition.labels)) definition.labels.clear();
   auto& policy = definition.policy;
   policy.awaits_confirm = policy.deletes_by_time();
   policy.expiry = policy.expiry_at(wall_time());
@@ -99,12 +101,14 @@ Definition adopt_definition(Link& link, const Listing& listing, const Shape& sha
                             const std::optional<Definition>& leftover) {
   const auto wanted = leftover ? *leftover : Definition{shape, {current_retention(link, listing)}};
   auto current = claim_definition(link, listing, wanted);
-  if (current.companion.empty()) return current;
-  // Leftovers with this companion are forgotten, or a later collection could come to share it.
-  for (const auto& stored : leftovers_named(link, listing.name)) {
-    if (stored.view().text("companion") == current.companion) {
-      forget_definition(link, *stored.view().find(id_field));
-    }
+  if (current.companion.empty() && current.labels.empty()) return current;
+  // Leftovers with its companion or its labels are forgotten, or a later collection could come to
+  // share them.
+  for (const bson::View stored : leftovers_named(link, listing.name)) {
+    const auto companion = stored.text("companion");
+    if (companion == current.companion &&
+        (!companion.empty() || stored.text("labels") == current.labels))
+      forget_definition(link, *stored.find(id_field));
   }
   return current;
 }

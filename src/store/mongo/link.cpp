@@ -264,6 +264,16 @@ std::int64_t Link::count(const std::string& collection, bson::View filter, bson:
   return count;
 }
 
+bool Link::insert_one(const std::string& collection, bson::View document) {
+  Reply reply;
+  job_.note_round_trips(1);
+  if (mongoc_collection_insert_one(open(collection).get(), bson::Borrowed{document}.get(), nullptr,
+                                   &reply.document, &reply.error))
+    return true;
+  if (!reply.failure().is(ServerCode::duplicate_key)) throw reply.failure();
+  return false;
+}
+
 bool Link::update_one(const std::string& collection, bson::View filter, bson::View update,
                       bson::View options) {
   Reply reply;

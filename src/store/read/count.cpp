@@ -12,13 +12,17 @@ namespace riffle::store {
 DocumentCount count_rows(Link& link, const Collection& collection, const Selection& selection) {
   const auto& layout = *collection.layout;
   const bool has_known_ranges = selection.nodes || (!selection.prefix && !layout.has_nodes());
-  if (has_known_ranges && selection.where.empty() && !collection.storage().may_have_copies) {
+  const bool can_ask = selection.where.empty() && !collection.storage().may_have_copies;
+  auto listed = can_ask ? selection.resolved(layout.shape()) : Selection{};
+  if (auto few = listed.few_labelled_nodes(link.job())) listed.nodes = std::move(few);
+  if (can_ask && (has_known_ranges || listed.nodes)) {
+    layout.check_node_given(listed.nodes.has_value());
+    const auto filters = filters_of(layout, listed.spans_of(listed.named_nodes()));
     std::optional<DocumentCount> count;
     with_archive(link, collection, [&](const Archive* archive) {
       count.reset();
       if (archive != nullptr && archive->times().overlaps(selection.window())) return;
-      count =
-          count_documents(link, collection, filters_of(layout, selection), layout.form_filter());
+      count = count_documents(link, collection, filters, layout.form_filter());
     });
     if (count) return *count;
   }
@@ -51,18 +55,14 @@ std::vector<std::uint64_t> count_each(Link& link, const Collection& collection,
   return counts;
 }
 
-std::vector<bson::Document> filters_of(const Layout& layout, const Selection& selection,
+std::vector<bson::Document> filters_of(const Layout& layout, std::span<const NodeWindow> spans,
                                        bson::View also) {
-  layout.check_node_given(selection.nodes.has_value());
   std::vector<bson::Document> filters;
-  const auto add = [&](const std::optional<KeyRange>& range) {
+  for (const auto& span : spans) {
+    const auto range = layout.range_for(span);
     // Bounds that round to one key would leave a filter with nothing to end it.
     if (range && range->low != range->high)
       filters.push_back(both(layout.filter_of_range(*range), also));
-  };
-  const auto resolved = selection.resolved(layout.shape());
-  for (const auto& span : resolved.spans_of(resolved.named_nodes())) {
-    add(resolved.nodes ? layout.range_of(span.node, span.window) : layout.range_for(span));
   }
   return filters;
 }

@@ -18,9 +18,8 @@ DocumentCount count_rows(Link& link, const Collection& collection, const Selecti
 std::vector<std::uint64_t> count_each(Link& link, const Collection& collection,
                                       std::span<const NodeWindow> ranges);
 
-/// Between them, they pass the documents of a selection that lists its nodes, or is of a collection
-/// without any. Its `where` is not applied, but `also` is.
-std::vector<bson::Document> filters_of(const Layout& layout, const Selection& selection,
+/// Between them, they pass the documents in these spans that also pass `also`.
+std::vector<bson::Document> filters_of(const Layout& layout, std::span<const NodeWindow> spans,
                                        bson::View also = {});
 
 /// `count_matches` for any number of filters, in commands that run side by side.

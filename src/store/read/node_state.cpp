@@ -22,6 +22,37 @@ NodeState NodeState::of(std::string_view node, const Knowledge& knowledge) {
   return Builder{usual_shape.shape, node, knowledge, {}}.build();
 }
 
+bool NodeState::lies_within(const Windows& times) const {
+  for (const auto report : *this) {
+    if (!contains(times, report.time)) return false;
+  }
+  return true;
+}
+
+// A report that is left out may have hidden the fields of earlier ones, which have been dropped. So
+// nothing is known from that report back, unless no earlier time is selected.
+NodeState NodeState::restricted_to(const Windows& times, const Shape& shape, Instant now) const {
+  Builder state{shape, node(), {.is_read = true, .is_restricted = true}, now};
+  state.knowledge.holds.to = knowledge().holds.to;
+  auto known_from = knowledge().known_from;
+  bool has_newest = false;
+  for (const auto report : *this) {
+    if (contains(times, report.time)) {
+      state.add(report);
+      has_newest |= report.time <= now;
+    } else if (report.time <= now) {
+      known_from = std::max(known_from, report.time + Duration{1});
+      break;
+    }
+  }
+  if (known_from <= times.front().from) known_from = first_time;
+  state.knowledge.known_from = known_from;
+  state.knowledge.is_read = has_newest || known_from == first_time;
+  if (const auto arrival = knowledge().arrival; contains(times, arrival.time))
+    state.knowledge.arrival = arrival;
+  return state.build();
+}
+
 NodeState::Builder::Builder(const Shape& shape, const NodeState& state, Instant now)
     : Builder(shape, state.node(), state.knowledge(), std::max(now, state.knowledge().holds.from)) {
   for (const auto report : state) reports_.push_back(report);

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t nodes_at_first = 4;
 constexpr std::size_t nodes_at_most = 125;
+constexpr std::size_t labelled_nodes_at_most = 1'000;
 
 /// Nodes with no more documents than this are quicker to read through than to seek.
 constexpr std::size_t few_documents = 4;
@@ -115,9 +116,15 @@ NodeFinder::NodeFinder(const ReadContext& context, std::string_view prefix)
       rest_(whole_),
       most_(nodes_at_first) {}
 
+NodeFinder::NodeFinder(const ReadContext& context, const Selection& selection)
+    : NodeFinder(context, selection.prefix.value_or("")) {
+  if (selection.is_found_by_labels()) labelled_ = &selection;
+}
+
 bool NodeFinder::start_past(std::string_view node) {
   auto own = context_.layout().range_of(node, {});
   if (!own) return false;
+  past_ = own->node;
   if (context_.order == Order::desc) {
     rest_.high = std::move(own->low);
   } else if (std::is_gteq(compare(own->high.view(), whole_.low.view()))) {
@@ -126,7 +133,26 @@ bool NodeFinder::start_past(std::string_view node) {
   return true;
 }
 
+/// The entry of each is the lowest that it can have.
+std::vector<OwnedRow> NodeFinder::next_labelled(std::size_t expected) {
+  const auto count = std::clamp<std::size_t>(expected, 1, labelled_nodes_at_most);
+  std::vector<OwnedRow> entries;
+  while (entries.empty()) {
+    const auto nodes =
+        labelled_->labelled_nodes(past_, context_.order, count, context_.link->job());
+    if (nodes.empty()) return entries;
+    past_ = nodes.back();
+    for (const auto& node : nodes) {
+      if (auto own = context_.layout().range_of(node, {}))
+        entries.push_back({std::move(own->low), {node}});
+    }
+  }
+  start_past(entries.back().location.node);
+  return entries;
+}
+
 std::vector<OwnedRow> NodeFinder::next(std::size_t expected) {
+  if (labelled_ != nullptr) return next_labelled(expected);
   const auto count = std::clamp<std::size_t>(expected, 1, most_);
   auto call = std::exchange(prefetch_, std::nullopt);
   auto nodes = call ? call->get(context_.link->job()) : find_nodes(context_, whole_, rest_, count);
@@ -176,10 +202,10 @@ NodeStream::NodeStream(Link& link, const Collection& collection, const Selection
       selection_(selection.resolved(collection.layout->shape())) {
   if (selection_.nodes || !collection.layout->has_nodes()) {
     for (const auto& node : selection_.named_nodes()) found_.push_back({node});
-  } else if (source) {
+  } else if (source && !selection_.is_found_by_labels()) {
     source_ = std::move(source);
   } else {
-    finder_.emplace(context_, selection_.prefix.value_or(""));
+    finder_.emplace(context_, selection_);
   }
 }
 
@@ -218,11 +244,11 @@ bool NodeStream::find_more(std::size_t expected) {
 
 const NodeBatch* NodeStream::take(std::size_t most) {
   batch_ = {};
+  Selector selector{selection_};
   for (; !found_.empty() && batch_.passed.size() < most; found_.pop_front()) {
     const auto& node = batch_.passed.emplace_back(std::move(found_.front())).node;
-    if (selection_.matches(node)) batch_.nodes.push_back(node);
+    if (selector.passes(node)) batch_.nodes.push_back(node);
   }
-  batch_.spans = selection_.spans_of(batch_.nodes);
   return batch_.passed.empty() ? nullptr : &batch_;
 }
 

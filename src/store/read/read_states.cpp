@@ -13,6 +13,17 @@ bool passes(const StateRead& read, const Row& row, const Shape& shape) {
   return read.where == nullptr || read.where->holds_for({row.document, shape});
 }
 
+/// The times that a state is to read next, and from when on it then knows its reports.
+std::pair<Window, Instant> next_times(const NodeState& state, Instant from, const StateRead& read) {
+  const Window unknown{from, state.knowledge().known_from};
+  if (!state.knowledge().is_restricted) return {unknown, from};
+  std::pair next{Window::none(), from};
+  for (const auto times : read.selector->times_of(state.node())) {
+    if (times.overlaps(unknown)) next = {times.within(unknown), std::max(next.first.to, from)};
+  }
+  return next;
+}
+
 }  // namespace
 
 // It takes one round, unless a node has reports after `at`.
@@ -20,7 +31,7 @@ void read_newest(Link& link, const Collection& collection, std::span<const NodeW
                  const StateRead& read, const TakeState& take) {
   const auto& shape = collection.layout->shape();
   const Window so_far{.to = read.at + Duration{1}};
-  NodeState::Knowledge known{.is_read = true};
+  NodeState::Knowledge known{.is_read = true, .is_restricted = read.selector != nullptr};
   if (!read.looks_ahead) known.holds.to = so_far.to;
 
   std::vector<bool> is_taken(nodes.size());
@@ -69,6 +80,43 @@ void read_newest(Link& link, const Collection& collection, std::span<const NodeW
   }
 }
 
+// Each round goes back one span, for the nodes that have shown no report so far.
+void read_newest_selected(Link& link, const Collection& collection,
+                          std::span<const std::string> nodes, const StateRead& read,
+                          const TakeState& take) {
+  struct Search {
+    std::size_t node;
+    Windows times;
+    /// What its present span has given.
+    std::optional<NodeState> first;
+  };
+  std::vector<Search> open;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const auto& times = read.selector->times_of(nodes[i]);
+    open.push_back({i, {times.begin(), std::next(first_ending_after(times, read.at))}});
+  }
+  while (!open.empty()) {
+    auto round = std::exchange(open, {});
+    std::vector<NodeWindow> spans;
+    spans.reserve(round.size());
+    for (const auto& search : round) spans.push_back({nodes[search.node], search.times.back()});
+    read_newest(link, collection, spans, read, [&](std::size_t i, NodeState state) {
+      auto& [node, times, first] = round[i];
+      times.pop_back();
+      if (state.newest_at(read.at) != NodeState::end()) {
+        take(node, std::move(state));
+        return;
+      }
+      if (!first) first = std::move(state);
+      if (times.empty()) {
+        take(node, std::move(*first));
+      } else {
+        open.push_back(std::move(round[i]));
+      }
+    });
+  }
+}
+
 void read_earlier(Link& link, const Collection& collection, std::span<NodeState> states,
                   const StateRead& read, const MergeRead& merge) {
   // The first round is to reach past the report that is held already.
@@ -77,10 +125,13 @@ void read_earlier(Link& link, const Collection& collection, std::span<NodeState>
   // These keep the names that the searches refer to.
   const std::vector<NodeState> given{states.begin(), states.end()};
   std::vector<NodeWindow> searches;
+  std::vector<Instant> known_at_end;
   std::size_t bytes = 0;
   for (const auto& state : given) {
     const auto from = std::max((*state.newest_at(read.at)).time - merge.lookback, first_time);
-    searches.push_back({state.node(), {from, state.knowledge().known_from}});
+    const auto [times, known_from] = next_times(state, from, read);
+    searches.push_back({state.node(), times});
+    known_at_end.push_back(known_from);
     bytes += state.bytes();
   }
   const auto add = [&](std::size_t i, std::span<const Row> rows, bool is_last) {
@@ -91,7 +142,7 @@ void read_earlier(Link& link, const Collection& collection, std::span<NodeState>
       if (passes(read, row, shape)) state.add({row.location.time, row.document});
     }
     state.knowledge.known_from =
-        is_last ? searches[i].window.from : rows.back().location.time + Duration{1};
+        is_last ? known_at_end[i] : rows.back().location.time + Duration{1};
     auto& is_partial = state.knowledge.is_partial;
     is_partial |=
         merge.paths && states[i].bytes() > given[i].bytes() + NodeState::kept_earlier_bytes;
@@ -102,6 +153,9 @@ void read_earlier(Link& link, const Collection& collection, std::span<NodeState>
     link.job().reserve_result(bytes += states[i].bytes());
     return !merge.is_enough(states[i]);
   };
+  for (std::size_t i = 0; i < searches.size(); ++i) {
+    if (given[i].knowledge().is_restricted && searches[i].window.empty()) add(i, {}, true);
+  }
   search_in_batches(link, collection, searches, Order::desc, pace, add);
 }
 

@@ -24,6 +24,34 @@ constexpr std::int64_t first_documents_in_vain = 16;
 /// the number is multiplied by this.
 constexpr std::size_t nodes_between_tries = 32;
 
+/// Where labels give the nodes, so many are sought before it is tried for the first time.
+constexpr std::size_t labelled_nodes_sought_first = 1'024;
+
+/// Where a walk stands within one node.
+struct WithinNode {
+  std::string node;
+  /// The times that are left.
+  Window times;
+  /// Of the document that it is past, if that lies in the first or last instant of those.
+  std::optional<bson::View> place;
+};
+
+/// Adds a reader for each of the node's selected times that are left, in the order of reading.
+void add_readers(std::vector<RangeReader>& readers, const ReadContext& context, Selector& selector,
+                 const WithinNode& start) {
+  const bool is_ascending = context.order == Order::asc;
+  const auto& all = selector.times_of(start.node);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const auto times = all[is_ascending ? i : all.size() - 1 - i].within(start.times);
+    auto range = context.layout().range_of(start.node, times);
+    if (!range) continue;
+    auto& reader = readers.emplace_back(context, std::move(*range));
+    const bool has_place =
+        is_ascending ? times.from == start.times.from : times.to == start.times.to;
+    if (start.place && has_place) reader.start_past(*start.place);
+  }
+}
+
 /// Every document of one range.
 class OneRange final : public RowSource {
 public:
@@ -50,16 +78,18 @@ public:
   NodeByNode(const ReadContext& context, std::span<const NodeWindow> ranges)
       : context_(context), listed_(ranges) {}
 
-  /// The selected documents of `most_nodes` nodes that follow `node` in storage order, and first
-  /// its own if `takes_node`. For a later node that has no such document, it gives a placeholder.
-  NodeByNode(const ReadContext& context, const Selection& selection, const std::string& node,
-             bool takes_node, std::size_t most_nodes)
+  /// The selected documents of `most_nodes` nodes in storage order: the first, or else those that
+  /// follow the rest of a node. For one that has no such document, it gives a placeholder.
+  NodeByNode(const ReadContext& context, const Selection& selection,
+             const std::optional<WithinNode>& start, std::size_t most_nodes)
       : context_(context),
-        selection_(&selection),
-        finder_(std::in_place, context, selection.prefix.value_or("")),
+        selector_(std::in_place, selection),
+        finder_(std::in_place, context, selection),
+        are_nodes_known_(selection.is_found_by_labels()),
         nodes_left_(most_nodes) {
-    finder_->start_past(node);
-    if (takes_node && selection.matches(node)) inputs_.push_back({reader_of(node)});
+    if (!start) return;
+    finder_->start_past(start->node);
+    add_node(*start);
   }
 
   /// At its end: what is still to be read, if it has stopped at `most_nodes`.
@@ -85,9 +115,7 @@ private:
   };
 
   std::optional<RangeReader> reader_for(const NodeWindow& times) const;
-  std::optional<RangeReader> reader_of(std::string_view node) const {
-    return selection_->matches(node) ? reader_for({node, selection_->window()}) : std::nullopt;
-  }
+  void add_node(const WithinNode& start, std::optional<OwnedRow> placeholder = {});
   void open_group(const Demand& demand);
   void add_inputs(std::size_t expected);
 
@@ -95,8 +123,10 @@ private:
   /// Those that are not yet among the inputs.
   std::span<const NodeWindow> listed_;
   /// Where the nodes are not listed.
-  const Selection* selection_ = nullptr;
+  std::optional<Selector> selector_;
   std::optional<NodeFinder> finder_;
+  /// It then costs nothing to look for more of them.
+  bool are_nodes_known_ = false;
   std::size_t nodes_left_ = 0;
 
   std::deque<Input> inputs_;
@@ -142,7 +172,8 @@ void NodeByNode::open_group(const Demand& demand) {
   const auto rows = std::min(demand.rows, 2 * last.most_of_a_node + 2);
   const auto likely_needed = demand.rows / (last.rows + 1) + 1;
   const auto fitting = demand.bytes / (rows * context_.collection.sizes->mean()) + 1;
-  add_inputs(std::min(last.nodes * std::min(likely_needed, group_growth) + 1, fitting));
+  const auto growth = are_nodes_known_ ? likely_needed : std::min(likely_needed, group_growth);
+  add_inputs(std::min(last.nodes * std::min(growth, fitting) + 1, fitting));
   if (inputs_.size() < 2) return;
 
   std::vector<RangeReader*> readers;
@@ -169,9 +200,18 @@ void NodeByNode::add_inputs(std::size_t expected) {
   if (nodes_left_ == 0) return;
   for (auto& entry : finder_->next(std::min(expected, nodes_left_))) {
     --nodes_left_;
-    auto reader = reader_of(entry.location.node);
-    inputs_.push_back({std::move(reader), std::move(entry)});
+    const WithinNode start{entry.location.node};
+    add_node(start, std::move(entry));
   }
+}
+
+/// A placeholder stands for the whole node, so one with several spans of time gets none.
+void NodeByNode::add_node(const WithinNode& start, std::optional<OwnedRow> placeholder) {
+  std::vector<RangeReader> readers;
+  add_readers(readers, context_, *selector_, start);
+  if (readers.empty() && placeholder) inputs_.push_back({std::nullopt, std::move(placeholder)});
+  for (auto& reader : readers) inputs_.push_back({std::move(reader)});
+  if (readers.size() == 1) inputs_.back().placeholder = std::move(placeholder);
 }
 
 /// A selection's documents in storage order. It reads straight through nodes that have few other
@@ -181,6 +221,12 @@ public:
   /// The reader is for the range of the selection's nodes.
   StorageOrder(const ReadContext& context, const Selection& selection, RangeReader reader)
       : context_(context), selection_(selection), reader_(std::move(reader)) {}
+
+  /// Before the first document: makes it begin by seeking, here or with the first node.
+  void seek_first(const std::optional<WithinNode>& start) {
+    nodes_to_seek_ = labelled_nodes_sought_first;
+    seeking_.emplace(context_, selection_, start, nodes_to_seek_);
+  }
 
   const Row* next(const Demand& demand) override {
     if (!seeking_ && is_on_unwanted_ && credit_.documents() == 0 && reader_.needs_fetch())
@@ -209,21 +255,22 @@ private:
   // A misfit says nothing of where the wanted documents are.
   void note(const Row& row) {
     const auto& location = row.location;
-    is_on_unwanted_ = location.fits() && !selection_.passes(location.node, location.time);
+    is_on_unwanted_ = location.fits() && !selector_.passes(location.node, location.time);
     wanted_in_a_row_ = is_on_unwanted_ ? 0 : wanted_in_a_row_ + 1;
     if (is_on_unwanted_) credit_.note_unwanted(row.document);
     if (!location.fits() || location.node == node_) return;
-    if (nodes_read_through_++ > 0) credit_.note_node();
+    const bool would_be_sought =
+        !selection_.is_found_by_labels() || selector_.passes(location.node);
+    if (would_be_sought && nodes_read_through_++ > 0) credit_.note_node();
     node_ = location.node;
   }
 
   void seek_from(const Location& location) {
-    const auto window = selection_.window();
-    const bool is_window_ahead =
-        context_.order == Order::asc ? location.time < window.from : location.time >= window.to;
+    const auto left = context_.order == Order::asc ? Window{.from = location.time + Duration{1}}
+                                                   : Window{.to = location.time};
     if (nodes_read_through_ > nodes_between_tries) nodes_to_seek_ = 1;
     nodes_to_seek_ *= nodes_between_tries;
-    seeking_.emplace(context_, selection_, location.node, is_window_ahead, nodes_to_seek_);
+    seeking_.emplace(context_, selection_, WithinNode{location.node, left}, nodes_to_seek_);
   }
 
   void read_through(KeyRange rest) {
@@ -236,6 +283,7 @@ private:
 
   const ReadContext& context_;
   const Selection& selection_;
+  Selector selector_{selection_};
   RangeReader reader_;
   ReadThroughCredit credit_{documents_in_two_seeks, first_documents_in_vain};
   std::string node_;
@@ -291,14 +339,8 @@ private:
     if (!is_ascending()) std::ranges::reverse(nodes);
     std::vector<RangeReader> readers;
     readers.reserve(nodes.size());
-    for (const auto node : nodes) {
-      auto range = layout().range_of(node, window_left(node));
-      if (!range) continue;
-      auto& reader = readers.emplace_back(context_, std::move(*range));
-      if (place_ && location_.node == node && window_.contains(location_.time)) {
-        reader.start_past(*place_);
-      }
-    }
+    Selector selector{selection_};
+    for (const auto node : nodes) add_readers(readers, context_, selector, start_in(node));
     return source_of(std::move(readers));
   }
 
@@ -320,10 +362,18 @@ private:
     if (place_) reader.start_past(*place_);
     // Integers that begin with the same digits do not lie together.
     const bool has_other_nodes = !prefix.empty() && layout().shape().node_type == NodeType::integer;
-    if (window_ == Window{} && !has_other_nodes) {
+    if (window_ == Window{} && !has_other_nodes && !selection_.match) {
       return std::make_unique<OneRange>(std::move(reader));
     }
-    return std::make_unique<StorageOrder>(context_, selection_, std::move(reader));
+    auto source = std::make_unique<StorageOrder>(context_, selection_, std::move(reader));
+    if (selection_.is_found_by_labels() && (!place_ || location_.has_place()))
+      source->seek_first(place_ ? std::optional{start_in(location_.node)} : std::nullopt);
+    return source;
+  }
+
+  WithinNode start_in(std::string_view node) const {
+    const bool has_place = place_ && location_.node == node && window_.contains(location_.time);
+    return {std::string{node}, window_left(node), has_place ? place_ : std::nullopt};
   }
 
   /// The times that are left for `node` from the start on.

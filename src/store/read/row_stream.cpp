@@ -81,9 +81,9 @@ const Row* RowStream::next_document() {
 void RowStream::judge(const Row& row) {
   const auto& [node, time, flaw] = row.location;
   const bool is_report = flaw == Flaw::none && !row.is_placeholder;
-  const bool is_outside = !row.is_placeholder &&
-                          (row.location.has_place() ? !selection_.passes(node, time)
-                                                    : !node.empty() && !selection_.matches(node));
+  const bool is_outside =
+      !row.is_placeholder && (row.location.has_place() ? !selector_.passes(node, time)
+                                                       : !node.empty() && !selector_.passes(node));
   is_selected_ =
       is_report && !is_outside && where_.holds_for({row.document, context_.layout().shape()});
   if (!is_selected_) {

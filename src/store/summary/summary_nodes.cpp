@@ -120,17 +120,20 @@ std::string prefix_of_page(const Shape& shape, const Selection& selection,
 }
 
 std::optional<Instant> start_of_last_final_slot(Link& link, const Collection& collection,
-                                                const std::string& node) {
-  const NodeWindow times{node, collection.policy().stored_final_times()};
+                                                const std::string& node, const Windows& selected) {
+  const NodeWindow times{node, collection.policy().stored_final_times().within(
+                                   selected.front().joined_with(selected.back()))};
+  if (times.window.empty()) return std::nullopt;
   const auto options = bson::object("sort", bson::object("day", -1), "hint", node_index,
                                     "batchSize", 2, "projection", projection_of_slots());
   std::optional<Instant> start;
   link.find(collection.definition->companion, filter_of_days({&times, 1}), options,
             [&](bson::View stored) {
               const auto day = StoredDay::decode(stored);
-              const auto final = day.final_slots(times.window);
+              const auto final = day.final_slots(collection.policy().stored_final_times());
               for (const auto slot : day.summary.slots()) {
-                if (final[slot]) start = day.summary.times_of(slot).from;
+                const auto from = day.summary.times_of(slot).from;
+                if (final[slot] && contains(selected, from)) start = from;
               }
               return !start;
             });
@@ -149,20 +152,25 @@ void add_nodes_of_final_slots(Link& link, const Collection& collection, const Se
       prefix_of_page(collection.layout->shape(), selection, request.after, page.end);
   NodeStream nodes{link, collection, selection, summarised_nodes(link, collection, prefix)};
   if (request.after) nodes.start_past(*request.after);
+  Selector selector{nodes.selection()};
+  const auto now = wall_time();
   while (const auto* batch = nodes.next(1)) {
     if (batch->nodes.empty()) continue;
     const auto& node = batch->nodes.front();
     if (last && precedes(*last, node)) break;
-    if (page.with_reports.contains(node) || !tests.passes_name(node)) continue;
+    const auto labels = selection.labels->find(node);
+    if (page.with_reports.contains(node) || !selector.passes(node, now) ||
+        !tests.passes_name(node, labels, now))
+      continue;
     const auto place = std::ranges::upper_bound(entries, node, precedes, &NodePage::Entry::node);
     if (std::cmp_greater(place - entries.begin(), request.limit)) break;
-    const auto time = start_of_last_final_slot(link, collection, node);
+    const auto time = start_of_last_final_slot(link, collection, node, selector.times_of(node));
     if (!time || !tests.passes_times(time, std::nullopt)) continue;
     if (collection.policy().are_summaries_set_aside) {
       page.warning = set_aside_warning;
       break;
     }
-    entries.insert(place, {node, time});
+    entries.insert(place, {node, time, std::nullopt, labels.at(now)});
     if (!page.end.last || precedes(*page.end.last, node)) page.end.last = node;
   }
   if (entries.size() > request.limit) {

@@ -24,14 +24,6 @@ void check_utf8(std::string_view text, const char* field) {
   }
 }
 
-// As seconds, because the server would take a small count of milliseconds for them.
-void append_seconds(std::string& out, Time time) {
-  const auto milliseconds = time.time_since_epoch().count();
-  out += std::to_string(milliseconds / 1000);
-  if (milliseconds % 1000 == 0) return;
-  out += std::to_string(1000 + milliseconds % 1000).replace(0, 1, ".");
-}
-
 }  // namespace
 
 // Everything is checked first: one report that is not JSON would spoil the line for all.

@@ -22,6 +22,12 @@ asio::awaitable<PutResult> as_put_result(std::shared_ptr<Exchange> exchange) {
   co_return to_put_result(reply, exchange->stored_earlier);
 }
 
+asio::awaitable<LabelResult> as_label_result(std::shared_ptr<Exchange> exchange) {
+  const auto reply = co_await reply_to(std::move(exchange));
+  co_return LabelResult{static_cast<std::size_t>(reply["changed"].integer().value_or(0)),
+                        to_put_result(reply, 0).failed};
+}
+
 asio::awaitable<Page> as_page(asio::awaitable<Reply> reply) {
   co_return Page{co_await std::move(reply)};
 }
@@ -45,6 +51,17 @@ asio::awaitable<PutResult> Client::put(const Batch& batch, const PutOptions& opt
   line.pop_back();
   line.append(R"(,"reports":[)").append(batch.reports_).append("]}");
   return as_put_result(pipeline_->submit(std::move(line), true));
+}
+
+asio::awaitable<LabelResult> Client::label(std::span<const LabelChange> changes,
+                                           const std::string& collection) {
+  std::string list = "[";
+  for (const auto& change : changes)
+    list.append(list.size() > 1 ? "," : "").append(to_json(change));
+  Request request{"label", {.collection = collection}};
+  request.set("changes", Json{list += ']'});
+  return as_label_result(
+      pipeline_->submit(line_of(std::move(request), pipeline_->settings()), true));
 }
 
 asio::awaitable<Page> Client::page(const Query& query, const Place& place) {

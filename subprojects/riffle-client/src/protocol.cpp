@@ -39,10 +39,19 @@ void append_on_one_line(std::string& out, Json value) {
   std::replace(out.end() - std::ssize(value.text()), out.end(), '\n', ' ');
 }
 
+// As seconds, because the server would take a small count of milliseconds for them.
+void append_seconds(std::string& out, Time time) {
+  const auto milliseconds = time.time_since_epoch().count();
+  out += std::to_string(milliseconds / 1000);
+  if (milliseconds % 1000 == 0) return;
+  out += std::to_string(1000 + milliseconds % 1000).replace(0, 1, ".");
+}
+
 bool is_repeatable(const Request& request) {
   static constexpr auto harmless = std::to_array<std::string_view>(
-      {"agg", "clients", "collections", "count", "define", "fields", "fleet", "get", "help", "info",
-       "latest", "nodes", "oid", "open", "page", "ping", "stats", "undefine"});
+      {"agg", "clients", "collections", "count", "define", "fields",  "fleet",
+       "get", "help",    "info",        "label", "labels", "latest",  "nodes",
+       "oid", "open",    "page",        "ping",  "stats",  "undefine"});
   const auto json = request.json();
   const auto op = lower_case(json["op"]);
   if (op == "put") return has_fixed_times(json);

@@ -17,6 +17,9 @@ Json checked_argument(std::string_view text, std::string_view field);
 
 void append_on_one_line(std::string& out, Json value);
 
+/// The time must not lie before 1970.
+void append_seconds(std::string& out, Time time);
+
 /// Whether the request does no harm if it takes effect twice.
 bool is_repeatable(const Request& request);
 

@@ -17,7 +17,11 @@ Request::Request(std::string_view op, const Query& query) {
   if (!query.having.empty()) set("having", Json{query.having});
   if (!query.max_age.empty()) set("max_age", query.max_age);
   if (!query.fields.empty()) set("fields", query.fields);
+  if (!query.match.empty()) set("match", Json{query.match});
+  if (!query.group_by.empty()) set("group_by", query.group_by);
+  if (!query.sort.empty()) set("sort", query.sort);
   if (query.order == Order::descending) set("order", "desc");
+  if (query.order == Order::ascending && !query.sort.empty()) set("order", "asc");
   if (query.limit) set("limit", *query.limit);
 }
 

@@ -37,7 +37,7 @@ private:
   std::string_view id() const override { return call_.id; }
   std::string_view resume() const override { return call_.request.last_event_id; }
   bool defer(PendingPut& put) override;
-  void deliver(std::string text) override { pass_on(call_.format->respond(std::move(text))); }
+  void deliver(std::string text) override;
   void reply_to_read(ReadReply reply) override;
   const Encoding& encoding() const override { return call_.format->encoding(); }
   NodeObserver node_observer() const override { return call_.comma_warning.observer(); }

@@ -23,6 +23,11 @@ Report arriving_report(const Request& request, std::size_t index, std::string no
 /// most that one request may have.
 void check_batch_has_room(std::size_t reports, const Limits& limits);
 
+/// The members of the reply to a batch of so many `items`.
+void write_batch_reply(json::Writer& out, std::span<const engine::Put::Failure> failures,
+                       std::size_t total, std::string_view items,
+                       const std::function<void()>& write_counts);
+
 /// Stores the request's one put, and has it answered. `is_batch` says which form the reply has.
 Task<> answer_put(Client& client, const Request& request, Responder& responder, bool is_batch);
 

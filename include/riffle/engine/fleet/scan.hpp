@@ -17,7 +17,8 @@ namespace riffle::engine {
 
 /// What a request asks of the present state of some nodes.
 struct FleetQuery {
-  /// Reports that fail its `where` are passed over.
+  /// Reports that fail its `where` or its `match` are passed over, and so are the nodes that fail
+  /// the `match` at `at`. With a `prefix`, any `nodes` are all that can pass, in storage order.
   Selection selection;
   /// Without `nodes` or `prefix`, it is about every node if this is set, and else the unnamed one.
   bool defaults_to_all = true;
@@ -73,6 +74,8 @@ public:
     /// Of its newest report. Absent if it has none so far.
     std::optional<Instant> time;
     bool passes = false;
+    /// Empty if the selection has no labels.
+    NodeLabels labels;
   };
 
   NodeScan(const StateSource& source, const FleetQuery& query);
@@ -99,23 +102,35 @@ public:
   void complete_merges(std::span<NodeEntry* const> entries);
 
 private:
-  enum class Verdict : std::uint8_t { fails, passes, needs_newest, needs_earlier };
+  enum class Verdict : std::uint8_t {
+    fails,
+    passes,
+    needs_restricting,
+    needs_newest,
+    needs_newest_selected,
+    needs_earlier
+  };
 
+  Verdict judge(std::size_t place);
   Verdict judge(const NodeEntry& entry);
+  bool needs_restricting(const store::NodeState& state);
+  store::NodeState restricted(const store::NodeState& state);
   Verdict judge_data(const store::NodeState& state, store::NodeState::Iterator newest);
   bool take_batch(std::size_t expected);
   void add_unread(std::string_view node);
   void read_ahead(std::size_t expected);
-  void read_newest(std::span<const std::size_t> places);
+  void read_newest(std::span<const std::size_t> places, bool is_restricted);
   void read_earlier(std::span<NodeEntry* const> entries,
                     std::function<bool(const store::NodeState&)> is_enough);
 
   const StateSource& source_;
   const FleetQuery& query_;
   const Shape& shape_;
+  bool is_listed_;
   /// The part of the selection that is left to test, spelt as rows have it.
   Selection range_;
-  bool is_listed_;
+  Selector selector_{range_};
+  LabelTable::Finder labels_{query_.selection.labels.get()};
   Clock::time_point trusted_from_;
   std::optional<codec::Predicate> where_;
   store::StateRead read_;
@@ -127,6 +142,7 @@ private:
 
   // What is still to be taken into a batch.
   bool has_taken_list_ = false;
+  std::size_t listed_passed_ = 0;
   std::span<const std::span<const NodeEntry>> runs_;
   std::span<const NodeEntry> run_;
   std::optional<store::NodeStream> stream_;

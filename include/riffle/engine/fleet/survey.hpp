@@ -10,8 +10,9 @@ namespace riffle::engine {
 NodePage list_nodes(const StateSource& source, const FleetQuery& query,
                     const NodePageRequest& request);
 
-/// The figures of the nodes that pass, with a row for each. The query's `paths` are the fields of
-/// the aggregate, which combines its nodes and has no figure that needs times.
-Group fleet_figures(const StateSource& source, const FleetQuery& query, const Aggregate& aggregate);
+/// Visits the groups of the nodes that pass, with a row for each. The query's `paths` are the
+/// fields of the aggregate, which combines its nodes and has no figure that needs times.
+void fleet_figures(const StateSource& source, const FleetQuery& query, const Aggregate& aggregate,
+                   const GroupVisit& visit);
 
 }  // namespace riffle::engine

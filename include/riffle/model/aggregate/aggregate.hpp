@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -51,6 +52,8 @@ struct Aggregate {
   FillBy fill_by = FillBy::field;
   LineRules line;
   bool combine = false;
+  /// With `combine`: nodes are pooled for each set of values that they have for these labels.
+  std::vector<std::string> group_by;
   /// No summary is to stand in for its rows.
   bool fresh = false;
 
@@ -68,6 +71,15 @@ struct Aggregate {
   }
   /// Whether it depends on values outside its range.
   bool needs_neighbours() const { return needs_line() || fills_from_previous(); }
+  bool goes_by_labels() const { return selection.match || !group_by.empty(); }
+
+  /// The times whose values it can give: its range, and before that those which a fill begins from.
+  Window times_given() const {
+    auto times = selection.window();
+    if (fills_from_previous()) times.from = std::max(times.from - line.longest_hold(), first_time);
+    return times;
+  }
+
   /// The times that it can depend on.
   Window reach() const {
     const auto times = selection.window();
@@ -87,16 +99,21 @@ struct Aggregate {
   }
 };
 
+/// The values of a group's labels, one for each name of `group_by`.
+using GroupLabels = std::vector<std::optional<std::string>>;
+
 struct Group {
   /// The start of its bucket.
   std::optional<Instant> time;
   std::size_t rows = 0;
   /// One for each of the aggregate's fields.
   std::vector<FieldSummary> fields;
+  /// Null without `group_by`.
+  std::shared_ptr<const GroupLabels> labels;
 };
 
-/// Takes groups by node, and then by time. The node is absent for combined nodes, and in a
-/// collection that has none.
+/// Takes groups by node or by labels, and then by time. The node is absent for combined nodes, and
+/// in a collection that has none.
 using GroupVisit = std::function<void(std::optional<std::string_view> node, const Group&)>;
 
 }  // namespace riffle

@@ -29,9 +29,11 @@ public:
     std::optional<Instant> lost;
   };
 
-  FillStart(const Aggregate& aggregate, std::string_view node, MemoryAccount& memory);
+  /// It takes only values of the times in `part`.
+  FillStart(const Aggregate& aggregate, NodeWindow part, MemoryAccount& memory);
 
-  std::string_view node() const override { return node_; }
+  std::string_view node() const override { return part_.node; }
+  Window times() const { return part_.window; }
   bool wants(Instant time) const override;
   void add(const Block& block) override;
   void add(const Rollup& rollup) override;
@@ -48,7 +50,7 @@ private:
   void add(const SampleStats& stats, Field& field);
 
   const std::vector<std::string>& paths_;
-  std::string_view node_;
+  NodeWindow part_;
   /// No earlier value would still hold in the range.
   Instant earliest_;
   CountedTimes counted_;
@@ -62,7 +64,8 @@ private:
 /// held back only while a straight line through one of its gaps has no end yet.
 class Filler {
 public:
-  Filler(const Aggregate& aggregate, MemoryAccount& memory, const GroupEmit& emit);
+  Filler(const Aggregate& aggregate, MemoryAccount& memory, const GroupEmit& emit,
+         std::shared_ptr<const GroupLabels> labels);
 
   /// Before the first group. Of several nodes' values, the latest count.
   void start_from(const FillStart& start);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "riffle/model/aggregate/fill.hpp"
+#include "riffle/model/aggregate/partition.hpp"
 
 namespace riffle {
 
@@ -18,7 +19,7 @@ enum class TimeOrder : std::uint8_t {
   any,
 };
 
-class Grouper;
+class Pools;
 
 /// Turns what the sources yield into an aggregate's groups, node by node. It does no I/O itself.
 /// What it is given must outlive it.
@@ -45,7 +46,9 @@ public:
   static std::size_t most_nodes_together(const Aggregate& aggregate);
 
   /// The node is empty in a collection that has none.
-  void begin_node(std::string_view node);
+  void begin_node(std::string_view name);
+  /// In place of that, for combined rows that all have these values for `group_by`.
+  void begin_pool(const LabelValues& values);
   void start_fill_from(const FillStart& start);
   void add(const Block& block) override;
   void add(const Rollup& rollup) override;
@@ -79,6 +82,7 @@ private:
   };
 
   Node& present() const { return *nodes_[waiting_]; }
+  Node& next_node();
   void add_by_cells(const Block& block, const auto& add);
   void add_part(const Column& column, Progress& progress, Instant end, Partial* partial) const;
 
@@ -88,7 +92,8 @@ private:
   bool needs_line_ = aggregate_.needs_line();
   bool counts_values_ = aggregate_.needs(Input::occurrence);
   /// Null unless the nodes are combined.
-  std::unique_ptr<Grouper> combined_;
+  std::unique_ptr<Pools> pools_;
+  Partition partition_{aggregate_};
   /// Those that wait, then the present one, and then any that are kept for their storage.
   std::vector<std::unique_ptr<Node>> nodes_;
   std::size_t waiting_ = 0;

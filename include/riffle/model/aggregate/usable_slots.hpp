@@ -9,6 +9,7 @@
 #include "riffle/base/error.hpp"
 #include "riffle/model/aggregate/aggregate.hpp"
 #include "riffle/model/aggregate/day_summary.hpp"
+#include "riffle/model/aggregate/partition.hpp"
 
 namespace riffle {
 
@@ -25,6 +26,16 @@ public:
   bool needs_texts() const { return aggregate_.needs_texts(); }
 
   SlotSet in(const DaySummary& summary);
+
+  /// What a node's labels make of a day's slots.
+  struct Division {
+    /// A label changes within them, in a way that the aggregate goes by.
+    SlotSet cut;
+    /// The node is not selected in any of their times.
+    SlotSet outside;
+  };
+
+  Division divide(std::string_view node, const DaySummary& summary);
 
   /// The `history_lost` for a final slot that is not usable, or that the range cuts.
   Error refusal(const NodeWindow& range, const DaySummary& summary, std::size_t slot,
@@ -55,6 +66,7 @@ private:
   std::optional<Lack> lack_for_max_rate(const SampleStats& stats) const;
 
   std::optional<Cause> cause_in_request() const;
+  std::optional<Cause> cause_in_labels(std::string_view node, Window slot);
   std::optional<Cause> cause_in_times(Window range, Window slot);
   std::optional<Cause> cause_in_values(const DaySummary& summary, std::size_t slot) const;
 
@@ -62,6 +74,7 @@ private:
   bool is_beside_range_;
   /// The one that a slot was last looked for in.
   Window bucket_;
+  Partition partition_{aggregate_};
   CountedTimes counted_{{}, aggregate_.during};
 };
 

@@ -30,9 +30,9 @@ struct Undefined {
   Losses expires;
 };
 
-/// Forgets the collection's definition and the leftovers of its name, and drops riffle's indexes
-/// and summaries. Returns once no server goes by them any more.
-/// Throws `conflict` if there are final slots, unless `confirm`.
+/// Forgets the collection's definition and the leftovers of its name, and drops riffle's indexes,
+/// summaries and labels. Returns once no server goes by them any more.
+/// Throws `conflict` if there are final slots or labels, unless `confirm`.
 Undefined undefine(Link& link, Catalog& catalog, const std::string& name, bool confirm);
 
 }  // namespace riffle::store

@@ -128,6 +128,8 @@ public:
   /// refuses that for its length.
   void within_stage_limit(const std::function<void(std::size_t most_stages)>& send);
   std::int64_t count(const std::string& collection, bson::View filter, bson::View options);
+  /// False if its `_id` is taken.
+  bool insert_one(const std::string& collection, bson::View document);
   /// Returns whether a document was found or made.
   bool update_one(const std::string& collection, bson::View filter, bson::View update,
                   bson::View options = {});

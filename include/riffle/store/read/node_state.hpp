@@ -43,6 +43,8 @@ public:
     bool is_read = false;
     /// Its earlier reports serve only the merge of some paths.
     bool is_partial = false;
+    /// It has and knows only the reports that one `match` selects.
+    bool is_restricted = false;
     /// The moments for which it has the newest report, or knows that there is none.
     Window holds{Instant::min(), Instant::max()};
     /// Each report from this time on is held, or has no part in a merge. Of the instant just
@@ -128,6 +130,11 @@ public:
       return !(values.*is_done)();
     });
   }
+
+  /// Whether all its reports lie in these times. It then serves a `match` that selects those.
+  bool lies_within(const Windows& times) const;
+  /// What it knows of the reports in these times. It may then lack its newest one.
+  NodeState restricted_to(const Windows& times, const Shape& shape, Instant now) const;
 
   /// With what the allocator adds.
   std::size_t bytes() const { return overhead_bytes + head().node_bytes + head().report_bytes; }

@@ -44,6 +44,9 @@ class NodeFinder {
 public:
   /// Every node that begins with `prefix` is found. Some others may be too.
   NodeFinder(const ReadContext& context, std::string_view prefix);
+  /// Likewise for a selection's prefix. If it `is_found_by_labels`, the labels give just its nodes,
+  /// which need have no documents. It must be resolved, and outlive the finder.
+  NodeFinder(const ReadContext& context, const Selection& selection);
 
   /// Leaves out this node and all before it. False if the collection can have no such node.
   bool start_past(std::string_view node);
@@ -56,7 +59,12 @@ public:
   const KeyRange& rest() const { return rest_; }
 
 private:
+  std::vector<OwnedRow> next_labelled(std::size_t expected);
+
   const ReadContext& context_;
+  /// Null unless the labels give the nodes.
+  const Selection* labelled_ = nullptr;
+  std::optional<std::string> past_;
   KeyRange whole_;
   KeyRange rest_;
   /// The most to look for at once. It grows, because looking for nodes that are not there costs
@@ -73,8 +81,6 @@ std::map<std::string, std::string> sample_nodes(Link& link, const Collection& co
 struct NodeBatch {
   /// Those that are selected. There may be none.
   Nodes nodes;
-  /// Their selected times, node by node.
-  std::vector<NodeWindow> spans;
   /// Every node that the stream has passed, selected or not. One that was found among the reports
   /// has the time of its first.
   std::vector<Location> passed;
@@ -89,7 +95,7 @@ public:
 
   static constexpr std::size_t all = std::numeric_limits<std::size_t>::max();
 
-  /// Nodes that are not listed come from `source`, or without that from the reports. Throws as
+  /// Nodes that are not listed come from the labels, or `source`, or else the reports. Throws as
   /// `Selection::resolved` does.
   NodeStream(Link& link, const Collection& collection, const Selection& selection = {},
              Source source = {});

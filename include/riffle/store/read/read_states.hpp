@@ -17,6 +17,8 @@ struct StateRead {
   codec::Predicate* where = nullptr;
   /// Without this, the states lack the reports after `at`, and so hold only for that moment.
   bool looks_ahead = true;
+  /// For states that are restricted to its times. Null if there are none.
+  Selector* selector = nullptr;
 };
 
 /// Takes the number of a node and its state.
@@ -25,6 +27,12 @@ using TakeState = std::function<void(std::size_t, NodeState)>;
 /// Reads each node's newest report. States are given as soon as they are known, in any order.
 void read_newest(Link& link, const Collection& collection, std::span<const NodeWindow> nodes,
                  const StateRead& read, const TakeState& take);
+
+/// Likewise for states that are restricted to the times of `read.selector`, which selects each of
+/// the nodes at `read.at`.
+void read_newest_selected(Link& link, const Collection& collection,
+                          std::span<const std::string> nodes, const StateRead& read,
+                          const TakeState& take);
 
 /// How far back some states are to be read.
 struct MergeRead {
@@ -37,7 +45,8 @@ struct MergeRead {
 };
 
 /// Adds earlier reports to states that have a newest one. Throws `too_large` if one is too large
-/// for a reply.
+/// for a reply. A restricted one gains those of one span of its times, and so may need another
+/// call.
 void read_earlier(Link& link, const Collection& collection, std::span<NodeState> states,
                   const StateRead& read, const MergeRead& merge);
 

@@ -69,6 +69,7 @@ private:
   void judge(const Row& row);
 
   Selection selection_;
+  Selector selector_{selection_};
   /// Where they are read in turn.
   std::vector<NodeWindow> ranges_;
   codec::Predicate where_;

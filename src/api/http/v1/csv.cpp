@@ -125,6 +125,20 @@ private:
   std::string text_;
 };
 
+/// A cell for each, and a comma after it.
+std::string cells_of(const auto& texts) {
+  std::string csv;
+  for (const std::optional<std::string_view> text : texts) {
+    append_text(csv, text.value_or(""));
+    csv += ',';
+  }
+  return csv;
+}
+
+std::string cells_of_labels(const Group& group) {
+  return group.labels ? cells_of(*group.labels) : "";
+}
+
 std::string header_of_figures(std::string csv, const Aggregate& aggregate) {
   for (const auto& field : aggregate.fields) {
     for (const auto& function : aggregate.functions)
@@ -161,26 +175,32 @@ public:
   void add_figures(Functions& /*functions*/) const override {}
 
   std::string groups_header(const Aggregate& aggregate) const override {
-    return header_of_figures("node,time,rows", aggregate);
+    return header_of_figures("node," + cells_of(aggregate.group_by) + "time,rows", aggregate);
   }
 
   void add_group(std::string& csv, const Aggregate& /*aggregate*/,
                  std::optional<std::string_view> node, const Group& group) const override {
-    append_node_and_time(csv, node.value_or(""), group.time);
+    append_text(csv, node.value_or(""));
+    append_text((csv += ',') += cells_of_labels(group), group.time ? to_text(*group.time) : "");
     append_figures(csv += ',', group);
   }
 
-  std::string fleet(const Aggregate& aggregate, const Group& group) const override {
-    auto csv = header_of_figures("nodes", aggregate);
-    append_figures(csv, group);
-    return csv;
+  std::string fleet_header(const Aggregate& aggregate) const override {
+    return header_of_figures(cells_of(aggregate.group_by) + "nodes", aggregate);
   }
 
+  void add_fleet_group(std::string& csv, const Aggregate& /*aggregate*/,
+                       const Group& group) const override {
+    append_figures(csv += cells_of_labels(group), group);
+  }
+
+  // The labels are one cell of JSON, since the nodes of another page may have other names.
   std::string nodes(std::span<const NodePage::Entry> entries) const override {
-    std::string csv = "node,time,received\n";
+    std::string csv = "node,time,received,labels\n";
     for (const auto& entry : entries) {
       append_node_and_time(csv, entry.node, entry.latest);
       append_text(csv += ',', entry.received ? to_text(*entry.received) : "");
+      append_json(csv += ',', [&entry](json::Writer& out) { write_labels(out, entry.labels); });
       csv += '\n';
     }
     return csv;

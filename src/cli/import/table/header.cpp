@@ -220,8 +220,9 @@ Header find_header(TextStream& text, const ReadSettings& settings, bool is_live)
   for (const auto& above : Records{sample.records}.first(sample.header + 1))
     header.signatures.emplace(header.signature_of(above.text));
   const auto below = sample.from_header().subspan(1);
-  add_samples(header,
-              settings.data_line || header.is_export ? below : pass_over_units(header, below));
+  add_samples(header, settings.data_line || header.is_export || settings.has_labels
+                          ? below
+                          : pass_over_units(header, below));
   return header;
 }
 

@@ -269,6 +269,13 @@ bool looks_like_units(Records from_here) {
 std::optional<std::size_t> first_row_above_header(const TableSample& sample,
                                                   const ReadSettings& settings) {
   const auto above = Records{sample.records}.first(sample.header);
+  const auto is_as_wide = [&](const SampledRecord& record) {
+    return record.cells.size() >= sample.from_header().front().cells.size();
+  };
+  // The first of them is then more likely the header.
+  if (const auto wide = std::ranges::find_if(above, is_as_wide);
+      settings.has_labels && wide != above.end())
+    return wide - above.begin() + 1;
   if (const auto pair = std::ranges::adjacent_find(above, are_rows_alike); pair != above.end()) {
     return pair - above.begin();
   }

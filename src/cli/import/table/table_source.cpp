@@ -11,84 +11,14 @@
 #include <fmt/format.h>
 
 #include "cli/import/source.hpp"
-#include "cli/import/table/csv_parser.hpp"
-#include "cli/import/table/header.hpp"
 #include "cli/import/table/table_fields.hpp"
+#include "cli/import/table/table_reader.hpp"
 #include "cli/import/text_stream.hpp"
 #include "riffle/base/text.hpp"
 #include "riffle/codec/csv.hpp"
 
 namespace riffle::cli {
 namespace {
-
-/// The records below a table's header, without blank ones and repeats of what is above them. The
-/// header must outlive it.
-class TableReader {
-public:
-  /// `text` is at its start. A row may end early, once it has `least_cells`.
-  TableReader(TextStream& text, const Header& header, std::size_t least_cells);
-
-  bool advance();
-
-  std::size_t line() const { return line_; }
-  const std::string& text() const { return text_; }
-
-  /// Why the record's cells can't be matched to the columns, if they can't.
-  std::optional<std::string> fault() const;
-  std::span<const std::string_view> cells() const { return parser_.cells(); }
-
-private:
-  bool read_record();
-
-  TextStream& stream_;
-  CsvParser parser_;
-  const Header& header_;
-  std::size_t least_cells_;
-  std::string text_;
-  std::size_t line_ = 0;
-  bool is_misquoted_ = false;
-};
-
-TableReader::TableReader(TextStream& text, const Header& header, std::size_t least_cells)
-    : stream_(text), parser_(header.delimiter), header_(header), least_cells_(least_cells) {
-  while (stream_.line() < header.data_line && !stream_.take_line().empty()) {
-  }
-}
-
-bool TableReader::advance() {
-  while (read_record()) {
-    if (is_misquoted_ ||
-        (extent_of(cells()) > 0 && !header_.signatures.contains(header_.signature_of(text_))))
-      return true;
-  }
-  return false;
-}
-
-std::optional<std::string> TableReader::fault() const {
-  if (is_misquoted_) return "a quoted cell is not closed, or has text after its closing quote";
-  const auto width = header_.columns.size();
-  if (cells().size() >= least_cells_ && extent_of(cells()) <= width) return std::nullopt;
-  const auto count = cells().size() < width ? cells().size() : extent_of(cells());
-  return fmt::format("{}, where the header has {}", counted(count, "cell"), width);
-}
-
-bool TableReader::read_record() {
-  line_ = stream_.line();
-  text_.clear();
-  std::size_t lines = 0;
-  bool ended = false;
-  while (!ended && text_.size() <= longest_row_bytes) {
-    const auto line = stream_.take_line();
-    if (line.empty()) break;
-    ++lines;
-    text_ += line;
-    ended = parser_.feed(line);
-  }
-  is_misquoted_ = !ended || parser_.is_malformed();
-  // There is no telling which of the lines it took in were rows.
-  if (is_misquoted_ && lines > 1) throw input_error(line_, "a quote opens here, and is not closed");
-  return lines > 0;
-}
 
 /// Sees how well a table's rows fit its header, which must outlive it.
 class FitSurvey {

@@ -6,6 +6,7 @@
 #include <boost/asio/awaitable.hpp>
 
 #include "riffle/client/batch.hpp"
+#include "riffle/client/label.hpp"
 #include "riffle/client/page.hpp"
 #include "riffle/client/request.hpp"
 #include "riffle/client/settings.hpp"
@@ -29,6 +30,10 @@ public:
 
   /// Reports that fail are listed in the result; an Error is thrown only for the whole batch.
   boost::asio::awaitable<PutResult> put(const Batch& batch, const PutOptions& options = {});
+
+  /// Likewise for changes of labels, which are applied in order.
+  boost::asio::awaitable<LabelResult> label(std::span<const LabelChange> changes,
+                                            const std::string& collection = {});
 
   boost::asio::awaitable<Page> page(const Query& query, const Place& place = {});
 

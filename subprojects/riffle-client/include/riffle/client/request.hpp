@@ -29,16 +29,24 @@ struct Query {
   /// JSON, such as `{"temp":{"gt":80}}`.
   std::string where;
   std::vector<std::string> fields;
-  Order order = Order::ascending;
-  /// Rows a page.
+  /// By default ascending, but with `sort` descending.
+  std::optional<Order> order;
+  /// Rows a page, or the most groups.
   std::optional<std::size_t> limit;
   /// In place of `nodes`: every node that begins with this, however many there are.
   std::optional<std::string> prefix;
-  /// For `latest` and `fleet`: JSON, as in `where`, that a node's present state must pass.
+  /// For `latest` and `fleet`: JSON, as in `where`, that a node's present state must pass. For
+  /// `agg`: that a group must pass.
   std::string having;
   /// For those and `nodes`: a duration such as `1m`, for which other programs' writes may be
   /// missed.
   std::string max_age;
+  /// JSON that a node's labels must pass, such as `{"site":"north"}`.
+  std::string match;
+  /// For `agg` and `fleet`: the labels by whose values nodes are pooled.
+  std::vector<std::string> group_by;
+  /// For `agg` and `latest`: the path of the number to rank by.
+  std::string sort;
 };
 
 /// Any op and its arguments. Text stays text: only a Json is sent as it is, after a check.
