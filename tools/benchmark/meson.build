@@ -18,6 +18,7 @@ executable(
     'generator.cpp',
     'http.cpp',
     'http_client.cpp',
+    'labels.cpp',
     'latest.cpp',
     'machine.cpp',
     'main.cpp',

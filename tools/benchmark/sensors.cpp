@@ -27,13 +27,14 @@ void Sensors::write_points(const std::function<void(std::string)>& send) const {
     int pressure = between(9'800, 10'400);
     int kwh = between(0, 5'000'000);
     int humidity = between(20, 80);
+    const auto tags = tags_of ? tags_of(number) : "";
     const int battery = between(0, 99);
     for (std::size_t report = 0; report < reports_each; ++report, time += step) {
       body += fmt::format(
-          "{},device={} temp={:.1f},pressure={:.1f},humidity={}i,battery={}i,kwh={:.2f},rssi={}i "
+          "{},device={}{} temp={:.1f},pressure={:.1f},humidity={}i,battery={}i,kwh={:.2f},rssi={}i "
           "{}\n",
-          collection, node(number), temp / 10.0, pressure / 10.0, humidity, battery, kwh / 100.0,
-          between(-67, -60), epoch_milliseconds(time) / 1000);
+          collection, node(number), tags, temp / 10.0, pressure / 10.0, humidity, battery,
+          kwh / 100.0, between(-67, -60), epoch_milliseconds(time) / 1000);
       for (int* value : {&temp, &pressure, &humidity}) *value += between(-1, 1);
       kwh += between(0, 31);
       if (++points % points_in_batch == 0) send(http_post(write_target, std::exchange(body, {})));

@@ -19,6 +19,8 @@ struct Sensors {
   /// The newest reports lie within the step before this.
   Instant end = std::chrono::floor<std::chrono::seconds>(wall_time());
   bool has_silent_nodes = true;
+  /// If given, a node's further tags, each after a comma.
+  std::function<std::string(std::size_t)> tags_of;
 
   std::size_t reports() const { return nodes * reports_each; }
   std::size_t samples() const { return 6 * reports(); }
