@@ -24,7 +24,7 @@ void check_prints_part_of(const Json& reply, const Outcome& outcome) {
 
 TEST_CASE_METHOD(ShellStack, "the conversations in the manual run as shown") {
   const std::string page = GENERATE("protocol", "layouts", "aggregates", "live-data", "fleet",
-                                    "summaries", "keeping-data");
+                                    "labels", "label-recipes", "summaries", "keeping-data");
   if (page == "summaries" || page == "keeping-data") skip_without_change_streams();
   std::istringstream lines{read_file(RIFFLE_SOURCE "/docs/" + page + ".md")};
   Json reply;

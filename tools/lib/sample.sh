@@ -48,6 +48,17 @@ meter_put() {
   }'
 }
 
+# sample_labels: three sites, between two of which station-12 moved three days ago.
+sample_labels() {
+  local station sites=(harbour hill airport)
+  for ((station = 1; station <= sample_stations; ++station)); do
+    printf '{"op":"label","node":"station-%d","set":{"site":"%s"},"from":0}\n' \
+      "$station" "${sites[station % 3]}"
+  done
+  echo '{"op":"label","node":"station-12","set":{"site":"hill"},"from":"now-3d"}'
+  echo '{"op":"label","node":"meter-1","set":{"site":"harbour"}}'
+}
+
 # sample_requests: a put may have 10,000 reports, so the year goes in five parts.
 sample_requests() {
   local station part last=$((EPOCHSECONDS / sample_meter_step * sample_meter_step))
@@ -55,6 +66,7 @@ sample_requests() {
   for ((part = 73 * sample_day, last -= 4 * part; last <= EPOCHSECONDS; last += part)); do
     meter_put $((last - part + sample_meter_step)) "$last"
   done
+  sample_labels
   echo '{"op":"define","archive":"2d","confirm":true}'
 }
 
