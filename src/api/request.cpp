@@ -59,9 +59,10 @@ Selection selection_for(const Request& request, const Op& op) {
   return op.selects.empty() ? Selection{} : read_selection(request, op.selects);
 }
 
-/// For how long its labels may lack other servers' changes. Absent if it has no use for labels.
+/// For how long its labels may lack other servers' changes. Absent if it has no use for labels,
+/// or is a stream, which takes them as it goes.
 std::optional<Duration> age_of_labels(const Request& request, const Op& op) {
-  if (op.selects.empty()) return std::nullopt;
+  if (op.selects.empty() || op.answer == Answer::stream) return std::nullopt;
   const bool goes_by_labels = request.selection.match || request.arguments.find("group_by");
   if (!goes_by_labels && !op.shows_labels) return std::nullopt;
   if (op.needs == Role::admin) return Duration{0};

@@ -82,7 +82,8 @@ bool Watch::take_rows(const ChangeLog& log, std::string& rows) {
 std::size_t Watch::add_row(std::string& rows, const ChangeLog::Entry& entry) {
   if (!entry.report) return skipped_entry_bytes;
   const auto& [document, location] = entry.report->row;
-  if (!selection_.contains(location.node, location.time)) return skipped_entry_bytes;
+  const auto match_bytes = selection_.match_bytes_of(location.node);
+  if (!selection_.contains(location.node, location.time)) return skipped_entry_bytes + match_bytes;
   const auto& layout = *entry.collection->layout;
   if (where_.holds_for({document, layout.shape()})) {
     const bool is_first = rows.empty();
@@ -94,7 +95,7 @@ std::size_t Watch::add_row(std::string& rows, const ChangeLog::Entry& entry) {
     }
     if (is_first) store::check_row_size(rows.size(), query_.reply_bytes, layout, document);
   }
-  return document.view().bytes().size();
+  return document.view().bytes().size() + match_bytes;
 }
 
 void Watch::confirm(const store::Collection& collection) {

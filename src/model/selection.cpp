@@ -8,6 +8,12 @@
 
 namespace riffle {
 
+Window times_across(std::span<const NodeWindow> ranges) {
+  auto times = ranges.front().window;
+  for (const auto& range : ranges) times = times.joined_with(range.window);
+  return times;
+}
+
 Selection Selection::resolved(const Shape& shape) const {
   if ((nodes || prefix) && !shape.node_field) {
     const auto* const field = prefix ? "prefix" : "node";
@@ -38,10 +44,10 @@ void Selection::sort_nodes() {
 }
 
 bool Selection::contains(std::string_view node, Instant time) const {
-  if (!Selector{*this}.passes(node, time)) return false;
-  if (!nodes) return true;
-  return are_nodes_sorted ? std::ranges::binary_search(*nodes, node, std::less{})
-                          : std::ranges::find(*nodes, node) != nodes->end();
+  const bool is_listed =
+      !nodes || (are_nodes_sorted ? std::ranges::binary_search(*nodes, node, std::less{})
+                                  : std::ranges::find(*nodes, node) != nodes->end());
+  return is_listed && Selector{*this}.passes(node, time);
 }
 
 std::vector<NodeWindow> Selection::spans_of(std::span<const std::string> some) const {

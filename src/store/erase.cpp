@@ -46,27 +46,31 @@ std::int64_t erase_reports(Link& link, const Collection& collection,
   }
 }
 
-/// The same times of some different nodes.
-struct ErasedTimes {
-  Window times;
-  Nodes nodes;
-
-  std::vector<NodeWindow> ranges() const { return Selection{}.during(times).spans_of(nodes); }
-};
-
-std::vector<ErasedTimes> by_times(const Selection& selection) {
-  constexpr std::size_t most_nodes = 1'000;
+/// The selected times, so many at once as suit one command. Those that are alike come together.
+std::vector<std::vector<NodeWindow>> parts_of(const Selection& selection, bool is_of_all) {
+  constexpr std::size_t most_ranges = 1'000;
   auto spans = selection.spans_of(selection.named_nodes());
   std::ranges::sort(spans, {}, [](const NodeWindow& span) {
-    return std::tie(span.window.from, span.window.to, span.node);
+    return std::tuple{span.window != Window{}, span.window.from, span.window.to, span.node};
   });
-  std::vector<ErasedTimes> all;
-  for (const auto& [node, times] : spans) {
-    if (all.empty() || all.back().times != times || all.back().nodes.size() == most_nodes)
-      all.push_back({times});
-    all.back().nodes.emplace_back(node);
+  std::vector<std::vector<NodeWindow>> parts;
+  const auto is_whole = [=](const NodeWindow& span) {
+    return is_of_all && span.window == Window{};
+  };
+  for (const auto& span : spans) {
+    if (parts.empty() || parts.back().size() == most_ranges ||
+        is_whole(parts.back().front()) != is_whole(span))
+      parts.emplace_back();
+    parts.back().push_back(span);
   }
-  return all;
+  return parts;
+}
+
+Nodes nodes_of(std::span<const NodeWindow> ranges) {
+  Nodes nodes;
+  nodes.reserve(ranges.size());
+  for (const auto& range : ranges) nodes.emplace_back(range.node);
+  return nodes;
 }
 
 }  // namespace
@@ -88,23 +92,24 @@ Erased erase(Link& link, const Collection& collection, const Erasure& erasure) {
   const auto& layout = *collection.layout;
   const auto selection = erasure.selection.resolved(layout.shape());
   layout.check_node_given(selection.nodes.has_value());
-  const auto parts = by_times(selection);
-  const auto is_whole = [&](const ErasedTimes& part) {
-    return erasure.all && part.times == Window{};
+  const auto parts = parts_of(selection, erasure.all);
+  const auto is_whole = [&](std::span<const NodeWindow> ranges) {
+    return erasure.all && ranges.front().window == Window{};
   };
   // Nothing is deleted unless all can be.
-  for (const auto& part : parts) {
-    if (!is_whole(part)) check_none_set_aside(collection, part.times, "from");
-    check_cuts_no_slot(link, collection, part.ranges());
+  for (const auto& ranges : parts) {
+    for (const auto& range : ranges) {
+      if (!is_whole(ranges)) check_none_set_aside(collection, range.window, "from");
+    }
+    check_cuts_no_slot(link, collection, ranges, selection.window());
   }
   Erased erased;
-  for (const auto& part : parts) {
-    const auto ranges = part.ranges();
-    const auto filters = is_whole(part) ? layout.filters_of_nodes(part.nodes)
-                                        : filters_of(layout, ranges, layout.form_filter());
+  for (const auto& ranges : parts) {
+    const auto filters = is_whole(ranges) ? layout.filters_of_nodes(nodes_of(ranges))
+                                          : filters_of(layout, ranges, layout.form_filter());
     erased.documents += erase_reports(link, collection, filters, {ranges, {}, erasure.dry_run});
     erased.final_slots += erase_final_slots(link, collection, ranges, erasure.dry_run);
-    if (is_whole(part))
+    if (is_whole(ranges))
       erased.final_slots += erase_unused_slots(link, collection, ranges, erasure.dry_run);
   }
   if (!std::ranges::all_of(parts, is_whole) &&
@@ -124,7 +129,7 @@ Erased erase_by_key(Link& link, const Collection& collection, const Selection& s
   const auto& [node, time, flaw] = report->location;
   const NodeWindow range{node,
                          flaw == Flaw::none ? Window{time, time + Duration{1}} : Window::none()};
-  check_cuts_no_slot(link, collection, {&range, 1});
+  check_cuts_no_slot(link, collection, {&range, 1}, range.window);
   const Erased erased{
       erase_reports(link, collection, {&filter, 1}, {{&range, 1}, report->document, dry_run}),
       erase_final_slots(link, collection, {&range, 1}, dry_run)};

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include <boost/json/serialize.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fmt/core.h>
@@ -89,6 +90,23 @@ TEST_CASE_METHOD(Stack,
   CHECK(labels_of(reader, "gone").is_null());
   CHECK(labels_of(reader, "n699").at("long") == std::string(1'000, 'h').c_str());
   CHECK(reader.ok("stats").at_pointer("/labels/nodes") == 700);
+}
+
+TEST_CASE_METHOD(Stack, "a removed value leaves MongoDB, even if its first writer was cut short") {
+  wire.ok(R"({"op":"label","node":"m","set":{"owner":"acme"},"from":60})");
+  wire.ok(R"({"op":"label","node":"m","set":{"owner":"bolt"},"from":120})");
+  const auto log = log_in(database);
+  const auto first = database.find(log).at(0);
+  constexpr std::string_view removal =
+      R"({"op":"label","node":"m","set":{"owner":null},"from":60,"to":120})";
+  wire.ok(removal);
+  CHECK_THAT(serialize(database.find(log)),
+             ContainsSubstring("bolt") && !ContainsSubstring("acme"));
+
+  database.command(Object{{"insert", log}, {"documents", List{first}}});
+  CHECK(wire.ok(removal).at("changed") == 0);
+  CHECK_THAT(serialize(database.find(log)),
+             ContainsSubstring("bolt") && !ContainsSubstring("acme"));
 }
 
 TEST_CASE("a writer that was held up while the log was rewritten stores its change again") {

@@ -13,6 +13,7 @@
 
 #include "expired.hpp"
 #include "riffle/base/time_text.hpp"
+#include "support/shell.hpp"
 
 namespace riffle::testing {
 namespace {
@@ -420,6 +421,15 @@ TEST_CASE_METHOD(Summarised, "groups add up after their reports have expired") {
   CHECK_THAT(difference_between(List{agg(bills).at("groups"), agg(of_north).at("groups")}, before),
              Catch::Matchers::Equals(""));
   fleet.check_groups_add_up();
+
+  const Object sums{
+      {"group_by", List{Json("site")}}, {"fields", List{Json("kwh")}}, {"fns", List{Json("sum")}}};
+  List others;
+  for (const auto groups = agg(sums).at("groups"); const auto& group : groups.as_array()) {
+    if (group.at_pointer("/labels/site") != "n") others.push_back(group);
+  }
+  wire.ok(R"({"op":"delete","match":{"site":"n"},"all":true})");
+  CHECK(agg(sums).at("groups") == others);
 }
 
 TEST_CASE_METHOD(Expired, "a move inside a final slot is history_lost, and says so") {
@@ -437,7 +447,9 @@ TEST_CASE_METHOD(Expired, "a move inside a final slot is history_lost, and says 
                                                   text_of_second(move + 600)));
     CHECK(wire.ask(sums, more).at_pointer("/error/field") == field);
   }
-  CHECK(wire.code(R"({"op":"delete","all":true})", {{"match", north}}) == "conflict");
+  CHECK_THAT(
+      refusal(R"({"op":"delete","all":true})", {{"match", north}}, "conflict"),
+      Catch::Matchers::ContainsSubstring("node 'a' change at " + text_of_second(move + 600)));
   CHECK(rows_of("a") == 6 * 72);
   // Another label is not concerned, and nor is a range without that slot.
   CHECK(wire.ok(sums, {{"group_by", List{Json("kind")}}}).at_pointer("/groups/0/rows") == 6 * 72);
@@ -447,6 +459,10 @@ TEST_CASE_METHOD(Expired, "a move inside a final slot is history_lost, and says 
   CHECK(wire.ok(sums, by_site).at_pointer("/groups/0/values/n/increase") == 75);
   CHECK(wire.ok(R"({"op":"delete","all":true})", {{"match", north}}).at("deleted_slots") == 25);
   CHECK(rows_of("a") == 6 * 72 - 75);
+
+  Shell shell{server};
+  for (const auto* figure : {"p50", "max"})
+    shell.ok(std::string{"riffle plot --match site=s --field n --fn "} + figure);
 
   wire.ok(R"({"op":"label","node":"gone","set":{"site":"s"}})");
   const auto listed = wire.ok(R"({"op":"nodes","match":{"site":"s"},"after":"a"})").at("nodes");

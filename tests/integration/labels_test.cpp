@@ -91,6 +91,7 @@ TEST_CASE_METHOD(Defined<>, "requests about labels are refused with the field at
       {R"({"op":"page","match":{"a":{"regex":"("}}})", "match.a.regex"},
       {R"({"op":"page","where":{"a":{"regex":"x"}}})", "where.a"},
       {R"({"op":"delete","match":{},"all":true})", "match"},
+      {R"({"op":"delete","match":{"$or":[{"a":"x"},{"$and":[{}]}]},"all":true})", "match"},
       {R"({"op":"delete","match":null,"from":0,"to":9})", "match"},
       {R"({"op":"fleet","group_by":["node"]})", "group_by"},
       {R"({"op":"agg","prefix":"","fields":["n"],"sort":"n.sum"})", "sort"},
@@ -140,6 +141,7 @@ TEST_CASE_METHOD(ApiStack, "groups are ordered by their labels, which CSV has as
             std::string{R"({"site":"north"})"})
             .body == "node,time,rows,n.sum\na,,4,10\n");
   CHECK(get("/v1/fleet?group_by=site&format=csv").body == "site,nodes\n'=south,1\nnorth,1\n,1\n");
+  CHECK(get("/v1/fleet?group_by=nodes&format=csv").body == "labels.nodes,nodes\n,3\n");
   CHECK_THAT(get("/v1/nodes?format=csv").body,
              ContainsSubstring(R"("{""floor"":""2"",""site"":""north""}")"));
   CHECK(
@@ -221,6 +223,51 @@ TEST_CASE_METHOD(Defined<>,
   CHECK(wire.ok(R"({"op":"count","match":{"a":1}})").at("count") == expected.size());
   CHECK(wire.ok(R"({"op":"fleet","match":{"a":1}})").at_pointer("/groups/0/nodes") ==
         expected.size() / 2);
+}
+
+TEST_CASE_METHOD(Defined<>, "many spans cost a small page little, and a delete few commands") {
+  List changes;
+  Numbers expected;
+  for (int second = 0; second < 900; ++second) {
+    if (second % 3 == 2) continue;
+    changes.push_back(Object{{"node", second % 3 == 0 ? "a" : "b"},
+                             {"set", Object{{"hired", 1}}},
+                             {"from", second},
+                             {"to", second + 1}});
+    expected.push_back(second);
+  }
+  for (const auto* node : {"a", "b"}) put_seconds(wire, node, 0, 899);
+  wire.ok("label", {{"changes", changes}});
+  const Object hired{{"match", Object{{"hired", 1}}}};
+  for (const auto* request :
+       {R"({"op":"page","nodes":["a","b"],"limit":3})",
+        R"({"op":"page","node":"a","order":"desc","limit":3})", R"({"op":"page","limit":3})"}) {
+    CAPTURE(request);
+    CHECK(database.work("reports", [&] { wire.ok(request, hired); }).examined <= 50);
+  }
+  CHECK(numbers_in(wire.ok(R"({"op":"page","nodes":["a","b"],"limit":999})", hired)) == expected);
+  std::ranges::reverse(expected);
+  CHECK(numbers_in(wire.ok(R"({"op":"page","nodes":["a","b"],"limit":999,"order":"desc"})",
+                           hired)) == expected);
+  const auto work = database.work("reports", [&] {
+    CHECK(wire.ok(R"({"op":"delete","all":true})", hired).at("deleted") == 600);
+  });
+  CHECK(work.commands <= 30);
+}
+
+TEST_CASE_METHOD(Stack, "a list of changes that has grown can be applied again") {
+  auto changes = parse(R"([{"node":"m","set":{"owner":"acme"}},
+                           {"node":"m","set":{"owner":"core"},"from":120}])");
+  wire.ok("label", {{"changes", changes}});
+  changes.as_array().push_back(parse(R"({"node":"m","set":{"owner":"bolt"},"from":60,"to":120})"));
+  changes.at_pointer("/0/set").as_object()["site"] = "n";
+  wire.ok("label", {{"changes", changes}});
+  CHECK(each_of(spans_of(wire, "m"), "/labels/owner") == List{"acme", "bolt", "core"});
+  CHECK(each_of(spans_of(wire, "m"), "/labels/site") == List{"n", "n", "n"});
+  // A move that the list does not know of is not undone.
+  wire.ok(R"({"op":"label","node":"m","set":{"owner":"dune"},"from":30,"to":60})");
+  CHECK(wire.ask("label", {{"changes", changes}}).at_pointer("/failed/0/error/code") == "conflict");
+  CHECK(each_of(spans_of(wire, "m"), "/labels/owner") == List{"acme", "dune", "bolt", "core"});
 }
 
 TEST_CASE_METHOD(Defined<>, "a cursor and a watch follow a change of labels") {

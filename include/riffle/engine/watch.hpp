@@ -65,7 +65,9 @@ public:
   /// Everything up to here has been sent. Absent until the present has been found.
   const std::optional<store::ResumeToken>& position() const { return position_; }
 
-  bool searches_reports() const { return query_.fields || !query_.selection.where.empty(); }
+  bool searches_reports() const {
+    return query_.fields || !query_.selection.where.empty() || query_.selection.match;
+  }
   bool has_sent_line() const { return has_sent_line_; }
 
 private:

@@ -29,6 +29,9 @@ struct NodeWindow {
   Window window;
 };
 
+/// From the earliest start to the latest end. There must be a range.
+Window times_across(std::span<const NodeWindow> ranges);
+
 using Nodes = std::vector<std::string>;
 
 /// The nodes and times that a request is about. Without `nodes` or `prefix` it has every node.
@@ -67,6 +70,12 @@ struct Selection {
 
   /// Whether the node is selected at this time. For many rows, a `Selector` is quicker.
   bool contains(std::string_view node, Instant time) const;
+
+  /// About how many bytes its `match` goes over to test a node. The reactor bounds its work by
+  /// this.
+  std::size_t match_bytes_of(std::string_view node) const {
+    return match ? match->rounds() * (node.size() + labels->find(node).bytes().size()) : 0;
+  }
 
   bool has_prefix(std::string_view node) const { return !prefix || node.starts_with(*prefix); }
 

@@ -48,8 +48,9 @@ Task<store::Erased> erase_many(Client& client, const Request& request) {
                          .all = request.arguments.flag("all"),
                          .dry_run = request.arguments.flag("dry_run")};
   auto& selection = erasure.selection;
-  if (const auto match = request.arguments.object("match"); match && match->size() == 0)
-    throw bad_field("match", R"(must have a test; prefix "" stands for every node)");
+  if (selection.match && selection.match->tests_nothing())
+    throw bad_field("match",
+                    R"(must have a test in every branch; prefix "" stands for every node)");
   if (erasure.all) {
     refuse_beside(request, "all", {"from", "to"});
     if (!selection.nodes && !selection.prefix)

@@ -59,6 +59,10 @@ std::optional<LatestRows> try_on_reactor(const Request& request, const LatestQue
     if (!snapshot.trusts(entry)) return std::nullopt;
     bytes += entry.state.bytes();
   }
+  if (const auto& selection = query.nodes.selection; selection.match) {
+    for (const auto& node : selection.named_nodes())
+      bytes += selection.match_bytes_of(snapshot.collection->layout->shape().spelling_of(node));
+  }
   if (bytes > (query.nodes.lookback ? merged_bytes_on_reactor : state_bytes_on_reactor))
     return std::nullopt;
   JobContext here;

@@ -123,7 +123,7 @@ Task<> handlers::scan(Client& client, const Request& request, Responder& respond
     while (!client.outbox().has_room() || waiter.is_gone()) co_await waiter.wait(Deadline::max());
     // Each line has the whole timeout.
     const auto deadline = Clock::now() + request.timeout;
-    if (request.selection.labels)
+    if (request.selection.match)
       reader.use_labels(
           co_await client.labels_of(request.collection, store::trusted_for, deadline));
     auto read = co_await reader.read(*move, store::RowStream::everything.rows, std::nullopt, waiter,

@@ -34,14 +34,19 @@ engine::WatchQuery read_watch_query(const Request& request, const Responder& res
 }
 
 constexpr Duration wait_for_labels = std::chrono::seconds{1};
+constexpr Duration longest_wait_for_labels = std::chrono::seconds{16};
 
-/// False if the watch must wait until MongoDB is back.
-Task<bool> refresh_labels(Client& client, engine::Watch& watch) try {
-  watch.use_labels(co_await client.labels_of(watch.collection(), store::trusted_for,
-                                             Clock::now() + wait_for_labels));
+/// False if the watch must wait until MongoDB is back. Many labels take long to read, so an attempt
+/// that times out doubles `patience`.
+Task<bool> refresh_labels(Client& client, const Request& request, engine::Watch& watch,
+                          Duration& patience) try {
+  const auto deadline = watch.has_sent_line() ? Clock::now() + patience : request.deadline;
+  watch.use_labels(co_await client.labels_of(watch.collection(), store::trusted_for, deadline));
+  patience = wait_for_labels;
   co_return true;
 } catch (const Error& error) {
   if (!error.retry() || !watch.has_sent_line() || client.waiter().is_gone()) throw;
+  if (error.code() == Code::timeout) patience = std::min(2 * patience, longest_wait_for_labels);
   co_return false;
 }
 
@@ -60,8 +65,8 @@ Task<> handlers::watch(Client& client, const Request& request, Responder& respon
   };
   const auto is_over = [&] { return watch.has_sent_line() && responder.is_interrupted(); };
 
-  while (!is_over()) {
-    if (request.selection.labels && !co_await refresh_labels(client, watch)) {
+  for (auto patience = wait_for_labels; !is_over();) {
+    if (request.selection.match && !co_await refresh_labels(client, request, watch, patience)) {
       if (client.outbox().unsent_bytes() == 0) send({}, true);
       co_await client.waiter().wait(Deadline::max(), Clock::now() + wait_for_labels);
       continue;

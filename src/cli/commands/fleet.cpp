@@ -87,7 +87,7 @@ struct LatestCommand {
     return request;
   }
 
-  /// A listed node that has no report is named. One that `--having` leaves out is not.
+  /// A listed node that has no report is named. One that a test may have left out is not.
   std::vector<client::Json> rows_of(const client::Reply& reply) const {
     std::vector<client::Json> found;
     if (const auto row = reply["row"]; !row.is_null()) found.push_back(row);
@@ -95,7 +95,7 @@ struct LatestCommand {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (!rows[i].is_null()) {
         found.push_back(rows[i]);
-      } else if (!selection.having) {
+      } else if (!selection.having && selection.match.empty()) {
         note("no report from {}", cite(selection.nodes.at(i)));
       }
     }

@@ -96,18 +96,20 @@ std::optional<Window> final_days(Remote& remote, client::Query query, Instant fi
 /// wrong clock would squeeze all the rest into a corner. For a figure of the line between samples,
 /// the range stops just short of the last report, since no line follows that.
 void set_range(Chart& chart, Remote& remote, const client::Query& given, bool is_of_line,
-               Instant final_before) {
+               Instant final_before, bool can_use_slots) {
   const TimeReader reader{chart.zone, wall_time()};
   const auto bound = [&](const std::string& text, std::string_view flag) {
     return as_usage([&] { return reader.from_text(text, TimeUse::bound, flag); });
   };
   const bool has_open_end = given.from.empty() || given.to.empty();
-  const auto days = has_open_end ? final_days(remote, given, final_before) : std::nullopt;
+  const auto days =
+      has_open_end && can_use_slots ? final_days(remote, given, final_before) : std::nullopt;
   const auto edge = [&](client::Order order) {
     if (days && order == client::Order::ascending) return days->from;
     auto query = given;
     if (query.to.empty()) query.to = "now";
-    if (days && query.prefix) query.from = to_text(days->to);
+    if (query.prefix && (days || query.from.empty()) && final_before > first_time)
+      query.from = to_text(days ? days->to : final_before);
     if (const auto time = edge_of(remote, query, order)) return *time;
     if (days) return days->to - Duration{1};
     throw nothing_to_plot(chart.field);
@@ -224,14 +226,13 @@ struct PlotCommand {
     chart.every = figures.fields.text("--every");
     const bool can_use_slots = query.where.empty() && !figures.fields.is_set("--fresh") &&
                                (!function || function->detail <= Detail::stats);
-    const auto shape = (can_use_slots ? shape_of(remote, query.collection) : std::nullopt)
-                           .value_or(CollectionShape{});
+    const auto shape = shape_of(remote, query.collection).value_or(CollectionShape{});
     auto ungrouped = query;
     ungrouped.group_by.clear();
-    set_range(chart, remote, ungrouped, is_of_line, shape.final_before);
+    set_range(chart, remote, ungrouped, is_of_line, shape.final_before, can_use_slots);
     chart.bucket = chart.every ? typical_length_of(*chart.every)
                                : round_part_of(chart.to - chart.from, buckets);
-    const auto offset = shape.slot ? fit_to_slots(chart, shape) : Duration{0};
+    const auto offset = shape.slot && can_use_slots ? fit_to_slots(chart, shape) : Duration{0};
     auto points = points_of_series(chart, remote, query, offset);
     const auto split = is_of_line ? split_at_missing_buckets : split_at_gaps;
     auto names = query.nodes.value_or(std::vector<std::string>{""});

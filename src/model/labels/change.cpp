@@ -1,6 +1,7 @@
 #include "riffle/model/labels/change.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -95,28 +96,73 @@ bool is_repeat(const LabelList& former, std::span<const LabelChange* const> chan
   return labels == former;
 }
 
-}  // namespace
+bool erases_value(const LabelList& former, const LabelList& labels, const LabelChange& change) {
+  return std::ranges::any_of(change.set, [&](const auto& set) {
+    if (set.second) return false;
+    const auto values_in = [&set](const LabelList& all) {
+      std::set<std::string_view> values;
+      for (const auto& label : std::ranges::equal_range(all, set.first, {}, &Label::name))
+        values.insert(label.value);
+      return values.size();
+    };
+    return values_in(labels) < values_in(former);
+  });
+}
 
-ChangedLabels apply_changes(NodeLabels former, std::span<const LabelChange* const> changes,
-                            JobContext& job) {
-  ChangedLabels result{.outcomes = std::vector<LabelOutcome>(changes.size(), false)};
+/// The labels without the times that the changes with `from` are about.
+LabelList without_dated(LabelList labels, std::span<const LabelChange* const> changes,
+                        JobContext& job) {
+  for (const auto* change : changes) {
+    if (!change->from) continue;
+    for (const auto& set : change->set) set_label(labels, set.first, {}, times_of(*change));
+    if (labels.size() > most_label_names) job.checkpoint();
+  }
+  return labels;
+}
+
+/// `standing` has the labels that a change without `from` can conflict with, if those are not all.
+ChangedLabels apply_in_order(LabelList former, std::optional<LabelList> standing,
+                             std::span<const LabelChange* const> changes, JobContext& job) {
+  ChangedLabels result{std::move(former), std::vector<LabelOutcome>(changes.size(), false)};
   auto& labels = result.labels;
-  for (const auto& label : former) labels.push_back(label);
-  if (!labels.empty() && is_repeat(labels, changes, job)) return result;
   for (std::size_t i = 0; i < changes.size(); ++i) {
     if (labels.size() > most_label_names) job.checkpoint();
+    const auto& change = *changes[i];
     try {
-      if (!changes[i]->from) check_only_adds(labels, *changes[i]);
-      auto changed = with_change(labels, *changes[i]);
-      if (changed == labels) continue;
-      check_label_limits(changed, changes[i]->node);
+      if (!change.from) check_only_adds(standing ? *standing : labels, change);
+      auto changed = with_change(labels, change);
+      const bool differs = changed != labels;
+      if (differs) check_label_limits(changed, change.node);
+      if (standing) standing = with_change(std::move(*standing), change);
+      result.has_erased |= differs && erases_value(labels, changed, change);
       labels = std::move(changed);
-      result.outcomes[i] = result.is_changed = true;
+      result.outcomes[i] = differs;
+      result.is_changed |= differs;
     } catch (const Error& error) {
       result.outcomes[i] = error;
     }
   }
   return result;
+}
+
+}  // namespace
+
+ChangedLabels apply_changes(NodeLabels former, std::span<const LabelChange* const> changes,
+                            JobContext& job) {
+  LabelList labels;
+  for (const auto& label : former) labels.push_back(label);
+  if (!labels.empty() && is_repeat(labels, changes, job))
+    return {labels, std::vector<LabelOutcome>(changes.size(), false)};
+  if (!labels.empty() && changes.size() > 1) {
+    auto result = apply_in_order(labels, without_dated(labels, changes, job), changes, job);
+    // A change with `from` that has failed does not set its times after all.
+    const auto is_past_limit = [](const LabelOutcome& outcome) {
+      const auto* const error = std::get_if<Error>(&outcome);
+      return error != nullptr && error->code() == Code::too_large;
+    };
+    if (std::ranges::none_of(result.outcomes, is_past_limit)) return result;
+  }
+  return apply_in_order(std::move(labels), std::nullopt, changes, job);
 }
 
 }  // namespace riffle

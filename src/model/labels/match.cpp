@@ -69,6 +69,12 @@ struct Match::Tests {
     });
   }
 
+  bool are_none() const {
+    return tests.empty() && std::ranges::all_of(choices, [](const auto& choice) {
+             return std::ranges::any_of(choice, &Tests::are_none);
+           });
+  }
+
   bool need_label() const {
     return std::ranges::any_of(tests, &Test::needs_label) ||
            std::ranges::any_of(choices, [](const auto& choice) {
@@ -84,6 +90,8 @@ Match::Match(const Filter& filter)
 
 Match::~Match() = default;
 
+bool Match::tests_nothing() const { return root_->are_none(); }
+
 Match::Tests Match::prepare(const Filter& filter) {
   Tests prepared;
   for (const auto& condition : filter.conditions) prepared.tests.push_back(prepare(condition));
@@ -97,6 +105,7 @@ Match::Tests Match::prepare(const Filter& filter) {
 Match::Test Match::prepare(const Condition& condition) {
   Test test{.relation = condition.relation};
   bytes_ += sizeof test + sizeof(Tests) + condition.path.size();
+  ++rounds_;
   if (condition.path != node_label) {
     check_label_name(condition.path, "match");
     test.name = std::ranges::find(names_, condition.path) - names_.begin();
@@ -118,6 +127,7 @@ Match::Test Match::prepare(const Condition& condition) {
   }
   test.pattern = compile_pattern(test.values.front(), "match." + condition.path + ".regex");
   bytes_ += memory_of_pattern;
+  rounds_ += test.pattern->ProgramSize();
   return test;
 }
 

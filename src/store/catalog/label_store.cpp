@@ -43,17 +43,13 @@ public:
   void write_to(Link& link, LabelLog& log) {
     bool is_durable = false;
     for (std::span rest{by_node_}; !rest.empty();) {
-      LabelTable::Entries entries;
-      const auto taken = apply_some(*log.table(), rest, entries, link.job());
-      if (entries.size() > 0 && !log.try_append(link, entries)) continue;
+      const auto [entries, taken, erases] = apply_some(*log.table(), rest, link.job());
+      if (entries.size() > 0 && !log.try_append(link, entries, erases)) continue;
       is_durable |= entries.size() > 0;
       rest = rest.subspan(taken);
     }
     // What it has found stored already may be a write whose answer was lost.
     if (!is_durable) log.await_durable(link);
-    if (log.is_wasteful() ||
-        std::ranges::any_of(changes_, std::bind_front(&LabelWriter::has_erased, this)))
-      log.rewrite(link);
   }
 
   std::vector<LabelOutcome> outcomes() && { return std::move(outcomes_); }
@@ -63,16 +59,17 @@ private:
     return outcomes_[&change - changes_.data()];
   }
 
-  /// Whoever removes a label from the beginning on may want it gone from MongoDB too.
-  bool has_erased(const LabelChange& change) {
-    const auto* const is_changed = std::get_if<bool>(&outcome_of(change));
-    return is_changed != nullptr && *is_changed && change.from == first_time &&
-           std::ranges::any_of(change.set, [](const auto& label) { return !label.second; });
-  }
+  /// What goes into one document of the log.
+  struct Applied {
+    LabelTable::Entries entries;
+    std::size_t changes = 0;
+    bool erases = false;
+  };
 
-  /// Fills one document's entries, and returns how many of the changes that has taken.
-  std::size_t apply_some(const LabelTable& table, std::span<const LabelChange* const> changes,
-                         LabelTable::Entries& entries, JobContext& job) {
+  Applied apply_some(const LabelTable& table, std::span<const LabelChange* const> changes,
+                     JobContext& job) {
+    Applied applied;
+    auto& entries = applied.entries;
     job.checkpoint();
     LabelTable::Finder finder{&table};
     std::string bytes;
@@ -84,10 +81,12 @@ private:
       auto changed = apply_changes(finder.find(node), own, job);
       for (auto& outcome : changed.outcomes) outcome_of(**next++) = std::move(outcome);
       if (!changed.is_changed) continue;
+      applied.erases |= changed.has_erased;
       NodeLabels::encode(bytes.erase(), changed.labels);
       entries.add({table.key_of(node), node, NodeLabels{bytes}});
     }
-    return next - changes.begin();
+    applied.changes = next - changes.begin();
+    return applied;
   }
 
   std::vector<LabelChange> changes_;
@@ -188,6 +187,7 @@ std::vector<LabelOutcome> LabelStore::change(Link& link, const Collection& colle
   write(link, collection, [&](LabelLog& log) {
     if (log.name().empty()) throw StaleCollection{"the collection has just been undefined"};
     writer.write_to(link, log);
+    log.compact(link);
   });
   return std::move(writer).outcomes();
 }
@@ -199,9 +199,9 @@ std::size_t LabelStore::erase(Link& link, const Collection& collection,
     for (const auto& node : nodes) {
       if (!log.table()->find(node).empty()) removals.add({log.table()->key_of(node), node});
     }
-    if (dry_run || removals.size() == 0) return;
-    while (!log.try_append(link, removals)) link.job().checkpoint();
-    log.rewrite(link);
+    if (dry_run) return;
+    while (removals.size() > 0 && !log.try_append(link, removals, true)) link.job().checkpoint();
+    log.compact(link);
   });
   return removals.size();
 }

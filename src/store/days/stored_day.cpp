@@ -122,11 +122,8 @@ void decode_member(const bson::Element& member, StoredDay& day) {
 
 bson::Document filter_of_nodes(std::string_view node_field, std::span<const NodeWindow> ranges) {
   bson::Builder nodes;
-  auto times = ranges.front().window;
-  for (const auto& [node, window] : ranges) {
-    nodes.push(node);
-    times = times.joined_with(window);
-  }
+  for (const auto& range : ranges) nodes.push(range.node);
+  const auto times = times_across(ranges);
   return bson::object(node_field, bson::object("$in", nodes.array()), "day",
                       bson::object("$gte", start_of_day(times.from), "$lt", times.to));
 }

@@ -70,6 +70,82 @@ private:
   RangeReader reader_;
 };
 
+std::unique_ptr<RowSource> source_of(const ReadContext& context, std::vector<RangeReader> readers) {
+  if (readers.size() == 1) return std::make_unique<OneRange>(std::move(readers.front()));
+  return merge_by_time(context, std::move(readers));
+}
+
+/// The documents of listed nodes in order of time, where a `match` may give each node many spans.
+/// It merges one period after another, so that a small read need not open every span.
+class PeriodByPeriod final : public RowSource {
+public:
+  /// The nodes are in the order in which they come within one instant.
+  PeriodByPeriod(const ReadContext& context, const Selection& selection,
+                 std::vector<WithinNode> nodes)
+      : context_(context), selector_(selection), nodes_(std::move(nodes)) {
+    open_period();
+  }
+
+  const Row* next(const Demand& demand) override {
+    while (true) {
+      if (const auto* row = period_->next(demand); row != nullptr || is_last_) return row;
+      open_period();
+    }
+  }
+
+  std::size_t bytes() const override { return period_->bytes(); }
+
+private:
+  bool is_ascending() const { return context_.order == Order::asc; }
+
+  /// Where the span begins that would be one too many, besides each node's first.
+  std::optional<Instant> end_of_period() {
+    std::vector<Instant> starts;
+    for (const auto& [node, left, place] : nodes_) {
+      context_.link->job().checkpoint();
+      const Window* former = nullptr;
+      for (const auto& times : selector_.times_of(node)) {
+        if (!times.overlaps(left)) continue;
+        if (former != nullptr) starts.push_back(is_ascending() ? times.from : former->to);
+        former = &times;
+      }
+    }
+    if (starts.size() <= further_spans_) return std::nullopt;
+    const auto place = is_ascending() ? further_spans_ : starts.size() - 1 - further_spans_;
+    const auto end = starts.begin() + static_cast<std::ptrdiff_t>(place);
+    std::ranges::nth_element(starts, end);
+    return *end;
+  }
+
+  void open_period() {
+    const auto end = end_of_period();
+    is_last_ = !end;
+    further_spans_ = std::min(further_spans_ * group_growth, most_further_spans);
+    Window period;
+    Window rest;
+    if (end) {
+      (is_ascending() ? period.to : period.from) = *end;
+      (is_ascending() ? rest.from : rest.to) = *end;
+    }
+    std::vector<RangeReader> readers;
+    for (auto& [node, left, place] : nodes_) {
+      add_readers(readers, context_, selector_,
+                  {node, left.within(period), std::exchange(place, {})});
+      left = left.within(rest);
+    }
+    period_ = source_of(context_, std::move(readers));
+  }
+
+  static constexpr std::size_t most_further_spans = 4'096;
+
+  const ReadContext& context_;
+  Selector selector_;
+  std::vector<WithinNode> nodes_;
+  std::size_t further_spans_ = 1;
+  std::unique_ptr<RowSource> period_;
+  bool is_last_ = false;
+};
+
 /// One node's documents in a window, then the next node's. The first batches of many nodes are
 /// fetched together, sized by what the nodes before them had.
 class NodeByNode final : public RowSource {
@@ -130,6 +206,8 @@ private:
   std::size_t nodes_left_ = 0;
 
   std::deque<Input> inputs_;
+  /// Those of nodes that have been found, for later groups. A `match` may give one node many.
+  std::deque<Input> waiting_;
   Yield yield_;
   Row placeholder_;
 };
@@ -155,7 +233,7 @@ const Row* NodeByNode::next(const Demand& demand) {
 }
 
 std::size_t NodeByNode::bytes() const {
-  std::size_t bytes = inputs_.size() * sizeof(Input);
+  std::size_t bytes = (inputs_.size() + waiting_.size()) * sizeof(Input);
   for (const auto& input : inputs_) bytes += input.reader ? input.reader->bytes() : 0;
   return bytes;
 }
@@ -197,21 +275,24 @@ void NodeByNode::add_inputs(std::size_t expected) {
     listed_ = listed_.subspan(group.size());
     return;
   }
-  if (nodes_left_ == 0) return;
-  for (auto& entry : finder_->next(std::min(expected, nodes_left_))) {
-    --nodes_left_;
-    const WithinNode start{entry.location.node};
-    add_node(start, std::move(entry));
+  if (waiting_.empty() && nodes_left_ > 0) {
+    for (auto& entry : finder_->next(std::min(expected, nodes_left_))) {
+      --nodes_left_;
+      const WithinNode start{entry.location.node};
+      add_node(start, std::move(entry));
+    }
   }
+  for (; !waiting_.empty() && inputs_.size() < expected; waiting_.pop_front())
+    inputs_.push_back(std::move(waiting_.front()));
 }
 
 /// A placeholder stands for the whole node, so one with several spans of time gets none.
 void NodeByNode::add_node(const WithinNode& start, std::optional<OwnedRow> placeholder) {
   std::vector<RangeReader> readers;
   add_readers(readers, context_, *selector_, start);
-  if (readers.empty() && placeholder) inputs_.push_back({std::nullopt, std::move(placeholder)});
-  for (auto& reader : readers) inputs_.push_back({std::move(reader)});
-  if (readers.size() == 1) inputs_.back().placeholder = std::move(placeholder);
+  if (readers.empty() && placeholder) waiting_.push_back({std::nullopt, std::move(placeholder)});
+  for (auto& reader : readers) waiting_.push_back({std::move(reader)});
+  if (readers.size() == 1) waiting_.back().placeholder = std::move(placeholder);
 }
 
 /// A selection's documents in storage order. It reads straight through nodes that have few other
@@ -328,25 +409,25 @@ private:
         "suits only the same prefix"};
   }
 
-  std::unique_ptr<RowSource> source_of(std::vector<RangeReader> readers) const {
-    if (readers.size() == 1) return std::make_unique<OneRange>(std::move(readers.front()));
-    return merge_by_time(context_, std::move(readers));
-  }
-
   std::unique_ptr<RowSource> open_nodes() const {
     std::vector<std::string_view> nodes{selection_.nodes->begin(), selection_.nodes->end()};
     std::ranges::sort(nodes);
     if (!is_ascending()) std::ranges::reverse(nodes);
+    std::vector<WithinNode> starts;
+    starts.reserve(nodes.size());
+    for (const auto node : nodes) starts.push_back(start_in(node));
+    if (selection_.match)
+      return std::make_unique<PeriodByPeriod>(context_, selection_, std::move(starts));
     std::vector<RangeReader> readers;
     readers.reserve(nodes.size());
     Selector selector{selection_};
-    for (const auto node : nodes) add_readers(readers, context_, selector, start_in(node));
-    return source_of(std::move(readers));
+    for (const auto& start : starts) add_readers(readers, context_, selector, start);
+    return source_of(context_, std::move(readers));
   }
 
   std::unique_ptr<RowSource> open_all_by_time() const {
     const auto window = window_left(std::nullopt);
-    if (window.empty()) return source_of({});
+    if (window.empty()) return source_of(context_, {});
     RangeReader reader{context_, layout().range_of_all(window)};
     if (place_ && window_.contains(location_.time)) reader.start_past(*place_);
     return std::make_unique<OneRange>(std::move(reader));
@@ -356,7 +437,7 @@ private:
     if (std::holds_alternative<FromTime>(start_)) {
       throw bad_field("at", "can be a time only where the selection has node or nodes");
     }
-    if (window_.empty()) return source_of({});
+    if (window_.empty()) return source_of(context_, {});
     const auto prefix = selection_.prefix.value_or("");
     RangeReader reader{context_, layout().range_of_nodes(prefix)};
     if (place_) reader.start_past(*place_);

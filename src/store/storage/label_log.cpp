@@ -81,13 +81,13 @@ bool decode_entries(bson::View stored, const LabelTable& table, LabelTable::Entr
 
 LabelLog::Head LabelLog::Head::of(bson::View stored) {
   return {stored.integer(id_field), stored.integer("id"), stored.integer("first"),
-          stored.integer("weight")};
+          stored.integer("weight"), stored.integer("erased")};
 }
 
 LabelLog::Head LabelLog::Head::followed_by(const LabelTable::Entries& entries) const {
   std::random_device random;
   return {number + 1, std::uniform_int_distribution<std::int64_t>{1}(random), first,
-          weight + weight_of(entries)};
+          weight + weight_of(entries), erased};
 }
 
 // A node that the layout cannot have was labelled under another layout. It sorts last.
@@ -133,36 +133,44 @@ void LabelLog::catch_up(Link& link) {
 bool LabelLog::try_read_up_to(Link& link, const Head& last, bool from_start) {
   using bson::object;
   auto head = from_start ? Head{last.first - 1} : head_;
-  const auto& former = from_start ? empty_ : table_;
+  auto table = from_start ? empty_ : table_;
   const auto mean_weight = last.weight / std::max<std::int64_t>(last.number - last.first, 1) + 1;
   const auto options =
       object("sort", object(id_field, 1), "batchSize", weight_of_batch / mean_weight + 2);
   LabelTable::Entries entries;
+  const auto take_entries = [&] {
+    table = std::make_shared<LabelTable>(table->with(std::exchange(entries, {})));
+  };
   link.find(name_, object(id_field, object("$gt", head.number, "$lte", last.number)),
             bson::concat(options, local_read()), [&](bson::View stored) {
               link.job().checkpoint();
               const auto next = Head::of(stored);
               const bool follows = next.number == head.number + 1 &&
                                    (head.id == 0 || stored.integer("previous") == head.id);
-              if (!follows || !decode_entries(stored, *former, entries)) return false;
+              if (!follows || !decode_entries(stored, *table, entries)) return false;
+              // So the labels are never in memory twice, nor copied more than a few times.
+              if (entries.bytes() > usual_entry_bytes + table->bytes() / 8) take_entries();
               head = next;
               return true;
             });
   if (head.id != last.id) return false;
-  table_ = std::make_shared<LabelTable>(former->with(entries));
+  take_entries();
+  table_ = table;
   head_ = head;
   return true;
 }
 
-bool LabelLog::try_append(Link& link, const LabelTable::Entries& entries) {
-  return try_insert(link, head_.followed_by(entries), entries);
+bool LabelLog::try_append(Link& link, const LabelTable::Entries& entries, bool erases) {
+  auto head = head_.followed_by(entries);
+  if (erases) head.erased = head.number;
+  return try_insert(link, head, entries);
 }
 
 bool LabelLog::try_insert(Link& link, const Head& head, const LabelTable::Entries& entries) {
-  const bool is_inserted =
-      link.insert_one(name_, bson::object(id_field, head.number, "format", label_log_format, "id",
-                                          head.id, "previous", head_.id, "first", head.first,
-                                          "weight", head.weight, "nodes", encode_entries(entries)));
+  const bool is_inserted = link.insert_one(
+      name_, bson::object(id_field, head.number, "format", label_log_format, "id", head.id,
+                          "previous", head_.id, "first", head.first, "weight", head.weight,
+                          "erased", head.erased, "nodes", encode_entries(entries)));
   if (is_inserted && read_head(link, local_read()).id == head.id) {
     table_ = std::make_shared<LabelTable>(table_->with(entries));
     head_ = head;
@@ -178,11 +186,17 @@ void LabelLog::await_durable(Link& link) const {
   throw Error{Code::unavailable, "MongoDB has undone a change of the labels meanwhile"};
 }
 
-bool LabelLog::is_wasteful() const {
-  return head_.weight > 2 * static_cast<std::int64_t>(table_->bytes()) + least_wasted_weight;
+void LabelLog::compact(Link& link) {
+  const auto needed = static_cast<std::int64_t>(table_->bytes());
+  if (head_.erased >= head_.first || head_.weight > 2 * needed + least_wasted_weight) rewrite(link);
+  if (head_.first == 1) return;
+  const auto unneeded = bson::object(id_field, bson::object("$lt", head_.first));
+  if (link.find_one(name_, unneeded, bson::object("projection", bson::object(id_field, 1))))
+    link.delete_many(name_, unneeded, {});
 }
 
-// Other writers may append between its documents. Each of its own has the labels as they are then.
+// It appends the present labels of all nodes. Other writers may append between its documents. Each
+// of its own has the labels as they are then.
 void LabelLog::rewrite(Link& link) {
   std::optional<std::string> past;
   std::optional<Head> before;
@@ -204,7 +218,6 @@ void LabelLog::rewrite(Link& link) {
     is_last = ends;
     if (!ends) past = entries[entries.size() - 1].node;
   }
-  link.delete_many(name_, bson::object(id_field, bson::object("$lt", head_.first)), {});
 }
 
 }  // namespace riffle::store

@@ -18,14 +18,14 @@ constexpr unsigned attempt_of_marker = 1U << 31U;
 class DayEraser {
 public:
   DayEraser(Link& link, MongoSession& session, const Collection& collection, const Archive& archive,
-            const ArchiveErasure& erasure)
+            const ArchiveErasure& erasure, Window times)
       : link_(link),
         session_(session),
         collection_(collection),
         documents_(collection.stored_documents(session.with({}))),
         archive_(archive.in(session)),
         erasure_(erasure),
-        times_(erasure.ranges.front().window) {}
+        times_(times) {}
 
   /// Erases in the days from `from` on, and returns where the next transaction is to begin.
   Instant erase(const std::string& node, Instant from) {
@@ -179,7 +179,7 @@ private:
   std::optional<Report> first_;
 };
 
-/// For each node that has any: its first day in the archive that the ranges overlap.
+/// For each node that has any: its first day in the archive within the times across the ranges.
 std::map<std::string, Instant> first_days(Link& link, const Archive& archive,
                                           std::span<const NodeWindow> ranges) {
   using bson::object;
@@ -204,17 +204,19 @@ std::int64_t erase_archived(Link& link, const Collection& collection,
   std::int64_t erased = 0;
   with_archive(link, collection, [&](const Archive* archive) {
     if (erasure.dry_run) erased = 0;
-    const auto times = archive == nullptr ? Window::none()
-                                          : erasure.ranges.front().window.within(archive->times());
-    if (times.empty()) return;
+    if (archive == nullptr || !times_across(erasure.ranges).overlaps(archive->times())) return;
     MongoSession session{link, SessionMark::erasure};
-    for (const auto& first : first_days(link, *archive, erasure.ranges)) {
-      for (auto from = first.second; from < times.to;) {
+    const auto days = first_days(link, *archive, erasure.ranges);
+    for (const auto& range : erasure.ranges) {
+      const auto first = days.find(std::string{range.node});
+      if (first == days.end()) continue;
+      const auto times = range.window.within(archive->times());
+      for (auto from = std::max(first->second, times.from); from < times.to;) {
         std::optional<DayEraser> eraser;
         Instant next;
         session.transact([&] {
-          next =
-              eraser.emplace(link, session, collection, *archive, erasure).erase(first.first, from);
+          next = eraser.emplace(link, session, collection, *archive, erasure, range.window)
+                     .erase(first->first, from);
         });
         erased += eraser->erased();
         from = next;

@@ -10,7 +10,6 @@ namespace riffle::store {
 
 /// What a `delete` takes out of the archive.
 struct ArchiveErasure {
-  /// The same times of different nodes.
   std::span<const NodeWindow> ranges;
   /// If it is just one report: its flat document.
   std::optional<bson::View> report;

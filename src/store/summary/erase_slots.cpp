@@ -1,8 +1,12 @@
 #include "store/summary/erase_slots.hpp"
 
+#include <map>
+#include <ranges>
+
 #include <fmt/core.h>
 
 #include "riffle/base/duration.hpp"
+#include "riffle/base/text.hpp"
 #include "riffle/store/definitions.hpp"
 #include "riffle/store/summary/companion.hpp"
 
@@ -11,39 +15,70 @@ namespace {
 
 constexpr Duration wait_between_looks{100};
 
-bson::Document filter_of_each(std::span<const NodeWindow> ranges, Window times) {
-  std::vector narrowed(ranges.begin(), ranges.end());
-  for (auto& range : narrowed) range.window = times;
-  return filter_of_days(narrowed);
+/// What the ranges have of some times.
+std::vector<NodeWindow> narrowed_to(Window times, std::span<const NodeWindow> ranges) {
+  std::vector<NodeWindow> narrowed;
+  for (const auto& [node, window] : ranges) {
+    if (window.overlaps(times)) narrowed.push_back({node, window.within(times)});
+  }
+  return narrowed;
 }
 
-/// Visits each node's stored days of which `times` has only a part.
+/// Ranges with the same times, by those. One filter can stand for each list.
+class RangesByTimes {
+public:
+  void add(std::string_view node, Window times) {
+    if (!times.empty()) lists_[{times.from, times.to}].push_back({node, times});
+  }
+
+  auto lists() const { return std::views::values(lists_); }
+
+private:
+  std::map<std::pair<Instant, Instant>, std::vector<NodeWindow>> lists_;
+};
+
+/// Visits each stored day of which a range has only a part, with the times of that range.
 void visit_cut_days(Link& link, const std::string& companion, std::span<const NodeWindow> ranges,
-                    Window times, const std::function<void(bson::View)>& visit) {
-  std::optional<Instant> visited;
-  for (const auto edge : {times.from, times.to}) {
-    const auto day = start_of_day(edge);
-    if (edge == day || std::exchange(visited, day) == day) continue;
-    link.find(companion, filter_of_each(ranges, {day, edge}), {}, [&](bson::View document) {
-      visit(document);
+                    const std::function<void(bson::View, Window)>& visit) {
+  RangesByTimes cut;
+  for (const auto& [node, times] : ranges) {
+    for (const auto edge : {times.from, times.to}) {
+      if (const auto day = start_of_day(edge); day != edge) cut.add(node, {day, day + day_length});
+    }
+  }
+  for (const auto& days : cut.lists()) {
+    link.find(companion, filter_of_days(days), {}, [&](bson::View stored) {
+      const auto its_node = stored.text("node");
+      for (const auto& [node, times] : ranges) {
+        if (node == its_node && times.overlaps(days.front().window)) visit(stored, times);
+      }
       return true;
     });
   }
 }
 
-void check_uncut(const StoredDay& day, Window times, Instant horizon) {
+void check_uncut(const StoredDay& day, Window times, Window asked, Instant horizon) {
   const auto& summary = day.summary;
   for (const auto slot : summary.slots()) {
     const auto whole = summary.times_of(slot);
     if (summary.rows[slot] == 0 || (day.live[slot] && whole.from >= horizon) ||
         !times.overlaps(whole) || times.covers(whole))
       continue;
-    throw Error{
-        Code::conflict,
-        fmt::format("this would cut the final slot from {} to {}, which can only be deleted "
-                    "whole, with a from and a to on multiples of {}",
-                    to_text(whole.from), to_text(whole.to), to_text(summary.every)),
-        times.from > whole.from ? "from" : "to"};
+    const auto refusal =
+        fmt::format("this would cut the final slot from {} to {}, which can only be deleted whole",
+                    to_text(whole.from), to_text(whole.to));
+    const auto edge = times.from > whole.from ? times.from : times.to;
+    if (edge == asked.from || edge == asked.to) {
+      throw Error{Code::conflict,
+                  fmt::format("{}, with a from and a to on multiples of {}", refusal,
+                              to_text(summary.every)),
+                  edge == asked.from ? "from" : "to"};
+    }
+    throw Error{Code::conflict,
+                fmt::format("{}. The labels of node {} change at {}; move that change to the start "
+                            "or the end of the slot with label",
+                            refusal, cite(day.node), to_text(edge)),
+                "match"};
   }
 }
 
@@ -121,43 +156,43 @@ void erase_days(Link& link, const Definition& definition, bson::View days) {
 }  // namespace
 
 void check_cuts_no_slot(Link& link, const Collection& collection,
-                        std::span<const NodeWindow> ranges) {
+                        std::span<const NodeWindow> ranges, Window asked) {
   const auto& policy = collection.policy();
-  if (ranges.empty() || !policy.has_lasting_summaries() || policy.are_summaries_set_aside) return;
+  if (!policy.has_lasting_summaries() || policy.are_summaries_set_aside) return;
   const auto& expiry = policy.expiry;
-  const auto times = ranges.front().window.within(
-      {expiry.final_from, std::max(expiry.horizon, expiry.final_before)});
-  if (times.empty()) return;
-  visit_cut_days(link, collection.definition->companion, ranges, times, [&](bson::View stored) {
-    check_uncut(StoredDay::decode(stored), times, expiry.horizon);
-  });
+  const auto final =
+      narrowed_to({expiry.final_from, std::max(expiry.horizon, expiry.final_before)}, ranges);
+  visit_cut_days(link, collection.definition->companion, final,
+                 [&](bson::View stored, Window times) {
+                   check_uncut(StoredDay::decode(stored), times, asked, expiry.horizon);
+                 });
 }
 
 std::int64_t erase_final_slots(Link& link, const Collection& collection,
                                std::span<const NodeWindow> ranges, bool dry_run) {
   if (ranges.empty() || !collection.storage().has_change_stream) return 0;
   const auto definition =
-      dry_run ? collection.definition : await_maintainer(link, collection, ranges.front().window);
+      dry_run ? collection.definition : await_maintainer(link, collection, times_across(ranges));
   if (!definition) return 0;
   const auto& policy = definition->policy;
   if (!policy.summaries || policy.are_summaries_set_aside) return 0;
   // Also the summaries that have expired, and wait to be deleted.
-  const auto times = ranges.front().window.within(
-      {.to = std::max(policy.expiry.expired_before, policy.expiry.final_before)});
-  if (times.empty()) return 0;
+  const auto final = narrowed_to(
+      {.to = std::max(policy.expiry.expired_before, policy.expiry.final_before)}, ranges);
 
   const auto& companion = definition->companion;
   std::int64_t slots = 0;
-  visit_cut_days(link, companion, ranges, times, [&](bson::View stored) {
+  visit_cut_days(link, companion, final, [&](bson::View stored, Window times) {
     slots += erase_in_day(link, companion, bson::Document{stored}, times, dry_run);
   });
-  const Window whole_days{start_of_day(times.from + day_length - Duration{1}),
-                          start_of_day(times.to)};
-  if (whole_days.empty()) return slots;
-  slots +=
-      count_slots(link, companion, filter_of_each(ranges, whole_days.within(policy.final_times())),
-                  SlotKind::final);
-  if (!dry_run) erase_days(link, *definition, filter_of_each(ranges, whole_days));
+  RangesByTimes whole;
+  for (const auto& [node, times] : final)
+    whole.add(node, {start_of_day(times.from + day_length - Duration{1}), start_of_day(times.to)});
+  for (const auto& days : whole.lists()) {
+    if (const auto counted = narrowed_to(policy.final_times(), days); !counted.empty())
+      slots += count_slots(link, companion, filter_of_days(counted), SlotKind::final);
+    if (!dry_run) erase_days(link, *definition, filter_of_days(days));
+  }
   return slots;
 }
 

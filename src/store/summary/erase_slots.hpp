@@ -5,13 +5,14 @@
 
 #include "riffle/store/storage/collection.hpp"
 
-// What a `delete` does to final summaries. The others follow their reports by themselves. The
-// ranges are the same times of different nodes.
+// What a `delete` does to final summaries. The others follow their reports by themselves. No two
+// ranges of one node overlap.
 namespace riffle::store {
 
-/// Throws `conflict` if a range has only a part of a slot that is final, or is about to be.
+/// Throws `conflict` if a range has only a part of a slot that is final, or is about to be. An
+/// edge of a range is either one of `asked`, or a change of labels.
 void check_cuts_no_slot(Link& link, const Collection& collection,
-                        std::span<const NodeWindow> ranges);
+                        std::span<const NodeWindow> ranges, Window asked);
 
 /// For when the reports in the ranges have been deleted. Returns how many slots with rows it has
 /// removed, or in a dry run would.

@@ -32,10 +32,14 @@ struct ChangedLabels {
   /// One for each change.
   std::vector<LabelOutcome> outcomes;
   bool is_changed = false;
+  /// A removal has taken the last of some value, so that the node has it at no time.
+  bool has_erased = false;
 };
 
 /// Applies one node's changes in order. If all of them together would leave its labels as they are,
-/// they are a repeat: none is refused, and none makes a difference.
+/// they are a repeat: none is refused, and none makes a difference. Nor does a change without
+/// `from` conflict with former labels at times that a change with `from` sets anyway. So a list
+/// that has grown can be applied again.
 ChangedLabels apply_changes(NodeLabels former, std::span<const LabelChange* const> changes,
                             JobContext& job);
 

@@ -24,6 +24,8 @@ public:
   /// Those of some times at which a node passes.
   Windows times_of(std::string_view node, NodeLabels labels, Window within) const;
 
+  /// Whether it has a way to pass without any test, as `{}` has.
+  bool tests_nothing() const;
   /// Whether only a node that has some label can pass.
   bool needs_label() const { return needs_label_; }
   /// A node can pass only with one of these. Empty if there is no such list.
@@ -31,6 +33,8 @@ public:
 
   /// An estimate of the memory that it can come to hold.
   std::size_t bytes() const { return bytes_; }
+  /// About how many times `times_of` may go over a node's id and labels.
+  std::size_t rounds() const { return rounds_; }
 
 private:
   struct Test;
@@ -44,6 +48,7 @@ private:
   std::vector<std::string> names_;
   std::size_t patterns_ = 0;
   std::size_t bytes_ = 0;
+  std::size_t rounds_ = 0;
   std::unique_ptr<const Tests> root_;
   bool needs_label_;
   std::vector<Label> needs_one_of_;

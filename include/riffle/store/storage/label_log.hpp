@@ -31,16 +31,15 @@ public:
   void catch_up(Link& link);
 
   /// Stores the next document, and catches up. False if it may have had no effect, because another
-  /// writer was quicker.
-  bool try_append(Link& link, const LabelTable::Entries& entries);
+  /// writer was quicker. If it `erases`, no earlier document is to be kept.
+  bool try_append(Link& link, const LabelTable::Entries& entries, bool erases);
 
   /// Returns once no failover can undo what it has read. Throws `unavailable` if one has.
   void await_durable(Link& link) const;
 
-  /// Whether most of the log has been superseded.
-  bool is_wasteful() const;
-  /// Appends the present labels of all nodes, and then deletes the documents before those.
-  void rewrite(Link& link);
+  /// Every writer ends with this. It rewrites the log if most of that has been superseded, or an
+  /// erasure is unfinished, and deletes the documents that are no longer needed.
+  void compact(Link& link);
 
 private:
   /// What a document says of the log up to itself.
@@ -52,6 +51,8 @@ private:
     std::int64_t first = 1;
     /// About how much those hold, as `LabelTable::bytes` counts.
     std::int64_t weight = 0;
+    /// The number of the last document that has erased a value.
+    std::int64_t erased = 0;
 
     static Head of(bson::View stored);
     Head followed_by(const LabelTable::Entries& entries) const;
@@ -60,6 +61,7 @@ private:
   Head read_head(Link& link, bson::View read_concern) const;
   bool try_read_up_to(Link& link, const Head& last, bool from_start);
   bool try_insert(Link& link, const Head& head, const LabelTable::Entries& entries);
+  void rewrite(Link& link);
 
   std::string name_;
   LabelsPtr empty_;

@@ -139,6 +139,15 @@ std::string cells_of_labels(const Group& group) {
   return group.labels ? cells_of(*group.labels) : "";
 }
 
+/// A label whose name could be that of another column has `labels.` before it.
+std::string header_of_labels(const Aggregate& aggregate) {
+  auto names = aggregate.group_by;
+  for (auto& name : names) {
+    if (name == "time" || name == "rows" || name == "nodes") name.insert(0, "labels.");
+  }
+  return cells_of(names);
+}
+
 std::string header_of_figures(std::string csv, const Aggregate& aggregate) {
   for (const auto& field : aggregate.fields) {
     for (const auto& function : aggregate.functions)
@@ -175,7 +184,7 @@ public:
   void add_figures(Functions& /*functions*/) const override {}
 
   std::string groups_header(const Aggregate& aggregate) const override {
-    return header_of_figures("node," + cells_of(aggregate.group_by) + "time,rows", aggregate);
+    return header_of_figures("node," + header_of_labels(aggregate) + "time,rows", aggregate);
   }
 
   void add_group(std::string& csv, const Aggregate& /*aggregate*/,
@@ -186,7 +195,7 @@ public:
   }
 
   std::string fleet_header(const Aggregate& aggregate) const override {
-    return header_of_figures(cells_of(aggregate.group_by) + "nodes", aggregate);
+    return header_of_figures(header_of_labels(aggregate) + "nodes", aggregate);
   }
 
   void add_fleet_group(std::string& csv, const Aggregate& /*aggregate*/,
