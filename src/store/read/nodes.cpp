@@ -13,8 +13,13 @@ constexpr std::size_t nodes_at_first = 4;
 constexpr std::size_t nodes_at_most = 125;
 constexpr std::size_t labelled_nodes_at_most = 1'000;
 
-/// Nodes with no more documents than this are quicker to read through than to seek.
-constexpr std::size_t few_documents = 4;
+/// Nodes with no more documents than this are quicker to read through than to seek. To find that
+/// out costs as many, so it goes further only in a search for many nodes.
+std::size_t few_documents_in(const ReadContext& context, std::size_t nodes) {
+  constexpr std::size_t least = 4;
+  constexpr std::size_t bytes_like_seek = 32 * kibibyte;
+  return std::max(least, std::min(nodes / 2, bytes_like_seek / context.collection.sizes->mean()));
+}
 
 struct Found {
   std::vector<OwnedRow> nodes;
@@ -25,12 +30,13 @@ struct Found {
 /// far as the first node, however many misfits lie before that.
 Found read_through(const ReadContext& context, const KeyRange& range, std::size_t count) {
   RangeReader reader{context, range};
+  const auto few_documents = few_documents_in(context, count);
   std::vector<OwnedRow> nodes;
   for (std::size_t read = 0; nodes.size() < count; ++read) {
     if (!nodes.empty() && read > few_documents * nodes.size()) break;
     // The first batch shows whether the nodes are so small, and the second is for all the rest.
     const auto rows = nodes.empty() ? std::max(read, count > 1 ? few_documents + 1 : 1)
-                                    : few_documents * (count - nodes.size());
+                                    : (read / nodes.size() + 1) * (count - nodes.size());
     if (!reader.advance({rows, mebibyte})) return {std::move(nodes), true};
     const auto& [document, location, is_placeholder, json] = reader.row();
     if (location.has_place() && (nodes.empty() || location.node != nodes.back().location.node)) {

@@ -38,8 +38,8 @@ private:
   std::int64_t documents_;
 };
 
-/// Finds the nodes of a collection in storage order. It examines a few entries of each, however
-/// many reports they have. A node may have nothing but misfits.
+/// Finds the nodes of a collection in storage order. It examines at most some dozen entries of
+/// each, however many reports they have. A node may have nothing but misfits.
 class NodeFinder {
 public:
   /// Every node that begins with `prefix` is found. Some others may be too.
