@@ -72,6 +72,9 @@ TEST_CASE_METHOD(ShellStack, "the commands select, group and rank by labels") {
                  ContainsSubstring("north  1               1"));
   CHECK_THAT(shell.on_terminal("riffle labels --name site"), ContainsSubstring("north      2"));
   const auto plot = shell.ok("riffle plot --field n --group-by site").out;
+  // A node without the field does not widen the range.
+  wire.ok(R"({"op":"put","node":"d","time":"2020-01-01","data":{"other":1}})");
+  CHECK(shell.ok("riffle plot --field n --group-by site").out == plot);
   CHECK_THAT(plot, ContainsSubstring("n of site=north") && ContainsSubstring("n of site=south"));
   CHECK_THAT(shell.ok("riffle plot --field n --match site=south --svg -").out,
              ContainsSubstring(">c<"));

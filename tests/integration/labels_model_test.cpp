@@ -372,8 +372,12 @@ void check_all_of(MovingFleet& fleet, std::size_t matches) {
 
 TEST_CASE_METHOD(Stack, "a match selects the reports whose labels passed, and groups add up") {
   const auto layout = GENERATE(from_range(layouts_with_series()));
-  if (layout.find("timeseries") != std::string::npos) skip_before_mongodb(6, "time series");
-  define_reports(*this, layout);
+  if (layout.find("timeseries") == std::string::npos) {
+    define_reports(*this, layout);
+  } else {
+    skip_before_mongodb(6, "time series");
+    wire.ok(layout);
+  }
   MovingFleet fleet{wire, layout};
   check_all_of(fleet, 3);
 }
@@ -450,15 +454,15 @@ TEST_CASE_METHOD(Expired, "a move inside a final slot is history_lost, and says 
   CHECK_THAT(
       refusal(R"({"op":"delete","all":true})", {{"match", north}}, "conflict"),
       Catch::Matchers::ContainsSubstring("node 'a' change at " + text_of_second(move + 600)));
-  CHECK(rows_of("a") == 6 * 72);
+  CHECK(rows_of("a") == 6L * 72);
   // Another label is not concerned, and nor is a range without that slot.
-  CHECK(wire.ok(sums, {{"group_by", List{Json("kind")}}}).at_pointer("/groups/0/rows") == 6 * 72);
+  CHECK(wire.ok(sums, {{"group_by", List{Json("kind")}}}).at_pointer("/groups/0/rows") == 6L * 72);
   CHECK(wire.ok(sums, {{"match", north}, {"to", move}}).at_pointer("/groups/0/rows") == 75);
 
   wire.ok(R"({"op":"label","node":"a","set":{"site":"s"}})", {{"from", move}});
   CHECK(wire.ok(sums, by_site).at_pointer("/groups/0/values/n/increase") == 75);
   CHECK(wire.ok(R"({"op":"delete","all":true})", {{"match", north}}).at("deleted_slots") == 25);
-  CHECK(rows_of("a") == 6 * 72 - 75);
+  CHECK(rows_of("a") == 6L * 72 - 75);
 
   Shell shell{server};
   for (const auto* figure : {"p50", "max"})

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -24,10 +25,9 @@ struct NodeTests {
   bool empty() const { return !contains && !silent_since; }
   bool passes_name(std::string_view node, NodeLabels labels, Instant at) const {
     if (!contains || contains->is_in(node)) return true;
-    for (const auto& label : labels) {
-      if (label.times.contains(at) && contains->is_in(label.value)) return true;
-    }
-    return false;
+    return std::ranges::any_of(labels, [&](const Label& label) {
+      return label.times.contains(at) && contains->is_in(label.value);
+    });
   }
   /// A node without such a time is silent.
   bool passes_times(std::optional<Instant> latest, std::optional<Instant> received) const {

@@ -50,8 +50,19 @@ std::string as_fixed_period(Duration bucket) {
   return fmt::format("{}h", bucket / std::chrono::hours{1});
 }
 
+/// The starts of the buckets of an `agg` in which some report has the field.
+std::vector<Instant> buckets_with(const std::string& field, const client::Reply& reply) {
+  std::vector<Instant> starts;
+  for (const auto group : reply["groups"].elements()) {
+    const auto figures = group["values"][field];
+    if (figures["count"].integer() > 0 || figures["ignored"].integer() > 0)
+      starts.push_back(client::Row{group}.time());
+  }
+  return starts;
+}
+
 /// For a prefix, which is not walked in order of time. It narrows down the first bucket in `order`
-/// that has a report.
+/// that has the field.
 std::optional<Instant> edge_by_buckets(Remote& remote, client::Query query, client::Order order) {
   using namespace std::chrono_literals;
   const auto end = query.to == "now" ? wall_time() : end_of_time;
@@ -59,10 +70,9 @@ std::optional<Instant> edge_by_buckets(Remote& remote, client::Query query, clie
   for (const auto every : std::to_array<Duration>({24h, 5min, 1s, 1ms})) {
     client::Request request{"agg", query};
     request.set("every", as_fixed_period(every)).set("wall_clock", false).set("combine", true);
-    const auto reply = remote.call(request);
-    const auto groups = reply["groups"].elements();
-    if (groups.empty()) break;
-    edge = client::Row{order == client::Order::ascending ? groups.front() : groups.back()}.time();
+    const auto starts = buckets_with(query.fields.front(), remote.call(request));
+    if (starts.empty()) break;
+    edge = order == client::Order::ascending ? starts.front() : starts.back();
     query.from = to_text(std::max(*edge, first_time));
     query.to = to_text(std::min(*edge + every, end));
   }
@@ -79,7 +89,7 @@ std::optional<Instant> edge_of(Remote& remote, client::Query query, client::Orde
   return rows.empty() ? std::nullopt : std::optional{rows.front().time()};
 }
 
-/// From the start of the first day that has a final slot to the end of the last.
+/// From the start of the first day that has the field in a final slot to the end of the last.
 std::optional<Window> final_days(Remote& remote, client::Query query, Instant final_before) {
   if (final_before == first_time) return std::nullopt;
   query.from.clear();
@@ -87,9 +97,9 @@ std::optional<Window> final_days(Remote& remote, client::Query query, Instant fi
   query.zone = "UTC";
   const auto reply =
       remote.call(client::Request{"agg", query}.set("every", "1d").set("combine", true));
-  const auto days = reply["groups"].elements();
+  const auto days = buckets_with(query.fields.front(), reply);
   if (days.empty()) return std::nullopt;
-  return Window{client::Row{days.front()}.time(), client::Row{days.back()}.time() + day_length};
+  return Window{days.front(), days.back() + day_length};
 }
 
 /// An end that is not given is that of the reports or their summaries, but no later than now: one

@@ -96,7 +96,7 @@ bool is_repeat(const LabelList& former, std::span<const LabelChange* const> chan
   return labels == former;
 }
 
-bool erases_value(const LabelList& former, const LabelList& labels, const LabelChange& change) {
+bool erases_value(const LabelList& labels, const LabelList& changed, const LabelChange& change) {
   return std::ranges::any_of(change.set, [&](const auto& set) {
     if (set.second) return false;
     const auto values_in = [&set](const LabelList& all) {
@@ -105,7 +105,7 @@ bool erases_value(const LabelList& former, const LabelList& labels, const LabelC
         values.insert(label.value);
       return values.size();
     };
-    return values_in(labels) < values_in(former);
+    return values_in(changed) < values_in(labels);
   });
 }
 

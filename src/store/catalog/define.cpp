@@ -149,6 +149,14 @@ void add_lost_labels(Link& link, std::span<const Definition> definitions, Losses
   }
 }
 
+/// After a restore, a definition of another name may have the same ones.
+void drop_unshared_companions(Link& link, const Definition& definition) {
+  for (const auto& companion : {definition.companion, definition.labels}) {
+    if (!companion.empty() && definitions_with_companion(link, companion).empty())
+      drop_companion(link, companion);
+  }
+}
+
 /// Nothing if someone else has changed the definition meanwhile.
 std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::string& name,
                                   const DefinitionRequest& request) {
@@ -169,7 +177,7 @@ std::optional<Defined> try_define(Link& link, Catalog& catalog, const std::strin
   const auto current = found ? *found
                              : Definition{.shape = adopted_shape(link, listing, request, misfits),
                                           .policy = {current_retention(link, listing)},
-                                          .labels = overridden ? overridden->labels : ""};
+                                          .labels = overridden.value_or(Definition{}).labels};
   const auto& shape = current.shape;
   collection.definition = current;
   collection.layout = make_layout(shape);
@@ -254,13 +262,7 @@ Undefined undefine(Link& link, Catalog& catalog, const std::string& name, bool c
   catalog.distrust(name);
   const auto forgotten = leftovers.size() + (own ? 1 : 0);
   if (forgotten > 0) Catalog::wait_for_other_servers();
-  for (const auto& definition : definitions) {
-    // After a restore, a definition of another name may have the same companion.
-    for (const auto& companion : {definition.companion, definition.labels}) {
-      if (!companion.empty() && definitions_with_companion(link, companion).empty())
-        drop_companion(link, companion);
-    }
-  }
+  for (const auto& definition : definitions) drop_unshared_companions(link, definition);
   if (listing && listing->type != "view") {
     const auto collection = MongoCollection::of(link, *listing);
     drop_index(link, collection, retention_index_name);

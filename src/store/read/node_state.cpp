@@ -23,10 +23,8 @@ NodeState NodeState::of(std::string_view node, const Knowledge& knowledge) {
 }
 
 bool NodeState::lies_within(const Windows& times) const {
-  for (const auto report : *this) {
-    if (!contains(times, report.time)) return false;
-  }
-  return true;
+  return std::ranges::all_of(*this,
+                             [&](TimedReport report) { return contains(times, report.time); });
 }
 
 // A report that is left out may have hidden the fields of earlier ones, which have been dropped. So

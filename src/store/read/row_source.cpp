@@ -290,9 +290,10 @@ void NodeByNode::add_inputs(std::size_t expected) {
 void NodeByNode::add_node(const WithinNode& start, std::optional<OwnedRow> placeholder) {
   std::vector<RangeReader> readers;
   add_readers(readers, context_, *selector_, start);
-  if (readers.empty() && placeholder) waiting_.push_back({std::nullopt, std::move(placeholder)});
   for (auto& reader : readers) waiting_.push_back({std::move(reader)});
-  if (readers.size() == 1) waiting_.back().placeholder = std::move(placeholder);
+  if (!placeholder || readers.size() > 1) return;
+  if (readers.empty()) waiting_.emplace_back();
+  waiting_.back().placeholder = std::move(placeholder);
 }
 
 /// A selection's documents in storage order. It reads straight through nodes that have few other

@@ -41,12 +41,16 @@ class NodeLabels {
 public:
   class Iterator {
   public:
+    using difference_type = std::ptrdiff_t;
+    using value_type = Label;
+
     explicit Iterator(std::string_view bytes) : rest_(bytes) { ++*this; }
 
     const Label& operator*() const { return label_; }
     const Label* operator->() const { return &label_; }
     bool operator==(std::default_sentinel_t /*end*/) const { return label_.name.empty(); }
 
+    void operator++(int) { ++*this; }
     Iterator& operator++() {
       if (rest_.empty()) {
         label_ = {};

@@ -57,11 +57,15 @@ public:
   /// Its reports in descending page order.
   class Iterator {
   public:
+    using difference_type = std::ptrdiff_t;
+    using value_type = TimedReport;
+
     explicit Iterator(std::string_view rest) : rest_(rest) {}
 
     TimedReport operator*() const {
       return {load<Instant>(0), bson::View{{&rest_[sizeof(Instant)], document_bytes()}}};
     }
+    void operator++(int) { ++*this; }
     Iterator& operator++() {
       rest_.remove_prefix(sizeof(Instant) + document_bytes());
       return *this;
