@@ -47,6 +47,7 @@ store = declare_dependency(
       'mongo/socket_stream.cpp',
       'mongo/uri.cpp',
       'read/count.cpp',
+      'read/listed_nodes.cpp',
       'read/merged_by_time.cpp',
       'read/node_state.cpp',
       'read/nodes.cpp',
