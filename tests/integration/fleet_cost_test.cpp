@@ -123,6 +123,16 @@ TEST_CASE_METHOD(Fleet, "a thousand nodes are read in a few commands") {
   });
 }
 
+TEST_CASE_METHOD(Fleet,
+                 "a search that has found thousands of small nodes misses none of the rest") {
+  put_fleet(wire, 4'600, 7);
+  const auto groups =
+      wire.ok(R"({"op":"agg","prefix":"","fields":["n"],"fns":["delta"]})").at("groups");
+  List nodes;
+  for (const auto& group : groups.as_array()) nodes.push_back(group.at("node"));
+  CHECK((nodes == node_names(4'600)));
+}
+
 TEST_CASE_METHOD(Fleet, "three thousand nodes are listed in a few commands") {
   const auto definition = GENERATE(from_range(one_of_each_layout));
   CAPTURE(definition);

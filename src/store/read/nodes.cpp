@@ -13,12 +13,21 @@ constexpr std::size_t nodes_at_first = 4;
 constexpr std::size_t nodes_at_most = 125;
 constexpr std::size_t labelled_nodes_at_most = 1'000;
 
-/// Nodes with no more documents than this are quicker to read through than to seek. To find that
-/// out costs as many, so it goes further only in a search for many nodes.
-std::size_t few_documents_in(const ReadContext& context, std::size_t nodes) {
+/// What one round of looking is for.
+struct Round {
+  std::size_t nodes;
+  /// Nodes with no more documents than this are read through, and others are sought.
+  std::size_t few_documents;
+};
+
+/// A seek examines less than reading dozens of documents does, but takes longer. So it reads
+/// through that many only in a search that has had about a second's worth of seeks.
+Round round_for(const Collection& collection, std::size_t nodes, std::size_t found_before) {
+  constexpr std::size_t nodes_in_second = 4'000;
   constexpr std::size_t least = 4;
   constexpr std::size_t bytes_like_seek = 32 * kibibyte;
-  return std::max(least, std::min(nodes / 2, bytes_like_seek / context.collection.sizes->mean()));
+  if (found_before < nodes_in_second) return {nodes, least};
+  return {nodes, std::max(least, std::min(nodes / 2, bytes_like_seek / collection.sizes->mean()))};
 }
 
 struct Found {
@@ -28,15 +37,16 @@ struct Found {
 
 /// Reads documents in order for as long as every few of them give a new node. It always reads as
 /// far as the first node, however many misfits lie before that.
-Found read_through(const ReadContext& context, const KeyRange& range, std::size_t count) {
+Found read_through(const ReadContext& context, const KeyRange& range, Round round) {
   RangeReader reader{context, range};
-  const auto few_documents = few_documents_in(context, count);
+  const auto [count, few_documents] = round;
   std::vector<OwnedRow> nodes;
   for (std::size_t read = 0; nodes.size() < count; ++read) {
     if (!nodes.empty() && read > few_documents * nodes.size()) break;
     // The first batch shows whether the nodes are so small, and the second is for all the rest.
-    const auto rows = nodes.empty() ? std::max(read, count > 1 ? few_documents + 1 : 1)
-                                    : (read / nodes.size() + 1) * (count - nodes.size());
+    const auto rows =
+        nodes.empty() ? std::max(read, count > 1 ? few_documents + 1 : 1)
+                      : std::min(read / nodes.size() + 1, few_documents) * (count - nodes.size());
     if (!reader.advance({rows, mebibyte})) return {std::move(nodes), true};
     const auto& [document, location, is_placeholder, json] = reader.row();
     if (location.has_place() && (nodes.empty() || location.node != nodes.back().location.node)) {
@@ -46,12 +56,14 @@ Found read_through(const ReadContext& context, const KeyRange& range, std::size_
   return {std::move(nodes)};
 }
 
-/// Up to `count` nodes from the start of `rest`, which is the end of `whole`. The collection is
+/// Up to the round's nodes from the start of `rest`, which is the end of `whole`. The collection is
 /// read without an archive.
 std::vector<OwnedRow> seek_nodes(const ReadContext& context, const KeyRange& whole,
-                                 const KeyRange& rest, std::size_t count) {
+                                 const KeyRange& rest, Round round) {
   // It costs a read to find out whether the nodes are small, so that is done only for many.
-  auto [nodes, is_at_end] = read_through(context, rest, count > nodes_at_first ? count : 1);
+  const auto count = round.nodes;
+  auto [nodes, is_at_end] =
+      read_through(context, rest, {count > nodes_at_first ? count : 1, round.few_documents});
   if (is_at_end) return std::move(nodes);
   const auto& layout = context.layout();
   auto entries = context.collection.storage().following_nodes(
@@ -68,12 +80,12 @@ std::vector<OwnedRow> seek_nodes(const ReadContext& context, const KeyRange& who
 /// The entry of each is that of the start of its first day.
 std::vector<OwnedRow> seek_archived_nodes(const ReadContext& context, const Archive& archive,
                                           const KeyRange& whole, const KeyRange& rest,
-                                          std::size_t count) {
+                                          Round round) {
   auto days = archive.days_of(rest);
   // It begins and ends between nodes, so a day at its very end is of a node that lies beyond.
   days.high = ArchivePlace::of(context.layout(), rest.high).entry();
   auto nodes =
-      seek_nodes({context.link, archive.days, context.order}, archive.days_of(whole), days, count);
+      seek_nodes({context.link, archive.days, context.order}, archive.days_of(whole), days, round);
   for (auto& [entry, location] : nodes)
     entry = context.layout().range_for({location.node, {.from = location.time}}).value().low;
   return nodes;
@@ -98,7 +110,7 @@ std::vector<OwnedRow> first_of_both(const ReadContext& context, std::vector<Owne
 }
 
 std::vector<OwnedRow> find_nodes(const ReadContext& context, const KeyRange& whole,
-                                 const KeyRange& rest, std::size_t count) {
+                                 const KeyRange& rest, Round round) {
   std::vector<OwnedRow> nodes;
   with_archive(*context.link, context.collection, [&](const Archive* archive) {
     std::vector<OwnedRow> archived;
@@ -106,10 +118,10 @@ std::vector<OwnedRow> find_nodes(const ReadContext& context, const KeyRange& who
         context.collection, archive,
         [&](const Collection& collection) {
           const auto documents = collection.documents_alone();
-          nodes = seek_nodes({context.link, documents, context.order}, whole, rest, count);
+          nodes = seek_nodes({context.link, documents, context.order}, whole, rest, round);
         },
-        [&] { archived = seek_archived_nodes(context, *archive, whole, rest, count); });
-    nodes = first_of_both(context, std::move(nodes), std::move(archived), count);
+        [&] { archived = seek_archived_nodes(context, *archive, whole, rest, round); });
+    nodes = first_of_both(context, std::move(nodes), std::move(archived), round.nodes);
   });
   return nodes;
 }
@@ -161,19 +173,21 @@ std::vector<OwnedRow> NodeFinder::next(std::size_t expected) {
   if (labelled_ != nullptr) return next_labelled(expected);
   const auto count = std::clamp<std::size_t>(expected, 1, most_);
   auto call = std::exchange(prefetch_, std::nullopt);
-  auto nodes = call ? call->get(context_.link->job()) : find_nodes(context_, whole_, rest_, count);
+  auto nodes =
+      call ? call->get(context_.link->job())
+           : find_nodes(context_, whole_, rest_, round_for(context_.collection, count, found_));
   if (nodes.empty()) return nodes;
   if (nodes.size() > expected) nodes.resize(count);
   start_past(nodes.back().location.node);
 
+  found_ += nodes.size();
   most_ = std::clamp(4 * nodes.size(), nodes_at_first, nodes_at_most);
   if (most_ == nodes_at_most && expected > nodes.size()) {
     prefetch_ = SideCall<std::vector<OwnedRow>>::try_start(
         *context_.link,
         [collection = context_.collection, order = context_.order, whole = whole_, rest = rest_,
-         more = std::min(most_, expected - nodes.size())](Link& link) {
-          return find_nodes({&link, collection, order}, whole, rest, more);
-        });
+         more = round_for(context_.collection, std::min(most_, expected - nodes.size()), found_)](
+            Link& link) { return find_nodes({&link, collection, order}, whole, rest, more); });
   }
   return nodes;
 }

@@ -70,6 +70,7 @@ private:
   /// The most to look for at once. It grows, because looking for nodes that are not there costs
   /// too.
   std::size_t most_;
+  std::size_t found_ = 0;
   std::optional<SideCall<std::vector<OwnedRow>>> prefetch_;
 };
 
