@@ -14,7 +14,7 @@ constexpr std::size_t nodes_at_most = 125;
 constexpr std::size_t labelled_nodes_at_most = 1'000;
 
 /// What one round of looking is for.
-struct Round {
+struct NodeRound {
   std::size_t nodes;
   /// Nodes with no more documents than this are read through, and others are sought.
   std::size_t few_documents;
@@ -22,7 +22,7 @@ struct Round {
 
 /// A seek examines less than reading dozens of documents does, but takes longer. So it reads
 /// through that many only in a search that has had about a second's worth of seeks.
-Round round_for(const Collection& collection, std::size_t nodes, std::size_t found_before) {
+NodeRound round_for(const Collection& collection, std::size_t nodes, std::size_t found_before) {
   constexpr std::size_t nodes_in_second = 4'000;
   constexpr std::size_t least = 4;
   constexpr std::size_t bytes_like_seek = 32 * kibibyte;
@@ -37,7 +37,7 @@ struct Found {
 
 /// Reads documents in order for as long as every few of them give a new node. It always reads as
 /// far as the first node, however many misfits lie before that.
-Found read_through(const ReadContext& context, const KeyRange& range, Round round) {
+Found read_through(const ReadContext& context, const KeyRange& range, NodeRound round) {
   RangeReader reader{context, range};
   const auto [count, few_documents] = round;
   std::vector<OwnedRow> nodes;
@@ -59,7 +59,7 @@ Found read_through(const ReadContext& context, const KeyRange& range, Round roun
 /// Up to the round's nodes from the start of `rest`, which is the end of `whole`. The collection is
 /// read without an archive.
 std::vector<OwnedRow> seek_nodes(const ReadContext& context, const KeyRange& whole,
-                                 const KeyRange& rest, Round round) {
+                                 const KeyRange& rest, NodeRound round) {
   // It costs a read to find out whether the nodes are small, so that is done only for many.
   const auto count = round.nodes;
   auto [nodes, is_at_end] =
@@ -80,7 +80,7 @@ std::vector<OwnedRow> seek_nodes(const ReadContext& context, const KeyRange& who
 /// The entry of each is that of the start of its first day.
 std::vector<OwnedRow> seek_archived_nodes(const ReadContext& context, const Archive& archive,
                                           const KeyRange& whole, const KeyRange& rest,
-                                          Round round) {
+                                          NodeRound round) {
   auto days = archive.days_of(rest);
   // It begins and ends between nodes, so a day at its very end is of a node that lies beyond.
   days.high = ArchivePlace::of(context.layout(), rest.high).entry();
@@ -110,7 +110,7 @@ std::vector<OwnedRow> first_of_both(const ReadContext& context, std::vector<Owne
 }
 
 std::vector<OwnedRow> find_nodes(const ReadContext& context, const KeyRange& whole,
-                                 const KeyRange& rest, Round round) {
+                                 const KeyRange& rest, NodeRound round) {
   std::vector<OwnedRow> nodes;
   with_archive(*context.link, context.collection, [&](const Archive* archive) {
     std::vector<OwnedRow> archived;
