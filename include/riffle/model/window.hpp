@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include <boost/container/small_vector.hpp>
@@ -17,6 +18,13 @@ struct Window {
   static Window none() { return {first_time, first_time}; }
 
   bool empty() const { return from >= to; }
+  /// Absent where it is open.
+  std::optional<Instant> given_from() const {
+    return from == first_time ? std::nullopt : std::optional{from};
+  }
+  std::optional<Instant> given_to() const {
+    return to == end_of_time ? std::nullopt : std::optional{to};
+  }
   Duration length() const { return to - from; }
   bool contains(Instant time) const { return from <= time && time < to; }
   /// `other` must not be empty.

@@ -14,9 +14,6 @@ ReadReply list_spans(store::Link& link, const Selection& selection) {
   const auto& node = selection.nodes->front();
   const auto labels = selection.labels->find(node);
   const auto names = labels.names();
-  const auto unless_open = [](Instant time, Instant open) {
-    return time == open ? std::nullopt : std::optional{time};
-  };
   std::string text;
   json::Writer out{text};
   const auto add = [&](Window times, const LabelValues& values) {
@@ -26,8 +23,8 @@ ReadReply list_spans(store::Link& link, const Selection& selection) {
     }
     if (present.empty()) return;
     out.object([&] {
-      out.member("from", unless_open(times.from, first_time));
-      write_labels(out.member("to", unless_open(times.to, end_of_time)).key("labels"), present);
+      out.member("from", times.given_from());
+      write_labels(out.member("to", times.given_to()).key("labels"), present);
     });
     link.limits().check_reply_size(text.size());
     link.job().reserve_result(text.capacity());

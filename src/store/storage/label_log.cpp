@@ -25,16 +25,12 @@ std::int64_t weight_of(const LabelTable::Entries& entries) {
 }
 
 bson::Array encode_entries(const LabelTable::Entries& entries) {
-  const auto unless_open = [](Instant time, Instant open) {
-    return time == open ? std::nullopt : std::optional{time};
-  };
   bson::Builder nodes;
   for (std::size_t i = 0; i < entries.size(); ++i) {
     bson::Builder labels;
     for (const auto& [name, value, times] : entries[i].labels) {
-      labels.push(bson::object("name", name, "value", value, "from",
-                               unless_open(times.from, first_time), "to",
-                               unless_open(times.to, end_of_time)));
+      labels.push(bson::object("name", name, "value", value, "from", times.given_from(), "to",
+                               times.given_to()));
     }
     nodes.push(bson::object("node", entries[i].node, "labels", labels.array()));
   }
