@@ -43,6 +43,15 @@ Json ask_until_answered(Wire& wire, std::string_view op, const Object& request,
   return reply;
 }
 
+/// An upsert fails if riffle puts its document back between its search and its insert. MongoDB
+/// repeats one only where the filter is the `_id` alone, and leaves the others to the client.
+Json write_again_after_race(const Database& database, const Object& command) try {
+  return database.command(command);
+} catch (const std::runtime_error& error) {
+  if (std::string_view{error.what()}.find("E11000") == std::string_view::npos) throw;
+  return database.command(command);
+}
+
 void set_path(Object& document, std::string_view path, const Json& value) {
   const auto dot = path.find('.');
   if (dot == std::string_view::npos) {
@@ -235,7 +244,8 @@ void Twins::write_through(std::size_t server) {
 /// The twin gets it only if it finds a document.
 void Twins::update_as_another_program(const Object& statement, std::string_view verb) {
   const Object command{{verb, name_}, {std::string{verb} + 's', List{Json(statement)}}};
-  if (servers_.database.command(command).at("n") != 0) servers_.plain_database.command(command);
+  if (write_again_after_race(servers_.database, command).at("n") != 0)
+    servers_.plain_database.command(command);
 }
 
 void Twins::write_as_another_program(bool deletes) {
