@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <boost/scope/scope_fail.hpp>
 #include <fmt/core.h>
 
 #include "riffle/base/limits.hpp"
@@ -9,13 +10,18 @@
 namespace riffle::api {
 namespace {
 
-constexpr std::size_t unsent_bytes_per_connection = 256 * kibibyte;
-constexpr std::size_t gathered_bytes = 32 * kibibyte;
-constexpr std::size_t small_reply_bytes = 4 * kibibyte;
-constexpr Duration pause_between_spaces = std::chrono::seconds{2};
-
 /// A request that holds no more than this is never refused for it.
 constexpr std::size_t small_request_bytes = 4 * kibibyte;
+
+// No request counts for more than half the budget, so that even the largest is let in beside its
+// own line, but only one of its kind at a time.
+void count_input(Budget::Permit& memory, std::size_t bytes) {
+  const auto counted = std::min(bytes, memory.budget().capacity() / 2);
+  if (bytes > small_request_bytes && !memory.can_grow(counted)) {
+    throw Error{Code::overloaded, "too many large requests are under way"}.at_limit("input_bytes");
+  }
+  memory.resize(counted);
+}
 
 /// Only these fields of a request are logged: others may hold a token, a cursor or a report.
 std::string subject_of(const Request* request) {
@@ -31,50 +37,15 @@ std::string subject_of(const Request* request) {
 
 }  // namespace
 
-bool Outbox::has_room() const {
-  return unsent_bytes() == 0 ||
-         (unsent_bytes() < unsent_bytes_per_connection && budget_.has(budget_.capacity() / 4));
-}
-
-bool Outbox::can_afford(std::size_t bytes) const {
-  return bytes <= small_reply_bytes || memory_.can_grow(bytes);
-}
-
-Error Outbox::full() {
-  return Error{Code::overloaded,
-               "the reply was dropped: too many are waiting for their clients to read them"}
-      .at_limit("output_bytes");
-}
-
-void Outbox::send_ahead() {
-  const auto now = Clock::now();
-  if (sent_ahead_at_ && (now - *sent_ahead_at_ < pause_between_spaces || unsent_bytes() > 0))
-    return;
-  append(sent_ahead_at_ ? " " : "{");
-  sent_ahead_at_ = now;
-}
-
-void Outbox::add(std::string line) {
-  if (std::exchange(sent_ahead_at_, std::nullopt)) line.erase(0, 1);
-  append(std::move(line));
-}
-
-void Outbox::append(std::string line) {
-  memory_.resize(memory_.size() + line.size());
-  if (!waiting_.empty() && waiting_.back().size() + line.size() <= gathered_bytes) {
-    waiting_.back() += line;
-  } else {
-    waiting_.push_back(std::move(line));
-  }
-}
-
 Client::Client(Service& service, const Transport& transport, std::string_view protocol)
     : service_(service),
-      waiter_(engine().reactor, engine().workers, service.limits().queued_jobs),
-      outbox_(service.output_memory),
+      waiter_(engine().reactor, engine().workers),
+      input_(service.input_memory, 0, [this] { return close_if_stalled("input_bytes"); }),
+      output_(service.output_memory, 0, [this] { return close_if_stalled("output_bytes"); }),
+      outbox_(output_),
       status_{++engine().counters.accepted_connections, protocol, transport, outbox_},
       sender_(engine().committer, status_.number, waiter_.event()),
-      entry_(service.clients.insert(service.clients.end(), &status_)) {
+      entry_(service.clients.insert(service.clients.end(), this)) {
   ++engine().counters.open_connections;
   forget_token();
 }
@@ -84,13 +55,51 @@ Client::~Client() {
   service_.clients.erase(entry_);
 }
 
+void Client::take_grant(std::shared_ptr<const Grant> grant) {
+  status_.grant = std::move(grant);
+  const auto holder = status_.grant->holder;
+  waiter_.hand_to(holder);
+  input_.hand_to(holder);
+  output_.hand_to(holder);
+  if (is_guest()) leave_quota();
+}
+
+void Client::forget_token() { take_grant(service_.tokens.grant_for_digest({})); }
+
 void Client::authenticate(std::string_view token) {
-  status_.grant = service_.tokens.grant_for(token);
-  if (!is_guest()) return;
-  if (++failed_attempts_ >= allowed_attempts) dismiss();
-  service_.access_log.write(log::Level::warning,
-                            fmt::format("unknown token from {}", status_.transport.address));
-  throw Error{Code::unauthorized, "the token is not known", "token"};
+  forget_token();
+  auto found = service_.tokens.grant_for(token);
+  if (found->role == Role::guest) {
+    if (++failed_attempts_ >= allowed_attempts) dismiss();
+    service_.access_log.write(log::Level::warning,
+                              fmt::format("unknown token from {}", status_.transport.address));
+    throw Error{Code::unauthorized, "the token is not known", "token"};
+  }
+  {
+    const boost::scope::scope_fail leave{[this] { dismiss(); }};
+    counted_ = service_.quotas.count_connection(*found);
+  }
+  take_grant(std::move(found));
+  if (turned_away && claim_place && claim_place()) turned_away.reset();
+}
+
+void Client::check_has_place() {
+  if (!turned_away) return;
+  dismiss();
+  throw Error{*turned_away};
+}
+
+/// One that is not waiting for its peer will soon give its memory back anyway.
+bool Client::close_if_stalled(const char* limit) {
+  if (!status_.transport.stalled_since()) return false;
+  const Error reason{Code::overloaded,
+                     fmt::format("closing {}, which was slow while its token, of line {}, held the "
+                                 "most of {}",
+                                 status_.transport.address, grant().line, limit)};
+  service_.access_log.write(log::Level::warning, reason.what());
+  engine().counters.record_refusal(Error{reason}.at_limit(limit));
+  close_connection();
+  return true;
 }
 
 std::size_t Client::request_bytes() const {
@@ -98,16 +107,15 @@ std::size_t Client::request_bytes() const {
   return is_guest() ? std::min(limits.guest_line_bytes, limits.line_bytes) : limits.line_bytes;
 }
 
-// No request counts for more than half the budget, so that even the largest is let in beside its
-// own line, but only one of its kind at a time.
 Budget::Permit Client::hold(std::size_t bytes) const {
-  Budget::Permit memory{service_.input_memory};
-  const auto counted = std::min(bytes, service_.input_memory.capacity() / 2);
-  if (bytes > small_request_bytes && !memory.can_grow(counted)) {
-    throw Error{Code::overloaded, "too many large requests are under way"}.at_limit("input_bytes");
-  }
-  memory.resize(counted);
+  Budget::Permit memory{service_.input_memory, waiter_.holder()};
+  count_input(memory, bytes);
   return memory;
+}
+
+void Client::hold_input(std::size_t bytes) {
+  input_.resize(0);
+  count_input(input_, bytes);
 }
 
 // The wait has no deadline, because `read` borrows from the caller. It waits only for computing.
@@ -130,35 +138,41 @@ Task<> Client::read_off_reactor(json::Tree& tree, Request& request, std::functio
     }
     return failure;
   };
-  auto job = service_.parser.submit({.on_done = [this] { waiter_.event().notify(); }}, work);
+  auto job = service_.parser.submit(
+      {.on_done = [this] { waiter_.event().notify(); }, .holder = waiter_.holder()}, work);
   while (!job.is_ready()) co_await waiter_.event().wait();
   status_.running.reset();
   if (const auto failure = job.get()) std::rethrow_exception(failure);
 }
 
-Task<LabelsPtr> Client::labels_of(std::string collection, Duration age, Deadline deadline) {
+Task<ScopeAndLabels> Client::scope_and_labels(std::string collection, bool needs_labels,
+                                              Duration age, Deadline deadline) {
+  grant().authorize(Role::read, collection);
+  if (!needs_labels && !grant().scope) co_return ScopeAndLabels{};
   auto& store = engine().store;
   const auto oldest = Clock::now() - age;
-  if (auto known = store.labels.known(collection, oldest)) co_return known;
-  const auto read = [&store, oldest](store::Link& link, const store::CollectionPtr& found) {
-    return store.labels.read(link, *found, oldest);
-  };
-  co_return co_await waiter_.run(Priority::quick, deadline, store.job_on(collection, read));
+  auto labels = store.labels.known(collection, oldest);
+  if (!labels) {
+    const auto read = [&store, oldest](store::Link& link, const store::CollectionPtr& found) {
+      return store.labels.read(link, *found, oldest);
+    };
+    labels = co_await waiter_.run(Priority::quick, deadline, store.job_on(collection, read));
+    // The tokens may have been replaced meanwhile.
+    grant().authorize(Role::read, collection);
+  }
+  co_return ScopeAndLabels{grant().scope, std::move(labels)};
 }
 
-Budget::Permit Client::begin_stream() const {
+std::unique_ptr<runtime::Place> Client::begin_stream() {
   const bool is_http = status_.protocol == "http";
   auto& streams = is_http ? service_.http_streams : service_.line_streams;
-  if (!streams.has(1)) {
-    throw Error{Code::overloaded,
-                fmt::format("{} scans and watches are under way, and the other connections are "
-                            "kept for other requests",
-                            streams.used())}
+  return std::make_unique<runtime::Place>(streams, waiter_, [is_http, most = streams.capacity()] {
+    return Error{Code::overloaded,
+                 fmt::format("{} scans and watches are under way, and the other connections are "
+                             "kept for other requests",
+                             most)}
         .at_limit(is_http ? "http_connections" : "connections");
-  }
-  Budget::Permit place{streams};
-  place.resize(1);
-  return place;
+  });
 }
 
 void Client::check_reply_size(std::size_t bytes) const {

@@ -27,7 +27,8 @@ bool LineResponder::is_ready() const {
   // A guest is held to one unsent reply, so that guests cannot use up the server's memory.
   if (client().is_guest()) return client().outbox().unsent_bytes() == 0;
   // When memory runs short, a client with puts under way waits for them instead of being refused.
-  if (has_puts() && client().service().is_short_of_memory_for_puts()) return false;
+  if (has_puts() && client().service().is_short_of_memory_for_puts(client().grant().holder))
+    return false;
   return client().outbox().has_room() && puts_.size() < pending_puts &&
          put_bytes_ < pending_put_bytes;
 }
@@ -41,6 +42,7 @@ Task<> LineResponder::handle(std::string_view line) {
 
     const auto read = [&] {
       op = &parse(line);
+      if (op->handle != handlers::auth) client().check_has_place();
       request.read(*op, json_.root());
     };
     if (line.size() <= reactor_text_bytes) {
@@ -48,7 +50,8 @@ Task<> LineResponder::handle(std::string_view line) {
     } else {
       co_await client().read_off_reactor(json_, request, read);
       // Other clients may have taken the memory for puts since `is_ready` was asked.
-      if (client().service().is_short_of_memory_for_puts()) co_await finish_puts();
+      if (client().service().is_short_of_memory_for_puts(client().grant().holder))
+        co_await finish_puts();
     }
     peer_.on_line_read();
 
@@ -114,7 +117,7 @@ void LineResponder::fail(const Error& error) {
 }
 
 Task<> LineResponder::send_refusal() {
-  Budget::Permit memory{client().service().output_memory};
+  Budget::Permit memory{client().service().output_memory, client().grant().holder};
   memory.resize(refusal_.size());
   co_await finish_puts();
   deliver(std::exchange(refusal_, {}));

@@ -1,5 +1,7 @@
 #include "riffle/api/service.hpp"
 
+#include <utility>
+
 #include "riffle/api/client.hpp"
 
 namespace riffle::api {
@@ -11,8 +13,17 @@ Service::Service(const asio::any_io_executor& executor, engine::Settings setting
       input_memory(limits().input_bytes),
       output_memory(limits().output_bytes) {}
 
-bool Service::is_short_of_memory_for_puts() const {
-  return engine.write_memory.used() > limits().write_bytes / 4 || !input_memory.has(0);
+bool Service::is_short_of_memory_for_puts(Holder holder) const {
+  const auto& writes = engine.write_memory;
+  return (writes.used() > writes.capacity() / 4 && !writes.is_light(holder)) ||
+         (!input_memory.has(0) && !input_memory.is_light(holder));
+}
+
+void Service::sweep() {
+  engine.sweep();
+  quotas.sweep(Clock::now());
+  for (auto* budget : {&input_memory, &output_memory, &line_streams, &http_streams})
+    budget->reclaim();
 }
 
 std::string Service::status() const {
@@ -21,9 +32,10 @@ std::string Service::status() const {
                      engine.store.database.is_up() ? "up" : "down");
 }
 
-void Service::replace_tokens(Tokens fresh) {
-  tokens = std::move(fresh);
-  for (auto* client : clients) client->grant = tokens.grant_for_digest(client->grant->digest);
+Tokens Service::replace_tokens(Tokens fresh) {
+  auto old = std::exchange(tokens, std::move(fresh));
+  for (auto* client : clients) client->renew_grant();
+  return old;
 }
 
 std::string_view version() { return RIFFLE_VERSION; }

@@ -2,6 +2,7 @@ base = declare_dependency(
   link_with: static_library(
     'base',
     files(
+      'budget.cpp',
       'duration.cpp',
       'error.cpp',
       'file.cpp',
@@ -15,8 +16,8 @@ base = declare_dependency(
       'zone.cpp',
     ),
     include_directories: headers,
-    dependencies: [cctz, fmt, spdlog, utf8proc, zlib],
+    dependencies: [boost, cctz, fmt, spdlog, utf8proc, zlib],
   ),
   include_directories: headers,
-  dependencies: [cctz, fmt],
+  dependencies: [boost, cctz, fmt],
 )

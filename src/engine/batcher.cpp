@@ -19,6 +19,9 @@ constexpr std::size_t commit_bytes = 8 * mebibyte;
 /// With this much it takes no further sender, however many puts there are.
 constexpr std::size_t reports_of_many_senders = 1'000;
 
+/// A holder's turn is not shorter, or every commit would have a few puts of every sender.
+constexpr std::uint64_t reports_in_turn = 1'000;
+
 /// A costly commit pays for each node, so halves with different nodes are worth it much sooner.
 constexpr std::size_t reports_worth_a_costly_half = 32;
 
@@ -68,7 +71,14 @@ void join(Commit& commit, std::shared_ptr<Put> put) {
 }  // namespace
 
 bool Batcher::add(std::shared_ptr<Put> put) {
-  waiting_.push_back(std::move(put));
+  if (waiting_.empty()) {
+    next_report_.clear();
+    turn_ = 0;
+  }
+  auto& next = next_report_[put->holder];
+  const auto first = std::max(next, turn_ * reports_in_turn);
+  next = first + put->items.size();
+  waiting_.emplace_hint(waiting_.end(), first / reports_in_turn, std::move(put));
   return waiting_.size() % puts_worth_a_commit == 0;
 }
 
@@ -106,7 +116,7 @@ Commit Batcher::gather() {
   std::size_t bytes = 0;
   auto next = waiting_.begin();
   while (next != waiting_.end() && commit.writes.size() < commit_reports && bytes < commit_bytes) {
-    auto& put = *next;
+    auto& [turn, put] = *next;
     if (committing_.contains(put->sender)) {
       ++next;
       continue;
@@ -115,11 +125,12 @@ Commit Batcher::gather() {
     if (!takes_other_senders && put->sender != commit.puts.back()->sender) break;
     if (!put->is_abandoned()) {
       for (const auto& item : put->items) {
-        commit.writes.push_back({&item.report, put->on_conflict, put->wanted});
+        commit.writes.push_back({&item.report, put->on_conflict, put->wanted, put->scope.get()});
       }
       bytes += put->bytes();
       join(commit, std::move(put));
     }
+    turn_ = std::max(turn_, turn);
     next = waiting_.erase(next);
   }
   return commit;
@@ -184,7 +195,7 @@ void Batcher::finish(Commit commit, const std::optional<Error>& failure) {
 }
 
 void Batcher::drop_abandoned() {
-  waiting_.remove_if([](const auto& put) { return put->is_abandoned(); });
+  std::erase_if(waiting_, [](const auto& entry) { return entry.second->is_abandoned(); });
 }
 
 }  // namespace riffle::engine

@@ -16,14 +16,17 @@ constexpr Duration comparing_time{250};
 /// How long the commit after a costly one may wait for more puts.
 constexpr Duration longest_pause{10};
 
-/// A change for every report, since even one that failed may have been stored. With the layout that
-/// they were written in, the changes of those that were inserted have their reports.
+/// A change for every report but the forbidden, since one that failed may have been stored. With
+/// the layout that they were written in, the changes of those that were inserted have their
+/// reports.
 std::vector<store::Change> changes_by(const Commit& commit, const store::Layout* layout) {
   using Kind = store::Change::Kind;
   std::vector<store::Change> changes;
   changes.reserve(commit.writes.size() + commit.second_half.size());
   for (const auto* half : {&commit.writes, &commit.second_half}) {
     for (const auto& write : *half) {
+      const auto* error = write.outcome ? std::get_if<Error>(&*write.outcome) : nullptr;
+      if (error != nullptr && error->code() == Code::forbidden) continue;
       const auto& report = *write.report;
       const auto* receipt = write.outcome ? std::get_if<Receipt>(&*write.outcome) : nullptr;
       const bool is_stored = receipt != nullptr && receipt->status == Status::stored;
@@ -81,16 +84,19 @@ void PutQueue::start_job(std::list<Running>::iterator running, std::span<store::
   runtime::JobOptions options{
       .priority = commit->is_remainder ? runtime::Priority::slow : runtime::Priority::commit,
       .deadline = commit->deadline,
-      .on_done = [this, running] {
-        if (std::ranges::all_of(running->jobs, &runtime::Future<store::CollectionPtr>::is_ready))
-          finish(running);
-      }};
+      .on_done =
+          [this, running] {
+            if (std::ranges::all_of(running->jobs,
+                                    &runtime::Future<store::CollectionPtr>::is_ready))
+              finish(running);
+          },
+      .holder = commit->puts.front()->holder};
   auto& store = committer_.store_;
   const auto use =
       committer_.settings_.auto_create ? store::Use::write_or_create : store::Use::write;
-  auto work = [&catalog = store.catalog, collection = collection_.name, use, writes,
+  auto work = [&store, collection = collection_.name, use, writes,
                owner_of_writes = commit](store::Link& link) {
-    return store::write_reports(link, catalog, collection, use, writes, comparing_time);
+    return store::write_reports(link, store, collection, use, writes, comparing_time);
   };
   running->jobs.push_back(
       committer_.workers_.submit(std::move(options), store.job(std::move(work))));
@@ -146,7 +152,7 @@ PutQueue& Committer::queue_of(const std::string& collection) {
 void Sender::submit(std::span<const std::shared_ptr<Put>> puts, Deadline deadline) {
   std::size_t bytes = 0;
   for (const auto& put : puts) bytes += put->items.empty() ? 0 : put->bytes();
-  if (bytes > 0 && !Budget::Permit{committer_.memory_}.can_grow(bytes)) {
+  if (bytes > 0 && !Budget::Permit{committer_.memory_, puts.front()->holder}.can_grow(bytes)) {
     throw Error{Code::overloaded, "too many reports are waiting to be stored"}.at_limit(
         "write_bytes");
   }
@@ -155,7 +161,7 @@ void Sender::submit(std::span<const std::shared_ptr<Put>> puts, Deadline deadlin
     if (put->is_done) continue;
     put->sender = number_;
     put->deadline = deadline;
-    put->memory.emplace(committer_.memory_).resize(put->bytes());
+    put->memory.emplace(committer_.memory_, put->holder).resize(put->bytes());
     put->on_done = [this, done = put.get()] {
       done_.notify();
       leave_queue(*done);

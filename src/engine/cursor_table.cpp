@@ -45,11 +45,11 @@ Cursor::Cursor(std::shared_ptr<const Walk> walk, const Move& move, const Page& p
   repeat(page);
 }
 
-std::shared_ptr<const Walk> Cursor::walk_with(const LabelsPtr& labels) const {
-  if (!labels) return walk_;
-  auto walk = labelled_walk_.lock();
-  if (!walk || walk->selection.labels != labels)
-    labelled_walk_ = walk = with_labels(*walk_, labels);
+std::shared_ptr<const Walk> Cursor::walk_with(const ScopeAndLabels& given) const {
+  if (!given.labels) return walk_;
+  auto walk = last_walk_.lock();
+  if (!walk || walk->selection.scope_and_labels() != given)
+    last_walk_ = walk = going_by(*walk_, given);
   return walk;
 }
 
@@ -100,9 +100,9 @@ CursorTable::Checkout::~Checkout() {
 
 Cursor& CursorTable::Checkout::operator*() const { return entry_->cursor; }
 
-void CursorTable::add(std::string handle, std::string owner, Cursor cursor, Clock::time_point now) {
+void CursorTable::add(std::string handle, Holder owner, Cursor cursor, Clock::time_point now) {
   const auto entry =
-      std::make_shared<Entry>(Entry{std::move(handle), std::move(owner), std::move(cursor), now});
+      std::make_shared<Entry>(Entry{std::move(handle), owner, std::move(cursor), now, ++uses_});
   if (entry->bytes() > limits_.cursor_bytes) {
     throw Error{Code::too_large, "this selection is larger than the whole cursor table"}.at_limit(
         "cursor_bytes");
@@ -118,15 +118,18 @@ bool CursorTable::is_checked_out(std::string_view handle) const {
   return found != by_handle().end() && (*found)->is_checked_out;
 }
 
-CursorTable::Checkout CursorTable::check_out(std::string_view handle, std::string_view owner,
+CursorTable::Checkout CursorTable::check_out(std::string_view handle, Holder owner,
                                              Clock::time_point now) {
   const auto entry = find(handle, owner, now);
-  (*entry)->used = now;
+  entries_.modify(entry, [&](const auto& each) {
+    each->used = now;
+    each->use = ++uses_;
+  });
   entries_.relocate(entries_.end(), entry);
   return {*this, *entry};
 }
 
-void CursorTable::close(std::string_view handle, std::string_view owner, Clock::time_point now) {
+void CursorTable::close(std::string_view handle, Holder owner, Clock::time_point now) {
   remove(find(handle, owner, now));
 }
 
@@ -137,7 +140,7 @@ void CursorTable::expire(Clock::time_point now) {
   }
 }
 
-CursorTable::Entries::iterator CursorTable::find(std::string_view handle, std::string_view owner,
+CursorTable::Entries::iterator CursorTable::find(std::string_view handle, Holder owner,
                                                  Clock::time_point now) {
   expire(now);
   const auto found = by_handle().find(handle);
@@ -147,19 +150,33 @@ CursorTable::Entries::iterator CursorTable::find(std::string_view handle, std::s
               "cursor"};
 }
 
+/// With 0 bytes, the entry no longer counts at all.
+void CursorTable::count_bytes(Entry& entry, std::size_t bytes) {
+  const auto weight_of = [least = limits_.cursor_bytes / limits_.cursors](std::size_t counted) {
+    return counted == 0 ? 0 : std::max(counted, least);
+  };
+  const auto before = std::exchange(entry.counted_bytes, bytes);
+  counts_.bytes += bytes - before;
+  const auto holding = holdings_.insert({entry.owner}).first;
+  holdings_.modify(holding, [&](Holding& own) {
+    own.weight += weight_of(bytes) - weight_of(before);
+    own.last_use = std::max(own.last_use, entry.use);
+  });
+  if (holding->weight == 0) holdings_.erase(holding);
+}
+
 void CursorTable::weigh(Entry& entry) {
-  counts_.bytes -= entry.counted_bytes;
-  entry.counted_bytes = entry.bytes();
-  counts_.bytes += entry.counted_bytes;
+  count_bytes(entry, entry.bytes());
   while (counts_.open > limits_.cursors || counts_.bytes > limits_.cursor_bytes) {
-    remove(entries_.begin());
+    const auto owner = holdings_.get<1>().begin()->owner;
+    remove(entries_.project<0>(entries_.get<2>().lower_bound(std::tuple{owner})));
     ++counts_.evicted;
   }
 }
 
 void CursorTable::remove(Entries::iterator entry) {
   --counts_.open;
-  counts_.bytes -= (*entry)->counted_bytes;
+  count_bytes(**entry, 0);
   entries_.erase(entry);
 }
 

@@ -13,7 +13,7 @@ Engine::Engine(const asio::any_io_executor& executor, Settings given)
       result_memory(limits().result_bytes),
       write_memory(limits().write_bytes),
       maintenance(executor, store, settings, std::bind_front(&Feed::follow_for_summaries, &feed)),
-      workers(executor, settings.workers, result_memory),
+      workers(executor, settings.workers, result_memory, limits().queued_jobs),
       cursors(limits()),
       read_ahead(store, limits().read_ahead_bytes),
       fleet(executor, store, collections, feed),
@@ -24,6 +24,7 @@ Engine::Engine(const asio::any_io_executor& executor, Settings given)
 
 void Engine::sweep() {
   cursors.expire(Clock::now());
+  watchers.places.reclaim();
   read_ahead.sweep();
   store.labels.sweep();
 

@@ -106,7 +106,7 @@ Task<std::optional<FleetSnapshot>> FleetTables::snapshot(runtime::Waiter& waiter
     if (!layout.has_nodes()) break;
 
     auto& table = table_for(*collection, query);
-    const auto prefix = layout.shape().spelling_of(query.selection.prefix.value_or(""));
+    const auto prefix = layout.shape().spelling_of(query.selection.range_prefix());
     const auto key = layout.sort_prefix(prefix);
     const auto* range = table.range_with(key);
     auto snapshot = begin_snapshot(*collection, asked_at - use.max_age);

@@ -52,13 +52,13 @@ Task<PageReader::Result> PageReader::read(Move move, std::size_t rows_at_once,
   stream_ = std::move(read.rest);
   // Large documents can make it hold more than was planned.
   const auto held = stream_ ? std::max(stream_->rows.source().bytes(), 2 * batch_bytes_) : 0;
-  if (held > budget_.capacity() || !memory_.try_resize(held)) drop();
+  if (held > memory_.budget().capacity() || !memory_.try_resize(held)) drop();
   co_return Result{std::move(read.page), read.was_read_ahead};
 }
 
-void PageReader::use_labels(const LabelsPtr& labels) {
-  if (labels == walk_->selection.labels) return;
-  walk_ = with_labels(*walk_, labels);
+void PageReader::go_by(const ScopeAndLabels& given) {
+  if (given == walk_->selection.scope_and_labels()) return;
+  walk_ = going_by(*walk_, given);
   drop();
 }
 
@@ -70,13 +70,16 @@ void PageReader::drop() {
 /// Takes room for two batches, but no more than half of the budget. They are smaller if need be.
 bool PageReader::reserve_memory() {
   const auto nodes = walk_->selection.nodes ? walk_->selection.nodes->size() : 1;
-  batch_bytes_ =
-      std::min(std::max(usual_batch_bytes, nodes * batch_bytes_of_a_node), budget_.capacity() / 4);
+  batch_bytes_ = std::min(std::max(usual_batch_bytes, nodes * batch_bytes_of_a_node),
+                          memory_.budget().capacity() / 4);
   for (; batch_bytes_ >= least_batch_bytes; batch_bytes_ /= 2) {
     if (memory_.try_resize(2 * batch_bytes_)) return true;
   }
   return false;
 }
+
+ReadAhead::ReadAhead(store::Store& store, std::size_t bytes)
+    : store_(store), memory_(bytes), places_(most_walkers) {}
 
 /// How many pages to fetch in a batch: as many as the client has taken so far, but no more than it
 /// is likely to take before they are too old, given that two batches wait at a time.
@@ -86,15 +89,18 @@ std::size_t ReadAhead::Walker::pages_at_once() const {
   return std::clamp<std::size_t>(taken_in_time, 1, pages + 1);
 }
 
-bool ReadAhead::should_read_ahead(const std::shared_ptr<const Walk>& walk, const Move& move) {
+bool ReadAhead::should_read_ahead(const std::shared_ptr<const Walk>& walk, const Move& move,
+                                  Holder holder) {
   const auto now = Clock::now();
   const auto found = walkers_.find(walk.get());
   if (found == walkers_.end()) {
     // A node's rows in a merge wait for those of all the others, and would be too old by then.
     const bool is_merged = walk->selection.nodes && walk->selection.nodes->size() > 1;
-    if (!is_merged && move.limit >= fewest_rows && walkers_.size() < most_walkers) {
-      walkers_.emplace(
-          walk.get(), std::make_shared<Walker>(reader_for(walk, store::make_json_sink), move, now));
+    if (!is_merged && move.limit >= fewest_rows && places_.has_place_for(holder)) {
+      auto walker = std::make_shared<Walker>(reader_for(walk, store::make_json_sink, holder),
+                                             Budget::Permit{places_, holder}, move, now);
+      walker->place.resize(1);
+      walkers_.emplace(walk.get(), std::move(walker));
     }
     return false;
   }
@@ -109,7 +115,7 @@ bool ReadAhead::should_read_ahead(const std::shared_ptr<const Walk>& walk, const
 
 Task<std::optional<Page>> ReadAhead::read(std::shared_ptr<const Walk> walk, Move move,
                                           runtime::Waiter& waiter, Deadline deadline) {
-  if (!should_read_ahead(walk, move)) co_return std::nullopt;
+  if (!should_read_ahead(walk, move, waiter.holder())) co_return std::nullopt;
   const auto walker = walkers_.at(walk.get());
   if (!walker->reader.has_read_ahead()) {
     walker->began = walker->last_asked;

@@ -24,6 +24,7 @@ Watch::Watch(WatchQuery query, Clock::time_point now)
       where_(query_.selection.where),
       fields_(query_.fields),
       position_(query_.resume),
+      last_sent_(query_.resume.value_or(store::ResumeToken{})),
       next_heartbeat_(std::min(now + heartbeat_interval, query_.deadline)) {}
 
 Watch::Action Watch::step(const ChangeLog& log, const Conditions& conditions) {
@@ -59,6 +60,11 @@ Watch::Action Watch::step(const ChangeLog& log, const Conditions& conditions) {
   return action;
 }
 
+// A watch that goes back to the start of that cluster time passes over the same reports again.
+store::ResumeToken Watch::discreet_position() const {
+  return std::max(last_sent_, store::ResumeToken::before(position_->cluster_time()));
+}
+
 /// Returns whether it stopped short of what the log has.
 bool Watch::take_rows(const ChangeLog& log, std::string& rows) {
   std::size_t examined = 0;
@@ -70,7 +76,9 @@ bool Watch::take_rows(const ChangeLog& log, std::string& rows) {
     has_more = examined >= step_bytes || rows.size() >= step_bytes || (is_huge && !rows.empty());
     if (has_more) return false;
     confirm(*entry.collection);
+    const auto size = rows.size();
     examined += add_row(rows, entry);
+    if (rows.size() > size) last_sent_ = entry.to;
     last = &entry;
     return true;
   });

@@ -27,25 +27,26 @@ Watchers::Watchers(const asio::any_io_executor& reactor, store::Store& given_sto
       feed(given_feed),
       log(given_log),
       readers(reactor, reader_threads, result_memory),
-      searching(reactor) {}
+      searching(reactor),
+      places(store.database.limits().watchers) {}
 
 Watcher::Watcher(Watchers& all, std::shared_ptr<OpenCollection> collection, WatchQuery query,
-                 runtime::Event& wake)
+                 runtime::Waiter& waiter)
     : all_(all),
       collection_(std::move(collection)),
-      wake_(wake),
+      wake_(waiter.event()),
+      place_(all.places, waiter,
+             [most = all.places.capacity()] {
+               return Error{Code::overloaded,
+                            fmt::format("the limit of {} watchers is reached", most)}
+                   .at_limit("watchers");
+             }),
       watch_(std::move(query), Clock::now()),
-      changed_(collection_->watchers.changed, wake) {
-  if (const auto most = all.store.database.limits().watchers; all.count >= most) {
-    throw Error{Code::overloaded, fmt::format("the limit of {} watchers is reached", most)}
-        .at_limit("watchers");
-  }
-  ++all.count;
+      changed_(collection_->watchers.changed, wake_) {
   ++collection_->watchers.count;
 }
 
 Watcher::~Watcher() {
-  --all_.count;
   if (--collection_->watchers.count == 0) all_.log.erase(collection_->name);
 }
 
@@ -67,8 +68,10 @@ void Watcher::start_read() {
   };
   const auto priority =
       watch_.has_sent_line() ? runtime::Priority::long_running : runtime::Priority::quick;
-  read_.emplace(all_.readers.submit({priority}, all_.store.job(std::move(work))), watch_.position(),
-                wake_);
+  read_.emplace(
+      all_.readers.submit({.priority = priority, .holder = place_.holder(), .can_run_again = true},
+                          all_.store.job(std::move(work))),
+      watch_.position(), wake_);
 }
 
 void Watcher::finish_read() {

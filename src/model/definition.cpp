@@ -84,8 +84,7 @@ std::vector<std::string> Shape::nested_fields() const {
 Duration Shape::tick() const { return time_form ? time_form->tick() : tick_for(precision); }
 
 std::string Shape::spelling_of(std::string_view node) const {
-  const bool is_hex = node_type == NodeType::object_id || node_type == NodeType::uuid;
-  return is_hex ? to_lower_case(node) : std::string{node};
+  return ignores_case() ? to_lower_case(node) : std::string{node};
 }
 
 std::string Shape::describe() const {

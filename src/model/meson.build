@@ -34,6 +34,7 @@ model = declare_dependency(
       'own_writes.cpp',
       'page.cpp',
       'retention_policy.cpp',
+      'scope.cpp',
       'selection.cpp',
       'sequence/reader.cpp',
       'sequence/writer.cpp',

@@ -9,7 +9,7 @@
 namespace riffle {
 namespace {
 
-// A bookmark is its version, then in hexadecimal the scope, the place and a checksum.
+// A bookmark is its version, then in hexadecimal the signature, the place and a checksum.
 constexpr std::string_view bookmark_version = "b1";
 constexpr std::size_t word_digits = 8;
 
@@ -19,11 +19,11 @@ std::uint32_t checksum(std::string_view bytes) {
 
 }  // namespace
 
-std::uint32_t scope_of(std::string_view description) { return checksum(description); }
+std::uint32_t signature_of(std::string_view description) { return checksum(description); }
 
 std::string to_bookmark(const Position& position) {
   const auto body =
-      fmt::format("{}{:08x}{}", bookmark_version, position.scope, to_hex(position.place));
+      fmt::format("{}{:08x}{}", bookmark_version, position.signature, to_hex(position.place));
   return fmt::format("{}{:08x}", body, checksum(body));
 }
 
@@ -31,7 +31,7 @@ Position from_bookmark(std::string_view bookmark, std::string_view field) {
   if (bookmark.size() > bookmark_version.size() + 2 * word_digits) {
     const auto body = bookmark.substr(bookmark_version.size());
     Position position;
-    std::from_chars(body.begin(), body.begin() + word_digits, position.scope, 16);
+    std::from_chars(body.begin(), body.begin() + word_digits, position.signature, 16);
     position.place = from_hex(body.substr(word_digits, body.size() - 2 * word_digits)).value_or("");
     if (to_bookmark(position) == bookmark) return position;
   }
@@ -40,8 +40,8 @@ Position from_bookmark(std::string_view bookmark, std::string_view field) {
               field};
 }
 
-std::shared_ptr<const Walk> with_labels(Walk walk, LabelsPtr labels) {
-  walk.selection.labels = std::move(labels);
+std::shared_ptr<const Walk> going_by(Walk walk, const ScopeAndLabels& given) {
+  walk.selection.go_by(given);
   return std::make_shared<const Walk>(std::move(walk));
 }
 

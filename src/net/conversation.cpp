@@ -7,11 +7,13 @@ namespace riffle::net {
 Conversation::Conversation(Stream& stream, api::Service& service, std::string_view protocol)
     : stream_(stream),
       client_(service, stream.transport(), protocol),
-      writer_(service.engine.reactor) {}
+      writer_(service.engine.reactor) {
+  client_.close_connection = [this] { close(); };
+}
 
-void Conversation::turn_away(const Error& error) {
+void Conversation::turn_away(const Error& error, std::function<bool()> claim_place) {
   client_.turned_away = error;
-  client_.dismiss();
+  client_.claim_place = std::move(claim_place);
 }
 
 void Conversation::drain() {

@@ -22,7 +22,8 @@ public:
   /// Ends once every request is answered, or the peer has gone.
   virtual Task<> run() = 0;
   /// Called before `run`, it makes the conversation tell its peer that there is no room, and end.
-  virtual void turn_away(const Error& error);
+  /// With `claim_place`, the peer may first show a token, and stays if that then returns true.
+  virtual void turn_away(const Error& error, std::function<bool()> claim_place);
   /// Answers what has been received, and then ends.
   virtual void drain();
   virtual void close();

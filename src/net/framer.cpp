@@ -25,11 +25,13 @@ std::string_view trimmed(std::string_view line) {
 }  // namespace
 
 // The buffer grows while reads fill it or a line outgrows it, and shrinks when they stop. The
-// second half of the budget is only for lines that need it.
+// second half of the budget is only for lines that need it, and for holders that have little.
 std::span<char> Framer::prepare() {
   const auto unread = end_ - begin_;
   const bool was_filled = end_ == buffer_.size();
-  const auto ample = budget_.has(budget_.capacity() / 2) ? busy_buffer_bytes : idle_buffer_bytes;
+  const auto& budget = memory_.budget();
+  const bool has_room = budget.has(budget.capacity() / 2) || budget.is_light(memory_.holder());
+  const auto ample = has_room ? busy_buffer_bytes : idle_buffer_bytes;
   auto wanted = std::min(buffer_.size(), std::max(2 * unread, ample));
   if (was_filled) wanted = std::max(2 * unread, std::min(4 * buffer_.size(), ample));
   if (!was_filled && unread == 0) wanted = 0;
@@ -46,7 +48,7 @@ std::span<char> Framer::prepare() {
 /// Moves the unread bytes to the front, into a buffer of `capacity` if the budget allows.
 bool Framer::reallocate(std::size_t capacity) {
   const auto counted = capacity - idle_buffer_bytes;
-  const bool is_allowed = counted <= budget_.capacity() && memory_.try_resize(counted);
+  const bool is_allowed = counted <= memory_.budget().capacity() && memory_.try_resize(counted);
   const auto unread = std::span{buffer_}.subspan(begin_, end_ - begin_);
   if (is_allowed && capacity != buffer_.size()) {
     std::vector<char> fresh(capacity);

@@ -20,8 +20,9 @@ public:
   /// A line without its surrounding white space, or why one was skipped.
   using Frame = std::variant<std::string_view, Error>;
 
-  Framer(std::size_t line_bytes, Budget& budget)
-      : line_bytes_(line_bytes), budget_(budget), memory_(budget) {}
+  /// The permit counts its buffer, and must outlive it.
+  Framer(std::size_t line_bytes, Budget::Permit& memory)
+      : line_bytes_(line_bytes), memory_(memory) {}
 
   /// Applies to the lines that have not been cut yet.
   void set_line_bytes(std::size_t bytes) { line_bytes_ = bytes; }
@@ -44,8 +45,7 @@ private:
   bool reallocate(std::size_t capacity);
 
   std::size_t line_bytes_;
-  Budget& budget_;
-  Budget::Permit memory_;
+  Budget::Permit& memory_;
   std::vector<char> buffer_;
   /// The unread bytes are [begin_, end_). Those before searched_ hold no newline.
   std::size_t begin_ = 0;

@@ -7,6 +7,7 @@
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
+#include <boost/scope/scope_exit.hpp>
 #include <fmt/core.h>
 
 #include "net/conversation.hpp"
@@ -146,13 +147,14 @@ private:
       write("HTTP/1.1 100 Continue\r\n\r\n");
     }
     auto& body = parser.get().body();
+    const boost::scope::scope_exit free_input{[this] { client().input().resize(0); }};
     while (!parser.is_done()) {
       const bool has_parsed = parse_some(parser, responder);
       // A refused body is dropped as it comes, so a peer without a token holds no memory.
       if (!responder.needs_body()) std::string{}.swap(body);
       if (has_parsed) continue;
       // Reads grow with the body so far, so merely announcing a long one takes little memory.
-      const auto memory = client().hold(body.size());
+      client().hold_input(body.size());
       if (!co_await receive(parser, std::clamp(body.size(), head_read_bytes, body_read_bytes)))
         co_return false;
     }
@@ -227,7 +229,8 @@ private:
   }
 
   bool is_last_response() {
-    return client().is_dismissed() || (client().engine().is_stopping && input_.size() == 0);
+    return client().is_dismissed() || client().turned_away ||
+           (client().engine().is_stopping && input_.size() == 0);
   }
 
   /// Through the outbox, so that it counts against the server's memory until it is read.

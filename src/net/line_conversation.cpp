@@ -21,7 +21,7 @@ public:
   LineConversation(Stream& stream, api::Service& service)
       : Conversation(stream, service, "lines"),
         responder_(client(), *this),
-        framer_(responder_.line_bytes(), service.input_memory),
+        framer_(responder_.line_bytes(), client().input()),
         reader_(service.engine.reactor) {}
 
   Task<> run() override {
@@ -29,8 +29,10 @@ public:
     co_await (read_requests() && answer_requests() && write_replies());
   }
 
-  void turn_away(const Error& error) override {
-    Conversation::turn_away(error);
+  void turn_away(const Error& error, std::function<bool()> claim_place) override {
+    Conversation::turn_away(error, std::move(claim_place));
+    if (client().claim_place) return;
+    client().dismiss();
     client().engine().counters.record_refusal(error);
     client().outbox().add(api::error_line({}, error));
   }

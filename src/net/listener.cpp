@@ -12,35 +12,6 @@
 namespace riffle::net {
 namespace {
 
-/// A peer must have been quiet for this long before it can lose its place.
-constexpr Duration grace_period{500};
-/// How long new connections wait to see whether a client that is between requests stays quiet.
-constexpr Duration longest_wait = grace_period * 3 / 2;
-
-/// Whether it has sent nothing, or has shown no valid token.
-bool is_anonymous(const api::ClientStatus& client) {
-  return !client.transport.last_progress || client.grant->role == api::Role::guest;
-}
-
-/// An anonymous peer counts as quiet since it connected, so sending does not keep its place.
-Clock::time_point quiet_since(const Connection& connection) {
-  const auto& client = connection.conversation->status();
-  return is_anonymous(client) ? client.transport.accepted : *client.transport.last_progress;
-}
-
-/// Some connections that have no request running.
-struct Candidates {
-  void add(Connection& connection) {
-    ++count;
-    if (quietest == nullptr || quiet_since(connection) < quiet_since(*quietest)) {
-      quietest = &connection;
-    }
-  }
-
-  std::size_t count = 0;
-  Connection* quietest = nullptr;
-};
-
 using asio::ip::tcp;
 
 constexpr Duration pause_after_failed_accept{100};
@@ -66,32 +37,6 @@ bool reserve(tcp::socket& spare) {
 }
 
 }  // namespace
-
-ConnectionTable::Room ConnectionTable::find_room() {
-  const auto waited_since = std::exchange(waiting_since, std::nullopt);
-  if (connections.size() < capacity) return {};
-  std::size_t open = 0;
-  Candidates all;
-  Candidates anonymous;
-  for (auto& connection : connections) {
-    if (!connection.stream.is_open()) continue;
-    ++open;
-    const auto& client = connection.conversation->status();
-    if (client.activity()) continue;
-    all.add(connection);
-    if (is_anonymous(client)) anonymous.add(connection);
-  }
-  if (open < capacity) return {};
-  if (all.count == 0) return {.when = Room::When::not_soon};
-
-  // Once anonymous peers have over a quarter of the places, only they give way.
-  auto* to_evict = (anonymous.count > capacity / 4 ? anonymous : all).quietest;
-  const auto now = Clock::now();
-  if (now - quiet_since(*to_evict) >= grace_period) return {.to_evict = to_evict};
-  if (anonymous.count > 0) return {.when = Room::When::soon};
-  waiting_since = waited_since.value_or(now);
-  return {.when = now - *waiting_since < longest_wait ? Room::When::soon : Room::When::not_soon};
-}
 
 Listener::Listener(const Protocol& protocol, std::vector<tcp::acceptor> acceptors,
                    const std::optional<Certificate>& certificate, api::Service& service)
@@ -140,34 +85,50 @@ bool Listener::place(tcp::socket& socket) {
   const auto room = admitted_.find_room();
   if (room.when == When::soon) return false;
   if (room.when == When::now) {
-    add(admitted_, room.to_evict, std::move(socket));
+    start_conversation(add(admitted_, room.to_evict, std::move(socket)));
     return true;
   }
   const auto room_to_refuse = refused_.find_room();
   if (room_to_refuse.when != When::now) return false;
-  ++service_.engine.counters.refused_connections;
-  add(refused_, room_to_refuse.to_evict, std::move(socket),
-      note_limit(fmt::format("the limit of {} connections is reached", admitted_.capacity)));
+  const auto connection = add(refused_, room_to_refuse.to_evict, std::move(socket));
+  connection->is_admitted = false;
+  std::function<bool()> claim_place;
+  if (service_.tokens.size() > 1) claim_place = [this, connection] { return admit(connection); };
+  connection->conversation->turn_away(
+      note_limit(fmt::format("the limit of {} connections is reached", admitted_.capacity)),
+      std::move(claim_place));
+  start_conversation(connection);
   return true;
 }
 
-void Listener::add(ConnectionTable& table, Connection* to_evict, tcp::socket socket,
-                   const std::optional<Error>& refusal) {
+bool Listener::admit(Entry connection) {
+  const auto room = admitted_.find_room_for(connection->conversation->status().grant->holder);
+  if (room.when != ConnectionTable::Room::When::now) return false;
+  if (room.to_evict != nullptr) evict(*room.to_evict);
+  admitted_.connections.splice(admitted_.connections.end(), refused_.connections, connection);
+  connection->is_admitted = true;
+  return true;
+}
+
+Listener::Entry Listener::add(ConnectionTable& table, Connection* to_evict, tcp::socket socket) {
   if (to_evict != nullptr) evict(*to_evict);
   auto& connections = table.connections;
-  const auto connection =
-      connections.emplace(connections.end(), std::move(socket), certificate_, protocol_, service_);
-  if (refusal) connection->conversation->turn_away(*refusal);
+  return connections.emplace(connections.end(), std::move(socket), certificate_, protocol_,
+                             service_);
+}
+
+void Listener::start_conversation(Entry connection) {
   if (service_.engine.is_stopping) connection->conversation->drain();
   asio::co_spawn(service_.engine.reactor, converse(*connection),
-                 [&connections, connection](const auto& failure) {
+                 [this, connection](const auto& failure) {
                    if (failure) log::error("a connection failed: {}", error_in(failure)->what());
-                   connections.erase(connection);
+                   if (!connection->is_admitted) ++service_.engine.counters.refused_connections;
+                   (connection->is_admitted ? admitted_ : refused_).connections.erase(connection);
                  });
 }
 
 void Listener::evict(Connection& connection) {
-  const auto reason = fmt::format("closing {}, which was quiet, at the limit of {} connections",
+  const auto reason = fmt::format("closing {} to make room, at the limit of {} connections",
                                   connection.stream.transport().address, admitted_.capacity);
   service_.engine.counters.record_refusal(note_limit(reason));
   connection.conversation->close();
@@ -213,7 +174,7 @@ void Listener::sweep() {
 }
 
 void Listener::sweep(Connection& connection) {
-  auto& [stream, conversation] = connection;
+  auto& [stream, conversation, is_admitted] = connection;
   const auto since = stream.transport().stalled_since();
   if (since && Clock::now() - *since > service_.limits().stall) {
     ++service_.engine.counters.stalled_connections;

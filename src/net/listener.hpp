@@ -8,39 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "net/conversation.hpp"
+#include "net/connection_table.hpp"
 
 namespace riffle::net {
-
-struct Connection {
-  Connection(asio::ip::tcp::socket socket, const std::optional<Certificate>& certificate,
-             const Protocol& protocol, api::Service& service)
-      : stream(std::move(socket), certificate), conversation(protocol.start(stream, service)) {}
-
-  Stream stream;
-  std::unique_ptr<Conversation> conversation;
-};
-
-/// A bounded number of connections. When it is full, one that only waits for its peer gives way to
-/// a new one, so that idle and slow peers cannot shut out the others.
-struct ConnectionTable {
-  /// What a new connection can expect.
-  struct Room {
-    enum class When : std::uint8_t { now, soon, not_soon };
-
-    When when = When::now;
-    /// The connection that must be closed for it, if any.
-    Connection* to_evict = nullptr;
-  };
-
-  Room find_room();
-
-  std::size_t capacity = 0;
-  /// It includes those that are closed, until their coroutines have ended.
-  std::list<Connection> connections;
-  /// Since when new connections have found only clients that were active a moment ago.
-  std::optional<Clock::time_point> waiting_since;
-};
 
 /// Accepts one protocol's connections on any number of sockets, and owns them until they end.
 class Listener {
@@ -60,11 +30,15 @@ public:
   void sweep();
 
 private:
+  using Entry = std::list<Connection>::iterator;
+
   Task<> accept(asio::ip::tcp::acceptor& acceptor);
   /// Admits or refuses the socket. Returns false, and leaves it as it is, if it has to wait.
   bool place(asio::ip::tcp::socket& socket);
-  void add(ConnectionTable& table, Connection* to_evict, asio::ip::tcp::socket socket,
-           const std::optional<Error>& refusal = {});
+  /// Moves a connection that was turned away to the admitted ones, if its token has a claim.
+  bool admit(Entry connection);
+  Entry add(ConnectionTable& table, Connection* to_evict, asio::ip::tcp::socket socket);
+  void start_conversation(Entry connection);
   void evict(Connection& connection);
   /// Logs the reason, and makes it an error.
   Error note_limit(std::string_view reason);

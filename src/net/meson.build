@@ -2,6 +2,7 @@ net = declare_dependency(
   link_with: static_library(
     'net',
     files(
+      'connection_table.cpp',
       'conversation.cpp',
       'framer.cpp',
       'http_conversation.cpp',

@@ -4,11 +4,15 @@
 #include <cstdlib>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/use_awaitable.hpp>
 #include <malloc.h>
 #include <sys/resource.h>
 
@@ -60,18 +64,18 @@ std::optional<Certificate> load_certificate(const ServerSettings& settings) {
 }
 
 /// If it fails, the old stays in force, and this returns a line that says why.
-std::string try_reload(std::string_view what, const std::string& path, auto reload) try {
-  if (path.empty()) return {};
+Task<std::string> try_reload(std::string_view what, std::string path, Task<> reload) try {
+  if (path.empty()) co_return "";
   if (systemd::is_credential(path)) {
     throw bad_field(path, "is a copy that systemd makes only at the start, so restart the service");
   }
-  reload();
+  co_await std::move(reload);
   log::info("reloaded the {}", what);
-  return {};
+  co_return "";
 } catch (const Error& error) {
   const auto failure = fmt::format("keeping the old {}: {}", what, error.what());
   log::write(log::Level::error, failure);
-  return printable(failure) + '\n';
+  co_return printable(failure) + '\n';
 }
 
 void tune_malloc() {
@@ -133,7 +137,8 @@ public:
     lines_.start();
     for (const auto& line : announcements_) log::write(log::Level::info, line);
     systemd::notify("READY=1");
-    while (!service_.engine.is_stopping) co_await sweep_and_sleep();
+    while (!service_.engine.is_stopping)
+      co_await (std::exchange(wants_reload_, false) ? reload() : sweep_and_sleep());
     co_await stop();
     signals_.cancel();
   }
@@ -172,20 +177,33 @@ private:
   void handle_signal(int signal) {
     if (service_.engine.is_stopping) return;
     if (signal == SIGHUP) {
-      reload();
+      wants_reload_ = true;
+      wake_.notify();
     } else {
       begin_stopping();
     }
   }
 
-  void reload() {
+  Task<> reload() {
     systemd::notify("RELOADING=1");
-    auto failures = try_reload("tokens", settings_.tokens,
-                               [&] { service_.replace_tokens(load_tokens(settings_)); });
-    failures += try_reload("certificate", settings_.tls_cert,
-                           [&] { certificate_ = load_certificate(settings_); });
-    systemd::notify("READY=1");
+    auto failures = co_await try_reload("tokens", settings_.tokens, reload_tokens());
+    failures += co_await try_reload("certificate", settings_.tls_cert, reload_certificate());
+    if (!service_.engine.is_stopping) systemd::notify("READY=1");
     systemd::report_reload(failures);
+  }
+
+  /// With a token for each device, it would hold up every client if the reactor read the file or
+  /// freed the old tokens. No worker does so, since a token must be revoked while all are busy.
+  Task<> reload_tokens() {
+    auto fresh = co_await asio::co_spawn(token_reader_, read_tokens(), asio::use_awaitable);
+    asio::post(token_reader_, [old = service_.replace_tokens(std::move(fresh))] {});
+  }
+
+  Task<api::Tokens> read_tokens() const { co_return load_tokens(settings_); }
+
+  Task<> reload_certificate() {
+    certificate_ = load_certificate(settings_);
+    co_return;
   }
 
   void begin_stopping() {
@@ -211,7 +229,7 @@ private:
 
   /// The watchdog is fed from here, so that it starves if the reactor is stuck.
   Task<> sweep_and_sleep() {
-    service_.engine.sweep();
+    service_.sweep();
     http_.sweep();
     lines_.sweep();
     trim_heap();
@@ -239,6 +257,8 @@ private:
   std::string status_;
   std::vector<std::string> announcements_;
   asio::signal_set signals_;
+  bool wants_reload_ = false;
+  asio::thread_pool token_reader_{1};
   runtime::Event wake_;
   api::Service service_;
   Listener http_;
@@ -251,10 +271,11 @@ void check_address(std::string_view address, std::string_view field) {
   resolve_address(address, field);
 }
 
-void check(const ServerSettings& settings) {
+api::Tokens check(const ServerSettings& settings) {
   plan_sockets(settings);
-  load_tokens(settings);
+  auto tokens = load_tokens(settings);
   load_certificate(settings);
+  return tokens;
 }
 
 void serve(ServerSettings settings) {

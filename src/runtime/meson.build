@@ -4,6 +4,7 @@ runtime = declare_dependency(
     files(
       'dedicated_threads.cpp',
       'event.cpp',
+      'job_queue.cpp',
       'waiter.cpp',
       'worker_pool.cpp',
     ),

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <ctime>
-#include <numeric>
 
 #include <boost/asio/post.hpp>
 
@@ -31,15 +30,19 @@ std::chrono::nanoseconds thread_time() {
 /// One run of a job.
 class WorkerContext final : public JobContext {
 public:
-  WorkerContext(Job& job, JobQueue& queue, Budget& result_memory)
+  WorkerContext(std::size_t worker, Job& job, JobQueue& queue, Budget& result_memory)
       : JobContext(job.deadline, job.cancelled.get_token()),
+        worker_(worker),
         job_(job),
         queue_(queue),
-        memory_(result_memory) {}
+        memory_(result_memory, job.holder) {}
+
+  bool is_over() const override { return queue_.must_yield(worker_) || JobContext::is_over(); }
 
   void checkpoint() override {
+    if (queue_.must_yield(worker_)) throw Preempted{};
     JobContext::checkpoint();
-    if (job_.priority == Priority::quick && is_slow() && !queue_.try_demote(job_))
+    if (job_.priority == Priority::quick && is_slow() && !queue_.try_demote(worker_, job_))
       throw Preempted{};
   }
 
@@ -70,6 +73,7 @@ public:
   }
 
 private:
+  std::size_t worker_;
   Job& job_;
   JobQueue& queue_;
   Budget::Permit memory_;
@@ -88,137 +92,39 @@ void conclude(Job& job) {
 
 }  // namespace
 
-std::size_t WorkerQuotas::busy() const { return std::reduce(running_.begin(), running_.end()); }
-
-bool WorkerQuotas::may_start(Priority priority) const {
-  using enum Priority;
-  const auto commits = running(commit);
-  const auto slow_reads = running(slow) + running(long_running);
-  const auto reads = slow_reads + running(quick);
-
-  const bool leaves_one_for_commits = may_grow(reads, 1);
-  if (priority == quick) return leaves_one_for_commits;
-
-  // The first commit, and the first slow read, may start even if that takes the last worker.
-  const auto own_kind = priority == commit ? commits : slow_reads;
-  const bool leaves_one_for_quick_reads =
-      own_kind == 0 || (may_grow(own_kind, 2) && may_grow(commits + slow_reads, 1));
-  if (priority == commit) return leaves_one_for_quick_reads;
-
-  const bool leaves_half = priority == slow || may_grow(running(long_running), workers_ / 2);
-  return leaves_one_for_commits && leaves_one_for_quick_reads && leaves_half;
-}
-
-bool WorkerQuotas::may_grow(std::size_t jobs, std::size_t reserved) const {
-  return jobs == 0 || jobs + reserved < workers_;
-}
-
-void JobQueue::push(std::shared_ptr<Job> job) {
-  std::unique_lock lock{mutex_};
-  queue_for(job->priority).push_back(std::move(job));
-  wake_one(std::move(lock));
-}
-
-void JobQueue::wake_one(std::unique_lock<std::mutex> lock) {
-  if (idle_.empty()) return;
-  const auto worker = idle_.back();
-  idle_.pop_back();
-  lock.unlock();
-  wakeups_[worker].notify_one();
-}
-
-void JobQueue::cancel(const std::shared_ptr<Job>& job) {
-  job->cancelled.request_stop();
-  const std::scoped_lock lock{mutex_};
-  std::erase(queue_for(job->priority), job);
-}
-
-JobQueue::Load JobQueue::load() const {
-  const std::scoped_lock lock{mutex_};
-  Load load{quotas_.workers(), quotas_.busy()};
-  for (const auto& queue : queues_) load.queued += queue.size();
-  return load;
-}
-
-JobQueue::Queue* JobQueue::ready_queue() {
-  using enum Priority;
-  std::optional<Priority> chosen;
-  for (const auto priority : {commit, quick, slow, long_running}) {
-    if (queue_for(priority).empty() || !quotas_.may_start(priority)) continue;
-    if (!chosen || quotas_.running(priority) < quotas_.running(*chosen)) chosen = priority;
-  }
-  return chosen ? &queue_for(*chosen) : nullptr;
-}
-
-std::shared_ptr<Job> JobQueue::pop(std::size_t worker, const std::stop_token& stop) {
-  std::unique_lock lock{mutex_};
-  const auto is_woken = [&] { return std::ranges::count(idle_, worker) == 0; };
-  while (ready_queue() == nullptr) {
-    idle_.push_back(worker);
-    if (wakeups_[worker].wait(lock, stop, is_woken)) continue;
-    std::erase(idle_, worker);
-    return nullptr;
-  }
-  auto& queue = *ready_queue();
-  auto job = std::move(queue.front());
-  queue.pop_front();
-  quotas_.start(job->priority);
-  // A job that its quota held back may be able to start now, and its own notice is long past.
-  if (ready_queue() != nullptr) wake_one(std::move(lock));
-  return job;
-}
-
-void JobQueue::release(Priority priority) {
-  const std::scoped_lock lock{mutex_};
-  quotas_.end(priority);
-}
-
-bool JobQueue::try_demote(Job& job) {
-  const std::scoped_lock lock{mutex_};
-  quotas_.end(job.priority);
-  if (quotas_.may_start(Priority::slow)) job.priority = Priority::slow;
-  quotas_.start(job.priority);
-  return job.priority == Priority::slow;
-}
-
-bool JobQueue::try_requeue(std::shared_ptr<Job>& job) {
-  const std::scoped_lock lock{mutex_};
-  if (job->cancelled.stop_requested()) return false;
-  quotas_.end(job->priority);
-  job->priority = Priority::slow;
-  queue_for(Priority::slow).push_back(std::move(job));
-  return true;
-}
-
-WorkerPool::WorkerPool(asio::any_io_executor reactor, std::size_t workers, Budget& result_memory)
-    : reactor_(std::move(reactor)), result_memory_(result_memory), queue_(workers) {
+WorkerPool::WorkerPool(asio::any_io_executor reactor, std::size_t workers, Budget& result_memory,
+                       std::size_t places_in_queue)
+    : reactor_(std::move(reactor)),
+      result_memory_(result_memory),
+      queue_(workers, places_in_queue) {
   while (threads_.size() < workers) {
     threads_.emplace_back([this, worker = threads_.size()](const std::stop_token& stop) {
-      while (auto job = queue_.pop(worker, stop)) run(std::move(job), stop);
+      while (auto job = queue_.pop(worker, stop)) run(worker, std::move(job), stop);
     });
   }
 }
 
-void WorkerPool::run(std::shared_ptr<Job> job, const std::stop_token& stop) {
-  WorkerContext context{*job, queue_, result_memory_};
+void WorkerPool::run(std::size_t worker, std::shared_ptr<Job> job, const std::stop_token& stop) {
+  WorkerContext context{worker, *job, queue_, result_memory_};
   try {
     job->run(context);
   } catch (const Preempted&) {
-    if (queue_.try_requeue(job)) return;
+    if (queue_.try_requeue(worker, job)) return;
   } catch (const std::exception&) {
+    // A job that has to yield gives up waiting for MongoDB, which looks like any other failure.
+    if (queue_.must_yield(worker) && queue_.try_requeue(worker, job)) return;
     job->failure = std::current_exception();
     context.drop_result();
   }
   job->was_slow = context.is_slow();
-  const auto priority = job->priority;
   // The job is moved, so that what it owns is destroyed on the reactor.
   auto on_reactor = [job = std::move(job)] { conclude(*job); };
   if (context.has_large_result()) {
     // It keeps its worker until the reactor has it, so that large results cannot pile up.
     hand_over(reactor_, std::move(on_reactor), stop);
-    queue_.release(priority);
+    queue_.release(worker);
   } else {
-    queue_.release(priority);
+    queue_.release(worker);
     asio::post(reactor_, std::move(on_reactor));
   }
 }

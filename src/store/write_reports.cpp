@@ -142,11 +142,52 @@ void refuse_other_shapes(const Collection& collection, std::span<Write> writes) 
   }
 }
 
+/// Settles the writes that lie outside their scopes. What counts is the time as it would be stored.
+void refuse_outside_scope(Link& link, LabelStore& labels, const Collection& collection,
+                          std::span<Write> writes) {
+  const auto needs_labels = [](const Write& write) {
+    return write.scope != nullptr && write.scope->match() != nullptr;
+  };
+  const auto table = std::ranges::any_of(writes, needs_labels)
+                         ? labels.read(link, collection, Clock::now() - trusted_for)
+                         : nullptr;
+  LabelTable::Finder finder{table.get()};
+  const auto& shape = collection.layout->shape();
+  const auto tick = shape.tick();
+  for (auto& write : writes) {
+    const auto& node = write.report->node;
+    // The layout refuses a report that lacks its node.
+    if (write.scope == nullptr || write.outcome || (node.empty() && shape.node_field)) continue;
+    const auto time = write.report->time - write.report->time.time_since_epoch() % tick;
+    const auto own = needs_labels(write) ? finder.find(shape.spelling_of(node)) : NodeLabels{};
+    if (!write.scope->times_of(node, shape.ignores_case(), own, {time, time + Duration{1}}).empty())
+      continue;
+    write.outcome = Error{Code::forbidden,
+                          "the token's scope does not have this node at the report's time", "node"};
+  }
+}
+
+/// For a collection that does not exist. Returns the first write that may create it, after settling
+/// those that may not. Throws if none may.
+const Write& refuse_scoped_creation(std::span<Write> writes, const Error& missing) {
+  const Error refusal{
+      Code::no_collection,
+      fmt::format("a token with a scope creates no collection, and {}", missing.what()),
+      missing.field()};
+  const auto creator = std::ranges::find(writes, nullptr, &Write::scope);
+  if (creator == writes.end()) throw Error{refusal};
+  for (auto& write : writes) {
+    if (write.scope != nullptr) write.outcome = refusal;
+  }
+  return *creator;
+}
+
 }  // namespace
 
-CollectionPtr write_reports(Link& link, Catalog& catalog, const std::string& collection, Use use,
+CollectionPtr write_reports(Link& link, Store& store, const std::string& collection, Use use,
                             std::span<Write> writes, Clock::duration comparing_time) {
   const auto write_all = [&](const CollectionPtr& found) {
+    refuse_outside_scope(link, store.labels, *found, writes);
     refuse_other_shapes(*found, writes);
     refuse_expired(link, *found, writes);
     // Also after an error, by which time some may have their receipts.
@@ -154,17 +195,18 @@ CollectionPtr write_reports(Link& link, Catalog& catalog, const std::string& col
     found->storage().write(link, *found, writes, comparing_time);
     return found;
   };
-  const auto& if_new = writes.front().wanted->shape;
+  const auto* if_new = &writes.front().wanted->shape;
   try {
-    return catalog.with(link, collection, Use::write, write_all, if_new);
+    return store.catalog.with(link, collection, Use::write, write_all, *if_new);
   } catch (const Error& error) {
     if (error.code() != Code::no_collection || use != Use::write_or_create) throw;
+    if_new = &refuse_scoped_creation(writes, error).wanted->shape;
   }
   // No collection is created for reports that it would refuse.
-  const auto layout = make_layout(if_new);
+  const auto layout = make_layout(*if_new);
   const auto fitting =
       std::ranges::count_if(writes, [&](Write& write) { return write.prepare(*layout); });
-  return fitting > 0 ? catalog.with(link, collection, use, write_all, if_new) : nullptr;
+  return fitting > 0 ? store.catalog.with(link, collection, use, write_all, *if_new) : nullptr;
 }
 
 }  // namespace riffle::store

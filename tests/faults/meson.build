@@ -18,6 +18,7 @@ faults_tests = executable(
     'resender.cpp',
     'ring_test.cpp',
     'series_resend_test.cpp',
+    'sharing_test.cpp',
     'shutdown_test.cpp',
     'soak_test.cpp',
     'summary_faults_test.cpp',

@@ -48,7 +48,7 @@ void check_bookmarks(std::string_view input) {
   }
   if (input.empty()) return;
   Choices choices{input};
-  const Position position{scope_of(input), std::string{input}};
+  const Position position{signature_of(input), std::string{input}};
   auto bookmark = to_bookmark(position);
   require(position_in(bookmark) == position, "a bookmark reads back");
   auto& character = bookmark[choices.below(bookmark.size())];

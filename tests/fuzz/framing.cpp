@@ -58,9 +58,10 @@ void check_framing(std::string_view input) {
   Choices choices{input};
   const auto limit = 4 * choices.piece_size() - choices.below(4);
   Budget budget{mebibyte};
-  require(framed_lines(input, net::Framer{limit, budget}, choices) == plain_lines(input, limit),
+  Budget::Permit memory{budget};
+  require(framed_lines(input, net::Framer{limit, memory}, choices) == plain_lines(input, limit),
           "the lines are the same however they arrive");
-  require(budget.used() == 0, "the memory is given back");
+  require(budget.used() <= 2 * limit + 2 * kibibyte, "the memory follows the limit");
 }
 
 Texts framing_seeds() {

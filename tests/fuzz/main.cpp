@@ -13,9 +13,9 @@
 namespace riffle::fuzz {
 namespace {
 
-constexpr std::array targets{&framing, &requests,      &json_to_bson, &bson_to_json,
-                             &times,   &bookmarks,     &imports,      &points,
-                             &packs,   &damaged_packs, &damaged_stats};
+constexpr std::array targets{&framing, &requests,      &json_to_bson,  &bson_to_json,
+                             &times,   &bookmarks,     &imports,       &points,
+                             &packs,   &damaged_packs, &damaged_stats, &tokens_file};
 
 const Target* chosen = nullptr;
 

@@ -2,7 +2,7 @@
 executable(
   'fuzz',
   files('bookmarks.cpp', 'codec.cpp', 'framing.cpp', 'imports.cpp', 'main.cpp', 'packs.cpp',
-        'points.cpp', 'requests.cpp', 'times.cpp'),
+        'points.cpp', 'requests.cpp', 'times.cpp', 'tokens.cpp'),
   link_args: '-fsanitize=fuzzer',
   dependencies: [support, cli, net, deflate, zlib],
   build_by_default: false,

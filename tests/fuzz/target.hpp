@@ -27,7 +27,7 @@ struct Target {
 };
 
 extern const Target framing, requests, json_to_bson, bson_to_json, times, bookmarks, imports,
-    points, packs, damaged_packs, damaged_stats;
+    points, packs, damaged_packs, damaged_stats, tokens_file;
 
 /// Nothing catches what this throws, so libFuzzer keeps the input.
 inline void require(bool holds, std::string_view what) {

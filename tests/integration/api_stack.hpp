@@ -67,7 +67,8 @@ struct ApiTokens {
   Scratch tokens_folder;
   std::string tokens_flag =
       "--tokens=" + save_as(tokens_folder / "tokens",
-                            "reader read\nwriter write\npumps write pumps\nboss admin\n");
+                            "reader read\nwriter write\npumps write pumps\nboss admin\n"
+                            "portal read meters label.customer=acme\n");
 };
 
 inline Words as_bearer(const std::string& token) {

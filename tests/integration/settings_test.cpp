@@ -83,6 +83,16 @@ TEST_CASE("an address beyond loopback needs tokens or --insecure", "[settings]")
   CHECK(check_settings({"--listen=127.0.0.2:7410", "--http=[::1]:7411"}).status == 0);
 }
 
+TEST_CASE("a check says in words what each token may do, by its line", "[settings]") {
+  const Scratch folder;
+  const auto tokens =
+      save_as(folder / "tokens", "# Portals\nhunter2 read meters label.customer=acme");
+  CHECK_THAT(check_settings({"--tokens", tokens}).output,
+             ContainsSubstring("\n# The token of line 2: role read; in 'meters'; only nodes whose "
+                               "label 'customer' is 'acme'\n") &&
+                 !ContainsSubstring("hunter2"));
+}
+
 TEST_CASE("a bad tokens file is refused by line, and never cited", "[settings]") {
   const Scratch folder;
   for (const auto* line :

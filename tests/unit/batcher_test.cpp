@@ -9,8 +9,9 @@ namespace riffle::engine {
 namespace {
 
 struct BatcherRig {
-  std::shared_ptr<Put> add(std::uint64_t sender, std::size_t reports = 1) {
-    auto put = std::make_shared<Put>(Put{.sender = sender, .on_done = [this] { ++answered; }});
+  std::shared_ptr<Put> add(std::uint64_t sender, std::size_t reports = 1, Holder holder = 0) {
+    auto put = std::make_shared<Put>(
+        Put{.holder = holder, .sender = sender, .on_done = [this] { ++answered; }});
     for (std::size_t index = 0; index < reports; ++index) {
       put->items.push_back({index, {.time = Instant{Duration{++reports_added}}}});
     }
@@ -32,6 +33,17 @@ struct BatcherRig {
   std::int64_t reports_added = 0;
   int answered = 0;
 };
+
+TEST_CASE_METHOD(BatcherRig, "a put does not wait for all that another holder has sent") {
+  for (std::uint64_t sender = 0; sender < 50; ++sender) add(sender, 1'000, 1);
+  finish(take());
+  const auto first = add(100, 1, 2);
+  const auto second = add(100, 1, 2);
+  const auto commit = take();
+  REQUIRE(commit.puts.size() >= 2);
+  CHECK(commit.puts[0] == first);
+  CHECK(commit.puts[1] == second);
+}
 
 TEST_CASE_METHOD(BatcherRig, "only a full commit starts in a pause, or beside a costly one") {
   batcher.set_costly_commits(true);

@@ -4,6 +4,7 @@
 #include <random>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 
 #include "riffle/base/error.hpp"
 
@@ -28,13 +29,13 @@ TEST_CASE("the cursor table equals a list kept in order of use") {
     const bool was_open =
         std::erase_if(model, [&](auto& entry) { return entry.first == handle; }) > 0;
     if (!was_open) {
-      REQUIRE_THROWS_AS(table.check_out(handle, "", now), Error);
-      table.add(handle, "", cursor_over(1), now);
+      REQUIRE_THROWS_AS(table.check_out(handle, 0, now), Error);
+      table.add(handle, 0, cursor_over(1), now);
     }
     if (was_open && random() % 4 == 0) {
-      table.close(handle, "", now);
+      table.close(handle, 0, now);
     } else {
-      table.check_out(handle, "", now);
+      table.check_out(handle, 0, now);
       model.emplace_back(handle, now);
     }
     if (model.size() > limits.cursors) model.erase(model.begin());
@@ -47,19 +48,38 @@ TEST_CASE("the cursor table equals a list kept in order of use") {
 
 TEST_CASE("heavy cursors are evicted by their bytes, even while leased") {
   CursorTable table{{.cursor_bytes = 100'000}};
-  table.add("first", "", cursor_over(1'000), {});
+  table.add("first", 0, cursor_over(1'000), {});
   {
-    const auto cursor = table.check_out("first", "", {});
-    table.add("second", "", cursor_over(1'000), {});
-    table.add("third", "", cursor_over(1'000), {});
+    const auto cursor = table.check_out("first", 0, {});
+    table.add("second", 0, cursor_over(1'000), {});
+    table.add("third", 0, cursor_over(1'000), {});
     CHECK_FALSE(table.contains("first"));
     CHECK(cursor->walk()->selection.nodes->size() == 1'000);
   }
-  CHECK_THROWS_AS(table.add("huge", "", cursor_over(10'000), {}), Error);
-  CHECK_THROWS_AS(table.close("second", "another", {}), Error);
-  table.close("second", "", {});
-  table.close("third", "", {});
+  CHECK_THROWS_AS(table.add("huge", 0, cursor_over(10'000), {}), Error);
+  CHECK_THROWS_AS(table.close("second", 1, {}), Error);
+  table.close("second", 0, {});
+  table.close("third", 0, {});
   CHECK(table.counts().bytes == 0);
+}
+
+TEST_CASE("the owner with the most cursors, or the heaviest, loses its least recently used") {
+  CursorTable table{{.cursors = 10, .cursor_bytes = 100'000}};
+  table.add("old", 1, cursor_over(1), {});
+  table.add("older", 2, cursor_over(1), {});
+  table.check_out("old", 1, {});
+  const auto nodes = GENERATE(1U, 1'000U);
+  for (int i = 0; i < 30; ++i) {
+    table.add(std::to_string(i), 3, cursor_over(nodes), {});
+    table.check_out("0", 3, {});
+  }
+  for (const auto* handle : {"old", "older", "0", "29"}) CHECK(table.contains(handle));
+  CHECK_FALSE(table.contains("1"));
+
+  for (Holder owner = 4; owner < 12; ++owner)
+    table.add("of " + std::to_string(owner), owner, cursor_over(1), {});
+  CHECK(table.contains("old"));
+  CHECK(table.contains("older") == (nodes > 1));
 }
 
 TEST_CASE("any damage to a bookmark is noticed") {

@@ -43,7 +43,8 @@ TEST_CASE("lines come out the same however the bytes arrive") {
       bytes.append(size, letter);
       if (letter != 'z') bytes += random() % 2 == 0 ? "\n" : "\r\n";
     }
-    Framer framer{limit, budget};
+    Budget::Permit memory{budget};
+    Framer framer{limit, memory};
     REQUIRE(frames_of(bytes, framer, random) == expected);
   }
   CHECK(budget.used() == 0);
@@ -52,7 +53,8 @@ TEST_CASE("lines come out the same however the bytes arrive") {
 TEST_CASE("a line that the server cannot hold is refused, and the next one read") {
   std::mt19937 random{3};
   Budget budget{10'000};
-  Framer framer{1'000'000, budget};
+  Budget::Permit memory{budget};
+  Framer framer{1'000'000, memory};
   CHECK(frames_of(std::string(50'000, 'a') + "\nping", framer, random) ==
         std::vector<std::string>{"overloaded", "ping"});
 }

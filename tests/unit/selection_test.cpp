@@ -2,7 +2,6 @@
 
 #include <catch2/catch_test_macros.hpp>
 
-#include "riffle/engine/put.hpp"
 #include "riffle/model/definition.hpp"
 
 namespace riffle {
@@ -34,15 +33,28 @@ TEST_CASE("a selection is resolved to the spelling of a collection's rows") {
   CHECK_THROWS_AS(listed.resolved({.node_field = std::nullopt}), Error);
 }
 
-TEST_CASE("a put fails its reports that lie outside a selection, in the order of their indexes") {
-  engine::Put put{.items = {{0, {.node = "b"}}, {2, {.node = "a"}}},
-                  .failures = {{1, bad_field("time", "is wrong")}}};
-  put.keep_within({.prefix = "a"});
-  REQUIRE(put.items.size() == 1);
-  CHECK(put.items.front().index == 2);
-  REQUIRE(put.failures.size() == 2);
-  CHECK(put.failures.front().index == 0);
-  CHECK(put.failures.front().error.code() == Code::forbidden);
+Selection within_scope(Scope::Terms terms, std::optional<std::string> prefix = {}) {
+  return {.prefix = std::move(prefix),
+          .scope = std::make_shared<Scope>(std::move(terms)),
+          .labels = std::make_shared<LabelTable>([](auto node) { return std::string{node}; })};
+}
+
+TEST_CASE("a scope's words with one key mean any of them, and its keys must all hold") {
+  const auto selection = within_scope({.nodes = {"b1", "a1", "B2", "c1"}, .prefixes = {"a", "b"}});
+  for (const auto* node : {"a1", "b1"}) CHECK(selection.contains(node, noon));
+  for (const auto* node : {"A1", "a2", "b2", "B2", "c1", ""})
+    CHECK_FALSE(selection.contains(node, noon));
+  CHECK(selection.scope->has_node("b2", true));
+  // Until a selection has its labels, a scope that goes by them has nothing.
+  const Selection unlabelled{.scope = within_scope({.labels = {{"site", {"north"}}}}).scope};
+  CHECK_FALSE(unlabelled.contains("a1", noon));
+}
+
+TEST_CASE("a scope narrows the range that is searched, to whole characters") {
+  CHECK(within_scope({.prefixes = {"gw7-", "gw8-"}}).range_prefix() == "gw");
+  CHECK(within_scope({.prefixes = {"gw"}}, "gw7").range_prefix() == "gw7");
+  CHECK(within_scope({.prefixes = {"gw"}}, "x").range_prefix() == "gw");
+  CHECK(within_scope({.prefixes = {"a\u00E9", "a\u00E8"}}).range_prefix() == "a");
 }
 
 }  // namespace

@@ -235,3 +235,24 @@ test('it fits a narrow screen', async () => {
   await topRowIs(markup);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 });
+
+test('with a scope, it shows a device only for the time that it was the customer’s', async () => {
+  const coll = 'meters';
+  const reports = ['kept', 'moved', 'foreign'].flatMap((node) =>
+    [1, 2, 3].map((n) => ({ node, time: start + n * hour, data: { kwh: n * 1111 } })),
+  );
+  await send('put', { coll, reports });
+  const set = { customer: 'acme' };
+  await send('label', { coll, node: 'kept', set });
+  await send('label', { coll, node: 'moved', set, to: start + 3 * hour });
+  await page.setViewportSize({ width: 1280, height: 900 });
+  await page.evaluate(() => sessionStorage.clear());
+  await visit({ coll, node: 'moved' });
+  await page.getByLabel('Token').fill('portal');
+  await page.keyboard.press('Enter');
+  await topRowIs('2222');
+  await shows('#total', '2 reports');
+  await shows('figcaption', 'kwh');
+  await shows('#device-list', 'kept');
+  assert.doesNotMatch(await page.locator('body').innerText(), /foreign|3333/);
+});

@@ -80,7 +80,9 @@ force, the limits included.
 	For times without a zone; UTC by default.
 
 *--tokens* _FILE_
-	Lines of _TOKEN_ *read*|*write*|*admin* [_COLLECTION_...].
+	Lines of _TOKEN_ *put*|*read*|*write*|*admin* [_COLLECTION_...] [_KEY_=_VALUE_...]. The keys
+	*node*, *prefix* and *label.*_NAME_ confine a token to some nodes. *reports-per-second*,
+	*requests-per-second* and *connections* are its quotas.
 
 *--tls-cert* _FILE_, *--tls-key* _FILE_
 	Speak TLS on both listeners, with this chain and key in PEM.

@@ -9,8 +9,8 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
+#include "riffle/api/outbox.hpp"
 #include "riffle/api/request.hpp"
 #include "riffle/api/service.hpp"
 #include "riffle/api/tokens.hpp"
@@ -21,39 +21,6 @@
 #include "riffle/runtime/waiter.hpp"
 
 namespace riffle::api {
-
-/// One connection's unsent replies. Small ones are gathered so that they leave in few writes.
-class Outbox {
-public:
-  explicit Outbox(Budget& budget) : budget_(budget), memory_(budget) {}
-
-  /// Whether the next request may start. A reader that falls behind holds up its own requests.
-  bool has_room() const;
-  /// Whether the server can afford to hold a reply of this size.
-  bool can_afford(std::size_t bytes) const;
-
-  /// The error for a reply that it cannot afford.
-  static Error full();
-
-  void add(std::string line);
-  /// Sends the opening brace of the next reply early, and after that a space now and then. If the
-  /// peer has gone, that write fails.
-  void send_ahead();
-
-  bool has_waiting() const { return !waiting_.empty(); }
-  /// What is waiting. Its bytes still count until they are reported as sent.
-  std::vector<std::string> take() { return std::exchange(waiting_, {}); }
-  void mark_sent(std::size_t bytes) { memory_.resize(memory_.size() - bytes); }
-  std::size_t unsent_bytes() const { return memory_.size(); }
-
-private:
-  void append(std::string line);
-
-  Budget& budget_;
-  Budget::Permit memory_;
-  std::vector<std::string> waiting_;
-  std::optional<Clock::time_point> sent_ahead_at_;
-};
 
 /// How an op is answered.
 enum class Answer : std::uint8_t {
@@ -119,9 +86,16 @@ public:
   ClientStatus& status() { return status_; }
   const ClientStatus& status() const { return status_; }
 
-  /// Takes on the token's grant. For an unknown one it becomes a guest, and throws `unauthorized`.
+  /// Takes on the token's grant. Otherwise it becomes a guest, and throws `unauthorized`, or
+  /// `overloaded` if the token may have no more connections.
   void authenticate(std::string_view token);
-  void forget_token() { status_.grant = service_.tokens.grant_for_digest({}); }
+  void forget_token();
+  /// After the tokens have been replaced.
+  void renew_grant() { take_grant(service_.tokens.grant_for_digest(grant().digest)); }
+  /// Its connection no longer counts against its token's quota.
+  void leave_quota() { counted_.reset(); }
+  /// Throws, and dismisses it, if it has been turned away.
+  void check_has_place();
 
   const Grant& grant() const { return *status_.grant; }
   bool is_guest() const { return grant().role == Role::guest; }
@@ -135,13 +109,17 @@ public:
   /// Counts what a request holds while it waits against the server's memory for input. Throws
   /// `overloaded` if there is no room.
   [[nodiscard]] Budget::Permit hold(std::size_t bytes) const;
+  /// Counts what has been received and not yet read. Its connection may be closed to get that back.
+  Budget::Permit& input() { return input_; }
+  /// Counts so much there, or throws as `hold` does.
+  void hold_input(std::size_t bytes);
   /// For a request of more than `reactor_text_bytes`: has the server's parser call `read`, which
   /// fills `tree` and `request`, and throws what that does.
   Task<> read_off_reactor(json::Tree& tree, Request& request, std::function<void()> read);
 
   /// Counts a stream against its listener's share for them, which leaves room for other requests.
   /// Throws `overloaded` if that is used up.
-  [[nodiscard]] Budget::Permit begin_stream() const;
+  [[nodiscard]] std::unique_ptr<runtime::Place> begin_stream();
 
   /// Throws `too_large` or `overloaded` unless a reply of this size can be held.
   void check_reply_size(std::size_t bytes) const;
@@ -164,24 +142,38 @@ public:
                        engine().store.job_on(request.collection, std::move(work)));
   }
 
-  /// A collection's labels, with every change that is older than `age`.
-  Task<LabelsPtr> labels_of(std::string collection, Duration age, Deadline deadline);
+  /// The scope that its token has now, and the collection's labels, with every change that is older
+  /// than `age`. Without a scope it has them only if it `needs_labels`. Throws unless the token may
+  /// read the collection.
+  Task<ScopeAndLabels> scope_and_labels(std::string collection, bool needs_labels, Duration age,
+                                        Deadline deadline);
 
-  /// The owner of its cursors: the digest of the last token that it showed.
-  std::string cursor_owner;
   std::string last_cursor;
   /// What it is told if it came when there was no room for it.
   std::optional<Error> turned_away;
 
+  // Its connection sets these.
+
+  std::function<void()> close_connection = [] {};
+  /// If it has been turned away, but could stay with the right token: tries to find it a place.
+  std::function<bool()> claim_place;
+
 private:
   static constexpr unsigned allowed_attempts = 3;
 
+  void take_grant(std::shared_ptr<const Grant> grant);
+  bool close_if_stalled(const char* limit);
+
   Service& service_;
   runtime::Waiter waiter_;
+  Budget::Revocable input_;
+  Budget::Revocable output_;
+  /// For its token's quota of connections.
+  std::optional<Budget::Permit> counted_;
   Outbox outbox_;
   ClientStatus status_;
   engine::Sender sender_;
-  std::list<ClientStatus*>::iterator entry_;
+  std::list<Client*>::iterator entry_;
   unsigned failed_attempts_ = 0;
   bool is_dismissed_ = false;
 };

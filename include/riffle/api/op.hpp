@@ -21,6 +21,8 @@ struct Op {
   /// If it stores reports.
   PutReader* read_puts = nullptr;
   Role needs = Role::read;
+  /// It is about a whole collection or the whole server, so a token with a scope may not use it.
+  bool needs_whole = false;
   /// It works on the collection in `coll`.
   bool uses_coll = true;
   /// The fields of a selection that it takes, with a space between each.

@@ -43,7 +43,7 @@ struct Request {
   std::shared_ptr<const Grant> grant;
   std::string collection;
   /// The nodes and times that the request may touch. Every op that reads, stores or deletes reports
-  /// goes by this, so whatever narrows it applies to them all.
+  /// goes by this, so the token's scope in it applies to them all.
   Selection selection;
   TimeReader times;
   Duration timeout;
@@ -57,8 +57,8 @@ struct Request {
   Puts puts;
 };
 
-/// Gives the selection its labels, runs the op's handler, and counts the request. Whatever goes
-/// wrong is answered through the responder.
+/// Checks the token's quotas, gives the selection its labels, runs the op's handler, and counts the
+/// request. Whatever goes wrong is answered through the responder.
 Task<> dispatch(Client& client, const Op& op, Request& request, Responder& responder);
 
 /// Answers and counts a request that failed before it could be dispatched. `op` may be null.

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "riffle/api/http_settings.hpp"
+#include "riffle/api/quota_meter.hpp"
 #include "riffle/api/tokens.hpp"
 #include "riffle/base/budget.hpp"
 #include "riffle/base/log.hpp"
@@ -12,27 +13,32 @@
 
 namespace riffle::api {
 
-struct ClientStatus;
+class Client;
 
 /// What all the clients of one server have in common. It is for the reactor's thread.
 struct Service {
   Service(const asio::any_io_executor& executor, engine::Settings settings,
           http::ApiSettings api = {});
 
-  bool is_short_of_memory_for_puts() const;
+  /// Whether a client of this holder is to wait for its puts before it sends more.
+  bool is_short_of_memory_for_puts(Holder holder) const;
+
+  /// Housekeeping, for a few times a second.
+  void sweep();
 
   /// One line for an operator.
   std::string status() const;
 
-  /// Connected clients gain or lose what their tokens did.
-  void replace_tokens(Tokens fresh);
+  /// Connected clients gain or lose what their tokens did. Returns the old tokens.
+  Tokens replace_tokens(Tokens fresh);
 
   const Limits& limits() const { return engine.limits(); }
 
   engine::Engine engine;
   const http::ApiSettings http_api;
   Tokens tokens;
-  std::list<ClientStatus*> clients;
+  QuotaMeter quotas;
+  std::list<Client*> clients;
   log::Throttle slow_log;
   log::Throttle access_log;
   Budget input_memory;

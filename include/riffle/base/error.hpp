@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <exception>
 #include <optional>
@@ -51,10 +52,20 @@ public:
     return *this;
   }
 
+  /// If that limit is a token's quota: how long to wait before the request is sent again.
+  std::optional<std::chrono::seconds> retry_after() const { return retry_after_; }
+  /// The name must be a constant.
+  Error at_quota(std::string_view name, std::chrono::seconds retry_after) && {
+    limit_ = name;
+    retry_after_ = retry_after;
+    return *this;
+  }
+
 private:
   Code code_;
   std::string field_;
   std::string_view limit_;
+  std::optional<std::chrono::seconds> retry_after_;
 };
 
 /// A `bad_request` whose message is the field's name followed by `complaint`.

@@ -28,7 +28,7 @@ public:
   Deadline deadline() const { return deadline_; }
 
   /// Whether its time is up, or nobody wants it any more.
-  bool is_over() const { return Clock::now() >= deadline_ || cancelled_.stop_requested(); }
+  virtual bool is_over() const { return Clock::now() >= deadline_ || cancelled_.stop_requested(); }
 
   /// Throws if the job must stop. A job calls it before each wait, and now and then while it
   /// computes.

@@ -3,10 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <unordered_set>
 #include <vector>
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "riffle/engine/put.hpp"
 #include "riffle/store/storage/storage.hpp"
@@ -30,6 +33,9 @@ struct Commit {
 /// Whatever gathers while commits are under way becomes the next one. A sender is in one commit at
 /// a time, which keeps its order. A commit may come back with writes that it had no time for. Those
 /// become a commit for each sender, which holds up no other.
+///
+/// Holders take turns, of about a thousand reports each, so the puts of one never wait for all that
+/// another has sent before them.
 ///
 /// Work is divided only here, and only into parts that are worth a command: between senders by
 /// `take_commit`, and where that leaves workers idle, between nodes by `split`.
@@ -77,7 +83,12 @@ private:
   std::size_t commits_at_once_;
   bool has_costly_commits_ = false;
   std::size_t awaited_puts_ = 0;
-  std::list<std::shared_ptr<Put>> waiting_;
+  /// By their turns, and within one in the order of their arrival.
+  std::multimap<std::uint64_t, std::shared_ptr<Put>> waiting_;
+  /// The latest turn that has begun.
+  std::uint64_t turn_ = 0;
+  /// Where each holder's next put begins, counted in reports. It is forgotten when none waits.
+  boost::unordered_flat_map<Holder, std::uint64_t> next_report_;
   std::list<Commit> remainders_;
   /// The senders with a put in a commit.
   std::unordered_set<std::uint64_t> committing_;

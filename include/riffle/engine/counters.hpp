@@ -68,7 +68,7 @@ struct Counters {
   }
 
   void record_refusal(const Error& error) {
-    if (!error.limit().empty()) ++refusals[error.limit()];
+    if (!error.limit().empty()) ++(error.retry_after() ? quota_refusals : refusals)[error.limit()];
   }
 
   Clock::time_point started = Clock::now();
@@ -76,6 +76,8 @@ struct Counters {
   std::map<Code, std::uint64_t> errors;
   /// By the name of the limit.
   std::map<std::string_view, std::uint64_t> refusals;
+  /// By the name of the quota.
+  std::map<std::string_view, std::uint64_t> quota_refusals;
   std::uint64_t open_connections = 0;
   std::uint64_t accepted_connections = 0;
   std::uint64_t refused_connections = 0;

@@ -12,7 +12,7 @@
 #include "riffle/base/budget.hpp"
 #include "riffle/model/definition.hpp"
 #include "riffle/model/report.hpp"
-#include "riffle/model/selection.hpp"
+#include "riffle/model/scope.hpp"
 
 namespace riffle::engine {
 
@@ -38,17 +38,6 @@ struct Put {
     }
   }
 
-  /// Fails the reports that lie outside the selection.
-  void keep_within(const Selection& selection) {
-    const auto is_outside = [&](const Item& item) {
-      if (selection.contains(item.report.node, item.report.time)) return false;
-      failures.insert(std::ranges::upper_bound(failures, item.index, {}, &Failure::index),
-                      {item.index, {Code::forbidden, "this report may not be stored", "node"}});
-      return true;
-    };
-    std::erase_if(items, is_outside);
-  }
-
   bool is_abandoned() const { return !on_done; }
 
   std::size_t bytes() const {
@@ -69,6 +58,12 @@ struct Put {
   bool are_nodes_independent = false;
   /// The reports that passed the checks which need no collection. Workers read these.
   std::vector<Item> items;
+
+  // Its request sets these, from its token.
+
+  Holder holder = 0;
+  /// Null for none.
+  ScopePtr scope;
 
   // Its `Sender` sets these.
   /// The puts of one sender take effect in order.

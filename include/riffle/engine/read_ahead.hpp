@@ -24,11 +24,10 @@ public:
     bool was_read_ahead = false;
   };
 
-  PageReader(store::Store& store, Budget& memory, std::shared_ptr<const Walk> walk,
+  PageReader(store::Store& store, Budget::Permit memory, std::shared_ptr<const Walk> walk,
              store::RowFormat format)
       : store_(store),
-        budget_(memory),
-        memory_(memory),
+        memory_(std::move(memory)),
         walk_(std::move(walk)),
         format_(std::move(format)) {}
 
@@ -38,7 +37,7 @@ public:
                     Deadline deadline);
 
   /// The pages that follow go by these.
-  void use_labels(const LabelsPtr& labels);
+  void go_by(const ScopeAndLabels& given);
 
   bool has_read_ahead() const { return stream_ != nullptr; }
   /// Lets go of what has been read ahead.
@@ -48,7 +47,6 @@ private:
   bool reserve_memory();
 
   store::Store& store_;
-  Budget& budget_;
   Budget::Permit memory_;
   std::shared_ptr<const Walk> walk_;
   store::RowFormat format_;
@@ -62,11 +60,11 @@ private:
 /// have changed it.
 class ReadAhead {
 public:
-  ReadAhead(store::Store& store, std::size_t bytes) : store_(store), memory_(bytes) {}
+  ReadAhead(store::Store& store, std::size_t bytes);
 
   /// For a `scan`, which owns its reader.
-  PageReader reader_for(std::shared_ptr<const Walk> walk, store::RowFormat format) {
-    return {store_, memory_, std::move(walk), std::move(format)};
+  PageReader reader_for(std::shared_ptr<const Walk> walk, store::RowFormat format, Holder holder) {
+    return {store_, Budget::Permit{memory_, holder}, std::move(walk), std::move(format)};
   }
 
   /// Reads a cursor's page as JSON if its pages are asked for in quick succession. Otherwise it
@@ -86,6 +84,7 @@ public:
 private:
   struct Walker {
     PageReader reader;
+    Budget::Permit place;
     Move last_move;
     Clock::time_point last_asked;
     /// Set when a write has outdated a page, since the next ones would be outdated too.
@@ -98,10 +97,11 @@ private:
     std::size_t pages_at_once() const;
   };
 
-  bool should_read_ahead(const std::shared_ptr<const Walk>& walk, const Move& move);
+  bool should_read_ahead(const std::shared_ptr<const Walk>& walk, const Move& move, Holder holder);
 
   store::Store& store_;
   Budget memory_;
+  Budget places_;
   std::unordered_map<const Walk*, std::shared_ptr<Walker>> walkers_;
   std::uint64_t hits_ = 0;
 };

@@ -58,15 +58,21 @@ public:
   void on_read_failure(const Error& error, Clock::time_point now);
 
   /// The reports that follow are selected by these.
-  void use_labels(const LabelsPtr& labels) { selection_.labels = query_.selection.labels = labels; }
+  void go_by(const ScopeAndLabels& given) {
+    selection_.go_by(given);
+    query_.selection.go_by(given);
+  }
 
   const std::string& collection() const { return query_.collection; }
 
   /// Everything up to here has been sent. Absent until the present has been found.
   const std::optional<store::ResumeToken>& position() const { return position_; }
 
+  /// A place to resume from that tells nothing of the reports which it has not sent. `position()`
+  /// may hold the key of any. There must be a position.
+  store::ResumeToken discreet_position() const;
   bool searches_reports() const {
-    return query_.fields || !query_.selection.where.empty() || query_.selection.match;
+    return query_.fields || !query_.selection.where.empty() || query_.selection.is_narrowed();
   }
   bool has_sent_line() const { return has_sent_line_; }
 
@@ -81,6 +87,8 @@ private:
   codec::Predicate where_;
   codec::Projection fields_;
   std::optional<store::ResumeToken> position_;
+  /// Of the last report that it has sent, or else the one that it was given.
+  store::ResumeToken last_sent_;
   /// The position is known to lie in the history of a collection that suits the query.
   bool is_confirmed_ = false;
   bool has_sent_line_ = false;

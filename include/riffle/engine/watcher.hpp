@@ -6,6 +6,7 @@
 #include "riffle/engine/feed.hpp"
 #include "riffle/engine/watch.hpp"
 #include "riffle/runtime/event.hpp"
+#include "riffle/runtime/waiter.hpp"
 #include "riffle/runtime/worker_pool.hpp"
 
 namespace riffle::engine {
@@ -22,15 +23,16 @@ struct Watchers {
   runtime::WorkerPool readers;
   /// For the watches that search reports for `fields` or `where`.
   runtime::Turnstile searching;
-  std::size_t count = 0;
+  /// One for each watcher.
+  Budget places;
 };
 
 /// A Watch at work. It starts and cancels the reads that the watch needs.
 class Watcher {
 public:
-  /// `wake` is notified whenever another step is due early. Throws `overloaded`.
+  /// The waiter's event is notified whenever another step is due early. Throws `overloaded`.
   Watcher(Watchers& all, std::shared_ptr<OpenCollection> collection, WatchQuery query,
-          runtime::Event& wake);
+          runtime::Waiter& waiter);
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
   ~Watcher();
@@ -57,6 +59,7 @@ private:
   Watchers& all_;
   std::shared_ptr<OpenCollection> collection_;
   runtime::Event& wake_;
+  runtime::Place place_;
   Watch watch_;
   runtime::Broadcast::Subscription changed_;
   std::optional<Read> read_;

@@ -57,6 +57,11 @@ struct Shape {
   /// A put's time is rounded down to a multiple of this.
   Duration tick() const;
 
+  /// Whether its nodes are ObjectIds or UUIDs, which may be written in either letter case.
+  bool ignores_case() const {
+    return node_type == NodeType::object_id || node_type == NodeType::uuid;
+  }
+
   /// A node, or the start of one, as rows have it. An ObjectId or a UUID is in lower case.
   std::string spelling_of(std::string_view node) const;
 

@@ -14,14 +14,14 @@ namespace riffle {
 /// Where a document stands in a walk. It stays meaningful after the document is gone.
 struct Position {
   /// Tells apart the collections, layouts and kinds of order in which `place` has a meaning.
-  std::uint32_t scope = 0;
+  std::uint32_t signature = 0;
   /// The fields that order the document, as BSON.
   std::string place;
 
   friend bool operator==(const Position&, const Position&) = default;
 };
 
-std::uint32_t scope_of(std::string_view description);
+std::uint32_t signature_of(std::string_view description);
 
 std::string to_bookmark(const Position& position);
 
@@ -36,7 +36,7 @@ struct Walk {
   Fields fields;
 };
 
-std::shared_ptr<const Walk> with_labels(Walk walk, LabelsPtr labels);
+std::shared_ptr<const Walk> going_by(Walk walk, const ScopeAndLabels& given);
 
 /// The end of the walk from which travel sets out.
 struct FromEnd {

@@ -14,6 +14,7 @@
 #include "riffle/model/labels/match.hpp"
 #include "riffle/model/labels/table.hpp"
 #include "riffle/model/order.hpp"
+#include "riffle/model/scope.hpp"
 #include "riffle/model/window.hpp"
 
 namespace riffle {
@@ -34,6 +35,14 @@ Window times_across(std::span<const NodeWindow> ranges);
 
 using Nodes = std::vector<std::string>;
 
+/// What decides a selection besides its request. Both can change while a walk or a watch goes on.
+struct ScopeAndLabels {
+  ScopePtr scope;
+  LabelsPtr labels;
+
+  friend bool operator==(const ScopeAndLabels&, const ScopeAndLabels&) = default;
+};
+
 /// The nodes and times that a request is about. Without `nodes` or `prefix` it has every node.
 /// Code that is given a report asks `contains`, and code that needs the nodes takes them from a
 /// `store::NodeStream`.
@@ -48,7 +57,11 @@ struct Selection {
   Filter where;
   /// Narrows `nodes` or `prefix`, one of which is then given, to the times at which a node passes.
   std::shared_ptr<const Match> match;
-  /// The collection's, as the request found them. They are there if anything of it goes by labels.
+  /// The token's. It narrows the selection too, but as if the collection had nothing else. So it
+  /// changes neither the order nor the form of a reply, and `match` sees no labels outside it.
+  ScopePtr scope;
+  /// The collection's, as the request found them. They are there if anything of it goes by labels,
+  /// or it has a scope.
   LabelsPtr labels;
   /// Set by `sort_nodes`.
   bool are_nodes_sorted = false;
@@ -71,22 +84,45 @@ struct Selection {
   /// Whether the node is selected at this time. For many rows, a `Selector` is quicker.
   bool contains(std::string_view node, Instant time) const;
 
-  /// About how many bytes its `match` goes over to test a node. The reactor bounds its work by
-  /// this.
-  std::size_t match_bytes_of(std::string_view node) const {
-    return match ? match->rounds() * (node.size() + labels->find(node).bytes().size()) : 0;
+  /// Whether a node may be selected for only some of the window, or none.
+  bool is_narrowed() const { return match || scope; }
+
+  /// The tests of labels that its scope has. Null if there are none.
+  const Match* match_of_scope() const { return scope ? scope->match() : nullptr; }
+  bool tests_labels() const { return match || match_of_scope() != nullptr; }
+
+  ScopeAndLabels scope_and_labels() const { return {scope, labels}; }
+  void go_by(const ScopeAndLabels& given) {
+    scope = given.scope;
+    labels = given.labels;
   }
 
-  bool has_prefix(std::string_view node) const { return !prefix || node.starts_with(*prefix); }
+  /// Those of some times at which a node with these labels passes the scope and `match`.
+  Windows passing_times(std::string_view node, NodeLabels own, Window within) const;
+  /// Likewise for the scope alone.
+  Windows times_in_scope(std::string_view node, NodeLabels own, Window within) const;
 
-  /// Whether the labels alone say which nodes it can have.
-  bool is_found_by_labels() const { return match && match->needs_label() && !nodes; }
+  /// About how many bytes it goes over to test a node. The reactor bounds its work by this.
+  std::size_t match_bytes_of(std::string_view node) const;
+
+  bool has_prefix(std::string_view node) const { return !prefix || node.starts_with(*prefix); }
+  /// Of the range of nodes that is to be searched. A scope can make it longer than `prefix`.
+  std::string range_prefix() const;
+  /// Of the parts of that range which can have selected nodes. They may overlap.
+  std::vector<std::string> part_prefixes() const;
+
+  /// A node can be selected only with one of these. Empty if there is no such list.
+  std::span<const Label> needs_one_of() const;
+
+  /// Whether it lists no nodes, but the labels or the scope say which it can have.
+  bool has_known_nodes() const;
+
   /// For such a selection: up to `most` of the nodes that have selected times, in storage order or
   /// against it. They need not have reports.
-  Nodes labelled_nodes(std::optional<std::string_view> past, Order order, std::size_t most,
-                       JobContext& job) const;
+  Nodes known_nodes(std::optional<std::string_view> past, Order order, std::size_t most,
+                    JobContext& job) const;
   /// All of those, if it is such a selection and they are no more than a request could list.
-  std::optional<Nodes> few_labelled_nodes(JobContext& job) const;
+  std::optional<Nodes> few_known_nodes(JobContext& job) const;
 
   /// The selected times of some of its nodes, node by node. The nodes must outlive the result.
   std::vector<NodeWindow> spans_of(std::span<const std::string> some) const;
@@ -104,24 +140,45 @@ public:
       : selection_(selection), finder_(selection.labels.get()) {}
 
   bool passes(std::string_view node, Instant time) {
-    if (selection_.match) return contains(times_of(node), time);
+    if (selection_.is_narrowed()) return contains(times_of(node), time);
     const auto& [from, to] = std::tie(selection_.from, selection_.to);
     return (!from || *from <= time) && (!to || time < *to) && selection_.has_prefix(node);
   }
 
   /// Whether it can be selected at any time.
   bool passes(std::string_view node) {
-    return selection_.match ? !times_of(node).empty() : selection_.has_prefix(node);
+    return selection_.is_narrowed() ? !times_of(node).empty() : selection_.has_prefix(node);
   }
+
+  /// Whether a node that a request names is answered for. One that the scope hides is, as a node
+  /// without reports or labels would be.
+  bool answers_for(std::string_view node) {
+    return passes(node) || passes_hidden(node, selection_.window());
+  }
+
+  /// Whether it has a state at this time. One that is outside the scope by then has the state that
+  /// its reports within the scope give it, and no labels.
+  bool has_state_at(std::string_view node, Instant time) {
+    return passes(node, time) || (passes(node) && passes_hidden(node, {time, time + Duration{1}}));
+  }
+
+  /// Whether the scope, if there is one, has all of these times of the node.
+  bool is_in_scope(std::string_view node, Window times);
+  /// Whether it has any time of the node.
+  bool is_in_scope(std::string_view node);
 
   /// Its selected times. They are valid until it is asked about another node.
   const Windows& times_of(std::string_view node);
 
 private:
+  void turn_to(std::string_view node);
+  bool passes_hidden(std::string_view node, Window times);
+
   const Selection& selection_;
   LabelTable::Finder finder_;
   std::optional<std::string> node_;
   Windows times_;
+  Windows times_in_scope_;
 };
 
 /// The paths to keep in a row's data. Absent to keep all of it.

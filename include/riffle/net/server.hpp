@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "riffle/api/http_settings.hpp"
+#include "riffle/api/tokens.hpp"
 #include "riffle/engine/settings.hpp"
 
 namespace riffle::net {
@@ -24,7 +25,8 @@ struct ServerSettings {
 void check_address(std::string_view address, std::string_view field);
 
 /// Throws the Error that `serve` would for these settings and their files, but opens no socket.
-void check(const ServerSettings& settings);
+/// Returns the tokens that it has read.
+api::Tokens check(const ServerSettings& settings);
 
 /// Serves until SIGTERM or SIGINT, then answers what was received and returns.
 void serve(ServerSettings settings);

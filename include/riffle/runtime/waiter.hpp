@@ -12,9 +12,20 @@ namespace riffle::runtime {
 /// A client's one place to wait. A wait ends at its deadline, or as soon as the client has gone.
 class Waiter {
 public:
-  /// `run` is refused while `most_queued` jobs are waiting for the workers.
-  Waiter(const asio::any_io_executor& reactor, WorkerPool& workers, std::size_t most_queued)
-      : event_(reactor), workers_(workers), most_queued_(most_queued) {}
+  Waiter(const asio::any_io_executor& reactor, WorkerPool& workers)
+      : event_(reactor), workers_(workers) {}
+
+  /// Whose share its jobs and their memory count against.
+  Holder holder() const { return holder_; }
+  void hand_to(Holder holder) { holder_ = holder; }
+
+  /// The long jobs of a request that has an effect are never preempted, since they would run twice.
+  void begin_request(bool has_effect) {
+    has_effect_ = has_effect;
+    interruption_.reset();
+  }
+  /// Makes the request's waits throw this.
+  void interrupt(Error reason);
 
   Event& event() { return event_; }
 
@@ -40,7 +51,8 @@ public:
     // What a page will cost cannot be told from its request, but a client tends to repeat itself.
     const bool should_be_quick = priority == Priority::quick;
     if (should_be_quick && was_last_slow_) priority = Priority::slow;
-    auto future = workers_.submit({priority, deadline}, std::move(work));
+    auto future = workers_.submit(
+        {priority, deadline, {}, holder_, should_be_quick || !has_effect_}, std::move(work));
     co_await wait_for(future, deadline);
     if (should_be_quick) was_last_slow_ = future.was_slow();
     co_return future.get();
@@ -51,9 +63,19 @@ private:
 
   Event event_;
   WorkerPool& workers_;
-  std::size_t most_queued_;
+  Holder holder_ = 0;
+  bool has_effect_ = true;
+  std::optional<Error> interruption_;
   bool is_gone_ = false;
   bool was_last_slow_ = false;
+};
+
+/// One of a budget's places, for a request that need never end. If the place is reclaimed, the
+/// request's next wait throws.
+class Place : public Budget::Revocable {
+public:
+  /// Throws the refusal if there is no place for the waiter's holder.
+  Place(Budget& places, Waiter& waiter, const std::function<Error()>& refusal);
 };
 
 }  // namespace riffle::runtime

@@ -1,15 +1,10 @@
 #pragma once
 
-#include <array>
 #include <chrono>
-#include <condition_variable>
 #include <cstddef>
-#include <cstdint>
-#include <deque>
 #include <exception>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <stop_token>
 #include <thread>
@@ -19,115 +14,11 @@
 
 #include "riffle/base/budget.hpp"
 #include "riffle/base/job_context.hpp"
+#include "riffle/base/limits.hpp"
 #include "riffle/runtime/event.hpp"
+#include "riffle/runtime/job_queue.hpp"
 
 namespace riffle::runtime {
-
-/// A free worker goes to the kind of job that has the fewest, and on a tie to the first here.
-enum class Priority : std::uint8_t {
-  commit,
-  quick,
-  /// A read that was meant to be quick but has run long, or whose client's last such read did.
-  slow,
-  long_running
-};
-
-/// How many workers each kind of job has, and may have. One is kept for commits and another for
-/// quick jobs, and long ones get half at most. Where there are too few for that, each kind still
-/// gets its turn.
-class WorkerQuotas {
-public:
-  explicit WorkerQuotas(std::size_t workers) : workers_(workers) {}
-
-  bool may_start(Priority priority) const;
-  void start(Priority priority) { ++running_.at(static_cast<std::size_t>(priority)); }
-  void end(Priority priority) { --running_.at(static_cast<std::size_t>(priority)); }
-
-  std::size_t running(Priority priority) const {
-    return running_.at(static_cast<std::size_t>(priority));
-  }
-  std::size_t busy() const;
-  std::size_t workers() const { return workers_; }
-
-private:
-  /// Whether `jobs` can be one more and still leave `reserved` workers. The first always can.
-  bool may_grow(std::size_t jobs, std::size_t reserved) const;
-
-  std::size_t workers_;
-  std::array<std::size_t, 4> running_{};
-};
-
-struct JobOptions {
-  Priority priority = Priority::quick;
-  Deadline deadline = Deadline::max();
-  /// Called on the reactor when the job has ended, unless its Future has died.
-  std::function<void()> on_done;
-};
-
-/// What a Future and the worker that runs its job both hold.
-struct Job : JobOptions {
-  explicit Job(JobOptions options) : JobOptions(std::move(options)) {}
-  virtual ~Job() = default;
-
-  /// Runs on a worker. A job that is preempted is later run again from its start.
-  virtual void run(JobContext& context) = 0;
-
-  std::stop_source cancelled;
-
-  // The worker sets these, and the reactor reads them once the job `is_done`.
-  std::exception_ptr failure;
-  bool was_slow = false;
-
-  // These are the reactor's.
-  bool is_done = false;
-  Broadcast done;
-};
-
-/// The jobs that wait for a worker, and the choice of which runs next. Any thread may use it.
-class JobQueue {
-public:
-  struct Load {
-    std::size_t workers = 0;
-    std::size_t busy = 0;
-    std::size_t queued = 0;
-  };
-
-  explicit JobQueue(std::size_t workers) : wakeups_(workers), quotas_(workers) {}
-
-  void push(std::shared_ptr<Job> job);
-
-  /// Drops the job, or if it has begun, stops it at its next checkpoint.
-  void cancel(const std::shared_ptr<Job>& job);
-
-  Load load() const;
-
-  // For workers.
-
-  /// Waits for a job that may start. Null once `stop` is requested. Workers count from 0.
-  std::shared_ptr<Job> pop(std::size_t worker, const std::stop_token& stop);
-  /// A job that was popped has ended.
-  void release(Priority priority);
-  /// Counts a running quick job as a slow one from now on, if another such may run.
-  bool try_demote(Job& job);
-  /// Takes a preempted job back as a slow one, unless it has been cancelled.
-  bool try_requeue(std::shared_ptr<Job>& job);
-
-private:
-  using Queue = std::deque<std::shared_ptr<Job>>;
-
-  Queue& queue_for(Priority priority) { return queues_.at(static_cast<std::size_t>(priority)); }
-  Queue* ready_queue();
-  void wake_one(std::unique_lock<std::mutex> lock);
-
-  mutable std::mutex mutex_;
-  /// One for each worker.
-  std::vector<std::condition_variable_any> wakeups_;
-  /// The workers that wait. The last to have finished is woken first, since its stack and buffers
-  /// are still in the processor's cache.
-  std::vector<std::size_t> idle_;
-  std::array<Queue, 4> queues_;
-  WorkerQuotas quotas_;
-};
 
 template <class Result>
 struct JobWithResult : Job {
@@ -179,7 +70,8 @@ private:
 class WorkerPool {
 public:
   /// Results that are larger than a mebibyte are counted against `result_memory`.
-  WorkerPool(asio::any_io_executor reactor, std::size_t workers, Budget& result_memory);
+  WorkerPool(asio::any_io_executor reactor, std::size_t workers, Budget& result_memory,
+             std::size_t places_in_queue = Limits{}.queued_jobs);
 
   /// Has a worker call `work(JobContext&)`. The work must own what it uses, since it can outlast
   /// whoever asked for it.
@@ -196,10 +88,11 @@ public:
     return {queue_, std::move(job)};
   }
 
+  bool has_place_for(Holder holder) const { return queue_.has_place_for(holder); }
   JobQueue::Load load() const { return queue_.load(); }
 
 private:
-  void run(std::shared_ptr<Job> job, const std::stop_token& stop);
+  void run(std::size_t worker, std::shared_ptr<Job> job, const std::stop_token& stop);
 
   asio::any_io_executor reactor_;
   Budget& result_memory_;

@@ -34,8 +34,12 @@ unsigned status_of(Code code) {
   return 500;
 }
 
+unsigned status_of(const Error& error) {
+  return error.retry_after() ? 429 : status_of(error.code());
+}
+
 HttpResponse Format::refuse(const Error& error, std::string_view id) const {
-  return {.status = status_of(error.code()), .body = error_line(id, error)};
+  return {.status = status_of(error), .body = error_line(id, error)};
 }
 
 // A reply ends in its only newline, and an empty line ends an event.
@@ -61,7 +65,7 @@ HttpResponse TextFormat::respond(std::string reply) {
 }
 
 HttpResponse TextFormat::refuse(const Error& error, std::string_view /*id*/) const {
-  return {status_of(error.code()), plain_text, fmt::format("{}\n", error.what())};
+  return {status_of(error), plain_text, fmt::format("{}\n", error.what())};
 }
 
 }  // namespace riffle::api::http

@@ -155,7 +155,7 @@ void add_point(Measurements& measurements, const Request& request, const PointTe
   auto found = measurements.find(point.measurement);
   if (found == measurements.end()) {
     check_collection_name(point.measurement, "the measurement");
-    request.grant->authorize(Role::write, point.measurement);
+    request.grant->authorize(Role::put, point.measurement);
     auto put = std::make_shared<Put>(Put{.collection = point.measurement,
                                          .on_conflict = OnConflict::merge,
                                          .wanted = &shape_for_points,

@@ -117,6 +117,9 @@ void expose_requests(Exposition& out, const Counters& counters) {
     if (std::holds_alternative<Duration Limits::*>(entry.member)) continue;
     out.sample(count_in(counters.refusals, entry.name), label("limit", entry.name));
   }
+  out.counter("quota_refusals_total", "Requests and connections that a token's quota refused.");
+  for (const auto quota : quota_names.words)
+    out.sample(count_in(counters.quota_refusals, quota), label("quota", quota));
 }
 
 void expose_connections(Exposition& out, const Counters& counters) {
@@ -158,7 +161,7 @@ void expose_live(Exposition& out, const Service& service) {
   const auto labels = service.engine.store.labels.counts();
   out.gauge("labelled_nodes", "Nodes whose labels are in memory.").sample(labels.nodes);
   out.gauge("label_bytes", "Memory that those labels hold.").sample(labels.bytes);
-  out.gauge("watchers", "Watches under way.").sample(service.engine.watchers.count);
+  out.gauge("watchers", "Watches under way.").sample(service.engine.watchers.places.used());
   out.gauge("change_streams", "Collections in the change stream, by what they feed.")
       .sample(service.engine.feed.load().for_tables, label("feeds", "cache"))
       .sample(service.engine.feed.load().for_watchers, label("feeds", "watch"));

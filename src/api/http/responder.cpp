@@ -32,6 +32,9 @@ bool try_unzip(std::string& body, std::size_t most) {
 HttpResponder::HttpResponder(Client& client, Peer& peer)
     : Responder(client), peer_(peer), call_{.format = std::make_unique<SpringFormat>()} {}
 
+// A connection that a proxy keeps open between requests is no token's.
+HttpResponder::~HttpResponder() { client().leave_quota(); }
+
 void HttpResponder::begin(HttpRequest request) {
   call_.request = std::move(request);
   const auto path = path_of(call_.request.target);
@@ -71,15 +74,11 @@ void HttpResponder::admit() try {
     headers_.emplace_back("Cache-Control", "no-store");
     headers_.emplace_back("X-Content-Type-Options", "nosniff");
   }
-  if (const auto& full = client().turned_away; full && !is_for(Purpose::monitoring)) {
-    refusal_ = full;
-    return;
-  }
   if (is_preflight() || route_->op.needs == Role::guest) return;
   if (const auto token = route_->dialect.token_of(call_.request)) client().authenticate(*token);
+  client().check_has_place();
   client().grant().authorize(route_->op.needs);
-  // Cursors belong to the token, since a proxy sends many people's requests over one connection.
-  client().cursor_owner = client().grant().digest;
+  // A proxy sends many people's requests over one connection.
   client().last_cursor.clear();
 } catch (const Error& error) {
   refusal_ = error;
@@ -209,6 +208,8 @@ void HttpResponder::fail(const Error& error) {
   // An `id` may be as long as the request, so it is not echoed if memory is short.
   if (!client().outbox().can_afford(call_.id.size())) call_.id.clear();
   if (!std::exchange(is_streaming_, false)) {
+    if (const auto wait = error.retry_after())
+      headers_.emplace_back("Retry-After", std::to_string(wait->count()));
     peer_.send(with_headers(call_.format->refuse(error, id())));
     return;
   }

@@ -159,13 +159,13 @@ constexpr Op route_op(std::string_view name, Handler* handle, Role needs) {
 constexpr Op ingest_op{.name = "http_ingest",
                        .handle = handlers::ingest,
                        .read_puts = handlers::read_webhook,
-                       .needs = Role::write,
+                       .needs = Role::put,
                        .fields = "node time data on_conflict",
                        .answer = Answer::pipelined};
 
 std::vector<Route> make_route_table() {
   const std::string spring = "/dcp/reportQuery/dcpNodeReportedInfo/";
-  auto influx_write = route_op("http_influx_write", handlers::influx_write, Role::write);
+  auto influx_write = route_op("http_influx_write", handlers::influx_write, Role::put);
   influx_write.read_puts = handlers::read_points;
   const auto web_file = route_op("http_web", handlers::web_file, Role::guest);
   std::vector<Route> table{
@@ -221,8 +221,13 @@ bool Route::allows(std::string_view method) const {
   return (method == "GET" || method == "POST") && methods.find(method) != std::string_view::npos;
 }
 
-const Route* find_route(std::string_view path) {
+std::span<const Route> routes() {
   static const auto table = make_route_table();
+  return table;
+}
+
+const Route* find_route(std::string_view path) {
+  const auto table = routes();
   const auto route = std::ranges::find_if(table, [path](auto& row) { return matches(row, path); });
   return route == table.end() ? nullptr : &*route;
 }

@@ -72,9 +72,10 @@ void write_spring_document(json::Writer& out, bson::View document, std::optional
 /// What a Spring route asks of a collection.
 struct SpringRead {
   std::string collection;
+  Selection selection;
   Priority priority = Priority::quick;
   /// Gives the reply's `data`, as JSON. It runs on a worker, so it must own what it uses.
-  std::function<std::string(store::Link&, const store::Collection&)> read;
+  std::function<std::string(store::Link&, const store::Collection&, const Selection&)> read;
   /// The `data` if there is no such collection.
   std::string if_unknown = "null";
 };
@@ -90,12 +91,14 @@ void check_keyed_by_second(const store::Collection& collection) {
 /// Checks that the client may use the collection and that it is `key`/`s`, then reads and replies.
 Task<> answer_with(Client& client, const Request& request, Responder& responder,
                    SpringRead spring) {
-  client.grant().authorize(Role::read, spring.collection);
-  const auto work = [read = std::move(spring.read)](auto& link, auto& collection) {
-    check_keyed_by_second(*collection);
-    return success_body(read(link, *collection));
-  };
   try {
+    spring.selection.go_by(co_await client.scope_and_labels(spring.collection, false,
+                                                            store::trusted_for, request.deadline));
+    const auto work = [read = std::move(spring.read), selection = std::move(spring.selection)](
+                          auto& link, auto& collection) {
+      check_keyed_by_second(*collection);
+      return success_body(read(link, *collection, selection));
+    };
     responder.send(co_await client.waiter().run(
         spring.priority, request.deadline, client.engine().store.job_on(spring.collection, work)));
   } catch (const Error& error) {
@@ -236,30 +239,31 @@ std::string spring_figures_json(const Aggregate& aggregate, const Group& group) 
 }  // namespace
 
 HttpResponse SpringFormat::refuse(const Error& error, std::string_view /*id*/) const {
-  const auto status = status_of(error.code());
+  const auto status = status_of(error);
   return {.status = status == 404 || status == 409 ? 400 : status,
           .body = envelope("fail", bounded(error.what()), "null")};
 }
 
 Task<> handlers::spring_get(Client& client, const Request& request, Responder& responder) {
   const auto read = [key = percent_decoded(*request.arguments.text("segment")),
-                     selection = request.selection,
-                     zone = request.times.zone](auto& link, auto& collection) {
+                     zone = request.times.zone](auto& link, auto& collection, auto& selection) {
     const auto row = store::find_by_key(link, collection, selection, key);
     return row ? spring_json(row->document, std::nullopt, zone) : "null";
   };
-  return answer_with(client, request, responder,
-                     {.collection = std::string{collection_of_get}, .read = read});
+  return answer_with(
+      client, request, responder,
+      {.collection = std::string{collection_of_get}, .selection = request.selection, .read = read});
 }
 
 Task<> handlers::spring_latest(Client& client, const Request& request, Responder& responder) {
   const SpringBody body{request};
-  const auto selection = body.selection().during({.to = body.now() + Duration{1}});
-  const auto read = [selection, zone = request.times.zone](auto& link, auto& collection) {
+  const auto so_far = body.selection().during({.to = body.now() + Duration{1}});
+  const auto read = [zone = request.times.zone](auto& link, auto& collection, auto& selection) {
     const auto row = store::find_first(link, collection, selection, Order::desc);
     return row ? spring_json(row->document, row->location.time, zone) : "null";
   };
-  return answer_with(client, request, responder, {.collection = body.collection(), .read = read});
+  return answer_with(client, request, responder,
+                     {.collection = body.collection(), .selection = so_far, .read = read});
 }
 
 Task<> handlers::spring_page(Client& client, const Request& request, Responder& responder) {
@@ -267,11 +271,14 @@ Task<> handlers::spring_page(Client& client, const Request& request, Responder& 
   const Move move{.travel = body.flag("pageUpStatus") ? Travel::back : Travel::forward,
                   .limit = body.page_size()};
   const auto walk = read_spring_walk(body, move.travel);
-  const auto read = [walk, move, zone = request.times.zone](auto& link, auto& collection) {
-    return spring_page_json(read_spring_page(link, collection, walk, move, zone), walk.order);
+  const auto read = [order = walk.order, move, zone = request.times.zone](
+                        auto& link, auto& collection, auto& selection) {
+    const Walk selected{collection.name(), selection, order};
+    return spring_page_json(read_spring_page(link, collection, selected, move, zone), order);
   };
   return answer_with(client, request, responder,
                      {.collection = walk.collection,
+                      .selection = walk.selection,
                       .read = read,
                       .if_unknown = spring_page_json({}, walk.order)});
 }
@@ -279,15 +286,18 @@ Task<> handlers::spring_page(Client& client, const Request& request, Responder& 
 Task<> handlers::spring_aggregate(Client& client, const Request& request, Responder& responder) {
   const SpringBody body{request};
   const auto aggregate = read_spring_aggregate(body);
-  const auto read = [&maintenance = client.engine().maintenance, aggregate](auto& link,
-                                                                            auto& collection) {
+  const auto read = [&maintenance = client.engine().maintenance, aggregate](
+                        auto& link, auto& collection, auto& selection) {
+    auto selected = aggregate;
+    selected.selection = selection;
     Group whole;
-    store::read_aggregate(link, collection, aggregate, maintenance.trust_in(collection),
+    store::read_aggregate(link, collection, selected, maintenance.trust_in(collection),
                           [&whole](auto /*node*/, const Group& group) { whole = group; });
     return spring_figures_json(aggregate, whole);
   };
   return answer_with(client, request, responder,
                      {.collection = body.collection(),
+                      .selection = aggregate.selection,
                       .priority = Priority::long_running,
                       .read = read,
                       .if_unknown = spring_figures_json(aggregate, {})});

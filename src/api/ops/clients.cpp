@@ -37,6 +37,23 @@ bool may_see(const Grant& viewer, const Grant& other) {
   return viewer.collections.empty() || viewer.digest == other.digest;
 }
 
+/// As a member, unless there are none.
+void write_any(json::Writer& out, std::string_view key, const std::vector<std::string>& texts) {
+  if (texts.empty()) return;
+  out.key(key).array([&] {
+    for (const auto& text : texts) out.value(text);
+  });
+}
+
+/// With the keys of the tokens file.
+void write_scope(json::Writer& out, const Scope::Terms& terms) {
+  out.object([&] {
+    write_any(out, "node", terms.nodes);
+    write_any(out, "prefix", terms.prefixes);
+    for (const auto& [name, values] : terms.labels) write_any(out, "label." + name, values);
+  });
+}
+
 }  // namespace
 
 Task<> handlers::clients(Client& client, const Request& /*request*/, Responder& responder) {
@@ -44,8 +61,8 @@ Task<> handlers::clients(Client& client, const Request& /*request*/, Responder& 
   responder.reply([&](json::Writer& out) {
     out.key("clients").array([&] {
       for (const auto* each : client.service().clients) {
-        if (!may_see(client.grant(), *each->grant)) continue;
-        out.object([&] { write_client(out, *each, now); });
+        if (!may_see(client.grant(), each->grant())) continue;
+        out.object([&] { write_client(out, each->status(), now); });
       }
     });
   });
@@ -54,17 +71,13 @@ Task<> handlers::clients(Client& client, const Request& /*request*/, Responder& 
 
 Task<> handlers::auth(Client& client, const Request& request, Responder& responder) {
   client.authenticate(required(request.arguments.text("token"), "token"));
+  client.check_has_place();
   const auto& grant = client.grant();
-  client.cursor_owner = grant.digest;
   responder.reply([&](json::Writer& out) {
-    out.member("role", role_names[grant.role]).key("collections");
-    if (grant.collections.empty()) {
-      out.value(nullptr);
-    } else {
-      out.array([&] {
-        for (const auto& name : grant.collections) out.value(name);
-      });
-    }
+    out.member("role", role_names[grant.role]);
+    if (grant.collections.empty()) out.member("collections", nullptr);
+    write_any(out, "collections", grant.collections);
+    if (grant.scope) write_scope(out.key("scope"), grant.scope->terms());
   });
   co_return;
 }

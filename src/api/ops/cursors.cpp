@@ -59,18 +59,17 @@ Task<> move_cursor(Client& client, const Request& request, Responder& responder,
     const runtime::Broadcast::Subscription turn{engine.cursor_released, client.waiter().event()};
     co_await client.waiter().wait(request.deadline);
   }
-  const auto cursor = engine.cursors.check_out(handle, client.cursor_owner, Clock::now());
+  const auto cursor = engine.cursors.check_out(handle, request.grant->holder, Clock::now());
   const boost::scope::scope_exit wake_others{[&engine] { engine.cursor_released.notify(); }};
-  client.grant().authorize(Role::read, cursor->walk()->collection);
+  const auto& walk = *cursor->walk();
+  const auto present = co_await client.scope_and_labels(
+      walk.collection, walk.selection.match != nullptr, store::trusted_for, request.deadline);
   client.last_cursor = handle;
 
   const auto asked = plan(request, *cursor);
   const auto lost = seen ? cursor->lost_move(*seen) : std::nullopt;
-  LabelsPtr labels;
-  if (const auto& walk = *cursor->walk(); walk.selection.match)
-    labels = co_await client.labels_of(walk.collection, store::trusted_for, request.deadline);
   auto page =
-      co_await fetch_cursor_page(client, request, cursor->walk_with(labels), lost.value_or(asked));
+      co_await fetch_cursor_page(client, request, cursor->walk_with(present), lost.value_or(asked));
   // A copy moves first, because a reply that fails must leave the cursor where it was.
   auto moved = *cursor;
   const bool is_seek = asked.look_behind;
@@ -112,12 +111,12 @@ Task<> handlers::open(Client& client, const Request& request, Responder& respond
   const auto walk = read_walk(request);
   const auto move = read_move(request);
   auto page = co_await fetch_cursor_page(client, request, walk, move);
-  const Cursor cursor{walk->selection.labels ? with_labels(*walk, nullptr) : walk, move, page};
+  const Cursor cursor{walk->selection.labels ? going_by(*walk, {}) : walk, move, page};
   const auto handle = new_handle();
   const auto opened = Clock::now();
-  client.engine().cursors.add(handle, client.cursor_owner, cursor, opened);
+  client.engine().cursors.add(handle, request.grant->holder, cursor, opened);
   const boost::scope::scope_fail close_unnamed{
-      [&] { client.engine().cursors.close(handle, client.cursor_owner, opened); }};
+      [&] { client.engine().cursors.close(handle, request.grant->holder, opened); }};
   reply_with_cursor(responder, handle, cursor, std::move(page));
   client.last_cursor = handle;
 }
@@ -135,7 +134,7 @@ Task<> handlers::seek(Client& client, const Request& request, Responder& respond
 }
 
 Task<> handlers::close(Client& client, const Request& request, Responder& responder) {
-  client.engine().cursors.close(read_handle(client, request), client.cursor_owner, Clock::now());
+  client.engine().cursors.close(read_handle(client, request), request.grant->holder, Clock::now());
   responder.reply();
   co_return;
 }

@@ -135,7 +135,8 @@ std::vector<Described> describe_collections(store::Link& link, engine::Maintenan
   return all;
 }
 
-void write_described(json::Writer& out, const Described& described) {
+/// To a token with a scope, the size of an archive would tell of other nodes.
+void write_described(json::Writer& out, const Described& described, bool shows_sizes) {
   const auto& [listing, shard_key, definition, error, summary_state, archived] = described;
   out.member("name", listing.name).member("type", listing.type);
   out.member("clustered", listing.clustered).key("shard_key");
@@ -161,8 +162,10 @@ void write_described(json::Writer& out, const Described& described) {
   }
   out.key("archived");
   if (archived) {
-    out.object([&size = *archived, &out] {
-      out.member("before", size.before).member("reports", size.reports).member("bytes", size.bytes);
+    out.object([&size = *archived, &out, shows_sizes] {
+      out.member("before", size.before);
+      out.member("reports", shows_sizes ? std::optional{size.reports} : std::nullopt);
+      out.member("bytes", shows_sizes ? std::optional{size.bytes} : std::nullopt);
     });
   } else {
     out.value(nullptr);
@@ -215,7 +218,8 @@ Task<> handlers::collections(Client& client, const Request& request, Responder& 
   std::erase_if(all, [&](auto& each) { return !client.grant().covers(each.listing.name); });
   responder.reply([&](json::Writer& out) {
     out.key("collections").array([&] {
-      for (const auto& described : all) out.object([&] { write_described(out, described); });
+      for (const auto& described : all)
+        out.object([&] { write_described(out, described, !client.grant().scope); });
     });
   });
 }

@@ -20,6 +20,7 @@ void refuse_beside(const Request& request, std::string_view field,
 /// Runs a delete, and tells of `changes` even after an error, by which time some may be gone.
 Task<store::Erased> run_erasure(Client& client, const Request& request,
                                 std::vector<store::Change> changes, auto work) {
+  if (request.arguments.flag("dry_run")) changes.clear();
   const boost::scope::scope_exit publish{
       [&] { client.engine().publish(request.collection, changes); }};
   co_return co_await client.run_on_collection(Priority::long_running, request, work);
@@ -41,6 +42,22 @@ Task<store::Erased> erase_one(Client& client, const Request& request, std::strin
       [key, selection = request.selection, dry_run](auto& link, auto& collection) {
         return store::erase_by_key(link, *collection, selection, key, dry_run);
       });
+}
+
+/// One for each node that has selected times.
+std::vector<store::Change> changes_by(const Selection& selection) {
+  std::vector<store::Change> changes;
+  Selector selector{selection};
+  for (const auto& node : selection.named_nodes()) {
+    const auto& times =
+        selector.times_of(selection.labels ? selection.labels->spelling_of(node) : node);
+    if (times.empty()) continue;
+    changes.push_back({.kind = store::Change::Kind::erase,
+                       .node = node,
+                       .time = times.front().from,
+                       .has_later = true});
+  }
+  return changes;
 }
 
 Task<store::Erased> erase_many(Client& client, const Request& request) {
@@ -66,28 +83,25 @@ Task<store::Erased> erase_many(Client& client, const Request& request) {
           return store::nodes_to_erase(link, *collection, selection);
         });
   }
-  std::vector<store::Change> changes;
-  for (const auto& node : selection.named_nodes()) {
-    changes.push_back({.kind = store::Change::Kind::erase,
-                       .node = node,
-                       .time = selection.from.value_or(first_time),
-                       .has_later = true});
-  }
   const auto erase = [&labels = client.engine().store.labels, erasure, takes_labels](
                          store::Link& link, const store::CollectionPtr& collection) {
     auto erased = store::erase(link, *collection, erasure);
     if (takes_labels) {
-      const auto nodes = *erasure.selection.resolved(collection->layout->shape()).nodes;
+      auto nodes = *erasure.selection.resolved(collection->layout->shape()).nodes;
+      // Those of a node that others have had, or will have, are theirs too.
+      Selector selector{erasure.selection};
+      std::erase_if(nodes, [&](const auto& node) { return !selector.is_in_scope(node, {}); });
       erased.labels = labels.erase(link, *collection, nodes, erasure.dry_run);
     }
     return erased;
   };
-  co_return co_await run_erasure(client, request, std::move(changes), erase);
+  co_return co_await run_erasure(client, request, changes_by(selection), erase);
 }
 
 }  // namespace
 
 Task<> handlers::erase(Client& client, const Request& request, Responder& responder) {
+  client.waiter().begin_request(!request.arguments.flag("dry_run"));
   const auto key = request.arguments.text("key");
   const auto deleted =
       co_await (key ? erase_one(client, request, std::string{*key}) : erase_many(client, request));

@@ -41,8 +41,7 @@ Aggregate read_fleet_figures(const Request& request) {
 Task<> handlers::nodes(Client& client, const Request& request, Responder& responder) {
   engine::FleetQuery query{
       .selection = request.selection, .tests = read_node_tests(request), .takes_nodes_ahead = true};
-  if (query.selection.is_found_by_labels())
-    query.selection = co_await with_few_nodes_listed(client, request);
+  co_await list_few_nodes(client, request, query);
   const auto read = [query, wanted = read_node_page(request),
                      &encoding = responder.encoding()](const engine::StateSource& source) {
     const auto page = engine::list_nodes(source, query, wanted);
@@ -53,8 +52,9 @@ Task<> handlers::nodes(Client& client, const Request& request, Responder& respon
     reply.set_list("nodes", encoding.nodes(page.entries));
     return reply;
   };
-  const auto reach =
-      query.tests.empty() && !query.selection.match ? Reach::one_page : Reach::until_page_is_full;
+  const auto reach = query.tests.empty() && !query.selection.is_narrowed()
+                         ? Reach::one_page
+                         : Reach::until_page_is_full;
   responder.reply_to_read(co_await run_on_states(client, request, query, reach, read));
 }
 
@@ -66,8 +66,7 @@ Task<> handlers::fleet(Client& client, const Request& request, Responder& respon
                            .lookback = read_lookback(request.arguments),
                            .paths = aggregate.fields,
                            .takes_nodes_ahead = true};
-  if (query.selection.is_found_by_labels())
-    query.selection = co_await with_few_nodes_listed(client, request);
+  co_await list_few_nodes(client, request, query);
   const auto read = [query, aggregate,
                      &encoding = responder.encoding()](const engine::StateSource& source) {
     auto groups = encoding.fleet_header(aggregate);

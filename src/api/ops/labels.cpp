@@ -50,15 +50,15 @@ NodeCounts count_labelled_nodes(JobContext& job, const Selection& selection,
                                 const LabelCensus& census) {
   NodeCounts counts;
   Selector selector{selection};
-  const auto any_of = selection.match ? selection.match->needs_one_of() : std::span<const Label>{};
-  selection.labels->visit({.any_of = any_of}, job, [&](const LabelTable::Entry& entry) {
-    if (!selector.passes(entry.node, census.at)) return true;
-    for (const auto& [name, value, times] : entry.labels) {
-      if (times.contains(census.at) && (!census.name || name == *census.name))
-        ++counts[census.name ? value : name];
-    }
-    return true;
-  });
+  selection.labels->visit(
+      {.any_of = selection.needs_one_of()}, job, [&](const LabelTable::Entry& entry) {
+        if (!selector.passes(entry.node, census.at)) return true;
+        for (const auto& [name, value, times] : entry.labels) {
+          if (times.contains(census.at) && (!census.name || name == *census.name))
+            ++counts[census.name ? value : name];
+        }
+        return true;
+      });
   return counts;
 }
 

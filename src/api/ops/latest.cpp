@@ -59,7 +59,7 @@ std::optional<LatestRows> try_on_reactor(const Request& request, const LatestQue
     if (!snapshot.trusts(entry)) return std::nullopt;
     bytes += entry.state.bytes();
   }
-  if (const auto& selection = query.nodes.selection; selection.match) {
+  if (const auto& selection = query.nodes.selection; selection.is_narrowed()) {
     for (const auto& node : selection.named_nodes())
       bytes += selection.match_bytes_of(snapshot.collection->layout->shape().spelling_of(node));
   }
@@ -74,8 +74,9 @@ std::optional<LatestRows> try_on_reactor(const Request& request, const LatestQue
 Task<LatestRows> read_on_worker(Client& client, const Request& request, const LatestQuery& query,
                                 std::optional<engine::FleetSnapshot> snapshot) {
   using enum engine::FleetUse::Reach;
-  const auto of_page =
-      query.nodes.having.empty() && !query.nodes.selection.match ? one_page : until_page_is_full;
+  const auto of_page = query.nodes.having.empty() && !query.nodes.selection.is_narrowed()
+                           ? one_page
+                           : until_page_is_full;
   const auto read = [query](const engine::StateSource& source) {
     return engine::read_latest(source, query);
   };
@@ -116,8 +117,8 @@ Task<std::string> formatted(Client& client, const Request& request, const Latest
 
 Task<> handlers::latest(Client& client, const Request& request, Responder& responder) {
   auto query = read_latest_query(request, responder.encoding());
-  auto& selection = query.nodes.selection;
-  if (selection.is_found_by_labels()) selection = co_await with_few_nodes_listed(client, request);
+  co_await list_few_nodes(client, request, query.nodes);
+  const auto& selection = query.nodes.selection;
   auto& engine = client.engine();
   auto snapshot = engine.fleet.snapshot_of_list(*engine.collections.open(request.collection),
                                                 query.nodes, read_max_age(request.arguments));

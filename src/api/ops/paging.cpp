@@ -117,17 +117,18 @@ Task<> handlers::page(Client& client, const Request& request, Responder& respond
 
 Task<> handlers::scan(Client& client, const Request& request, Responder& responder) {
   auto& waiter = client.waiter();
-  auto reader =
-      client.engine().read_ahead.reader_for(read_walk(request), row_format_for(responder));
+  auto reader = client.engine().read_ahead.reader_for(read_walk(request), row_format_for(responder),
+                                                      waiter.holder());
   for (std::optional move = read_move(request); move;) {
     while (!client.outbox().has_room() || waiter.is_gone()) co_await waiter.wait(Deadline::max());
     // Each line has the whole timeout.
     const auto deadline = Clock::now() + request.timeout;
-    if (request.selection.match)
-      reader.use_labels(
-          co_await client.labels_of(request.collection, store::trusted_for, deadline));
+    const auto present = co_await client.scope_and_labels(
+        request.collection, request.selection.match != nullptr, store::trusted_for, deadline);
+    reader.go_by(present);
     auto read = co_await reader.read(*move, store::RowStream::everything.rows, std::nullopt, waiter,
                                      deadline);
+    if (present.scope != client.grant().scope) continue;
     move = onward(*move, read.page);
     auto reply = begin_stream_line(client, request, move.has_value());
     add_page(reply, std::move(read.page));

@@ -4,13 +4,20 @@
 
 namespace riffle::api {
 
-Task<Selection> with_few_nodes_listed(Client& client, const Request& request) {
-  const auto list = [given = request.selection](store::Link& link, const auto& collection) {
-    auto selection = given.resolved(collection->layout->shape());
-    selection.nodes = selection.few_labelled_nodes(link.job());
+Task<> list_few_nodes(Client& client, const Request& request, engine::FleetQuery& query) {
+  const bool has_many = query.selection.prefix || query.defaults_to_all;
+  if (!has_many || !query.selection.has_known_nodes()) co_return;
+  const auto list = [given = query.selection](store::Link& link, const auto& collection) {
+    const auto& layout = *collection->layout;
+    auto selection = given.resolved(layout.shape());
+    if (!layout.has_nodes()) return selection;
+    selection.prefix = selection.prefix.value_or("");
+    selection.nodes = selection.few_known_nodes(link.job());
+    if (selection.nodes)
+      std::erase_if(*selection.nodes, [&layout](auto& node) { return !layout.sort_key(node); });
     return selection;
   };
-  return client.run_on_collection(Priority::quick, request, list);
+  query.selection = co_await client.run_on_collection(Priority::quick, request, list);
 }
 
 Duration read_lookback(const Arguments& arguments) {

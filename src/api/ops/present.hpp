@@ -7,9 +7,9 @@
 // What `latest`, `nodes` and `fleet` have in common.
 namespace riffle::api {
 
-/// For a selection that `is_found_by_labels`. If its nodes are few, it comes back with them listed,
-/// so that only their states are needed.
-Task<Selection> with_few_nodes_listed(Client& client, const Request& request);
+/// If the query's nodes are known and few, it gets them listed, so that only their states are
+/// needed.
+Task<> list_few_nodes(Client& client, const Request& request, engine::FleetQuery& query);
 
 Duration read_lookback(const Arguments& arguments);
 

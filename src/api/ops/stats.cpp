@@ -28,6 +28,9 @@ void write_requests(json::Writer& out, const Counters& counters) {
   out.key("refusals").object([&] {
     for (const auto& [limit, count] : counters.refusals) out.member(limit, count);
   });
+  out.key("quota_refusals").object([&] {
+    for (const auto& [quota, count] : counters.quota_refusals) out.member(quota, count);
+  });
   out.key("connections").object([&] {
     out.member("open", counters.open_connections).member("accepted", counters.accepted_connections);
     out.member("refused", counters.refused_connections);
@@ -72,7 +75,7 @@ void write_live(json::Writer& out, const Service& service) {
   out.key("labels").object(
       [&] { out.member("nodes", labels.nodes).member("bytes", labels.bytes); });
   out.key("watch").object([&] {
-    out.member("watchers", service.engine.watchers.count)
+    out.member("watchers", service.engine.watchers.places.used())
         .member("streams", service.engine.feed.load().for_watchers);
   });
 }

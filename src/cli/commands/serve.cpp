@@ -62,7 +62,7 @@ std::vector<Setting> setting_table(Chosen& chosen) {
       {"timezone", &service.zone, "For times without a zone"},
       {"workers", Setting::Count{&service.workers, most_workers}, "Threads that call MongoDB"},
       {"no-auto-create", &chosen.no_auto_create, "A put creates no collection"},
-      {"tokens", Path{&server.tokens}, "Lines of TOKEN read|write|admin [COLLECTION...]"},
+      {"tokens", Path{&server.tokens}, "Lines of TOKEN ROLE [COLLECTION...] [KEY=VALUE...]"},
       {"insecure", &server.insecure, "Listen beyond loopback without tokens"},
       {"tls-cert", Path{&server.tls_cert}, "The certificate chain for both listeners, in PEM"},
       {"tls-key", Path{&server.tls_key}, "Its private key, in PEM"},
@@ -134,12 +134,14 @@ private:
   }
 
   void check() const {
-    net::check(chosen_.server);
+    const auto tokens = net::check(chosen_.server);
     for (const auto& setting : table_) {
       const auto value = setting.shown();
       const auto line = fmt::format("{}{} = {}", value == R"("")" ? "# " : "", setting.name, value);
       fmt::print("{:<48}  # {}\n", printable(line), printable(setting.source));
     }
+    for (const auto& grant : tokens.grants())
+      fmt::print("# The token of line {}: {}\n", grant->line, grant->describe());
   }
 
   Chosen chosen_;

@@ -39,11 +39,13 @@ NodeScan::NodeScan(const StateSource& source, const FleetQuery& query)
       query_(query),
       shape_(source.collection.layout->shape()),
       is_listed_(query.lists_nodes(*source.collection.layout)),
-      range_(is_listed_ && !query.selection.match ? Selection{} : query.selection.resolved(shape_)),
+      range_(is_listed_ && !query.selection.is_narrowed() ? Selection{}
+                                                          : query.selection.resolved(shape_)),
       read_{std::min(query.at.value_or(wall_time()), end_of_time - Duration{1}), nullptr,
             source.snapshot != nullptr || query.takes_nodes_ahead, &selector_},
       having_(query.having),
       values_(joined_paths(having_.paths(), query.paths)) {
+  if (is_listed_ && !query.selection.nodes) source.collection.layout->check_node_given(false);
   if (!query.paths.empty()) {
     auto paths = values_.paths();
     path_numbers_ = add_paths(paths, query.paths);
@@ -91,8 +93,13 @@ const NodeScan::Node* NodeScan::next(std::size_t expected) {
     }
     node_.entry = batch_[next_++];
     node_.passes = verdict == Verdict::passes;
-    if ((is_listed_ && !range_.prefix) || stream_ || node_.entry->state.has_reports())
+    if (is_listed_ && !range_.prefix) return &node_;
+    if (!selector_.is_in_scope(node_.entry->state.node())) {
+      // The caller never sees it, so it is here that batches grow while few nodes are of use.
+      if (expected != store::NodeStream::all) ++expected;
+    } else if (stream_ || node_.entry->state.has_reports()) {
       return &node_;
+    }
   }
   return nullptr;
 }
@@ -107,9 +114,10 @@ NodeScan::Verdict NodeScan::judge(std::size_t place) {
   return judge(*batch_[place]);
 }
 
-/// A node's state serves a `match` as it is, unless it shows something that is not selected.
+/// A node's state serves a scope or a `match` as it is, unless it shows something that is not
+/// selected.
 bool NodeScan::needs_restricting(const store::NodeState& state) {
-  if (!range_.match || state.knowledge().is_restricted) return false;
+  if (!range_.is_narrowed() || state.knowledge().is_restricted) return false;
   const auto& times = selector_.times_of(state.node());
   return times.front() != Window{} &&
          (!state.lies_within(times) ||
@@ -123,8 +131,9 @@ store::NodeState NodeScan::restricted(const store::NodeState& state) {
 NodeScan::Verdict NodeScan::judge(const NodeEntry& entry) {
   const auto& state = entry.state;
   node_.time.reset();
-  if (!selector_.passes(state.node(), read_.at)) return Verdict::fails;
-  node_.labels = labels_.find(state.node());
+  if (!selector_.has_state_at(state.node(), read_.at)) return Verdict::fails;
+  const bool shows_labels = !range_.scope || selector_.passes(state.node(), read_.at);
+  node_.labels = shows_labels ? labels_.find(state.node()) : NodeLabels{};
   if (!query_.tests.passes_name(state.node(), node_.labels, read_.at)) return Verdict::fails;
   if (entry.read_at < trusted_from_ || !state.can_answer(read_.at))
     return state.knowledge().is_restricted ? Verdict::needs_newest_selected : Verdict::needs_newest;

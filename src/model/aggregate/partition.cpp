@@ -6,12 +6,11 @@ namespace riffle {
 
 std::span<const Partition::Part> Partition::parts_of(std::string_view node, Window within) {
   parts_.clear();
-  const auto& match = aggregate_.selection.match;
   const auto labels = finder_.find(node);
   const auto add = [this](Window times, const LabelValues& values) {
     parts_.push_back({times, values});
   };
-  for (const auto times : match ? match->times_of(node, labels, within) : Windows{within})
+  for (const auto times : aggregate_.selection.passing_times(node, labels, within))
     labels.for_each_span(aggregate_.group_by, times, add);
   return parts_;
 }
@@ -21,7 +20,7 @@ std::vector<NodeWindow> Partition::ranges_of(std::span<const std::string> nodes)
   ranges.reserve(nodes.size());
   for (const auto& node : nodes) {
     auto times = aggregate_.selection.window();
-    if (aggregate_.selection.match) {
+    if (aggregate_.selection.is_narrowed()) {
       const auto parts = parts_of(node, times);
       if (parts.empty()) {
         times.to = times.from;

@@ -12,7 +12,7 @@ SlotSet serving_slots(const NodeSlots& node, const DaySlots& day) {
   for (const auto slot : day.summary.slots()) {
     if (!node.wanted.covers(day.summary.times_of(slot))) slots.reset(slot);
   }
-  return slots;
+  return day.is_beside_range ? slots | day.outside : slots;
 }
 
 /// The day's slots that may lack some of their reports, or have some that are gone.
@@ -116,7 +116,7 @@ std::vector<Span> plan_summaries(const NodeSlots& node, const Expiry& expiry,
       if (chosen[slot]) {
         slots.push_back({times, source::slots, day.stale_from.value_or(times.to) < times.to});
       } else if (day.final[slot]) {
-        throw refusal(summary, slot);
+        if (!day.outside[slot]) throw refusal(summary, slot);
       } else if (!day.has_packs || doubtful[slot]) {
         as_rows.push_back(times);
       } else {

@@ -154,8 +154,8 @@ std::optional<UsableSlots::Cause> UsableSlots::cause_in_labels(std::string_view 
   return Cause{is_by_group ? "group_by" : "match",
                "is cut by a change of its labels at " +
                    to_text(first.from > slot.from ? first.from : first.to),
-               fmt::format("Move that change to {} or to {} with label", to_text(slot.from),
-                           to_text(slot.to))};
+               fmt::format("Have an admin move that change to {} or to {} with label",
+                           to_text(slot.from), to_text(slot.to))};
 }
 
 std::optional<UsableSlots::Cause> UsableSlots::cause_in_times(Window range, Window slot) {

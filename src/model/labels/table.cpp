@@ -154,7 +154,7 @@ LabelTable LabelTable::with(const Entries& changed) const {
   std::ranges::sort(order, {}, [&](std::size_t index) { return std::pair{key_at(index), ~index}; });
   order.erase(std::ranges::unique(order, {}, key_at).begin(), order.end());
 
-  LabelTable table{key_of_};
+  LabelTable table{key_of_, ignores_case_};
   std::vector<Entry> merged;
   auto next = order.begin();
   const auto take_changes = [&](const auto& is_due) {

@@ -25,11 +25,11 @@ bool gains_from_summaries(Link& link, const Collection& collection, const Aggreg
   if (policy.final_times().overlaps(aggregate.reach())) return true;
   if (selection.window().from >= policy.summaries->slot_at(wall_time()).from) return false;
   const std::size_t days = selection.window().length() / day_length + 1;
-  const auto few = selection.few_labelled_nodes(link.job());
+  const auto few = selection.few_known_nodes(link.job());
   if (const auto& listed = few ? few : selection.nodes;
       listed && listed->size() * days < least_days_weighed)
     return true;
-  return !are_days_sparse(link, collection, *trust.census(), selection.prefix);
+  return !are_days_sparse(link, collection, *trust.census(), selection.range_prefix());
 }
 
 /// Nothing if no summary is to serve it.

@@ -240,7 +240,7 @@ void fold_by_plan(SourceContext& context, PlanReader& reader, MemoryAccount& mem
 
 NodeStream nodes_of(const SourceContext& context) {
   auto selection = context.aggregate.selection;
-  if (selection.match) selection = selection.during(context.aggregate.times_given());
+  if (selection.is_narrowed()) selection = selection.during(context.aggregate.times_given());
   // Combined rows of one instant are to come in page order.
   if (context.aggregate.combine) selection.sort_nodes();
   if (!context.slots) return {context.link, context.collection, selection};

@@ -41,14 +41,14 @@ struct Relay final : SampleSink {
 /// last sample. It has none of the options that could keep a slot from serving a line.
 Aggregate aggregate_beside(const Aggregate& aggregate, NeighbourUse use) {
   Aggregate beside{.selection = {.from = aggregate.selection.from}, .fields = aggregate.fields};
+  beside.selection.match = aggregate.selection.match;
+  beside.selection.go_by(aggregate.selection.scope_and_labels());
   const auto add = [&beside](const char* name) {
     beside.functions.push_back(*find_function(name));
   };
   if (use == NeighbourUse::fill) {
     add(aggregate.needs_texts() ? "last" : "delta");
     beside.during = aggregate.during;
-    beside.selection.match = aggregate.selection.match;
-    beside.selection.labels = aggregate.selection.labels;
     beside.group_by = aggregate.group_by;
     return beside;
   }

@@ -126,7 +126,7 @@ void PackReader::scan(const StoredDay& day, bson::View pack, Window times, Sampl
 void PackReader::read_rows(const NodeWindow& range, SampleSink& sink) {
   auto blocks = blocks_for(context_, sink);
   auto stream = RowStream::range_by_range(context_.link, context_.collection, {range},
-                                          context_.aggregate.selection.where);
+                                          context_.aggregate.selection);
   while (const auto* row = stream.next_row()) blocks.add(*row);
   blocks.flush();
 }

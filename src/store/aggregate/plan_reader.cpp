@@ -41,7 +41,7 @@ std::vector<NodePlan> PlanReader::plan_next(std::span<NodeWindow>& ranges) {
   for (const auto& source : sources_) source->plan(plans);
 
   if (const auto& aggregate = context_.aggregate;
-      aggregate.selection.match && !aggregate.needs_line()) {
+      aggregate.selection.is_narrowed() && !aggregate.needs_line()) {
     Partition partition{aggregate};
     for (auto& plan : plans)
       keep_within(plan, partition.parts_of(plan.range.node, plan.range.window));
@@ -63,7 +63,7 @@ void PlanReader::read(std::vector<NodeWindow> ranges, SampleSink& sink, const Ra
   for (std::span rest{ranges}; !rest.empty();) {
     const auto plans = plan_next(rest);
     auto stream = RowStream::range_by_range(link, collection, ranges_of_documents(plans),
-                                            aggregate.selection.where);
+                                            aggregate.selection);
     const auto* row = stream.next_row();
     const auto read_span = [&](std::size_t plan, const Span& span) {
       const NodeWindow range{plans[plan].range.node, span.times};

@@ -211,7 +211,8 @@ private:
     usable |= final & outside;
     // Only a fill can find those lacking, and it refuses one only if it would begin from it.
     if (use_.is_beside_range) usable |= final;
-    return {std::move(day.summary), day.stale_from, usable, final, day.is_packed};
+    return {std::move(day.summary), day.stale_from,      usable, final, day.is_packed,
+            final & outside,        use_.is_beside_range};
   }
 
   /// Leaves to their rows the final slots whose reports are all stored again.
@@ -234,8 +235,9 @@ private:
       const auto [day, slot] = slots[i];
       const auto counted = day->summary.rows[slot];
       if (reports_replace_slot(stored[i], counted)) {
-        day->final[slot] = day->usable[slot] = false;
-      } else if (stored[i] > 0 && ranges[i].window.from >= expiry().horizon && !warning) {
+        day->final[slot] = day->usable[slot] = day->outside[slot] = false;
+      } else if (stored[i] > 0 && ranges[i].window.from >= expiry().horizon &&
+                 !day->outside[slot] && !warning) {
         warning = warning_of_too_few(ranges[i], stored[i], counted);
       }
     }

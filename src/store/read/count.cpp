@@ -14,7 +14,7 @@ DocumentCount count_rows(Link& link, const Collection& collection, const Selecti
   const bool has_known_ranges = selection.nodes || (!selection.prefix && !layout.has_nodes());
   const bool can_ask = selection.where.empty() && !collection.storage().may_have_copies;
   auto listed = can_ask ? selection.resolved(layout.shape()) : Selection{};
-  if (auto few = listed.few_labelled_nodes(link.job())) listed.nodes = std::move(few);
+  if (!has_known_ranges) listed.nodes = listed.few_known_nodes(link.job());
   if (can_ask && (has_known_ranges || listed.nodes)) {
     layout.check_node_given(listed.nodes.has_value());
     const auto filters = filters_of(layout, listed.spans_of(listed.named_nodes()));

@@ -122,7 +122,7 @@ std::unique_ptr<RowSource> open_range(RangeReader reader) {
 
 std::unique_ptr<RowSource> open_by_time(const ReadContext& context, const Selection& selection,
                                         std::vector<WithinNode> nodes) {
-  if (selection.match)
+  if (selection.tests_labels())
     return std::make_unique<PeriodByPeriod>(context, selection, std::move(nodes));
   std::vector<RangeReader> readers;
   readers.reserve(nodes.size());

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t nodes_at_first = 4;
 constexpr std::size_t nodes_at_most = 125;
-constexpr std::size_t labelled_nodes_at_most = 1'000;
+constexpr std::size_t known_nodes_at_most = 1'000;
 
 /// What one round of looking is for.
 struct NodeRound {
@@ -126,17 +126,37 @@ std::vector<OwnedRow> find_nodes(const ReadContext& context, const KeyRange& who
   return nodes;
 }
 
+bool is_below(const bson::Document& a, const bson::Document& b) {
+  return std::is_lt(compare(a.view(), b.view()));
+}
+
 }  // namespace
 
 NodeFinder::NodeFinder(const ReadContext& context, std::string_view prefix)
     : context_(context),
       whole_(context.layout().range_of_nodes(prefix)),
       rest_(whole_),
+      parts_{whole_},
       most_(nodes_at_first) {}
 
 NodeFinder::NodeFinder(const ReadContext& context, const Selection& selection)
-    : NodeFinder(context, selection.prefix.value_or("")) {
-  if (selection.is_found_by_labels()) labelled_ = &selection;
+    : NodeFinder(context, selection.range_prefix()) {
+  if (selection.has_known_nodes()) known_ = &selection;
+  if (!selection.scope) return;
+  parts_.clear();
+  for (const auto& prefix : selection.part_prefixes())
+    parts_.push_back(context.layout().range_of_nodes(prefix));
+  std::ranges::sort(parts_, [&context](const KeyRange& a, const KeyRange& b) {
+    return context.order == Order::asc ? is_below(a.low, b.low) : is_below(b.high, a.high);
+  });
+}
+
+std::optional<KeyRange> NodeFinder::rest_of_part() const {
+  auto rest = rest_;
+  const auto& part = parts_.front();
+  if (is_below(rest.low, part.low)) rest.low = part.low;
+  if (is_below(part.high, rest.high)) rest.high = part.high;
+  return is_below(rest.low, rest.high) ? std::optional{std::move(rest)} : std::nullopt;
 }
 
 bool NodeFinder::start_past(std::string_view node) {
@@ -145,19 +165,18 @@ bool NodeFinder::start_past(std::string_view node) {
   past_ = own->node;
   if (context_.order == Order::desc) {
     rest_.high = std::move(own->low);
-  } else if (std::is_gteq(compare(own->high.view(), whole_.low.view()))) {
+  } else if (!is_below(own->high, whole_.low)) {
     rest_.low = std::move(own->high);
   }
   return true;
 }
 
 /// The entry of each is the lowest that it can have.
-std::vector<OwnedRow> NodeFinder::next_labelled(std::size_t expected) {
-  const auto count = std::clamp<std::size_t>(expected, 1, labelled_nodes_at_most);
+std::vector<OwnedRow> NodeFinder::next_known(std::size_t expected) {
+  const auto count = std::clamp<std::size_t>(expected, 1, known_nodes_at_most);
   std::vector<OwnedRow> entries;
   while (entries.empty()) {
-    const auto nodes =
-        labelled_->labelled_nodes(past_, context_.order, count, context_.link->job());
+    const auto nodes = known_->known_nodes(past_, context_.order, count, context_.link->job());
     if (nodes.empty()) return entries;
     past_ = nodes.back();
     for (const auto& node : nodes) {
@@ -170,22 +189,30 @@ std::vector<OwnedRow> NodeFinder::next_labelled(std::size_t expected) {
 }
 
 std::vector<OwnedRow> NodeFinder::next(std::size_t expected) {
-  if (labelled_ != nullptr) return next_labelled(expected);
+  if (known_ != nullptr) return next_known(expected);
   const auto count = std::clamp<std::size_t>(expected, 1, most_);
   auto call = std::exchange(prefetch_, std::nullopt);
-  auto nodes =
-      call ? call->get(context_.link->job())
-           : find_nodes(context_, whole_, rest_, round_for(context_.collection, count, found_));
-  if (nodes.empty()) return nodes;
+  std::vector<OwnedRow> nodes;
+  while (nodes.empty()) {
+    if (parts_.empty()) return nodes;
+    if (call) {
+      nodes = std::exchange(call, std::nullopt)->get(context_.link->job());
+    } else if (const auto rest = rest_of_part()) {
+      nodes = find_nodes(context_, parts_.front(), *rest,
+                         round_for(context_.collection, count, found_));
+    }
+    if (nodes.empty()) parts_.pop_front();
+  }
   if (nodes.size() > expected) nodes.resize(count);
   start_past(nodes.back().location.node);
 
   found_ += nodes.size();
   most_ = std::clamp(4 * nodes.size(), nodes_at_first, nodes_at_most);
-  if (most_ == nodes_at_most && expected > nodes.size()) {
+  if (auto left = rest_of_part(); left && most_ == nodes_at_most && expected > nodes.size()) {
     prefetch_ = SideCall<std::vector<OwnedRow>>::try_start(
         *context_.link,
-        [collection = context_.collection, order = context_.order, whole = whole_, rest = rest_,
+        [collection = context_.collection, order = context_.order, whole = parts_.front(),
+         rest = std::move(*left),
          more = round_for(context_.collection, std::min(most_, expected - nodes.size()), found_)](
             Link& link) { return find_nodes({&link, collection, order}, whole, rest, more); });
   }
@@ -220,9 +247,9 @@ NodeStream::NodeStream(Link& link, const Collection& collection, const Selection
                        Source source)
     : context_{&link, collection, Order::asc},
       selection_(selection.resolved(collection.layout->shape())) {
-  if (selection_.nodes || !collection.layout->has_nodes()) {
+  if (is_listed()) {
     for (const auto& node : selection_.named_nodes()) found_.push_back({node});
-  } else if (source && !selection_.is_found_by_labels()) {
+  } else if (source && !selection_.has_known_nodes()) {
     source_ = std::move(source);
   } else {
     finder_.emplace(context_, selection_);
@@ -267,7 +294,8 @@ const NodeBatch* NodeStream::take(std::size_t most) {
   Selector selector{selection_};
   for (; !found_.empty() && batch_.passed.size() < most; found_.pop_front()) {
     const auto& node = batch_.passed.emplace_back(std::move(found_.front())).node;
-    if (selector.passes(node)) batch_.nodes.push_back(node);
+    if (is_listed() ? selector.answers_for(node) : selector.passes(node))
+      batch_.nodes.push_back(node);
   }
   return batch_.passed.empty() ? nullptr : &batch_;
 }

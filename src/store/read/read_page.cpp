@@ -55,11 +55,13 @@ public:
     page_.misfits += stream.take_misfits();
   }
 
+  bool has_far_end() const { return !far_end_.empty(); }
+
   Page finish(RowStream& stream, Travel travel, bool more_ahead, bool more_behind) && {
     // Those beyond the far end belong to the next page, if there is one.
     if (!more_ahead) page_.misfits += stream.take_misfits();
     page_.count = starts_.size();
-    if (!far_end_.empty()) page_.last = stream.position_of(bson::View{far_end_});
+    if (has_far_end()) page_.last = stream.position_of(bson::View{far_end_});
     if (!page_.first) page_.first = page_.last;
     page_.has_next = more_ahead;
     page_.has_prev = more_behind;
@@ -107,10 +109,10 @@ bool fill_page(PageBuilder& page, RowStream& stream, const Link& link) {
       stream.put_back();
       return true;
     }
-    if (search_limit.is_reached(stream)) {
-      if (!is_full) page.reach(*row, stream);
-      return true;
-    }
+    if (!search_limit.is_reached(stream)) continue;
+    // A page must end somewhere, and never does at a document outside the scope.
+    if (!is_full && stream.is_in_scope()) page.reach(*row, stream);
+    if (is_full || page.has_far_end()) return true;
   }
   return false;
 }

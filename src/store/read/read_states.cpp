@@ -93,7 +93,8 @@ void read_newest_selected(Link& link, const Collection& collection,
   std::vector<Search> open;
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const auto& times = read.selector->times_of(nodes[i]);
-    open.push_back({i, {times.begin(), std::next(first_ending_after(times, read.at))}});
+    const auto present = first_ending_after(times, read.at);
+    open.push_back({i, {times.begin(), present == times.end() ? present : std::next(present)}});
   }
   while (!open.empty()) {
     auto round = std::exchange(open, {});

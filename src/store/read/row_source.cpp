@@ -25,8 +25,8 @@ constexpr std::int64_t first_documents_in_vain = 16;
 /// the number is multiplied by this.
 constexpr std::size_t nodes_between_tries = 32;
 
-/// Where labels give the nodes, so many are sought before it is tried for the first time.
-constexpr std::size_t labelled_nodes_sought_first = 1'024;
+/// Where the nodes are known, so many are sought before it is tried for the first time.
+constexpr std::size_t known_nodes_sought_first = 1'024;
 
 /// One node's documents in a window, then the next node's. The first batches of many nodes are
 /// fetched together, sized by what the nodes before them had.
@@ -43,7 +43,7 @@ public:
       : context_(context),
         selector_(std::in_place, selection),
         finder_(std::in_place, context, selection),
-        are_nodes_known_(selection.is_found_by_labels()),
+        are_nodes_known_(selection.has_known_nodes()),
         nodes_left_(most_nodes) {
     if (!start) return;
     finder_->start_past(start->node);
@@ -188,7 +188,7 @@ public:
 
   /// Before the first document: makes it begin by seeking, here or with the first node.
   void seek_first(const std::optional<WithinNode>& start) {
-    nodes_to_seek_ = labelled_nodes_sought_first;
+    nodes_to_seek_ = known_nodes_sought_first;
     seeking_.emplace(context_, selection_, start, nodes_to_seek_);
   }
 
@@ -223,8 +223,9 @@ private:
     wanted_in_a_row_ = is_on_unwanted_ ? 0 : wanted_in_a_row_ + 1;
     if (is_on_unwanted_) credit_.note_unwanted(row.document);
     if (!location.fits() || location.node == node_) return;
-    const bool would_be_sought =
-        !selection_.is_found_by_labels() || selector_.passes(location.node);
+    const bool would_be_sought = selection_.has_known_nodes()
+                                     ? selector_.passes(location.node)
+                                     : selector_.is_in_scope(location.node);
     if (would_be_sought && nodes_read_through_++ > 0) credit_.note_node();
     node_ = location.node;
   }
@@ -272,6 +273,7 @@ public:
 
   std::unique_ptr<RowSource> open() const {
     if (selection_.nodes) return open_nodes();
+    if (selection_.scope && !layout().has_nodes()) return merge_by_time(context_, {});
     if (!selection_.prefix && layout().range_of_all({}).by_time) return open_all_by_time();
     return open_in_storage_order();
   }
@@ -281,7 +283,7 @@ private:
   bool is_ascending() const { return context_.order == Order::asc; }
 
   void check_suits(const Position& position) const {
-    if (position.scope == scope_for(context_.collection, selection_) &&
+    if (position.signature == signature_for(context_.collection, selection_) &&
         bson::View::is_valid(position.place)) {
       return;
     }
@@ -315,18 +317,33 @@ private:
       throw bad_field("at", "can be a time only where the selection has node or nodes");
     }
     if (window_.empty()) return merge_by_time(context_, {});
-    const auto prefix = selection_.prefix.value_or("");
-    RangeReader reader{context_, layout().range_of_nodes(prefix)};
-    if (place_) reader.start_past(*place_);
+    const auto prefix = selection_.range_prefix();
+    auto range = layout().range_of_nodes(prefix);
+    auto side = std::weak_ordering::equivalent;
+    if (place_ && prefix != selection_.prefix.value_or("")) side = side_of_start(range);
+    if (std::is_gt(side)) return merge_by_time(context_, {});
+    const bool has_start = place_ && std::is_eq(side);
+    RangeReader reader{context_, std::move(range)};
+    if (has_start) reader.start_past(*place_);
     // Integers that begin with the same digits do not lie together.
     const bool has_other_nodes = !prefix.empty() && layout().shape().node_type == NodeType::integer;
-    if (window_ == Window{} && !has_other_nodes && !selection_.match) {
+    if (window_ == Window{} && !has_other_nodes && !selection_.is_narrowed()) {
       return open_range(std::move(reader));
     }
     auto source = std::make_unique<StorageOrder>(context_, selection_, std::move(reader));
-    if (selection_.is_found_by_labels() && (!place_ || location_.has_place()))
-      source->seek_first(place_ ? std::optional{start_in(location_.node)} : std::nullopt);
+    if (selection_.has_known_nodes() && (!has_start || location_.has_place()))
+      source->seek_first(has_start ? std::optional{start_in(location_.node)} : std::nullopt);
     return source;
+  }
+
+  /// Whether the start lies before the range in the order of travel, within it, or after it. The
+  /// range of a scope can leave out a bookmark that was made under another.
+  std::weak_ordering side_of_start(const KeyRange& range) const {
+    const auto key = range.index->key_of(*place_);
+    const bool is_below = std::is_lt(compare(key.view(), range.low.view()));
+    if (!is_below && std::is_lt(compare(key.view(), range.high.view())))
+      return std::weak_ordering::equivalent;
+    return is_below == is_ascending() ? std::weak_ordering::less : std::weak_ordering::greater;
   }
 
   WithinNode start_in(std::string_view node) const {
@@ -367,10 +384,10 @@ std::unique_ptr<RowSource> open_source(const ReadContext& context, const Selecti
   return Opener{context, selection, start}.open();
 }
 
-std::uint32_t scope_for(const Collection& collection, const Selection& selection) {
+std::uint32_t signature_for(const Collection& collection, const Selection& selection) {
   std::string order = selection.nodes ? "time" : "storage";
   if (selection.prefix) order = "prefix " + *selection.prefix;
-  return scope_of(
+  return signature_of(
       fmt::format("{}\n{}\n{}", collection.name(), collection.layout->shape().identity(), order));
 }
 

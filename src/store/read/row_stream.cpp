@@ -15,7 +15,7 @@ RowStream::RowStream(Link& link, const Collection& collection, const Selection& 
     : selection_(selection.resolved(collection.layout->shape())),
       where_(selection_.where),
       context_{&link, collection, order, demand.takes_json && selection_.where.empty()},
-      scope_(scope_for(collection, selection_)),
+      signature_(signature_for(collection, selection_)),
       demand_(demand) {
   if (const auto* at = std::get_if<At>(&start)) {
     // Bounds can only leave a position out, so set out past its neighbour on the other side.
@@ -36,17 +36,21 @@ RowStream::RowStream(Link& link, const Collection& collection, const Selection& 
 }
 
 RowStream::RowStream(Link& link, const Collection& collection, std::vector<NodeWindow> ranges,
-                     const Filter& where)
-    : selection_{.where = where},
+                     const Selection& selection)
+    : selection_{.where = selection.where,
+                 .match = selection.match,
+                 .scope = selection.scope,
+                 .labels = selection.labels},
       ranges_(std::move(ranges)),
+      takes_whole_ranges_(true),
       where_(selection_.where),
       context_{&link, collection, Order::asc},
       source_(open_ranges(context_, ranges_)),
       demand_(everything) {}
 
 RowStream RowStream::range_by_range(Link& link, const Collection& collection,
-                                    std::vector<NodeWindow> ranges, const Filter& where) {
-  return {link, collection, std::move(ranges), where};
+                                    std::vector<NodeWindow> ranges, const Selection& selection) {
+  return {link, collection, std::move(ranges), selection};
 }
 
 RowStream RowStream::node_by_node(Link& link, const Collection& collection,
@@ -61,7 +65,7 @@ void RowStream::resume(Link& link, Demand demand) {
 }
 
 Position RowStream::position_of(bson::View document) const {
-  return {scope_, context_.layout().index().key_of(document).release()};
+  return {signature_, context_.layout().index().key_of(document).release()};
 }
 
 const Row* RowStream::next_document() {
@@ -81,18 +85,29 @@ const Row* RowStream::next_document() {
 void RowStream::judge(const Row& row) {
   const auto& [node, time, flaw] = row.location;
   const bool is_report = flaw == Flaw::none && !row.is_placeholder;
-  const bool is_outside =
-      !row.is_placeholder && (row.location.has_place() ? !selector_.passes(node, time)
-                                                       : !node.empty() && !selector_.passes(node));
+  const bool is_outside = !row.is_placeholder && !(is_report && takes_whole_ranges_) &&
+                          (row.location.has_place() ? !selector_.passes(node, time)
+                                                    : !node.empty() && !selector_.passes(node));
   is_selected_ =
       is_report && !is_outside && where_.holds_for({row.document, context_.layout().shape()});
   if (!is_selected_) {
     ++demand_.rows;
+    if (!is_in_scope()) return;
     if (!is_outside || !is_report) ++rejected_;
     if (!is_outside && !is_report && !row.is_placeholder) ++misfits_;
   } else if (demand_.rows > 1 && !demand_.goes_on) {
     --demand_.rows;
   }
+}
+
+// A document without a time could be of any time. A placeholder is no real document wherever the
+// scope has only some times of its node.
+bool RowStream::is_in_scope() {
+  if (!selection_.scope) return true;
+  const auto& [node, time, flaw] = row_->location;
+  if (row_->is_placeholder) return selector_.is_in_scope(node);
+  return selector_.is_in_scope(
+      node, row_->location.has_place() ? Window{time, time + Duration{1}} : Window{});
 }
 
 const Row* RowStream::next_with_place() {

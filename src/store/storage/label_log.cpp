@@ -87,12 +87,14 @@ LabelLog::Head LabelLog::Head::followed_by(const LabelTable::Entries& entries) c
 }
 
 // A node that the layout cannot have was labelled under another layout. It sorts last.
-LabelLog::LabelLog(std::string name, std::shared_ptr<const Layout> layout)
+LabelLog::LabelLog(std::string name, const std::shared_ptr<const Layout>& layout)
     : name_(std::move(name)),
-      empty_(std::make_shared<LabelTable>([layout = std::move(layout)](std::string_view node) {
-        auto key = layout->sort_key(node);
-        return key ? std::move(*key) : std::string{'\xFF'}.append(node);
-      })),
+      empty_(std::make_shared<LabelTable>(
+          [layout](std::string_view node) {
+            auto key = layout->sort_key(node);
+            return key ? std::move(*key) : std::string{'\xFF'}.append(node);
+          },
+          layout->shape().ignores_case())),
       table_(empty_) {}
 
 LabelLog::Head LabelLog::read_head(Link& link, bson::View read_concern) const {

@@ -140,7 +140,7 @@ std::vector<StoredDay> find_packed_days(Link& link, const std::string& companion
 
 // Without a filter, MongoDB counts from what it records of a collection.
 bool are_days_sparse(Link& link, const Collection& collection, SummaryCensus& census,
-                     const std::optional<std::string>& prefix) {
+                     const std::string& prefix) {
   const auto known = census.findings();
   if (known.is_dense) return false;
   const auto documents_in = [&link](const std::string& name) {
@@ -153,8 +153,8 @@ bool are_days_sparse(Link& link, const Collection& collection, SummaryCensus& ce
     census.add_to(known, [](auto& findings) { findings.is_dense = true; });
     return false;
   }
-  if (prefix.value_or("").empty()) return true;
-  const auto [low, high] = bounds_of_text("node", collection.layout->shape().spelling_of(*prefix));
+  if (prefix.empty()) return true;
+  const auto [low, high] = bounds_of_text("node", collection.layout->shape().spelling_of(prefix));
   return link.count(companion, KeyBounds{low, high}.filter(), bson::object("limit", many_days)) ==
          many_days;
 }

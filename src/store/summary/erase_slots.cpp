@@ -74,11 +74,12 @@ void check_uncut(const StoredDay& day, Window times, Window asked, Instant horiz
                               to_text(summary.every)),
                   edge == asked.from ? "from" : "to"};
     }
-    throw Error{Code::conflict,
-                fmt::format("{}. The labels of node {} change at {}; move that change to the start "
-                            "or the end of the slot with label",
-                            refusal, cite(day.node), to_text(edge)),
-                "match"};
+    throw Error{
+        Code::conflict,
+        fmt::format("{}. The labels of node {} change at {}; have an admin move that change "
+                    "to the start or the end of the slot with label",
+                    refusal, cite(day.node), to_text(edge)),
+        "match"};
   }
 }
 

@@ -114,7 +114,7 @@ std::string common_prefix(const Shape& shape, const std::string& first, const st
 /// A prefix that all the nodes of a page have, and that is as long as can be told from its ends.
 std::string prefix_of_page(const Shape& shape, const Selection& selection,
                            const std::optional<std::string>& after, const NodePageEnd& end) {
-  const auto asked = shape.spelling_of(selection.prefix.value_or(""));
+  const auto asked = shape.spelling_of(selection.range_prefix());
   const auto common = after && end.has_next ? common_prefix(shape, *after, *end.last) : "";
   return common.starts_with(asked) ? common : asked;
 }
@@ -158,8 +158,8 @@ void add_nodes_of_final_slots(Link& link, const Collection& collection, const Se
     if (batch->nodes.empty()) continue;
     const auto& node = batch->nodes.front();
     if (last && precedes(*last, node)) break;
-    const auto labels = selection.labels->find(node);
-    if (page.with_reports.contains(node) || !selector.passes(node, now) ||
+    const auto labels = selector.passes(node, now) ? selection.labels->find(node) : NodeLabels{};
+    if (page.with_reports.contains(node) || !selector.has_state_at(node, now) ||
         !tests.passes_name(node, labels, now))
       continue;
     const auto place = std::ranges::upper_bound(entries, node, precedes, &NodePage::Entry::node);
@@ -181,7 +181,7 @@ void add_nodes_of_final_slots(Link& link, const Collection& collection, const Se
 
 NodeStream nodes_with_summaries(Link& link, const Collection& collection, const SummaryTrust& trust,
                                 const Selection& selection) {
-  const auto prefix = collection.layout->shape().spelling_of(selection.prefix.value_or(""));
+  const auto prefix = collection.layout->shape().spelling_of(selection.range_prefix());
   // These are read before the summaries. A write leaves the list of our own only after its node has
   // a summary, and a report expires only after that too, so one of the two will show each node.
   const auto add_others = [&link, &collection, prefix, trust](

@@ -12,6 +12,7 @@
 namespace riffle::api::http {
 
 unsigned status_of(Code code);
+unsigned status_of(const Error& error);
 
 /// Turns one request's replies and errors into HTTP. This one leaves them as the line protocol has
 /// them, and others override what differs.

@@ -16,6 +16,7 @@ namespace riffle::api::http {
 class HttpResponder final : Responder {
 public:
   HttpResponder(Client& client, Peer& peer);
+  ~HttpResponder() override;
 
   /// Finds the route, and checks who is asking, before any of the body is read.
   void begin(HttpRequest request);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -41,7 +42,7 @@ struct Call {
 
 /// What a route is for, which decides who is let in.
 enum class Purpose : std::uint8_t {
-  /// Health and metrics. They are answered for any site, and past the limit on connections.
+  /// Health and metrics. They are answered for any site.
   monitoring,
   /// The web page's own files. They have the Host check.
   page,
@@ -71,6 +72,8 @@ struct Route {
 
   bool allows(std::string_view method) const;
 };
+
+std::span<const Route> routes();
 
 /// Null if there is none for this path.
 const Route* find_route(std::string_view path);

@@ -65,8 +65,8 @@ struct StateSource {
 };
 
 /// Gives the nodes of a query one by one, each with its state. Listed nodes keep their order, and
-/// others come in storage order. It reads from MongoDB whatever the snapshot lacks, for many nodes
-/// at once. All that it is given must outlive it.
+/// others come in storage order, without those that the scope hides. It reads from MongoDB whatever
+/// the snapshot lacks, for many nodes at once. All that it is given must outlive it.
 class NodeScan {
 public:
   struct Node {

@@ -71,7 +71,7 @@ struct Aggregate {
   }
   /// Whether it depends on values outside its range.
   bool needs_neighbours() const { return needs_line() || fills_from_previous(); }
-  bool goes_by_labels() const { return selection.match || !group_by.empty(); }
+  bool goes_by_labels() const { return selection.is_narrowed() || !group_by.empty(); }
 
   /// The times whose values it can give: its range, and before that those which a fill begins from.
   Window times_given() const {

@@ -9,8 +9,8 @@
 
 namespace riffle {
 
-/// Divides a node's times by its labels, as an aggregate's `match` and `group_by` do. The aggregate
-/// must outlive it, and it is for one thread.
+/// Divides a node's times by its labels, as an aggregate's scope, `match` and `group_by` do. The
+/// aggregate must outlive it, and it is for one thread.
 class Partition {
 public:
   /// Times at which the node passes, and has the same values for `group_by`.

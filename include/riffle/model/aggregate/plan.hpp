@@ -56,6 +56,10 @@ struct DaySlots {
   SlotSet final;
   /// Its packs have every report that its slots count.
   bool has_packs = false;
+  /// The final slots in which no time is selected. They can only be neighbours, so where the range
+  /// cuts one, the plan of the range leaves it out, and the plan beside the range takes it whole.
+  SlotSet outside;
+  bool is_beside_range = false;
 };
 
 /// What the summaries have of some times of one node.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "riffle/base/job_context.hpp"
+#include "riffle/base/text.hpp"
 #include "riffle/model/labels/node_labels.hpp"
 #include "riffle/model/order.hpp"
 
@@ -67,7 +68,14 @@ public:
     std::size_t index_ = 0;
   };
 
-  explicit LabelTable(KeyOf key_of) : key_of_(std::move(key_of)) {}
+  explicit LabelTable(KeyOf key_of, bool ignores_case = false)
+      : key_of_(std::move(key_of)), ignores_case_(ignores_case) {}
+
+  // As its collection's `Shape` has them.
+  bool ignores_case() const { return ignores_case_; }
+  std::string spelling_of(std::string_view node) const {
+    return ignores_case_ ? to_lower_case(node) : std::string{node};
+  }
 
   std::string key_of(std::string_view node) const { return key_of_(node); }
   NodeLabels find(std::string_view node) const { return Finder{this}.find(node); }
@@ -88,6 +96,7 @@ private:
   void add_chunks(std::span<const Entry> entries);
 
   KeyOf key_of_;
+  bool ignores_case_;
   /// None is empty.
   std::vector<std::shared_ptr<const Chunk>> chunks_;
   std::size_t size_ = 0;

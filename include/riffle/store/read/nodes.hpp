@@ -44,7 +44,7 @@ class NodeFinder {
 public:
   /// Every node that begins with `prefix` is found. Some others may be too.
   NodeFinder(const ReadContext& context, std::string_view prefix);
-  /// Likewise for a selection's prefix. If it `is_found_by_labels`, the labels give just its nodes,
+  /// Likewise for a selection's prefix. If it `has_known_nodes`, it gives just those,
   /// which need have no documents. It must be resolved, and outlive the finder.
   NodeFinder(const ReadContext& context, const Selection& selection);
 
@@ -59,14 +59,18 @@ public:
   const KeyRange& rest() const { return rest_; }
 
 private:
-  std::vector<OwnedRow> next_labelled(std::size_t expected);
+  std::vector<OwnedRow> next_known(std::size_t expected);
+  /// What it has not yet passed of the first part. Nothing if that is empty.
+  std::optional<KeyRange> rest_of_part() const;
 
   const ReadContext& context_;
-  /// Null unless the labels give the nodes.
-  const Selection* labelled_ = nullptr;
+  /// Null unless the selection knows its nodes.
+  const Selection* known_ = nullptr;
   std::optional<std::string> past_;
   KeyRange whole_;
   KeyRange rest_;
+  /// Those of the whole that are still to be searched, in order of travel.
+  std::deque<KeyRange> parts_;
   /// The most to look for at once. It grows, because looking for nodes that are not there costs
   /// too.
   std::size_t most_;
@@ -80,7 +84,7 @@ std::map<std::string, std::string> sample_nodes(Link& link, const Collection& co
 
 /// Some nodes that follow one another in a `NodeStream`.
 struct NodeBatch {
-  /// Those that are selected. There may be none.
+  /// Those that are selected, and listed ones that the scope hides. There may be none.
   Nodes nodes;
   /// Every node that the stream has passed, selected or not. One that was found among the reports
   /// has the time of its first.
@@ -96,7 +100,7 @@ public:
 
   static constexpr std::size_t all = std::numeric_limits<std::size_t>::max();
 
-  /// Nodes that are not listed come from the labels, or `source`, or else the reports. Throws as
+  /// Nodes that are neither listed nor known come from `source`, or else the reports. Throws as
   /// `Selection::resolved` does.
   NodeStream(Link& link, const Collection& collection, const Selection& selection = {},
              Source source = {});
@@ -119,6 +123,7 @@ public:
   const NodeBatch* next_group(std::size_t count, std::size_t expected = all);
 
 private:
+  bool is_listed() const { return selection_.nodes || !context_.layout().has_nodes(); }
   bool find_more(std::size_t expected);
   const NodeBatch* take(std::size_t most);
 

@@ -28,8 +28,8 @@ using TakeState = std::function<void(std::size_t, NodeState)>;
 void read_newest(Link& link, const Collection& collection, std::span<const NodeWindow> nodes,
                  const StateRead& read, const TakeState& take);
 
-/// Likewise for states that are restricted to the times of `read.selector`, which selects each of
-/// the nodes at `read.at`.
+/// Likewise for states that are restricted to the times of `read.selector`, which has some for
+/// each of the nodes.
 void read_newest_selected(Link& link, const Collection& collection,
                           std::span<const std::string> nodes, const StateRead& read,
                           const TakeState& take);

@@ -55,8 +55,8 @@ private:
 std::unique_ptr<RowSource> open_source(const ReadContext& context, const Selection& selection,
                                        const Start& start);
 
-/// What the positions in that order have as their scope.
-std::uint32_t scope_for(const Collection& collection, const Selection& selection);
+/// What the positions in that order have as their signature.
+std::uint32_t signature_for(const Collection& collection, const Selection& selection);
 
 /// The documents of each range in turn. The ranges must outlive it.
 std::unique_ptr<RowSource> open_ranges(const ReadContext& context,

@@ -27,9 +27,10 @@ public:
   static RowStream node_by_node(Link& link, const Collection& collection,
                                 const Selection& selection);
   /// The rows of each range in turn. Those of one node must not overlap, and the nodes must be
-  /// spelt as rows have them, and outlive it.
+  /// spelt as rows have them, and outlive it. The selection gives the `where`, and says which
+  /// misfits count.
   static RowStream range_by_range(Link& link, const Collection& collection,
-                                  std::vector<NodeWindow> ranges, const Filter& where = {});
+                                  std::vector<NodeWindow> ranges, const Selection& selection = {});
 
   RowStream(const RowStream&) = delete;
   RowStream& operator=(const RowStream&) = delete;
@@ -41,6 +42,9 @@ public:
   const Row* next_document();
   /// Whether that document is a row of the selection.
   bool is_selected() const { return is_selected_; }
+  /// Whether a client may know of it. Otherwise not even its position may be shown.
+  bool is_in_scope();
+
   /// Makes the next call give that document again.
   void put_back() { is_put_back_ = true; }
 
@@ -64,7 +68,7 @@ public:
 private:
   RowStream(Link& link, const Collection& collection, const Selection& selection);
   RowStream(Link& link, const Collection& collection, std::vector<NodeWindow> ranges,
-            const Filter& where);
+            const Selection& selection);
 
   void judge(const Row& row);
 
@@ -72,9 +76,11 @@ private:
   Selector selector_{selection_};
   /// Where they are read in turn.
   std::vector<NodeWindow> ranges_;
+  /// Every report of those is a row, whatever the selection says of its time.
+  bool takes_whole_ranges_ = false;
   codec::Predicate where_;
   ReadContext context_;
-  std::uint32_t scope_ = 0;
+  std::uint32_t signature_ = 0;
   std::unique_ptr<RowSource> source_;
 
   Demand demand_;

@@ -22,7 +22,7 @@ public:
   static constexpr std::size_t usual_entry_bytes = 512 * kibibyte;
 
   /// Nothing has been read yet. Without a name, it stays empty.
-  LabelLog(std::string name, std::shared_ptr<const Layout> layout);
+  LabelLog(std::string name, const std::shared_ptr<const Layout>& layout);
 
   const std::string& name() const { return name_; }
   const LabelsPtr& table() const { return table_; }

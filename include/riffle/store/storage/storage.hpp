@@ -8,6 +8,7 @@
 
 #include "riffle/model/aggregate/aggregate.hpp"
 #include "riffle/model/aggregate/samples.hpp"
+#include "riffle/model/scope.hpp"
 #include "riffle/store/layout/layout.hpp"
 
 namespace riffle::store {
@@ -91,6 +92,8 @@ struct Write {
   const Report* report = nullptr;
   OnConflict on_conflict = OnConflict::reject;
   const WantedShape* wanted = &usual_shape;
+  /// Of its sender's token. Null for none.
+  const Scope* scope = nullptr;
   /// Absent until it is settled.
   std::optional<Outcome> outcome;
 

@@ -72,7 +72,7 @@ std::vector<StoredDay> find_packed_days(Link& link, const std::string& companion
 /// Whether days have so few reports, and are so many, that the reports are quicker to read. With a
 /// prefix, its nodes must have many days too.
 bool are_days_sparse(Link& link, const Collection& collection, SummaryCensus& census,
-                     const std::optional<std::string>& prefix);
+                     const std::string& prefix);
 
 // The one document of a companion that is no summary, as docs/stored-format.md describes it.
 

@@ -116,7 +116,7 @@ Object post_operation(const Op& op) {
 
 Object ingest_operation() {
   auto post = operation({.name = "ingest",
-                         .needs = Role::write,
+                         .needs = Role::put,
                          .summary = "Store a JSON object, an array of them, or JSON Lines."},
                         "post");
   auto& parameters = post["parameters"].as_array();
