@@ -92,7 +92,7 @@ Measure measure_depth, measure_large_depth;
 Measure measure_merge, measure_nodes, measure_ties;
 Measure measure_distant_fleet, measure_merged_scan;
 Measure measure_present, measure_fleet_load, measure_million_nodes, measure_wallboard_puts;
-Measure measure_labels;
+Measure measure_labels, measure_tokens;
 Measure measure_puts, measure_single_put, measure_cached_puts, measure_large_puts;
 Measure measure_layouts, measure_back_ends;
 Measure measure_series, measure_series_puts;

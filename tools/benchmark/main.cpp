@@ -62,6 +62,7 @@ constexpr auto scenarios = std::to_array<Scenario>({
     {"fleet-load", "the first answer about 100,000 nodes with 200 reports each",
      measure_fleet_load},
     {"labels", "100,000 nodes with 5 labels: by site, by match, and from a file", measure_labels},
+    {"tokens", "100,000 tokens, and puts with a scope", measure_tokens},
     {"wallboard", "puts from 100,000 nodes under a wallboard, and without", measure_wallboard_puts},
     {"nodes", "nodes, as each one's reports grow tenfold", measure_nodes},
     {"ties", "a page deep in tied rows against the first", measure_ties},

@@ -37,6 +37,7 @@ executable(
     'sensors.cpp',
     'series.cpp',
     'summaries.cpp',
+    'tokens.cpp',
     'transfer.cpp',
     'variants.cpp',
     'watchers.cpp',
